@@ -1,0 +1,21 @@
+cmake_minimum_required(VERSION 3.18)
+project(judder VERSION 0.1.0 DESCRIPTION "Tells why a frame was late" LANGUAGES C)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+option(JUDDER_TESTS "Build the tests" OFF)
+option(JUDDER_WERROR "Treat warnings as errors" OFF)
+set(JUDDER_SANITIZE "" CACHE STRING "Sanitizers for the tool and its unit tests, as -fsanitize= takes them")
+
+include(cmake/Options.cmake)
+include(cmake/Tool.cmake)
+
+if(JUDDER_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

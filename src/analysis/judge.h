@@ -1,0 +1,80 @@
+/* Judges the presents of one stream as they come, in bounded memory. docs/frames.md states the rules. */
+#pragma once
+
+#include "model/present.h"
+
+enum pacing { PACING_UNKNOWN, PACING_FIXED, PACING_FREE, PACING_SAMPLED };
+
+enum frame_class {
+    FRAME_STATIC,  /* nothing moved at one of its ends, so it does not count */
+    FRAME_LOST,    /* it spans presents whose records were lost */
+    FRAME_UNTIMED, /* it moved, but there was nothing to judge it by */
+    FRAME_ON_TIME,
+    FRAME_EARLY,
+    FRAME_LATE,
+    FRAME_FREEZE,
+    FRAME_HANDOVER,
+    FRAME_GAP,
+};
+
+/* The interval between two presents, with its verdict. */
+struct frame {
+    uint64_t number; /* from 1, counting lost presents too */
+    int64_t start_ns;
+    struct present present; /* the one that ends it; its ops last only as long as the callback */
+    enum frame_class class;
+    enum pacing pacing;
+    int32_t missed;      /* refreshes; negative when early */
+    int64_t period_ns;   /* the refresh period, or the neighbours' median in a free stream; 0 when not known */
+    int64_t expected_ns; /* how long it should have taken; 0 when not known */
+};
+
+static inline bool frame_is_hitch(const struct frame *frame) {
+    return frame->class >= FRAME_LATE;
+}
+
+static inline int64_t frame_interval_ns(const struct frame *frame) {
+    return frame->present.time_ns - frame->start_ns;
+}
+
+/* A stretch of the stream with one rate, or with none. */
+struct rate_change {
+    int64_t time_ns;
+    double from_hz, to_hz; /* 0 for free pacing */
+};
+
+enum { JUDGE_MAX_CHANGES = 32 };
+
+struct rate {
+    enum pacing pacing; /* the one last in force */
+    double refresh_hz;  /* the one last in force; 0 unless fixed */
+    bool given;         /* by the user or the program, not inferred */
+    uint64_t change_count;
+    struct rate_change changes[JUDGE_MAX_CHANGES]; /* the first ones */
+};
+
+typedef void frame_callback(void *context, const struct frame *frame);
+
+struct judge;
+
+/* `on_frame` gets every interval once, in order, as soon as its verdict is final. */
+struct judge *judge_new(frame_callback *on_frame, void *context);
+void judge_free(struct judge *judge);
+
+/* Takes `hz` as true for the presents added from now on; 0 goes back to inferring it. */
+void judge_set_refresh(struct judge *judge, double hz);
+
+/* A time before the last one's is taken as equal to it. */
+void judge_add(struct judge *judge, const struct present *present);
+
+/* Says that no present before `now_ns` is still to come, so that verdicts need not wait through a hang. It brings
+ * verdicts sooner and never changes one: a recording is judged the same live and when it is read. */
+void judge_advance(struct judge *judge, int64_t now_ns);
+
+/* The stream has ended: gives the remaining verdicts. */
+void judge_finish(struct judge *judge);
+
+/* The best guess so far at when the next frame is due after the last present; 0 with no idea. */
+int64_t judge_expected_ns(const struct judge *judge);
+
+const struct rate *judge_rate(const struct judge *judge);

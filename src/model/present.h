@@ -1,0 +1,26 @@
+/* One present of a stream, as a program or a log gave it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { PRESENT_MAX_OPS = 16, PRESENT_MAX_HOLD = 65535 };
+
+/* Something that the program did for a frame. */
+struct op {
+    const char *name; /* from one `struct names` that outlives the stream, so equal names are equal pointers */
+    uint64_t bytes;
+};
+
+struct present {
+    int64_t time_ns; /* when the present returned */
+    int64_t blit_ns; /* spent copying */
+    int64_t wait_ns; /* spent blocked in the swap */
+    uint32_t hold;   /* the refreshes that should have passed since the present before; at least 1 */
+    uint32_t thread; /* the presenting thread's serial number in its process image; 0 in a log */
+    uint32_t lost;   /* presents just before this one that happened, but whose records were lost */
+    bool moving;
+    bool idle;        /* the program draws on demand, and spent the interval before this waiting for input */
+    uint8_t op_count; /* each name stands once */
+    const struct op *ops;
+};
