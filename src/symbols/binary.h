@@ -1,8 +1,10 @@
 /* An executable or library on disk, as a program had it loaded. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 enum { BUILD_ID_MAX = 32 };
 
@@ -12,11 +14,20 @@ struct binary {
     int fd; /* -1 if the file could not be read or was no longer the one loaded */
     uint8_t build_id[BUILD_ID_MAX];
     size_t build_id_size;
+    char *location;
+    uint64_t size; /* with `modified`: the file as it was when opened */
+    struct timespec modified;
 };
 
-/* Opens the file at once, so that it stays readable if it is deleted. A file with another build id is not used; one
- * with none is taken on trust. `location` is where to find it, which may differ from `path` (/proc/PID/root/...).
- * The path "[vdso]" means this process's own vDSO. Never returns NULL. The result never changes, so threads may
- * share it. */
+/* Opens the file at once, so that it stays readable if it is deleted. A file that lacks the given build id is not used;
+ * given none, the file is taken on trust and its own id is filled in. `location` is where to find it, which may differ
+ * from `path` (/proc/PID/root/...). The path "[vdso]" means this process's own vDSO. Never returns NULL. The result
+ * never changes, so threads may share it. */
 struct binary *binary_open(const char *path, const char *location, const uint8_t *build_id, size_t build_id_size);
 void binary_close(struct binary *binary);
+
+/* Whether nobody has written to the file since it was opened. Ask after reading, to learn if the bytes can be used. */
+bool binary_unchanged(const struct binary *binary);
+
+/* Reads exactly `size` bytes at an offset in the file. Fails if the file has changed. */
+bool binary_read(const struct binary *binary, uint64_t offset, void *buffer, size_t size);

@@ -1,0 +1,24 @@
+/* Files, lines and inlined functions, from DWARF. */
+#pragma once
+
+#include "symbols/elf_file.h"
+#include "symbols/function_name.h"
+#include "symbols/symbols.h"
+
+struct debug_frame {
+    struct name_text name; /* may be empty */
+    const char *file;      /* lasts as long as the debug_info; "" if not known */
+    uint32_t line;
+};
+
+struct debug_info;
+
+/* Takes the memory that it needs off `*budget_bytes`. Returns NULL if the file has no debug information, or too much.
+ * The file must outlive the result. */
+struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes);
+void debug_info_free(struct debug_info *info);
+
+/* Fills `frames` innermost first, and returns their number, which may be 0. All but the last are inlined.
+ * `*entry` is set if the last is a function that the information describes. */
+size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_frame frames[SYMBOLS_MAX_INLINED],
+                       uint64_t *entry);

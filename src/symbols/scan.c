@@ -1,0 +1,138 @@
+/* Any word above the stack pointer could be where the frame pointer points, and two kinds of wrong ones also unwind
+ * well: the frames of callers further up, and frames of calls long finished that linger in uninitialised variables.
+ * So the function's prologue is asked first how large its frame is. Failing that, the lowest word wins whose callers
+ * agree with the call instructions that they stand in. */
+#include "symbols/scan.h"
+
+#include "symbols/eh_frame.h"
+
+enum { TRIAL_FRAMES_MAX = 512, TRIALS_MAX = 64 };
+
+struct search {
+    const struct walk *walk;
+    const struct cursor *cursor;
+    struct code_address function; /* where the cursor's function starts; with no binary if that is not known */
+    unsigned wanted;              /* the register */
+};
+
+enum link {
+    LINK_UNKNOWN, /* an indirect call, or one through a stub */
+    LINK_TO_FUNCTION,
+    LINK_ELSEWHERE, /* which is still right if that callee ended in a tail call */
+};
+
+/* Whether the call in which `caller` stands went to the function. */
+static enum link link_from(const struct search *search, const struct cursor *caller) {
+    if (!caller->place.binary || !caller->in_call || !search->function.binary)
+        return LINK_UNKNOWN;
+    const struct elf_file *file = rules_file(search->walk->rules, caller->place.binary);
+    uint64_t after = caller->place.address + 1;
+    uint8_t code[CODE_BYTES];
+    int64_t distance = 0;
+    if (elf_file_read(file, after - sizeof code, code, sizeof code) != sizeof code ||
+        machine_call_before(code, &distance) != CALL_DIRECT)
+        return LINK_UNKNOWN;
+    uint64_t target = after + (uint64_t)distance;
+    if (caller->place.binary == search->function.binary && target == search->function.address)
+        return LINK_TO_FUNCTION;
+    bool is_stub = elf_file_read(file, target, code, sizeof code) == sizeof code && machine_is_stub(code);
+    return is_stub ? LINK_UNKNOWN : LINK_ELSEWHERE;
+}
+
+static bool lies_in_function(const struct search *search, struct code_address place) {
+    uint64_t start = 0;
+    return place.binary == search->function.binary &&
+           eh_frame_function_start(rules_file(search->walk->rules, place.binary), place.address, &start) &&
+           start == search->function.address;
+}
+
+/* Finds the caller that the function would have if the register held `value`. */
+static bool step_with(const struct search *search, uint64_t value, struct cursor *caller) {
+    *caller = *search->cursor;
+    cursor_set(caller, search->wanted, value);
+    return cursor_step(search->walk, caller) == STEP_DONE && caller->place.binary &&
+           rules_return_site(search->walk->rules, caller->place.binary, caller->place.address + 1) == SITE_CALL;
+}
+
+/* Unwinds from a supposed caller, and says how that ends. */
+static enum step follow(const struct search *search, struct cursor cursor) {
+    for (int count = 0; count < TRIAL_FRAMES_MAX; count++) {
+        struct code_address callee = cursor.place;
+        enum step result = cursor_step(search->walk, &cursor);
+        if (result != STEP_DONE)
+            return result;
+        /* A call to the function that returns from another one: that is the real frame, and those below are stale. */
+        if (link_from(search, &cursor) == LINK_TO_FUNCTION && !lies_in_function(search, callee))
+            return STEP_FAILED;
+    }
+    return STEP_PAST_COPY;
+}
+
+static bool guess_from_prologue(const struct search *search, const struct rule *rule, uint64_t *value) {
+    if (!search->function.binary || rule->kind != RULE_SIMPLE)
+        return false;
+    int64_t lowest_words = 0;
+    for (size_t index = 0; index < SAVED_COUNT; index++)
+        if (rule->saved_words[index] < lowest_words)
+            lowest_words = rule->saved_words[index];
+
+    uint8_t code[PROLOGUE_BYTES];
+    uint64_t behind = search->cursor->place.address - search->function.address;
+    size_t size = elf_file_read(rules_file(search->walk->rules, search->function.binary), search->function.address,
+                                code, behind < sizeof code ? (size_t)behind : sizeof code);
+    uint64_t frame_size = machine_guess_frame_size(code, size, (uint64_t)(-lowest_words * WORD_BYTES));
+    *value = search->cursor->registers[REGISTER_SP] + frame_size - (uint64_t)rule->cfa_offset;
+
+    struct cursor caller;
+    if (!step_with(search, *value, &caller))
+        return false;
+    if (link_from(search, &caller) == LINK_TO_FUNCTION)
+        return true;
+    enum step end = follow(search, caller);
+    return end == STEP_ROOT || end == STEP_PAST_COPY;
+}
+
+/* A copy need not reach the root, so a chain that runs off its end will do if no chain does better. */
+static bool try_each_word(const struct search *search, uint64_t *value) {
+    const struct stack_copy *stack = search->walk->stack;
+    bool found = false;
+    int trials = 0;
+    uint64_t word = 0;
+    uint64_t candidate = search->cursor->registers[REGISTER_SP];
+    for (; trials < TRIALS_MAX && stack_read(stack, candidate, &word); candidate += WORD_BYTES) {
+        struct cursor caller;
+        if (!step_with(search, candidate, &caller))
+            continue;
+        enum link link = link_from(search, &caller);
+        if (link == LINK_ELSEWHERE)
+            continue;
+        trials++;
+        enum step end = follow(search, caller);
+        if (end == STEP_ROOT || (end == STEP_PAST_COPY && link == LINK_TO_FUNCTION && !found)) {
+            *value = candidate;
+            return true;
+        }
+        /* One return address after an indirect call is too little to go on. */
+        if (end == STEP_PAST_COPY && !found && cursor_step(search->walk, &caller) == STEP_DONE) {
+            *value = candidate;
+            found = true;
+        }
+    }
+    return found;
+}
+
+bool scan_for_frame_pointer(const struct walk *walk, struct cursor *cursor) {
+    struct code_address place = cursor->place;
+    struct rule rule = *rules_find(walk->rules, place.binary, place.address);
+    struct search search = {walk, cursor, .wanted = rule.kind == RULE_SIMPLE ? rule.cfa_register : REGISTER_FP};
+    if (cursor_knows(cursor, search.wanted))
+        return false;
+    if (eh_frame_function_start(rules_file(walk->rules, place.binary), place.address, &search.function.address))
+        search.function.binary = place.binary;
+
+    uint64_t value = 0;
+    if (!guess_from_prologue(&search, &rule, &value) && !try_each_word(&search, &value))
+        return false;
+    cursor_set(cursor, search.wanted, value);
+    return true;
+}
