@@ -13,7 +13,7 @@ enum { NESTING_MAX = 128 };
 struct unit {
     Dwarf_Die die;
     range_table functions; /* to the offsets of their entries */
-    bool indexed;
+    bool decoded;
 };
 
 struct debug_info {
@@ -122,14 +122,19 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth, Dwa
     }
 }
 
-static const struct range *find_function(struct unit *unit, uint64_t address) {
-    if (!unit->indexed) {
-        Dwarf_Off seen = 0;
-        unit->indexed = true;
-        index_functions(unit, &unit->die, 0, &seen);
-        ranges_sort(&unit->functions);
-    }
-    return ranges_find(&unit->functions, address);
+static void decode_unit(struct unit *unit, uint64_t *budget_bytes) {
+    enum { LINE_BYTES = 64, UNIT_BYTES = 16 << 10 }; /* about what libdw keeps for a row, and for abbreviations */
+    Dwarf_Off seen = 0;
+    unit->decoded = true;
+    index_functions(unit, &unit->die, 0, &seen);
+    ranges_sort(&unit->functions);
+
+    Dwarf_Lines *lines = NULL;
+    size_t line_count = 0;
+    uint64_t cost = UNIT_BYTES + unit->functions.count * sizeof(struct range);
+    if (dwarf_getsrclines(&unit->die, &lines, &line_count) == 0)
+        cost += (uint64_t)line_count * LINE_BYTES;
+    *budget_bytes -= cost < *budget_bytes ? cost : *budget_bytes;
 }
 
 /* Finds the function inlined right inside `parent` at `address`, looking through blocks. */
@@ -178,13 +183,17 @@ static bool language_has_scopes(struct unit *unit) {
 }
 
 size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_frame frames[SYMBOLS_MAX_INLINED],
-                       uint64_t *entry) {
+                       uint64_t *entry, uint64_t *budget_bytes) {
     const struct range *range = ranges_find(&info->unit_ranges, address);
     if (!range)
         return 0;
     struct unit *unit = &info->units.items[range->value];
+    if (!unit->decoded && *budget_bytes == 0)
+        return 0;
+    if (!unit->decoded)
+        decode_unit(unit, budget_bytes);
     Dwarf_Die chain[NESTING_MAX]; /* outermost first */
-    range = find_function(unit, address);
+    range = ranges_find(&unit->functions, address);
     if (!range || !dwarf_offdie(info->dwarf, range->value, &chain[0])) {
         name_clear(&frames[0].name);
         locate_address(unit, address, &frames[0]);

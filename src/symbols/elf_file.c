@@ -150,6 +150,19 @@ __attribute__((noreturn)) static void leave_libdw(void) {
     out_of_memory();
 }
 
+/* libdw trusts that the last string of a section ends. The bytes are libelf's copy, so they can be mended. */
+static void terminate_strings(const struct elf_file *file) {
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        const char *name = describe_section(file, section, &header);
+        if (!strstr(name, "debug_str") && !strstr(name, "debug_line_str"))
+            continue;
+        Elf_Data *data = strstr(name, "_offsets") ? NULL : elf_getdata(section, NULL);
+        if (data && data->d_buf && data->d_size)
+            ((char *)data->d_buf)[data->d_size - 1] = '\0';
+    }
+}
+
 Dwarf *elf_file_begin_dwarf(struct elf_file *file) {
     Dwarf *dwarf = file->elf ? dwarf_begin_elf(file->elf, DWARF_C_READ, NULL) : NULL;
     if (!dwarf)
@@ -158,6 +171,7 @@ Dwarf *elf_file_begin_dwarf(struct elf_file *file) {
         dwarf_end(dwarf);
         return NULL;
     }
+    terminate_strings(file);
     dwarf_new_oom_handler(dwarf, leave_libdw);
     return dwarf;
 }

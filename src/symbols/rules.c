@@ -164,7 +164,7 @@ const struct rule *rules_find(struct rules *rules, const struct binary *binary, 
     return find_rule(rules, binary, address);
 }
 
-static enum return_site judge_site(const struct elf_file *file, const struct rule *rule) {
+static enum return_site judge_site(const struct elf_file *file, struct rule *rule) {
     if (rule->kind == RULE_SIGNAL || rule->kind == RULE_SIGNAL_RETURN)
         return SITE_CALL;
     if (!file->elf)
@@ -180,16 +180,31 @@ static enum return_site judge_site(const struct elf_file *file, const struct rul
         return SITE_UNREADABLE;
     int64_t distance = 0;
     enum call_kind call = machine_call_before(code, &distance);
-    if (call == CALL_DIRECT && !elf_file_segment(file, rule->address + 1 + (uint64_t)distance))
+    if (call != CALL_DIRECT)
+        return call == CALL_NONE ? SITE_NO_CALL : SITE_CALL;
+    uint64_t target = rule->address + 1 + (uint64_t)distance;
+    if (!elf_file_segment(file, target))
         return SITE_NO_CALL;
-    return call == CALL_NONE ? SITE_NO_CALL : SITE_CALL;
+    if (elf_file_read(file, target, code, sizeof code) == sizeof code && !machine_is_stub(code))
+        rule->call_distance = (int32_t)distance;
+    return SITE_CALL;
 }
 
-enum return_site rules_return_site(struct rules *rules, const struct binary *binary, uint64_t address) {
+static const struct rule *find_site(struct rules *rules, const struct binary *binary, uint64_t address) {
     struct rule *rule = find_rule(rules, binary, address - 1);
     if (!rule->site)
         rule->site = (uint8_t)judge_site(rules_file(rules, binary), rule);
-    return rule->site;
+    return rule;
+}
+
+enum return_site rules_return_site(struct rules *rules, const struct binary *binary, uint64_t address) {
+    return find_site(rules, binary, address)->site;
+}
+
+bool rules_call_target(struct rules *rules, const struct binary *binary, uint64_t address, uint64_t *target) {
+    int64_t distance = find_site(rules, binary, address)->call_distance;
+    *target = address + (uint64_t)distance;
+    return distance != 0;
 }
 
 void rules_free(struct rules *rules) {

@@ -22,6 +22,7 @@ struct rule {
         Dwarf_Frame *frame;               /* RULE_GENERAL and RULE_SIGNAL */
     };
     int32_t cfa_offset;
+    int32_t call_distance; /* set with `site`: from the next byte to the function called, or 0 if that is not known */
     uint8_t cfa_register;
     uint8_t kind;
     uint8_t site; /* an enum return_site for the next byte, or 0 until somebody asks */
@@ -46,6 +47,9 @@ const struct rule *rules_find(struct rules *rules, const struct binary *binary, 
 
 /* Judges whether a call could return to `address`. */
 enum return_site rules_return_site(struct rules *rules, const struct binary *binary, uint64_t address);
+
+/* Finds the function that the call before `address` goes to, unless it is indirect or goes through a stub. */
+bool rules_call_target(struct rules *rules, const struct binary *binary, uint64_t address, uint64_t *target);
 
 /* For reading the binary's code. */
 const struct elf_file *rules_file(struct rules *rules, const struct binary *binary);

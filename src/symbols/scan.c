@@ -23,20 +23,12 @@ enum link {
 
 /* Whether the call in which `caller` stands went to the function. */
 static enum link link_from(const struct search *search, const struct cursor *caller) {
-    if (!caller->place.binary || !caller->in_call || !search->function.binary)
+    const struct binary *binary = caller->place.binary;
+    uint64_t target = 0;
+    if (!binary || !caller->in_call || !search->function.binary ||
+        !rules_call_target(search->walk->rules, binary, caller->place.address + 1, &target))
         return LINK_UNKNOWN;
-    const struct elf_file *file = rules_file(search->walk->rules, caller->place.binary);
-    uint64_t after = caller->place.address + 1;
-    uint8_t code[CODE_BYTES];
-    int64_t distance = 0;
-    if (elf_file_read(file, after - sizeof code, code, sizeof code) != sizeof code ||
-        machine_call_before(code, &distance) != CALL_DIRECT)
-        return LINK_UNKNOWN;
-    uint64_t target = after + (uint64_t)distance;
-    if (caller->place.binary == search->function.binary && target == search->function.address)
-        return LINK_TO_FUNCTION;
-    bool is_stub = elf_file_read(file, target, code, sizeof code) == sizeof code && machine_is_stub(code);
-    return is_stub ? LINK_UNKNOWN : LINK_ELSEWHERE;
+    return binary == search->function.binary && target == search->function.address ? LINK_TO_FUNCTION : LINK_ELSEWHERE;
 }
 
 static bool lies_in_function(const struct search *search, struct code_address place) {
@@ -52,6 +44,13 @@ static bool step_with(const struct search *search, uint64_t value, struct cursor
     cursor_set(caller, search->wanted, value);
     return cursor_step(search->walk, caller) == STEP_DONE && caller->place.binary &&
            rules_return_site(search->walk->rules, caller->place.binary, caller->place.address + 1) == SITE_CALL;
+}
+
+/* A realigned frame finds its caller through a pointer, for which any pointer into the stack could pass. But it also
+ * keeps a copy of the return address, so that its frame record is complete. */
+static bool is_frame_record(const struct search *search, uint64_t fp, const struct cursor *caller) {
+    uint64_t word = 0;
+    return stack_read(search->walk->stack, fp + WORD_BYTES, &word) && machine_plain_address(word) == caller->pc;
 }
 
 /* Unwinds from a supposed caller, and says how that ends. */
@@ -101,7 +100,8 @@ static bool try_each_word(const struct search *search, uint64_t *value) {
     uint64_t candidate = search->cursor->registers[REGISTER_SP];
     for (; trials < TRIALS_MAX && stack_read(stack, candidate, &word); candidate += WORD_BYTES) {
         struct cursor caller;
-        if (!step_with(search, candidate, &caller))
+        if (!step_with(search, candidate, &caller) ||
+            (search->wanted == REGISTER_FP && !is_frame_record(search, candidate, &caller)))
             continue;
         enum link link = link_from(search, &caller);
         if (link == LINK_ELSEWHERE)

@@ -11,7 +11,7 @@
 #include "symbols/symbol_table.h"
 
 enum {
-    DEBUG_BUDGET_BYTES = 32 << 20,
+    DEBUG_BUDGET_BYTES = 36 << 20,
     /* The distribution's libraries share only this much of it, since lines in the user's own code matter more. */
     SYSTEM_DEBUG_BUDGET_BYTES = 4 << 20,
 };
@@ -25,20 +25,22 @@ struct module {
 };
 
 struct symbolizer {
-    struct map modules; /* by binary */
-    uint64_t budget_bytes, system_budget_bytes;
+    struct map modules;                         /* by binary */
+    uint64_t budget_bytes, system_budget_bytes; /* what is left for debug sections */
+    uint64_t decoding_budget_bytes;
     struct debug_frame found[SYMBOLS_MAX_INLINED];
 };
 
 struct symbolizer *symbolizer_new(void) {
     struct symbolizer *symbolizer = allocate(sizeof *symbolizer);
-    symbolizer->budget_bytes = DEBUG_BUDGET_BYTES;
+    symbolizer_set_debug_budget(symbolizer, DEBUG_BUDGET_BYTES);
     symbolizer->system_budget_bytes = SYSTEM_DEBUG_BUDGET_BYTES;
     return symbolizer;
 }
 
 void symbolizer_set_debug_budget(struct symbolizer *symbolizer, uint64_t bytes) {
-    symbolizer->budget_bytes = bytes;
+    symbolizer->decoding_budget_bytes = bytes / 3;
+    symbolizer->budget_bytes = bytes - symbolizer->decoding_budget_bytes;
 }
 
 void symbolizer_free(struct symbolizer *symbolizer) {
@@ -136,7 +138,9 @@ size_t symbolize(struct symbolizer *symbolizer, const struct binary *binary, uin
     struct module *module = binary ? module_of(symbolizer, binary) : NULL;
     struct debug_frame *found = symbolizer->found;
     uint64_t entry = address;
-    size_t count = module && module->debug_info ? debug_info_find(module->debug_info, address, found, &entry) : 0;
+    size_t count = 0;
+    if (module && module->debug_info)
+        count = debug_info_find(module->debug_info, address, found, &entry, &symbolizer->decoding_budget_bytes);
     if (count == 0) {
         name_clear(&found->name);
         found->file = "";

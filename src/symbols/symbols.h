@@ -22,8 +22,9 @@ struct symbolizer;
 struct symbolizer *symbolizer_new(void);
 void symbolizer_free(struct symbolizer *symbolizer);
 
-/* Debug information is held in memory, 32 MiB of it in all unless this says otherwise. A binary whose information
- * does not fit in what is left gets function names alone. Call it before the first symbolize. */
+/* Debug information is held in memory, about 36 MiB in all unless this says otherwise: two thirds for its sections, and
+ * one for decoded line tables. Code whose information does not fit in what is left gets function names alone.
+ * Call it before the first symbolize. */
 void symbolizer_set_debug_budget(struct symbolizer *symbolizer, uint64_t bytes);
 
 /* Fills `frames` innermost first and returns their number, at least 1. The strings last until the next call. */
