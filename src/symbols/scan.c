@@ -1,7 +1,7 @@
 /* Any word above the stack pointer could be where the frame pointer points, and two kinds of wrong ones also unwind
  * well: the frames of callers further up, and frames of calls long finished that linger in uninitialised variables.
- * So the function's prologue is asked first how large its frame is. Failing that, the lowest word wins whose callers
- * agree with the call instructions that they stand in. */
+ * So the function's prologue is asked first how large its frame is. Failing that, the lowest word wins that returns
+ * after a direct call to the function, or else the lowest whose caller could have called it. */
 #include "symbols/scan.h"
 
 #include "symbols/eh_frame.h"
@@ -91,34 +91,56 @@ static bool guess_from_prologue(const struct search *search, const struct rule *
     return end == STEP_ROOT || end == STEP_PAST_COPY;
 }
 
-/* A copy need not reach the root, so a chain that runs off its end will do if no chain does better. */
+/* Whether the function is also among the callers from `cursor` up. */
+static bool recurs(const struct search *search, struct cursor cursor) {
+    for (int count = 0; count < TRIAL_FRAMES_MAX && cursor_step(search->walk, &cursor) == STEP_DONE; count++)
+        if (link_from(search, &cursor) == LINK_TO_FUNCTION)
+            return true;
+    return false;
+}
+
+enum merit {
+    MERIT_NONE,
+    MERIT_RUNS_OFF_COPY, /* a copy need not reach the root */
+    MERIT_REACHES_ROOT,
+    MERIT_CERTAIN, /* nothing further up can be better */
+};
+
+static enum merit judge(const struct search *search, struct cursor caller, enum link link) {
+    enum step end = follow(search, caller);
+    if (end != STEP_ROOT && end != STEP_PAST_COPY)
+        return MERIT_NONE;
+    /* A direct call further up, which would otherwise win, may belong to an outer run of the same function. */
+    if (link == LINK_TO_FUNCTION || recurs(search, caller))
+        return MERIT_CERTAIN;
+    if (end == STEP_ROOT)
+        return MERIT_REACHES_ROOT;
+    /* One return address after an indirect call is too little to go on. */
+    return cursor_step(search->walk, &caller) == STEP_DONE ? MERIT_RUNS_OFF_COPY : MERIT_NONE;
+}
+
 static bool try_each_word(const struct search *search, uint64_t *value) {
-    const struct stack_copy *stack = search->walk->stack;
-    bool found = false;
+    enum merit best = MERIT_NONE;
     int trials = 0;
     uint64_t word = 0;
-    uint64_t candidate = search->cursor->registers[REGISTER_SP];
-    for (; trials < TRIALS_MAX && stack_read(stack, candidate, &word); candidate += WORD_BYTES) {
+    for (uint64_t candidate = search->cursor->registers[REGISTER_SP];
+         best != MERIT_CERTAIN && trials < TRIALS_MAX && stack_read(search->walk->stack, candidate, &word);
+         candidate += WORD_BYTES) {
         struct cursor caller;
         if (!step_with(search, candidate, &caller) ||
             (search->wanted == REGISTER_FP && !is_frame_record(search, candidate, &caller)))
             continue;
         enum link link = link_from(search, &caller);
-        if (link == LINK_ELSEWHERE)
+        if (link == LINK_ELSEWHERE || (link == LINK_UNKNOWN && best == MERIT_REACHES_ROOT))
             continue;
         trials++;
-        enum step end = follow(search, caller);
-        if (end == STEP_ROOT || (end == STEP_PAST_COPY && link == LINK_TO_FUNCTION && !found)) {
+        enum merit merit = judge(search, caller, link);
+        if (merit > best) {
+            best = merit;
             *value = candidate;
-            return true;
-        }
-        /* One return address after an indirect call is too little to go on. */
-        if (end == STEP_PAST_COPY && !found && cursor_step(search->walk, &caller) == STEP_DONE) {
-            *value = candidate;
-            found = true;
         }
     }
-    return found;
+    return best != MERIT_NONE;
 }
 
 bool scan_for_frame_pointer(const struct walk *walk, struct cursor *cursor) {

@@ -10,8 +10,8 @@ enum { SYMBOLS_MAX_INLINED = 16 };
 struct source_frame {
     const char *function; /* demangled, with no parameters or clone suffix; "libfoo.so+0x1a20" if stripped */
     const char *file;     /* as the debug information has it; "" if not known */
-    uint32_t line;        /* 0 if not known */
     uint64_t entry;       /* the address of the outermost function's start, which tells namesakes apart */
+    uint32_t line;        /* 0 if not known */
     bool named;           /* false for module+offset */
     bool inlined;
 };
