@@ -13,4 +13,7 @@ struct names {
 /* The copy is valid UTF-8 (other bytes become '?'), ends at a NUL or at NAME_MAX_BYTES, and lives until names_free. */
 const char *names_add(struct names *names, const char *text, size_t length) __attribute__((returns_nonnull));
 const char *names_add_string(struct names *names, const char *text) __attribute__((returns_nonnull));
+
+/* Null if it was never added. */
+const char *names_find(const struct names *names, const char *text, size_t length);
 void names_free(struct names *names);

@@ -1,0 +1,40 @@
+# libjudder, and the writer that it shares with the agent. These run in users' processes, and need libc alone.
+
+judder_check_includes(wire)
+judder_check_includes(writer wire)
+judder_check_includes(client wire writer)
+
+function(judder_in_process_objects layer)
+    file(GLOB sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
+    add_library(judder_${layer} OBJECT ${sources})
+    set_target_properties(judder_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
+    target_include_directories(judder_${layer} PUBLIC src include)
+    target_link_libraries(judder_${layer} PRIVATE judder_options)
+    # Hooks are optimised in every build, since they run on the program's stacks and rely on tail calls.
+    target_compile_options(judder_${layer} PRIVATE -O2 -fno-plt -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+endfunction()
+
+judder_in_process_objects(writer)
+judder_in_process_objects(client)
+
+add_library(judder_shared SHARED $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
+add_library(judder_static STATIC $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
+set_target_properties(judder_shared judder_static PROPERTIES OUTPUT_NAME judder)
+set_target_properties(judder_shared PROPERTIES EXPORT_NAME judder VERSION ${PROJECT_VERSION} SOVERSION 0)
+set_target_properties(judder_static PROPERTIES EXPORT_NAME static)
+target_link_options(judder_shared PRIVATE LINKER:-z,now,-z,nodelete,-z,defs)
+foreach(target judder_shared judder_static)
+    target_include_directories(${target} INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+endforeach()
+add_library(judder::judder ALIAS judder_shared)
+add_library(judder::static ALIAS judder_static)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(judderConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+configure_file(cmake/judder.pc.in judder.pc @ONLY)
+install(TARGETS judder_shared judder_static EXPORT judder LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
+install(EXPORT judder NAMESPACE judder:: FILE judderConfig.cmake DESTINATION lib/cmake/judder)
+install(FILES ${PROJECT_BINARY_DIR}/judderConfigVersion.cmake DESTINATION lib/cmake/judder)
+install(FILES ${PROJECT_BINARY_DIR}/judder.pc DESTINATION lib/pkgconfig)
+install(FILES include/judder.h DESTINATION include)

@@ -1,0 +1,199 @@
+/* Wrappers for mutexes, conditions, read-write locks, semaphores and barriers. */
+#include <errno.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <threads.h>
+
+#include "agent/waits.h"
+
+#define ADDRESS(pointer) ((uint64_t)(uintptr_t)(pointer))
+#define UNTIL_ETIMEDOUT TIMED_OUT_IF(result == ETIMEDOUT)
+
+/* ---- Mutexes. The first word of one is 0 when it is free, and 1 when it is held and nobody waits. Looking at that
+ * word, rather than trying the lock first, leaves the program's own call as the only one made. ---- */
+
+static inline int lock_word(const void *mutex) {
+    return LOAD(((const pthread_mutex_t *)mutex)->__data.__lock);
+}
+
+static inline bool may_block(const void *mutex) {
+    return !LIKELY(!lock_word(mutex)) &&
+           (!jd_thread.slot || (uint32_t)LOAD(((const pthread_mutex_t *)mutex)->__data.__owner) != jd_thread.slot->tid);
+}
+
+/* Robust and priority-inheriting mutexes hold their owner's id, with the top bit set for waiters. */
+static inline bool has_waiters(const void *mutex) {
+    int word = lock_word(mutex);
+    return !LIKELY(word == 1) && (word < 0 || (word & 0x7FFFF) == 2);
+}
+
+/* The slow halves stand apart, so that the fast ones need no stack frame. */
+static __attribute__((noinline)) int wait_for_mutex(pthread_mutex_t *mutex) {
+    return WAIT_IN(JD_WAIT_MUTEX, ADDRESS(mutex), NEXT(pthread_mutex_lock)(mutex), 0);
+}
+
+static __attribute__((noinline)) int hand_over_mutex(pthread_mutex_t *mutex) {
+    if (has_waiters(mutex))
+        jd_release(ADDRESS(mutex));
+    return NEXT(pthread_mutex_unlock)(mutex);
+}
+
+static int first_lock(pthread_mutex_t *mutex);
+static int first_unlock(pthread_mutex_t *mutex);
+static int (*real_lock)(pthread_mutex_t *) = first_lock;
+static int (*real_unlock)(pthread_mutex_t *) = first_unlock;
+
+static int first_lock(pthread_mutex_t *mutex) {
+    STORE(real_lock, NEXT(pthread_mutex_lock));
+    return LOAD(real_lock)(mutex);
+}
+
+static int first_unlock(pthread_mutex_t *mutex) {
+    STORE(real_unlock, NEXT(pthread_mutex_unlock));
+    return LOAD(real_unlock)(mutex);
+}
+
+EXPORT int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    return may_block(mutex) ? wait_for_mutex(mutex) : LOAD(real_lock)(mutex);
+}
+
+EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    return LIKELY(lock_word(mutex) == 1) ? LOAD(real_unlock)(mutex) : hand_over_mutex(mutex);
+}
+
+#define LOCK_MUTEX(call, flags) (may_block(mutex) ? WAIT_IN(JD_WAIT_MUTEX, ADDRESS(mutex), call, flags) : (call))
+
+EXPORT int pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct timespec *restrict until) {
+    return LOCK_MUTEX(NEXT(pthread_mutex_timedlock)(mutex, until), UNTIL_ETIMEDOUT);
+}
+
+EXPORT int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_t clock,
+                                   const struct timespec *restrict until) {
+    return LOCK_MUTEX(NEXT(pthread_mutex_clocklock)(mutex, clock, until), UNTIL_ETIMEDOUT);
+}
+
+EXPORT int mtx_lock(mtx_t *mutex) {
+    return LOCK_MUTEX(NEXT(mtx_lock)(mutex), 0);
+}
+
+EXPORT int mtx_timedlock(mtx_t *restrict mutex, const struct timespec *restrict until) {
+    return LOCK_MUTEX(NEXT(mtx_timedlock)(mutex, until), TIMED_OUT_IF(result == thrd_timedout));
+}
+
+EXPORT int mtx_unlock(mtx_t *mutex) {
+    if (has_waiters(mutex))
+        jd_release(ADDRESS(mutex));
+    return NEXT(mtx_unlock)(mutex);
+}
+
+/* ---- Conditions. A wait unlocks and relocks its mutex inside the C library, out of the wrappers' sight. ---- */
+
+#define WAIT_FOR_CONDITION(call, timed_out)                                                      \
+    __extension__({                                                                              \
+        struct jd_waiting waiting;                                                               \
+        jd_wait_begin(&waiting, JD_WAIT_CONDITION, ADDRESS(condition));                          \
+        if (has_waiters(mutex))                                                                  \
+            jd_release(ADDRESS(mutex));                                                          \
+        int result = (call);                                                                     \
+        jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(result == (timed_out)), ADDRESS(mutex)); \
+        result;                                                                                  \
+    })
+
+EXPORT int pthread_cond_wait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex) {
+    return WAIT_FOR_CONDITION(NEXT(pthread_cond_wait)(condition, mutex), ETIMEDOUT);
+}
+
+EXPORT int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
+                                  const struct timespec *restrict until) {
+    return WAIT_FOR_CONDITION(NEXT(pthread_cond_timedwait)(condition, mutex, until), ETIMEDOUT);
+}
+
+EXPORT int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock,
+                                  const struct timespec *restrict until) {
+    return WAIT_FOR_CONDITION(NEXT(pthread_cond_clockwait)(condition, mutex, clock, until), ETIMEDOUT);
+}
+
+EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
+    return WAIT_FOR_CONDITION(NEXT(cnd_wait)(condition, mutex), thrd_timedout);
+}
+
+EXPORT int cnd_timedwait(cnd_t *restrict condition, mtx_t *restrict mutex, const struct timespec *restrict until) {
+    return WAIT_FOR_CONDITION(NEXT(cnd_timedwait)(condition, mutex, until), thrd_timedout);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a type
+#define WRAP_RELEASE(name, type)                \
+    EXPORT int name(type *object) {             \
+        jd_release_if_awaited(ADDRESS(object)); \
+        return NEXT(name)(object);              \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+WRAP_RELEASE(pthread_cond_signal, pthread_cond_t)
+WRAP_RELEASE(pthread_cond_broadcast, pthread_cond_t)
+WRAP_RELEASE(cnd_signal, cnd_t)
+WRAP_RELEASE(cnd_broadcast, cnd_t)
+WRAP_RELEASE(pthread_rwlock_unlock, pthread_rwlock_t)
+WRAP_RELEASE(sem_post, sem_t)
+
+/* ---- Read-write locks. A try that fails changes nothing, and the real call then gives the real answer. ---- */
+
+#define LOCK_RWLOCK(try, call) (try(lock) ? WAIT_IN(JD_WAIT_RWLOCK, ADDRESS(lock), call, UNTIL_ETIMEDOUT) : 0)
+
+EXPORT int pthread_rwlock_rdlock(pthread_rwlock_t *lock) {
+    return LOCK_RWLOCK(pthread_rwlock_tryrdlock, NEXT(pthread_rwlock_rdlock)(lock));
+}
+
+EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t *lock) {
+    return LOCK_RWLOCK(pthread_rwlock_trywrlock, NEXT(pthread_rwlock_wrlock)(lock));
+}
+
+/* The timed forms check their deadline even when the lock is free, so they are never tried first. */
+#define LOCK_RWLOCK_UNTIL(call) WAIT_IN(JD_WAIT_RWLOCK, ADDRESS(lock), call, UNTIL_ETIMEDOUT)
+
+EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict until) {
+    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_timedrdlock)(lock, until));
+}
+
+EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict until) {
+    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_timedwrlock)(lock, until));
+}
+
+EXPORT int pthread_rwlock_clockrdlock(pthread_rwlock_t *restrict lock, clockid_t clock,
+                                      const struct timespec *restrict until) {
+    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_clockrdlock)(lock, clock, until));
+}
+
+EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t *restrict lock, clockid_t clock,
+                                      const struct timespec *restrict until) {
+    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_clockwrlock)(lock, clock, until));
+}
+
+/* ---- Semaphores. A wait is a cancellation point even when it need not block, so it is never tried first. ---- */
+
+static bool is_posted(sem_t *semaphore) {
+    int value = 0;
+    return !sem_getvalue(semaphore, &value) && value > 0;
+}
+
+#define TAKE_SEMAPHORE(call)       \
+    (is_posted(semaphore) ? (call) \
+                          : WAIT_IN(JD_WAIT_SEMAPHORE, ADDRESS(semaphore), call, TIMED_OUT_IF(result && errno == ETIMEDOUT)))
+
+EXPORT int sem_wait(sem_t *semaphore) {
+    return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));
+}
+
+EXPORT int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict until) {
+    return TAKE_SEMAPHORE(NEXT(sem_timedwait)(semaphore, until));
+}
+
+EXPORT int sem_clockwait(sem_t *restrict semaphore, clockid_t clock, const struct timespec *restrict until) {
+    return TAKE_SEMAPHORE(NEXT(sem_clockwait)(semaphore, clock, until));
+}
+
+/* Every arrival is a release, and the last one inside a wait is what ended it. */
+EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) {
+    jd_release(ADDRESS(barrier));
+    return WAIT_IN(JD_WAIT_BARRIER, ADDRESS(barrier), NEXT(pthread_barrier_wait)(barrier), 0);
+}

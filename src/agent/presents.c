@@ -1,0 +1,69 @@
+#include "agent/presents.h"
+
+#include "agent/sampler.h"
+#include "writer/core.h"
+#include "writer/sites.h"
+
+/* The outermost call into the driver. A depth count would stay wrong for ever after a longjmp or an exception, so
+ * this keeps the call's place on the stack: whatever is not below it cannot be inside it. */
+static THREAD_LOCAL struct {
+    uintptr_t place; /* 0 for none */
+    uintptr_t identity;
+    enum jd_wait kind;
+} outermost;
+
+bool jd_inside_present(void) {
+    return (uintptr_t)__builtin_frame_address(0) < outermost.place && outermost.kind == JD_WAIT_PRESENT;
+}
+
+void jd_driver_enter(struct jd_driver_call *call, enum jd_wait kind, uintptr_t identity) {
+    call->waiting.self = NULL;
+    if ((uintptr_t)call < outermost.place && identity != outermost.identity && outermost.kind == JD_WAIT_PRESENT)
+        return;
+    outermost.place = (uintptr_t)call;
+    outermost.identity = identity;
+    outermost.kind = kind;
+    jd_wait_begin(&call->waiting, kind, 0);
+    if (call->waiting.self)
+        call->cpu_ns = call->waiting.self->usage.cpu_ns;
+}
+
+uint64_t jd_driver_leave(struct jd_driver_call *call) {
+    bool still_outermost = outermost.place == (uintptr_t)call;
+    if (still_outermost)
+        outermost.place = 0;
+    struct jd_thread *self = call->waiting.self;
+    uint64_t ticks = jd_wait_end(&call->waiting, 0, 0);
+    if (!ticks || !still_outermost)
+        return ticks;
+
+    uint64_t wall_ns = jd_ticks_to_ns(ticks - call->waiting.start_ticks);
+    /* With no reading since it began, the call was too short to have blocked. */
+    uint64_t cpu_ns = self->usage.ticks > call->waiting.start_ticks ? self->usage.cpu_ns - call->cpu_ns : wall_ns;
+    cpu_ns = cpu_ns < wall_ns ? cpu_ns : wall_ns;
+    self->wait_ns += wall_ns - cpu_ns;
+    if (call->waiting.kind == JD_WAIT_PRESENT)
+        self->blit_ns += cpu_ns;
+    return ticks;
+}
+
+void jd_present(enum jd_source source, uint64_t key, uint64_t ticks) {
+    struct jd_thread *self = ticks ? jd_self() : NULL;
+    /* With --frame-at, the user has said what a frame is. */
+    if (!self || self->marks_own_frames || (jd_process.settings.frame_symbol[0] && source != JD_SOURCE_SYMBOL))
+        return;
+    jd_write_present(self, &(struct jd_record_present){.key = key, .source = source, .hold = 1}, ticks);
+    jd_sampler_keep_handler();
+}
+
+void jd_stream_end(enum jd_source source, uint64_t key) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_lane_write(self, JD_LANE_WAITS, JD_RECORD_STREAM_END, source, key, jd_ticks());
+}
+
+void jd_note_op(const char *name) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_lane_write(self, JD_LANE_WAITS, JD_RECORD_OP, jd_site_id(name, "", 0), 0, jd_ticks());
+}

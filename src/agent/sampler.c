@@ -1,0 +1,142 @@
+/* The signal is the one that glibc keeps for setuid in threaded programs. A program cannot block, handle, wait for or
+ * see it through the C library, so it needs no hiding. glibc's own handler ignores timers, and ours passes on all that
+ * is not ours, so the two can share it whichever is installed.
+ *
+ * A CPU-time timer is checked as the thread returns to user mode, so its signal never cuts a call short. The recorder
+ * asks for no samples on a kernel where that is not so. */
+#include "agent/sampler.h"
+
+#include <signal.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "agent/stacks.h"
+
+enum { SAMPLE_SIGNAL = 33, KERNEL_SA_RESTORER = 0x04000000, HANDLER_STACK_BYTES = 1024 };
+
+typedef void signal_handler(int, siginfo_t *, void *);
+
+struct kernel_action {
+    signal_handler *handler;
+    unsigned long flags;
+    void (*restorer)(void);
+    uint64_t mask;
+};
+
+static signal_handler *displaced;
+static bool stopped_for_good;
+static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
+static uint32_t timers_pid;
+static THREAD_LOCAL uint64_t sampled_cpu_ns;
+
+/* These exact instructions are what unwinders know a signal frame by. */
+void jd_return_from_signal(void) __attribute__((visibility("hidden")));
+__asm__(".text\n nop\n .globl jd_return_from_signal\n .hidden jd_return_from_signal\n"
+        "jd_return_from_signal:\n movq $15, %rax\n syscall");
+
+static bool is_function(signal_handler *handler) {
+    return (uintptr_t)handler != (uintptr_t)SIG_DFL && (uintptr_t)handler != (uintptr_t)SIG_IGN;
+}
+
+static void pass_on(int number, siginfo_t *information, void *context) {
+    signal_handler *handler = LOAD(displaced);
+    if (is_function(handler)) {
+        handler(number, information, context);
+    } else if (!handler) {
+        SYSTEM_CALL(SYS_rt_sigaction, number, &(struct kernel_action){0}, 0, sizeof(uint64_t));
+        SYSTEM_CALL(SYS_tgkill, SYSTEM_CALL(SYS_getpid), SYSTEM_CALL(SYS_gettid), number);
+    }
+}
+
+static void on_signal(int number, siginfo_t *information, void *context) {
+    if (information->si_code != SI_TIMER) {
+        pass_on(number, information, context);
+        return;
+    }
+    struct jd_thread *self = jd_thread.slot ? jd_self() : NULL;
+    if (!self || self->lanes[JD_LANE_STACKS].busy || self->lanes[JD_LANE_WAITS].busy)
+        return; /* the next sample gets this one's time */
+    uint64_t ticks = jd_ticks();
+    jd_usage_read(self, ticks);
+    jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
+    sampled_cpu_ns = self->usage.cpu_ns;
+}
+
+static bool install_handler(void) {
+    struct kernel_action action;
+    if (SYSTEM_CALL(SYS_rt_sigaction, SAMPLE_SIGNAL, 0, &action, sizeof action.mask))
+        return false;
+    if (action.handler == on_signal)
+        return true;
+    STORE(displaced, action.handler);
+    /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
+    action = (struct kernel_action){on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
+                                    jd_return_from_signal, UINT64_MAX};
+    return !SYSTEM_CALL(SYS_rt_sigaction, SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
+}
+
+void jd_sampler_keep_handler(void) {
+    /* glibc installs its handler once, when the first thread is made, by whatever means. */
+    extern char __libc_single_threaded;
+    if (jd_process.settings.sample_hz && !__libc_single_threaded && !is_function(LOAD(displaced)))
+        install_handler();
+}
+
+static int *timer_of(const struct jd_thread *self) {
+    return &timers[self->slot - jd_process.segment->slots];
+}
+
+static void delete_timer(int *entry) {
+    int timer = __atomic_exchange_n(entry, 0, __ATOMIC_SEQ_CST);
+    if (timer)
+        SYSTEM_CALL(SYS_timer_delete, timer - 1);
+}
+
+void jd_sampler_start_thread(struct jd_thread *self) {
+    if (timers_pid != jd_process.pid) { /* a child has none of its parent's */
+        for (int slot = 0; timers_pid && slot < JD_MAX_SLOTS; slot++)
+            timers[slot] = 0;
+        timers_pid = jd_process.pid;
+    }
+    if (!jd_process.settings.sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)))
+        return;
+    struct sigevent event = {.sigev_signo = SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
+    event._sigev_un._tid = (pid_t)SYSTEM_CALL(SYS_gettid);
+    int timer = 0;
+    if (!install_handler() || SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
+        jd_count_drop(JD_DROP_TIMERS);
+        return;
+    }
+    sampled_cpu_ns = self->usage.cpu_ns;
+    STORE(*timer_of(self), timer + 1);
+    /* It first expires at the next tick, so that a short thread gets a sample too. */
+    long period_ns = 1000000000 / (long)jd_process.settings.sample_hz;
+    long times[4] = {period_ns / 1000000000, period_ns % 1000000000, 0, 100000};
+    SYSTEM_CALL(SYS_timer_settime, timer, 0, times, 0);
+}
+
+void jd_sampler_stop_thread(struct jd_thread *self) {
+    delete_timer(timer_of(self));
+}
+
+void jd_sampler_stop_all(void) {
+    STORE(stopped_for_good, true);
+    for (int slot = 0; jd_self() && slot < JD_MAX_SLOTS; slot++)
+        delete_timer(&timers[slot]);
+}
+
+/* A sample would land on the alternate stack, so a thread goes unsampled while it has one that is too small. */
+EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
+    struct jd_thread *self = stack ? jd_self() : NULL;
+    if (self)
+        jd_sampler_stop_thread(self);
+    int result = NEXT(sigaltstack)(stack, old);
+    stack_t now;
+    if (self && !SYSTEM_CALL(SYS_sigaltstack, 0, &now)) {
+        if (now.ss_flags & SS_DISABLE || now.ss_size >= (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
+            jd_sampler_start_thread(self);
+        else
+            jd_count_drop(JD_DROP_TIMERS);
+    }
+    return result;
+}

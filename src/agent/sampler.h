@@ -1,0 +1,13 @@
+/* CPU samples, from a timer on each thread's own CPU time. */
+#pragma once
+
+#include "agent/agent.h"
+
+void jd_sampler_start_thread(struct jd_thread *self);
+void jd_sampler_stop_thread(struct jd_thread *self);
+
+/* Stops every thread's timer for good. */
+void jd_sampler_stop_all(void);
+
+/* Takes the signal back if the C library has just installed its own handler. */
+void jd_sampler_keep_handler(void);

@@ -1,0 +1,12 @@
+/* Copies registers and stack for the recorder to unwind. Nothing is unwound in the program. */
+#pragma once
+
+#include <ucontext.h>
+
+#include "agent/agent.h"
+
+/* Where the thread stands now, at the end of a wait. */
+void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks);
+
+/* Where a signal interrupted it. */
+void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks);

@@ -1,0 +1,94 @@
+/* Wrappers for syscall and prctl, through which programs use futexes, name threads and enter sandboxes. */
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "agent/sampler.h"
+#include "agent/threads.h"
+#include "agent/waits.h"
+
+enum { WORDS = 6 };
+
+/* A filter may kill the process for any call that the program does not make itself. Strict mode also takes away the
+ * cycle counter. */
+static void before_sandbox(bool strict) {
+    if (!jd_self())
+        return;
+    jd_sampler_stop_all();
+    __atomic_fetch_or(&jd_process.segment->header.flags, JD_SANDBOXED, __ATOMIC_RELAXED);
+    jd_forbid_system_calls();
+    if (strict) {
+        jd_lane_recall(&jd_thread);
+        STORE(*jd_process.state, JD_OFF);
+    }
+}
+
+static void before_prctl(const long *words) {
+    if (words[0] == PR_SET_SECCOMP && (words[1] == SECCOMP_MODE_STRICT || words[2]))
+        before_sandbox(words[1] == SECCOMP_MODE_STRICT);
+}
+
+static long call_next(long number, const long *words) {
+    return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static long futex(const long *words) {
+    uintptr_t address = (uintptr_t)words[0];
+    switch (words[1] & FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+    case FUTEX_LOCK_PI:
+        return WAIT_IN(JD_WAIT_FUTEX, address, call_next(SYS_futex, words),
+                       TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
+    case FUTEX_WAKE:
+    case FUTEX_WAKE_BITSET:
+    case FUTEX_REQUEUE:
+    case FUTEX_CMP_REQUEUE:
+    case FUTEX_UNLOCK_PI:
+        jd_release(address);
+        return call_next(SYS_futex, words);
+    default:
+        return call_next(SYS_futex, words);
+    }
+}
+
+/* Like the C library, these read as many arguments as there can be. */
+static void read_words(va_list arguments, long *words, int count) {
+    for (int index = 0; index < count; index++)
+        words[index] = va_arg(arguments, long);
+}
+
+EXPORT long syscall(long number, ...) {
+    long words[WORDS];
+    va_list arguments;
+    va_start(arguments, number);
+    read_words(arguments, words, WORDS);
+    va_end(arguments);
+
+    if (number == SYS_futex)
+        return futex(words);
+    if (number == SYS_prctl)
+        before_prctl(words);
+    /* Libraries probe for seccomp with calls that cannot succeed. */
+    bool strict = words[0] == SECCOMP_SET_MODE_STRICT && !words[1];
+    if (number == SYS_seccomp && (strict || (words[0] == SECCOMP_SET_MODE_FILTER && words[2])))
+        before_sandbox(strict);
+    return call_next(number, words);
+}
+
+EXPORT int prctl(int option, ...) {
+    long words[WORDS] = {option};
+    va_list arguments;
+    va_start(arguments, option);
+    read_words(arguments, words + 1, 4);
+    va_end(arguments);
+
+    before_prctl(words);
+    int result = NEXT(prctl)(option, words[1], words[2], words[3], words[4]);
+    if (option == PR_SET_NAME && !result)
+        jd_thread_was_named(pthread_self(), (const char *)words[1]);
+    return result;
+}

@@ -1,0 +1,42 @@
+#include "capture/format.h"
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
+#define FIELD(kind, member) {FIELD_##kind, sizeof(((struct entry *)0)->member), offsetof(struct entry, member)}
+#define NUMBER(member) FIELD(UNSIGNED, member)
+#define FIELDS(...) (const struct field[]){__VA_ARGS__, {FIELD_END, 0, 0}}
+
+/* A released field never moves or changes its meaning; new ones go last. Those that are often 0 cost nothing there. */
+#define EVENT_FIELDS                                                                                                  \
+    FIELDS(NUMBER(event.type), NUMBER(event.image), NUMBER(event.thread), FIELD(EARLIER, event.start_ns),             \
+           NUMBER(event.wait), NUMBER(event.object), NUMBER(event.value), NUMBER(event.flags),                        \
+           FIELD(STACK, event.stack), FIELD(OPTIONAL_NAME, event.text), NUMBER(event.counts[USAGE_BLOCKS]),           \
+           NUMBER(event.counts[USAGE_PREEMPTIONS]), NUMBER(event.counts[USAGE_MINOR_FAULTS]),                         \
+           NUMBER(event.counts[USAGE_MAJOR_FAULTS]))
+
+const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
+    [ENTRY_RUN] = FIELDS(FIELD(NAME, run.command), FIELD(NAME, run.version), NUMBER(run.unix_ns), NUMBER(run.evidence),
+                         NUMBER(run.sample_hz), FIELD(DOUBLE, run.refresh_hz), NUMBER(run.segment)),
+    [ENTRY_END] = FIELDS(NUMBER(end.wait_status)),
+    [ENTRY_NOTE] = FIELDS(NUMBER(note.kind), FIELD(NAME, note.text)),
+    [ENTRY_LOSS] = FIELDS(NUMBER(loss.kind), NUMBER(loss.count)),
+    [ENTRY_IMAGE] = FIELDS(NUMBER(image.id), NUMBER(image.pid), FIELD(NAME, image.name)),
+    [ENTRY_IMAGE_END] = FIELDS(NUMBER(image.id)),
+    [ENTRY_STREAM] = FIELDS(NUMBER(stream.id), NUMBER(stream.image), NUMBER(stream.source), FIELD(NAME, stream.name)),
+    [ENTRY_STREAM_END] = FIELDS(NUMBER(stream.id)),
+    [ENTRY_PRESENT] = FIELDS(NUMBER(present.stream), NUMBER(present.present.thread), NUMBER(present.present.hold),
+                             FIELD(BOOLEAN, present.present.moving), FIELD(DURATION, present.present.blit_ns),
+                             FIELD(DURATION, present.present.wait_ns), NUMBER(present.number),
+                             FIELD(OPS, present.present), FIELD(BOOLEAN, present.present.idle)),
+    [ENTRY_TOTALS] = FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NUMBERS, totals.numbers)),
+    [ENTRY_OP_TOTALS] =
+        FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NAME, totals.op), FIELD(NUMBERS, totals.numbers)),
+    [ENTRY_THREAD] = FIELDS(NUMBER(thread.image), NUMBER(thread.serial), NUMBER(thread.tid), FIELD(NAME, thread.name),
+                            FIELD(STACK, thread.routine)),
+    [ENTRY_THREAD_END] = FIELDS(NUMBER(thread.image), NUMBER(thread.serial)),
+    [ENTRY_EVENT] = EVENT_FIELDS,
+    [ENTRY_KEPT] = FIELDS(FIELD(EARLIER, kept_from_ns)),
+    [ENTRY_SETTLED] = (const struct field[]){{FIELD_END, 0, 0}},
+    [ENTRY_STALL_THREAD] = EVENT_FIELDS,
+    [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
+                           FIELD(DURATION, stall.recorder_late_ns)),
+};

@@ -1,0 +1,82 @@
+#include "model/catalog.h"
+
+#include <string.h>
+
+#include "base/array.h"
+
+size_t catalog_bytes(const struct catalog *catalog) {
+    size_t entries = catalog->names.by_hash.capacity + catalog->locations.capacity + catalog->stacks.capacity;
+    return catalog->names.bytes + catalog->arena.bytes + entries * sizeof(struct map_entry);
+}
+
+static bool is_full(const struct catalog *catalog) {
+    return catalog->limit_bytes && catalog_bytes(catalog) > catalog->limit_bytes;
+}
+
+const char *catalog_name(struct catalog *catalog, const char *text, size_t length) {
+    if (!is_full(catalog))
+        return names_add(&catalog->names, text, length);
+    const char *known = names_find(&catalog->names, text, length);
+    return known ? known : names_add_string(&catalog->names, "(too many names)");
+}
+
+/* `item` has no padding with stray bytes in it, so that it can be hashed and compared whole. */
+static const void *keep_once(struct catalog *catalog, struct map *map, const void *item, size_t size) {
+    for (uint64_t key = hash_bytes(item, size);; key++) {
+        const void *known = map_get_pointer(map, key);
+        if (known && !memcmp(known, item, size))
+            return known;
+        if (known)
+            continue;
+        if (!is_full(catalog)) {
+            known = arena_copy(&catalog->arena, item, size);
+            map_put_pointer(map, key, known);
+        }
+        return known;
+    }
+}
+
+const struct location *catalog_location(struct catalog *catalog, const struct location *location) {
+    return keep_once(catalog, &catalog->locations, location, sizeof *location);
+}
+
+const struct stack *catalog_stack(struct catalog *catalog, const struct stack *caller, const struct location *location,
+                                  bool incomplete) {
+    if (!location || (caller && caller->depth >= STACK_MAX_DEPTH))
+        return caller;
+    struct stack frame;
+    memset(&frame, 0, sizeof frame);
+    frame.caller = caller;
+    frame.location = location;
+    frame.depth = caller ? caller->depth + 1 : 1;
+    frame.incomplete = caller ? caller->incomplete : incomplete;
+    const struct stack *kept = keep_once(catalog, &catalog->stacks, &frame, sizeof frame);
+    return kept ? kept : caller;
+}
+
+void catalog_free(struct catalog *catalog) {
+    names_free(&catalog->names);
+    map_free(&catalog->locations);
+    map_free(&catalog->stacks);
+    arena_free(&catalog->arena);
+}
+
+uint64_t function_key(const struct location *location) {
+    /* A function that is inlined in several places is one function, and so are the clones that a compiler makes. */
+    uint64_t place = location->file[0] ? (uintptr_t)location->file : location->entry;
+    return hash_mix(hash_mix((uintptr_t)location->function, (uintptr_t)location->module), place);
+}
+
+const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool location_is_system(const struct location *location) {
+    static const char *const PREFIXES[] = {"libc.so", "libm.so", "ld-linux", "libstdc++.so", "libgcc_s.so", "[vdso]"};
+    const char *name = base_name(location->module);
+    for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
+        if (!strncmp(name, PREFIXES[index], strlen(PREFIXES[index])))
+            return true;
+    return false;
+}

@@ -1,0 +1,142 @@
+/* What a recording is a series of. The recorder makes entries, the file stores them, and the analysis reads them, live
+ * or later. docs/format.md says what each means. */
+#pragma once
+
+#include "model/event.h"
+#include "model/present.h"
+
+/* Recordings store these numbers, so new ones go last. */
+enum entry_type {
+    /* These three give ids to what other entries refer to. They never leave src/capture. */
+    ENTRY_NAME = 1,
+    ENTRY_LOCATION,
+    ENTRY_STACK,
+
+    ENTRY_RUN,
+    ENTRY_END,
+    ENTRY_NOTE,
+    ENTRY_LOSS,
+    ENTRY_IMAGE,
+    ENTRY_IMAGE_END,
+    ENTRY_STREAM,
+    ENTRY_STREAM_END,
+    ENTRY_PRESENT,
+    ENTRY_TOTALS,
+    ENTRY_OP_TOTALS,
+    ENTRY_THREAD,
+    ENTRY_THREAD_END,
+    ENTRY_EVENT,
+    ENTRY_KEPT,
+    ENTRY_SETTLED,
+    ENTRY_STALL_THREAD,
+    ENTRY_STALL,
+    ENTRY_TYPES,
+};
+
+enum evidence { EVIDENCE_AGENT = 1, EVIDENCE_SWITCHES = 2, EVIDENCE_WAKEUPS = 4 };
+
+/* Things that the user should know about a run. Recordings store these numbers. */
+enum note_kind {
+    NOTE_STATIC,           /* `text` was started, and is statically linked */
+    NOTE_PRIVILEGED,       /* it is setuid or setgid, or has capabilities */
+    NOTE_FOREIGN,          /* it is for another architecture, or 32-bit */
+    NOTE_AGENT_UNREADABLE, /* it would not have been able to read the agent */
+    NOTE_SANDBOXED,        /* `text` installed a seccomp filter */
+    NOTE_UNWATCHED,        /* `text` could not be looked at from outside */
+    NOTE_NO_SAMPLES,       /* this kernel's CPU timers could cut calls short */
+    NOTE_KINDS,
+};
+
+struct run_entry {
+    const char *command;
+    const char *version;
+    uint64_t unix_ns; /* the time of day at the entry's time */
+    uint32_t evidence;
+    uint32_t sample_hz;
+    double refresh_hz; /* as the user gave it, or 0 */
+    uint32_t segment;  /* how many came before this one */
+};
+
+struct end_entry {
+    uint32_t wait_status;
+};
+
+struct note_entry {
+    uint32_t kind;
+    const char *text;
+};
+
+struct loss_entry {
+    uint32_t kind;
+    uint64_t count; /* since the start of the run */
+};
+
+struct image_entry {
+    uint32_t id, pid;
+    const char *name;
+};
+
+struct stream_entry {
+    uint32_t id, image;
+    uint32_t source; /* an enum jd_source */
+    const char *name;
+};
+
+struct present_entry {
+    uint32_t stream;
+    uint64_t number; /* from 1; 0 for the one after the stream's last */
+    struct present present;
+};
+
+struct numbers {
+    const uint64_t *values;
+    size_t count;
+};
+
+/* A stream's totals up to the present numbered `through`, for when the segments before this one have been dropped. */
+struct totals_entry {
+    uint32_t stream;
+    uint64_t through;
+    const char *op; /* in ENTRY_OP_TOTALS */
+    struct numbers numbers;
+};
+
+struct thread_entry {
+    uint32_t image, serial, tid;
+    const char *name;
+    const struct stack *routine; /* one frame, or null */
+};
+
+/* A stall's threads come first, each as an EVENT_SEEN, and then this. */
+struct stall_entry {
+    uint32_t stream;
+    uint32_t presenter;
+    int64_t start_ns;
+    int64_t recorder_late_ns;
+};
+
+struct entry {
+    enum entry_type type;
+    int64_t time_ns; /* an event's end; a present's return */
+    union {
+        struct run_entry run;
+        struct end_entry end;
+        struct note_entry note;
+        struct loss_entry loss;
+        struct image_entry image;   /* also ENTRY_IMAGE_END */
+        struct stream_entry stream; /* also ENTRY_STREAM_END */
+        struct present_entry present;
+        struct totals_entry totals; /* also ENTRY_OP_TOTALS */
+        struct thread_entry thread; /* also ENTRY_THREAD_END */
+        struct event event;         /* also ENTRY_STALL_THREAD */
+        int64_t kept_from_ns;
+        struct stall_entry stall;
+    };
+};
+
+/* The entry and any list in it last only for the call. Its names and stacks belong to the reader's catalog. */
+typedef void entry_callback(void *context, const struct entry *entry);
+
+static inline uint64_t thread_key(uint32_t image, uint32_t serial) {
+    return (uint64_t)image << 32 | serial;
+}

@@ -1,0 +1,19 @@
+#include "model/losses.h"
+
+const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
+    [LOSS_PRESENTS] = {"presents", "presents were overwritten before the recorder could read them"},
+    [LOSS_WAITS] = {"waits", "waits and wakes were overwritten before the recorder could read them"},
+    [LOSS_STACKS] = {"stacks", "stacks were overwritten before the recorder could read them"},
+    [LOSS_PROGRAM_RECORDS] = {"program_records", "zone records were overwritten before the recorder could read them"},
+    [LOSS_THREADS] = {"threads", "threads went unrecorded, as too many were alive at once or /dev/shm was full"},
+    [LOSS_NO_ROOM] = {"no_room", "records found no room in shared memory"},
+    [LOSS_INTERRUPTED] = {"interrupted", "records came from a signal handler in the middle of another"},
+    [LOSS_NAMES] = {"names", "times a name did not fit in the table of names"},
+    [LOSS_HOOKS] = {"hooks", "functions or libraries could not be hooked"},
+    [LOSS_TIMERS] = {"timers", "threads could not be sampled"},
+    [LOSS_CORRUPT] = {"corrupt", "times the shared memory held nonsense: the program may have written over it"},
+    [LOSS_PROCESSES] = {"processes", "processes could not be recorded, as /dev/shm was full or too many were alive"},
+    [LOSS_STREAMS] = {"streams", "presents were for windows beyond the limit"},
+    [LOSS_BACKLOG] = {"backlog", "events were dropped because the disk or the recorder fell behind"},
+    [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "parts of the file were damaged, and were skipped"},
+};

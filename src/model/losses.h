@@ -1,0 +1,36 @@
+/* The one table of what can be lost on the way to a report. Every report shows those that are not 0. */
+#pragma once
+
+#include "wire/segment.h"
+
+/* Recordings store these numbers, so new ones go last. */
+enum loss {
+    /* Overwritten before the recorder read them, in the order of enum jd_lane_kind. */
+    LOSS_PRESENTS,
+    LOSS_WAITS,
+    LOSS_STACKS,
+    LOSS_PROGRAM_RECORDS,
+    /* Left out by the program's side, in the order of enum jd_drop. */
+    LOSS_THREADS,
+    LOSS_NO_ROOM,
+    LOSS_INTERRUPTED,
+    LOSS_NAMES,
+    LOSS_HOOKS,
+    LOSS_TIMERS,
+
+    LOSS_CORRUPT,
+    LOSS_PROCESSES,
+    LOSS_STREAMS,
+    LOSS_BACKLOG,
+    LOSS_DAMAGED_CHUNKS,
+    LOSSES,
+};
+
+_Static_assert((int)LOSS_THREADS == JD_LANES && LOSS_CORRUPT == LOSS_THREADS + JD_DROPS, "losses follow the wire");
+
+struct loss_description {
+    const char *key;  /* in JSON */
+    const char *text; /* follows a count */
+};
+
+extern const struct loss_description LOSS_DESCRIPTIONS[LOSSES];

@@ -1,0 +1,137 @@
+/* What a program writes into its lanes. A record's size is a multiple of 8, and a reader skips types that it lacks. */
+#pragma once
+
+#include <stdint.h>
+
+#include "wire/segment.h"
+
+/* Each line gives the lane, the structure and what `word` holds. */
+enum jd_record_type {
+    JD_RECORD_ZONE_BEGIN = 1, /* program  jd_record          the site */
+    JD_RECORD_ZONE_END,       /* program  jd_record          the site */
+    JD_RECORD_OWNER,          /* any      jd_record          the serial number of the thread that writes from here on */
+    JD_RECORD_PRESENT,        /* frames   jd_record_present  flags */
+    JD_RECORD_STREAM_END,     /* waits    jd_record_object   the source; the object is the stream's key */
+    JD_RECORD_THREAD,         /* waits    jd_record_thread   the serial number of the thread that began or was named */
+    JD_RECORD_THREAD_END,     /* waits    jd_record */
+    JD_RECORD_WAIT,           /* waits    jd_record_wait     an enum jd_wait, and flags */
+    JD_RECORD_RELEASE,        /* waits    jd_record_object */
+    JD_RECORD_USAGE,          /* waits    jd_record_usage */
+    JD_RECORD_STACK,          /* stacks   jd_record_stack    the enum jd_wait that just ended; none in a CPU sample */
+    JD_RECORD_OP,             /* either   jd_record_object   the name's site; the object is a count of bytes */
+    JD_RECORD_EXEC,           /* waits    jd_record_text     an enum jd_exec; the text is the program's path */
+};
+
+struct jd_record {
+    uint32_t type_and_size; /* the size is the high half */
+    uint32_t word;
+    uint64_t ticks; /* when it happened or ended */
+};
+
+struct jd_record_object {
+    struct jd_record head;
+    uint64_t object;
+};
+
+struct jd_record_text {
+    struct jd_record head;
+    char text[];
+};
+
+enum jd_exec { JD_EXEC_FOLLOWED, JD_EXEC_AGENT_UNREADABLE };
+
+/* Where a present came from. With a key, such as the window, it tells the stream. Recordings store these numbers. */
+enum jd_source {
+    JD_SOURCE_API,
+    JD_SOURCE_SDL,
+    JD_SOURCE_GLX,
+    JD_SOURCE_EGL,
+    JD_SOURCE_VULKAN,
+    JD_SOURCE_X11,
+    JD_SOURCE_WAYLAND,
+    JD_SOURCE_SYMBOL,
+    JD_SOURCES,
+};
+
+struct jd_record_present {
+    struct jd_record head;
+    uint64_t key;
+    uint32_t source;
+    uint32_t hold;
+    uint64_t blit_ns, wait_ns;
+};
+
+struct jd_record_thread {
+    struct jd_record head;
+    uint64_t routine; /* where it started; 0 if not known, or in a change of name */
+    uint32_t tid;
+    uint32_t unused;
+    char name[JD_THREAD_NAME_BYTES];
+};
+
+/* Recordings store these numbers, so new ones go last. */
+enum jd_wait {
+    JD_WAIT_NONE,
+    JD_WAIT_MUTEX,
+    JD_WAIT_RWLOCK,
+    JD_WAIT_CONDITION,
+    JD_WAIT_SEMAPHORE,
+    JD_WAIT_BARRIER,
+    JD_WAIT_FUTEX,
+    JD_WAIT_JOIN,
+    JD_WAIT_START, /* from pthread_create to the new thread's first instruction */
+    JD_WAIT_SLEEP,
+    JD_WAIT_READ,
+    JD_WAIT_WRITE,
+    JD_WAIT_POLL,
+    JD_WAIT_SYNC,
+    JD_WAIT_CALL, /* any other system call; only the recorder sees these */
+    JD_WAIT_CHILD,
+    JD_WAIT_PRESENT, /* this and the next two enclose whatever else the driver waits for */
+    JD_WAIT_ACQUIRE,
+    JD_WAIT_FENCE,
+    JD_WAITS,
+};
+
+enum jd_wait_flag {
+    JD_WAIT_KIND_MASK = 0xFF,
+    JD_WAIT_TIMED_OUT = 1 << 8,
+    JD_WAIT_ASKED = 1 << 9,      /* `value` is the length that it asked for, in ns */
+    JD_WAIT_OVERSLEPT = 1 << 10, /* `value` is how far it ended past its deadline, in ns */
+    JD_WAIT_RELOCKED = 1 << 11,  /* `value` is a mutex that it took again at the end */
+    JD_WAIT_FOR_PID = 1 << 12,   /* `value` is the process that it waited for */
+    JD_WAIT_ON_SOCKET = 1 << 13, /* `text` is the peer's struct sockaddr */
+};
+
+/* An object with this bit is a pipe or socket, and means the same in every process. Others are addresses. */
+#define JD_OBJECT_SHARED (UINT64_C(1) << 63)
+
+struct jd_record_wait {
+    struct jd_record head;
+    uint64_t start_ticks;
+    uint64_t object; /* what a release must name to end it; 0 if none can */
+    uint64_t value;
+    char text[]; /* optional: the file, peer or command */
+};
+
+/* What the kernel charged a thread with between two readings. */
+struct jd_record_usage {
+    struct jd_record head;
+    uint64_t start_ticks;
+    uint64_t cpu_ns;
+    uint32_t minor_faults, major_faults;
+    uint32_t blocks, preemptions; /* voluntary and involuntary context switches */
+};
+
+enum { JD_STACK_REGISTERS = 32, JD_STACK_MAX_BYTES = 40 << 10 };
+
+struct jd_record_stack {
+    struct jd_record head;
+    uint64_t cpu_ns; /* in a CPU sample, the thread's CPU time since the one before */
+    uint64_t pc;
+    uint64_t registers[JD_STACK_REGISTERS]; /* by DWARF number */
+    uint32_t known;                         /* a bit for each register */
+    uint32_t size;                          /* of the copy; the record may hold more after it */
+    uint64_t address;                       /* of the copy */
+    unsigned char bytes[];
+};

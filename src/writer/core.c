@@ -1,0 +1,48 @@
+#include "writer/core.h"
+
+#include <string.h>
+
+#include "writer/lane.h"
+#include "writer/sites.h"
+
+static uint32_t site(const char *name, const char *file, uint32_t line) {
+    return jd_self() ? jd_site_id(name, file, line) : 0;
+}
+
+static void append(struct jd_cursor_ *cursor, enum jd_record_type type, struct jd_record *record, size_t size) {
+    struct jd_thread *self = jd_self();
+    struct jd_record *copy = self ? jd_lane_open(self, JD_LANE_PROGRAM, type, size, jd_ticks()) : NULL;
+    if (!copy)
+        return;
+    copy->word = record->word;
+    memcpy(copy + 1, record + 1, size - sizeof *record);
+    cursor->busy = true; /* until the record is closed, a signal handler must not use what is lent here */
+    jd_lane_lend(self, cursor);
+    jd_lane_close(self, JD_LANE_PROGRAM);
+    cursor->busy = false;
+}
+
+void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks) {
+    jd_usage_read(self, ticks);
+    struct jd_record_present *copy = jd_lane_open(self, JD_LANE_FRAMES, JD_RECORD_PRESENT, sizeof *copy, ticks);
+    if (!copy)
+        return;
+    struct jd_record head = copy->head;
+    head.word = present->head.word;
+    *copy = *present;
+    copy->head = head;
+    copy->blit_ns += self->blit_ns;
+    copy->wait_ns += self->wait_ns;
+    self->blit_ns = self->wait_ns = 0;
+    jd_lane_close(self, JD_LANE_FRAMES);
+}
+
+static void frame(const struct jd_record_present *present) {
+    struct jd_thread *self = jd_self();
+    if (self) {
+        self->marks_own_frames = true;
+        jd_write_present(self, present, jd_ticks());
+    }
+}
+
+const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame};

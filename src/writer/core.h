@@ -1,0 +1,32 @@
+/* The writer as a table of functions.
+ *
+ * The agent and every copy of libjudder hold a writer, but a process must have one alone. So the agent exports its
+ * table, and a libjudder that finds it leaves its own writer unused. The table only ever grows at the end.
+ */
+#pragma once
+
+#include <judder.h>
+#include <stddef.h>
+
+#include "wire/records.h"
+#include "writer/thread.h"
+
+#define JD_AGENT_CORE_SYMBOL "jd_agent_core_1"
+
+struct jd_core {
+    size_t size;
+
+    /* As jd_site_id, but 0 when nothing is being recorded. */
+    uint32_t (*site)(const char *name, const char *file, uint32_t line);
+
+    /* Stamps a record with the time and copies it to the program lane, then lends that lane to `cursor`. */
+    void (*append)(struct jd_cursor_ *cursor, enum jd_record_type type, struct jd_record *record, size_t size);
+
+    /* A present that the program announces itself. */
+    void (*frame)(const struct jd_record_present *present);
+};
+
+extern const struct jd_core jd_own_core;
+
+/* Records a present at `ticks`, with the thread's time in the driver added to it. */
+void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks);

@@ -1,0 +1,169 @@
+#include "writer/lane.h"
+
+enum { ONE_RECORD = 1 << 16, BYTES_MASK = 0xFFFF };
+
+_Static_assert(sizeof(struct jd_block_) == 16 << 10 && offsetof(struct jd_block_, bytes) == sizeof(struct jd_block) &&
+                   sizeof(struct jd_record_) == sizeof(struct jd_record) &&
+                   (int)JD_RECORD_ZONE_BEGIN_ == JD_RECORD_ZONE_BEGIN && (int)JD_RECORD_ZONE_END_ == JD_RECORD_ZONE_END,
+               "judder.h must agree with the wire");
+
+/* Null for an entry that makes no sense: a program that overwrote the segment by mistake must not crash in here. */
+static struct jd_block *block_at(const struct jd_lane *lane, enum jd_lane_kind kind, uint32_t index) {
+    uint32_t offset = index < JD_LANE_MAX_BLOCKS ? lane->blocks[index].offset : 0;
+    if (offset < JD_POOL_OFFSET || offset > jd_process.size - jd_block_size(kind) || offset % 8)
+        return NULL;
+    return (struct jd_block *)((char *)jd_process.segment + offset);
+}
+
+/* The last quarter of the pool is for lanes that have next to nothing, and the very last for frames. */
+static uint32_t pool_limit(enum jd_lane_kind kind, uint32_t block_count) {
+    uint32_t pool = jd_process.size - JD_POOL_OFFSET;
+    return jd_process.size - (kind == JD_LANE_FRAMES ? 0 : block_count < 2 ? pool / 32 : pool / 4);
+}
+
+static bool grow(struct jd_lane *lane, enum jd_lane_kind kind, uint32_t count) {
+    uint32_t size = jd_block_size(kind);
+    uint32_t offset;
+    do {
+        offset = LOAD(jd_process.pool_used);
+        if (count >= jd_lane_blocks(kind) || offset + size > pool_limit(kind, count) ||
+            !jd_commit_pages((char *)jd_process.segment + offset, size))
+            return false;
+    } while (!SWAP_IF(jd_process.pool_used, offset, offset + size));
+    STORE(lane->blocks[count].offset, offset);
+    RELEASE(lane->block_count, count + 1);
+    return true;
+}
+
+static uint32_t choose_block(struct jd_lane *lane, enum jd_lane_kind kind) {
+    uint32_t count = lane->block_count < JD_LANE_MAX_BLOCKS ? lane->block_count : JD_LANE_MAX_BLOCKS;
+    uint32_t oldest = 0;
+    for (uint32_t index = 1; index < count; index++)
+        if ((int32_t)(lane->blocks[index].sequence - lane->blocks[oldest].sequence) < 0)
+            oldest = index;
+    bool was_read = count && (int32_t)(lane->blocks[oldest].sequence - ACQUIRE(lane->drained)) < 0;
+    return !was_read && grow(lane, kind, count) ? count : oldest;
+}
+
+static struct jd_block *advance(struct jd_thread *self, enum jd_lane_kind kind, const struct jd_block *full) {
+    struct jd_lane *lane = &self->slot->lanes[kind];
+    uint32_t records = full ? full->first_record + (full->used >> 16) : 0;
+    uint32_t index = choose_block(lane, kind);
+    struct jd_block *block = block_at(lane, kind, index);
+    if (!block)
+        return NULL;
+    uint32_t sequence = lane->sequence + 1 ? lane->sequence + 1 : 1;
+    STORE(lane->blocks[index].sequence, 0);
+    __sync_synchronize();
+    STORE(block->used, 0);
+    STORE(block->first_record, records);
+    STORE(block->thread, self->serial);
+    STORE(lane->current, index);
+    RELEASE(lane->blocks[index].sequence, sequence);
+    RELEASE(lane->sequence, sequence);
+    return block;
+}
+
+static bool has_room(uint32_t used, enum jd_lane_kind kind, size_t size) {
+    return (used & BYTES_MASK) + size <= jd_block_size(kind) - sizeof(struct jd_block);
+}
+
+static void fill_head(struct jd_record *record, enum jd_record_type type, size_t size, uint64_t ticks) {
+    record->type_and_size = (uint32_t)type | (uint32_t)size << 16;
+    record->word = 0;
+    record->ticks = ticks;
+}
+
+/* Carries on in the block that the slot's last thread left, so that short threads do not use up a block each. */
+static struct jd_block *take_over(struct jd_thread *self, enum jd_lane_kind kind, uint64_t ticks) {
+    const struct jd_lane *lane = &self->slot->lanes[kind];
+    struct jd_block *block = lane->sequence ? block_at(lane, kind, lane->current) : NULL;
+    uint32_t used = block ? block->used : 0;
+    if (!block || !has_room(used, kind, sizeof(struct jd_record)))
+        return advance(self, kind, block);
+    struct jd_record *owner = (struct jd_record *)(block->bytes + (used & BYTES_MASK));
+    fill_head(owner, JD_RECORD_OWNER, sizeof *owner, ticks);
+    owner->word = self->serial;
+    RELEASE(block->used, used + ONE_RECORD + (uint32_t)sizeof *owner);
+    return block;
+}
+
+static size_t rounded(size_t size) {
+    return (size + 7) & ~(size_t)7;
+}
+
+void *jd_lane_open(struct jd_thread *self, enum jd_lane_kind lane, enum jd_record_type type, size_t size,
+                   uint64_t ticks) {
+    struct jd_lane_writer *writer = &self->lanes[lane];
+    if (writer->busy || (lane == JD_LANE_PROGRAM && self->borrower && self->borrower->busy)) {
+        jd_count_drop(JD_DROP_INTERRUPTED);
+        return NULL;
+    }
+    writer->busy = true;
+    SIGNAL_FENCE();
+    if (lane == JD_LANE_PROGRAM)
+        jd_lane_recall(self);
+
+    size = rounded(size);
+    struct jd_block *block = writer->block ? writer->block : take_over(self, lane, ticks);
+    uint32_t used = block ? LOAD(block->used) : 0;
+    if (block && !has_room(used, lane, size)) {
+        block = has_room(0, lane, size) ? advance(self, lane, block) : NULL;
+        used = 0;
+    }
+    if (!block) {
+        jd_count_drop(JD_DROP_NO_ROOM);
+        jd_lane_abandon(self, lane);
+        return NULL;
+    }
+    writer->block = block;
+    writer->used = used;
+    struct jd_record *record = (struct jd_record *)(block->bytes + (used & BYTES_MASK));
+    fill_head(record, type, size, ticks);
+    return record;
+}
+
+void jd_lane_trim(struct jd_record *record, size_t size) {
+    record->type_and_size = (record->type_and_size & 0xFFFF) | (uint32_t)rounded(size) << 16;
+}
+
+void jd_lane_close(struct jd_thread *self, enum jd_lane_kind lane) {
+    struct jd_lane_writer *writer = &self->lanes[lane];
+    struct jd_block *block = writer->block;
+    /* There is none in the child of a signal handler that forked meanwhile. */
+    if (block) {
+        const struct jd_record *record = (const struct jd_record *)(block->bytes + (writer->used & BYTES_MASK));
+        RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
+    }
+    jd_lane_abandon(self, lane);
+}
+
+void jd_lane_abandon(struct jd_thread *self, enum jd_lane_kind lane) {
+    SIGNAL_FENCE();
+    self->lanes[lane].busy = false;
+}
+
+void jd_lane_write(struct jd_thread *self, enum jd_lane_kind lane, enum jd_record_type type, uint32_t word,
+                   uint64_t object, uint64_t ticks) {
+    struct jd_record_object *record = jd_lane_open(self, lane, type, sizeof *record, ticks);
+    if (record) {
+        record->head.word = word;
+        record->object = object;
+        jd_lane_close(self, lane);
+    }
+}
+
+void jd_lane_lend(struct jd_thread *self, struct jd_cursor_ *cursor) {
+    if (jd_process.settings.clock == JD_CLOCK_CYCLES) {
+        self->borrower = cursor;
+        SIGNAL_FENCE();
+        cursor->block = (struct jd_block_ *)self->lanes[JD_LANE_PROGRAM].block;
+    }
+}
+
+void jd_lane_recall(struct jd_thread *self) {
+    if (self->borrower)
+        self->borrower->block = NULL;
+    SIGNAL_FENCE();
+    self->borrower = NULL;
+}

@@ -1,0 +1,194 @@
+#include "writer/process.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <time.h>
+
+#include "writer/thread.h"
+
+enum { FOLDER_BYTES = 128, PATH_BYTES = FOLDER_BYTES + 48 };
+
+static uint32_t never_started = JD_OFF;
+static char folder[FOLDER_BYTES];
+
+struct jd_process jd_process = {.state = &never_started};
+
+uint64_t jd_monotonic_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+/* Returns the settings file if a recorder holds its lock, else a negative number. */
+static long open_settings(void) {
+    char path[PATH_BYTES] = "";
+    jd_append_text(path, sizeof path, folder);
+    jd_append_text(path, sizeof path, "/" JD_SETTINGS_FILE);
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd >= 0 && SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) != -EWOULDBLOCK) {
+        SYSTEM_CALL(SYS_close, fd);
+        return -1;
+    }
+    return fd;
+}
+
+bool jd_recorder_is_alive(void) {
+    long fd = open_settings();
+    if (fd >= 0)
+        SYSTEM_CALL(SYS_close, fd);
+    return fd >= 0;
+}
+
+static bool read_settings(struct jd_settings *settings) {
+    long fd = open_settings();
+    if (fd < 0)
+        return false;
+    long size = SYSTEM_CALL(SYS_read, fd, settings, sizeof *settings);
+    SYSTEM_CALL(SYS_close, fd);
+    return size == sizeof *settings && settings->version == JD_WIRE_VERSION &&
+           settings->variable_count <= JD_MAX_VARIABLES;
+}
+
+/* The largest size that takes little of the address space that the program may use, and raises no SIGXFSZ. */
+static uint32_t affordable_size(void) {
+    struct rlimit64 space = {RLIM64_INFINITY, RLIM64_INFINITY};
+    struct rlimit64 file = space;
+    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_AS, 0, &space);
+    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_FSIZE, 0, &file);
+    uint32_t size = JD_SEGMENT_BYTES;
+    while (size > JD_SEGMENT_MIN_BYTES && (size > space.rlim_cur / 64 || size > file.rlim_cur))
+        size /= 2;
+    return size <= file.rlim_cur ? size : 0;
+}
+
+static struct jd_segment *map_new_segment(uint32_t size) {
+    char path[PATH_BYTES] = "";
+    jd_append_text(path, sizeof path, folder);
+    jd_append_text(path, sizeof path, "/");
+    jd_append_number(path, sizeof path, jd_process.pid);
+    jd_append_text(path, sizeof path, ".");
+    jd_append_number(path, sizeof path, jd_ticks());
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return NULL;
+
+    void *memory = MAP_FAILED;
+    SYSTEM_CALL(SYS_fchmod, fd, 0600); /* whatever the umask */
+    if (!SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) && !SYSTEM_CALL(SYS_ftruncate, fd, size))
+        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, (int)fd, 0);
+    SYSTEM_CALL(SYS_close, fd);
+    if (memory != MAP_FAILED && jd_commit_pages(memory, sizeof(struct jd_header))) {
+        SYSTEM_CALL(SYS_madvise, memory, size, MADV_DONTDUMP);
+        return memory;
+    }
+    if (memory != MAP_FAILED)
+        munmap(memory, size);
+    return NULL; /* the file stays, and tells the recorder that a process could not be recorded */
+}
+
+static void publish(void) {
+    struct jd_header *header = &jd_process.segment->header;
+    header->version = JD_WIRE_VERSION;
+    header->size = jd_process.size;
+    header->pointer_size = sizeof(void *);
+    header->pid = jd_process.pid;
+    header->clock = jd_process.settings.clock;
+    header->flags = jd_process.hooks ? JD_HAS_AGENT : 0;
+    header->address = (uintptr_t)header;
+    header->start_ticks = jd_ticks();
+    SYSTEM_CALL(SYS_prctl, PR_GET_NAME, header->name);
+    jd_process.pool_used = JD_POOL_OFFSET;
+    RELEASE(header->magic, JD_SEGMENT_MAGIC);
+    RELEASE(*jd_process.state, JD_RECORDING);
+}
+
+/* The child's code refers to the parent's sites, and has the parent's libraries. */
+static bool inherit_tables(struct jd_segment *child, const struct jd_segment *parent) {
+    uint32_t modules = LOAD(parent->header.module_count);
+    uint32_t sites = jd_process.sites_used < JD_SITE_BYTES ? jd_process.sites_used : JD_SITE_BYTES;
+    if (modules > JD_MAX_MODULES || !jd_commit_pages(child->modules, modules * sizeof *child->modules) ||
+        !jd_commit_pages(child->sites, sites))
+        return false;
+    memcpy(child->modules, parent->modules, modules * sizeof *child->modules);
+    memcpy(child->sites, parent->sites, sites);
+    child->header.module_count = modules;
+    child->header.module_changes = 1;
+    child->header.control = parent->header.control;
+    return true;
+}
+
+/* Keeps the address, so that nothing which points into the segment dangles. */
+static bool replace_segment(void) {
+    uint32_t size = jd_process.size;
+    struct jd_segment *own = affordable_size() >= size && jd_recorder_is_alive() ? map_new_segment(size) : NULL;
+    if (!own)
+        return false;
+    if (inherit_tables(own, jd_process.segment) &&
+        SYSTEM_CALL(SYS_mremap, own, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, jd_process.segment) ==
+            (long)jd_process.segment)
+        return true;
+    munmap(own, size);
+    return false;
+}
+
+void jd_process_follow_fork(void) {
+    int saved = errno;
+    long pid = SYSTEM_CALL(SYS_getpid);
+    if (pid == (long)jd_process.pid)
+        return;
+    STORE(*jd_process.state, JD_OFF);
+    jd_thread_forget();
+    if (pid < 0)
+        return;
+    jd_process.pid = (uint32_t)pid;
+    if (replace_segment()) {
+        publish();
+        jd_self();
+    } else {
+        /* Lets go of the parent's segment, which would otherwise seem to be in use for as long as the child lives. */
+        (void)mmap(jd_process.segment, jd_process.size, PROT_READ | PROT_WRITE,
+                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+    }
+    errno = saved;
+}
+
+static bool start(const struct jd_thread_hooks *hooks) {
+    const char *session = secure_getenv(JD_SESSION_VARIABLE);
+    if (!session || strlen(session) >= sizeof folder)
+        return false;
+    jd_append_text(folder, sizeof folder, session);
+    jd_process.pid = (uint32_t)SYSTEM_CALL(SYS_getpid);
+    jd_process.size = affordable_size();
+    if (!read_settings(&jd_process.settings) || !jd_process.size || !jd_threads_prepare())
+        return false;
+
+    uint32_t *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (state == MAP_FAILED)
+        return false;
+    *state = JD_OFF;
+    SYSTEM_CALL(SYS_madvise, state, sizeof *state, MADV_WIPEONFORK);
+    jd_process.segment = map_new_segment(jd_process.size);
+    if (!jd_process.segment) {
+        munmap(state, sizeof *state);
+        return false;
+    }
+    jd_process.hooks = hooks;
+    RELEASE(jd_process.state, state);
+    pthread_atfork(NULL, NULL, jd_process_follow_fork);
+    publish();
+    return true;
+}
+
+bool jd_process_start(const struct jd_thread_hooks *hooks) {
+    int saved = errno;
+    bool started = start(hooks);
+    errno = saved;
+    return started;
+}

@@ -1,0 +1,65 @@
+/* The process's segment: joining a session, following fork, and the clock. */
+#pragma once
+
+#include <judder.h>
+
+#include "wire/segment.h"
+#include "wire/session.h"
+#include "writer/system.h"
+
+struct jd_thread;
+
+/* What the agent adds to the life of a thread. */
+struct jd_thread_hooks {
+    void (*began)(struct jd_thread *self);
+    void (*ending)(struct jd_thread *self);
+};
+
+enum jd_state {
+    JD_FORKED, /* 0, since the kernel wipes the state in a child, however that was made */
+    JD_OFF,
+    JD_RECORDING,
+};
+
+struct jd_process {
+    uint32_t *state;
+    struct jd_segment *segment;
+    uint32_t size;
+    uint32_t pid;
+    uint32_t pool_used; /* an offset in the segment */
+    uint32_t sites_used;
+    uint32_t last_serial;
+    const struct jd_thread_hooks *hooks; /* null with no agent */
+    struct jd_settings settings;
+};
+
+extern struct jd_process jd_process;
+
+/* Starts recording if a live recorder is named in the environment. Call it once. */
+bool jd_process_start(const struct jd_thread_hooks *hooks);
+
+/* In a child, on its only thread: swaps the parent's segment for one of its own. */
+void jd_process_follow_fork(void);
+
+bool jd_recorder_is_alive(void);
+
+static inline void jd_count_drop(enum jd_drop what) {
+    FETCH_ADD(jd_process.segment->header.drops[what], 1);
+}
+
+uint64_t jd_monotonic_ns(void);
+
+static inline uint64_t jd_ticks(void) {
+    return LIKELY(jd_process.settings.clock == JD_CLOCK_CYCLES) ? jd_cycles_() : jd_monotonic_ns();
+}
+
+/* Exact once the recorder has measured it; until then, good enough for a threshold. */
+static inline uint64_t jd_ticks_per_ms(void) {
+    uint32_t measured = LOAD(jd_process.segment->header.control.ticks_per_ms);
+    return measured ? measured : 1000000;
+}
+
+static inline uint64_t jd_ticks_to_ns(uint64_t ticks) {
+    uint64_t per_ms = jd_ticks_per_ms();
+    return ticks / per_ms * 1000000 + ticks % per_ms * 1000000 / per_ms;
+}

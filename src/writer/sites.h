@@ -1,0 +1,9 @@
+/* Copies names into the segment, once each. */
+#pragma once
+
+#include <stdint.h>
+
+enum { JD_SITE_TEXT_MAX = 1023 };
+
+/* Returns the site's id, or 0 if the table is full. Longer text is cut. Safe in a signal handler. */
+uint32_t jd_site_id(const char *name, const char *file, uint32_t line);
