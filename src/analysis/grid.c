@@ -182,7 +182,8 @@ static bool errors_cancel(const struct grid *grid, struct window window, bool ca
         size_t lag;
         double max_growth;
     } runs[] = {{3, 1.8}, {5, 2.1}, {8, 2.5}, {13, 3.0}};
-    static const double max_cadence_growth = 1.6;
+    static const double max_cadence_growth = 1.6, max_long_growth = 3.5;
+    static const size_t long_lag = 34;
 
     double phases_ns[GRID_MAX_BEATS], phase_ns = 0;
     size_t count = 0;
@@ -195,6 +196,9 @@ static bool errors_cancel(const struct grid *grid, struct window window, bool ca
     if (count < MIN_BEATS_FOR_NOISE || count < window.count * (cadence ? 3 : 2) / 4)
         return false;
     double single = mean_square_step(phases_ns, count, 1);
+    /* Errors that take many frames to cancel, as a limiter's rounding can, show only in a long window. */
+    if (count >= 5 * long_lag && mean_square_step(phases_ns, count, long_lag) <= single * max_long_growth)
+        return true;
     for (size_t i = 0; i < COUNT_OF(runs); i++)
         if (mean_square_step(phases_ns, count, runs[i].lag) >
             single * (cadence ? max_cadence_growth : runs[i].max_growth))
@@ -216,11 +220,11 @@ static bool is_drifting(const struct grid *grid, struct window window, double sp
 static enum grid_evidence weigh(const struct grid *grid, struct window window) {
     if (share_within(grid->period_ns, grid->tolerance_ns, window) < 0.75)
         return GRID_NONE;
-    struct beat copy[GRID_MAX_BEATS];
-    struct window snapped = snap(grid->period_ns, window, copy);
     double spread = median_distance_ns(grid->period_ns, window) / grid->period_ns;
     if (spread > JITTER_SPREAD)
         return errors_cancel(grid, window, true) ? GRID_LOCKED : GRID_NONE;
+    struct beat copy[GRID_MAX_BEATS];
+    struct window snapped = snap(grid->period_ns, window, copy);
     if (is_drifting(grid, snapped, spread))
         return GRID_NONE;
     if (spread <= TIGHT_SPREAD)
@@ -246,19 +250,21 @@ static struct grid find_usual(struct window window, double median_ns) {
     return by_median.evidence > by_mean.evidence ? by_median : by_mean;
 }
 
-/* Counts the beats that are on time for `period_ns` and that the `usual` grid has no account of. */
+/* Counts the beats that are on time for `period_ns` and that the `usual` grid has no account of. It has one for a beat
+ * that lies on it, and for the short beats with which a limiter makes up for a long one. */
 static size_t count_witnesses(double period_ns, const struct grid *usual, struct window window) {
     size_t count = 0;
+    double behind_ns = 0;
     for (size_t i = 0; i < window.count; i++) {
         const struct beat *beat = &window.beats[i];
-        if (fabs(beat->interval_ns - beat->hold * period_ns) > ALIGNED_DISTANCE * period_ns)
-            continue;
+        bool is_witness = fabs(beat->interval_ns - beat->hold * period_ns) <= ALIGNED_DISTANCE * period_ns;
         if (usual->evidence != GRID_NONE) {
-            bool catches_up = i > 0 && grid_error_ns(usual, beat - 1) > 0.25 * usual->period_ns;
-            if (catches_up || distance_ns(usual->period_ns, beat) <= ALIGNED_DISTANCE * usual->period_ns)
-                continue;
+            double error_ns = grid_error_ns(usual, beat), slack_ns = 0.25 * usual->period_ns;
+            is_witness = is_witness && behind_ns <= slack_ns &&
+                         distance_ns(usual->period_ns, beat) > ALIGNED_DISTANCE * usual->period_ns;
+            behind_ns = fabs(error_ns) <= slack_ns ? 0 : fmax(behind_ns + error_ns, 0);
         }
-        count++;
+        count += is_witness;
     }
     return count;
 }
@@ -269,7 +275,9 @@ static struct grid find_finer(struct window window, double median_ns, const stru
     double usual_ns = mean_between_ns(window, 0.92 * median_ns, 1.08 * median_ns, median_ns);
     for (int missed = 1; missed <= MAX_USUAL_MISSED; missed++) {
         double period_ns = usual_ns * hold / (hold + missed);
-        size_t witnesses = count_witnesses(period_ns, usual, window);
+        /* A very fine grid fits by chance too easily, so a mere cluster of usual frames may speak against it. */
+        struct grid cluster = {.evidence = missed > 1 ? GRID_LOOSE : GRID_NONE, .period_ns = usual_ns};
+        size_t witnesses = count_witnesses(period_ns, usual->evidence != GRID_NONE ? usual : &cluster, window);
         if (witnesses < 3 || witnesses < window.count / 32 ||
             grid_share_aligned(period_ns, window.beats, window.count) < 0.85)
             continue;
@@ -294,6 +302,17 @@ static struct grid find_floor(struct window window) {
     return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns)};
 }
 
+/* A sharp majority with the rest anywhere: a limiter that often falls behind and catches up. */
+static struct grid find_majority(struct window window, double median_ns) {
+    double low_ns = 0.985 * median_ns, high_ns = 1.015 * median_ns;
+    double share = share_between(window, low_ns, high_ns);
+    if (window.count < MIN_BEATS_FOR_NOISE || share < 0.5 ||
+        share_between(window, 0.9 * median_ns, 1.1 * median_ns) > 1.25 * share)
+        return (struct grid){0};
+    double period_ns = mean_between_ns(window, low_ns, high_ns, median_ns);
+    return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns)};
+}
+
 struct grid grid_find(const struct beat *beats, size_t count) {
     if (count < GRID_MIN_BEATS)
         return (struct grid){0};
@@ -307,5 +326,8 @@ struct grid grid_find(const struct beat *beats, size_t count) {
     struct grid finer = find_finer(window, median_ns, &usual);
     if (finer.evidence != GRID_NONE)
         return finer;
-    return usual.evidence != GRID_NONE ? usual : find_floor(window);
+    if (usual.evidence != GRID_NONE)
+        return usual;
+    struct grid lowest = find_floor(window);
+    return lowest.evidence != GRID_NONE ? lowest : find_majority(window, median_ns);
 }

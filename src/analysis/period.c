@@ -13,6 +13,7 @@ static const double SAME_RATE = 0.015;               /* rates that differ by a s
 
 enum {
     START_BEATS = 60,    /* enough to settle on a clear grid without further waiting */
+    LOCK_BEATS = 45,     /* enough for a noisy grid to replace another */
     SEARCH_BEATS = 32,   /* enough to say that there is no grid */
     PLENTY_BEATS = 4000, /* enough for any decision, in however short a time */
     HISTORY_BEATS = 256,
@@ -68,6 +69,8 @@ static size_t review_unknown(struct period_tracker *tracker) {
     if (count >= START_BEATS || last_chance) {
         struct grid grid = count > 0 ? grid_find(latest(tracker, count), count) : (struct grid){0};
         bool is_clear = grid.evidence == GRID_TIGHT || (grid.evidence == GRID_LOCKED && count >= 3 * START_BEATS / 2);
+        /* Many frames off the grid may yet turn out to lie on a finer one. */
+        is_clear = is_clear && grid_share_aligned(grid.period_ns, latest(tracker, count), count) >= 0.9;
         if (grid.evidence == GRID_NONE && last_chance && count >= START_BEATS) {
             /* A program's first frames are often unlike the rest. */
             struct grid later = grid_find(latest(tracker, count / 2), count / 2);
@@ -188,12 +191,17 @@ static enum finding examine(struct period_tracker *tracker, const struct beat *b
     }
 
     struct standing standing = compare(grid, beats, count);
-    bool is_found = found.evidence >= GRID_LOCKED;
+    bool is_found = found.evidence == GRID_TIGHT || (found.evidence == GRID_LOCKED && count >= LOCK_BEATS);
     bool is_faster = is_found ? found.period_ns < grid->period_ns : standing.faster_share > 0.6;
-    bool is_aligned = grid_share_aligned(grid->period_ns, beats, count) >= 0.85;
+    double aligned_share = grid_share_aligned(grid->period_ns, beats, count);
+    bool is_aligned = aligned_share >= 0.85;
     /* A slower display could not show a frame on time for this one, so a few such frames prove a load. */
     bool is_loaded = !is_faster && standing.is_centred && standing.steady_share >= (is_aligned ? 0.05 : 0.2);
-    if (standing.has_recovered || is_loaded || (is_aligned && !is_found && standing.steady_share < 0.05))
+    /* So do frames that lie on this grid and on no slower one. */
+    bool fits_best = is_aligned && !is_found && standing.steady_share < 0.05;
+    if (is_aligned && found.evidence == GRID_TIGHT && !is_faster)
+        fits_best = aligned_share > grid_share_aligned(found.period_ns, beats, count) + 0.05;
+    if (standing.has_recovered || is_loaded || fits_best)
         return GRID_HOLDS;
 
     double measured_ns = tracker->earlier.time_ns + tracker->recent.time_ns;
@@ -204,20 +212,20 @@ static enum finding examine(struct period_tracker *tracker, const struct beat *b
     return GRID_REPLACED;
 }
 
-/* Settles about half of the waiting beats, whose doubt has lasted long enough to be decided. */
+/* Decides between a new mode and late frames, and settles half of the waiting beats. */
 static size_t settle_doubt(struct period_tracker *tracker) {
     size_t count = waiting_count(tracker);
     double window_ns = total_ns(waiting(tracker), count);
     /* A slow or intermittent stream needs the evidence of beats that could not wait. */
     size_t most = count + min_count(tracker->unexplained_count, tracker->first_waiting);
-    while (count < most && (window_ns < MIN_CHANGE_NS || count < SEARCH_BEATS))
+    while (count < most && (window_ns < MIN_CHANGE_NS || count < START_BEATS))
         window_ns += latest(tracker, ++count)->interval_ns;
 
     enum finding finding = GRID_UNPROVEN;
     if ((window_ns >= MIN_CHANGE_NS && count >= GRID_MIN_BEATS) || count >= HISTORY_BEATS)
         finding = examine(tracker, latest(tracker, count), count);
 
-    /* After a change, the first beats are settled here so that the same evidence is never weighed twice. */
+    /* The later half is looked at again with what follows it, in case a change begins there. */
     size_t settled = (waiting_count(tracker) + 1) / 2;
     tracker->in_doubt = false;
     if (finding == GRID_UNPROVEN) {
@@ -248,16 +256,16 @@ static size_t review_fixed(struct period_tracker *tracker) {
 
 /* A free stream looks like a grid by chance now and then, so weaker evidence must be seen more often in a row. */
 static void search_for_grid(struct period_tracker *tracker, size_t count) {
-    static const int votes_needed[] = {[GRID_LOOSE] = 6, [GRID_LOCKED] = 3, [GRID_TIGHT] = 2};
+    static const int votes[] = {[GRID_NONE] = 0, [GRID_LOOSE] = 1, [GRID_LOCKED] = 2, [GRID_TIGHT] = 3};
+    static const int votes_needed = 6;
     struct grid found = grid_find(latest(tracker, count), count);
-    if (found.evidence == GRID_NONE) {
+    if (found.evidence == GRID_NONE || !is_same_rate(found.period_ns, tracker->candidate_ns)) {
+        tracker->candidate_ns = found.evidence == GRID_NONE ? 0 : found.period_ns;
         tracker->candidate_votes = 0;
-    } else if (tracker->candidate_votes == 0 || !is_same_rate(found.period_ns, tracker->candidate_ns)) {
-        tracker->candidate_ns = found.period_ns;
-        tracker->candidate_votes = 1;
-    } else if (++tracker->candidate_votes >= votes_needed[found.evidence]) {
-        begin_mode(tracker, found);
     }
+    tracker->candidate_votes += votes[found.evidence];
+    if (tracker->candidate_votes >= votes_needed)
+        begin_mode(tracker, found);
 }
 
 static size_t review_free(struct period_tracker *tracker) {
@@ -268,7 +276,7 @@ static size_t review_free(struct period_tracker *tracker) {
     if (tracker->unsearched_count >= SEARCH_BEATS) {
         size_t searched = min_count(tracker->unsearched_count + count - settled, tracker->beats.count);
         tracker->unsearched_count = 0;
-        search_for_grid(tracker, min_count(searched, HISTORY_BEATS));
+        search_for_grid(tracker, min_count(searched, 2 * START_BEATS));
     }
     return settled;
 }
@@ -289,20 +297,18 @@ static int64_t median_around_ns(const struct period_tracker *tracker, size_t ind
         values_ns[i] = (int32_t)(beat->interval_ns / beat->hold);
     }
 
-    /* This runs for every frame of a free stream. Counting ranks has no branches to mispredict, and is vectorised. */
-    int32_t ranks[NEIGHBOURS] = {0};
-    for (size_t other = 0; other < count; other++)
-        for (size_t i = 0; i < NEIGHBOURS; i++)
-            ranks[i] += values_ns[other] < values_ns[i];
-    int32_t lower_rank = (int32_t)(count - 1) / 2, upper_rank = (int32_t)count / 2;
-    int32_t lower_ns = 0, upper_ns = 0;
-    for (size_t i = 0; i < NEIGHBOURS; i++) {
-        int32_t if_lower_ns = values_ns[i] * (ranks[i] <= lower_rank);
-        int32_t if_upper_ns = values_ns[i] * (ranks[i] <= upper_rank);
-        lower_ns = if_lower_ns > lower_ns ? if_lower_ns : lower_ns;
-        upper_ns = if_upper_ns > upper_ns ? if_upper_ns : upper_ns;
+    /* This runs for every frame of a free stream. Counting ranks has no branches to mispredict, and is vectorised.
+     * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
+    int32_t middle_rank = (int32_t)count / 2, median_ns = 0;
+    for (size_t i = 0; i < count; i++) {
+        int32_t rank = 0;
+#pragma GCC unroll 4
+        for (size_t other = 0; other < NEIGHBOURS; other++)
+            rank += values_ns[other] < values_ns[i];
+        int32_t if_low_ns = values_ns[i] * (rank <= middle_rank);
+        median_ns = if_low_ns > median_ns ? if_low_ns : median_ns;
     }
-    return ((int64_t)lower_ns + upper_ns) / 2;
+    return median_ns;
 }
 
 int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat) {
