@@ -19,6 +19,8 @@ include(cmake/Options.cmake)
 include(cmake/Library.cmake)
 include(cmake/Agent.cmake)
 include(cmake/Tool.cmake)
+add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(JUDDER_TESTS)
     enable_testing()

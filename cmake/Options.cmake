@@ -3,7 +3,7 @@
 add_library(judder_options INTERFACE)
 target_compile_definitions(judder_options INTERFACE _GNU_SOURCE JUDDER_VERSION="${PROJECT_VERSION}")
 target_compile_options(judder_options INTERFACE
-    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -ffile-prefix-map=${PROJECT_SOURCE_DIR}/=
+    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -ffile-prefix-map=${PROJECT_SOURCE_DIR}=judder
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${JUDDER_WERROR}>:-Werror>)
 

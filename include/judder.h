@@ -39,9 +39,10 @@ JD_API void jd_zone_end(struct jd_site *site);
 #define JD_LIKELY_(condition) __builtin_expect(!!(condition), 1)
 
 #define JD_ZONE_NUMBERED_(name, number) JD_ZONE_DECLARE_(name, number)
-#define JD_ZONE_DECLARE_(name, number)                                               \
-    static struct jd_site jd_site_##number##_ = {0, __LINE__, "" name "", __FILE__}; \
-    struct jd_site *const jd_zone_##number##_ __attribute__((cleanup(jd_zone_leave_), unused)) = jd_zone_enter_(&jd_site_##number##_)
+#define JD_ZONE_DECLARE_(name, number)                                                           \
+    static struct jd_site jd_site_##number##_ = {0, __LINE__, "" name "", __FILE__};             \
+    struct jd_site *const jd_zone_##number##_ __attribute__((cleanup(jd_zone_leave_), unused)) = \
+        jd_zone_enter_(&jd_site_##number##_)
 
 enum { JD_BLOCK_BYTES_ = 16368, JD_RECORD_ZONE_BEGIN_ = 1, JD_RECORD_ZONE_END_ = 2 };
 

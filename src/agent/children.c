@@ -6,15 +6,15 @@
 
 #include "agent/waits.h"
 
-#define WAIT_FOR_CHILD(call, command, pid)                                                  \
-    __extension__({                                                                         \
-        struct jd_waiting waiting;                                                          \
-        jd_wait_begin(&waiting, JD_WAIT_CHILD, 0);                                          \
-        __auto_type result = (call);                                                        \
-        pid_t child = (pid);                                                                \
-        waiting.text = (command);                                                           \
+#define WAIT_FOR_CHILD(call, command, pid)                                                       \
+    __extension__({                                                                              \
+        struct jd_waiting waiting;                                                               \
+        jd_wait_begin(&waiting, JD_WAIT_CHILD, 0);                                               \
+        __auto_type result = (call);                                                             \
+        pid_t child = (pid);                                                                     \
+        waiting.text = (command);                                                                \
         jd_wait_end(&waiting, child > 0 ? JD_WAIT_FOR_PID : 0, child > 0 ? (uint64_t)child : 0); \
-        result;                                                                             \
+        result;                                                                                  \
     })
 
 EXPORT pid_t wait(int *status) {

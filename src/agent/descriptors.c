@@ -18,9 +18,7 @@ enum { ONE_WAY = 1, END_A = 2, END_B = 3, END_MASK = 3 };
 static uint32_t known[DESCRIPTORS];
 
 /* The inodes of socket pairs, which nothing else connects. */
-static struct pair {
-    uint32_t inode, peer;
-} pairs[PAIRS];
+static struct pair { uint32_t inode, peer; } pairs[PAIRS];
 
 static uint32_t channel(uint64_t identity, uint32_t end) {
     uint32_t name = (uint32_t)((identity * UINT64_C(0x9E3779B97F4A7C15)) >> 32);

@@ -21,23 +21,48 @@ void jd_dynamic_read(struct jd_dynamic *dynamic, uintptr_t bias, const ElfW(Dyn)
         /* The loader has added the bias, except where the section is read-only. */
         void *pointer = (void *)(value < bias ? value + bias : value);
         switch (entry->d_tag) {
-        case DT_SYMTAB: dynamic->symbols = pointer; break;
-        case DT_STRTAB: dynamic->strings = pointer; break;
-        case DT_VERSYM: dynamic->versions = pointer; break;
-        case DT_GNU_HASH: dynamic->gnu_hash = pointer; break;
-        case DT_HASH: dynamic->sysv_hash = pointer; break;
+        case DT_SYMTAB:
+            dynamic->symbols = pointer;
+            break;
+        case DT_STRTAB:
+            dynamic->strings = pointer;
+            break;
+        case DT_VERSYM:
+            dynamic->versions = pointer;
+            break;
+        case DT_GNU_HASH:
+            dynamic->gnu_hash = pointer;
+            break;
+        case DT_HASH:
+            dynamic->sysv_hash = pointer;
+            break;
         case DT_REL:
-        case DT_RELA: ordinary->start = pointer; break;
+        case DT_RELA:
+            ordinary->start = pointer;
+            break;
         case DT_RELSZ:
-        case DT_RELASZ: ordinary->size = value; break;
+        case DT_RELASZ:
+            ordinary->size = value;
+            break;
         case DT_RELENT:
-        case DT_RELAENT: ordinary->entry_size = value; break;
+        case DT_RELAENT:
+            ordinary->entry_size = value;
+            break;
         case DT_RELCOUNT:
-        case DT_RELACOUNT: relative_count = value; break;
-        case DT_JMPREL: plt->start = pointer; break;
-        case DT_PLTRELSZ: plt->size = value; break;
-        case DT_PLTREL: plt->entry_size = value == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel)); break;
-        default: break;
+        case DT_RELACOUNT:
+            relative_count = value;
+            break;
+        case DT_JMPREL:
+            plt->start = pointer;
+            break;
+        case DT_PLTRELSZ:
+            plt->size = value;
+            break;
+        case DT_PLTREL:
+            plt->entry_size = value == DT_RELA ? sizeof(ElfW(Rela)) : sizeof(ElfW(Rel));
+            break;
+        default:
+            break;
         }
     }
     size_t skipped = relative_count * ordinary->entry_size;

@@ -35,9 +35,11 @@ static int start(const struct exec *exec, char *const *environment) {
     case BY_DESCRIPTOR:
         return NEXT(fexecve)(exec->fd, exec->arguments, environment);
     case SPAWN_BY_PATH:
-        return NEXT(posix_spawn)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments, environment);
+        return NEXT(posix_spawn)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments,
+                                 environment);
     default:
-        return NEXT(posix_spawnp)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments, environment);
+        return NEXT(posix_spawnp)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments,
+                                  environment);
     }
 }
 
@@ -121,7 +123,8 @@ static void announce(struct jd_thread *self, const struct exec *exec, enum jd_ex
         return;
     record->head.word = outcome;
     record->text[0] = '\0';
-    bool relative = exec->path[0] != '/' && (strchr(exec->path, '/') || exec->way == BY_PATH || exec->way == SPAWN_BY_PATH);
+    bool relative =
+        exec->path[0] != '/' && (strchr(exec->path, '/') || exec->way == BY_PATH || exec->way == SPAWN_BY_PATH);
     if (relative && SYSTEM_CALL(SYS_getcwd, record->text, PATH_BYTES) > 0)
         jd_append_text(record->text, PATH_BYTES, "/");
     jd_append_text(record->text, PATH_BYTES, exec->path);
@@ -184,16 +187,17 @@ static int follow_list(enum exec_way way, const char *path, const char *first, v
     arguments[0] = (char *)first;
     for (size_t index = 1; index < count; index++)
         arguments[index] = va_arg(rest, char *);
-    return follow(&(struct exec){way, path, .arguments = arguments}, with_environment ? va_arg(rest, char **) : environ);
+    return follow(&(struct exec){way, path, .arguments = arguments},
+                  with_environment ? va_arg(rest, char **) : environ);
 }
 
-#define WRAP_LIST(name, way, with_environment)                                \
-    EXPORT int name(const char *path, const char *first, ...) {               \
-        va_list rest;                                                         \
-        va_start(rest, first);                                                \
-        int result = follow_list(way, path, first, rest, with_environment);   \
-        va_end(rest);                                                         \
-        return result;                                                        \
+#define WRAP_LIST(name, way, with_environment)                              \
+    EXPORT int name(const char *path, const char *first, ...) {             \
+        va_list rest;                                                       \
+        va_start(rest, first);                                              \
+        int result = follow_list(way, path, first, rest, with_environment); \
+        va_end(rest);                                                       \
+        return result;                                                      \
     }
 
 WRAP_LIST(execl, BY_PATH, false)

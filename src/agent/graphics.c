@@ -118,9 +118,12 @@ static void mark_frame(const struct jd_hook *hook, const uintptr_t *arguments) {
 
 const struct jd_hook JD_FRAME_SYMBOL_HOOK = {.before = mark_frame};
 
-#define AROUND(function, action, from, index) {#function, .around = (action), .source = JD_SOURCE_##from, .argument = (index)}
-#define BEFORE(function, action, index) {#function, .before = (action), .argument = (index)}
-#define OP(function, name) {#function, .around = op, .note = (name)}
+#define AROUND(function, action, from, index) \
+    { #function, .around = (action), .source = JD_SOURCE_##from, .argument = (index) }
+#define BEFORE(function, action, index) \
+    { #function, .before = (action), .argument = (index) }
+#define OP(function, name) \
+    { #function, .around = op, .note = (name) }
 
 const struct jd_hook JD_GRAPHICS_HOOKS[] = {
     AROUND(SDL_RenderPresent, present, SDL, 0),

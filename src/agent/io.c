@@ -24,20 +24,20 @@ static void begin_on(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     waiting->fd = fd;
 }
 
-#define ON_DESCRIPTOR(kind, call)          \
-    __extension__({                        \
-        struct jd_waiting waiting;         \
-        begin_on(&waiting, kind, fd);      \
-        __auto_type result = (call);       \
-        jd_wait_end(&waiting, 0, 0);       \
-        result;                            \
+#define ON_DESCRIPTOR(kind, call)     \
+    __extension__({                   \
+        struct jd_waiting waiting;    \
+        begin_on(&waiting, kind, fd); \
+        __auto_type result = (call);  \
+        jd_wait_end(&waiting, 0, 0);  \
+        result;                       \
     })
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
-#define WRAP(kind, type, name, parameters, arguments)                \
-    EXPORT type name parameters;                                     \
-    EXPORT type name parameters {                                    \
-        return ON_DESCRIPTOR(JD_WAIT_##kind, NEXT(name) arguments);  \
+#define WRAP(kind, type, name, parameters, arguments)               \
+    EXPORT type name parameters;                                    \
+    EXPORT type name parameters {                                   \
+        return ON_DESCRIPTOR(JD_WAIT_##kind, NEXT(name) arguments); \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -88,15 +88,15 @@ EXPORT int mtx_unlock(mtx_t *mutex) {
 
 /* ---- Conditions. A wait unlocks and relocks its mutex inside the C library, out of the wrappers' sight. ---- */
 
-#define WAIT_FOR_CONDITION(call, timed_out)                                                      \
-    __extension__({                                                                              \
-        struct jd_waiting waiting;                                                               \
-        jd_wait_begin(&waiting, JD_WAIT_CONDITION, ADDRESS(condition));                          \
-        if (has_waiters(mutex))                                                                  \
-            jd_release(ADDRESS(mutex));                                                          \
-        int result = (call);                                                                     \
+#define WAIT_FOR_CONDITION(call, timed_out)                                                            \
+    __extension__({                                                                                    \
+        struct jd_waiting waiting;                                                                     \
+        if (has_waiters(mutex))                                                                        \
+            jd_release(ADDRESS(mutex));                                                                \
+        jd_wait_begin(&waiting, JD_WAIT_CONDITION, ADDRESS(condition));                                \
+        int result = (call);                                                                           \
         jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(result == (timed_out)), ADDRESS(mutex)); \
-        result;                                                                                  \
+        result;                                                                                        \
     })
 
 EXPORT int pthread_cond_wait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex) {
@@ -176,9 +176,10 @@ static bool is_posted(sem_t *semaphore) {
     return !sem_getvalue(semaphore, &value) && value > 0;
 }
 
-#define TAKE_SEMAPHORE(call)       \
-    (is_posted(semaphore) ? (call) \
-                          : WAIT_IN(JD_WAIT_SEMAPHORE, ADDRESS(semaphore), call, TIMED_OUT_IF(result && errno == ETIMEDOUT)))
+#define TAKE_SEMAPHORE(call) \
+    (is_posted(semaphore)    \
+         ? (call)            \
+         : WAIT_IN(JD_WAIT_SEMAPHORE, ADDRESS(semaphore), call, TIMED_OUT_IF(result && errno == ETIMEDOUT)))
 
 EXPORT int sem_wait(sem_t *semaphore) {
     return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));

@@ -34,11 +34,11 @@ static int end_poll(struct jd_waiting *waiting, const struct pollfd *polled, nfd
     return end(waiting, ready);
 }
 
-#define POLL(call)                                    \
-    __extension__({                                   \
-        struct jd_waiting waiting;                    \
-        begin(&waiting, count);                       \
-        end_poll(&waiting, polled, count, (call));    \
+#define POLL(call)                                 \
+    __extension__({                                \
+        struct jd_waiting waiting;                 \
+        begin(&waiting, count);                    \
+        end_poll(&waiting, polled, count, (call)); \
     })
 
 EXPORT int __poll_chk(struct pollfd *polled, nfds_t count, int timeout_ms, size_t room);

@@ -5,13 +5,13 @@
 
 #include "agent/waits.h"
 
-#define SLEEP_FOR(call, asked_ns)                                                     \
-    __extension__({                                                                   \
-        struct jd_waiting waiting;                                                    \
-        jd_wait_begin(&waiting, JD_WAIT_SLEEP, 0);                                    \
-        __auto_type result = (call);                                                  \
-        jd_wait_end(&waiting, result ? 0 : JD_WAIT_ASKED, result ? 0 : (asked_ns));   \
-        result;                                                                       \
+#define SLEEP_FOR(call, asked_ns)                                                   \
+    __extension__({                                                                 \
+        struct jd_waiting waiting;                                                  \
+        jd_wait_begin(&waiting, JD_WAIT_SLEEP, 0);                                  \
+        __auto_type result = (call);                                                \
+        jd_wait_end(&waiting, result ? 0 : JD_WAIT_ASKED, result ? 0 : (asked_ns)); \
+        result;                                                                     \
     })
 
 static uint64_t to_ns(const struct timespec *time) {
@@ -42,7 +42,8 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags, const struct timespec *ti
     jd_wait_begin(&waiting, JD_WAIT_SLEEP, 0);
     int result = NEXT(clock_nanosleep)(clock, flags, time, left);
     struct timespec now;
-    bool readable = clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
+    bool readable =
+        clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
     if (waiting.self && !result && readable && !clock_gettime(clock, &now) && to_ns(&now) >= to_ns(time))
         jd_wait_end(&waiting, JD_WAIT_OVERSLEPT, to_ns(&now) - to_ns(time));
     else

@@ -23,18 +23,19 @@ uintptr_t jd_call_real(const struct jd_call *call) {
     return ((any_function *)call->real)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7], a[8], a[9], a[10], a[11]);
 }
 
-#define DEFINE_WRAPPER(number)                                                                                   \
-    static uintptr_t wrapper_##number(PARAMETERS) {                                                              \
+#define DEFINE_WRAPPER(number)                                                                                      \
+    static uintptr_t wrapper_##number(PARAMETERS) {                                                                 \
         struct jd_call call = {bindings[number].hook, bindings[number].real, {a, b, c, d, e, f, g, h, i, j, k, l}}; \
-        return call.hook->around(&call);                                                                         \
+        return call.hook->around(&call);                                                                            \
     }
 #define LIST_WRAPPER(number) wrapper_##number,
 
 /* The numbers are pasted together in octal. */
 #define EIGHT(each, n) each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7)
-#define SIXTY_FOUR(each, n)                                                                          \
-    EIGHT(each, n##0) EIGHT(each, n##1) EIGHT(each, n##2) EIGHT(each, n##3) EIGHT(each, n##4) EIGHT(each, n##5) \
-    EIGHT(each, n##6) EIGHT(each, n##7)
+#define SIXTY_FOUR(each, n)                                                                                     \
+    EIGHT(each, n##0)                                                                                           \
+    EIGHT(each, n##1) EIGHT(each, n##2) EIGHT(each, n##3) EIGHT(each, n##4) EIGHT(each, n##5) EIGHT(each, n##6) \
+        EIGHT(each, n##7)
 #define EVERY_WRAPPER(each) SIXTY_FOUR(each, 00) SIXTY_FOUR(each, 01)
 
 EVERY_WRAPPER(DEFINE_WRAPPER)

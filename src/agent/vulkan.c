@@ -171,7 +171,8 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAlloc
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     chain->GetInstanceProcAddr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    VkResult result = ((PFN_vkCreateInstance)chain->GetInstanceProcAddr(NULL, "vkCreateInstance"))(wanted, allocator, made);
+    VkResult result =
+        ((PFN_vkCreateInstance)chain->GetInstanceProcAddr(NULL, "vkCreateInstance"))(wanted, allocator, made);
     if (result == VK_SUCCESS) {
         chain->instance = *made;
 #define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
@@ -212,8 +213,8 @@ static void DestroyDevice(VkDevice device, const VkAllocationCallbacks *allocato
     RELEASE(chain->key, NULL);
 }
 
-#define OFFER(function)                      \
-    if (jd_same_text(name, "vk" #function))  \
+#define OFFER(function)                     \
+    if (jd_same_text(name, "vk" #function)) \
         return (PFN_vkVoidFunction)(function);
 
 /* A function that the layers below lack stays missing. */

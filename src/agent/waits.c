@@ -21,7 +21,8 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
         return;
     waiting->start_ticks = jd_ticks();
     jd_usage_update(self, waiting->start_ticks);
-    waiting->outer_kind = self->slot->wait_kind;
+    /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
+    waiting->outer_kind = self->slot->wait_kind >= JD_WAIT_PRESENT ? self->slot->wait_kind : JD_WAIT_NONE;
     self->slot->wait_object = object;
     RELEASE(self->slot->wait_kind, kind);
     /* A mutex tells by itself whether it has waiters, and futex wakes are always recorded. */

@@ -36,13 +36,13 @@ static inline void jd_release_if_awaited(uint64_t object) {
 }
 
 /* Runs `call`, an expression, as a wait; `flags` may look at its `result`. */
-#define WAIT_IN(kind, object, call, flags)         \
-    __extension__({                                \
-        struct jd_waiting waiting_;                \
-        jd_wait_begin(&waiting_, kind, object);    \
-        __auto_type result = (call);               \
-        jd_wait_end(&waiting_, (flags), 0);        \
-        result;                                    \
+#define WAIT_IN(kind, object, call, flags)      \
+    __extension__({                             \
+        struct jd_waiting waiting_;             \
+        jd_wait_begin(&waiting_, kind, object); \
+        __auto_type result = (call);            \
+        jd_wait_end(&waiting_, (flags), 0);     \
+        result;                                 \
     })
 
 #define TIMED_OUT_IF(condition) ((condition) ? JD_WAIT_TIMED_OUT : 0u)

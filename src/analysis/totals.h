@@ -41,5 +41,10 @@ void totals_add(struct totals *totals, const struct frame *frame);
 /* Op names are matched by their text, so the two may come from different pools. Times stop at TIME_MAX. */
 void totals_merge(struct totals *into, const struct totals *from);
 
+/* 0 if they took no time. */
+static inline double totals_average_fps(const struct totals *totals) {
+    return totals->duration_ns ? (double)totals->frames * 1e9 / (double)totals->duration_ns : 0;
+}
+
 /* Leaves `totals` empty. */
 void totals_free(struct totals *totals);

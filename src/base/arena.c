@@ -17,7 +17,8 @@ struct arena_page {
 static char *take(struct arena *arena, size_t size) {
     size = (size + sizeof(uint64_t) - 1) & ~(sizeof(uint64_t) - 1);
     if (!arena->page || arena->page->size - arena->page->used < size) {
-        size_t page_size = size + (arena->bytes < LARGEST_PAGE_BYTES ? arena->bytes + FIRST_PAGE_BYTES : LARGEST_PAGE_BYTES);
+        size_t page_size =
+            size + (arena->bytes < LARGEST_PAGE_BYTES ? arena->bytes + FIRST_PAGE_BYTES : LARGEST_PAGE_BYTES);
         struct arena_page *page = reallocate(NULL, 1, sizeof *page + page_size);
         *page = (struct arena_page){arena->page, 0, page_size};
         arena->page = page;

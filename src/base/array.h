@@ -15,11 +15,11 @@
 
 /* Visits a pointer to each item. */
 #define ARRAY_EACH(item, array) \
-    for (__typeof__((array).items) item = (array).items; item && item < (array).items + (array).count; item++)
+    for (__typeof__(*(array).items) *item = (array).items; item && item < (array).items + (array).count; item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-#define ARRAY_RESERVE(array, wanted)                                                                          \
-    ((wanted) > (array).capacity                                                                              \
+#define ARRAY_RESERVE(array, wanted)                                                                             \
+    ((wanted) > (array).capacity                                                                                 \
          ? (void)((array).items = array_grow((array).items, &(array).capacity, (wanted), sizeof *(array).items)) \
          : (void)0)
 

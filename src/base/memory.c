@@ -8,9 +8,13 @@
 
 static _Thread_local jmp_buf *guard;
 
-void out_of_memory(void) {
+void abandon_guarded(void) {
     if (guard)
         longjmp(*guard, 1);
+}
+
+void out_of_memory(void) {
+    abandon_guarded();
     fputs("judder: out of memory\n", stderr);
     exit(2);
 }

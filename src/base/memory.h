@@ -13,5 +13,8 @@ char *format_string(const char *format, ...) __attribute__((returns_nonnull, mal
 /* Leaves the innermost run_guarded of this thread. Outside one, it says so and exits with status 2. */
 _Noreturn void out_of_memory(void);
 
-/* Runs `work`, and returns false if memory ran out. What `work` was changing must then not be used again. */
+/* Leaves it too, for any other reason. Returns only if there is none. Safe in a handler that does not defer itself. */
+void abandon_guarded(void);
+
+/* Runs `work`, and returns false if it was left. What `work` was changing must then not be used again. */
 bool run_guarded(void (*work)(void *), void *argument);

@@ -51,7 +51,8 @@ static void define(struct decoder *decoder, enum entry_type type, struct input *
         input->bad = true;
     } else if (type == ENTRY_NAME) {
         size_t length = (size_t)(input->end - input->at);
-        map_put_pointer(&decoder->names, id, catalog_name(decoder->catalog, length ? (const char *)input->at : "", length));
+        map_put_pointer(&decoder->names, id,
+                        catalog_name(decoder->catalog, length ? (const char *)input->at : "", length));
     } else if (type == ENTRY_LOCATION) {
         struct location location;
         location.function = take_name(decoder, input, false);

@@ -125,7 +125,7 @@ bool file_writer_add_chunk(struct file_writer *writer, uint32_t segment, const u
     uint8_t *chunk = writer->packed.items;
     size_t packed_size = ZSTD_compress2(writer->compressor, chunk + CHUNK_HEADER_BYTES, room, bytes, size);
     if (ZSTD_isError(packed_size))
-        out_of_memory(); /* with this much room, nothing else can go wrong */
+        out_of_memory();                      /* with this much room, nothing else can go wrong */
     memcpy(chunk, CHUNK_MARKER, MAGIC_BYTES); // NOLINT(bugprone-not-null-terminated-result)
     put_u32(chunk + MAGIC_BYTES, (uint32_t)packed_size);
     put_u32(chunk + MAGIC_BYTES + 4, segment);
@@ -160,7 +160,8 @@ bool file_writer_wants_segment(const struct file_writer *writer) {
 }
 
 bool file_writer_close(struct file_writer *writer, struct error *error) {
-    bool closed = !close(writer->fd) || writer->failed || fail(error, "cannot write %s: %s", writer->path, strerror(errno));
+    bool closed =
+        !close(writer->fd) || writer->failed || fail(error, "cannot write %s: %s", writer->path, strerror(errno));
     ZSTD_freeCCtx(writer->compressor);
     ARRAY_FREE(writer->segment_starts);
     ARRAY_FREE(writer->packed);

@@ -1,22 +1,28 @@
 #include "capture/format.h"
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a member's name
-#define FIELD(kind, member) {FIELD_##kind, sizeof(((struct entry *)0)->member), offsetof(struct entry, member)}
+#define FIELD(kind, member) \
+    { FIELD_##kind, sizeof(((struct entry *)0)->member), offsetof(struct entry, member) }
 #define NUMBER(member) FIELD(UNSIGNED, member)
-#define FIELDS(...) (const struct field[]){__VA_ARGS__, {FIELD_END, 0, 0}}
+#define FIELDS(...)          \
+    (const struct field[]) { \
+        __VA_ARGS__, {       \
+            FIELD_END, 0, 0  \
+        }                    \
+    }
 
 /* A released field never moves or changes its meaning; new ones go last. Those that are often 0 cost nothing there. */
-#define EVENT_FIELDS                                                                                                  \
-    FIELDS(NUMBER(event.type), NUMBER(event.image), NUMBER(event.thread), FIELD(EARLIER, event.start_ns),             \
-           NUMBER(event.wait), NUMBER(event.object), NUMBER(event.value), NUMBER(event.flags),                        \
-           FIELD(STACK, event.stack), FIELD(OPTIONAL_NAME, event.text), NUMBER(event.counts[USAGE_BLOCKS]),           \
-           NUMBER(event.counts[USAGE_PREEMPTIONS]), NUMBER(event.counts[USAGE_MINOR_FAULTS]),                         \
+#define EVENT_FIELDS                                                                                        \
+    FIELDS(NUMBER(event.type), NUMBER(event.image), NUMBER(event.thread), FIELD(EARLIER, event.start_ns),   \
+           NUMBER(event.wait), NUMBER(event.object), NUMBER(event.value), NUMBER(event.flags),              \
+           FIELD(STACK, event.stack), FIELD(OPTIONAL_NAME, event.text), NUMBER(event.counts[USAGE_BLOCKS]), \
+           NUMBER(event.counts[USAGE_PREEMPTIONS]), NUMBER(event.counts[USAGE_MINOR_FAULTS]),               \
            NUMBER(event.counts[USAGE_MAJOR_FAULTS]))
 
 const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_RUN] = FIELDS(FIELD(NAME, run.command), FIELD(NAME, run.version), NUMBER(run.unix_ns), NUMBER(run.evidence),
                          NUMBER(run.sample_hz), FIELD(DOUBLE, run.refresh_hz), NUMBER(run.segment)),
-    [ENTRY_END] = FIELDS(NUMBER(end.wait_status)),
+    [ENTRY_END] = FIELDS(NUMBER(end.wait_status), NUMBER(end.images)),
     [ENTRY_NOTE] = FIELDS(NUMBER(note.kind), FIELD(NAME, note.text)),
     [ENTRY_LOSS] = FIELDS(NUMBER(loss.kind), NUMBER(loss.count)),
     [ENTRY_IMAGE] = FIELDS(NUMBER(image.id), NUMBER(image.pid), FIELD(NAME, image.name)),
@@ -38,5 +44,5 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_SETTLED] = (const struct field[]){{FIELD_END, 0, 0}},
     [ENTRY_STALL_THREAD] = EVENT_FIELDS,
     [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
-                           FIELD(DURATION, stall.recorder_late_ns)),
+                           FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped)),
 };

@@ -59,6 +59,7 @@ struct run_entry {
 
 struct end_entry {
     uint32_t wait_status;
+    uint64_t images; /* how many process images were recorded */
 };
 
 struct note_entry {
@@ -113,6 +114,7 @@ struct stall_entry {
     uint32_t presenter;
     int64_t start_ns;
     int64_t recorder_late_ns;
+    bool stopped; /* the whole process was */
 };
 
 struct entry {

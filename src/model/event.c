@@ -14,6 +14,7 @@ const char *wait_name(enum jd_wait wait) {
 }
 
 const char *source_name(enum jd_source source) {
-    static const char *const NAMES[JD_SOURCES] = {"jd_frame", "SDL", "GLX", "EGL", "Vulkan", "X11", "Wayland", "--frame-at"};
+    static const char *const NAMES[JD_SOURCES] = {"jd_frame", "SDL", "GLX",     "EGL",
+                                                  "Vulkan",   "X11", "Wayland", "--frame-at"};
     return source < JD_SOURCES ? NAMES[source] : "unknown";
 }

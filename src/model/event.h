@@ -21,9 +21,8 @@ enum usage_count { USAGE_MINOR_FAULTS, USAGE_MAJOR_FAULTS, USAGE_BLOCKS, USAGE_P
 
 /* Beside enum jd_wait_flag, for EVENT_SEEN. */
 enum seen_flag {
-    SEEN_RUNNABLE = 1,   /* on a CPU, or waiting for one */
-    SEEN_FAULTING = 2,   /* blocked outside any system call */
-    SEEN_HAS_TIMEOUT = 4,
+    SEEN_RUNNABLE = 1, /* on a CPU, or waiting for one */
+    SEEN_FAULTING = 2, /* blocked outside any system call */
 };
 
 struct event {

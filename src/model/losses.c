@@ -17,3 +17,16 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_BACKLOG] = {"backlog", "events were dropped because the disk or the recorder fell behind"},
     [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "parts of the file were damaged, and were skipped"},
 };
+
+const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
+    [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},
+    [NOTE_PRIVILEGED] = {"privileged", " was not recorded: it gains privileges (setuid, setgid or capabilities)."},
+    [NOTE_FOREIGN] = {"foreign", " was not recorded: it is 32-bit, or for another architecture."},
+    [NOTE_AGENT_UNREADABLE] = {"agent_unreadable", " was not recorded: it could not have read judder's agent."},
+    [NOTE_SANDBOXED] = {"sandboxed",
+                        " installed a seccomp filter. From then on its frames were counted, but not explained."},
+    [NOTE_UNWATCHED] = {"unwatched",
+                        " could not be looked at from outside, so calls that judder does not wrap are unknown."},
+    [NOTE_NO_SAMPLES] = {"no_samples",
+                         "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
+};

@@ -1,7 +1,7 @@
-/* The one table of what can be lost on the way to a report. Every report shows those that are not 0. */
+/* The one table of what can be lost on the way to a report, and of the notes on a run. Every report shows them. */
 #pragma once
 
-#include "wire/segment.h"
+#include "model/entry.h"
 
 /* Recordings store these numbers, so new ones go last. */
 enum loss {
@@ -34,3 +34,6 @@ struct loss_description {
 };
 
 extern const struct loss_description LOSS_DESCRIPTIONS[LOSSES];
+
+/* By enum note_kind. Their text follows the note's own. */
+extern const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS];

@@ -17,7 +17,7 @@
  *              all the same; zero its sequence number, fence, reset it, publish the number
  *     read     acquire the sequence number and `used`, copy, fence, and check the sequence number again
  *
- * A gap in record numbers is a counted loss. The reader writes nothing but `drained` and `control`, which are hints,
+ * A gap in record numbers is a counted loss. The reader writes nothing but `drained`, which is a hint,
  * and trusts nothing: it copies, then validates. Only 32-bit atomics are used.
  */
 #pragma once
@@ -99,7 +99,8 @@ struct jd_module {
     uint8_t build_id[JD_BUILD_ID_BYTES];
 };
 
-/* A string or a place in the source, by value, so that it outlives its library. Its id is its offset among the sites. */
+/* A string or a place in the source, by value, so that it outlives its library. Its id is its offset among the sites.
+ */
 struct jd_site_entry {
     uint32_t size; /* of the whole entry; stored last */
     uint32_t line;
@@ -139,10 +140,6 @@ struct jd_header {
     uint32_t module_changes;
     uint32_t drops[JD_DROPS];
     char name[JD_THREAD_NAME_BYTES];
-    struct {
-        uint32_t ticks_per_ms; /* 0 until the recorder has measured it */
-        uint32_t unused;
-    } control;
 };
 
 struct jd_segment {
@@ -154,5 +151,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 104 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 888,
+_Static_assert(sizeof(struct jd_header) == 96 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 888,
                "the layout must not depend on the compiler");

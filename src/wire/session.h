@@ -19,9 +19,11 @@ struct jd_variable {
 };
 
 struct jd_settings {
-    uint32_t version;   /* JD_WIRE_VERSION */
-    uint32_t clock;     /* an enum jd_clock */
-    uint32_t sample_hz; /* 0 for no samples */
+    uint32_t version;    /* JD_WIRE_VERSION */
+    uint32_t clock;      /* an enum jd_clock */
+    uint32_t sample_hz;  /* 0 for no samples */
+    uint32_t tracer_pid; /* a recorder that is not the program's ancestor, and so must be allowed to read it; or 0 */
+    uint32_t ticks_per_ms;
     uint32_t variable_count;
     char frame_symbol[JD_SYMBOL_BYTES]; /* a function whose calls mark the frames, or empty */
     char agent_path[JD_SETTING_BYTES];

@@ -26,34 +26,27 @@ uint64_t jd_monotonic_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
-/* Returns the settings file if a recorder holds its lock, else a negative number. */
-static long open_settings(void) {
+/* Fails unless a recorder holds the file's lock. One that has given up leaves the file empty. */
+static bool read_from_recorder(void *settings, size_t size) {
     char path[PATH_BYTES] = "";
     jd_append_text(path, sizeof path, folder);
     jd_append_text(path, sizeof path, "/" JD_SETTINGS_FILE);
     long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd >= 0 && SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) != -EWOULDBLOCK) {
-        SYSTEM_CALL(SYS_close, fd);
-        return -1;
-    }
-    return fd;
+    if (fd < 0)
+        return false;
+    bool done = SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK &&
+                SYSTEM_CALL(SYS_read, fd, settings, size) == (long)size;
+    SYSTEM_CALL(SYS_close, fd);
+    return done;
 }
 
-bool jd_recorder_is_alive(void) {
-    long fd = open_settings();
-    if (fd >= 0)
-        SYSTEM_CALL(SYS_close, fd);
-    return fd >= 0;
+static bool recorder_is_alive(void) {
+    return read_from_recorder(&(char){0}, 1);
 }
 
 static bool read_settings(struct jd_settings *settings) {
-    long fd = open_settings();
-    if (fd < 0)
-        return false;
-    long size = SYSTEM_CALL(SYS_read, fd, settings, sizeof *settings);
-    SYSTEM_CALL(SYS_close, fd);
-    return size == sizeof *settings && settings->version == JD_WIRE_VERSION &&
-           settings->variable_count <= JD_MAX_VARIABLES;
+    return read_from_recorder(settings, sizeof *settings) && settings->version == JD_WIRE_VERSION &&
+           settings->ticks_per_ms && settings->variable_count <= JD_MAX_VARIABLES;
 }
 
 /* The largest size that takes little of the address space that the program may use, and raises no SIGXFSZ. */
@@ -104,6 +97,8 @@ static void publish(void) {
     header->address = (uintptr_t)header;
     header->start_ticks = jd_ticks();
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, header->name);
+    if (jd_process.settings.tracer_pid)
+        SYSTEM_CALL(SYS_prctl, PR_SET_PTRACER, jd_process.settings.tracer_pid);
     jd_process.pool_used = JD_POOL_OFFSET;
     RELEASE(header->magic, JD_SEGMENT_MAGIC);
     RELEASE(*jd_process.state, JD_RECORDING);
@@ -120,14 +115,13 @@ static bool inherit_tables(struct jd_segment *child, const struct jd_segment *pa
     memcpy(child->sites, parent->sites, sites);
     child->header.module_count = modules;
     child->header.module_changes = 1;
-    child->header.control = parent->header.control;
     return true;
 }
 
 /* Keeps the address, so that nothing which points into the segment dangles. */
 static bool replace_segment(void) {
     uint32_t size = jd_process.size;
-    struct jd_segment *own = affordable_size() >= size && jd_recorder_is_alive() ? map_new_segment(size) : NULL;
+    struct jd_segment *own = affordable_size() >= size && recorder_is_alive() ? map_new_segment(size) : NULL;
     if (!own)
         return false;
     if (inherit_tables(own, jd_process.segment) &&

@@ -41,8 +41,6 @@ bool jd_process_start(const struct jd_thread_hooks *hooks);
 /* In a child, on its only thread: swaps the parent's segment for one of its own. */
 void jd_process_follow_fork(void);
 
-bool jd_recorder_is_alive(void);
-
 static inline void jd_count_drop(enum jd_drop what) {
     FETCH_ADD(jd_process.segment->header.drops[what], 1);
 }
@@ -53,10 +51,8 @@ static inline uint64_t jd_ticks(void) {
     return LIKELY(jd_process.settings.clock == JD_CLOCK_CYCLES) ? jd_cycles_() : jd_monotonic_ns();
 }
 
-/* Exact once the recorder has measured it; until then, good enough for a threshold. */
 static inline uint64_t jd_ticks_per_ms(void) {
-    uint32_t measured = LOAD(jd_process.segment->header.control.ticks_per_ms);
-    return measured ? measured : 1000000;
+    return jd_process.settings.ticks_per_ms;
 }
 
 static inline uint64_t jd_ticks_to_ns(uint64_t ticks) {

@@ -1,0 +1,64 @@
+# A thin front for CMake. `make demo` and `make test` install what they need on Debian, and list it elsewhere.
+
+BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= $(shell nproc)
+PYTEST = /usr/bin/python3 -m pytest -q
+
+# $(call build,FOLDER,CMAKE OPTIONS,TARGET)
+define build
+@cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
+@cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory
+endef
+
+.PHONY: all demo test test-all test-heavy sanitize lint format bench install clean
+
+all:
+	@scripts/packages build
+	@echo "Building into $(BUILD)/"
+	$(call build,$(BUILD),,all)
+
+demo: all
+	@$(BUILD)/bin/judder run --quiet -o $(BUILD)/demo.judder -- $(BUILD)/bin/stutter
+	@$(BUILD)/bin/judder report $(BUILD)/demo.judder
+
+test:
+	@scripts/packages build test
+	$(call build,$(BUILD),-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON,all)
+	ctest --test-dir $(BUILD) --output-on-failure -j $(JOBS)
+	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
+
+test-all: test lint sanitize test-heavy
+
+test-heavy: all
+	@scripts/packages test heavy
+	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/heavy
+
+# The unit tests, and the recorder on real programs, under each sanitizer.
+sanitize:
+	@scripts/packages build test
+	$(call build,$(BUILD)-asan,-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_SANITIZE='address$(comma)undefined',all)
+	ctest --test-dir $(BUILD)-asan --output-on-failure -j $(JOBS)
+	JUDDER_BUILD=$(BUILD)-asan $(PYTEST) tests/e2e -m sanitized
+	$(call build,$(BUILD)-tsan,-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_SANITIZE=thread,all)
+	ctest --test-dir $(BUILD)-tsan --output-on-failure -j $(JOBS)
+	JUDDER_BUILD=$(BUILD)-tsan $(PYTEST) tests/e2e -m sanitized
+comma := ,
+
+lint:
+	@scripts/packages build test lint
+	$(call build,$(BUILD),-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON,all)
+	scripts/lint $(BUILD)
+
+format:
+	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
+
+bench: all
+	$(BUILD)/bin/judder run --quiet -o $(BUILD)/bench.judder -- $(BUILD)/bin/bench_zone
+	@$(BUILD)/bin/judder report --json $(BUILD)/bench.judder | grep -q '"losses": {}' && echo "and no record was lost"
+
+install: all
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan

@@ -1,0 +1,4 @@
+find_package(ZLIB REQUIRED)
+
+add_executable(stutter stutter.c)
+target_link_libraries(stutter PRIVATE judder::judder judder_options Threads::Threads ZLIB::ZLIB)

@@ -1,0 +1,284 @@
+#include "analysis/state.h"
+
+#include "analysis/stored_totals.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+enum { MAX_STREAMS = 4096, MAX_NOTES = 64, MAX_STALL_THREADS = JD_MAX_SLOTS, SUMMARY_CATALOG_BYTES = 8 << 20 };
+
+struct analysis *analysis_new(const struct analysis_options *options) {
+    struct analysis *analysis = allocate(sizeof *analysis);
+    analysis->options = *options;
+    analysis->report.is_log = options->is_log;
+    analysis->report.run = (struct run_entry){.command = "", .version = ""};
+    analysis->catalog.limit_bytes = options->summary_only ? SUMMARY_CATALOG_BYTES : 1 << 30;
+    return analysis;
+}
+
+struct catalog *analysis_catalog(struct analysis *analysis) {
+    return &analysis->catalog;
+}
+
+struct image *image_for(struct analysis *analysis, uint32_t id) {
+    struct image *image = map_get_pointer(&analysis->images, id);
+    if (!image) {
+        image = allocate(sizeof *image);
+        image->id = id;
+        image->needed_from_ns = TIME_MAX;
+        map_put_pointer(&analysis->images, id, image);
+    }
+    return image;
+}
+
+static double given_refresh(const struct analysis *analysis) {
+    double stored_hz = analysis->report.run.refresh_hz;
+    if (analysis->options.refresh_hz > 0)
+        return analysis->options.refresh_hz;
+    return stored_hz >= REFRESH_LEAST_HZ && stored_hz <= REFRESH_MOST_HZ ? stored_hz : 0;
+}
+
+/* Null past the limit. A stream may be used before it is named, if the chunk that named it was damaged. */
+static struct stream *stream_for(struct analysis *analysis, uint32_t id) {
+    struct stream *stream = map_get_pointer(&analysis->streams, id);
+    if (stream || analysis->streams.count == MAX_STREAMS)
+        return stream;
+    stream = allocate(sizeof *stream);
+    stream->analysis = analysis;
+    stream->report = allocate(sizeof *stream->report);
+    *stream->report = (struct stream_report){.id = id, .name = "(unknown)", .source = JD_SOURCES};
+    stream->judge = judge_new(take_verdict, stream);
+    judge_set_refresh(stream->judge, given_refresh(analysis));
+    map_put_pointer(&analysis->streams, id, stream);
+    ARRAY_PUSH(analysis->active, stream);
+    ARRAY_PUSH(analysis->report.streams, stream->report);
+    return stream;
+}
+
+static void end_stall(struct stream *stream, int64_t time_ns, bool by_present) {
+    struct analysis *analysis = stream->analysis;
+    if (!stream->open_stall)
+        return;
+    struct stall *stall = &analysis->report.stalls.items[stream->open_stall - 1];
+    stall->end_ns = max_ns(time_ns, stall->dump_ns);
+    stall->ended = by_present;
+    stream->open_stall = 0;
+    if (by_present && analysis->options.on_stall)
+        analysis->options.on_stall(analysis->options.context, stream->report, stall);
+}
+
+static void end_stream(struct stream *stream, int64_t time_ns) {
+    if (!stream->judge)
+        return;
+    judge_finish(stream->judge);
+    stream->report->rate = *judge_rate(stream->judge);
+    judge_free(stream->judge);
+    stream->judge = NULL;
+    end_stall(stream, time_ns, false);
+}
+
+static void add_present(struct analysis *analysis, const struct present_entry *entry) {
+    struct stream *stream = stream_for(analysis, entry->stream);
+    if (!stream || !stream->judge) {
+        analysis->report.losses[LOSS_STREAMS]++;
+        return;
+    }
+    struct present present = entry->present;
+    uint64_t number = entry->number > stream->last_number && entry->number < (uint64_t)TIME_MAX
+                          ? entry->number
+                          : stream->last_number + 1;
+    if (!stream->last_number) {
+        stream->first_number = number;
+        stream->judged_until_ns = present.time_ns;
+    } else {
+        present.lost =
+            number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
+    }
+    present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
+    stream->last_number = number;
+    stream->last_present_ns = present.time_ns;
+    if (!analysis->options.is_log)
+        image_for(analysis, stream->image)->last_present_ns = present.time_ns;
+    end_stall(stream, present.time_ns, true);
+    judge_add(stream->judge, &present);
+}
+
+/* Only totals that end where the file's presents begin are news. */
+static void add_totals(struct analysis *analysis, const struct entry *entry) {
+    struct stream *stream = stream_for(analysis, entry->totals.stream);
+    if (stream && (!stream->last_number || entry->totals.through <= stream->first_number))
+        totals_from_entry(&stream->earlier, entry);
+}
+
+/* With no history kept, a stream's new stall takes the place of its last. */
+static struct stall *place_for_stall(struct analysis *analysis, uint32_t stream) {
+    ARRAY_EACH (stall, analysis->report.stalls) {
+        if (!analysis->options.summary_only)
+            break;
+        if (stall->stream == stream) {
+            ARRAY_FREE(stall->threads);
+            return stall;
+        }
+    }
+    ARRAY_PUSH(analysis->report.stalls, (struct stall){0});
+    return &ARRAY_LAST(analysis->report.stalls);
+}
+
+static void add_stall(struct analysis *analysis, const struct entry *entry) {
+    struct stream *stream = stream_for(analysis, entry->stall.stream);
+    if (stream && stream->judge) {
+        end_stall(stream, entry->time_ns, false);
+        struct stall *stall = place_for_stall(analysis, entry->stall.stream);
+        *stall = (struct stall){entry->stall.stream,
+                                entry->stall.presenter,
+                                entry->stall.start_ns,
+                                entry->time_ns,
+                                entry->time_ns,
+                                .recorder_late_ns = entry->stall.recorder_late_ns,
+                                .stopped = entry->stall.stopped};
+        ARRAY_EACH (seen, analysis->stall_threads) {
+            struct actor actor =
+                timeline_actor(&image_for(analysis, seen->image)->timeline, seen->thread, entry->time_ns);
+            ARRAY_PUSH(stall->threads,
+                       (struct stall_thread){seen->thread, actor, seen->flags & SEEN_RUNNABLE, seen->wait, seen->object,
+                                             (uint32_t)seen->value, seen->stack, seen->text});
+        }
+        stream->open_stall = (size_t)(stall - analysis->report.stalls.items) + 1;
+        if (analysis->options.on_stall)
+            analysis->options.on_stall(analysis->options.context, stream->report, stall);
+    }
+    analysis->stall_threads.count = 0;
+}
+
+static void add_note(struct report *report, const struct note_entry *note) {
+    ARRAY_EACH (known, report->notes)
+        if (known->kind == note->kind && known->text == note->text)
+            return;
+    if (note->kind < NOTE_KINDS && report->notes.count < MAX_NOTES)
+        ARRAY_PUSH(report->notes, *note);
+}
+
+static void add_stream(struct analysis *analysis, const struct entry *entry) {
+    struct stream *stream = stream_for(analysis, entry->stream.id);
+    if (stream && entry->type == ENTRY_STREAM_END) {
+        end_stream(stream, entry->time_ns);
+    } else if (stream) {
+        stream->image = entry->stream.image;
+        stream->report->name = entry->stream.name;
+        stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
+        stream->report->pid = image_for(analysis, stream->image)->timeline.pid;
+    }
+}
+
+static void add_about_run(struct report *report, const struct entry *entry) {
+    if (entry->type == ENTRY_RUN) {
+        uint32_t first_segment = report->start_ns ? report->run.segment : entry->run.segment;
+        report->start_ns = report->start_ns ? report->start_ns : entry->time_ns;
+        report->run = entry->run;
+        report->run.segment = first_segment;
+    } else if (entry->type == ENTRY_END) {
+        report->whole = true;
+        report->wait_status = entry->end.wait_status;
+        report->images = entry->end.images;
+    } else if (entry->type == ENTRY_NOTE) {
+        add_note(report, &entry->note);
+    } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {
+        report->losses[entry->loss.kind] = entry->loss.count;
+    }
+}
+
+void analysis_add(void *context, const struct entry *entry) {
+    struct analysis *analysis = context;
+    analysis->report.end_ns = max_ns(analysis->report.end_ns, entry->time_ns);
+    switch (entry->type) {
+    case ENTRY_PRESENT:
+        add_present(analysis, &entry->present);
+        break;
+    case ENTRY_EVENT:
+        timeline_add_event(&image_for(analysis, entry->event.image)->timeline, &entry->event);
+        break;
+    case ENTRY_THREAD:
+        timeline_add_thread(&image_for(analysis, entry->thread.image)->timeline, entry->time_ns, &entry->thread);
+        break;
+    case ENTRY_THREAD_END:
+        timeline_end_thread(&image_for(analysis, entry->thread.image)->timeline, entry->time_ns, entry->thread.serial);
+        break;
+    case ENTRY_IMAGE:
+        image_for(analysis, entry->image.id)->timeline.pid = entry->image.pid;
+        image_for(analysis, entry->image.id)->timeline.name = entry->image.name;
+        break;
+    case ENTRY_IMAGE_END:
+        image_for(analysis, entry->image.id)->ended = true;
+        break;
+    case ENTRY_STREAM:
+    case ENTRY_STREAM_END:
+        add_stream(analysis, entry);
+        break;
+    case ENTRY_TOTALS:
+    case ENTRY_OP_TOTALS:
+        add_totals(analysis, entry);
+        break;
+    case ENTRY_KEPT:
+        note_kept(analysis, entry->kept_from_ns, entry->time_ns);
+        break;
+    case ENTRY_SETTLED:
+        settle(analysis, entry->time_ns);
+        break;
+    case ENTRY_STALL_THREAD:
+        if (analysis->stall_threads.count < MAX_STALL_THREADS && entry->event.wait < JD_WAITS)
+            ARRAY_PUSH(analysis->stall_threads, entry->event);
+        break;
+    case ENTRY_STALL:
+        add_stall(analysis, entry);
+        break;
+    default:
+        add_about_run(&analysis->report, entry);
+    }
+}
+
+static int by_frames(const void *a, const void *b) {
+    const struct stream_report *first = *(struct stream_report *const *)a;
+    const struct stream_report *second = *(struct stream_report *const *)b;
+    return first->totals.frames != second->totals.frames ? COMPARE(second->totals.frames, first->totals.frames)
+                                                         : COMPARE(first->id, second->id);
+}
+
+const struct report *analysis_finish(struct analysis *analysis) {
+    ARRAY_EACH (stream, analysis->active)
+        end_stream(*stream, analysis->report.end_ns);
+    settle(analysis, TIME_MAX + SECOND);
+    MAP_EACH (entry, analysis->streams) {
+        struct stream *stream = map_entry_pointer(entry);
+        stream->report->frames_dropped = stream->earlier.frames;
+        totals_merge(&stream->report->totals, &stream->earlier);
+        groups_sort(&stream->report->groups);
+    }
+    ARRAY_SORT(analysis->report.streams, by_frames);
+    return &analysis->report;
+}
+
+void analysis_free(struct analysis *analysis) {
+    MAP_EACH (entry, analysis->streams) {
+        struct stream *stream = map_entry_pointer(entry);
+        if (stream->judge)
+            judge_free(stream->judge);
+        ARRAY_FREE(stream->pending);
+        baseline_free(&stream->baseline);
+        totals_free(&stream->earlier);
+        free(stream);
+    }
+    MAP_EACH (entry, analysis->images) {
+        struct image *image = map_entry_pointer(entry);
+        timeline_free(&image->timeline);
+        free(image);
+    }
+    map_free(&analysis->streams);
+    map_free(&analysis->images);
+    ARRAY_FREE(analysis->active);
+    ARRAY_FREE(analysis->kept);
+    ARRAY_FREE(analysis->stall_threads);
+    ARRAY_FREE(analysis->scratch.parts);
+    report_free(&analysis->report);
+    arena_free(&analysis->results);
+    catalog_free(&analysis->catalog);
+    free(analysis);
+}

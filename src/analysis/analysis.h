@@ -1,0 +1,33 @@
+/* From entries to a report. The recorder feeds it as it writes, and `judder report` as it reads: same entries, same
+ * answer. It does no I/O and reads no clock. */
+#pragma once
+
+#include "analysis/report.h"
+
+#define REFRESH_LEAST_HZ 0.01
+#define REFRESH_MOST_HZ 100000.0
+
+struct analysis_options {
+    double refresh_hz;     /* overrides the recording's; 0 for none */
+    uint64_t frame_number; /* a frame to report step by step; 0 for none */
+    bool is_log;           /* there are presents alone, and no causes to find */
+    bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
+
+    /* Called when a stall has been dumped, and again when it ends. */
+    void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);
+    void *context;
+};
+
+struct analysis;
+
+struct analysis *analysis_new(const struct analysis_options *options);
+void analysis_free(struct analysis *analysis);
+
+/* Names and stacks in entries must come from here. */
+struct catalog *analysis_catalog(struct analysis *analysis);
+
+/* An entry_callback. Entries need not make sense together. */
+void analysis_add(void *analysis, const struct entry *entry);
+
+/* The report lasts as long as the analysis, which takes no more entries. */
+const struct report *analysis_finish(struct analysis *analysis);

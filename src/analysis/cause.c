@@ -1,0 +1,179 @@
+#include "analysis/cause.h"
+
+#include "analysis/culprit.h"
+#include "analysis/states.h"
+#include "base/units.h"
+
+/* A step, less what of it is excused. */
+struct charge {
+    const struct step *step;
+    uint64_t part;
+    int64_t ns;
+};
+
+typedef ARRAY(struct charge) charge_array;
+
+/* The pacing wait is excused for up to one period, and so is time that the recording left out. */
+static void charge_steps(charge_array *charges, const struct walked_frame *frame, const struct baseline *baseline,
+                         int64_t unkept_ns) {
+    int64_t pacing_ns = frame->expected_ns;
+    ARRAY_EACH (step, frame->path->steps) {
+        int64_t *excuse_ns = !step->stretch                              ? &unkept_ns
+                             : baseline_is_pacing(baseline, frame, step) ? &pacing_ns
+                                                                         : NULL;
+        int64_t excused_ns = excuse_ns ? min_ns(*excuse_ns, step_ns(step)) : 0;
+        if (excuse_ns)
+            *excuse_ns -= excused_ns;
+        if (excused_ns < step_ns(step))
+            ARRAY_PUSH(*charges, (struct charge){step, part_key(frame, step), step_ns(step) - excused_ns});
+    }
+}
+
+/* Leaves only the charges of the part with the most excess, and returns that. */
+static int64_t keep_worst_part(charge_array *charges, const struct baseline *baseline, int64_t expected_ns) {
+    struct map ns = {0};
+    ARRAY_EACH (charge, *charges)
+        map_put(&ns, charge->part, map_get(&ns, charge->part) + (uint64_t)charge->ns);
+    uint64_t worst = 0;
+    int64_t worst_ns = 0;
+    ARRAY_EACH (charge, *charges) {
+        int64_t total_ns = (int64_t)map_get(&ns, charge->part);
+        int64_t excess_ns = total_ns ? total_ns - baseline_part_ns(baseline, charge->part, expected_ns) : 0;
+        map_put(&ns, charge->part, 0);
+        if (excess_ns > worst_ns) {
+            worst = charge->part;
+            worst_ns = excess_ns;
+        }
+    }
+    map_free(&ns);
+    size_t kept = 0;
+    ARRAY_EACH (charge, *charges)
+        if (worst_ns && charge->part == worst)
+            charges->items[kept++] = *charge;
+    charges->count = kept;
+    return worst_ns;
+}
+
+static struct culprit culprit_of(const charge_array *charges, const struct baseline *baseline) {
+    ARRAY(struct weighted_stack) stacks = {0};
+    struct map places = {0};
+    ARRAY_EACH (charge, *charges) {
+        const struct stack *stack = step_stack(charge->step);
+        if (!stack)
+            continue;
+        if (!map_get(&places, (uintptr_t)stack)) {
+            ARRAY_PUSH(stacks, (struct weighted_stack){stack, 0});
+            map_put(&places, (uintptr_t)stack, stacks.count);
+        }
+        stacks.items[map_get(&places, (uintptr_t)stack) - 1].ns +=
+            charge->ns; // NOLINT(clang-analyzer-core.NullDereference)
+    }
+    struct culprit culprit = find_culprit(stacks.items, stacks.count, baseline, charges->items[0].part);
+    map_free(&places);
+    ARRAY_FREE(stacks);
+    return culprit;
+}
+
+static bool goes_through(const struct stack *stack, const struct stack *outer) {
+    for (stack = stack_at_depth(stack, outer->depth); stack && outer; stack = stack->caller, outer = outer->caller)
+        if (function_key(stack->location) != function_key(outer->location))
+            return false;
+    return !outer;
+}
+
+/* Leaves the charges that were spent in `stack`. */
+static void keep_inside(charge_array *charges, const struct stack *stack) {
+    size_t kept = 0;
+    ARRAY_EACH (charge, *charges)
+        if (!stack || goes_through(step_stack(charge->step), stack))
+            charges->items[kept++] = *charge;
+    charges->count = kept;
+}
+
+/* The charge in the middle of them all, by time: it lies in the largest of them more often than not. */
+static const struct step *typical_step(const charge_array *charges) {
+    int64_t half_ns = 0;
+    ARRAY_EACH (charge, *charges)
+        half_ns += charge->ns;
+    half_ns /= 2;
+    const struct charge *charge = charges->items;
+    while (half_ns >= charge->ns && charge + 1 < charges->items + charges->count)
+        half_ns -= charge++->ns;
+    return charge->step;
+}
+
+static void fill_via(struct cause *cause, const struct walked_frame *frame, const struct step *step) {
+    const struct link *links = frame->path->links.items;
+    size_t count = 0;
+    for (int32_t index = step->link; index >= 0; index = links[index].outer)
+        count++;
+    cause->via_count = (uint8_t)(count < CAUSE_MAX_VIA ? count : CAUSE_MAX_VIA);
+    for (int32_t index = step->link; index >= 0; index = links[index].outer) {
+        const struct stretch *wait = links[index].wait;
+        if (--count < CAUSE_MAX_VIA)
+            cause->via[count] = (struct via_step){timeline_actor(frame->timeline, links[index].thread, frame->end_ns),
+                                                  wait->wait, wait->inferred, wait->stack};
+    }
+}
+
+/* Zones are in order of their ends, so those around a moment come from the inside out. */
+static void fill_zones(struct cause *cause, const struct walked_frame *frame, const struct step *step) {
+    const struct thread_line *thread = timeline_thread(frame->timeline, step->thread);
+    const event_array *zones = thread ? &thread->events[EVENT_ZONE] : &(event_array){0};
+    int64_t time_ns = step->start_ns + step_ns(step) / 2;
+    uint64_t depth = UINT64_MAX;
+    const char *names[CAUSE_MAX_ZONES];
+    for (size_t index = first_ending_after(zones, time_ns);
+         index < zones->count && depth && cause->zone_count < CAUSE_MAX_ZONES; index++) {
+        const struct event *zone = &zones->items[index];
+        if (zone->start_ns <= time_ns && zone->value < depth && zone->text) {
+            names[cause->zone_count++] = zone->text;
+            depth = zone->value;
+        } else if (!zone->value) {
+            break;
+        }
+    }
+    for (size_t index = 0; index < cause->zone_count; index++)
+        cause->zones[index] = names[cause->zone_count - 1 - index];
+}
+
+/* Only some of a run of short waits carry a name. */
+static const char *text_of(const charge_array *charges, const struct stretch *typical) {
+    if (!typical || typical->text || kind_is_active(typical->kind))
+        return typical && !kind_is_active(typical->kind) ? typical->text : NULL;
+    ARRAY_EACH (charge, *charges) {
+        const struct stretch *other = charge->step->stretch;
+        if (other && other->text && other->wait == typical->wait && other->object == typical->object)
+            return other->text;
+    }
+    return NULL;
+}
+
+void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
+                int64_t unkept_ns) {
+    charge_array charges = {0};
+    charge_steps(&charges, frame, baseline, unkept_ns);
+    *cause = (struct cause){.excess_ns = keep_worst_part(&charges, baseline, frame->expected_ns)};
+    if (!charges.count) {
+        uint32_t presenter = frame->path->steps.count ? frame->path->steps.items[0].thread : 0;
+        cause->actor = timeline_actor(frame->timeline, presenter, frame->end_ns);
+        cause->missing = unkept_ns ? MISSING_DETAIL : MISSING_EXCESS;
+        ARRAY_FREE(charges);
+        return;
+    }
+    struct culprit culprit = culprit_of(&charges, baseline);
+    keep_inside(&charges, culprit.stack);
+    const struct step *step = typical_step(&charges);
+    const struct stretch *stretch = step->stretch;
+    cause->kind = step->kind;
+    cause->actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
+    cause->stack = culprit.stack;
+    cause->unusual = culprit.unusual;
+    cause->wait = !stretch ? JD_WAIT_NONE : stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
+    cause->text = text_of(&charges, stretch);
+    if (cause->kind == KIND_UNKNOWN)
+        cause->missing = !stretch ? MISSING_RECORDS : stretch->wait ? MISSING_WAKER : MISSING_CALL;
+    fill_via(cause, frame, step);
+    fill_zones(cause, frame, step);
+    ARRAY_FREE(charges);
+}

@@ -1,0 +1,41 @@
+/* Why a frame was late: the part of its path with the most excess over on-time frames. */
+#pragma once
+
+#include "analysis/baseline.h"
+
+enum { CAUSE_MAX_VIA = 8, CAUSE_MAX_ZONES = 8 };
+
+struct via_step {
+    struct actor actor;
+    enum jd_wait wait;
+    bool inferred;
+    const struct stack *stack;
+};
+
+/* Why a cause is KIND_UNKNOWN. */
+enum missing {
+    MISSING_NOTHING,
+    MISSING_DETAIL,  /* the recording does not hold this frame's events */
+    MISSING_RECORDS, /* it does, but none cover the time */
+    MISSING_CALL,    /* the thread was blocked where no wrapper saw it, and before anybody looked */
+    MISSING_WAKER,   /* it was in a wait whose end no wrapper saw */
+    MISSING_EXCESS,  /* nothing took longer than usual */
+};
+
+struct cause {
+    enum kind kind;
+    enum missing missing;
+    struct actor actor;
+    int64_t excess_ns;
+    const struct stack *stack;
+    uint64_t unusual;  /* as in struct culprit */
+    enum jd_wait wait; /* the call that it was in, if any */
+    const char *text;  /* its file, peer or command; may be null */
+    uint8_t via_count, zone_count;
+    struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
+    const char *zones[CAUSE_MAX_ZONES]; /* outermost first */
+};
+
+/* `unkept_ns` is how much of the frame the recording holds no detail of. */
+void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
+                int64_t unkept_ns);

@@ -1,0 +1,131 @@
+#include "analysis/decorate.h"
+
+#include "base/units.h"
+
+/* A sample from this far outside the frame may still belong to a stretch inside it. */
+static const int64_t MARGIN_NS = 200 * MICROSECOND;
+
+/* Cuts stretches at the ends of `spans`, and changes the pieces inside. */
+static void overlay(stretch_array *stretches, const event_array *spans,
+                    void (*change)(struct stretch *, const struct event *)) {
+    size_t index = stretches->count ? first_ending_after(spans, stretches->items[0].start_ns) : spans->count;
+    if (index == spans->count || spans->items[index].start_ns >= ARRAY_LAST(*stretches).end_ns)
+        return;
+    stretch_array pieces = {0};
+    ARRAY_EACH (stretch, *stretches) {
+        for (int64_t time_ns = stretch->start_ns; time_ns < stretch->end_ns;) {
+            while (index < spans->count && spans->items[index].end_ns <= time_ns)
+                index++;
+            const struct event *span = index < spans->count ? &spans->items[index] : NULL;
+            bool inside = span && span->start_ns <= time_ns;
+            struct stretch piece = *stretch;
+            piece.start_ns = time_ns;
+            piece.end_ns = time_ns =
+                !span ? stretch->end_ns : min_ns(stretch->end_ns, inside ? span->end_ns : span->start_ns);
+            if (inside)
+                change(&piece, span);
+            ARRAY_PUSH(pieces, piece);
+        }
+    }
+    ARRAY_FREE(*stretches);
+    *stretches = pieces;
+}
+
+static void put_in_driver(struct stretch *stretch, const struct event *call) {
+    stretch->in_driver = true;
+    if (kind_is_active(stretch->kind))
+        return;
+    if (stretch->kind != KIND_OVERSLEEP)
+        stretch->kind = KIND_PRESENT;
+    stretch->driver_call = call;
+}
+
+static void put_in_stop(struct stretch *stretch, const struct event *stop) {
+    (void)stop;
+    if (stretch->kind != KIND_CPU)
+        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_STOPPED, .stack = stretch->stack};
+}
+
+/* Samples of one thread in the frame, by the kind of wait that they ended; JD_WAIT_NONE is for those at work. */
+struct samples {
+    ARRAY(const struct event *) of[JD_WAITS];
+    size_t next[JD_WAITS];
+};
+
+/* The first sample at or after `time_ns`, and the last before it. Times must not go down from call to call. */
+static void find_around(struct samples *samples, enum jd_wait wait, int64_t time_ns, const struct event **before,
+                        const struct event **after) {
+    size_t *next = &samples->next[wait];
+    while (*next < samples->of[wait].count && samples->of[wait].items[*next]->end_ns < time_ns)
+        ++*next;
+    *before = *next ? samples->of[wait].items[*next - 1] : NULL;
+    *after = *next < samples->of[wait].count ? samples->of[wait].items[*next] : NULL;
+}
+
+/* A short wait has no stack of its own: one is taken whenever waits of its kind have added up to enough. */
+static const struct stack *stack_of_wait(struct samples *samples, const struct event *wait) {
+    const struct event *before;
+    const struct event *after;
+    find_around(samples, wait->wait, wait->end_ns, &before, &after);
+    return after ? after->stack : before ? before->stack : NULL;
+}
+
+static bool is_work(const struct stretch *stretch) {
+    return kind_is_active(stretch->kind) && !stretch->event;
+}
+
+/* Work takes the nearest sample that no wait parts it from, else the nearest at all. */
+static void give_stacks_to_run(struct samples *samples, struct stretch *first, struct stretch *end) {
+    int64_t run_start_ns = first->start_ns;
+    int64_t run_end_ns = end[-1].end_ns;
+    for (struct stretch *stretch = first; stretch < end; stretch++) {
+        const struct event *before;
+        const struct event *after;
+        find_around(samples, JD_WAIT_NONE, stretch->end_ns, &before, &after);
+        bool before_is_closer = before && (!after || (after->end_ns > run_end_ns && before->end_ns > run_start_ns));
+        const struct event *sample = before_is_closer ? before : after;
+        stretch->stack = sample ? sample->stack : NULL;
+    }
+}
+
+/* Handing work to another thread usually ends a phase, just as a wait does. */
+static bool released_at(const struct timeline *timeline, uint32_t thread, int64_t time_ns) {
+    const event_array *releases = &timeline->releases;
+    for (size_t index = first_ending_after(releases, time_ns - 1);
+         index < releases->count && releases->items[index].end_ns < time_ns + 10 * MICROSECOND; index++)
+        if (releases->items[index].thread == thread)
+            return true;
+    return false;
+}
+
+static void give_stacks(stretch_array *stretches, const struct timeline *timeline, const struct thread_line *thread,
+                        int64_t start_ns, int64_t end_ns) {
+    struct samples samples = {0};
+    const event_array *all = &thread->events[EVENT_SAMPLE];
+    for (size_t index = first_ending_after(all, start_ns);
+         index < all->count && all->items[index].end_ns <= end_ns + MARGIN_NS; index++)
+        ARRAY_PUSH(samples.of[all->items[index].wait], &all->items[index]);
+
+    struct stretch *end = stretches->count ? stretches->items + stretches->count : stretches->items;
+    for (struct stretch *stretch = stretches->items; stretch < end;) {
+        struct stretch *first = stretch++;
+        if (is_work(first)) {
+            while (stretch < end && is_work(stretch) && !released_at(timeline, thread->serial, stretch->start_ns))
+                stretch++;
+            give_stacks_to_run(&samples, first, stretch);
+        }
+        if (!first->stack && first->event && first->event->type == EVENT_WAIT)
+            first->stack = stack_of_wait(&samples, first->event);
+        if (!first->stack && first->driver_call)
+            first->stack = stack_of_wait(&samples, first->driver_call);
+    }
+    for (size_t wait = 0; wait < JD_WAITS; wait++)
+        ARRAY_FREE(samples.of[wait]);
+}
+
+void decorate_stretches(stretch_array *stretches, const struct timeline *timeline, const struct thread_line *thread,
+                        int64_t start_ns, int64_t end_ns) {
+    overlay(stretches, &thread->events[EVENT_DRIVER], put_in_driver);
+    give_stacks(stretches, timeline, thread, start_ns, end_ns);
+    overlay(stretches, &timeline->stops, put_in_stop);
+}

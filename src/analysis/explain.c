@@ -1,0 +1,79 @@
+#include "analysis/explain.h"
+
+#include "analysis/scene.h"
+
+struct study {
+    struct scene scene;
+    struct path path;
+    struct walked_frame walked;
+};
+
+static void begin(struct study *study, const struct frame_to_explain *frame) {
+    *study = (struct study){.walked = {frame->timeline, &study->path, frame->end_ns, frame->expected_ns}};
+    scene_open(&study->scene, frame->timeline, frame->start_ns, frame->end_ns);
+    scene_walk(&study->scene, frame->presenter, &study->path);
+}
+
+static void end(struct study *study) {
+    path_free(&study->path);
+    scene_close(&study->scene);
+}
+
+void learn_frame(const struct frame_to_explain *frame, struct baseline *baseline) {
+    struct study study;
+    begin(&study, frame);
+    baseline_add(baseline, &study.walked);
+    end(&study);
+}
+
+static struct actor actor_of(const struct study *study, uint32_t thread) {
+    return timeline_actor(study->walked.timeline, thread, study->walked.end_ns);
+}
+
+static void sum_parts(const struct study *study, struct explanation *explanation) {
+    struct map places = {0};
+    explanation->parts.count = 0;
+    for (size_t index = study->path.steps.count; index--;) {
+        const struct step *step = &study->path.steps.items[index];
+        uint64_t key = part_key(&study->walked, step);
+        if (!map_get(&places, key)) {
+            ARRAY_PUSH(explanation->parts, (struct part){actor_of(study, step->thread), step->kind, 0});
+            map_put(&places, key, explanation->parts.count);
+        }
+        explanation->parts.items[map_get(&places, key) - 1].ns +=
+            step_ns(step); // NOLINT(clang-analyzer-core.NullDereference)
+    }
+    map_free(&places);
+}
+
+static struct frame_step describe_step(const struct study *study, const struct baseline *baseline,
+                                       const struct step *step) {
+    struct frame_step described = {step->start_ns, step->end_ns, actor_of(study, step->thread), step->kind,
+                                   .is_pacing = baseline_is_pacing(baseline, &study->walked, step)};
+    const struct stretch *stretch = step->stretch;
+    if (stretch) {
+        described.wait = stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
+        described.stack = stretch->stack;
+        described.text = stretch->text;
+    }
+    if (step->link >= 0) {
+        const struct link *link = &study->path.links.items[step->link];
+        described.has_waiter = true;
+        described.waiter =
+            (struct via_step){actor_of(study, link->thread), link->wait->wait, link->wait->inferred, link->wait->stack};
+    }
+    return described;
+}
+
+void explain_frame(const struct frame_to_explain *frame, const struct baseline *baseline,
+                   struct explanation *explanation, struct frame_report *detail) {
+    struct study study;
+    begin(&study, frame);
+    find_cause(&explanation->cause, &study.walked, baseline, frame->unkept_ns);
+    if (frame->unkept_ns == frame->end_ns - frame->start_ns)
+        explanation->cause = (struct cause){.missing = MISSING_DETAIL, .actor = actor_of(&study, frame->presenter)};
+    sum_parts(&study, explanation);
+    for (size_t index = study.path.steps.count; detail && index--;)
+        ARRAY_PUSH(detail->steps, describe_step(&study, baseline, &study.path.steps.items[index]));
+    end(&study);
+}

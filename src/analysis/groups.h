@@ -1,0 +1,22 @@
+/* Hitches with the same cause, added up. */
+#pragma once
+
+#include "analysis/cause.h"
+
+/* Past this many, a new cause joins a group that is alike but for its stack. */
+enum { MAX_GROUPS = 512 };
+
+struct group {
+    struct cause cause; /* of the worst hitch, with the stack cut to what they all share */
+    uint64_t frames;
+    int64_t lost_ns;
+    int64_t worst_ns;
+    uint64_t worst_frame; /* its number */
+};
+
+typedef ARRAY(struct group) group_array;
+
+void groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
+
+/* The most time lost first. */
+void groups_sort(group_array *groups);

@@ -1,0 +1,81 @@
+/* The critical path: gives every nanosecond of a frame to one thread. docs/causes.md states the rules. */
+#pragma once
+
+#include "base/array.h"
+#include "model/event.h"
+
+enum kind {
+    KIND_UNKNOWN,
+    KIND_CPU,
+    KIND_FAULTS,
+    KIND_PREEMPTED,
+    KIND_IO,
+    KIND_SLEEP,
+    KIND_OVERSLEEP,
+    KIND_TIMEOUT,
+    KIND_CHILD,
+    KIND_PRESENT,
+    KIND_PAUSE,
+    KIND_STOPPED,
+    KIND_WAKE_LATENCY,
+    KINDS,
+};
+
+const char *kind_name(enum kind kind);
+
+/* A time in which one thread did one thing. */
+struct stretch {
+    int64_t start_ns, end_ns;
+    enum kind kind; /* for a wait that a thread ended: what it is if that thread cannot be followed */
+    enum jd_wait wait;
+    const struct stack *stack;
+    const char *text;
+    uint64_t object;
+    uint32_t peer_pid;               /* the process at the other end, if known */
+    const struct event *event;       /* the wait or the look that it comes from, or null */
+    const struct event *driver_call; /* what it was blocked inside, or null */
+
+    uint32_t waker; /* the thread that ended it, or 0 */
+    int64_t release_ns;
+    int64_t wait_start_ns;
+    bool inferred;   /* the wake was not seen */
+    bool is_lock;    /* the holder matters only for as long as the wait lasted */
+    bool self_timed; /* its thread runs to a clock or a device, not at another thread's bidding */
+    bool in_driver;
+};
+
+/* A wait on the way from the presenting thread. */
+struct link {
+    int32_t outer; /* an index, or -1 */
+    uint32_t thread;
+    const struct stretch *wait;
+    int32_t expires;  /* the link out from here whose lock wait began last, or -1 */
+    bool from_driver; /* this wait or an outer one is inside the graphics driver */
+};
+
+struct step {
+    int64_t start_ns, end_ns;
+    uint32_t thread;
+    enum kind kind;
+    const struct stretch *stretch; /* null where there was none */
+    int32_t link;                  /* the innermost wait that led here, or -1 */
+};
+
+/* A zeroed one is empty. */
+struct path {
+    ARRAY(struct step) steps; /* from the end of the frame to its start */
+    ARRAY(struct link) links;
+};
+
+/* The thread's last stretch that starts before `time_ns`, or null. Within a walk, the time never goes up. */
+typedef const struct stretch *stretch_finder(void *context, uint32_t thread, int64_t time_ns);
+
+/* Replaces `path`. Whatever the stretches are, the steps cover the frame exactly. */
+void path_walk(struct path *path, uint32_t presenter, int64_t start_ns, int64_t end_ns, stretch_finder *find,
+               void *context);
+
+void path_free(struct path *path);
+
+static inline int64_t step_ns(const struct step *step) {
+    return step->end_ns - step->start_ns;
+}

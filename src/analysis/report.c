@@ -1,0 +1,18 @@
+#include "analysis/report.h"
+
+void report_free(struct report *report) {
+    ARRAY_EACH (stream, report->streams) {
+        totals_free(&(*stream)->totals);
+        ARRAY_FREE((*stream)->hitches);
+        ARRAY_FREE((*stream)->groups);
+        free(*stream);
+    }
+    ARRAY_EACH (stall, report->stalls)
+        ARRAY_FREE(stall->threads);
+    ARRAY_EACH (frame, report->frames)
+        ARRAY_FREE(frame->steps);
+    ARRAY_FREE(report->streams);
+    ARRAY_FREE(report->stalls);
+    ARRAY_FREE(report->frames);
+    ARRAY_FREE(report->notes);
+}

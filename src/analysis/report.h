@@ -1,0 +1,101 @@
+/* What the analysis finds, ready to be printed. Names and stacks belong to the analysis's catalog. */
+#pragma once
+
+#include "analysis/groups.h"
+#include "analysis/totals.h"
+#include "model/losses.h"
+
+/* A frame's time on one actor in one kind. */
+struct part {
+    struct actor actor;
+    enum kind kind;
+    int64_t ns;
+};
+
+struct hitch {
+    uint64_t number;
+    enum frame_class class;
+    int32_t missed;
+    int64_t start_ns, end_ns, expected_ns;
+    const struct cause *cause; /* null in a log */
+    const struct part *parts;  /* in order of first appearance; they sum to the interval */
+    size_t part_count;
+    const struct op *ops;
+    size_t op_count;
+};
+
+struct stream_report {
+    uint32_t id;
+    const char *name;
+    enum jd_source source;
+    uint32_t pid; /* 0 in a log */
+    struct totals totals;
+    struct rate rate;
+    uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
+    ARRAY(struct hitch) hitches;
+    group_array groups;
+};
+
+/* A piece of one frame's path. */
+struct frame_step {
+    int64_t start_ns, end_ns;
+    struct actor actor;
+    enum kind kind;
+    enum jd_wait wait;
+    const struct stack *stack;
+    const char *text;
+    bool is_pacing;
+    bool has_waiter;
+    struct via_step waiter; /* who was waiting for this thread meanwhile */
+};
+
+/* The frame that was asked for by number, in one stream. */
+struct frame_report {
+    uint32_t stream;
+    struct hitch frame; /* whatever its class; with a cause only if it is a hitch */
+    bool has_detail;
+    ARRAY(struct frame_step) steps; /* in time order */
+};
+
+struct stall_thread {
+    uint32_t serial;
+    struct actor actor;
+    bool running;
+    enum jd_wait wait;
+    uint64_t object;
+    uint32_t holder; /* the serial number of the thread that has the lock, or 0 */
+    const struct stack *stack;
+    const char *text;
+};
+
+struct stall {
+    uint32_t stream;
+    uint32_t presenter;
+    int64_t start_ns, dump_ns, end_ns;
+    bool ended; /* by a present, rather than by the end of the stream */
+    int64_t recorder_late_ns;
+    bool stopped; /* the whole process was */
+    ARRAY(struct stall_thread) threads;
+};
+
+struct report {
+    bool is_log;
+    struct run_entry run;
+    int64_t start_ns, end_ns;
+    bool whole; /* the recorder saw the run end */
+    uint32_t wait_status;
+    uint64_t images;
+    uint64_t losses[LOSSES];
+    ARRAY(struct note_entry) notes;
+    ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
+    ARRAY(struct stall) stalls;
+    ARRAY(struct frame_report) frames;
+};
+
+void report_free(struct report *report);
+
+/* How much longer a hitch took than it should have. */
+static inline int64_t hitch_lost_ns(const struct hitch *hitch) {
+    int64_t lost_ns = hitch->end_ns - hitch->start_ns - hitch->expected_ns;
+    return lost_ns > 0 ? lost_ns : 0;
+}

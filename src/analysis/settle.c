@@ -1,0 +1,169 @@
+#include "analysis/state.h"
+
+#include "base/units.h"
+
+/* Events that end just after a frame, such as a zone around the present, still belong to it. */
+static const int64_t AFTER_FRAME_NS = 2 * MILLISECOND;
+static const int64_t BEFORE_FRAME_NS = 50 * MILLISECOND;
+/* A stream that is silent for this long while another of its process presents is taken to be out of use. */
+static const int64_t ABANDONED_NS = 30 * SECOND;
+
+enum { MAX_PENDING_FRAMES = 1 << 17, MAX_KEPT_WINDOWS = 1024, MAX_IMAGE_EVENTS = 1 << 18 };
+
+void note_kept(struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
+    if (analysis->kept.count && start_ns <= ARRAY_LAST(analysis->kept).end_ns) {
+        ARRAY_LAST(analysis->kept).end_ns = max_ns(ARRAY_LAST(analysis->kept).end_ns, end_ns);
+        return;
+    }
+    if (analysis->kept.count == MAX_KEPT_WINDOWS)
+        ARRAY_REMOVE(analysis->kept, 0, MAX_KEPT_WINDOWS / 2);
+    ARRAY_PUSH(analysis->kept, (struct kept_window){start_ns, end_ns});
+}
+
+static int64_t unkept_ns(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
+    int64_t missing_ns = end_ns - start_ns;
+    for (size_t index = analysis->kept.count; index-- && analysis->kept.items[index].end_ns > start_ns;) {
+        const struct kept_window *window = &analysis->kept.items[index];
+        missing_ns -= max_ns(0, min_ns(window->end_ns, end_ns) - max_ns(window->start_ns, start_ns));
+    }
+    return missing_ns;
+}
+
+static struct frame_to_explain prepare(struct stream *stream, const struct pending_frame *pending) {
+    const struct hitch *hitch = &pending->hitch;
+    struct timeline *timeline = &image_for(stream->analysis, stream->image)->timeline;
+    timeline_sort(timeline);
+    return (struct frame_to_explain){timeline,           pending->presenter,
+                                     hitch->start_ns,    hitch->end_ns,
+                                     hitch->expected_ns, unkept_ns(stream->analysis, hitch->start_ns, hitch->end_ns)};
+}
+
+static void report_frame(struct stream *stream, const struct pending_frame *pending) {
+    struct analysis *analysis = stream->analysis;
+    struct hitch hitch = pending->hitch;
+    bool is_hitch = hitch.class >= FRAME_LATE;
+    bool was_asked_for = hitch.number == analysis->options.frame_number;
+    struct frame_report detail = {.stream = stream->report->id};
+    if (!analysis->options.is_log) {
+        struct frame_to_explain frame = prepare(stream, pending);
+        struct explanation *found = &analysis->scratch;
+        explain_frame(&frame, &stream->baseline, found, was_asked_for ? &detail : NULL);
+        detail.has_detail = found->cause.missing != MISSING_DETAIL;
+        if (is_hitch)
+            groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
+        if (analysis->options.summary_only)
+            return;
+        hitch.cause = is_hitch ? arena_copy(&analysis->results, &found->cause, sizeof found->cause) : NULL;
+        hitch.parts = arena_copy(&analysis->results, found->parts.items, found->parts.count * sizeof *hitch.parts);
+        hitch.part_count = found->parts.count;
+    }
+    if (is_hitch)
+        ARRAY_PUSH(stream->report->hitches, hitch);
+    if (was_asked_for) {
+        detail.frame = hitch;
+        ARRAY_PUSH(analysis->report.frames, detail);
+    }
+}
+
+static bool is_reported(const struct stream *stream, const struct hitch *frame) {
+    return frame->class >= FRAME_LATE || frame->number == stream->analysis->options.frame_number;
+}
+
+static void learn_from(struct stream *stream, const struct pending_frame *pending) {
+    if (pending->hitch.class != FRAME_ON_TIME ||
+        unkept_ns(stream->analysis, pending->hitch.start_ns, pending->hitch.end_ns))
+        return;
+    struct frame_to_explain frame = prepare(stream, pending);
+    learn_frame(&frame, &stream->baseline);
+}
+
+/* A hitch is held against the frames before it, or at the very start against the first ones after it. */
+static void settle_stream(struct stream *stream, size_t count) {
+    enum { ENOUGH_FRAMES = 16 };
+    size_t learned = 0;
+    for (size_t index = 0; index < count; index++) {
+        while (learned < count && (learned <= index || stream->baseline.frames < ENOUGH_FRAMES))
+            learn_from(stream, &stream->pending.items[learned++]);
+        if (is_reported(stream, &stream->pending.items[index].hitch))
+            report_frame(stream, &stream->pending.items[index]);
+    }
+    ARRAY_REMOVE(stream->pending, 0, count);
+}
+
+void take_verdict(void *context, const struct frame *frame) {
+    struct stream *stream = context;
+    struct analysis *analysis = stream->analysis;
+    totals_add(&stream->report->totals, frame);
+    stream->judged_until_ns = frame->present.time_ns;
+    if (frame->expected_ns)
+        stream->usual_ns = frame->expected_ns;
+    uint64_t number = frame->number + stream->first_number - 1;
+    if (!frame_is_hitch(frame) && number != analysis->options.frame_number &&
+        (analysis->options.is_log || frame->class != FRAME_ON_TIME))
+        return;
+
+    struct pending_frame pending = {
+        {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
+        frame->present.thread};
+    if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
+        pending.hitch.op_count = frame->present.op_count;
+        pending.hitch.ops =
+            arena_copy(&analysis->results, frame->present.ops, frame->present.op_count * sizeof(struct op));
+    }
+    if (analysis->options.is_log) {
+        report_frame(stream, &pending);
+        return;
+    }
+    if (stream->pending.count == MAX_PENDING_FRAMES)
+        settle_stream(stream, MAX_PENDING_FRAMES / 2);
+    ARRAY_PUSH(stream->pending, pending);
+}
+
+/* Returns whether the stream still has frames to come. */
+static bool settle_and_hold(struct stream *stream, int64_t time_ns) {
+    size_t count = 0;
+    if (stream->judge)
+        judge_advance(stream->judge, min_ns(time_ns, TIME_MAX));
+    while (count < stream->pending.count && stream->pending.items[count].hitch.end_ns + AFTER_FRAME_NS <= time_ns)
+        count++;
+    settle_stream(stream, count);
+    if (!stream->judge && !stream->pending.count) {
+        ARRAY_FREE(stream->pending);
+        baseline_free(&stream->baseline);
+        return false;
+    }
+    struct image *image = image_for(stream->analysis, stream->image);
+    int64_t next_start_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
+    if (stream->last_number && image->last_present_ns - stream->last_present_ns < ABANDONED_NS)
+        image->needed_from_ns = min_ns(image->needed_from_ns, next_start_ns);
+    return true;
+}
+
+void settle(struct analysis *analysis, int64_t time_ns) {
+    MAP_EACH (entry, analysis->images)
+        ((struct image *)map_entry_pointer(entry))->needed_from_ns = time_ns;
+    size_t active = 0;
+    ARRAY_EACH (stream, analysis->active)
+        if (settle_and_hold(*stream, time_ns))
+            analysis->active.items[active++] = *stream;
+    analysis->active.count = active;
+
+    ARRAY(struct image *) gone = {0};
+    MAP_EACH (entry, analysis->images) {
+        struct image *image = map_entry_pointer(entry);
+        int64_t from_ns = max_ns(0, min_ns(image->needed_from_ns, time_ns));
+        timeline_forget(&image->timeline, from_ns - BEFORE_FRAME_NS);
+        while (image->timeline.event_count > MAX_IMAGE_EVENTS && time_ns - from_ns > SECOND) {
+            from_ns += (time_ns - from_ns) / 4;
+            timeline_forget(&image->timeline, from_ns);
+        }
+        if (image->ended && !image->timeline.event_count && image->needed_from_ns == time_ns)
+            ARRAY_PUSH(gone, image);
+    }
+    ARRAY_EACH (image, gone) {
+        map_put(&analysis->images, (*image)->id, 0);
+        timeline_free(&(*image)->timeline);
+        free(*image);
+    }
+    ARRAY_FREE(gone);
+}

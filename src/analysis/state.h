@@ -1,0 +1,59 @@
+/* What analysis.c, which takes in entries, shares with settle.c, which explains frames once their events are in. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "analysis/explain.h"
+
+struct image {
+    uint32_t id;
+    bool ended;
+    struct timeline timeline;
+    int64_t needed_from_ns; /* scratch, while settling */
+    int64_t last_present_ns;
+};
+
+/* A frame that has its verdict, and waits for its events. */
+struct pending_frame {
+    struct hitch hitch;
+    uint32_t presenter;
+};
+
+struct stream {
+    struct analysis *analysis;
+    struct stream_report *report;
+    uint32_t image;
+    struct judge *judge; /* null once it has ended */
+    uint64_t first_number, last_number;
+    int64_t last_present_ns, judged_until_ns;
+    int64_t usual_ns; /* what the last frame with a verdict should have taken */
+    ARRAY(struct pending_frame) pending;
+    struct baseline baseline;
+    struct totals earlier; /* from segments that the file no longer holds */
+    size_t open_stall;     /* 1 + its index in the report, or 0 */
+};
+
+struct kept_window {
+    int64_t start_ns, end_ns;
+};
+
+struct analysis {
+    struct analysis_options options;
+    struct catalog catalog;
+    struct arena results;
+    struct report report;
+    struct map images, streams; /* by id */
+    ARRAY(struct stream *) active;
+    ARRAY(struct kept_window) kept; /* in order, and apart */
+    ARRAY(struct event) stall_threads;
+    struct explanation scratch;
+};
+
+struct image *image_for(struct analysis *analysis, uint32_t id);
+
+/* A frame_callback for a stream. */
+void take_verdict(void *stream, const struct frame *frame);
+
+void note_kept(struct analysis *analysis, int64_t start_ns, int64_t end_ns);
+
+/* All events up to `time_ns` are in: explains the frames that end by then, and forgets what no frame needs. */
+void settle(struct analysis *analysis, int64_t time_ns);

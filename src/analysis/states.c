@@ -1,0 +1,272 @@
+/* The agent reads a thread's usage at both ends of every wrapped call, unless it did so under 0.2 ms before, and at
+ * every sample. So between two readings lies one long wait or one long run, never both. The usage says how much of it
+ * was on a CPU and whether the thread ever blocked; what the recorder saw from outside explains the rest. */
+#include "analysis/states.h"
+
+#include "analysis/decorate.h"
+#include "base/units.h"
+
+/* Less time off the CPU than this cannot be told from the error of a reading. */
+static const int64_t RESOLUTION_NS = 250 * MICROSECOND;
+/* How long the state that one look found is taken to have lasted. */
+static const int64_t LOOK_NS = 2 * MILLISECOND;
+
+enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_LOOKS = 32 };
+
+struct builder {
+    stretch_array *stretches;
+    const struct thread_line *thread;
+    int64_t done_ns;
+};
+
+/* Adds `stretch` from where the last one ended up to `end_ns`. */
+static void add(struct builder *builder, int64_t end_ns, struct stretch stretch) {
+    if (end_ns <= builder->done_ns)
+        return;
+    stretch.start_ns = builder->done_ns;
+    stretch.end_ns = builder->done_ns = end_ns;
+    ARRAY_PUSH(*builder->stretches, stretch);
+}
+
+static void add_kind(struct builder *builder, int64_t end_ns, enum kind kind) {
+    add(builder, end_ns, (struct stretch){.kind = kind});
+}
+
+static enum kind kind_of_blocking(enum jd_wait wait, bool timed_out) {
+    if (wait_is_on_thread(wait))
+        return timed_out ? KIND_TIMEOUT : KIND_UNKNOWN;
+    if (wait_is_in_driver(wait))
+        return KIND_PRESENT;
+    return wait == JD_WAIT_NONE    ? KIND_UNKNOWN
+           : wait == JD_WAIT_SLEEP ? KIND_SLEEP
+           : wait == JD_WAIT_CHILD ? KIND_CHILD
+                                   : KIND_IO;
+}
+
+static enum kind kind_of_running(const struct event *usage) {
+    uint64_t faults = usage->counts[USAGE_MINOR_FAULTS];
+    bool mostly_faults = faults >= FEWEST_FAULTS && faults * MILLISECOND / FAULTS_PER_CPU_MS >= usage->value;
+    return mostly_faults ? KIND_FAULTS : KIND_CPU;
+}
+
+/* ---- Inside a wrapped call ---- */
+
+/* When the thread was seen to be awake, though it had not yet come back from the call; else the call's end. */
+static int64_t seen_awake_ns(const struct builder *builder, const struct event *wait) {
+    const event_array *looks = &builder->thread->events[EVENT_SEEN];
+    size_t index = first_ending_after(looks, max_ns(wait->start_ns, wait->end_ns - 3 * LOOK_NS));
+    for (; index < looks->count && looks->items[index].start_ns < wait->end_ns; index++) {
+        const struct event *look = &looks->items[index];
+        if (look->flags & SEEN_RUNNABLE && wait->end_ns - max_ns(look->start_ns, wait->start_ns) > RESOLUTION_NS)
+            return max_ns(look->start_ns, wait->start_ns);
+    }
+    return wait->end_ns;
+}
+
+static int64_t deadline_of(const struct event *wait) {
+    int64_t value_ns = wait->value < (uint64_t)TIME_MAX ? (int64_t)wait->value : TIME_MAX;
+    return wait->flags & JD_WAIT_ASKED       ? wait->start_ns + value_ns
+           : wait->flags & JD_WAIT_OVERSLEPT ? wait->end_ns - value_ns
+                                             : wait->end_ns;
+}
+
+static void add_blocked(struct builder *builder, int64_t end_ns, const struct event *wait) {
+    struct stretch stretch = {.kind = kind_of_blocking(wait->wait, wait->flags & JD_WAIT_TIMED_OUT),
+                              .wait = wait->wait,
+                              .text = wait->text,
+                              .object = wait->object,
+                              .peer_pid = wait->flags & JD_WAIT_FOR_PID ? (uint32_t)wait->value : 0,
+                              .wait_start_ns = wait->start_ns,
+                              .event = wait};
+    /* A release tells exactly when the thread was woken, so such a wait needs no look from outside. */
+    int64_t awake_ns = stretch.kind == KIND_UNKNOWN ? end_ns : min_ns(end_ns, seen_awake_ns(builder, wait));
+    if (stretch.kind == KIND_SLEEP) {
+        awake_ns = min_ns(end_ns, max_ns(awake_ns, deadline_of(wait)));
+        add(builder, min_ns(awake_ns, deadline_of(wait)), stretch);
+        stretch.kind = KIND_OVERSLEEP;
+    }
+    add(builder, awake_ns, stretch);
+    stretch.kind = KIND_PREEMPTED;
+    add(builder, end_ns, stretch);
+}
+
+/* `cpu_ns` is the part of the usage's CPU time that fell inside the call. */
+static void add_wait(struct builder *builder, int64_t end_ns, const struct event *wait, const struct event *usage,
+                     int64_t cpu_ns) {
+    bool never_blocked = usage && !usage->counts[USAGE_BLOCKS] && wait->wait != JD_WAIT_START;
+    if (never_blocked && end_ns - builder->done_ns - cpu_ns < RESOLUTION_NS)
+        cpu_ns = end_ns - builder->done_ns;
+    if (usage && (never_blocked || cpu_ns > RESOLUTION_NS))
+        add_kind(builder, min_ns(end_ns, builder->done_ns + cpu_ns), kind_of_running(usage));
+    /* Without blocking, a thread may still have lost its CPU to the very thread that then released the object. */
+    if (never_blocked)
+        add(builder, end_ns,
+            (struct stretch){.kind = KIND_PREEMPTED,
+                             .wait = wait->wait,
+                             .object = wait->object,
+                             .wait_start_ns = wait->start_ns,
+                             .event = wait});
+    else
+        add_blocked(builder, end_ns, wait);
+}
+
+/* ---- Outside any ---- */
+
+static struct stretch stretch_of_look(const struct event *look) {
+    enum kind kind = look->flags & SEEN_RUNNABLE   ? KIND_PREEMPTED
+                     : look->flags & SEEN_FAULTING ? KIND_FAULTS
+                                                   : kind_of_blocking(look->wait, false);
+    return (struct stretch){.kind = kind,
+                            .wait = look->wait,
+                            .stack = look->stack,
+                            .text = look->text,
+                            .object = look->object,
+                            .event = look};
+}
+
+struct looks {
+    const struct event *events[MAX_LOOKS];
+    double weights[MAX_LOOKS], total;
+    size_t count;
+    int64_t last_blocked_ns;
+};
+
+/* A thread that was seen runnable was only off the CPU for what its own CPU time leaves of that. */
+static void gather_looks(const struct builder *builder, int64_t end_ns, int64_t cpu_ns, struct looks *looks) {
+    const event_array *all = &builder->thread->events[EVENT_SEEN];
+    *looks = (struct looks){.count = 0};
+    for (size_t index = first_ending_after(all, builder->done_ns - 1);
+         index < all->count && all->items[index].start_ns <= end_ns && looks->count < MAX_LOOKS; index++) {
+        const struct event *look = &all->items[index];
+        int64_t seen_ns = min_ns(look->end_ns, end_ns) - max_ns(look->start_ns, builder->done_ns);
+        if (look->flags & SEEN_RUNNABLE) {
+            int64_t running_ns = min_ns(seen_ns, cpu_ns);
+            cpu_ns -= running_ns;
+            seen_ns -= running_ns;
+        } else {
+            looks->last_blocked_ns = min_ns(look->end_ns, end_ns);
+            seen_ns = max_ns(seen_ns, 0) + LOOK_NS;
+        }
+        if (seen_ns > 0) {
+            looks->events[looks->count] = look;
+            looks->total += looks->weights[looks->count++] = (double)seen_ns;
+        }
+    }
+}
+
+/* Time off the CPU in calls that no wrapper sees. It is shared among the states that the recorder saw. */
+static void add_hidden(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns) {
+    int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
+    struct looks looks;
+    gather_looks(builder, end_ns, cpu_ns, &looks);
+    if (!looks.last_blocked_ns) {
+        /* It blocked at some time when nobody looked. Only what was seen runnable can be accounted for. */
+        int64_t preempted_ns = usage->counts[USAGE_PREEMPTIONS] ? min_ns(off_ns, (int64_t)looks.total) : 0;
+        add_kind(builder, end_ns - cpu_ns - preempted_ns,
+                 usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN);
+        add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
+    } else {
+        int64_t blocked_until_ns = clamp_ns(looks.last_blocked_ns + LOOK_NS, builder->done_ns + off_ns, end_ns);
+        int64_t blocked_from_ns = blocked_until_ns - off_ns;
+        add_kind(builder, blocked_from_ns, kind_of_running(usage));
+        double weight = 0;
+        for (size_t index = 0; index < looks.count; index++) {
+            struct stretch stretch = stretch_of_look(looks.events[index]);
+            weight += looks.weights[index];
+            stretch.wait_start_ns = builder->done_ns;
+            int64_t until_ns = blocked_from_ns + (int64_t)((double)off_ns * weight / looks.total);
+            add(builder, index + 1 < looks.count ? min_ns(until_ns, blocked_until_ns) : blocked_until_ns, stretch);
+        }
+    }
+    add_kind(builder, end_ns, kind_of_running(usage));
+}
+
+static void add_run(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns, size_t waits) {
+    int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
+    if (off_ns < RESOLUTION_NS) {
+        add_kind(builder, end_ns, kind_of_running(usage));
+    } else if (!usage->counts[USAGE_BLOCKS] ||
+               (usage->counts[USAGE_BLOCKS] <= waits && usage->counts[USAGE_PREEMPTIONS])) {
+        add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
+        add_kind(builder, end_ns, kind_of_running(usage));
+    } else {
+        add_hidden(builder, end_ns, usage, cpu_ns);
+    }
+}
+
+/* With no usage, as when a thread is still blocked or records were lost, looks are all that there is. */
+static void add_unmeasured(struct builder *builder, int64_t end_ns) {
+    if (end_ns - builder->done_ns < 2 * RESOLUTION_NS && builder->stretches->count &&
+        ARRAY_LAST(*builder->stretches).end_ns == builder->done_ns) {
+        add_kind(builder, end_ns, KIND_CPU); /* too soon after a reading for another, and it made no call */
+        return;
+    }
+    const event_array *looks = &builder->thread->events[EVENT_SEEN];
+    for (size_t index = first_ending_after(looks, builder->done_ns);
+         index < looks->count && looks->items[index].start_ns < end_ns; index++) {
+        const struct event *look = &looks->items[index];
+        if (look->flags & SEEN_RUNNABLE)
+            continue;
+        struct stretch stretch = stretch_of_look(look);
+        stretch.wait_start_ns = builder->done_ns = max_ns(builder->done_ns, look->start_ns);
+        add(builder, min_ns(look->end_ns, end_ns), stretch);
+    }
+    builder->done_ns = max_ns(builder->done_ns, end_ns);
+}
+
+static int64_t share_of(int64_t whole_ns, int64_t part_ns, int64_t of_ns) {
+    return of_ns > 0 && part_ns > 0 ? min_ns(part_ns, (int64_t)((double)whole_ns * (double)part_ns / (double)of_ns))
+                                    : 0;
+}
+
+/* Covers the time up to `end_ns`, which lies wholly inside `usage` or, if that is null, outside any. */
+static void add_span(struct builder *builder, int64_t end_ns, const struct event *usage) {
+    const event_array *waits = &builder->thread->events[EVENT_WAIT];
+    size_t first = first_ending_after(waits, builder->done_ns);
+    size_t end = first;
+    int64_t length_ns = end_ns - builder->done_ns;
+    int64_t waiting_ns = 0;
+    for (int64_t from_ns = builder->done_ns;
+         end < waits->count && waits->items[end].start_ns < end_ns && from_ns < end_ns; end++) {
+        int64_t until_ns = min_ns(waits->items[end].end_ns, end_ns);
+        waiting_ns += max_ns(0, until_ns - max_ns(waits->items[end].start_ns, from_ns));
+        from_ns = until_ns;
+    }
+    int64_t cpu_ns = !usage ? 0 : usage->value < (uint64_t)length_ns ? (int64_t)usage->value : length_ns;
+    int64_t running_ns = length_ns - waiting_ns;
+    int64_t run_cpu_ns = min_ns(cpu_ns, running_ns);
+
+    for (size_t index = first; index <= end; index++) {
+        const struct event *wait = index < end ? &waits->items[index] : NULL;
+        int64_t until_ns = wait ? wait->start_ns : end_ns;
+        if (until_ns > builder->done_ns && usage)
+            add_run(builder, until_ns, usage, share_of(run_cpu_ns, until_ns - builder->done_ns, running_ns),
+                    end - first);
+        else if (until_ns > builder->done_ns)
+            add_unmeasured(builder, until_ns);
+        if (wait) {
+            until_ns = min_ns(wait->end_ns, end_ns);
+            add_wait(builder, until_ns, wait, usage,
+                     share_of(cpu_ns - run_cpu_ns, until_ns - builder->done_ns, waiting_ns));
+        }
+    }
+}
+
+void find_states(stretch_array *stretches, const struct timeline *timeline, const struct thread_line *thread,
+                 int64_t start_ns, int64_t end_ns) {
+    const event_array *usages = &thread->events[EVENT_USAGE];
+    size_t index = first_ending_after(usages, start_ns);
+    struct builder builder = {stretches, thread, start_ns};
+    if (index < usages->count)
+        builder.done_ns = min_ns(start_ns, usages->items[index].start_ns);
+    for (; index < usages->count && usages->items[index].start_ns < end_ns && builder.done_ns < end_ns; index++) {
+        const struct event *usage = &usages->items[index];
+        if (usage->start_ns > builder.done_ns)
+            add_span(&builder, usage->start_ns, NULL);
+        if (usage->end_ns > builder.done_ns)
+            add_span(&builder, usage->end_ns, usage);
+    }
+    if (end_ns > builder.done_ns)
+        add_span(&builder, end_ns, NULL);
+    decorate_stretches(stretches, timeline, thread, start_ns, end_ns);
+}

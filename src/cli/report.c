@@ -1,0 +1,99 @@
+/* judder report */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "cli/command.h"
+#include "cli/input.h"
+#include "cli/recordings.h"
+#include "output/json.h"
+#include "output/text.h"
+
+enum { USUAL_CAUSES = 15 };
+
+static void print_frames(const struct printer *printer, const struct report *report) {
+    /* Each stream has a frame of that number, and the hitch among them is the one that was meant. */
+    bool any_hitch = false;
+    ARRAY_EACH (frame, report->frames)
+        any_hitch |= frame->frame.class >= FRAME_LATE;
+    size_t printed = 0;
+    ARRAY_EACH (frame, report->frames) {
+        if (any_hitch && frame->frame.class < FRAME_LATE)
+            continue;
+        if (printed++)
+            end_line(printer);
+        print_frame(printer, report, frame);
+    }
+}
+
+static void print_stalls(const struct printer *printer, const struct report *report) {
+    if (!report->stalls.count)
+        puts("There were no stalls.");
+    ARRAY_EACH (stall, report->stalls) {
+        if (stall != report->stalls.items)
+            end_line(printer);
+        print(printer, STRONG, "%s in, for %s%s:", duration_words(max_ns(stall->start_ns - report->start_ns, 0)).text,
+              duration_words(stall->end_ns - stall->start_ns).text, stall->ended ? "" : ", to the end");
+        end_line(printer);
+        ARRAY_EACH (stream, report->streams)
+            if ((*stream)->id == stall->stream)
+                print_stall(printer, *stream, stall);
+    }
+}
+
+static int run(int count, char **words) {
+    struct analysis_options options = {0};
+    bool json = false;
+    bool all = false;
+    bool stalls = false;
+    const struct flag flags[] = {
+        {"frame", 0, VALUE_COUNT, &options.frame_number, "N", "show one frame's path step by step", 1, 1e18},
+        {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
+        {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
+        {"refresh", 0, VALUE_NUMBER, &options.refresh_hz, "HZ",
+         "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},
+        {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
+        {0},
+    };
+    char **files = read_flags(&REPORT_COMMAND, flags, count, words, false);
+    if (files[0] && files[1])
+        refuse_usage(&REPORT_COMMAND, "report reads one file, and was given %s and %s", files[0], files[1]);
+    char newest[PATH_MAX];
+    struct error error;
+    if (!files[0] && !find_newest_recording(newest, &error)) {
+        say("%s", error.text);
+        return EXIT_TROUBLE;
+    }
+    const char *path = files[0] ? files[0] : newest;
+    struct analysis *analysis = analyse_file(path, options);
+    if (!analysis)
+        return EXIT_TROUBLE;
+
+    const struct report *report = analysis_finish(analysis);
+    struct printer printer = printer_for(stdout);
+    int status = EXIT_DONE;
+    if (options.frame_number && !report->frames.count) {
+        say("%s holds no frame %" PRIu64 "; it has %s", path, options.frame_number,
+            counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
+        status = EXIT_TROUBLE;
+    } else if (json) {
+        print_report_json(stdout, report);
+    } else if (options.frame_number) {
+        print_frames(&printer, report);
+    } else if (stalls) {
+        print_stalls(&printer, report);
+    } else {
+        if (!files[0]) {
+            print(&printer, FAINT, "%s", path);
+            end_line(&printer);
+        }
+        print_report(
+            &printer, report,
+            &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
+    }
+    analysis_free(analysis);
+    return finish_output(status);
+}
+
+const struct command REPORT_COMMAND = {"report", "Count the late frames in a recording, and say why they were late",
+                                       "[OPTION...] [FILE]\nWith no FILE, reads the newest recording.",
+                                       "judder report --frame 412", run};

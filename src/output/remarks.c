@@ -1,0 +1,86 @@
+/* What a report says beside its figures. */
+#include <sys/wait.h>
+
+#include "output/text.h"
+
+struct remarks {
+    const struct printer *printer;
+    bool any;
+};
+
+static const struct printer *begin(struct remarks *remarks) {
+    if (!remarks->any)
+        end_line(remarks->printer);
+    remarks->any = true;
+    return remarks->printer;
+}
+
+#define REMARK(remarks, ...) (print(begin(remarks), WARNING, __VA_ARGS__), end_line((remarks)->printer))
+
+static void remark_on_stalls(struct remarks *remarks, const struct report *report) {
+    /* A program that takes a moment to shut down has not hung. */
+    static const int64_t LEAST_HANG_NS = 1000000000;
+    ARRAY_EACH (stall, report->stalls) {
+        if (stall->ended ||
+            (stall->end_ns - stall->start_ns < LEAST_HANG_NS && report->whole && !WIFSIGNALED(report->wait_status)))
+            continue;
+        ARRAY_EACH (stream, report->streams) {
+            if ((*stream)->id != stall->stream)
+                continue;
+            print(begin(remarks), WARNING,
+                  "%s presented nothing in its last %s. judder report --stalls shows what its threads were doing.",
+                  (*stream)->name, duration_words(stall->end_ns - stall->start_ns).text);
+            end_line(remarks->printer);
+        }
+    }
+}
+
+void print_remarks(const struct printer *printer, const struct report *report) {
+    struct remarks remarks = {printer, false};
+    ARRAY_EACH (note, report->notes)
+        REMARK(&remarks, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
+    for (size_t loss = 0; loss < LOSSES; loss++)
+        if (report->losses[loss])
+            REMARK(&remarks, "Lost: %s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
+    if (report->is_log)
+        return;
+    remark_on_stalls(&remarks, report);
+    if (report->run.segment)
+        REMARK(&remarks, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
+                         "causes of its newest part.");
+    if (!report->whole)
+        REMARK(&remarks,
+               "The recording stops short: it is still being written, the recorder was killed, or the file was cut.");
+    else if (WIFSIGNALED(report->wait_status))
+        REMARK(&remarks, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
+               strsignal(WTERMSIG(report->wait_status)));
+}
+
+static bool has_note(const struct report *report, enum note_kind kind) {
+    ARRAY_EACH (note, report->notes)
+        if (note->kind == kind)
+            return true;
+    return false;
+}
+
+void print_no_frames(const struct printer *printer, const struct report *report) {
+    static const char *const UNKNOWN_API[] = {
+        "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images. The program may have",
+        "ended before it drew, handed over to an instance that was already running, or drawn in some other way.",
+        "For another way, name a library function that it calls once a frame (judder run --frame-at SYMBOL),",
+        "or link libjudder and call jd_frame().", NULL};
+    static const char *const NOT_LOADED[] = {
+        "judder's agent never got into the program. It cannot enter one that is statically linked, setuid or 32-bit.",
+        "Run a dynamically linked build, or link libjudder and call jd_frame().", NULL};
+    print(printer, WARNING,
+          report->streams.count ? "No frames: there was a single present, and a frame lies between two."
+                                : "No frames were presented.");
+    end_line(printer);
+    if (report->streams.count || report->is_log || !report->whole)
+        return;
+    bool kept_out = !report->images || has_note(report, NOTE_STATIC) || has_note(report, NOTE_FOREIGN);
+    for (const char *const *line = kept_out ? NOT_LOADED : UNKNOWN_API; *line; line++) {
+        print(printer, PLAIN, "%s", *line);
+        end_line(printer);
+    }
+}

@@ -1,0 +1,211 @@
+#include "output/sentence.h"
+
+enum { BRIEF_FRAMES = 3 };
+
+void print_actor(const struct printer *printer, const struct actor *actor) {
+    print(printer, THREAD, "%s", actor->name);
+    if (actor->name_is_inherited)
+        print(printer, THREAD, "/%s", actor->routine ? actor->routine : "thread");
+}
+
+static void print_place(const struct printer *printer, const struct location *location) {
+    if (location->file[0] && location->line)
+        print(printer, FAINT, " (%s:%u)", base_name(location->file), location->line);
+}
+
+/* Marks the innermost frame, and then those that on-time frames do not have; failing that, the next ones out. Of the
+ * C library's frames, only the one that the program called says anything to its author. */
+static size_t choose_frames(const struct stack *stack, uint64_t unusual, const struct stack **chosen) {
+    for (; stack->caller && location_is_system(stack->location) && location_is_system(stack->caller->location);
+         unusual >>= 1)
+        stack = stack->caller;
+    size_t count = 0;
+    chosen[count++] = stack;
+    uint64_t outer_unusual = unusual & 1 ? 0 : unusual >> 1;
+    for (stack = stack->caller; stack && count < BRIEF_FRAMES; stack = stack->caller, outer_unusual >>= 1)
+        if ((!outer_unusual || outer_unusual & 1) && !location_is_system(stack->location) &&
+            stack->location->function != chosen[count - 1]->location->function)
+            chosen[count++] = stack;
+    return count;
+}
+
+void print_brief_stack(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
+    const struct stack *chosen[BRIEF_FRAMES];
+    size_t count = choose_frames(stack, unusual, chosen);
+    /* The line that is given is the innermost of the program's own that a late frame alone has reached. */
+    size_t placed = count;
+    for (size_t index = count; index--;) {
+        uint32_t inner = stack->depth - chosen[index]->depth;
+        bool is_unusual = !unusual || (inner < 64 && unusual >> inner & 1);
+        if (chosen[index]->location->line && !location_is_system(chosen[index]->location) &&
+            (is_unusual || placed == count))
+            placed = index;
+    }
+    for (size_t index = 0; index < count; index++) {
+        if (index)
+            print(printer, FAINT, chosen[index] == chosen[index - 1]->caller ? " < " : " < ... < ");
+        print(printer, CODE, "%s", chosen[index]->location->function);
+        if (index == placed)
+            print_place(printer, chosen[index]->location);
+    }
+}
+
+void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
+    for (; stack; stack = stack->caller) {
+        const struct location *location = stack->location;
+        print(printer, location_is_system(location) ? PLAIN : CODE, "%*s%s", indent, "", location->function);
+        print_place(printer, location);
+        if (!location->line && !(location->flags & LOCATION_UNNAMED))
+            print(printer, FAINT, " (%s)", base_name(location->module));
+        if (location->flags & LOCATION_INLINED)
+            print(printer, FAINT, " inlined");
+        end_line(printer);
+        if (!stack->caller && stack->incomplete) {
+            print(printer, FAINT, "%*s(its callers could not be unwound)", indent, "");
+            end_line(printer);
+        }
+    }
+}
+
+const char *wait_noun(enum jd_wait wait) {
+    static const char *const NOUNS[JD_WAITS] = {
+        [JD_WAIT_NONE] = "a system call",
+        [JD_WAIT_MUTEX] = "a mutex",
+        [JD_WAIT_RWLOCK] = "a read-write lock",
+        [JD_WAIT_CONDITION] = "a condition",
+        [JD_WAIT_SEMAPHORE] = "a semaphore",
+        [JD_WAIT_BARRIER] = "a barrier",
+        [JD_WAIT_FUTEX] = "a futex",
+        [JD_WAIT_JOIN] = "a join",
+        [JD_WAIT_START] = "its start",
+        [JD_WAIT_SLEEP] = "a sleep",
+        [JD_WAIT_READ] = "a read",
+        [JD_WAIT_WRITE] = "a write",
+        [JD_WAIT_POLL] = "a poll",
+        [JD_WAIT_SYNC] = "an fsync",
+        [JD_WAIT_CALL] = "a system call",
+        [JD_WAIT_CHILD] = "another process",
+        [JD_WAIT_PRESENT] = "the present",
+        [JD_WAIT_ACQUIRE] = "the next image",
+        [JD_WAIT_FENCE] = "a GPU fence",
+    };
+    return NOUNS[wait];
+}
+
+static void print_via(const struct printer *printer, const struct via_step *step, const struct actor *next) {
+    if (step->wait == JD_WAIT_JOIN)
+        print(printer, PLAIN, " waited to join ");
+    else if (step->wait == JD_WAIT_START)
+        print(printer, PLAIN, " waited to be started by ");
+    else
+        print(printer, PLAIN, " waited %s %s for ", wait_is_on_thread(step->wait) ? "on" : "in", wait_noun(step->wait));
+    print_actor(printer, next);
+    print(printer, PLAIN, "%s, which", step->inferred ? " (inferred)" : "");
+}
+
+static void print_io(const struct printer *printer, const struct cause *cause) {
+    const char *verb = cause->wait == JD_WAIT_READ    ? "waited to read"
+                       : cause->wait == JD_WAIT_WRITE ? "waited to write"
+                       : cause->wait == JD_WAIT_SYNC  ? "synced"
+                       : cause->wait == JD_WAIT_POLL  ? (cause->text ? "waited for" : "waited for input")
+                                                      : (cause->text ? "was blocked on" : "was blocked");
+    print(printer, PLAIN, " %s%s", verb, cause->text ? " " : "");
+    print(printer, STRONG, "%s", cause->text ? cause->text : "");
+}
+
+static const char *unknown_words(const struct cause *cause) {
+    switch (cause->missing) {
+    case MISSING_CALL:
+        return "was blocked on something that judder did not see";
+    case MISSING_EXCESS:
+        return "did nothing that took longer than usual";
+    default:
+        return "left no record of what it did";
+    }
+}
+
+/* Returns the word that leads on to the stack, or null if the stack would say nothing. */
+static const char *print_deed(const struct printer *printer, const struct cause *cause) {
+    switch (cause->kind) {
+    case KIND_CPU:
+        print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual, in no one place");
+        return " ";
+    case KIND_FAULTS:
+        print(printer, PLAIN, " took page faults");
+        return " in ";
+    case KIND_PREEMPTED:
+        print(printer, PLAIN, " had no CPU");
+        return NULL;
+    case KIND_IO:
+        print_io(printer, cause);
+        return " in ";
+    case KIND_SLEEP:
+        print(printer, PLAIN, " slept");
+        return " in ";
+    case KIND_OVERSLEEP:
+        print(printer, PLAIN, " slept longer than it asked to");
+        return " in ";
+    case KIND_TIMEOUT:
+        print(printer, PLAIN, " timed out on %s", wait_noun(cause->wait));
+        return " in ";
+    case KIND_CHILD:
+        print(printer, PLAIN, cause->text ? " waited for the command " : " waited for another process to end");
+        print(printer, STRONG, "%.80s", cause->text ? cause->text : "");
+        return " in ";
+    case KIND_PRESENT:
+        print(printer, PLAIN, " waited for the GPU or the display");
+        if (wait_is_in_driver(cause->wait))
+            print(printer, PLAIN, " (%s)", wait_noun(cause->wait));
+        return " in ";
+    case KIND_PAUSE:
+        print(printer, PLAIN, " paused for ");
+        print(printer, STRONG, "%s", cause->text ? cause->text : "its runtime");
+        return " in ";
+    case KIND_STOPPED:
+        print(printer, PLAIN, " was stopped with its whole process, by a signal or a debugger");
+        return NULL;
+    case KIND_WAKE_LATENCY:
+        print(printer, PLAIN, " had been woken from %s, but was not yet running", wait_noun(cause->wait));
+        return NULL;
+    default:
+        if (cause->missing == MISSING_WAKER)
+            print(printer, PLAIN, " waited on %s for someone unseen", wait_noun(cause->wait));
+        else
+            print(printer, PLAIN, " %s", unknown_words(cause));
+        return " in ";
+    }
+}
+
+void print_cause(const struct printer *printer, const struct cause *cause) {
+    if (cause->kind == KIND_UNKNOWN)
+        print(printer, WARNING, "unknown: ");
+    if (cause->missing == MISSING_DETAIL) {
+        print(printer, PLAIN, "the recording holds no detail of this time");
+        return;
+    }
+    print_actor(printer, cause->via_count ? &cause->via[0].actor : &cause->actor);
+    for (size_t index = 0; index < cause->via_count; index++)
+        print_via(printer, &cause->via[index],
+                  index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
+    const char *link = print_deed(printer, cause);
+    if (link && cause->stack) {
+        print(printer, PLAIN, "%s", link);
+        print_brief_stack(printer, cause->stack, cause->unusual);
+    }
+    for (size_t index = 0; index < cause->zone_count; index++)
+        print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
+}
+
+const char *missing_advice(enum missing missing) {
+    static const char *const ADVICE[] = {
+        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded: give --refresh "
+                           "or --keep all to judder run.",
+        [MISSING_RECORDS] =
+            "A thread left no record because its records were lost, or because it had not yet come back from a call.",
+        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue.",
+        [MISSING_WAKER] = "A wait is followed only if a thread of the same process ends it, through the C library or "
+                          "in a way that can be inferred.",
+        [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
+    };
+    return ADVICE[missing];
+}

@@ -1,0 +1,22 @@
+/* Causes, waits and stacks in plain words. */
+#pragma once
+
+#include "analysis/cause.h"
+#include "output/printer.h"
+
+void print_actor(const struct printer *printer, const struct actor *actor);
+
+/* "game waited on a mutex for loader, which ran inflate < decode_texture (texture.c:88)" */
+void print_cause(const struct printer *printer, const struct cause *cause);
+
+/* What evidence an unknown cause lacked and how to get it; null for any other. */
+const char *missing_advice(enum missing missing);
+
+/* The frames that say most, innermost first. `unusual` is as in struct culprit. */
+void print_brief_stack(const struct printer *printer, const struct stack *stack, uint64_t unusual);
+
+/* One frame a line. */
+void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent);
+
+/* "a mutex", "a read" */
+const char *wait_noun(enum jd_wait wait);

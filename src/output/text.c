@@ -1,0 +1,145 @@
+#include "output/text.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "output/sentence.h"
+
+enum { BRIEF_STREAMS = 3 };
+
+void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
+    size_t namesakes = 0;
+    size_t place = 0;
+    ARRAY_EACH (other, report->streams) {
+        namesakes += (*other)->totals.frames && !strcmp((*other)->name, stream->name);
+        place = *other == stream ? namesakes : place;
+    }
+    print(printer, STRONG, "%s", stream->name);
+    if (namesakes > 1 && report->is_log)
+        print(printer, PLAIN, " #%zu", place);
+    else if (namesakes > 1)
+        print(printer, PLAIN, " #%zu (%s, pid %u)", place, source_name(stream->source), stream->pid);
+}
+
+static void print_count(const struct printer *printer, uint64_t count, const char *noun) {
+    if (count) {
+        print(printer, PLAIN, ", ");
+        print(printer, BAD, "%s", counted_words(count, noun).text);
+    }
+}
+
+static void print_verdict(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream) {
+    const struct totals *totals = &stream->totals;
+    print_stream_name(printer, report, stream);
+    print(printer, PLAIN, ": %s", counted_words(totals->frames, "frame").text);
+    if (stream->rate.pacing == PACING_FIXED)
+        print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
+    else if (stream->rate.pacing == PACING_FREE)
+        print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
+    print(printer, PLAIN, ": ");
+    if (!totals->timed_frames)
+        print(printer, WARNING, "too few to tell which were late");
+    else if (!totals->late_frames)
+        print(printer, totals->freezes || totals->gaps || totals->early_frames ? PLAIN : GOOD, "none late");
+    else
+        print(printer, BAD, "%s late (%s)", count_words(totals->late_frames).text,
+              share_words(totals->late_frames, totals->timed_frames).text);
+    print_count(printer, totals->freezes, "freeze");
+    print_count(printer, totals->gaps, "gap");
+    if (totals->handover_freezes)
+        print(printer, PLAIN, ", %s", counted_words(totals->handover_freezes, "handover").text);
+    if (totals->early_frames)
+        print(printer, WARNING, ", %s early", count_words(totals->early_frames).text);
+    end_line(printer);
+}
+
+static void print_causes(const struct printer *printer, const struct stream_report *stream, size_t most) {
+    end_line(printer);
+    print(printer, FAINT, "%9s  %6s  %7s  %s", "lost", "frames", "worst", "cause");
+    end_line(printer);
+    size_t shown = stream->groups.count > most + 1 ? most : stream->groups.count;
+    struct group rest = {.frames = 0};
+    for (size_t index = 0; index < stream->groups.count; index++) {
+        const struct group *group = &stream->groups.items[index];
+        if (index >= shown) {
+            rest.frames += group->frames;
+            rest.lost_ns = min_ns(rest.lost_ns + group->lost_ns, TIME_MAX);
+            continue;
+        }
+        char worst[24];
+        snprintf(worst, sizeof worst, "#%" PRIu64, group->worst_frame);
+        print(printer, STRONG, "%9s", duration_words(group->lost_ns).text);
+        print(printer, PLAIN, "  %6s", count_words(group->frames).text);
+        print(printer, FAINT, "  %7s  ", worst);
+        print_cause(printer, &group->cause);
+        end_line(printer);
+    }
+    if (rest.frames) {
+        print(printer, FAINT, "%9s  %6s  %7s  %zu other causes; judder report --all lists them",
+              duration_words(rest.lost_ns).text, count_words(rest.frames).text, "", stream->groups.count - shown);
+        end_line(printer);
+    }
+}
+
+static void print_advice(const struct printer *printer, const struct stream_report *stream) {
+    uint32_t given = 0;
+    ARRAY_EACH (group, stream->groups) {
+        const char *advice = missing_advice(group->cause.missing);
+        if (!advice || given >> group->cause.missing & 1)
+            continue;
+        if (!given)
+            end_line(printer);
+        given |= 1u << group->cause.missing;
+        print(printer, FAINT, "%s", advice);
+        end_line(printer);
+    }
+}
+
+static void print_stream(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                         const struct text_options *options) {
+    print_verdict(printer, report, stream);
+    if (stream->groups.count)
+        print_causes(printer, stream, options->most_causes);
+    if (!options->brief)
+        print_advice(printer, stream);
+}
+
+static void print_hint(const struct printer *printer, const struct report *report, const char *path) {
+    ARRAY_EACH (stream, report->streams) {
+        if (!(*stream)->groups.count)
+            continue;
+        const char *quote =
+            path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./")] ? "'" : "";
+        end_line(printer);
+        print(printer, FAINT, "One frame step by step: judder report %s%s%s --frame %" PRIu64, quote, path, quote,
+              (*stream)->groups.items[0].worst_frame);
+        end_line(printer);
+        return;
+    }
+}
+
+void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
+    size_t shown = 0;
+    size_t left_out = 0;
+    ARRAY_EACH (stream, report->streams) {
+        if (!(*stream)->totals.frames)
+            continue;
+        if (options->brief && shown == BRIEF_STREAMS) {
+            left_out++;
+            continue;
+        }
+        if (shown++)
+            end_line(printer);
+        print_stream(printer, report, *stream, options);
+    }
+    if (left_out) {
+        print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
+        end_line(printer);
+    }
+    if (!shown)
+        print_no_frames(printer, report);
+    print_remarks(printer, report);
+    if (options->path && !options->brief)
+        print_hint(printer, report, options->path);
+}

@@ -1,0 +1,48 @@
+/* What the collector hands to the keeper: the entries of a short time, with their stacks not yet named. */
+#pragma once
+
+#include "base/array.h"
+#include "model/entry.h"
+#include "symbols/unwind.h"
+
+struct raw_stack {
+    uint32_t depth;
+    bool whole;
+    struct code_address frames[]; /* innermost first */
+};
+
+struct item {
+    struct entry entry;
+    const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
+};
+
+/* Text in its entries lives in its arena, or as long as the collector. */
+struct batch {
+    struct batch *next;
+    int64_t time_ns; /* whatever had been written by then is in this batch or an earlier one */
+    ARRAY(struct item) items;
+    struct arena arena;
+    bool urgent; /* it ends with a stall, which is written at once */
+};
+
+void batch_add(struct batch *batch, const struct entry *entry, const struct raw_stack *stack);
+void batch_add_event(struct batch *batch, const struct event *event, const struct raw_stack *stack);
+const struct raw_stack *batch_copy_stack(struct batch *batch, const struct raw_stack *stack);
+size_t batch_bytes(const struct batch *batch);
+void batch_free(struct batch *batch);
+
+static inline size_t raw_stack_size(uint32_t depth) {
+    return sizeof(struct raw_stack) + depth * sizeof(struct code_address);
+}
+
+/* A zeroed one is empty. */
+struct batch_list {
+    struct batch *first, *last;
+    size_t bytes;
+};
+
+void batch_list_push(struct batch_list *list, struct batch *batch);
+
+/* Null when empty. */
+struct batch *batch_list_pop(struct batch_list *list);
+void batch_list_free(struct batch_list *list);

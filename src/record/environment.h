@@ -1,0 +1,11 @@
+/* The variables that load the agent into a program. */
+#pragma once
+
+#include "record/session.h"
+
+/* Finds the agent beside the judder executable, and lists the variables in the session's settings. */
+bool environment_prepare(struct session *session, struct error *error);
+
+/* This process's environment with those variables added. Free it with environment_free. */
+char **environment_build(const struct session *session);
+void environment_free(char **environment);

@@ -1,0 +1,303 @@
+/* From the records in a program's rings to entries. */
+#include "record/image.h"
+
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "record/peers.h"
+#include "record/programs.h"
+#include "record/streams.h"
+
+/* One record, with where it came from. */
+struct arrival {
+    struct live_image *image;
+    struct workbench *bench;
+    struct slot_state *slot;
+    const struct jd_record *record;
+    uint32_t thread;
+    int64_t time_ns;
+};
+
+void bench_add_event(struct workbench *bench, const struct event *event, const struct raw_stack *stack) {
+    if (bench->shedding)
+        bench->losses[LOSS_BACKLOG]++;
+    else
+        batch_add_event(bench->batch, event, batch_copy_stack(bench->batch, stack));
+}
+
+void bench_add_note(struct workbench *bench, enum note_kind kind, const char *text) {
+    batch_add(bench->batch,
+              &(struct entry){ENTRY_NOTE, monotonic_ns(), .note = {kind, catalog_string(&bench->names, text)}}, NULL);
+}
+
+const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id) {
+    const char *name = map_get_pointer(&image->sites, id);
+    char text[NAME_MAX_BYTES];
+    if (!name && read_site(&image->view, id, text, sizeof text)) {
+        name = catalog_string(&bench->names, text);
+        map_put_pointer(&image->sites, id, name);
+    }
+    return name ? name : catalog_string(&bench->names, "(unknown)");
+}
+
+static struct event event_for(const struct arrival *arrival, enum event_type type) {
+    return (struct event){arrival->time_ns, arrival->time_ns, arrival->image->id, arrival->thread,
+                          .type = (uint8_t)type};
+}
+
+static int64_t start_time(const struct arrival *arrival, uint64_t ticks) {
+    return min_ns(tick_clock_to_ns(arrival->bench->clock, ticks), arrival->time_ns);
+}
+
+static void take_zone_begin(const struct arrival *arrival) {
+    struct slot_state *slot = arrival->slot;
+    if (slot->zone_count < MAX_OPEN_ZONES)
+        slot->zones[slot->zone_count] = (struct open_zone){arrival->record->word, arrival->time_ns};
+    slot->zone_count++;
+}
+
+/* Zones inside the one that ends were left by a longjmp. */
+static void take_zone_end(const struct arrival *arrival) {
+    struct slot_state *slot = arrival->slot;
+    if (slot->zone_count > MAX_OPEN_ZONES) {
+        slot->zone_count--;
+        return;
+    }
+    for (uint32_t depth = slot->zone_count; depth--;) {
+        if (slot->zones[depth].site != arrival->record->word)
+            continue;
+        struct event event = event_for(arrival, EVENT_ZONE);
+        event.start_ns = min_ns(slot->zones[depth].start_ns, event.end_ns);
+        event.value = slot->zone_count = depth;
+        event.text = image_site_name(arrival->image, arrival->bench, arrival->record->word);
+        bench_add_event(arrival->bench, &event, NULL);
+        return;
+    }
+}
+
+static void take_mark(const struct arrival *arrival) {
+    struct mark mark = {arrival->time_ns, arrival->image->mark_count++, arrival->thread, .lost = 0};
+    size_t size = record_size(arrival->record);
+    memcpy(&mark.present, arrival->record, size < sizeof mark.present ? size : sizeof mark.present);
+    if (record_type(arrival->record) == JD_RECORD_PRESENT) {
+        mark.lost = arrival->slot->lost_presents;
+        arrival->slot->lost_presents = 0;
+    }
+    ARRAY_PUSH(arrival->image->marks, mark);
+}
+
+static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t tid, const char *name,
+                       uint64_t routine) {
+    struct workbench *bench = arrival->bench;
+    struct entry entry = {ENTRY_THREAD, arrival->time_ns,
+                          .thread = {arrival->image->id, serial, tid,
+                                     arena_copy_text(&bench->batch->arena, name, JD_THREAD_NAME_BYTES), NULL}};
+    const struct raw_stack *located =
+        routine ? code_map_locate(&arrival->image->code, &bench->library, routine, arrival->time_ns) : NULL;
+    batch_add(bench->batch, &entry, batch_copy_stack(bench->batch, located));
+}
+
+static void take_thread(const struct arrival *arrival) {
+    const struct jd_record_thread *record = (const void *)arrival->record;
+    add_thread(arrival, record->head.word, record->tid, record->name, record->routine);
+}
+
+static void take_thread_end(const struct arrival *arrival) {
+    batch_add(
+        arrival->bench->batch,
+        &(struct entry){ENTRY_THREAD_END, arrival->time_ns, .thread = {arrival->image->id, arrival->thread, .tid = 0}},
+        NULL);
+}
+
+static void take_wait(const struct arrival *arrival) {
+    const struct jd_record_wait *record = (const void *)arrival->record;
+    enum jd_wait wait = record->head.word & JD_WAIT_KIND_MASK;
+    struct event event = event_for(arrival, wait_is_in_driver(wait) ? EVENT_DRIVER : EVENT_WAIT);
+    event.start_ns = start_time(arrival, record->start_ticks);
+    event.wait = (uint8_t)wait;
+    event.flags = (uint16_t)(record->head.word & ~(uint32_t)(JD_WAIT_KIND_MASK | JD_WAIT_ON_SOCKET));
+    event.object = record->object;
+    event.value = record->value;
+    event.text = describe_peer(arrival->bench, record);
+    bench_add_event(arrival->bench, &event, NULL);
+}
+
+static void take_release(const struct arrival *arrival) {
+    struct event event = event_for(arrival, EVENT_RELEASE);
+    event.object = ((const struct jd_record_object *)arrival->record)->object;
+    bench_add_event(arrival->bench, &event, NULL);
+}
+
+static void take_usage(const struct arrival *arrival) {
+    const struct jd_record_usage *record = (const void *)arrival->record;
+    struct event event = event_for(arrival, EVENT_USAGE);
+    event.start_ns = start_time(arrival, record->start_ticks);
+    event.value = record->cpu_ns;
+    event.counts[USAGE_MINOR_FAULTS] = record->minor_faults;
+    event.counts[USAGE_MAJOR_FAULTS] = record->major_faults;
+    event.counts[USAGE_BLOCKS] = record->blocks;
+    event.counts[USAGE_PREEMPTIONS] = record->preemptions;
+    bench_add_event(arrival->bench, &event, NULL);
+}
+
+static void take_stack(const struct arrival *arrival) {
+    const struct jd_record_stack *record = (const void *)arrival->record;
+    if (record->size > record_size(&record->head) - sizeof *record || record->head.word >= JD_WAITS) {
+        arrival->bench->losses[LOSS_CORRUPT]++;
+        return;
+    }
+    struct stack_copy copy = {.pc = record->pc,
+                              .known = record->known,
+                              .address = record->address,
+                              .bytes = record->bytes,
+                              .size = record->size};
+    memcpy(copy.registers, record->registers, sizeof copy.registers);
+    const struct raw_stack *stack =
+        code_map_unwind(&arrival->image->code, &arrival->bench->library, &copy, arrival->time_ns);
+    struct event event = event_for(arrival, EVENT_SAMPLE);
+    event.wait = (uint8_t)record->head.word;
+    event.value = record->cpu_ns;
+    bench_add_event(arrival->bench, &event, stack);
+    if (event.wait == JD_WAIT_NONE) {
+        struct slot_state *slot = arrival->slot;
+        slot->last_sample =
+            memcpy(reallocate(slot->last_sample, 1, raw_stack_size(stack->depth)), stack, raw_stack_size(stack->depth));
+        slot->last_sample_thread = arrival->thread;
+    }
+}
+
+static void take_exec(const struct arrival *arrival) {
+    const struct jd_record_text *record = (const void *)arrival->record;
+    const char *path =
+        arena_copy_text(&arrival->bench->batch->arena, record->text, record_size(&record->head) - sizeof *record);
+    if (record->head.word == JD_EXEC_AGENT_UNREADABLE)
+        bench_add_note(arrival->bench, NOTE_AGENT_UNREADABLE, path);
+    else
+        examine_program(arrival->bench, path);
+}
+
+static const struct {
+    void (*take)(const struct arrival *);
+    size_t least_size;
+} TAKERS[] = {
+    [JD_RECORD_ZONE_BEGIN] = {take_zone_begin, sizeof(struct jd_record)},
+    [JD_RECORD_ZONE_END] = {take_zone_end, sizeof(struct jd_record)},
+    [JD_RECORD_PRESENT] = {take_mark, sizeof(struct jd_record_present)},
+    [JD_RECORD_STREAM_END] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_OP] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
+    [JD_RECORD_THREAD_END] = {take_thread_end, sizeof(struct jd_record)},
+    [JD_RECORD_WAIT] = {take_wait, sizeof(struct jd_record_wait)},
+    [JD_RECORD_RELEASE] = {take_release, sizeof(struct jd_record_object)},
+    [JD_RECORD_USAGE] = {take_usage, sizeof(struct jd_record_usage)},
+    [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
+    [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
+};
+
+static void set_writer(struct slot_state *slot, enum jd_lane_kind lane, uint32_t thread) {
+    if (lane == JD_LANE_PROGRAM && thread != slot->writers[lane])
+        slot->zone_count = 0;
+    slot->writers[lane] = thread;
+}
+
+static void note_loss(struct arrival *arrival, const struct piece *piece) {
+    arrival->bench->losses[LOSS_PRESENTS + piece->lane] += piece->lost;
+    if (piece->lane == JD_LANE_FRAMES)
+        arrival->slot->lost_presents += piece->lost;
+    if (piece->lane == JD_LANE_PROGRAM)
+        arrival->slot->zone_count = 0;
+    /* The record of the thread's name may be among the lost. */
+    const struct jd_slot *shared = &arrival->image->view.memory->slots[piece->slot];
+    char name[JD_THREAD_NAME_BYTES];
+    memcpy(name, shared->name, sizeof name);
+    if (piece->lane == JD_LANE_WAITS && SHARED_LOAD(shared->thread) == piece->thread)
+        add_thread(arrival, piece->thread, SHARED_LOAD(shared->tid), name, 0);
+}
+
+static void take_piece(struct live_image *image, struct workbench *bench, const struct piece *piece, int64_t now_ns) {
+    struct arrival arrival = {image, bench, image->slots.items[piece->slot], .time_ns = now_ns};
+    if (piece->thread)
+        set_writer(arrival.slot, piece->lane, piece->thread);
+    if (piece->lost)
+        note_loss(&arrival, piece);
+    for (size_t offset = 0; (arrival.record = next_record(&bench->haul, piece, &offset));) {
+        size_t type = record_type(arrival.record);
+        if (type == JD_RECORD_OWNER)
+            set_writer(arrival.slot, piece->lane, arrival.record->word);
+        if (type >= COUNT_OF(TAKERS) || !TAKERS[type].take)
+            continue;
+        arrival.thread = arrival.slot->writers[piece->lane];
+        arrival.time_ns = tick_clock_to_ns(bench->clock, arrival.record->ticks);
+        if (record_size(arrival.record) >= TAKERS[type].least_size && arrival.time_ns >= image->start_ns)
+            TAKERS[type].take(&arrival);
+        else
+            bench->losses[LOSS_CORRUPT]++;
+    }
+}
+
+static void take_header(struct live_image *image, struct workbench *bench) {
+    /* No count grows by this much between two looks, so a larger step is damage. */
+    enum { MOST_DROPS_AT_ONCE = 1 << 28 };
+    const struct jd_header *header = &image->view.memory->header;
+    if (SHARED_LOAD(header->magic) != JD_SEGMENT_MAGIC) {
+        bench->losses[LOSS_CORRUPT] += !image->damaged;
+        image->damaged = true;
+        return;
+    }
+    for (size_t drop = 0; drop < JD_DROPS; drop++) {
+        uint32_t count = SHARED_LOAD(header->drops[drop]);
+        uint32_t added = count - image->drops[drop];
+        bench->losses[added < MOST_DROPS_AT_ONCE ? LOSS_THREADS + drop : LOSS_CORRUPT] +=
+            added < MOST_DROPS_AT_ONCE ? added : 1;
+        image->drops[drop] = count;
+    }
+    if (SHARED_LOAD(header->flags) & JD_SANDBOXED && !image->noted_sandbox) {
+        image->noted_sandbox = true;
+        bench_add_note(bench, NOTE_SANDBOXED, image->name);
+    }
+}
+
+void image_drain(struct live_image *image, struct workbench *bench, bool last) {
+    struct haul *haul = &bench->haul;
+    int64_t began_ns = monotonic_ns();
+    uint32_t slot_count = segment_slot_count(&image->view);
+    while (image->slots.count < slot_count) {
+        ARRAY_PUSH(image->slots, allocate(sizeof **image->slots.items));
+        ARRAY_LAST(image->slots)->watch_fd = -1;
+    }
+    /* A slot at a time, so that the copy stays small. */
+    for (uint32_t slot = 0; slot < image->slots.count; slot++) {
+        haul->pieces.count = haul->words.count = 0;
+        for (enum jd_lane_kind lane = 0; lane < JD_LANES; lane++)
+            read_lane(&image->view, slot, lane, &image->slots.items[slot]->cursors[lane], haul);
+        if (!haul->pieces.count)
+            continue;
+        int64_t now_ns = tick_clock_update(bench->clock);
+        code_map_refresh(&image->code, &bench->library, &image->view, image->pid, bench->clock);
+        ARRAY_EACH (piece, haul->pieces)
+            take_piece(image, bench, piece, now_ns);
+        if (haul->words.count * sizeof(uint64_t) > bench->largest_haul)
+            bench->largest_haul = haul->words.count * sizeof(uint64_t);
+    }
+    bench->losses[LOSS_CORRUPT] += haul->corrupt;
+    haul->corrupt = 0;
+    take_header(image, bench);
+    streams_take_marks(image, bench, last ? TIME_MAX : began_ns);
+}
+
+void image_free_state(struct live_image *image) {
+    ARRAY_EACH (slot, image->slots) {
+        if ((*slot)->watch_fd >= 0)
+            close((*slot)->watch_fd);
+        free((*slot)->last_sample);
+        free((*slot)->sighting.stack);
+        free(*slot);
+    }
+    ARRAY_FREE(image->slots);
+    ARRAY_FREE(image->marks);
+    ARRAY_FREE(image->ops);
+    ARRAY_FREE(image->streams);
+    code_map_free(&image->code);
+    map_free(&image->sites);
+}

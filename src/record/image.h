@@ -1,0 +1,114 @@
+/* The collector's view of one process image, and what all of them share. */
+#pragma once
+
+#include "model/losses.h"
+#include "record/code_map.h"
+
+enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
+
+/* What the collector's parts work with, whichever image they are at. */
+struct workbench {
+    struct tick_clock *clock;
+    struct code_library library;
+    struct catalog names; /* for text that outlives a batch */
+    struct haul haul;
+    struct batch *batch;
+    bool shedding;          /* the keeper is behind, so events are dropped */
+    bool shedding_presents; /* it is so far behind that presents are too */
+    size_t largest_haul;    /* the most bytes that one thread gave in this round */
+    uint64_t losses[LOSSES];
+    uint32_t stream_count;
+    int64_t stall_ns; /* 0 for no stall dumps */
+    struct map examined_programs;
+    struct {
+        uint32_t pid;
+        const char *name;
+    } processes[RECENT_PROCESSES]; /* by pid, to name the one that a thread waited for */
+};
+
+/* A thread's state as last seen from outside, not yet handed on. */
+struct sighting {
+    struct event event; /* its `thread` is 0 when there is none */
+    uint64_t pc, sp, argument;
+    struct raw_stack *stack;
+    char text[256];
+};
+
+struct slot_state {
+    struct lane_cursor cursors[JD_LANES];
+    uint32_t writers[JD_LANES];
+    uint32_t lost_presents;
+    uint32_t zone_count; /* may be above MAX_OPEN_ZONES */
+    struct open_zone {
+        uint32_t site;
+        int64_t start_ns;
+    } zones[MAX_OPEN_ZONES];
+    struct raw_stack *last_sample; /* for a stall dump of a thread that is running */
+    uint32_t last_sample_thread;
+    uint32_t watched_thread;
+    int watch_fd; /* its /proc file, or -1 */
+    struct sighting sighting;
+};
+
+struct live_stream {
+    uint32_t id;
+    enum jd_source source;
+    uint64_t key;
+    uint64_t presents;
+    uint32_t presenter;
+    int64_t last_ns;
+    int64_t closed_ns; /* when its window went; 0 while it is open */
+    bool moving, dumped;
+    int64_t intervals_ns[RECENT_INTERVALS];
+    uint64_t interval_count;
+    int64_t period_ns; /* a rough one; 0 before the second present */
+    uint32_t hold;
+};
+
+/* A record that must be taken in time order with those of other threads. */
+struct mark {
+    int64_t time_ns;
+    uint64_t order;
+    uint32_t thread, lost;
+    union {
+        struct jd_record head;
+        struct jd_record_object object;
+        struct jd_record_present present;
+    };
+};
+
+struct live_image {
+    uint32_t id, pid;
+    const char *name;
+    struct segment_view view;
+    int fd;
+    char file_name[48];
+    bool watchable; /* /proc and its memory can be read */
+    bool noted_sandbox, noted_unwatched, damaged;
+    int64_t start_ns; /* nothing in it is older */
+    uint32_t drops[JD_DROPS];
+    struct code_map code;
+    struct map sites; /* names by id */
+    ARRAY(struct slot_state *) slots;
+
+    ARRAY(struct mark) marks;
+    uint64_t mark_count;
+    ARRAY(struct op) ops; /* noted, and not yet taken by a frame */
+    ARRAY(struct live_stream) streams;
+
+    int64_t next_look_ns;
+    int64_t stopped_since_ns;
+    bool looking;
+};
+
+/* Takes all that is new in the image's rings into the batch. With `last`, nothing is held back. */
+void image_drain(struct live_image *image, struct workbench *bench, bool last);
+
+/* Frees what draining and watching have made. */
+void image_free_state(struct live_image *image);
+
+/* "(unknown)" if the id leads nowhere. */
+const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id);
+
+void bench_add_event(struct workbench *bench, const struct event *event, const struct raw_stack *stack);
+void bench_add_note(struct workbench *bench, enum note_kind kind, const char *text);

@@ -1,0 +1,254 @@
+#include "record/keeper.h"
+
+#include "analysis/stored_totals.h"
+#include "base/memory.h"
+#include "base/units.h"
+
+static const int64_t LAST_SECONDS_NS = 3 * SECOND;
+static const int64_t FLUSH_EVERY_NS = 500 * MILLISECOND;
+static const int64_t BASELINE_EVERY_NS = 2 * SECOND;
+static const int64_t MARGIN_NS = 3 * MILLISECOND;
+/* A process that has not presented for this long is in a hitch, whatever the verdict will be. */
+static const int64_t SILENT_NS = 500 * MILLISECOND;
+static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
+
+enum { HISTORY_BYTES = 12 << 20, FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64 };
+
+struct kept_stream {
+    struct keeper *keeper;
+    struct entry opening;
+    struct judge *judge; /* null once it has ended */
+    struct totals totals;
+    uint64_t first_number, last_number, judged_number;
+    int64_t last_ns, judged_ns, sampled_ns;
+    bool moving;
+    uint32_t baseline_frames;
+    uint32_t numbered_in;      /* 1 + the segment that has a present of it */
+    uint64_t first_in_segment; /* that present's number */
+    uint64_t numbered_chunk;
+};
+
+static void write_entry(void *keeper, const struct entry *entry) {
+    scribe_write(&((struct keeper *)keeper)->scribe, entry, NULL);
+}
+
+static void write_totals(struct kept_stream *stream) {
+    totals_to_entries(&stream->totals, stream->opening.stream.id, stream->judged_number, stream->keeper->now_ns,
+                      write_entry, stream->keeper);
+}
+
+static void on_verdict(void *context, const struct frame *frame) {
+    struct kept_stream *stream = context;
+    struct keeper *keeper = stream->keeper;
+    int64_t end_ns = frame->present.time_ns;
+    totals_add(&stream->totals, frame);
+    stream->judged_number = stream->first_number + frame->number;
+    stream->judged_ns = end_ns;
+    /* A reader that starts at this segment has every frame after this one. */
+    if (stream->judged_number == stream->first_in_segment)
+        write_totals(stream);
+
+    if (frame_is_hitch(frame)) {
+        int64_t before_ns = min_ns(frame->expected_ns, 100 * MILLISECOND) * FRAMES_BEFORE_HITCH * 11 / 10;
+        history_want(&keeper->history, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
+        keeper->urgent_until_ns = max_ns(keeper->urgent_until_ns, end_ns + MARGIN_NS);
+    } else if (frame->class == FRAME_ON_TIME &&
+               (stream->baseline_frames < FIRST_BASELINE_FRAMES || end_ns - stream->sampled_ns >= BASELINE_EVERY_NS)) {
+        stream->baseline_frames++;
+        stream->sampled_ns = end_ns;
+        history_want(&keeper->history, frame->start_ns - MARGIN_NS / 8, end_ns + MARGIN_NS / 8);
+    }
+}
+
+static void introduce_stream(struct keeper *keeper, const struct kept_stream *stream) {
+    roster_introduce(&keeper->roster, &keeper->scribe, stream->opening.stream.image, 0);
+    write_entry(keeper, &stream->opening);
+}
+
+static void open_stream(struct keeper *keeper, const struct entry *entry) {
+    struct kept_stream *stream = allocate(sizeof *stream);
+    *stream = (struct kept_stream){keeper, *entry, judge_new(on_verdict, stream), .judged_ns = entry->time_ns};
+    judge_set_refresh(stream->judge, keeper->run.run.refresh_hz);
+    map_put_pointer(&keeper->streams, entry->stream.id, stream);
+    ARRAY_PUSH(keeper->live_streams, stream);
+    introduce_stream(keeper, stream);
+}
+
+static void end_stream(struct keeper *keeper, const struct entry *entry) {
+    for (size_t index = 0; index < keeper->live_streams.count; index++) {
+        struct kept_stream *stream = keeper->live_streams.items[index];
+        if (stream->opening.stream.id != entry->stream.id)
+            continue;
+        judge_finish(stream->judge);
+        judge_free(stream->judge);
+        stream->judge = NULL;
+        ARRAY_REMOVE(keeper->live_streams, index, 1);
+        write_entry(keeper, entry);
+        return;
+    }
+}
+
+static void add_present(struct keeper *keeper, struct entry entry) {
+    struct kept_stream *stream = map_get_pointer(&keeper->streams, entry.present.stream);
+    struct present *present = &entry.present.present;
+    uint64_t number = entry.present.number;
+    if (!stream->last_number)
+        stream->first_number = stream->judged_number = number;
+    else
+        present->lost =
+            number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
+    if (stream->numbered_in != keeper->scribe.segment + 1) {
+        stream->numbered_in = keeper->scribe.segment + 1;
+        stream->first_in_segment = number;
+    }
+    /* Each chunk numbers its first present, so that a reader can tell how many a damaged chunk held. */
+    if (!present->lost && stream->numbered_chunk == keeper->scribe.chunks + 1)
+        entry.present.number = 0;
+    stream->numbered_chunk = keeper->scribe.chunks + 1;
+    write_entry(keeper, &entry);
+
+    /* Under a flood of events, they may have to go before the verdict comes. */
+    int64_t interval_ns = present->time_ns - stream->last_ns;
+    if (stream->last_number && keeper->history.batches.bytes > HISTORY_BYTES / 2 &&
+        interval_ns > judge_expected_ns(stream->judge) / 5 * 7)
+        history_want(&keeper->history, stream->last_ns - MARGIN_NS, present->time_ns + MARGIN_NS);
+    stream->last_number = number;
+    stream->last_ns = present->time_ns;
+    stream->moving = present->moving;
+    judge_add(stream->judge, present);
+}
+
+static void add_note(struct keeper *keeper, const struct entry *entry) {
+    ARRAY_EACH (note, keeper->notes)
+        if (note->note.kind == entry->note.kind && note->note.text == entry->note.text)
+            return;
+    if (keeper->notes.count < MAX_NOTES) {
+        ARRAY_PUSH(keeper->notes, *entry);
+        write_entry(keeper, entry);
+    }
+}
+
+/* Each segment says all that a reader needs if those before it are dropped. */
+static void open_segment(struct keeper *keeper) {
+    keeper->run.run.segment = keeper->scribe.segment;
+    write_entry(keeper, &keeper->run);
+    ARRAY_EACH (note, keeper->notes)
+        write_entry(keeper, note);
+    for (uint32_t loss = 0; loss < LOSSES; loss++)
+        if (keeper->losses[loss])
+            write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
+    MAP_EACH (entry, keeper->streams) {
+        struct kept_stream *stream = map_entry_pointer(entry);
+        introduce_stream(keeper, stream);
+        write_totals(stream);
+        if (!stream->judge)
+            write_entry(keeper, &(struct entry){ENTRY_STREAM_END, stream->last_ns, .stream = stream->opening.stream});
+    }
+}
+
+void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
+                  bool keep_all) {
+    scribe_start(&keeper->scribe, file, analysis);
+    keeper->run = *run;
+    keeper->keep_all = keep_all;
+    keeper->now_ns = keeper->flushed_ns = keeper->history.settled_ns = run->time_ns;
+    open_segment(keeper);
+    scribe_flush(&keeper->scribe);
+}
+
+/* Takes what cannot wait. The rest stays in the batch. */
+static void take_at_once(struct keeper *keeper, const struct item *item) {
+    const struct entry *entry = &item->entry;
+    if (entry->type == ENTRY_PRESENT) {
+        add_present(keeper, *entry);
+    } else if (entry->type == ENTRY_STREAM) {
+        open_stream(keeper, entry);
+    } else if (entry->type == ENTRY_STREAM_END) {
+        end_stream(keeper, entry);
+    } else if (entry->type == ENTRY_IMAGE) {
+        roster_update(&keeper->roster, &keeper->scribe, item);
+    } else if (entry->type == ENTRY_NOTE) {
+        add_note(keeper, entry);
+    } else if (entry->type == ENTRY_LOSS) {
+        keeper->losses[entry->loss.kind] = entry->loss.count;
+        write_entry(keeper, entry);
+    }
+}
+
+static bool is_latest_of_its_image(const struct keeper *keeper, const struct kept_stream *stream) {
+    ARRAY_EACH (other, keeper->live_streams)
+        if ((*other)->opening.stream.image == stream->opening.stream.image && (*other)->last_ns > stream->last_ns)
+            return false;
+    return true;
+}
+
+/* Returns the time up to which every frame has its verdict, or is kept anyway. */
+static int64_t follow_streams(struct keeper *keeper) {
+    int64_t decided_ns = keeper->now_ns;
+    ARRAY_EACH (each, keeper->live_streams) {
+        struct kept_stream *stream = *each;
+        judge_advance(stream->judge, keeper->now_ns - 10 * MILLISECOND);
+        int64_t silent_ns = keeper->now_ns - stream->last_ns;
+        if (silent_ns < SILENT_NS) {
+            decided_ns = min_ns(decided_ns, stream->judged_ns);
+        } else if (silent_ns < LONGEST_KEPT_HANG_NS && stream->moving && is_latest_of_its_image(keeper, stream)) {
+            history_want(&keeper->history, stream->judged_ns - 100 * MILLISECOND, keeper->now_ns);
+            keeper->urgent_until_ns = keeper->now_ns;
+        } else if (stream->judged_number != stream->last_number || silent_ns < LAST_SECONDS_NS) {
+            decided_ns = min_ns(decided_ns, stream->judged_ns);
+        }
+    }
+    return decided_ns;
+}
+
+void keeper_add(struct keeper *keeper, struct batch *batch) {
+    struct history *history = &keeper->history;
+    keeper->now_ns = max_ns(keeper->now_ns, batch->time_ns);
+    bool has_stall = batch->urgent;
+    batch_list_push(&history->batches, batch);
+    ARRAY_EACH (item, batch->items)
+        take_at_once(keeper, item);
+
+    int64_t decided_ns = follow_streams(keeper);
+    if (has_stall || keeper->keep_all) {
+        history_want(history, keeper->keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
+        decided_ns = keeper->urgent_until_ns = keeper->now_ns;
+    }
+    bool is_time = has_stall || keeper->now_ns - keeper->flushed_ns >= FLUSH_EVERY_NS;
+    /* A verdict may yet ask for the frames just before its own. */
+    int64_t until_ns = decided_ns == keeper->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
+    if (keeper->urgent_until_ns <= history->settled_ns)
+        until_ns = min_ns(until_ns, keeper->now_ns - LAST_SECONDS_NS);
+    history_settle(history, &keeper->roster, &keeper->scribe, is_time || keeper->keep_all ? until_ns : 0,
+                   HISTORY_BYTES);
+    if (is_time) {
+        scribe_flush(&keeper->scribe);
+        keeper->flushed_ns = keeper->now_ns;
+    }
+    if (scribe_turn_page(&keeper->scribe))
+        open_segment(keeper);
+}
+
+void keeper_finish(struct keeper *keeper, const struct end_entry *end) {
+    history_want(&keeper->history, keeper->now_ns - LAST_SECONDS_NS, keeper->now_ns);
+    history_settle(&keeper->history, &keeper->roster, &keeper->scribe, TIME_MAX, 0);
+    if (end)
+        write_entry(keeper, &(struct entry){ENTRY_END, keeper->now_ns, .end = *end});
+    scribe_flush(&keeper->scribe);
+}
+
+void keeper_free(struct keeper *keeper) {
+    MAP_EACH (entry, keeper->streams) {
+        struct kept_stream *stream = map_entry_pointer(entry);
+        if (stream->judge)
+            judge_free(stream->judge);
+        totals_free(&stream->totals);
+        free(stream);
+    }
+    map_free(&keeper->streams);
+    ARRAY_FREE(keeper->live_streams);
+    ARRAY_FREE(keeper->notes);
+    history_free(&keeper->history);
+    roster_free(&keeper->roster);
+    scribe_free(&keeper->scribe);
+}

@@ -1,0 +1,110 @@
+#include "record/namer.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+#include "symbols/symbols.h"
+
+/* The functions at one address, innermost first. */
+struct place {
+    struct code_address address;
+    bool is_start_up; /* the C library's way into main or into a thread */
+    size_t count;
+    const struct location *locations[SYMBOLS_MAX_INLINED];
+};
+
+struct lookup {
+    struct namer *namer;
+    const struct code_address *address;
+    struct source_frame frames[SYMBOLS_MAX_INLINED];
+    size_t count;
+};
+
+static void look_up(void *context) {
+    struct lookup *lookup = context;
+    struct namer *namer = lookup->namer;
+    if (!namer->symbolizer) {
+        namer->symbolizer = symbolizer_new();
+        if (namer->without_debug_information || namer->debug_bytes)
+            symbolizer_set_debug_budget(namer->symbolizer, namer->without_debug_information ? 0 : namer->debug_bytes);
+    }
+    lookup->count = symbolize(namer->symbolizer, lookup->address->binary, lookup->address->address, lookup->frames);
+}
+
+/* libdw may crash on a bad file or a failed allocation. Its state is then given up, and names come from symbol tables.
+ */
+static void look_up_safely(struct lookup *lookup) {
+    if (run_guarded(look_up, lookup))
+        return;
+    lookup->namer->symbolizer = NULL;
+    lookup->namer->without_debug_information = true;
+    look_up(lookup);
+}
+
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text);
+    return length >= strlen(end) && !strcmp(text + length - strlen(end), end);
+}
+
+/* A program holds judder's code too: the inline functions of the header, and all of a static libjudder. */
+static bool is_judders(const char *module, const struct source_frame *frame) {
+    return !strncmp(base_name(module), "libjudder", strlen("libjudder")) || ends_with(frame->file, "/judder.h") ||
+           strstr(frame->file, "judder/src/client/") || strstr(frame->file, "judder/src/writer/");
+}
+
+static const struct place *place_of(struct namer *namer, struct catalog *catalog, const struct code_address *address) {
+    uint64_t key = hash_mix((uintptr_t)address->binary, address->address);
+    const struct place *known = map_get_pointer(&namer->places, key);
+    if (known && known->address.binary == address->binary && known->address.address == address->address)
+        return known;
+
+    struct lookup lookup = {namer, address, .count = 0};
+    look_up_safely(&lookup);
+    const struct binary *binary = address->binary;
+    char build_id[2 * BUILD_ID_MAX + 1] = "";
+    for (size_t index = 0; binary && index < binary->build_id_size; index++)
+        snprintf(build_id + 2 * index, 3, "%02x", binary->build_id[index]);
+    struct place place = {*address, .count = 0};
+    for (const struct source_frame *frame = lookup.frames; frame < lookup.frames + lookup.count; frame++) {
+        if (is_judders(binary ? binary->path : "", frame))
+            continue;
+        struct location location = {catalog_string(catalog, frame->function),
+                                    catalog_string(catalog, frame->file),
+                                    catalog_string(catalog, binary ? binary->path : ""),
+                                    catalog_string(catalog, build_id),
+                                    address->address,
+                                    frame->entry,
+                                    frame->line,
+                                    (frame->inlined ? LOCATION_INLINED : 0u) | (frame->named ? 0u : LOCATION_UNNAMED)};
+        place.locations[place.count++] = catalog_location(catalog, &location);
+        place.is_start_up = location_is_system(&location);
+    }
+    known =
+        arena_copy(&namer->arena, &place, offsetof(struct place, locations) + place.count * sizeof *place.locations);
+    map_put_pointer(&namer->places, key, known);
+    return known;
+}
+
+const struct stack *namer_name(struct namer *namer, struct catalog *catalog, const struct raw_stack *raw) {
+    const struct stack *stack = NULL;
+    for (uint32_t depth = raw ? raw->depth : 0; depth--;) {
+        const struct place *place = place_of(namer, catalog, &raw->frames[depth]);
+        /* The root, which is _start or clone, and the C library's frames after it are the same in every stack. */
+        if (raw->whole && !stack && depth && (depth == raw->depth - 1 || place->is_start_up))
+            continue;
+        for (size_t index = place->count; index--;)
+            stack = catalog_stack(catalog, stack, place->locations[index], !raw->whole);
+    }
+    return stack;
+}
+
+void namer_forget(struct namer *namer) {
+    map_free(&namer->places);
+    arena_free(&namer->arena);
+}
+
+void namer_free(struct namer *namer) {
+    namer_forget(namer);
+    if (namer->symbolizer)
+        symbolizer_free(namer->symbolizer);
+}

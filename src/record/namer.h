@@ -1,0 +1,19 @@
+/* From unwound addresses to stacks of named functions, with judder's own frames left out. */
+#pragma once
+
+#include "record/batch.h"
+
+/* A zeroed one is ready. */
+struct namer {
+    struct symbolizer *symbolizer;
+    uint64_t debug_bytes; /* how much debug information it may hold; 0 for the symbolizer's default */
+    bool without_debug_information;
+    struct map places; /* by binary and address; they refer to one catalog */
+    struct arena arena;
+};
+
+const struct stack *namer_name(struct namer *namer, struct catalog *catalog, const struct raw_stack *raw);
+
+/* The catalog has been emptied. */
+void namer_forget(struct namer *namer);
+void namer_free(struct namer *namer);

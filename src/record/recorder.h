@@ -1,0 +1,45 @@
+/* The recorder's two threads. The collector keeps up with the programs; the keeper, which may be held up by the disk
+ * or by debug information, writes the file. If either fails, recording ends and the calling thread is not affected. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "record/session.h"
+
+struct recorder_options {
+    char *const *command;
+    int output_fd; /* an empty file, which the recorder takes over */
+    const char *output_path;
+    uint64_t max_size;    /* 0 for no limit */
+    uint64_t debug_bytes; /* 0 for the default */
+    double refresh_hz;    /* 0 to infer it */
+    uint32_t sample_hz;
+    int64_t stall_ns; /* 0 for no stall dumps */
+    bool keep_all;
+    const char *frame_symbol; /* may be null */
+    struct analysis_options analysis;
+};
+
+struct recorder;
+
+/* Fills in the session's settings and writes the file's header. Starts no thread, so the process may still fork. */
+struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error);
+
+/* The threads take the caller's signal mask. */
+void recorder_start(struct recorder *recorder);
+
+/* A process stood still. These three allocate nothing. */
+void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_ns, int64_t end_ns);
+
+/* All the processes, the recorder's own too, have just been continued. */
+void recorder_note_group_continued(struct recorder *recorder);
+
+bool recorder_has_processes(struct recorder *recorder);
+
+struct recorder_outcome {
+    const struct report *report; /* null if recording failed */
+    bool file_is_whole;
+};
+
+/* Ends the recording. The report lasts until recorder_free. */
+struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_status);
+void recorder_free(struct recorder *recorder);

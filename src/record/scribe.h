@@ -1,0 +1,31 @@
+/* Writes entries: names their stacks, packs them into chunks, and gives each chunk to the file and the live analysis.
+ */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "capture/decoder.h"
+#include "capture/encoder.h"
+#include "capture/file_writer.h"
+#include "record/namer.h"
+
+struct scribe {
+    struct file_writer *file;
+    struct error failure; /* why the file stopped growing; empty until then */
+    uint32_t segment;
+    uint64_t chunks; /* how many have been written */
+    struct namer namer;
+    struct encoder encoder;
+    struct decoder decoder;
+};
+
+/* `scribe` must be zeroed. */
+void scribe_start(struct scribe *scribe, struct file_writer *file, struct analysis *analysis);
+
+/* `stack` is the entry's own, not yet named, or null. */
+void scribe_write(struct scribe *scribe, const struct entry *entry, const struct raw_stack *stack);
+void scribe_flush(struct scribe *scribe);
+
+/* Begins a new segment if one is due, and says so. The caller then writes what a segment opens with. */
+bool scribe_turn_page(struct scribe *scribe);
+
+void scribe_free(struct scribe *scribe);

@@ -1,0 +1,139 @@
+#include "record/supervisor.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "record/clock.h"
+#include "record/proc.h"
+
+static const struct timespec CHECK_EVERY = {0, 50 * MILLISECOND};
+/* Between a fork and the child's first record, or across an exec, there is a moment with no recorded process. */
+static const int64_t LINGER_NS = 500 * MILLISECOND;
+
+struct supervisor {
+    struct recorder *recorder;
+    const struct witness *witness;
+    pid_t program; /* 0 once it has ended */
+    int status;
+    int64_t stopped_since_ns;
+    int stop_request; /* the signal by which the terminal or the user asked judder to stop, or 0 */
+    int64_t last_process_ns, end_by_ns;
+    bool done;
+};
+
+static bool is_stop_request(int number) {
+    return number == SIGTSTP || number == SIGTTIN || number == SIGTTOU;
+}
+
+static bool is_end_request(int number) {
+    return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
+}
+
+static void reap(struct supervisor *supervisor) {
+    int status;
+    pid_t child;
+    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
+        if (child != supervisor->program)
+            continue;
+        if (WIFSTOPPED(status)) {
+            supervisor->stopped_since_ns = monotonic_ns();
+            /* A program that reads Ctrl-Z itself stops only itself, and the shell is waiting for judder. */
+            if (WSTOPSIG(status) == SIGTSTP && tcgetpgrp(STDERR_FILENO) == getpgrp())
+                supervisor->stop_request = SIGTSTP;
+            continue;
+        }
+        if (supervisor->stopped_since_ns)
+            recorder_note_stop(supervisor->recorder, (uint32_t)child, supervisor->stopped_since_ns, monotonic_ns());
+        supervisor->stopped_since_ns = 0;
+        if (!WIFCONTINUED(status)) {
+            supervisor->status = status;
+            supervisor->program = 0;
+            supervisor->last_process_ns = monotonic_ns();
+        }
+    }
+    supervisor->done |= child < 0 && errno == ECHILD;
+}
+
+static void stop_self(int number) {
+    sigset_t only;
+    sigemptyset(&only);
+    sigaddset(&only, number);
+    raise(number);
+    pthread_sigmask(SIG_UNBLOCK, &only, NULL);
+    pthread_sigmask(SIG_BLOCK, &only, NULL);
+}
+
+static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
+    int number = signal->si_signo;
+    bool from_process = signal->si_code <= 0;
+    if (from_process && signal->si_pid == getpid())
+        return;
+    bool to_group = witness_got(supervisor->witness, number);
+    if (is_stop_request(number))
+        supervisor->stop_request = number;
+    if (number == SIGCONT)
+        supervisor->stop_request = 0;
+    if (number == SIGCONT && to_group)
+        recorder_note_group_continued(supervisor->recorder);
+
+    /* What the program left behind may ignore Ctrl-C, and must not hold the terminal. */
+    if (!supervisor->program)
+        supervisor->end_by_ns =
+            min_ns(supervisor->end_by_ns, is_end_request(number) ? monotonic_ns() + LINGER_NS : TIME_MAX);
+    else if (from_process && signal->si_pid == supervisor->program && !to_group)
+        kill(getppid(), number); /* it means its parent, as a server does that says it is ready */
+    else if (signal->si_code == SI_QUEUE)
+        sigqueue(supervisor->program, number, signal->si_value);
+    else if (!to_group || getpgid(supervisor->program) != getpgrp())
+        kill(supervisor->program, number);
+}
+
+static bool last_process_has_gone(struct recorder *recorder, int64_t *last_process_ns) {
+    if (recorder_has_processes(recorder))
+        *last_process_ns = monotonic_ns();
+    return monotonic_ns() - *last_process_ns > LINGER_NS;
+}
+
+int supervise_child(struct recorder *recorder, pid_t program, const struct witness *witness) {
+    struct supervisor supervisor = {recorder, witness, program, .end_by_ns = TIME_MAX};
+    sigset_t all;
+    sigfillset(&all);
+    while (!supervisor.done) {
+        siginfo_t signal;
+        int number = sigtimedwait(&all, &signal, supervisor.program ? NULL : &CHECK_EVERY);
+        if (number > 0 && number != SIGCHLD)
+            pass_on(&supervisor, &signal);
+        reap(&supervisor);
+        /* The shell must not see the job stop before the program has put the terminal in order. */
+        if (supervisor.stop_request && (supervisor.stopped_since_ns || !supervisor.program)) {
+            stop_self(supervisor.stop_request);
+            supervisor.stop_request = 0;
+        }
+        if (!supervisor.program)
+            supervisor.done |=
+                last_process_has_gone(recorder, &supervisor.last_process_ns) || monotonic_ns() > supervisor.end_by_ns;
+    }
+    return supervisor.status;
+}
+
+static bool is_alive(pid_t pid) {
+    char status[128];
+    const char *name_end = proc_read(status, sizeof status, "/proc/%d/stat", pid) ? strrchr(status, ')') : NULL;
+    return name_end && name_end[1] && name_end[2] != 'Z';
+}
+
+/* A service manager asks the recorder to end along with the program, and so it does, but only after the program. */
+void supervise_detached(struct recorder *recorder, pid_t program) {
+    sigset_t all;
+    sigfillset(&all);
+    int64_t last_process_ns = monotonic_ns();
+    for (bool alive = true; alive || !last_process_has_gone(recorder, &last_process_ns);) {
+        sigtimedwait(&all, NULL, &CHECK_EVERY);
+        alive = alive && is_alive(program);
+        if (alive)
+            last_process_ns = monotonic_ns() - LINGER_NS * 3 / 4;
+    }
+}

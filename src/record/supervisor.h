@@ -1,0 +1,12 @@
+/* Stands in for the program towards whoever started judder, and waits until the last recorded process has ended.
+ * It allocates nothing, so it carries on whatever becomes of the recorder's threads. */
+#pragma once
+
+#include "record/recorder.h"
+#include "record/witness.h"
+
+/* For a program that is this process's child. Returns its wait status. All signals must be blocked. */
+int supervise_child(struct recorder *recorder, pid_t program, const struct witness *witness);
+
+/* For one that is not, with --detach. */
+void supervise_detached(struct recorder *recorder, pid_t program);
