@@ -17,7 +17,7 @@ bool jd_inside_present(void) {
 }
 
 void jd_driver_enter(struct jd_driver_call *call, enum jd_wait kind, uintptr_t identity) {
-    call->waiting.self = NULL;
+    call->waiting = (struct jd_waiting){.self = NULL};
     if ((uintptr_t)call < outermost.place && identity != outermost.identity && outermost.kind == JD_WAIT_PRESENT)
         return;
     outermost.place = (uintptr_t)call;

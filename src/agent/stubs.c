@@ -32,10 +32,10 @@ uintptr_t jd_call_real(const struct jd_call *call) {
 
 /* The numbers are pasted together in octal. */
 #define EIGHT(each, n) each(n##0) each(n##1) each(n##2) each(n##3) each(n##4) each(n##5) each(n##6) each(n##7)
-#define SIXTY_FOUR(each, n)                                                                                     \
-    EIGHT(each, n##0)                                                                                           \
-    EIGHT(each, n##1) EIGHT(each, n##2) EIGHT(each, n##3) EIGHT(each, n##4) EIGHT(each, n##5) EIGHT(each, n##6) \
-        EIGHT(each, n##7)
+#define SIXTY_FOUR(each, n) \
+    EIGHT(each, n##0)       \
+    EIGHT(each, n##1)       \
+    EIGHT(each, n##2) EIGHT(each, n##3) EIGHT(each, n##4) EIGHT(each, n##5) EIGHT(each, n##6) EIGHT(each, n##7)
 #define EVERY_WRAPPER(each) SIXTY_FOUR(each, 00) SIXTY_FOUR(each, 01)
 
 EVERY_WRAPPER(DEFINE_WRAPPER)

@@ -81,7 +81,7 @@ struct culprit find_culprit(struct weighted_stack *stacks, size_t count, const s
         if (branch.score == INT64_MIN || (depth > 1 && count > 1 && branch.excess_ns < excess_ns / 5 * 2))
             break;
         count = keep_branch(stacks, count, depth, branch.key);
-        excess_ns = branch.excess_ns;
+        excess_ns = depth > 1 ? min_ns(excess_ns, branch.excess_ns) : branch.excess_ns;
         culprit.stack = stack_at_depth(stacks[0].stack, depth);
         const struct location *location = culprit.stack->location;
         bool unusual = baseline_function_ns(baseline, part, location) < function_ns(&search, location) / 50;

@@ -155,13 +155,15 @@ static void gather_looks(const struct builder *builder, int64_t end_ns, int64_t 
 }
 
 /* Time off the CPU in calls that no wrapper sees. It is shared among the states that the recorder saw. */
-static void add_hidden(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns) {
+static void add_hidden(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns,
+                       size_t waits) {
     int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
     struct looks looks;
     gather_looks(builder, end_ns, cpu_ns, &looks);
     if (!looks.last_blocked_ns) {
-        /* It blocked at some time when nobody looked. Only what was seen runnable can be accounted for. */
-        int64_t preempted_ns = usage->counts[USAGE_PREEMPTIONS] ? min_ns(off_ns, (int64_t)looks.total) : 0;
+        /* Unless its wrapped waits account for every block, only what was seen runnable is known to be that. */
+        int64_t preempted_ns = usage->counts[USAGE_BLOCKS] <= waits ? off_ns : min_ns(off_ns, (int64_t)looks.total);
+        preempted_ns = usage->counts[USAGE_PREEMPTIONS] ? preempted_ns : 0;
         add_kind(builder, end_ns - cpu_ns - preempted_ns,
                  usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN);
         add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
@@ -185,12 +187,11 @@ static void add_run(struct builder *builder, int64_t end_ns, const struct event 
     int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
     if (off_ns < RESOLUTION_NS) {
         add_kind(builder, end_ns, kind_of_running(usage));
-    } else if (!usage->counts[USAGE_BLOCKS] ||
-               (usage->counts[USAGE_BLOCKS] <= waits && usage->counts[USAGE_PREEMPTIONS])) {
+    } else if (!usage->counts[USAGE_BLOCKS]) {
         add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
         add_kind(builder, end_ns, kind_of_running(usage));
     } else {
-        add_hidden(builder, end_ns, usage, cpu_ns);
+        add_hidden(builder, end_ns, usage, cpu_ns, waits);
     }
 }
 
@@ -226,10 +227,12 @@ static void add_span(struct builder *builder, int64_t end_ns, const struct event
     size_t end = first;
     int64_t length_ns = end_ns - builder->done_ns;
     int64_t waiting_ns = 0;
+    size_t blocking_waits = 0;
     for (int64_t from_ns = builder->done_ns;
          end < waits->count && waits->items[end].start_ns < end_ns && from_ns < end_ns; end++) {
         int64_t until_ns = min_ns(waits->items[end].end_ns, end_ns);
         waiting_ns += max_ns(0, until_ns - max_ns(waits->items[end].start_ns, from_ns));
+        blocking_waits += waits->items[end].wait != JD_WAIT_WRITE;
         from_ns = until_ns;
     }
     int64_t cpu_ns = !usage ? 0 : usage->value < (uint64_t)length_ns ? (int64_t)usage->value : length_ns;
@@ -241,7 +244,7 @@ static void add_span(struct builder *builder, int64_t end_ns, const struct event
         int64_t until_ns = wait ? wait->start_ns : end_ns;
         if (until_ns > builder->done_ns && usage)
             add_run(builder, until_ns, usage, share_of(run_cpu_ns, until_ns - builder->done_ns, running_ns),
-                    end - first);
+                    blocking_waits);
         else if (until_ns > builder->done_ns)
             add_unmeasured(builder, until_ns);
         if (wait) {

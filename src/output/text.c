@@ -32,7 +32,7 @@ static void print_verdict(const struct printer *printer, const struct report *re
                           const struct stream_report *stream) {
     const struct totals *totals = &stream->totals;
     print_stream_name(printer, report, stream);
-    print(printer, PLAIN, ": %s", counted_words(totals->frames, "frame").text);
+    print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
     if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
     else if (stream->rate.pacing == PACING_FREE)
