@@ -193,6 +193,7 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_PRESENT:
         add_present(analysis, &entry->present);
         break;
+    case ENTRY_PAUSE:
     case ENTRY_EVENT:
         timeline_add_event(&image_for(analysis, entry->event.image)->timeline, &entry->event);
         break;

@@ -22,6 +22,7 @@ void timeline_add_event(struct timeline *timeline, const struct event *event) {
         return;
     event_array *events = event->type == EVENT_RELEASE ? &timeline->releases
                           : event->type == EVENT_STOP  ? &timeline->stops
+                          : event->type == EVENT_PAUSE ? &timeline->pauses
                                                        : &thread_for(timeline, event->thread)->events[event->type];
     timeline->unsorted |= events->count && event->end_ns < ARRAY_LAST(*events).end_ns;
     ARRAY_PUSH(*events, *event);
@@ -63,6 +64,7 @@ void timeline_sort(struct timeline *timeline) {
     timeline->unsorted = false;
     sort_events(&timeline->releases);
     sort_events(&timeline->stops);
+    sort_events(&timeline->pauses);
     MAP_EACH (entry, timeline->threads) {
         struct thread_line *thread = map_entry_pointer(entry);
         for (size_t type = 0; type < COUNT_OF(thread->events); type++)
@@ -100,7 +102,8 @@ static void free_thread(struct thread_line *thread) {
 
 void timeline_forget(struct timeline *timeline, int64_t time_ns) {
     timeline_sort(timeline);
-    timeline->event_count = forget_events(&timeline->releases, time_ns) + forget_events(&timeline->stops, time_ns);
+    timeline->event_count = forget_events(&timeline->releases, time_ns) + forget_events(&timeline->stops, time_ns) +
+                            forget_events(&timeline->pauses, time_ns);
     ARRAY(struct thread_line *) gone = {0};
     MAP_EACH (entry, timeline->threads) {
         struct thread_line *thread = map_entry_pointer(entry);
@@ -128,6 +131,7 @@ void timeline_free(struct timeline *timeline) {
     map_free(&timeline->threads);
     ARRAY_FREE(timeline->releases);
     ARRAY_FREE(timeline->stops);
+    ARRAY_FREE(timeline->pauses);
     timeline->event_count = 0;
 }
 

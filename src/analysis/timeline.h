@@ -24,7 +24,7 @@ struct timeline {
     uint32_t pid;
     const char *name;
     struct map threads; /* by serial number */
-    event_array releases, stops;
+    event_array releases, stops, pauses;
     size_t event_count;
     bool unsorted;
 };

@@ -143,7 +143,7 @@ static bool take_entry(struct decoder *decoder, enum entry_type type, int64_t ti
         take_field(decoder, body, field, &entry, &lists);
     if (type == ENTRY_PRESENT)
         entry.present.present.time_ns = time_ns;
-    if (type == ENTRY_EVENT || type == ENTRY_STALL_THREAD)
+    if (type == ENTRY_EVENT || type == ENTRY_STALL_THREAD || type == ENTRY_PAUSE)
         entry.event.end_ns = time_ns;
     if (!body->bad)
         decoder->on_entry(decoder->context, &entry);

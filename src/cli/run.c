@@ -36,6 +36,7 @@ static void read_options(struct run *run, int count, char **words) {
     const char *keep = NULL;
     uint64_t sample_hz = USUAL_SAMPLE_HZ;
     options->stall_ns = 250 * MILLISECOND;
+    options->long_pause_ns = 20 * MILLISECOND;
     const struct flag flags[] = {
         {"stall", 0, VALUE_DURATION, &options->stall_ns, "TIME",
          "dump all threads after this long with no frame (250ms; 0 for never; also JUDDER_STALL)", 0, 86400e9},

@@ -30,6 +30,10 @@ enum entry_type {
     ENTRY_SETTLED,
     ENTRY_STALL_THREAD,
     ENTRY_STALL,
+    ENTRY_REFRESH,
+    ENTRY_FACT,
+    ENTRY_PAUSE,
+    ENTRY_PAUSE_TOTALS,
     ENTRY_TYPES,
 };
 
@@ -53,8 +57,9 @@ struct run_entry {
     uint64_t unix_ns; /* the time of day at the entry's time */
     uint32_t evidence;
     uint32_t sample_hz;
-    double refresh_hz; /* as the user gave it, or 0 */
-    uint32_t segment;  /* how many came before this one */
+    double refresh_hz;     /* as the user gave it, or 0 */
+    int64_t long_pause_ns; /* a pause of this length tags its frame */
+    uint32_t segment;      /* how many came before this one */
 };
 
 struct end_entry {
@@ -81,6 +86,19 @@ struct stream_entry {
     uint32_t id, image;
     uint32_t source; /* an enum jd_source */
     const char *name;
+    uint32_t dropped; /* in ENTRY_STREAM_END: video frames given up after the last present */
+    bool sampled;     /* in a log whose rows are not frames; never stored */
+};
+
+/* The program has said what its display's rate is, for the stream's presents from here on. */
+struct refresh_entry {
+    uint32_t stream;
+    double hz; /* 0 to infer it again */
+};
+
+/* Something that the program said about the rig. A later one with the same key replaces it. */
+struct fact_entry {
+    const char *key, *value;
 };
 
 struct present_entry {
@@ -128,11 +146,13 @@ struct entry {
         struct image_entry image;   /* also ENTRY_IMAGE_END */
         struct stream_entry stream; /* also ENTRY_STREAM_END */
         struct present_entry present;
-        struct totals_entry totals; /* also ENTRY_OP_TOTALS */
+        struct totals_entry totals; /* also ENTRY_OP_TOTALS and, with only its numbers, ENTRY_PAUSE_TOTALS */
         struct thread_entry thread; /* also ENTRY_THREAD_END */
-        struct event event;         /* also ENTRY_STALL_THREAD */
+        struct event event;         /* also ENTRY_STALL_THREAD, and ENTRY_PAUSE: an EVENT_PAUSE, which is always kept */
         int64_t kept_from_ns;
         struct stall_entry stall;
+        struct refresh_entry refresh;
+        struct fact_entry fact;
     };
 };
 

@@ -14,6 +14,7 @@ enum event_type {
     EVENT_ZONE,    /* `text` is the name, and `value` how many zones were open around it */
     EVENT_RELEASE, /* it let go of `object`, or wrote to it */
     EVENT_STOP,    /* the whole process stood still; `thread` is 0 */
+    EVENT_PAUSE,   /* its runtime paused; `text` is the name, and `value` the generation */
     EVENT_TYPES,
 };
 

@@ -72,7 +72,8 @@ static void describe_run(struct recorder *recorder) {
     recorder->run = (struct entry){ENTRY_RUN, recorder->clock.anchors[0].ns,
                                    .run = {recorder->command_line, JUDDER_VERSION,
                                            (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), EVIDENCE_AGENT,
-                                           recorder->session->settings.sample_hz, recorder->options.refresh_hz, 0}};
+                                           recorder->session->settings.sample_hz, recorder->options.refresh_hz,
+                                           recorder->options.long_pause_ns, 0}};
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error) {
@@ -205,15 +206,24 @@ static struct batch *next_batch(struct recorder *recorder) {
     return batch;
 }
 
+static void tell_progress(struct recorder *recorder, bool last) {
+    if (recorder->options.on_progress)
+        recorder->options.on_progress(recorder->options.analysis.context, recorder->analysis, last);
+}
+
 static void keep(void *context) {
     struct recorder *recorder = context;
     recorder->analysis = analysis_new(&recorder->options.analysis);
     recorder->keeper.scribe.namer.debug_bytes = recorder->options.debug_bytes;
     keeper_start(&recorder->keeper, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep_all);
-    for (struct batch *batch; (batch = next_batch(recorder));)
+    for (struct batch *batch; (batch = next_batch(recorder));) {
         keeper_add(&recorder->keeper, batch);
+        tell_progress(recorder, false);
+    }
     keeper_finish(&recorder->keeper, recorder->collector_failed ? NULL : &recorder->end);
-    recorder->report = analysis_finish(recorder->analysis);
+    const struct report *report = analysis_finish(recorder->analysis);
+    tell_progress(recorder, true);
+    recorder->report = report;
 }
 
 static void *run_keeper(void *context) {

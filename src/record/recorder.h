@@ -14,9 +14,14 @@ struct recorder_options {
     double refresh_hz;    /* 0 to infer it */
     uint32_t sample_hz;
     int64_t stall_ns; /* 0 for no stall dumps */
+    int64_t long_pause_ns;
     bool keep_all;
     const char *frame_symbol; /* may be null */
     struct analysis_options analysis;
+
+    /* Called on the keeper's thread about ten times a second, also while the program hangs, and once more with `last`
+     * after analysis_finish. May be null. It gets the context of `analysis`. */
+    void (*on_progress)(void *context, struct analysis *analysis, bool last);
 };
 
 struct recorder;
