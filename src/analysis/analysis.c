@@ -10,6 +10,8 @@ struct analysis *analysis_new(const struct analysis_options *options) {
     struct analysis *analysis = allocate(sizeof *analysis);
     analysis->options = *options;
     analysis->report.is_log = options->is_log;
+    analysis->report.from_ns = options->from_ns;
+    analysis->report.to_ns = options->to_ns;
     analysis->report.run = (struct run_entry){.command = "", .version = ""};
     analysis->catalog.limit_bytes = options->summary_only ? SUMMARY_CATALOG_BYTES : 1 << 30;
     return analysis;
@@ -28,6 +30,18 @@ struct image *image_for(struct analysis *analysis, uint32_t id) {
         map_put_pointer(&analysis->images, id, image);
     }
     return image;
+}
+
+bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
+    const struct report *report = &analysis->report;
+    return (!report->from_ns || start_ns - report->start_ns >= report->from_ns) &&
+           (!report->to_ns || end_ns - report->start_ns <= report->to_ns);
+}
+
+static void note_start(struct analysis *analysis, int64_t time_ns) {
+    if (!analysis->has_start)
+        analysis->report.start_ns = time_ns;
+    analysis->has_start = true;
 }
 
 static double given_refresh(const struct analysis *analysis) {
@@ -87,6 +101,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
                           ? entry->number
                           : stream->last_number + 1;
     if (!stream->last_number) {
+        note_start(analysis, present.time_ns);
         stream->first_number = number;
         stream->judged_until_ns = present.time_ns;
     } else {
@@ -105,6 +120,9 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
 /* Only totals that end where the file's presents begin are news. */
 static void add_totals(struct analysis *analysis, const struct entry *entry) {
     struct stream *stream = stream_for(analysis, entry->totals.stream);
+    /* Totals cannot be cut at a time. */
+    if (analysis->options.from_ns || analysis->options.to_ns)
+        return;
     if (stream && (!stream->last_number || entry->totals.through <= stream->first_number))
         totals_from_entry(&stream->earlier, entry);
 }
@@ -125,7 +143,7 @@ static struct stall *place_for_stall(struct analysis *analysis, uint32_t stream)
 
 static void add_stall(struct analysis *analysis, const struct entry *entry) {
     struct stream *stream = stream_for(analysis, entry->stall.stream);
-    if (stream && stream->judge) {
+    if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns)) {
         end_stall(stream, entry->time_ns, false);
         struct stall *stall = place_for_stall(analysis, entry->stall.stream);
         *stall = (struct stall){entry->stall.stream,
@@ -169,10 +187,11 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
     }
 }
 
-static void add_about_run(struct report *report, const struct entry *entry) {
+static void add_about_run(struct analysis *analysis, const struct entry *entry) {
+    struct report *report = &analysis->report;
     if (entry->type == ENTRY_RUN) {
-        uint32_t first_segment = report->start_ns ? report->run.segment : entry->run.segment;
-        report->start_ns = report->start_ns ? report->start_ns : entry->time_ns;
+        uint32_t first_segment = analysis->has_start ? report->run.segment : entry->run.segment;
+        note_start(analysis, entry->time_ns);
         report->run = entry->run;
         report->run.segment = first_segment;
     } else if (entry->type == ENTRY_END) {
@@ -232,7 +251,7 @@ void analysis_add(void *context, const struct entry *entry) {
         add_stall(analysis, entry);
         break;
     default:
-        add_about_run(&analysis->report, entry);
+        add_about_run(analysis, entry);
     }
 }
 

@@ -13,6 +13,12 @@ struct analysis_options {
     bool is_log;           /* there are presents alone, and no causes to find */
     bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
 
+    /* Only what lies wholly between these times since the start is counted and listed. A `to_ns` of 0 is the end. */
+    int64_t from_ns, to_ns;
+
+    /* Called with each verdict in that range, in each stream's order. `stream` stays where it is. */
+    void (*on_frame)(void *context, const struct stream_report *stream, const struct frame *frame);
+
     /* Called when a stall has been dumped, and again when it ends. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);
     void *context;

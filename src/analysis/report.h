@@ -82,7 +82,8 @@ struct report {
     bool is_log;
     struct run_entry run;
     int64_t start_ns, end_ns;
-    bool whole; /* the recorder saw the run end */
+    int64_t from_ns, to_ns; /* the range that was asked for, as in the options */
+    bool whole;             /* the recorder saw the run end */
     uint32_t wait_status;
     uint64_t images;
     uint64_t losses[LOSSES];

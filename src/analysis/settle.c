@@ -93,10 +93,14 @@ static void settle_stream(struct stream *stream, size_t count) {
 void take_verdict(void *context, const struct frame *frame) {
     struct stream *stream = context;
     struct analysis *analysis = stream->analysis;
-    totals_add(&stream->report->totals, frame);
     stream->judged_until_ns = frame->present.time_ns;
     if (frame->expected_ns)
         stream->usual_ns = frame->expected_ns;
+    if (!is_in_range(analysis, frame->start_ns, frame->present.time_ns))
+        return;
+    totals_add(&stream->report->totals, frame);
+    if (analysis->options.on_frame)
+        analysis->options.on_frame(analysis->options.context, stream->report, frame);
     uint64_t number = frame->number + stream->first_number - 1;
     if (!frame_is_hitch(frame) && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))

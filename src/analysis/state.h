@@ -46,9 +46,13 @@ struct analysis {
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
     struct explanation scratch;
+    bool has_start; /* the report's start_ns is known, which in a log may well be 0 */
 };
 
 struct image *image_for(struct analysis *analysis, uint32_t id);
+
+/* Whether a span lies wholly in the range that was asked for. */
+bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns);
 
 /* A frame_callback for a stream. */
 void take_verdict(void *stream, const struct frame *frame);

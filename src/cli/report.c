@@ -49,12 +49,12 @@ static int run(int count, char **words) {
         {"frame", 0, VALUE_COUNT, &options.frame_number, "N", "show one frame's path step by step", 1, 1e18},
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
         {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
-        {"refresh", 0, VALUE_NUMBER, &options.refresh_hz, "HZ",
-         "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},
+        INPUT_FLAGS(options),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
         {0},
     };
     char **files = read_flags(&REPORT_COMMAND, flags, count, words, false);
+    check_input_flags(&REPORT_COMMAND, &options);
     if (files[0] && files[1])
         refuse_usage(&REPORT_COMMAND, "report reads one file, and was given %s and %s", files[0], files[1]);
     char newest[PATH_MAX];
