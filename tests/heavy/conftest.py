@@ -1,0 +1,28 @@
+"""Displays of the tests' own, so that no window opens on the user's."""
+
+import os
+import subprocess
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def x11():
+    """The environment for a program on an X server with no screen, which draws in software."""
+    read_end, write_end = os.pipe()
+    command = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL) as server:
+        try:
+            os.close(write_end)
+            with open(read_end) as pipe:
+                number = pipe.readline().strip()
+            assert number, "Xvfb did not start"
+            yield {
+                "DISPLAY": f":{number}",
+                "WAYLAND_DISPLAY": None,
+                "SDL_VIDEODRIVER": "x11",
+                "LIBGL_ALWAYS_SOFTWARE": "1",
+                "PATH": os.environ["PATH"] + ":/usr/games",
+            }
+        finally:
+            server.terminate()

@@ -1,0 +1,81 @@
+"""Debian's Chocolate Doom, stripped and unmodified, playing its demo."""
+
+import os
+import pathlib
+import signal
+import time
+
+import pytest
+from harness import hitch_at, wait_until
+
+GAME = "chocolate-doom"
+DOOM = [GAME, "-iwad", "freedoom1.wad", "-nosound", "-nogui", "-window", "-geometry", "320x240"]
+HITCH_NS = 600_000_000  # as in provoke.c
+
+
+def is_stopped(pid):
+    return pathlib.Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] == "T"
+
+
+def stop_for_a_while(pid):
+    """Returns a time at which the process stood still."""
+    os.kill(pid, signal.SIGSTOP)
+    wait_until(lambda: is_stopped(pid))
+    time.sleep(0.5)
+    stopped_ns = time.monotonic_ns()
+    time.sleep(0.5)
+    os.kill(pid, signal.SIGCONT)
+    return stopped_ns
+
+
+def assert_worked(hitch, thread, function):
+    """On a busy machine a thread may wait for a CPU for longer than it runs, and then that is the cause."""
+    cause = hitch["cause"]
+    times = {part["kind"]: part["ns"] for part in hitch["path"] if part["thread"] == thread}
+    assert cause["thread"] == thread
+    assert times["cpu"] > HITCH_NS * 0.8
+    assert cause["kind"] == "cpu" or (cause["kind"] == "preempted" and times["preempted"] > HITCH_NS * 0.8)
+    assert function in cause["stack"]
+
+
+def test_rate_and_provoked_hitches(work, x11):
+    library = work.build("graphics/provoke.c", "-shared", "-fPIC", name="provoke.so")
+    command = [work.executable, "run", "-q", "-o", "run.judder", "--", *DOOM, "-playdemo", "demo1"]
+    began_ns = {}
+    with work.start(*command, env={**x11, "LD_PRELOAD": str(library)}) as judder:
+        for words in map(str.split, judder.stdout):
+            if words[:1] == ["hitch"]:
+                began_ns[words[1]] = int(words[2])
+            elif words[:1] == ["calm"]:
+                pid = int(words[1])
+                began_ns["stop"] = stop_for_a_while(pid)
+            elif words == ["done"]:
+                os.kill(pid, signal.SIGKILL)
+        judder.wait(timeout=60)
+
+    report = work.report()
+    assert report["complete"]
+    [stream] = report["streams"]
+    assert stream["refresh_hz"] == pytest.approx(35, rel=0.03)
+    assert not stream["refresh_given"]
+
+    hitches = {name: hitch_at(stream, ns) for name, ns in began_ns.items()}
+    assert {name: hitch["class"] in ("freeze", "gap") for name, hitch in hitches.items()} == dict.fromkeys(
+        ["sleep", "cpu", "mutex", "stop"], True
+    )
+    slept = hitches["sleep"]["cause"]
+    assert (slept["thread"], slept["kind"]) == (GAME, "sleep")
+    assert "take_a_nap" in slept["stack"]
+    assert_worked(hitches["cpu"], GAME, "plan_routes")
+    assert_worked(hitches["mutex"], "loader", "load_level")
+    [step] = hitches["mutex"]["cause"]["via"]
+    assert (step["thread"], step["wait"]) == (GAME, "mutex")
+    assert "enter_level" in step["stack"]
+    assert hitches["stop"]["cause"]["kind"] == "stopped"
+
+    assert f"{GAME} waited on a mutex for loader" in work.judder("report", "run.judder").stdout
+
+
+def test_timedemo_has_every_present(work, x11):
+    work.record(*DOOM, "-timedemo", "demo1", env=x11, status=255)
+    assert work.frame_counts() == [1571 - 1]
