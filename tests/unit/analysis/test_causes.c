@@ -1,0 +1,246 @@
+#include "testing.h"
+
+#include "base/units.h"
+#include "story.h"
+
+enum { LOCK = 0x1000, GO, DONE, TICK };
+
+static struct story story;
+
+static int begin(void **state) {
+    (void)state;
+    story_begin(&story);
+    return 0;
+}
+
+static int end(void **state) {
+    (void)state;
+    analysis_free(story.analysis);
+    return 0;
+}
+
+static const struct hitch *finish(double work_ms) {
+    story_end_frame(&story);
+    story_smooth(&story, 20, work_ms);
+    return story_hitch(&story);
+}
+
+static void assert_excess(const struct hitch *hitch, double ms) {
+    assert_in_range(hitch->cause->excess_ns, story_ns(ms - 0.5), story_ns(ms + 0.5));
+}
+
+TEST(the_stack_is_where_the_excess_was_and_not_where_most_time_was) {
+    story_smooth(&story, 80, 16);
+    story_work(&story, GAME, 16, "update<late_path<main");
+    story_work(&story, GAME, 6, "rebuild<late_path<main");
+    const struct hitch *hitch = finish(16);
+    assert_cause(hitch, KIND_CPU, "game", "rebuild");
+    assert_excess(hitch, 6);
+}
+
+TEST(the_wait_for_the_next_refresh_is_the_effect) {
+    story_smooth(&story, 80, 18);
+    story_work(&story, GAME, 18, "update<main");
+    story_wait(&story, GAME, 3, (struct event){.wait = JD_WAIT_SLEEP}, "back_off<main");
+    const struct hitch *hitch = finish(18);
+    assert_cause(hitch, KIND_SLEEP, "game", "back_off");
+    assert_excess(hitch, 3);
+}
+
+TEST(many_small_reads_outweigh_one_computation) {
+    story_smooth(&story, 80, 2);
+    story_work(&story, GAME, 12, "think<main");
+    for (int read = 0; read < 40; read++)
+        story_wait(&story, GAME, 1, (struct event){.wait = JD_WAIT_READ, .text = read % 2 ? "map.dat" : NULL},
+                   read % 2 ? "load<main" : NULL);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_IO, "game", "load");
+    assert_string_equal(hitch->cause->text, "map.dat");
+    assert_excess(hitch, 40);
+}
+
+TEST(a_read_that_never_blocked_is_cpu) {
+    story_smooth(&story, 80, 2);
+    story_event(&story, GAME, 40, (struct event){.type = EVENT_WAIT, .wait = JD_WAIT_READ});
+    story_work(&story, GAME, 40, "read<seed<main");
+    assert_cause(finish(2), KIND_CPU, "game", "read");
+}
+
+TEST(the_path_follows_a_chain_of_waits) {
+    story_smooth(&story, 80, 2);
+    story_work(&story, GAME, 2, "update<main");
+    story_hand_over(&story, GAME, LOADER, JD_WAIT_SEMAPHORE, GO);
+    story_hand_over(&story, GAME, PHYSICS, JD_WAIT_SEMAPHORE, GO + 8);
+    story_work(&story, LOADER, 50, "inflate<load");
+    story_hand_over(&story, LOADER, PHYSICS, JD_WAIT_MUTEX, LOCK);
+    story_work(&story, PHYSICS, 1, "step");
+    story_hand_over(&story, PHYSICS, GAME, JD_WAIT_CONDITION, DONE);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_CPU, "loader", "inflate");
+    assert_int_equal(hitch->cause->via_count, 2);
+    assert_string_equal(hitch->cause->via[0].actor.name, "game");
+    assert_int_equal(hitch->cause->via[0].wait, JD_WAIT_CONDITION);
+    assert_string_equal(hitch->cause->via[1].actor.name, "physics");
+    assert_int_equal(hitch->cause->via[1].wait, JD_WAIT_MUTEX);
+}
+
+TEST(a_busy_thread_is_not_blamed_for_more_than_it_held_the_lock) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[GAME];
+    story_work(&story, GAME, 45, "rebuild<main");
+    story_work(&story, LOADER, 45.2, "index");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_MUTEX, LOCK);
+    assert_cause(finish(2), KIND_CPU, "game", "rebuild");
+}
+
+static void wait_for_ticker(void) {
+    while (story.now_ms[LOADER] < story.now_ms[GAME])
+        story_wait(&story, LOADER, STORY_PERIOD_MS, (struct event){.wait = JD_WAIT_SLEEP}, "tick");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_SEMAPHORE, TICK);
+    story_present(&story);
+}
+
+TEST(a_thread_that_gives_the_beat_is_not_blamed_for_sleeping) {
+    for (int frame = 0; frame < 100; frame++) {
+        story_work(&story, GAME, 2, "update<main");
+        if (frame == 80)
+            story_work(&story, GAME, 45, "rebuild<main");
+        wait_for_ticker();
+    }
+    assert_cause(story_hitch(&story), KIND_CPU, "game", "rebuild");
+}
+
+TEST(timed_waits_until_a_wake_are_one_wait) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[GAME];
+    story_wait(&story, LOADER, 42, (struct event){.wait = JD_WAIT_SLEEP}, "nap<hold_interpreter");
+    for (int round = 0; round < 8; round++)
+        story_wait(&story, GAME, 5,
+                   (struct event){.wait = JD_WAIT_CONDITION, .object = LOCK, .flags = JD_WAIT_TIMED_OUT}, "take<main");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_CONDITION, LOCK);
+    assert_cause(finish(2), KIND_SLEEP, "loader", "nap");
+}
+
+TEST(a_wait_that_nobody_ended_is_a_timeout) {
+    story_smooth(&story, 80, 2);
+    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_CONDITION, .object = LOCK, .flags = JD_WAIT_TIMED_OUT},
+               "gamepad<main");
+    assert_cause(finish(2), KIND_TIMEOUT, "game", "gamepad");
+}
+
+TEST(sleeping_past_the_request_is_oversleep) {
+    story_smooth(&story, 80, 2);
+    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_SLEEP, .flags = JD_WAIT_ASKED, .value = MILLISECOND},
+               "nap<main");
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_OVERSLEEP, "game", "nap");
+    assert_excess(hitch, 41);
+}
+
+TEST(time_off_the_cpu_with_no_block_is_preemption) {
+    story_smooth(&story, 80, 2);
+    story_usage(&story, GAME, 42, 2, 0, 3);
+    assert_cause(finish(2), KIND_PREEMPTED, "game", NULL);
+}
+
+TEST(a_block_that_nobody_saw_is_unknown) {
+    story_smooth(&story, 80, 2);
+    story_usage(&story, GAME, 42, 2, 1, 1);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_UNKNOWN, "game", NULL);
+    assert_int_equal(hitch->cause->missing, MISSING_CALL);
+}
+
+TEST(a_block_that_was_seen_from_outside_is_named) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[GAME] += 21;
+    story_event(&story, GAME, 18,
+                (struct event){.type = EVENT_SEEN, .wait = JD_WAIT_READ, .stack = story_stack(&story, "fgets<main")});
+    story.now_ms[GAME] -= 21;
+    story_usage(&story, GAME, 42, 2, 1, 1);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_IO, "game", "fgets");
+    assert_excess(hitch, 40);
+}
+
+TEST(a_stop_outranks_what_it_interrupted) {
+    story_smooth(&story, 80, 2);
+    story_event(&story, GAME, 40, (struct event){.type = EVENT_STOP});
+    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_READ}, "load<main");
+    assert_cause(finish(2), KIND_STOPPED, "game", NULL);
+}
+
+TEST(blocking_inside_the_present_is_the_drivers) {
+    story_smooth(&story, 80, 2);
+    story_event(&story, GAME, 62, (struct event){.type = EVENT_DRIVER, .wait = JD_WAIT_PRESENT});
+    story_wait(&story, GAME, 62, (struct event){.wait = JD_WAIT_POLL}, "swap<main");
+    assert_cause(finish(2), KIND_PRESENT, "game", "swap");
+}
+
+TEST(the_cause_has_the_zones_that_were_open) {
+    story_smooth(&story, 80, 2);
+    story_event(&story, GAME, 41, (struct event){.type = EVENT_ZONE, .text = "paths", .value = 1});
+    story_event(&story, GAME, 42, (struct event){.type = EVENT_ZONE, .text = "ai"});
+    story_work(&story, GAME, 42, "search<main");
+    const struct cause *cause = finish(2)->cause;
+    assert_int_equal(cause->zone_count, 2);
+    assert_string_equal(cause->zones[0], "ai");
+    assert_string_equal(cause->zones[1], "paths");
+}
+
+/* Events that overlap, contradict each other and come in any order. */
+static void add_nonsense(uint64_t *seed, double from_ms) {
+    static const uint16_t FLAGS[] = {0, 0, JD_WAIT_TIMED_OUT, JD_WAIT_RELOCKED, JD_WAIT_ASKED, SEEN_RUNNABLE};
+    for (int count = 0; count < 300; count++) {
+        uint32_t thread = (uint32_t)random_between(seed, GAME, PHYSICS);
+        story.now_ms[thread] = from_ms + (double)random_between(seed, 0, 60);
+        struct event event = {
+            .type = (uint8_t)random_between(seed, 0, EVENT_TYPES - 1),
+            .wait = (uint8_t)random_between(seed, 0, JD_WAITS - 1),
+            .flags = FLAGS[random_next(seed) % COUNT_OF(FLAGS)],
+            .counts = {0, 0, (uint32_t)random_between(seed, 0, 2), (uint32_t)random_between(seed, 0, 1)},
+            .object = (uint64_t)random_between(seed, 0, 3),
+            .value = random_next(seed) >> random_between(seed, 0, 63),
+            .stack = story_stack(&story, random_next(seed) % 2 ? "a<b<main" : "c")};
+        bool is_instant = event.type == EVENT_RELEASE || event.type == EVENT_SAMPLE;
+        story_event(&story, thread, is_instant ? 0 : (double)random_between(seed, 0, 6), event);
+    }
+}
+
+TEST(the_parts_sum_to_the_interval_whatever_the_events) {
+    for (uint64_t first = 1; first <= 200; first++) {
+        uint64_t seed = first;
+        analysis_free(story.analysis);
+        story_begin(&story);
+        story_smooth(&story, 70, 2);
+        double start_ms = story.now_ms[GAME];
+        add_nonsense(&seed, start_ms);
+        story.now_ms[GAME] = start_ms + 55;
+        finish(2);
+    }
+}
+
+#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STORY(the_stack_is_where_the_excess_was_and_not_where_most_time_was),
+        STORY(the_wait_for_the_next_refresh_is_the_effect),
+        STORY(many_small_reads_outweigh_one_computation),
+        STORY(a_read_that_never_blocked_is_cpu),
+        STORY(the_path_follows_a_chain_of_waits),
+        STORY(a_busy_thread_is_not_blamed_for_more_than_it_held_the_lock),
+        STORY(a_thread_that_gives_the_beat_is_not_blamed_for_sleeping),
+        STORY(timed_waits_until_a_wake_are_one_wait),
+        STORY(a_wait_that_nobody_ended_is_a_timeout),
+        STORY(sleeping_past_the_request_is_oversleep),
+        STORY(time_off_the_cpu_with_no_block_is_preemption),
+        STORY(a_block_that_nobody_saw_is_unknown),
+        STORY(a_block_that_was_seen_from_outside_is_named),
+        STORY(a_stop_outranks_what_it_interrupted),
+        STORY(blocking_inside_the_present_is_the_drivers),
+        STORY(the_cause_has_the_zones_that_were_open),
+        STORY(the_parts_sum_to_the_interval_whatever_the_events),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
