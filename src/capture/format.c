@@ -36,6 +36,7 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
                              FIELD(OPS, present.present), FIELD(BOOLEAN, present.present.idle),
                              NUMBER(present.present.dropped), FIELD(DURATION, present.present.due_ns)),
     [ENTRY_TOTALS] = FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NUMBERS, totals.numbers)),
+    [ENTRY_DISTRIBUTION] = FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NUMBERS, totals.numbers)),
     [ENTRY_OP_TOTALS] =
         FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NAME, totals.op), FIELD(NUMBERS, totals.numbers)),
     [ENTRY_THREAD] = FIELDS(NUMBER(thread.image), NUMBER(thread.serial), NUMBER(thread.tid), FIELD(NAME, thread.name),

@@ -34,6 +34,7 @@ enum entry_type {
     ENTRY_FACT,
     ENTRY_PAUSE,
     ENTRY_PAUSE_TOTALS,
+    ENTRY_DISTRIBUTION,
     ENTRY_TYPES,
 };
 
@@ -146,7 +147,7 @@ struct entry {
         struct image_entry image;   /* also ENTRY_IMAGE_END */
         struct stream_entry stream; /* also ENTRY_STREAM_END */
         struct present_entry present;
-        struct totals_entry totals; /* also ENTRY_OP_TOTALS and, with only its numbers, ENTRY_PAUSE_TOTALS */
+        struct totals_entry totals; /* also ENTRY_OP_TOTALS, ENTRY_DISTRIBUTION and ENTRY_PAUSE_TOTALS */
         struct thread_entry thread; /* also ENTRY_THREAD_END */
         struct event event;         /* also ENTRY_STALL_THREAD, and ENTRY_PAUSE: an EVENT_PAUSE, which is always kept */
         int64_t kept_from_ns;
