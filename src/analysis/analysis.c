@@ -4,7 +4,13 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-enum { MAX_STREAMS = 4096, MAX_NOTES = 64, MAX_STALL_THREADS = JD_MAX_SLOTS, SUMMARY_CATALOG_BYTES = 8 << 20 };
+enum {
+    MAX_STREAMS = 4096,
+    MAX_NOTES = 64,
+    MAX_FACTS = 256,
+    MAX_STALL_THREADS = JD_MAX_SLOTS,
+    SUMMARY_CATALOG_BYTES = 8 << 20
+};
 
 struct analysis *analysis_new(const struct analysis_options *options) {
     struct analysis *analysis = allocate(sizeof *analysis);
@@ -36,6 +42,10 @@ bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_
     const struct report *report = &analysis->report;
     return (!report->from_ns || start_ns - report->start_ns >= report->from_ns) &&
            (!report->to_ns || end_ns - report->start_ns <= report->to_ns);
+}
+
+static bool has_range(const struct analysis *analysis) {
+    return analysis->options.from_ns || analysis->options.to_ns;
 }
 
 static void note_start(struct analysis *analysis, int64_t time_ns) {
@@ -80,14 +90,46 @@ static void end_stall(struct stream *stream, int64_t time_ns, bool by_present) {
         analysis->options.on_stall(analysis->options.context, stream->report, stall);
 }
 
+/* A range has the rate of its last frame, and only the changes that lie between its frames. */
+static struct rate rate_in_range(const struct stream *stream, const struct rate *whole) {
+    struct rate rate = {stream->last_pacing, .given = whole->given};
+    if (rate.pacing == PACING_FIXED && stream->last_period_ns)
+        rate.refresh_hz = SECOND / (double)stream->last_period_ns;
+    size_t listed = whole->change_count < JUDGE_MAX_CHANGES ? (size_t)whole->change_count : JUDGE_MAX_CHANGES;
+    for (const struct rate_change *change = whole->changes; change < whole->changes + listed; change++)
+        if (change->time_ns > stream->timed_from_ns && change->time_ns < stream->timed_until_ns)
+            rate.changes[rate.change_count++] = *change;
+    /* The times of the later ones are not kept, so they may be in range. Their places in the list stay zero. */
+    if (whole->change_count > listed && whole->changes[listed - 1].time_ns < stream->timed_until_ns)
+        rate.change_count += whole->change_count - listed;
+    return rate;
+}
+
+static void update_rate(struct stream *stream) {
+    const struct rate *rate = judge_rate(stream->judge);
+    if (stream->sampled)
+        stream->report->rate = (struct rate){.pacing = PACING_SAMPLED};
+    else
+        stream->report->rate = has_range(stream->analysis) ? rate_in_range(stream, rate) : *rate;
+}
+
 static void end_stream(struct stream *stream, int64_t time_ns) {
     if (!stream->judge)
         return;
     judge_finish(stream->judge);
-    stream->report->rate = *judge_rate(stream->judge);
+    update_rate(stream);
+    stream->report->ended = true;
     judge_free(stream->judge);
     stream->judge = NULL;
     end_stall(stream, time_ns, false);
+}
+
+/* For the drops that no interval holds: those before a stream's first present and after its last. */
+static void add_drops(struct stream *stream, uint32_t count, int64_t time_ns) {
+    if (is_in_range(stream->analysis, time_ns, time_ns)) {
+        stream->report->totals.dropped_frames += count;
+        stream->analysis->report.tally.totals.dropped_frames += count;
+    }
 }
 
 static void add_present(struct analysis *analysis, const struct present_entry *entry) {
@@ -102,6 +144,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
                           : stream->last_number + 1;
     if (!stream->last_number) {
         note_start(analysis, present.time_ns);
+        add_drops(stream, number == 1 ? present.dropped : 0, present.time_ns);
         stream->first_number = number;
         stream->judged_until_ns = present.time_ns;
     } else {
@@ -121,7 +164,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
 static void add_totals(struct analysis *analysis, const struct entry *entry) {
     struct stream *stream = stream_for(analysis, entry->totals.stream);
     /* Totals cannot be cut at a time. */
-    if (analysis->options.from_ns || analysis->options.to_ns)
+    if (has_range(analysis))
         return;
     if (stream && (!stream->last_number || entry->totals.through <= stream->first_number))
         totals_from_entry(&stream->earlier, entry);
@@ -178,13 +221,42 @@ static void add_note(struct report *report, const struct note_entry *note) {
 static void add_stream(struct analysis *analysis, const struct entry *entry) {
     struct stream *stream = stream_for(analysis, entry->stream.id);
     if (stream && entry->type == ENTRY_STREAM_END) {
+        add_drops(stream, stream->judge ? entry->stream.dropped : 0, entry->time_ns);
         end_stream(stream, entry->time_ns);
     } else if (stream) {
+        stream->sampled = entry->stream.sampled;
         stream->image = entry->stream.image;
         stream->report->name = entry->stream.name;
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
         stream->report->pid = image_for(analysis, stream->image)->timeline.pid;
     }
+}
+
+/* A rate that the user gave wins over the program's. */
+static void add_refresh(struct analysis *analysis, const struct refresh_entry *refresh) {
+    struct stream *stream = stream_for(analysis, refresh->stream);
+    if (stream && stream->judge && !given_refresh(analysis))
+        judge_set_refresh(stream->judge, refresh->hz);
+}
+
+static void add_fact(struct report *report, const struct fact_entry *fact) {
+    ARRAY_EACH (known, report->facts) {
+        if (!strcmp(known->key, fact->key)) {
+            known->value = fact->value;
+            return;
+        }
+    }
+    if (report->facts.count < MAX_FACTS)
+        ARRAY_PUSH(report->facts, *fact);
+}
+
+static void add_pauses(struct analysis *analysis, const struct entry *entry) {
+    struct report *report = &analysis->report;
+    if (entry->type == ENTRY_PAUSE && is_in_range(analysis, entry->event.start_ns, entry->event.end_ns))
+        pause_totals_add(&report->pauses, &entry->event, report->run.long_pause_ns);
+    else if (entry->type == ENTRY_PAUSE_TOTALS && !analysis->has_pauses && !has_range(analysis))
+        report->pauses = pause_totals_from_entry(entry);
+    analysis->has_pauses = true;
 }
 
 static void add_about_run(struct analysis *analysis, const struct entry *entry) {
@@ -200,6 +272,8 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
         report->images = entry->end.images;
     } else if (entry->type == ENTRY_NOTE) {
         add_note(report, &entry->note);
+    } else if (entry->type == ENTRY_FACT) {
+        add_fact(report, &entry->fact);
     } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {
         report->losses[entry->loss.kind] = entry->loss.count;
     }
@@ -212,7 +286,15 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_PRESENT:
         add_present(analysis, &entry->present);
         break;
+    case ENTRY_REFRESH:
+        add_refresh(analysis, &entry->refresh);
+        break;
+    case ENTRY_PAUSE_TOTALS:
+        add_pauses(analysis, entry);
+        break;
     case ENTRY_PAUSE:
+        add_pauses(analysis, entry);
+        __attribute__((fallthrough));
     case ENTRY_EVENT:
         timeline_add_event(&image_for(analysis, entry->event.image)->timeline, &entry->event);
         break;
@@ -235,6 +317,7 @@ void analysis_add(void *context, const struct entry *entry) {
         break;
     case ENTRY_TOTALS:
     case ENTRY_OP_TOTALS:
+    case ENTRY_DISTRIBUTION:
         add_totals(analysis, entry);
         break;
     case ENTRY_KEPT:
@@ -260,6 +343,16 @@ static int by_frames(const void *a, const void *b) {
     const struct stream_report *second = *(struct stream_report *const *)b;
     return first->totals.frames != second->totals.frames ? COMPARE(second->totals.frames, first->totals.frames)
                                                          : COMPARE(first->id, second->id);
+}
+
+const struct report *analysis_so_far(struct analysis *analysis) {
+    ARRAY_EACH (stream, analysis->active) {
+        if ((*stream)->judge)
+            update_rate(*stream);
+        if ((*stream)->open_stall)
+            analysis->report.stalls.items[(*stream)->open_stall - 1].end_ns = analysis->report.end_ns;
+    }
+    return &analysis->report;
 }
 
 const struct report *analysis_finish(struct analysis *analysis) {

@@ -35,5 +35,9 @@ struct catalog *analysis_catalog(struct analysis *analysis);
 /* An entry_callback. Entries need not make sense together. */
 void analysis_add(void *analysis, const struct entry *entry);
 
+/* The verdicts so far, and the stalls that are going on. The next entry may change it, and its streams are in no
+ * order. After analysis_finish it is the finished report. */
+const struct report *analysis_so_far(struct analysis *analysis);
+
 /* The report lasts as long as the analysis, which takes no more entries. */
 const struct report *analysis_finish(struct analysis *analysis);

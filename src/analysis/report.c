@@ -15,4 +15,13 @@ void report_free(struct report *report) {
     ARRAY_FREE(report->stalls);
     ARRAY_FREE(report->frames);
     ARRAY_FREE(report->notes);
+    ARRAY_FREE(report->facts);
+    totals_free(&report->tally.totals);
+}
+
+const char *report_fact(const struct report *report, const char *key) {
+    ARRAY_EACH (fact, report->facts)
+        if (!strcmp(fact->key, key))
+            return fact->value;
+    return NULL;
 }

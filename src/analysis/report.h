@@ -2,7 +2,8 @@
 #pragma once
 
 #include "analysis/groups.h"
-#include "analysis/totals.h"
+#include "analysis/pauses.h"
+#include "analysis/tally.h"
 #include "model/losses.h"
 
 /* A frame's time on one actor in one kind. */
@@ -31,6 +32,7 @@ struct stream_report {
     uint32_t pid; /* 0 in a log */
     struct totals totals;
     struct rate rate;
+    bool ended;
     uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
     ARRAY(struct hitch) hitches;
     group_array groups;
@@ -88,12 +90,18 @@ struct report {
     uint64_t images;
     uint64_t losses[LOSSES];
     ARRAY(struct note_entry) notes;
+    ARRAY(struct fact_entry) facts; /* each key once, in order of first appearance */
+    struct pause_totals pauses;
+    struct tally tally;                    /* only with `summary_only` */
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     ARRAY(struct stall) stalls;
     ARRAY(struct frame_report) frames;
 };
 
 void report_free(struct report *report);
+
+/* Null if the program did not say. */
+const char *report_fact(const struct report *report, const char *key);
 
 /* How much longer a hitch took than it should have. */
 static inline int64_t hitch_lost_ns(const struct hitch *hitch) {

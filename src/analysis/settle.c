@@ -90,17 +90,46 @@ static void settle_stream(struct stream *stream, size_t count) {
     ARRAY_REMOVE(stream->pending, 0, count);
 }
 
+/* A row of a sampled log is one frame among many that it leaves out, so it shows no grid. A freeze is still one. */
+static struct frame without_timing(struct frame frame) {
+    if (frame.class >= FRAME_ON_TIME && frame.class <= FRAME_LATE)
+        frame.class = FRAME_UNTIMED;
+    frame.pacing = PACING_SAMPLED;
+    frame.missed = 0;
+    frame.period_ns = frame.expected_ns = 0;
+    return frame;
+}
+
+static void count_verdict(struct stream *stream, const struct frame *frame) {
+    struct analysis *analysis = stream->analysis;
+    totals_add(&stream->report->totals, frame);
+    if (analysis->options.summary_only)
+        tally_add(&analysis->report.tally, frame);
+    if (frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE) {
+        if (stream->last_pacing == PACING_UNKNOWN)
+            stream->timed_from_ns = frame->start_ns;
+        stream->timed_until_ns = frame->present.time_ns;
+        stream->last_pacing = frame->pacing;
+        stream->last_period_ns = frame->period_ns;
+    }
+    if (analysis->options.on_frame)
+        analysis->options.on_frame(analysis->options.context, stream->report, frame);
+}
+
 void take_verdict(void *context, const struct frame *frame) {
     struct stream *stream = context;
     struct analysis *analysis = stream->analysis;
+    struct frame sample;
+    if (stream->sampled) {
+        sample = without_timing(*frame);
+        frame = &sample;
+    }
     stream->judged_until_ns = frame->present.time_ns;
     if (frame->expected_ns)
         stream->usual_ns = frame->expected_ns;
     if (!is_in_range(analysis, frame->start_ns, frame->present.time_ns))
         return;
-    totals_add(&stream->report->totals, frame);
-    if (analysis->options.on_frame)
-        analysis->options.on_frame(analysis->options.context, stream->report, frame);
+    count_verdict(stream, frame);
     uint64_t number = frame->number + stream->first_number - 1;
     if (!frame_is_hitch(frame) && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))

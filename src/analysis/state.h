@@ -29,7 +29,11 @@ struct stream {
     ARRAY(struct pending_frame) pending;
     struct baseline baseline;
     struct totals earlier; /* from segments that the file no longer holds */
-    size_t open_stall;     /* 1 + its index in the report, or 0 */
+    bool sampled;          /* its rows are not frames */
+    /* Of the timed frames in range: when the first began and the last ended, and what the last was judged by. */
+    int64_t timed_from_ns, timed_until_ns, last_period_ns;
+    enum pacing last_pacing;
+    size_t open_stall; /* 1 + its index in the report, or 0 */
 };
 
 struct kept_window {
@@ -46,7 +50,8 @@ struct analysis {
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
     struct explanation scratch;
-    bool has_start; /* the report's start_ns is known, which in a log may well be 0 */
+    bool has_pauses; /* a pause or their totals has come, so later totals are no news */
+    bool has_start;  /* the report's start_ns is known, which in a log may well be 0 */
 };
 
 struct image *image_for(struct analysis *analysis, uint32_t id);

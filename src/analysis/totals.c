@@ -4,6 +4,8 @@
 
 static const char OTHER_OPS[] = "other";
 
+const char *const MEASURE_NAMES[MEASURES] = {"blit", "wait", "work", "interval"};
+
 static uint64_t add_bytes(uint64_t a, uint64_t b) {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
 }
@@ -46,11 +48,41 @@ static void add_ops(struct totals *totals, const struct frame *frame) {
     }
 }
 
+int64_t frame_measure_ns(const struct frame *frame, enum measure measure) {
+    switch (measure) {
+    case MEASURE_BLIT:
+        return frame->present.blit_ns;
+    case MEASURE_WAIT:
+        return frame->present.wait_ns;
+    case MEASURE_WORK:
+        return max_ns(frame_interval_ns(frame) - frame->present.blit_ns - frame->present.wait_ns, 0);
+    default:
+        return frame_interval_ns(frame);
+    }
+}
+
+static void add_measures(struct totals *totals, const struct frame *frame) {
+    for (enum measure measure = 0; measure < MEASURES; measure++)
+        distribution_add(&totals->distributions[measure], frame_measure_ns(frame, measure));
+    distribution_keep_worst(&totals->distributions[MEASURE_INTERVAL], frame_interval_ns(frame));
+}
+
+static void add_video(struct totals *totals, const struct present *present) {
+    totals->dropped_frames += present->dropped;
+    if (present->due_ns) {
+        totals->due_frames++;
+        totals->lateness_ns = add_times(totals->lateness_ns, max_ns(present->time_ns - present->due_ns, 0));
+    }
+}
+
 void totals_add(struct totals *totals, const struct frame *frame) {
     int64_t interval_ns = frame_interval_ns(frame);
     totals->frames += 1 + (uint64_t)frame->present.lost;
     totals->lost_frames += frame->present.lost;
     totals->duration_ns = add_times(totals->duration_ns, interval_ns);
+    add_video(totals, &frame->present);
+    if (frame->class != FRAME_STATIC && frame->class != FRAME_LOST && frame->class != FRAME_HANDOVER)
+        add_measures(totals, frame);
 
     switch (frame->class) {
     case FRAME_STATIC:
@@ -83,6 +115,11 @@ void totals_add(struct totals *totals, const struct frame *frame) {
         totals->moving_frames++;
         totals->timed_frames++;
         totals->early_frames += frame->class == FRAME_EARLY;
+        if (frame->pacing == PACING_FIXED) {
+            totals->steady_frames++;
+            totals->steady_ns = add_times(totals->steady_ns, interval_ns);
+            totals->steady_due_ns = add_times(totals->steady_due_ns, frame->expected_ns);
+        }
         break;
     }
     totals->worst_interval_ns = max_ns(totals->worst_interval_ns, interval_ns);
@@ -105,6 +142,14 @@ void totals_merge(struct totals *into, const struct totals *from) {
     into->handover_freezes += from->handover_freezes;
     into->gaps += from->gaps;
     into->worst_interval_ns = max_ns(into->worst_interval_ns, from->worst_interval_ns);
+    into->steady_frames += from->steady_frames;
+    into->steady_ns = add_times(into->steady_ns, from->steady_ns);
+    into->steady_due_ns = add_times(into->steady_due_ns, from->steady_due_ns);
+    into->dropped_frames += from->dropped_frames;
+    into->due_frames += from->due_frames;
+    into->lateness_ns = add_times(into->lateness_ns, from->lateness_ns);
+    for (size_t i = 0; i < MEASURES; i++)
+        distribution_merge(&into->distributions[i], &from->distributions[i]);
     for (size_t i = 0; i < COUNT_OF(into->late_by); i++)
         into->late_by[i] += from->late_by[i];
     for (size_t i = 0; i < COUNT_OF(into->freeze_by); i++)
@@ -121,5 +166,7 @@ void totals_merge(struct totals *into, const struct totals *from) {
 
 void totals_free(struct totals *totals) {
     ARRAY_FREE(totals->ops);
+    for (size_t i = 0; i < MEASURES; i++)
+        distribution_free(&totals->distributions[i]);
     *totals = (struct totals){0};
 }

@@ -1,6 +1,7 @@
 /* What the verdicts of a stream add up to. docs/frames.md says what each counter holds. */
 #pragma once
 
+#include "analysis/distribution.h"
 #include "analysis/judge.h"
 #include "base/array.h"
 
@@ -14,6 +15,13 @@ struct op_totals {
     uint64_t freezes;     /* freezes and handovers */
     uint64_t bytes;       /* on frames, freezes and handovers; stops at UINT64_MAX */
 };
+
+/* Recordings store these numbers. */
+enum measure { MEASURE_BLIT, MEASURE_WAIT, MEASURE_WORK, MEASURE_INTERVAL, MEASURES };
+
+extern const char *const MEASURE_NAMES[MEASURES];
+
+int64_t frame_measure_ns(const struct frame *frame, enum measure measure);
 
 /* A zeroed one is empty. */
 struct totals {
@@ -32,8 +40,14 @@ struct totals {
     uint64_t freeze_by[4]; /* under 0.5 s, under 1 s, under 2 s, and longer */
     uint64_t handover_freezes;
     uint64_t gaps;
-    int64_t worst_interval_ns;   /* of frames, freezes and handovers */
-    ARRAY(struct op_totals) ops; /* in order of first appearance */
+    int64_t worst_interval_ns;                   /* of frames, freezes and handovers */
+    uint64_t steady_frames;                      /* timed frames that were judged by a refresh period */
+    int64_t steady_ns, steady_due_ns;            /* how long those took, and should have taken */
+    uint64_t dropped_frames;                     /* video frames that the program gave up */
+    uint64_t due_frames;                         /* those that had a due time */
+    int64_t lateness_ns;                         /* how long after it they came, in all */
+    ARRAY(struct op_totals) ops;                 /* in order of first appearance */
+    struct distribution distributions[MEASURES]; /* of moving frames, freezes and gaps */
 };
 
 void totals_add(struct totals *totals, const struct frame *frame);
@@ -44,6 +58,11 @@ void totals_merge(struct totals *into, const struct totals *from);
 /* 0 if they took no time. */
 static inline double totals_average_fps(const struct totals *totals) {
     return totals->duration_ns ? (double)totals->frames * 1e9 / (double)totals->duration_ns : 0;
+}
+
+/* Freezes in an hour of `duration_ns`; 0 if there was no time. */
+static inline double totals_freezes_per_hour(const struct totals *totals) {
+    return totals->duration_ns ? (double)totals->freezes * 3600e9 / (double)totals->duration_ns : 0;
 }
 
 /* Leaves `totals` empty. */
