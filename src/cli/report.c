@@ -76,7 +76,7 @@ static int run(int count, char **words) {
             counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
         status = EXIT_TROUBLE;
     } else if (json) {
-        print_report_json(stdout, report);
+        print_report_json(stdout, report, NULL);
     } else if (options.frame_number) {
         print_frames(&printer, report);
     } else if (stalls) {

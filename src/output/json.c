@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "output/figures_json.h"
 
 enum { SCHEMA = 1 };
 
@@ -123,6 +124,10 @@ json_t *totals_json(const struct totals *totals, enum pacing pacing) {
     SET_COUNT(handover_freezes);
     SET_COUNT(gaps);
     SET_COUNT(lost_frames);
+    SET_COUNT(steady_frames);
+    SET_COUNT(dropped_frames);
+    SET_COUNT(due_frames);
+    SET("lateness_seconds", json_real(to_seconds(totals->lateness_ns)));
     SET("worst_interval_ms", json_real(to_ms(totals->worst_interval_ns)));
     SET("op_frames", by_op(totals, offsetof(struct op_totals, frames)));
     SET("late_op_frames", by_op(totals, offsetof(struct op_totals, late_frames)));
@@ -145,25 +150,23 @@ static json_t *groups_json(const group_array *groups) {
     return all;
 }
 
-static json_t *rate_or_null(double hz) {
-    return hz > 0 ? json_real(hz) : json_null();
-}
-
 static json_t *stream_json(const struct stream_report *stream, bool is_log) {
     static const char *const PACINGS[] = {"unknown", "fixed", "free", "sampled"};
     const struct totals *totals = &stream->totals;
     json_t *changes = json_array();
     for (size_t index = 0; index < stream->rate.change_count && index < JUDGE_MAX_CHANGES; index++) {
         const struct rate_change *change = &stream->rate.changes[index];
-        json_array_append_new(changes, json_pack("{s:I, s:o, s:o}", "time_ns", (json_int_t)change->time_ns, "from_hz",
-                                                 rate_or_null(change->from_hz), "to_hz", rate_or_null(change->to_hz)));
+        if (change->from_hz > 0 || change->to_hz > 0)
+            json_array_append_new(changes,
+                                  json_pack("{s:I, s:o, s:o}", "time_ns", (json_int_t)change->time_ns, "from_hz",
+                                            json_rate(change->from_hz), "to_hz", json_rate(change->to_hz)));
     }
     return json_pack("{s:s, s:s?, s:o, s:o, s:s, s:o, s:b, s:o, s:o, s:o, s:o}", "name", stream->name, "source",
                      is_log ? NULL : source_name(stream->source), "pid",
                      stream->pid ? json_integer(stream->pid) : json_null(), "frames", json_count(totals->frames),
-                     "pacing", PACINGS[stream->rate.pacing], "refresh_hz", rate_or_null(stream->rate.refresh_hz),
+                     "pacing", PACINGS[stream->rate.pacing], "refresh_hz", json_rate(stream->rate.refresh_hz),
                      "refresh_given", stream->rate.given, "rate_changes", changes, "average_fps",
-                     rate_or_null(totals_average_fps(totals)), "totals", totals_json(totals, stream->rate.pacing),
+                     json_rate(totals_average_fps(totals)), "totals", totals_json(totals, stream->rate.pacing),
                      "causes", groups_json(&stream->groups));
 }
 
@@ -227,11 +230,20 @@ static void open_list_in(FILE *out, json_t *object, const char *key) {
     fprintf(out, ", \"%s\": [\n", key);
 }
 
-void print_report_json(FILE *out, const struct report *report) {
-    open_list_in(out, run_json(report), "streams");
+void print_report_json(FILE *out, const struct report *report, json_t *gate) {
+    json_t *run = run_json(report);
+    json_object_update_new(run, json_pack("{s:I, s:I, s:o, s:o, s:o, s:o?}", "start_ns", (json_int_t)report->start_ns,
+                                          "from_ns", (json_int_t)report->from_ns, "to_ns",
+                                          report->to_ns ? json_integer(report->to_ns) : json_null(), "facts",
+                                          facts_json(report), "pauses",
+                                          pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
+    open_list_in(out, run, "streams");
     ARRAY_EACH (each, report->streams) {
         const struct stream_report *stream = *each;
         json_t *object = stream_json(stream, report->is_log);
+        struct trial trial = trial_of_stream(report, stream);
+        json_object_update_new(object, shares_json(&trial));
+        json_object_update_new(object, timing_json(&stream->totals, stream->rate.pacing));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)
                 json_object_set_new(object, "frame", frame_json(frame, report->is_log));

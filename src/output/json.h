@@ -6,7 +6,8 @@
 
 #include "analysis/report.h"
 
-void print_report_json(FILE *out, const struct report *report);
+/* `gate` may be null, and is released. */
+void print_report_json(FILE *out, const struct report *report, json_t *gate);
 
 json_t *totals_json(const struct totals *totals, enum pacing pacing);
 
