@@ -11,6 +11,7 @@
 #include "cli/command.h"
 #include "cli/recordings.h"
 #include "cli/stall_alarm.h"
+#include "cli/stats_file.h"
 #include "output/text.h"
 #include "record/environment.h"
 #include "record/launch.h"
@@ -25,11 +26,20 @@ struct run {
     bool created_output;
     char output_path[PATH_MAX];
     struct stall_alarm alarm;
+    struct stats_file stats;
     struct inheritance inheritance;
     struct session session;
     struct recorder *recorder;
     char **environment;
 };
+
+static void on_stall(void *run, const struct stream_report *stream, const struct stall *stall) {
+    sound_stall_alarm(&((struct run *)run)->alarm, stream, stall);
+}
+
+static void on_progress(void *run, struct analysis *analysis, bool last) {
+    stats_file_update(&((struct run *)run)->stats, analysis, last);
+}
 
 static void read_options(struct run *run, int count, char **words) {
     struct recorder_options *options = &run->options;
@@ -49,6 +59,7 @@ static void read_options(struct run *run, int count, char **words) {
         {"keep", 0, VALUE_TEXT, &keep, "all", .help = "keep the detail of every frame, not just of hitches"},
         {"max-size", 0, VALUE_SIZE, &options->max_size, "SIZE",
          "stay under this much disk, keeping the totals and the newest detail", MAX_SIZE_LEAST, 0x1p60},
+        STATS_FLAGS(run->stats),
         {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N",
          "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
         {"debug-memory", 0, VALUE_SIZE, &options->debug_bytes, "SIZE",
@@ -70,8 +81,9 @@ static void read_options(struct run *run, int count, char **words) {
         refuse_usage(&RUN_COMMAND, "--frame-at takes a symbol of under %d bytes", JD_SYMBOL_BYTES);
     options->keep_all = keep;
     options->sample_hz = (uint32_t)sample_hz;
-    options->analysis = (struct analysis_options){
-        .summary_only = true, .on_stall = run->quiet ? NULL : sound_stall_alarm, .context = &run->alarm};
+    options->analysis =
+        (struct analysis_options){.summary_only = true, .on_stall = run->quiet ? NULL : on_stall, .context = run};
+    options->on_progress = on_progress;
 }
 
 static bool open_output(struct run *run, struct error *error) {
@@ -178,7 +190,8 @@ static int run_program(int count, char **words) {
         say("%s", error.text);
         return EXIT_TROUBLE;
     }
-    if (!environment_prepare(&run.session, &error) || !open_output(&run, &error) ||
+    if (!environment_prepare(&run.session, &error) ||
+        !stats_file_start(&run.stats, run.options.long_pause_ns, &error) || !open_output(&run, &error) ||
         !(run.recorder = recorder_new(&run.options, &run.session, &error)) || !session_publish(&run.session, &error)) {
         say("%s", error.text);
         return give_up(&run, EXIT_TROUBLE);
