@@ -1,0 +1,32 @@
+/* Splits a line of a table into cells. */
+#pragma once
+
+#include "model/catalog.h"
+
+enum { ROW_MAX_CELLS = 1024 };
+
+/* Text that is part of a longer one. */
+struct span {
+    const char *text;
+    size_t length;
+};
+
+struct cells {
+    size_t count;
+    struct span items[ROW_MAX_CELLS]; /* without their padding and their quotes */
+};
+
+/* A `separator` of ' ' is any run of blanks, and one of 0 leaves the line whole. Cells past the limit are dropped. */
+void split_cells(struct span line, char separator, struct cells *cells);
+
+/* Takes off blanks, control characters and no-break spaces. */
+struct span span_trim(struct span span);
+
+/* Whether it is `word`, in any case. */
+bool span_is(struct span span, const char *word);
+
+/* Text that is not UTF-8 is taken as Latin-1, which is close to what Windows saves in the West. */
+const char *span_name(struct span span, struct catalog *catalog);
+
+/* Writes up to four bytes, and returns how many. */
+size_t encode_utf8(uint32_t character, char *bytes);

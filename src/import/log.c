@@ -1,0 +1,49 @@
+#include "import/log.h"
+
+#include "import/formats.h"
+
+/* A title may start with a brace too, but not with a brace and a quote. */
+static bool is_json(struct decoded_text *text) {
+    decoded_text_fill(text);
+    const char *start = text->buffer.items + strspn(text->buffer.items, " \t\r\n");
+    if (*start != '{')
+        return false;
+    char next = start[1 + strspn(start + 1, " \t\r\n")];
+    return next == '"' || next == '}';
+}
+
+static bool read_table(struct import *import, struct decoded_text *text) {
+    struct table table;
+    if (!table_open(&table, import, text))
+        return false;
+    import->summary->format = table.header.format;
+    if (table.header.family == FAMILY_JUDDER)
+        read_frame_log(&table);
+    else if (table.header.family == FAMILY_MANGOHUD)
+        read_mangohud(&table);
+    else
+        read_presentmon(&table);
+    return !import->failed;
+}
+
+/* What is left of a log that is mostly unreadable would mislead. */
+static bool check_enough_read(struct import *import) {
+    const struct log_summary *summary = import->summary;
+    if (summary->skipped_rows < 2 || summary->skipped_rows <= summary->rows / 2)
+        return true;
+    return import_fail(import, summary->first_skipped_line, "the row %s, and %llu of the %llu rows cannot be read",
+                       summary->skip_cause, (unsigned long long)summary->skipped_rows,
+                       (unsigned long long)summary->rows);
+}
+
+bool read_log(struct source *source, struct catalog *catalog, entry_callback *on_entry, void *context,
+              struct log_summary *summary, struct error *error) {
+    *summary = (struct log_summary){.format = ""};
+    struct import import = {source->name, catalog, on_entry, context, summary, .error = error};
+    struct decoded_text text;
+    decoded_text_open(&text, source);
+    bool was_read = is_json(&text) ? read_capframex_json(&import, &text) : read_table(&import, &text);
+    decoded_text_close(&text);
+    import_free(&import);
+    return source_check(source, error) && was_read && check_enough_read(&import);
+}
