@@ -27,6 +27,10 @@ struct catalog *analysis_catalog(struct analysis *analysis) {
     return &analysis->catalog;
 }
 
+struct log_summary *analysis_log_summary(struct analysis *analysis) {
+    return &analysis->report.log;
+}
+
 struct image *image_for(struct analysis *analysis, uint32_t id) {
     struct image *image = map_get_pointer(&analysis->images, id);
     if (!image) {
@@ -364,6 +368,8 @@ const struct report *analysis_finish(struct analysis *analysis) {
         stream->report->frames_dropped = stream->earlier.frames;
         totals_merge(&stream->report->totals, &stream->earlier);
         groups_sort(&stream->report->groups);
+        if (stream->sampled)
+            stream->report->hitches.count = 0;
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
     return &analysis->report;

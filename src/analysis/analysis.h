@@ -39,5 +39,8 @@ void analysis_add(void *analysis, const struct entry *entry);
  * order. After analysis_finish it is the finished report. */
 const struct report *analysis_so_far(struct analysis *analysis);
 
+/* For the reader of a log to fill in. */
+struct log_summary *analysis_log_summary(struct analysis *analysis);
+
 /* The report lasts as long as the analysis, which takes no more entries. */
 const struct report *analysis_finish(struct analysis *analysis);

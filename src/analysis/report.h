@@ -4,6 +4,7 @@
 #include "analysis/groups.h"
 #include "analysis/pauses.h"
 #include "analysis/tally.h"
+#include "model/log_summary.h"
 #include "model/losses.h"
 
 /* A frame's time on one actor in one kind. */
@@ -82,6 +83,7 @@ struct stall {
 
 struct report {
     bool is_log;
+    struct log_summary log;
     struct run_entry run;
     int64_t start_ns, end_ns;
     int64_t from_ns, to_ns; /* the range that was asked for, as in the options */

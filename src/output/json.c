@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "output/figures_json.h"
+#include "output/log_json.h"
 
 enum { SCHEMA = 1 };
 
@@ -237,6 +238,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           report->to_ns ? json_integer(report->to_ns) : json_null(), "facts",
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
+    json_object_set_new(run, "log", log_json(report));
     open_list_in(out, run, "streams");
     ARRAY_EACH (each, report->streams) {
         const struct stream_report *stream = *each;

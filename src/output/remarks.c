@@ -1,6 +1,7 @@
 /* What a report says beside its figures. */
 #include <sys/wait.h>
 
+#include "output/log_text.h"
 #include "output/text.h"
 
 struct remarks {
@@ -42,8 +43,10 @@ void print_remarks(const struct printer *printer, const struct report *report) {
     for (size_t loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
             REMARK(&remarks, "Lost: %s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
-    if (report->is_log)
+    if (report->is_log) {
+        print_log_remarks(printer, &report->log);
         return;
+    }
     remark_on_stalls(&remarks, report);
     if (report->run.segment)
         REMARK(&remarks, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "

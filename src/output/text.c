@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "output/log_text.h"
 #include "output/sentence.h"
 
 enum { BRIEF_STREAMS = 3 };
@@ -98,7 +99,14 @@ static void print_advice(const struct printer *printer, const struct stream_repo
 
 static void print_stream(const struct printer *printer, const struct report *report, const struct stream_report *stream,
                          const struct text_options *options) {
+    if (stream->rate.pacing == PACING_SAMPLED) {
+        print_stream_name(printer, report, stream);
+        print_sampled(printer, stream);
+        return;
+    }
     print_verdict(printer, report, stream);
+    if (report->is_log)
+        print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)
         print_causes(printer, stream, options->most_causes);
     if (!options->brief)
