@@ -97,9 +97,12 @@ void jd_patch_references(const struct dl_phdr_info *module) {
             uintptr_t *word = (uintptr_t *)(dynamic.bias + relocation->r_offset);
             if (!symbol || (uintptr_t)word % sizeof *word)
                 continue;
-            uintptr_t stub = jd_stub_of(LOAD(*word), dynamic.strings + dynamic.symbols[symbol].st_name);
+            /* The --frame-at symbol may be a graphics function too, and then its stub has a stub. */
+            const char *name = dynamic.strings + dynamic.symbols[symbol].st_name;
+            uintptr_t stub = jd_stub_of(LOAD(*word), name);
+            uintptr_t outer_stub = jd_stub_of(stub, name);
             if (stub)
-                overwrite(module, word, stub);
+                overwrite(module, word, outer_stub ? outer_stub : stub);
         }
     }
 }
