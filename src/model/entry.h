@@ -49,6 +49,7 @@ enum note_kind {
     NOTE_SANDBOXED,        /* `text` installed a seccomp filter */
     NOTE_UNWATCHED,        /* `text` could not be looked at from outside */
     NOTE_NO_SAMPLES,       /* this kernel's CPU timers could cut calls short */
+    NOTE_NEVER_CALLED,
     NOTE_KINDS,
 };
 

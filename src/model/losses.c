@@ -29,4 +29,5 @@ const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                         " could not be looked at from outside, so calls that judder does not wrap are unknown."},
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
+    [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
 };

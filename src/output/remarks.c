@@ -72,6 +72,10 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         "ended before it drew, handed over to an instance that was already running, or drawn in some other way.",
         "For another way, name a library function that it calls once a frame (judder run --frame-at SYMBOL),",
         "or link libjudder and call jd_frame().", NULL};
+    static const char *const WRONG_SYMBOL[] = {
+        "--frame-at needs a function that one shared library defines and that the program or another library calls.",
+        "nm -D --undefined-only PROGRAM lists such functions. Give the name without its @version, and mangled if C++.",
+        NULL};
     static const char *const NOT_LOADED[] = {
         "judder's agent never got into the program. It cannot enter one that is statically linked, setuid or 32-bit.",
         "Run a dynamically linked build, or link libjudder and call jd_frame().", NULL};
@@ -82,7 +86,8 @@ void print_no_frames(const struct printer *printer, const struct report *report)
     if (report->streams.count || report->is_log || !report->whole)
         return;
     bool kept_out = !report->images || has_note(report, NOTE_STATIC) || has_note(report, NOTE_FOREIGN);
-    for (const char *const *line = kept_out ? NOT_LOADED : UNKNOWN_API; *line; line++) {
+    const char *const *advice = has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
+    for (const char *const *line = kept_out ? NOT_LOADED : advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);
         end_line(printer);
     }

@@ -170,6 +170,9 @@ static void collect(void *context) {
             hand_over(recorder, handed_over_ns = now_ns);
     }
     collector_finish(collector);
+    const char *frame_symbol = recorder->session->settings.frame_symbol;
+    if (frame_symbol[0] && collector->image_count && !collector->bench.stream_count)
+        bench_add_note(&collector->bench, NOTE_NEVER_CALLED, frame_symbol);
     hand_over(recorder, monotonic_ns());
 }
 
