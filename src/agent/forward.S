@@ -28,8 +28,8 @@ dlsym:
     _CET_ENDBR
     mov $JD_FORWARD_DLSYM, %r11d
 forward:
-    sub $200, %rsp
-    .cfi_adjust_cfa_offset 200
+    sub $JD_FORWARD_SAVED_BYTES, %rsp
+    .cfi_adjust_cfa_offset JD_FORWARD_SAVED_BYTES
     .set offset, 0
     .irp register, rdi, rsi, rdx, rcx, r8, r9, rax, r10
     mov %\register, offset(%rsp)
@@ -52,8 +52,8 @@ forward:
     .irp n, 0, 1, 2, 3, 4, 5, 6, 7
     movups 64 + 16 * \n(%rsp), %xmm\n
     .endr
-    add $200, %rsp
-    .cfi_adjust_cfa_offset -200
+    add $JD_FORWARD_SAVED_BYTES, %rsp
+    .cfi_adjust_cfa_offset -JD_FORWARD_SAVED_BYTES
     jmp *%r11
     .cfi_endproc
     .size dlsym, . - dlsym

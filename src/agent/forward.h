@@ -6,6 +6,10 @@
 #define JD_FORWARDER_BYTES 16
 #define JD_FORWARD_DLSYM JD_FORWARDERS /* the number of the exported dlsym, which is one too */
 
+/* The saved registers start with the six argument words. The return address follows, then the stack's arguments. */
+#define JD_FORWARD_SAVED_BYTES 200
+#define JD_FORWARD_SEVENTH_WORD (JD_FORWARD_SAVED_BYTES / 8 + 1)
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
 
