@@ -47,16 +47,30 @@ uint64_t jd_driver_leave(struct jd_driver_call *call) {
     return ticks;
 }
 
+/* Whether a window is being drawn through a graphics API. Any other Wayland commits are then its title bar and
+ * shadows, which stand still for minutes, or the same presents again from a thread of the driver. */
+static bool has_api_window;
+
+static bool is_api(enum jd_source source) {
+    return source == JD_SOURCE_SDL || source == JD_SOURCE_EGL || source == JD_SOURCE_VULKAN;
+}
+
 void jd_present(enum jd_source source, uint64_t key, uint64_t ticks) {
     struct jd_thread *self = ticks ? jd_self() : NULL;
     /* With --frame-at, the user has said what a frame is. */
     if (!self || self->marks_own_frames || (jd_process.settings.frame_symbol[0] && source != JD_SOURCE_SYMBOL))
         return;
+    if (source == JD_SOURCE_WAYLAND && LOAD(has_api_window))
+        return;
+    if (is_api(source))
+        STORE(has_api_window, true);
     jd_write_present(self, &(struct jd_record_present){.key = key, .source = source, .hold = 1}, ticks);
     jd_sampler_keep_handler();
 }
 
 void jd_stream_end(enum jd_source source, uint64_t key) {
+    if (is_api(source))
+        STORE(has_api_window, false);
     struct jd_thread *self = jd_self();
     if (self)
         jd_lane_write(self, JD_LANE_WAITS, JD_RECORD_STREAM_END, source, key, jd_ticks());

@@ -10,7 +10,8 @@
     each(DestroyDevice) each(CreateSwapchainKHR) each(DestroySwapchainKHR) each(QueuePresentKHR) \
     each(AcquireNextImageKHR) each(AcquireNextImage2KHR) each(WaitForPresentKHR) each(WaitForFences) \
     each(WaitSemaphores) each(WaitSemaphoresKHR) each(QueueWaitIdle) each(DeviceWaitIdle) \
-    each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines)
+    each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines) \
+    each(CreateRayTracingPipelinesKHR)
 #define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR)
 // clang-format on
 #define DECLARE(name) PFN_vk##name name;
@@ -20,6 +21,7 @@ struct chain {
     struct chain *link;
     void *key; /* the loader's dispatch table, which a handle shares with its children; null when free */
     VkInstance instance;
+    bool serves_opengl; /* so its presents were counted already, as swaps on another thread */
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     INSTANCE_CALLS(DECLARE)
@@ -96,9 +98,10 @@ static void DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const V
 static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_PRESENT, (uintptr_t)QueuePresentKHR);
-    VkResult result = next(queue)->QueuePresentKHR(queue, presented);
+    const struct chain *chain = next(queue);
+    VkResult result = chain->QueuePresentKHR(queue, presented);
     uint64_t ticks = jd_driver_leave(&driver);
-    for (uint32_t index = 0; index < presented->swapchainCount; index++) {
+    for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
         const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
         jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
     }
@@ -151,6 +154,10 @@ WRAP_OP("pipeline", CreateComputePipelines,
         (VkDevice handle, VkPipelineCache cache, uint32_t count, const VkComputePipelineCreateInfo *wanted,
          const VkAllocationCallbacks *allocator, VkPipeline *made),
         (handle, cache, count, wanted, allocator, made))
+WRAP_OP("pipeline", CreateRayTracingPipelinesKHR,
+        (VkDevice handle, VkDeferredOperationKHR deferred, VkPipelineCache cache, uint32_t count,
+         const VkRayTracingPipelineCreateInfoKHR *wanted, const VkAllocationCallbacks *allocator, VkPipeline *made),
+        (handle, deferred, cache, count, wanted, allocator, made))
 // clang-format on
 
 /* ---- Taking a place in the loader's chain. ---- */
@@ -174,6 +181,8 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAlloc
     VkResult result =
         ((PFN_vkCreateInstance)chain->GetInstanceProcAddr(NULL, "vkCreateInstance"))(wanted, allocator, made);
     if (result == VK_SUCCESS) {
+        const char *engine = wanted->pApplicationInfo ? wanted->pApplicationInfo->pEngineName : NULL;
+        chain->serves_opengl = engine && jd_same_text(engine, "mesa zink");
         chain->instance = *made;
 #define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
         INSTANCE_CALLS(FIND_FOR_INSTANCE)
@@ -194,6 +203,7 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     VkResult result = create(physical, wanted, allocator, made);
     if (result == VK_SUCCESS) {
+        chain->serves_opengl = next(physical)->serves_opengl;
 #define FIND_FOR_DEVICE(name) chain->name = (PFN_vk##name)chain->GetDeviceProcAddr(*made, "vk" #name);
         DEVICE_CALLS(FIND_FOR_DEVICE)
     }
