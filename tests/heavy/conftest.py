@@ -4,6 +4,7 @@ import os
 import subprocess
 
 import pytest
+from harness import wait_until
 
 
 @pytest.fixture(scope="session")
@@ -24,5 +25,26 @@ def x11():
                 "LIBGL_ALWAYS_SOFTWARE": "1",
                 "PATH": os.environ["PATH"] + ":/usr/games",
             }
+        finally:
+            server.terminate()
+
+
+@pytest.fixture(scope="session")
+def wayland(tmp_path_factory):
+    """The environment for a program on a compositor with no screen."""
+    folder = tmp_path_factory.mktemp("wayland")
+    environment = {"XDG_RUNTIME_DIR": str(folder), "WAYLAND_DISPLAY": "test"}
+    command = [
+        "weston",
+        "--backend=headless-backend.so",
+        "--use-pixman",
+        "--idle-time=0",
+        "--no-config",
+        "--socket=test",
+    ]
+    with subprocess.Popen(command, env={**os.environ, **environment}, stderr=subprocess.DEVNULL) as server:
+        try:
+            wait_until((folder / "test").exists)
+            yield {**environment, "DISPLAY": None, "SDL_VIDEODRIVER": "wayland", "LIBGL_ALWAYS_SOFTWARE": "1"}
         finally:
             server.terminate()

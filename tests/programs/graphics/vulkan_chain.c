@@ -1,0 +1,119 @@
+/* Plays both the Vulkan loader above judder's layer and the driver below it, so that the driver can block at will.
+ *
+ * It presents to two surfaces, and makes the swap chain of the first anew before each hitch. As a hitch begins it
+ * prints "NAME TIME_NS".
+ */
+#define VK_NO_PROTOTYPES
+#include <dlfcn.h>
+#include <stdbool.h>
+#include <string.h>
+#include <unistd.h>
+#include <vulkan/vk_layer.h>
+
+#include "../loop.h"
+
+/* Every handle starts with a dispatch table, which it shares with its children. */
+static void *instance_object = &instance_object;
+static void *device_object = &device_object;
+static bool blocks_next;
+
+static VkResult create_instance(const void *wanted, const void *allocator, VkInstance *made) {
+    (void)wanted, (void)allocator;
+    *made = (VkInstance)&instance_object;
+    return VK_SUCCESS;
+}
+
+static VkResult create_device(VkPhysicalDevice physical, const void *wanted, const void *allocator, VkDevice *made) {
+    (void)physical, (void)wanted, (void)allocator;
+    *made = (VkDevice)&device_object;
+    return VK_SUCCESS;
+}
+
+static VkResult create_swapchain(VkDevice device, const void *wanted, const void *allocator, uint64_t *made) {
+    (void)device, (void)wanted, (void)allocator;
+    static uint64_t count;
+    *made = ++count;
+    return VK_SUCCESS;
+}
+
+static VkResult any_other_call(void) {
+    if (blocks_next)
+        usleep(400000);
+    blocks_next = false;
+    return VK_SUCCESS;
+}
+
+static PFN_vkVoidFunction driver_function(void *handle, const char *name) {
+    (void)handle;
+    if (!strcmp(name, "vkCreateInstance"))
+        return (PFN_vkVoidFunction)create_instance;
+    if (!strcmp(name, "vkCreateDevice"))
+        return (PFN_vkVoidFunction)create_device;
+    if (!strcmp(name, "vkCreateSwapchainKHR"))
+        return (PFN_vkVoidFunction)create_swapchain;
+    return strcmp(name, "vkWaitForPresentKHR") ? (PFN_vkVoidFunction)any_other_call : NULL;
+}
+
+static VkNegotiateLayerInterface layer = {.loaderLayerInterfaceVersion = 2};
+static VkDevice device;
+static VkSwapchainKHR swapchains[2];
+
+#define CALL(name) ((PFN_##name)layer.pfnGetDeviceProcAddr(device, #name))
+
+static void load_layer(void) {
+    PFN_vkNegotiateLoaderLayerInterfaceVersion negotiate = dlsym(RTLD_DEFAULT, "jd_vulkan_negotiate");
+    REQUIRE(negotiate && !negotiate(&layer) && layer.pfnGetInstanceProcAddr && layer.pfnGetDeviceProcAddr);
+
+    VkLayerInstanceLink below_instance = {.pfnNextGetInstanceProcAddr = (PFN_vkGetInstanceProcAddr)driver_function};
+    VkLayerInstanceCreateInfo instance_link = {.sType = VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,
+                                               .u.pLayerInfo = &below_instance};
+    VkInstance instance = NULL;
+    REQUIRE(!((PFN_vkCreateInstance)layer.pfnGetInstanceProcAddr(NULL, "vkCreateInstance"))(
+        &(VkInstanceCreateInfo){.pNext = &instance_link}, NULL, &instance));
+
+    VkLayerDeviceLink below_device = {NULL, (PFN_vkGetInstanceProcAddr)driver_function,
+                                      (PFN_vkGetDeviceProcAddr)driver_function};
+    VkLayerDeviceCreateInfo device_link = {.sType = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
+                                           .u.pLayerInfo = &below_device};
+    REQUIRE(!((PFN_vkCreateDevice)layer.pfnGetInstanceProcAddr(instance, "vkCreateDevice"))(
+        (VkPhysicalDevice)instance, &(VkDeviceCreateInfo){.pNext = &device_link}, NULL, &device));
+    REQUIRE(!CALL(vkWaitForPresentKHR));
+}
+
+static void make_swapchain(uintptr_t index) {
+    VkSwapchainCreateInfoKHR wanted = {.surface = (VkSurfaceKHR)(0x100 + index), .oldSwapchain = swapchains[index]};
+    CALL(vkCreateSwapchainKHR)(device, &wanted, NULL, &swapchains[index]);
+    CALL(vkDestroySwapchainKHR)(device, wanted.oldSwapchain, NULL);
+}
+
+static void present(uint32_t count) {
+    CALL(vkQueuePresentKHR)((VkQueue)device, &(VkPresentInfoKHR){.swapchainCount = count, .pSwapchains = swapchains});
+}
+
+static void begin_hitch(const char *name) {
+    for (int frame = 0; frame < 20; frame++) {
+        wait_for_tick(5 * MS);
+        present(1);
+    }
+    make_swapchain(0);
+    printf("%s %lld\n", name, (long long)now_ns());
+    blocks_next = true;
+}
+
+int main(void) {
+    load_layer();
+    make_swapchain(0);
+    make_swapchain(1);
+    for (int frame = 0; frame < 10; frame++)
+        present(2);
+    begin_hitch("present");
+    present(1);
+    begin_hitch("acquire");
+    CALL(vkAcquireNextImageKHR)(device, swapchains[0], UINT64_MAX, NULL, NULL, &(uint32_t){0});
+    begin_hitch("fence");
+    CALL(vkWaitForFences)(device, 0, NULL, VK_TRUE, UINT64_MAX);
+    begin_hitch("pipeline");
+    CALL(vkCreateGraphicsPipelines)(device, NULL, 0, NULL, NULL, NULL);
+    present(1);
+    return 0;
+}
