@@ -48,7 +48,10 @@ void print_remarks(const struct printer *printer, const struct report *report) {
         return;
     }
     remark_on_stalls(&remarks, report);
-    if (report->run.segment)
+    if (report->run.segment && (report->from_ns || report->to_ns))
+        REMARK(&remarks,
+               "The oldest part was dropped to keep the file small, and what it held of this range is not counted.");
+    else if (report->run.segment)
         REMARK(&remarks, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
                          "causes of its newest part.");
     if (!report->whole)
