@@ -102,6 +102,11 @@ struct report {
 
 void report_free(struct report *report);
 
+/* A range may count changes that it has no record of. */
+static inline bool rate_change_is_known(const struct rate_change *change) {
+    return change->from_hz > 0 || change->to_hz > 0;
+}
+
 /* Null if the program did not say. */
 const char *report_fact(const struct report *report, const char *key);
 

@@ -9,6 +9,9 @@
 
 enum { SCHEMA = 1 };
 
+const char *const LATE_BY_KEYS[4] = {"1", "2", "3-5", "6+"};
+const char *const FREEZE_BY_KEYS[4] = {"<0.5s", "0.5-1s", "1-2s", "2s+"};
+
 static void *allocate_uninitialised(size_t size) {
     return reallocate(NULL, 1, size);
 }
@@ -106,8 +109,6 @@ static json_t *by_op(const struct totals *totals, size_t offset) {
 }
 
 json_t *totals_json(const struct totals *totals, enum pacing pacing) {
-    static const char *const LATE_BY[] = {"1", "2", "3-5", "6+"};
-    static const char *const FREEZE_BY[] = {"<0.5s", "0.5-1s", "1-2s", "2s+"};
     static const char *const JUDGED[] = {"late_frames", "missed_refreshes", "late_by", "early_frames"};
     json_t *object = json_object();
 #define SET(key, value) json_object_set_new(object, key, value)
@@ -117,11 +118,11 @@ json_t *totals_json(const struct totals *totals, enum pacing pacing) {
     SET_COUNT(timed_frames);
     SET_COUNT(late_frames);
     SET_COUNT(missed_refreshes);
-    SET("late_by", buckets(LATE_BY, totals->late_by));
+    SET("late_by", buckets(LATE_BY_KEYS, totals->late_by));
     SET_COUNT(early_frames);
     SET_COUNT(freezes);
     SET("freeze_seconds", json_real(to_seconds(totals->freeze_ns)));
-    SET("freeze_by", buckets(FREEZE_BY, totals->freeze_by));
+    SET("freeze_by", buckets(FREEZE_BY_KEYS, totals->freeze_by));
     SET_COUNT(handover_freezes);
     SET_COUNT(gaps);
     SET_COUNT(lost_frames);
@@ -157,7 +158,7 @@ static json_t *stream_json(const struct stream_report *stream, bool is_log) {
     json_t *changes = json_array();
     for (size_t index = 0; index < stream->rate.change_count && index < JUDGE_MAX_CHANGES; index++) {
         const struct rate_change *change = &stream->rate.changes[index];
-        if (change->from_hz > 0 || change->to_hz > 0)
+        if (rate_change_is_known(change))
             json_array_append_new(changes,
                                   json_pack("{s:I, s:o, s:o}", "time_ns", (json_int_t)change->time_ns, "from_hz",
                                             json_rate(change->from_hz), "to_hz", json_rate(change->to_hz)));

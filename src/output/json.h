@@ -9,6 +9,8 @@
 /* `gate` may be null, and is released. */
 void print_report_json(FILE *out, const struct report *report, json_t *gate);
 
+extern const char *const LATE_BY_KEYS[4], *const FREEZE_BY_KEYS[4];
+
 json_t *totals_json(const struct totals *totals, enum pacing pacing);
 
 /* Makes jansson allocate through base/memory.h, so that building a value cannot fail. */

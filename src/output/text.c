@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "output/log_text.h"
 #include "output/sentence.h"
+#include "output/text_figures.h"
 
 enum { BRIEF_STREAMS = 3 };
 
@@ -32,17 +33,27 @@ static void print_count(const struct printer *printer, uint64_t count, const cha
 static void print_verdict(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream) {
     const struct totals *totals = &stream->totals;
+    struct trial trial = trial_of_stream(report, stream);
+    bool is_clean =
+        !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames && !trial_ran_ahead(&trial);
     print_stream_name(printer, report, stream);
-    print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
+    if (stream->rate.pacing == PACING_SAMPLED)
+        print(printer, PLAIN, " has %s", counted_words(totals->frames, "sample").text);
+    else
+        print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
     if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
     else if (stream->rate.pacing == PACING_FREE)
         print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
     print(printer, PLAIN, ": ");
-    if (!totals->timed_frames)
+    if (stream->rate.pacing == PACING_SAMPLED)
+        print(printer, WARNING, "the log leaves out most frames, so late ones cannot be counted");
+    else if (!totals->moving_frames && totals->static_frames)
+        print(printer, PLAIN, "nothing moved");
+    else if (!totals->timed_frames)
         print(printer, WARNING, "too few to tell which were late");
     else if (!totals->late_frames)
-        print(printer, totals->freezes || totals->gaps || totals->early_frames ? PLAIN : GOOD, "none late");
+        print(printer, is_clean ? GOOD : PLAIN, "none late");
     else
         print(printer, BAD, "%s late (%s)", count_words(totals->late_frames).text,
               share_words(totals->late_frames, totals->timed_frames).text);
@@ -52,7 +63,12 @@ static void print_verdict(const struct printer *printer, const struct report *re
         print(printer, PLAIN, ", %s", counted_words(totals->handover_freezes, "handover").text);
     if (totals->early_frames)
         print(printer, WARNING, ", %s early", count_words(totals->early_frames).text);
+    if (totals->dropped_frames)
+        print(printer, WARNING, ", %s dropped", count_words(totals->dropped_frames).text);
+    if (stream->rate.change_count)
+        print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
     end_line(printer);
+    print_pace_warning(printer, &trial);
 }
 
 static void print_causes(const struct printer *printer, const struct stream_report *stream, size_t most) {
@@ -109,8 +125,22 @@ static void print_stream(const struct printer *printer, const struct report *rep
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)
         print_causes(printer, stream, options->most_causes);
-    if (!options->brief)
+    if (!options->brief) {
         print_advice(printer, stream);
+        print_stream_figures(printer, report, stream);
+    }
+}
+
+static void print_range(const struct printer *printer, const struct report *report, bool has_frames) {
+    if (has_frames)
+        end_line(printer);
+    print(printer, has_frames ? FAINT : WARNING, "%s from %s to %s",
+          has_frames ? "These are the frames" : "There are no frames",
+          report->from_ns ? duration_words(report->from_ns).text : "the start",
+          report->to_ns ? duration_words(report->to_ns).text : "the end");
+    print(printer, has_frames ? FAINT : WARNING, ", of %s in all.",
+          duration_words(max_ns(report->end_ns - report->start_ns, 0)).text);
+    end_line(printer);
 }
 
 static void print_hint(const struct printer *printer, const struct report *report, const char *path) {
@@ -145,7 +175,11 @@ void print_report(const struct printer *printer, const struct report *report, co
         print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
         end_line(printer);
     }
-    if (!shown)
+    if (!options->brief)
+        print_run_figures(printer, report);
+    if (report->from_ns || report->to_ns)
+        print_range(printer, report, shown);
+    else if (!shown)
         print_no_frames(printer, report);
     print_remarks(printer, report);
     if (options->path && !options->brief)
