@@ -4,7 +4,9 @@
 #include "base/units.h"
 #include "cli/command.h"
 #include "cli/input.h"
+#include "cli/limits.h"
 #include "cli/recordings.h"
+#include "output/gate.h"
 #include "output/json.h"
 #include "output/text.h"
 
@@ -40,8 +42,24 @@ static void print_stalls(const struct printer *printer, const struct report *rep
     }
 }
 
+/* Any of the limits' flags turns the gate on. */
+static bool complete_limits(struct limits *limits) {
+    bool has_share = limits->max_late_pct >= 0;
+    if (!has_share)
+        limits->max_late_pct = USUAL_MAX_LATE_PCT;
+    return has_share || limits->max_freezes != ANY_NUMBER_OF_FREEZES || limits->allow_unsteady;
+}
+
+/* The gate is on the stream with most frames: the others are splash screens and the like. */
+static struct trial trial_of_report(const struct report *report) {
+    static const struct totals NO_FRAMES;
+    return report->streams.count ? trial_of_stream(report, report->streams.items[0])
+                                 : (struct trial){.totals = &NO_FRAMES};
+}
+
 static int run(int count, char **words) {
     struct analysis_options options = {0};
+    struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES};
     bool json = false;
     bool all = false;
     bool stalls = false;
@@ -50,6 +68,7 @@ static int run(int count, char **words) {
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
         {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
         INPUT_FLAGS(options),
+        LIMIT_FLAGS(limits),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
         {0},
     };
@@ -70,13 +89,17 @@ static int run(int count, char **words) {
 
     const struct report *report = analysis_finish(analysis);
     struct printer printer = printer_for(stdout);
-    int status = EXIT_DONE;
+    bool is_gate = complete_limits(&limits);
+    struct trial trial = trial_of_report(report);
+    enum grade grade = grade_trial(&trial, &limits);
+    int status = is_gate ? (int)status_of_grade(grade) : EXIT_DONE;
     if (options.frame_number && !report->frames.count) {
-        say("%s holds no frame %" PRIu64 "; it has %s", path, options.frame_number,
+        say("%s holds no frame %" PRIu64 "%s; it has %s", path, options.frame_number,
+            options.from_ns || options.to_ns ? " in that range" : "",
             counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
         status = EXIT_TROUBLE;
     } else if (json) {
-        print_report_json(stdout, report, NULL);
+        print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
     } else if (options.frame_number) {
         print_frames(&printer, report);
     } else if (stalls) {
@@ -89,6 +112,10 @@ static int run(int count, char **words) {
         print_report(
             &printer, report,
             &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
+    }
+    if (is_gate && !json) {
+        end_line(&printer);
+        print_grade(&printer, grade, &trial, &limits);
     }
     analysis_free(analysis);
     return finish_output(status);
