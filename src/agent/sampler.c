@@ -7,12 +7,13 @@
 #include "agent/sampler.h"
 
 #include <signal.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "agent/stacks.h"
 
-enum { SAMPLE_SIGNAL = 33, KERNEL_SA_RESTORER = 0x04000000, HANDLER_STACK_BYTES = 1024 };
+enum { KERNEL_SA_RESTORER = 0x04000000, HANDLER_STACK_BYTES = 768, LEAST_PENDING_SIGNALS = 2 * JD_MAX_SLOTS };
 
 typedef void signal_handler(int, siginfo_t *, void *);
 
@@ -64,7 +65,7 @@ static void on_signal(int number, siginfo_t *information, void *context) {
 
 static bool install_handler(void) {
     struct kernel_action action;
-    if (SYSTEM_CALL(SYS_rt_sigaction, SAMPLE_SIGNAL, 0, &action, sizeof action.mask))
+    if (SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, 0, &action, sizeof action.mask))
         return false;
     if (action.handler == on_signal)
         return true;
@@ -72,13 +73,14 @@ static bool install_handler(void) {
     /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
     action = (struct kernel_action){on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
                                     jd_return_from_signal, UINT64_MAX};
-    return !SYSTEM_CALL(SYS_rt_sigaction, SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
+    return !SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 
 void jd_sampler_keep_handler(void) {
     /* glibc installs its handler once, when the first thread is made, by whatever means. */
     extern char __libc_single_threaded;
-    if (jd_process.settings.sample_hz && !__libc_single_threaded && !is_function(LOAD(displaced)))
+    if (jd_process.settings.sample_hz && !LOAD(stopped_for_good) && !__libc_single_threaded &&
+        !is_function(LOAD(displaced)))
         install_handler();
 }
 
@@ -92,18 +94,31 @@ static void delete_timer(int *entry) {
         SYSTEM_CALL(SYS_timer_delete, timer - 1);
 }
 
+/* A child of vfork has its parent's memory, but none of its timers. */
+static bool owns_timers(void) {
+    return SYSTEM_CALL(SYS_getpid) == (long)jd_process.pid;
+}
+
+/* A timer counts as a pending signal for as long as it exists, and the program may need all that it is allowed. */
+static bool can_afford_timer(void) {
+    struct rlimit64 pending = {0, 0};
+    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_SIGPENDING, 0, &pending);
+    return pending.rlim_cur >= LEAST_PENDING_SIGNALS;
+}
+
 void jd_sampler_start_thread(struct jd_thread *self) {
     if (timers_pid != jd_process.pid) { /* a child has none of its parent's */
         for (int slot = 0; timers_pid && slot < JD_MAX_SLOTS; slot++)
             timers[slot] = 0;
         timers_pid = jd_process.pid;
     }
-    if (!jd_process.settings.sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)))
+    if (!jd_process.settings.sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
         return;
-    struct sigevent event = {.sigev_signo = SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
+    struct sigevent event = {.sigev_signo = JD_SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = (pid_t)SYSTEM_CALL(SYS_gettid);
     int timer = 0;
-    if (!install_handler() || SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
+    if (!can_afford_timer() || !install_handler() ||
+        SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
         jd_count_drop(JD_DROP_TIMERS);
         return;
     }
@@ -116,16 +131,21 @@ void jd_sampler_start_thread(struct jd_thread *self) {
 }
 
 void jd_sampler_stop_thread(struct jd_thread *self) {
-    delete_timer(timer_of(self));
+    if (owns_timers())
+        delete_timer(timer_of(self));
 }
 
 void jd_sampler_stop_all(void) {
+    jd_self(); /* follows a fork, if that is yet to be done */
+    if (!owns_timers())
+        return;
     STORE(stopped_for_good, true);
-    for (int slot = 0; jd_self() && slot < JD_MAX_SLOTS; slot++)
+    for (int slot = 0; timers_pid == jd_process.pid && slot < JD_MAX_SLOTS; slot++)
         delete_timer(&timers[slot]);
 }
 
-/* A sample would land on the alternate stack, so a thread goes unsampled while it has one that is too small. */
+/* A sample lands on the alternate stack, perhaps on top of a handler of the program's. So a thread goes unsampled
+ * while it has one with no room for both. */
 EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
     struct jd_thread *self = stack ? jd_self() : NULL;
     if (self)
@@ -133,7 +153,7 @@ EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
     int result = NEXT(sigaltstack)(stack, old);
     stack_t now;
     if (self && !SYSTEM_CALL(SYS_sigaltstack, 0, &now)) {
-        if (now.ss_flags & SS_DISABLE || now.ss_size >= (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
+        if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
             jd_sampler_start_thread(self);
         else
             jd_count_drop(JD_DROP_TIMERS);

@@ -3,6 +3,8 @@
 
 #include "agent/agent.h"
 
+enum { JD_SAMPLE_SIGNAL = 33 };
+
 void jd_sampler_start_thread(struct jd_thread *self);
 void jd_sampler_stop_thread(struct jd_thread *self);
 

@@ -70,6 +70,9 @@ EXPORT long syscall(long number, ...) {
 
     if (number == SYS_futex)
         return futex(words);
+    /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
+    if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
+        jd_sampler_stop_all();
     if (number == SYS_prctl)
         before_prctl(words);
     /* Libraries probe for seccomp with calls that cannot succeed. */

@@ -15,12 +15,24 @@ static bool forbidden;
 long jd_system_call(long number, long a, long b, long c, long d, long e, long f) {
     if (LOAD(forbidden))
         return -EPERM;
+#ifdef __x86_64__
+    /* Not through syscall(), whose wrapper in the agent would take these for the program's own calls. */
+    register long fourth __asm__("r10") = d;
+    register long fifth __asm__("r8") = e;
+    register long sixth __asm__("r9") = f;
+    __asm__ volatile("syscall"
+                     : "+a"(number)
+                     : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
+                     : "rcx", "r11", "memory");
+    return number;
+#else
     int saved = errno;
     long result = syscall(number, a, b, c, d, e, f);
     if (result == -1)
         result = -errno;
     errno = saved;
     return result;
+#endif
 }
 
 void jd_forbid_system_calls(void) {
