@@ -1,13 +1,30 @@
 #include "agent/stacks.h"
 
 #include <errno.h>
+#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-enum { FOREIGN_STACK_BYTES = 16 << 10, STACK_POINTER = 7, RED_ZONE = 128 };
+enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20, STACK_POINTER = 7, RED_ZONE = 128 };
 
 /* From here to the top, the thread's stack has been read in one piece, and so is safe to read directly. */
 static THREAD_LOCAL uintptr_t proven_from;
+/* Below here, the program may since have made a page unreadable. */
+static THREAD_LOCAL uintptr_t unguarded_from;
+
+static bool is_proven(uintptr_t from) {
+    return proven_from && from >= proven_from && from >= unguarded_from;
+}
+
+/* A program may carve the stacks of coroutines out of its own, with guard pages between them. */
+EXPORT int mprotect(void *start, size_t size, int protection) {
+    uintptr_t top = jd_thread.stack_top;
+    if (!(protection & PROT_READ) && (uintptr_t)start < top && (uintptr_t)start + size > unguarded_from &&
+        top - (uintptr_t)start < DEEPEST_STACK_BYTES)
+        unguarded_from = (uintptr_t)start + size + (uintptr_t)getpagesize();
+    SIGNAL_FENCE();
+    return NEXT(mprotect)(start, size, protection);
+}
 
 /* Not memcpy: a sanitizer's would object to the poisoned gaps in a stack. */
 static void copy_bytes(void *to, const void *from, size_t size) {
@@ -31,12 +48,12 @@ static size_t copy_unproven(void *to, uintptr_t from, size_t size) {
 
 static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t from, uint64_t ticks) {
     uintptr_t depth = self->stack_top - from;
-    bool on_own_stack = from < self->stack_top && depth < (64u << 20);
+    bool on_own_stack = from < self->stack_top && depth < DEEPEST_STACK_BYTES;
     size_t size = !on_own_stack ? FOREIGN_STACK_BYTES : depth < JD_STACK_MAX_BYTES ? depth : JD_STACK_MAX_BYTES;
     struct jd_record_stack *record = jd_lane_open(self, JD_LANE_STACKS, JD_RECORD_STACK, sizeof *record + size, ticks);
     if (!record)
         return NULL;
-    if (on_own_stack && proven_from && from >= proven_from) {
+    if (on_own_stack && is_proven(from)) {
         copy_bytes(record->bytes, (const void *)from, size);
     } else {
         size = copy_unproven(record->bytes, from, size);
@@ -78,7 +95,7 @@ void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context
     const greg_t *registers = context->uc_mcontext.gregs;
     /* In an epilogue, the tables still point at registers that were saved just below the stack pointer. */
     uintptr_t from = (uintptr_t)registers[REG_RSP];
-    if (from % (uintptr_t)getpagesize() >= RED_ZONE || (proven_from && from - RED_ZONE >= proven_from))
+    if (from % (uintptr_t)getpagesize() >= RED_ZONE || is_proven(from - RED_ZONE))
         from -= RED_ZONE;
     struct jd_record_stack *record = open_with_stack(self, from, ticks);
     if (!record)
