@@ -15,11 +15,12 @@ enum { WORDS = 6 };
 /* A filter may kill the process for any call that the program does not make itself. Strict mode also takes away the
  * cycle counter. */
 static void before_sandbox(bool strict) {
-    if (!jd_self())
-        return;
+    jd_agent_start();
     jd_sampler_stop_all();
-    __atomic_fetch_or(&jd_process.segment->header.flags, JD_SANDBOXED, __ATOMIC_RELAXED);
     jd_forbid_system_calls();
+    if (LOAD(*jd_process.state) != JD_RECORDING)
+        return;
+    __atomic_fetch_or(&jd_process.segment->header.flags, JD_SANDBOXED, __ATOMIC_RELAXED);
     if (strict) {
         jd_lane_recall(&jd_thread);
         STORE(*jd_process.state, JD_OFF);

@@ -13,6 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "record/proc.h"
 #include "wire/segment.h"
 
 #define SHARED_MEMORY "/dev/shm"
@@ -91,6 +92,9 @@ bool session_open(struct session *session, struct error *error) {
     remove_abandoned();
     *session = (struct session){.outer = SHARED_MEMORY "/" PREFIX "XXXXXX", .lock_fd = -1};
     session->settings.version = JD_WIRE_VERSION;
+    char status[JD_STATUS_BYTES];
+    if (proc_read(status, sizeof status, "/proc/self/status"))
+        session->settings.seccomp_filters = jd_count_seccomp_filters(status);
     if (!mkdtemp(session->outer))
         return fail(error, "cannot make a folder in " SHARED_MEMORY ": %s", strerror(errno));
     if (make_folders(session))

@@ -6,11 +6,12 @@
 #pragma once
 
 #include <stdint.h>
+#include <string.h>
 
 #define JD_SESSION_VARIABLE "JUDDER_SESSION"
 #define JD_SETTINGS_FILE "settings"
 
-enum { JD_MAX_VARIABLES = 6, JD_SETTING_BYTES = 512, JD_SYMBOL_BYTES = 256 };
+enum { JD_MAX_VARIABLES = 6, JD_SETTING_BYTES = 512, JD_SYMBOL_BYTES = 256, JD_STATUS_BYTES = 4096 };
 
 /* An environment variable that must hold `entry`, among others parted by colons, for a program to be recorded. */
 struct jd_variable {
@@ -24,8 +25,20 @@ struct jd_settings {
     uint32_t sample_hz;  /* 0 for no samples */
     uint32_t tracer_pid; /* a recorder that is not the program's ancestor, and so must be allowed to read it; or 0 */
     uint32_t ticks_per_ms;
+    uint32_t seccomp_filters; /* how many the recorder itself runs under */
     uint32_t variable_count;
     char frame_symbol[JD_SYMBOL_BYTES]; /* a function whose calls mark the frames, or empty */
     char agent_path[JD_SETTING_BYTES];
     struct jd_variable variables[JD_MAX_VARIABLES];
 };
+
+/* Reads the text of /proc/self/status. Before Linux 5.9 that only says whether there is any filter. */
+static inline uint32_t jd_count_seccomp_filters(const char *status) {
+    const char *line = strstr(status, "\nSeccomp_filters:\t");
+    if (!line)
+        return strstr(status, "\nSeccomp:\t2") != NULL;
+    uint32_t count = 0;
+    for (const char *digit = strchr(line, '\t') + 1; *digit >= '0' && *digit <= '9'; digit++)
+        count = count * 10 + (uint32_t)(*digit - '0');
+    return count;
+}

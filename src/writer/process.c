@@ -26,27 +26,42 @@ uint64_t jd_monotonic_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
-/* Fails unless a recorder holds the file's lock. One that has given up leaves the file empty. */
-static bool read_from_recorder(void *settings, size_t size) {
+static long open_settings(void) {
     char path[PATH_BYTES] = "";
     jd_append_text(path, sizeof path, folder);
     jd_append_text(path, sizeof path, "/" JD_SETTINGS_FILE);
-    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool done = SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK &&
-                SYSTEM_CALL(SYS_read, fd, settings, size) == (long)size;
-    SYSTEM_CALL(SYS_close, fd);
-    return done;
+    return SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
+static long read_and_close(long fd, void *buffer, size_t size) {
+    if (fd < 0)
+        return fd;
+    long length = SYSTEM_CALL(SYS_read, fd, buffer, size);
+    SYSTEM_CALL(SYS_close, fd);
+    return length;
+}
+
+/* A recorder holds the file's lock. One that has given up leaves the file empty. */
 static bool recorder_is_alive(void) {
-    return read_from_recorder(&(char){0}, 1);
+    long fd = open_settings();
+    bool locked = fd >= 0 && SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
+    return read_and_close(fd, &(char){0}, 1) == 1 && locked;
 }
 
 static bool read_settings(struct jd_settings *settings) {
-    return read_from_recorder(settings, sizeof *settings) && settings->version == JD_WIRE_VERSION &&
-           settings->ticks_per_ms && settings->variable_count <= JD_MAX_VARIABLES;
+    if (read_and_close(open_settings(), settings, sizeof *settings) == sizeof *settings &&
+        settings->version == JD_WIRE_VERSION && settings->ticks_per_ms && settings->variable_count <= JD_MAX_VARIABLES)
+        return true;
+    settings->variable_count = settings->seccomp_filters = 0;
+    return false;
+}
+
+/* A filter outlives an exec, and may kill for any call but those that the loader has just made too. */
+static bool inherited_a_sandbox(void) {
+    static char status[JD_STATUS_BYTES];
+    read_and_close(SYSTEM_CALL(SYS_openat, AT_FDCWD, "/proc/self/status", O_RDONLY | O_CLOEXEC), status,
+                   sizeof status - 1);
+    return jd_count_seccomp_filters(status) > jd_process.settings.seccomp_filters;
 }
 
 /* The largest size that takes little of the address space that the program may use, and raises no SIGXFSZ. */
@@ -155,12 +170,17 @@ void jd_process_follow_fork(void) {
 
 static bool start(const struct jd_thread_hooks *hooks) {
     const char *session = secure_getenv(JD_SESSION_VARIABLE);
-    if (!session || strlen(session) >= sizeof folder)
+    if (!session || !*session || strlen(session) >= sizeof folder)
         return false;
     jd_append_text(folder, sizeof folder, session);
+    bool has_settings = read_settings(&jd_process.settings);
+    if (inherited_a_sandbox()) {
+        jd_forbid_system_calls();
+        return false;
+    }
     jd_process.pid = (uint32_t)SYSTEM_CALL(SYS_getpid);
     jd_process.size = affordable_size();
-    if (!read_settings(&jd_process.settings) || !jd_process.size || !jd_threads_prepare())
+    if (!has_settings || !recorder_is_alive() || !jd_process.size || !jd_threads_prepare())
         return false;
 
     uint32_t *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
