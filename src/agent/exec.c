@@ -14,7 +14,7 @@
 /* An environment that needs more than this to rebuild is passed on as it is. */
 enum { MAX_REBUILD_BYTES = 8 << 10, PATH_BYTES = 256 };
 
-enum exec_way { BY_PATH, BY_SEARCH, BY_DESCRIPTOR, SPAWN_BY_PATH, SPAWN_BY_SEARCH };
+enum exec_way { BY_PATH, BY_SEARCH, BY_DESCRIPTOR, BY_FOLDER, SPAWN_BY_PATH, SPAWN_BY_SEARCH };
 
 struct exec {
     enum exec_way way;
@@ -24,6 +24,7 @@ struct exec {
     pid_t *child;
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
+    int flags;
 };
 
 static int start(const struct exec *exec, char *const *environment) {
@@ -34,6 +35,8 @@ static int start(const struct exec *exec, char *const *environment) {
         return NEXT(execvpe)(exec->path, exec->arguments, environment);
     case BY_DESCRIPTOR:
         return NEXT(fexecve)(exec->fd, exec->arguments, environment);
+    case BY_FOLDER:
+        return NEXT(execveat)(exec->fd, exec->path, exec->arguments, environment, exec->flags);
     case SPAWN_BY_PATH:
         return NEXT(posix_spawn)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments,
                                  environment);
@@ -111,9 +114,11 @@ static int start_corrected(const struct exec *exec, char *const *environment, bo
     return start(exec, corrected);
 }
 
-/* It is not after a chroot, or for a user who may not enter the folder that judder lies in. */
-static bool agent_is_readable(void) {
-    return SYSTEM_CALL(SYS_faccessat, AT_FDCWD, jd_process.settings.agent_path, R_OK) == 0;
+/* So it is after a chroot, for a user who may not enter the folder that judder lies in, and once a link to that folder
+ * has gone with the recorder. In a sandbox, where nothing may be asked, it is taken to be readable. */
+static bool agent_is_unreadable(void) {
+    long result = SYSTEM_CALL(SYS_faccessat, AT_FDCWD, jd_process.settings.agent_path, R_OK);
+    return result && result != -EPERM;
 }
 
 static void announce(struct jd_thread *self, const struct exec *exec, enum jd_exec outcome) {
@@ -136,13 +141,14 @@ static int follow(const struct exec *exec, char *const *environment) {
     struct jd_thread *self = jd_self();
     /* A path that leads nowhere, or is no pointer at all, is for the real call to complain about. */
     long found = exec->path ? SYSTEM_CALL(SYS_faccessat, AT_FDCWD, exec->path, F_OK) : 0;
-    bool sandboxed = self && LOAD(jd_process.segment->header.flags) & JD_SANDBOXED;
-    if (!self || sandboxed || found == -EFAULT || (found && (exec->way == BY_PATH || exec->way == SPAWN_BY_PATH)))
+    if (found == -EFAULT || (found && (exec->way == BY_PATH || exec->way == SPAWN_BY_PATH)))
         return start(exec, environment);
-    bool readable = agent_is_readable();
-    if (exec->path)
-        announce(self, exec, readable ? JD_EXEC_FOLLOWED : JD_EXEC_AGENT_UNREADABLE);
-    return start_corrected(exec, environment, readable);
+    bool unreadable = agent_is_unreadable();
+    if (!self || LOAD(jd_process.segment->header.flags) & JD_SANDBOXED)
+        return unreadable ? start_corrected(exec, environment, false) : start(exec, environment);
+    if (exec->path && (exec->way != BY_FOLDER || exec->path[0] == '/'))
+        announce(self, exec, unreadable ? JD_EXEC_AGENT_UNREADABLE : JD_EXEC_FOLLOWED);
+    return start_corrected(exec, environment, !unreadable);
 }
 
 EXPORT int execve(const char *path, char *const arguments[], char *const environment[]) {
@@ -165,15 +171,19 @@ EXPORT int fexecve(int fd, char *const arguments[], char *const environment[]) {
     return follow(&(struct exec){BY_DESCRIPTOR, .arguments = arguments, .fd = fd}, environment);
 }
 
+EXPORT int execveat(int folder, const char *path, char *const arguments[], char *const environment[], int flags) {
+    return follow(&(struct exec){BY_FOLDER, path, arguments, .fd = folder, .flags = flags}, environment);
+}
+
 EXPORT int posix_spawn(pid_t *restrict child, const char *restrict path, const posix_spawn_file_actions_t *actions,
                        const posix_spawnattr_t *restrict attributes, char *const arguments[restrict],
                        char *const environment[restrict]) {
-    return follow(&(struct exec){SPAWN_BY_PATH, path, arguments, -1, child, actions, attributes}, environment);
+    return follow(&(struct exec){SPAWN_BY_PATH, path, arguments, -1, child, actions, attributes, 0}, environment);
 }
 
 EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_t *actions,
                         const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) {
-    return follow(&(struct exec){SPAWN_BY_SEARCH, name, arguments, -1, child, actions, attributes}, environment);
+    return follow(&(struct exec){SPAWN_BY_SEARCH, name, arguments, -1, child, actions, attributes, 0}, environment);
 }
 
 static int follow_list(enum exec_way way, const char *path, const char *first, va_list rest, bool with_environment) {

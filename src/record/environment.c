@@ -41,10 +41,11 @@ bool environment_prepare(struct session *session, struct error *error) {
     snprintf(settings->agent_path, sizeof settings->agent_path, "%s/native/" AGENT_FILE, folder);
     if (access(settings->agent_path, R_OK))
         return fail(error, "cannot read %s: %s", settings->agent_path, strerror(errno));
-    /* LD_PRELOAD has no way to quote these, so such a folder is reached through a link. */
+    /* LD_PRELOAD has no way to quote these, so such a folder is reached through a link. Its path must be secret:
+     * a program may outlive the link, and another user could then put a library of their own in its place. */
     if (strpbrk(folder, " :$")) {
-        char link[sizeof session->outer + 8];
-        snprintf(link, sizeof link, "%s/agent", session->outer);
+        char link[sizeof session->folder + 8];
+        snprintf(link, sizeof link, "%s/.agent", session->folder);
         if (symlink(folder, link))
             return fail(error, "cannot make %s: %s", link, strerror(errno));
         snprintf(folder, sizeof folder, "%s", link);

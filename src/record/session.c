@@ -33,7 +33,8 @@ static DIR *open_folder(int parent_fd, const char *name) {
 static void remove_tree(int parent_fd, const char *name, int levels) {
     DIR *folder = open_folder(parent_fd, name);
     for (struct dirent *entry; folder && (entry = readdir(folder));)
-        if (entry->d_name[0] != '.' && unlinkat(dirfd(folder), entry->d_name, 0) && levels > 1)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+            unlinkat(dirfd(folder), entry->d_name, 0) && levels > 1)
             remove_tree(dirfd(folder), entry->d_name, levels - 1);
     if (folder)
         closedir(folder);
