@@ -1,8 +1,9 @@
-/* Wrappers for syscall and prctl, through which programs use futexes, name threads and enter sandboxes. */
+/* Wrappers for the calls through which programs use futexes, name threads, enter sandboxes and lock their memory. */
 #include <errno.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -95,4 +96,14 @@ EXPORT int prctl(int option, ...) {
     if (option == PR_SET_NAME && !result)
         jd_thread_was_named(pthread_self(), (const char *)words[1]);
     return result;
+}
+
+/* The whole segment counts against the limit on locked memory, and is by itself over the usual one. */
+EXPORT int mlockall(int flags) {
+    int saved = errno;
+    int result = NEXT(mlockall)(flags);
+    if (!result || errno != ENOMEM || !jd_self() || !jd_process_shrink())
+        return result;
+    errno = saved;
+    return NEXT(mlockall)(flags);
 }

@@ -25,7 +25,7 @@ static bool grow(struct jd_lane *lane, enum jd_lane_kind kind, uint32_t count) {
     uint32_t size = jd_block_size(kind);
     uint32_t offset;
     do {
-        offset = LOAD(jd_process.pool_used);
+        offset = ACQUIRE(jd_process.pool_used);
         if (count >= jd_lane_blocks(kind) || offset + size > pool_limit(kind, count) ||
             !jd_commit_pages((char *)jd_process.segment + offset, size))
             return false;

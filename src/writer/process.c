@@ -168,6 +168,22 @@ void jd_process_follow_fork(void) {
     errno = saved;
 }
 
+bool jd_process_shrink(void) {
+    enum { SPARE_BYTES = 512 << 10, ALIGNMENT = 64 << 10 };
+    uint32_t old_size = LOAD(jd_process.size);
+    uint32_t used = LOAD(jd_process.pool_used);
+    uint32_t size = (used + SPARE_BYTES) / ALIGNMENT * ALIGNMENT;
+    size = size > JD_SEGMENT_MIN_BYTES ? size : JD_SEGMENT_MIN_BYTES;
+    if (size >= old_size || !SWAP_IF(jd_process.size, old_size, size))
+        return false;
+    /* Moving the pool's end sends a thread that is taking a block back to look at the size again. */
+    if (FETCH_ADD(jd_process.pool_used, 8) > size) {
+        STORE(jd_process.size, old_size);
+        return false;
+    }
+    return !SYSTEM_CALL(SYS_munmap, (char *)jd_process.segment + size, old_size - size);
+}
+
 static bool start(const struct jd_thread_hooks *hooks) {
     const char *session = secure_getenv(JD_SESSION_VARIABLE);
     if (!session || !*session || strlen(session) >= sizeof folder)

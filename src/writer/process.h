@@ -41,6 +41,9 @@ bool jd_process_start(const struct jd_thread_hooks *hooks);
 /* In a child, on its only thread: swaps the parent's segment for one of its own. */
 void jd_process_follow_fork(void);
 
+/* Gives back the address space of most of the pool's unused part. Returns whether there was any. */
+bool jd_process_shrink(void);
+
 static inline void jd_count_drop(enum jd_drop what) {
     FETCH_ADD(jd_process.segment->header.drops[what], 1);
 }
