@@ -1,6 +1,6 @@
 #include "writer/lane.h"
 
-enum { ONE_RECORD = 1 << 16, BYTES_MASK = 0xFFFF };
+enum { ONE_RECORD = 1 << 16, BYTES_MASK = 0xFFFF, COARSE_SHIFT = 16, ABANDONED_AFTER_MS = 250 };
 
 _Static_assert(sizeof(struct jd_block_) == 16 << 10 && offsetof(struct jd_block_, bytes) == sizeof(struct jd_block) &&
                    sizeof(struct jd_record_) == sizeof(struct jd_record) &&
@@ -92,14 +92,25 @@ static size_t rounded(size_t size) {
     return (size + 7) & ~(size_t)7;
 }
 
+/* What a busy lane holds: roughly when it was opened, and never 0. */
+static uint32_t coarse_time(uint64_t ticks) {
+    return (uint32_t)(ticks >> COARSE_SHIFT) | 1;
+}
+
+/* A signal handler that interrupts an append may leave by longjmp, and the record is then never closed. */
+static bool is_in_use(const struct jd_lane_writer *writer) {
+    return writer->busy &&
+           coarse_time(jd_ticks()) - writer->busy < ABANDONED_AFTER_MS * jd_ticks_per_ms() >> COARSE_SHIFT;
+}
+
 void *jd_lane_open(struct jd_thread *self, enum jd_lane_kind lane, enum jd_record_type type, size_t size,
                    uint64_t ticks) {
     struct jd_lane_writer *writer = &self->lanes[lane];
-    if (writer->busy || (lane == JD_LANE_PROGRAM && self->borrower && self->borrower->busy)) {
+    if (is_in_use(writer) || (lane == JD_LANE_PROGRAM && self->borrower && self->borrower->busy)) {
         jd_count_drop(JD_DROP_INTERRUPTED);
         return NULL;
     }
-    writer->busy = true;
+    writer->busy = coarse_time(ticks);
     SIGNAL_FENCE();
     if (lane == JD_LANE_PROGRAM)
         jd_lane_recall(self);
@@ -130,8 +141,8 @@ void jd_lane_trim(struct jd_record *record, size_t size) {
 void jd_lane_close(struct jd_thread *self, enum jd_lane_kind lane) {
     struct jd_lane_writer *writer = &self->lanes[lane];
     struct jd_block *block = writer->block;
-    /* There is none in the child of a signal handler that forked meanwhile. */
-    if (block) {
+    /* A signal handler may meanwhile have forked, or have run so long that it took the lane over. */
+    if (block && writer->busy) {
         const struct jd_record *record = (const struct jd_record *)(block->bytes + (writer->used & BYTES_MASK));
         RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
     }
