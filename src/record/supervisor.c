@@ -15,7 +15,7 @@ static const int64_t LINGER_NS = 500 * MILLISECOND;
 
 struct supervisor {
     struct recorder *recorder;
-    const struct witness *witness;
+    struct witness *witness;
     pid_t program; /* 0 once it has ended */
     int status;
     int64_t stopped_since_ns;
@@ -69,7 +69,8 @@ static void stop_self(int number) {
 static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
     int number = signal->si_signo;
     bool from_process = signal->si_code <= 0;
-    if (from_process && signal->si_pid == getpid())
+    /* These are about judder itself: its own pipes, file size and CPU time. */
+    if (from_process ? signal->si_pid == getpid() : number == SIGXCPU)
         return;
     bool to_group = witness_got(supervisor->witness, number);
     if (is_stop_request(number))
@@ -97,7 +98,7 @@ static bool last_process_has_gone(struct recorder *recorder, int64_t *last_proce
     return monotonic_ns() - *last_process_ns > LINGER_NS;
 }
 
-int supervise_child(struct recorder *recorder, pid_t program, const struct witness *witness) {
+int supervise_child(struct recorder *recorder, pid_t program, struct witness *witness) {
     struct supervisor supervisor = {recorder, witness, program, .end_by_ns = TIME_MAX};
     sigset_t all;
     sigfillset(&all);

@@ -15,23 +15,30 @@ static const struct timespec PATIENCE = {0, 10 * MILLISECOND};
 
 enum { ANSWER_WITHIN_MS = 1000 };
 
+/* The answer is the question filled in. Its serial number tells it from one that came too late. */
+struct question {
+    unsigned serial;
+    int number;
+    int got;
+};
+
 static _Noreturn void testify(int fd) {
     prctl(PR_SET_NAME, "jd-witness");
     dup2(fd, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
-    for (unsigned char number; read(STDIN_FILENO, &number, 1) == 1;) {
+    for (struct question question; read(STDIN_FILENO, &question, sizeof question) == sizeof question;) {
         sigset_t wanted;
         sigemptyset(&wanted);
-        sigaddset(&wanted, number);
-        unsigned char answer = sigtimedwait(&wanted, NULL, &PATIENCE) == number ? number : 0;
-        send(STDIN_FILENO, &answer, 1, MSG_NOSIGNAL);
+        sigaddset(&wanted, question.number);
+        question.got = sigtimedwait(&wanted, NULL, &PATIENCE) == question.number;
+        send(STDIN_FILENO, &question, sizeof question, MSG_NOSIGNAL);
     }
     _exit(0);
 }
 
 void witness_start(struct witness *witness) {
     int ends[2];
-    *witness = (struct witness){-1, -1};
+    *witness = (struct witness){.pid = -1, .fd = -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return;
     /* A fork with no signal at its end. */
@@ -42,11 +49,39 @@ void witness_start(struct witness *witness) {
     witness->fd = ends[0];
 }
 
-bool witness_got(const struct witness *witness, int number) {
-    unsigned char byte = (unsigned char)number;
-    return witness->pid > 0 && send(witness->fd, &byte, 1, MSG_NOSIGNAL) == 1 &&
-           poll(&(struct pollfd){witness->fd, POLLIN, 0}, 1, ANSWER_WITHIN_MS) == 1 &&
-           read(witness->fd, &byte, 1) == 1 && byte == number;
+static bool ask(struct witness *witness, int number) {
+    struct question question = {.serial = ++witness->questions, .number = number};
+    if (send(witness->fd, &question, sizeof question, MSG_NOSIGNAL | MSG_DONTWAIT) != sizeof question)
+        return false;
+    while (poll(&(struct pollfd){witness->fd, POLLIN, 0}, 1, ANSWER_WITHIN_MS) == 1 &&
+           read(witness->fd, &question, sizeof question) == sizeof question)
+        if (question.serial == witness->questions)
+            return question.got;
+    return false;
+}
+
+/* The group may have been stopped, and judder alone continued. */
+static void wake(struct witness *witness) {
+    siginfo_t stop = {0};
+    if (waitid(P_PID, (id_t)witness->pid, &stop, WSTOPPED | WNOHANG | (int)__WCLONE) || !stop.si_pid)
+        return;
+    kill(witness->pid, SIGCONT);
+    ask(witness, SIGCONT);
+}
+
+bool witness_got(struct witness *witness, int number) {
+    if (witness->pid <= 0)
+        return false;
+    wake(witness);
+    if (!ask(witness, number))
+        return false;
+    /* Ordinary signals merge, so the witness may have counted as one what is pending here as a second. */
+    sigset_t same;
+    sigemptyset(&same);
+    sigaddset(&same, number);
+    while (number < SIGRTMIN && sigtimedwait(&same, NULL, &(struct timespec){0, 0}) == number && ask(witness, number)) {
+    }
+    return true;
 }
 
 void witness_end(struct witness *witness) {

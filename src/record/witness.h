@@ -10,10 +10,11 @@
 struct witness {
     pid_t pid;
     int fd; /* -1 if there is none */
+    unsigned questions;
 };
 
 /* All signals must be blocked. It is no child for waitpid(-1). */
 void witness_start(struct witness *witness);
 
-bool witness_got(const struct witness *witness, int number);
+bool witness_got(struct witness *witness, int number);
 void witness_end(struct witness *witness);
