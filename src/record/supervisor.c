@@ -57,7 +57,19 @@ static void reap(struct supervisor *supervisor) {
     supervisor->done |= child < 0 && errno == ECHILD;
 }
 
+/* A stop and a continue each wipe out the other where it is pending, in the witness too. So the earlier of two that
+ * went to the group seems to be for judder alone, and passing it on would undo the later. */
+static bool is_superseded(int number) {
+    sigset_t pending;
+    sigpending(&pending);
+    if (number == SIGCONT)
+        return sigismember(&pending, SIGTSTP) || sigismember(&pending, SIGTTIN) || sigismember(&pending, SIGTTOU);
+    return is_stop_request(number) && sigismember(&pending, SIGCONT);
+}
+
 static void stop_self(int number) {
+    if (is_superseded(number))
+        return;
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
@@ -73,6 +85,8 @@ static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
     if (from_process ? signal->si_pid == getpid() : number == SIGXCPU)
         return;
     bool to_group = witness_got(supervisor->witness, number);
+    if (is_superseded(number))
+        return;
     if (is_stop_request(number))
         supervisor->stop_request = number;
     if (number == SIGCONT)
