@@ -134,11 +134,24 @@ static void conclude(struct run *run, int wait_status) {
     environment_free(run->environment);
 }
 
+/* For when the limit on processes leaves no room for a recorder. */
+static int run_unrecorded(struct run *run) {
+    say("cannot start the recorder: %s; the program runs unrecorded", strerror(errno));
+    prctl(PR_SET_CHILD_SUBREAPER, 0);
+    give_up(run, 0);
+    return refuse_to_start(run->options.command[0], launch_in_place(&run->inheritance, run->options.command, environ));
+}
+
 static int run_as_parent(struct run *run) {
     struct witness witness;
     witness_start(&witness);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that a daemon stays a descendant, which judder may read and wait for */
     pid_t program = launch_child(&run->inheritance, run->options.command, run->environment);
+    if (program < 0 && errno == EAGAIN) {
+        witness_end(&witness);
+        errno = EAGAIN;
+        return run_unrecorded(run);
+    }
     if (program < 0)
         return give_up(run, refuse_to_start(run->options.command[0], errno));
     launch_step_aside();
@@ -153,10 +166,8 @@ static int run_detached(struct run *run) {
     pid_t program = getpid();
     struct detached detached;
     int side = launch_detached(&detached);
-    if (side < 0) {
-        say("cannot start the recorder: %s", strerror(errno));
-        return give_up(run, EXIT_TROUBLE);
-    }
+    if (side < 0)
+        return run_unrecorded(run);
     if (side == SIDE_PROGRAM) {
         int failure = launch_in_place(&run->inheritance, run->options.command, run->environment);
         launch_call_off(&detached);
