@@ -6,7 +6,8 @@
 
 #include "writer/lane.h"
 
-_Thread_local struct jd_thread jd_thread;
+/* The model must be repeated here. Any other calls __tls_get_addr, which may allocate, from the sampling signal. */
+_Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exit_key;
 
