@@ -9,6 +9,8 @@ import tempfile
 import pytest
 from harness import ROOT, Workspace
 
+pytest_plugins = ["scenes"]
+
 
 def open_folder():
     """A folder that an unprivileged user may use too, which pytest's own are not."""
