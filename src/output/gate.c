@@ -2,6 +2,15 @@
 
 #include "base/memory.h"
 
+/* With enough figures that a share just over its limit does not read as equal to it. */
+static struct words share_beside_limit(uint64_t part, uint64_t whole, double limit_pct) {
+    struct words words = share_words(part, whole);
+    double percent = 100 * (double)part / (double)whole;
+    if ((strtod(words.text, NULL) > limit_pct) != (percent > limit_pct))
+        snprintf(words.text, sizeof words.text, "%.6g%%", percent);
+    return words;
+}
+
 /* The caller frees it. */
 static char *reason_words(enum grade grade, const struct trial *trial, const struct limits *limits) {
     const struct totals *totals = trial->totals;
@@ -26,8 +35,9 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
         return format_string("frames came %.2f times as fast as the display shows them", trial_excess_pace(trial));
     default:
         return format_string("%s of %s (%s) came %s, %s the limit of %g%%", count_words(count).text, timed.text,
-                             share_words(count, totals->timed_frames).text, grade == GRADE_TOO_EARLY ? "early" : "late",
-                             grade == GRADE_PASSED ? "within" : "over", limits->max_late_pct);
+                             share_beside_limit(count, totals->timed_frames, limits->max_late_pct).text,
+                             grade == GRADE_TOO_EARLY ? "early" : "late", grade == GRADE_PASSED ? "within" : "over",
+                             limits->max_late_pct);
     }
 }
 
@@ -42,6 +52,11 @@ void print_grade(const struct printer *printer, enum grade grade, const struct t
     print(printer, PLAIN, ": %s.", reason);
     end_line(printer);
     free(reason);
+    if (grade == GRADE_PASSED && trial_freezes(trial) && limits->max_freezes == ANY_NUMBER_OF_FREEZES) {
+        print(printer, WARNING, "That leaves out %s, which only --max-freezes can fail on.",
+              counted_words(trial_freezes(trial), "freeze").text);
+        end_line(printer);
+    }
     ARRAY_EACH (op, totals->ops) {
         if (!op_stands_out(totals, op))
             continue;

@@ -7,7 +7,8 @@
 #include "output/sentence.h"
 #include "output/text_figures.h"
 
-enum { BRIEF_STREAMS = 3 };
+/* A stream with fewer frames than this gets its figures only if there is no larger one. */
+enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
 
 void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
     size_t namesakes = 0;
@@ -37,18 +38,13 @@ static void print_verdict(const struct printer *printer, const struct report *re
     bool is_clean =
         !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames && !trial_ran_ahead(&trial);
     print_stream_name(printer, report, stream);
-    if (stream->rate.pacing == PACING_SAMPLED)
-        print(printer, PLAIN, " has %s", counted_words(totals->frames, "sample").text);
-    else
-        print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
+    print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
     if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
     else if (stream->rate.pacing == PACING_FREE)
         print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
     print(printer, PLAIN, ": ");
-    if (stream->rate.pacing == PACING_SAMPLED)
-        print(printer, WARNING, "the log leaves out most frames, so late ones cannot be counted");
-    else if (!totals->moving_frames && totals->static_frames)
+    if (!totals->moving_frames && totals->static_frames)
         print(printer, PLAIN, "nothing moved");
     else if (!totals->timed_frames)
         print(printer, WARNING, "too few to tell which were late");
@@ -125,10 +121,11 @@ static void print_stream(const struct printer *printer, const struct report *rep
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)
         print_causes(printer, stream, options->most_causes);
-    if (!options->brief) {
-        print_advice(printer, stream);
+    if (options->brief)
+        return;
+    print_advice(printer, stream);
+    if (stream == report->streams.items[0] || stream->totals.frames >= MINOR_FRAMES)
         print_stream_figures(printer, report, stream);
-    }
 }
 
 static void print_range(const struct printer *printer, const struct report *report, bool has_frames) {

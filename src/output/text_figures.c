@@ -39,8 +39,9 @@ void print_counts(const struct printer *printer, const struct totals *totals) {
     }
     if (totals->freezes) {
         print_label(printer, "Freezes");
-        print(printer, PLAIN, "%s, or %.1f an hour, for %s in all", count_words(totals->freezes).text,
-              totals_freezes_per_hour(totals), duration_words(totals->freeze_ns).text);
+        double hourly = totals_freezes_per_hour(totals);
+        print(printer, PLAIN, "%s, or %.*f an hour, for %s in all", count_words(totals->freezes).text,
+              (hourly < 100) + (hourly < 1), hourly, duration_words(totals->freeze_ns).text);
         print_breakdown(printer, totals->freeze_by, FREEZE_BY);
     }
     if (totals->due_frames || totals->dropped_frames) {
@@ -197,8 +198,7 @@ void print_stream_figures(const struct printer *printer, const struct report *re
     print_rate(printer, report, stream);
     print_ops(printer, totals);
     print_percentiles(printer, totals->distributions);
-    if (stream->rate.pacing != PACING_SAMPLED)
-        print_lows(printer, &totals->distributions[MEASURE_INTERVAL]);
+    print_lows(printer, &totals->distributions[MEASURE_INTERVAL]);
 }
 
 static void print_pauses(const struct printer *printer, const struct pause_totals *pauses, int64_t long_pause_ns) {

@@ -62,6 +62,14 @@ def test_it_names_the_op_that_was_slow_during_the_soak(work):
     assert "the op extend were late 80.0%" in out and "the op patch" not in out
 
 
+def test_the_words_hide_neither_a_near_miss_nor_a_freeze(work):
+    assert (
+        "(0.1001%) came late, over"
+        in soak(work, totals={"timed_frames": 1001000, "steady_frames": 1001000, "late_frames": 1501})[1]
+    )
+    assert "leaves out 2 freezes" in soak(work, totals=SMOOTH | {"freezes": 5})[1]
+
+
 @pytest.mark.parametrize(("hz", "status"), [(100.5, 0), (50, 2), (None, 2)])
 def test_a_file_without_judders_own_keys(work, hz, status):
     base = {"scroll_frames": 10, "timed_frames": 10, "late_frames": 0}
