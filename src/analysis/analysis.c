@@ -192,21 +192,22 @@ static void add_stall(struct analysis *analysis, const struct entry *entry) {
     struct stream *stream = stream_for(analysis, entry->stall.stream);
     if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns)) {
         end_stall(stream, entry->time_ns, false);
-        struct stall *stall = place_for_stall(analysis, entry->stall.stream);
-        *stall = (struct stall){entry->stall.stream,
-                                entry->stall.presenter,
-                                entry->stall.start_ns,
-                                entry->time_ns,
-                                entry->time_ns,
-                                .recorder_late_ns = entry->stall.recorder_late_ns,
-                                .stopped = entry->stall.stopped};
+        struct stall dump = {entry->stall.stream,
+                             entry->stall.presenter,
+                             entry->stall.start_ns,
+                             entry->time_ns,
+                             entry->time_ns,
+                             .recorder_late_ns = entry->stall.recorder_late_ns,
+                             .stopped = entry->stall.stopped};
         ARRAY_EACH (seen, analysis->stall_threads) {
             struct actor actor =
                 timeline_actor(&image_for(analysis, seen->image)->timeline, seen->thread, entry->time_ns);
-            ARRAY_PUSH(stall->threads,
+            ARRAY_PUSH(dump.threads,
                        (struct stall_thread){seen->thread, actor, seen->flags & SEEN_RUNNABLE, seen->wait, seen->object,
                                              (uint32_t)seen->value, seen->stack, seen->text});
         }
+        struct stall *stall = place_for_stall(analysis, entry->stall.stream);
+        *stall = dump;
         stream->open_stall = (size_t)(stall - analysis->report.stalls.items) + 1;
         if (analysis->options.on_stall)
             analysis->options.on_stall(analysis->options.context, stream->report, stall);
