@@ -23,8 +23,7 @@ struct span span_trim(struct span span) {
     return (struct span){start, (size_t)(end - start)};
 }
 
-/* Null if the line has none. Doubled quotes stand for one, and close nothing. */
-static const char *closing_quote(const char *text, const char *end) {
+const char *closing_quote(const char *text, const char *end) {
     while ((text = memchr(text, '"', (size_t)(end - text))) && text + 1 < end && text[1] == '"')
         text += 2;
     return text;
@@ -34,10 +33,15 @@ void split_cells(struct span line, char separator, struct cells *cells) {
     const char *text = line.text;
     const char *end = text + line.length;
     cells->count = 0;
+    cells->has_open_quote = false;
     while (cells->count < ROW_MAX_CELLS) {
         while (text < end && *text == ' ')
             text++;
-        const char *quote = text < end && *text == '"' ? closing_quote(text + 1, end) : NULL;
+        const char *quote = NULL;
+        if (text < end && *text == '"') {
+            quote = closing_quote(text + 1, end);
+            cells->has_open_quote |= !quote;
+        }
         const char *stop = !separator ? end : quote ? quote : text;
         while (stop < end && *stop != separator)
             stop++;

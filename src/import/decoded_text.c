@@ -108,3 +108,23 @@ enum line_end decoded_text_line(struct decoded_text *text, struct span *line) {
     text->position++;
     return LINE_WHOLE;
 }
+
+enum line_end decoded_text_join_quoted(struct decoded_text *text, struct span *line, char separator) {
+    enum { NEAR_BYTES = 4096 };
+    size_t length = line->length;
+    text->position = text->next_return = (size_t)(line->text - text->buffer.items);
+    text->line--;
+    if (text->buffer.count - text->position <= length + NEAR_BYTES)
+        decoded_text_fill(text);
+    char *rest = text->buffer.items + text->position + length;
+    size_t ready = text->buffer.count - text->position - length;
+    const char *quote = closing_quote(rest, rest + (ready < NEAR_BYTES ? ready : NEAR_BYTES));
+    /* Any other quote opens a cell of a later row, and this one was left open by mistake. */
+    bool closes = quote && (quote[1] == separator || quote[1] == '\r' || quote[1] == '\n' || !quote[1]);
+    for (; closes && rest < quote; rest++) {
+        text->line += *rest == '\n' || (*rest == '\r' && rest[1] != '\n');
+        if (*rest == '\r' || *rest == '\n')
+            *rest = ' ';
+    }
+    return decoded_text_line(text, line);
+}

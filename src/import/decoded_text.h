@@ -26,3 +26,7 @@ bool decoded_text_fill(struct decoded_text *text);
 
 /* The line lasts until the next call, and has no line end. */
 enum line_end decoded_text_line(struct decoded_text *text, struct span *line);
+
+/* For a cell that holds line breaks: lengthens the line that was just taken to the end of the one that closes its
+ * quote, if one near it does. The breaks become spaces. */
+enum line_end decoded_text_join_quoted(struct decoded_text *text, struct span *line, char separator);

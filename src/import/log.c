@@ -2,14 +2,22 @@
 
 #include "import/formats.h"
 
-/* A title may start with a brace too, but not with a brace and a quote. */
+/* A title may start with a brace too, but not with a brace and a quote. JSON under a comment is still JSON, and is
+ * best refused as such. */
 static bool is_json(struct decoded_text *text) {
+    enum { FIRST_LINES = 3 };
     decoded_text_fill(text);
-    const char *start = text->buffer.items + strspn(text->buffer.items, " \t\r\n");
-    if (*start != '{')
-        return false;
-    char next = start[1 + strspn(start + 1, " \t\r\n")];
-    return next == '"' || next == '}';
+    const char *start = text->buffer.items;
+    for (int line = 0; line < FIRST_LINES; line++) {
+        start += strspn(start, " \t\r\n");
+        if (*start == '{') {
+            char next = start[1 + strspn(start + 1, " \t\r\n")];
+            if (next == '"' || next == '}')
+                return true;
+        }
+        start += strcspn(start, "\r\n");
+    }
+    return false;
 }
 
 static bool read_table(struct import *import, struct decoded_text *text) {

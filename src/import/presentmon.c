@@ -42,14 +42,16 @@ static struct log_stream *find_stream(struct table *table) {
     return import_stream(table->import, key, table_cell(table, COLUMN_APPLICATION), table->text->line);
 }
 
-/* The others are named after their makers' products, such as "Intel XeSS-FG" and "AMD AFMF". */
+/* "Intel XeSS-FG", "AMD AFMF" and the like. A kind that is not known still shows by its timing. */
 static bool is_generated(struct span frame_type) {
-    static const char *const NOT_GENERATED[] = {"Application", "",       "NA",      "Unknown",
-                                                "Unspecified", "NotSet", "Repeated"};
-    for (size_t index = 0; index < COUNT_OF(NOT_GENERATED); index++)
-        if (span_is(frame_type, NOT_GENERATED[index]))
-            return false;
-    return true;
+    static const char *const SIGNS[] = {"FG", "AFMF", "Generated"};
+    for (size_t index = 0; index < COUNT_OF(SIGNS); index++) {
+        size_t length = strlen(SIGNS[index]);
+        if (frame_type.length >= length &&
+            span_is((struct span){frame_type.text + frame_type.length - length, length}, SIGNS[index]))
+            return true;
+    }
+    return false;
 }
 
 void read_presentmon(struct table *table) {

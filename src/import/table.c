@@ -137,9 +137,13 @@ bool table_next_row(struct table *table) {
     struct span line;
     enum line_end end;
     while (!table->import->failed && (end = decoded_text_line(table->text, &line)) != LINE_NONE) {
+        split_cells(line, table->header.separator, &table->cells);
+        if (table->cells.has_open_quote) {
+            end = decoded_text_join_quoted(table->text, &line, table->header.separator);
+            split_cells(line, table->header.separator, &table->cells);
+        }
         if (end == LINE_TOO_LONG)
             return import_fail(table->import, table->text->line, "the line is longer than 1 MiB");
-        split_cells(line, table->header.separator, &table->cells);
         size_t filled = filled_cells(&table->cells);
         struct span first = table->cells.items[0];
         bool starts_with_digit = first.length && *first.text >= '0' && *first.text <= '9';
