@@ -38,7 +38,25 @@ def assert_worked(hitch, thread, function):
     assert function in cause["stack"]
 
 
-def test_rate_and_provoked_hitches(work, x11):
+def test_rate_is_found_with_no_hint(work, x11):
+    seconds = 6
+    script = ["sh", "-c", 'echo $$; exec "$@" >/dev/null', "sh", *DOOM, "-playdemo", "demo1"]
+    with work.start(work.executable, "run", "-q", "-o", "run.judder", "--", *script, env=x11) as judder:
+        pid = int(judder.stdout.readline())
+        time.sleep(seconds)
+        queued_ns = int(pathlib.Path(f"/proc/{pid}/schedstat").read_text().split()[1])
+        os.kill(pid, signal.SIGKILL)
+        judder.wait(timeout=60)
+
+    streams = work.report()["streams"]
+    rates = [(stream["refresh_hz"], stream["refresh_given"]) for stream in streams]
+    expected = [(pytest.approx(35, rel=0.03), False)]
+    if rates != expected and queued_ns > 0.1 * seconds * 1e9:
+        pytest.skip(f"the machine is too busy for Doom to keep its rate: it had no CPU for {queued_ns / 1e6:.0f} ms")
+    assert rates == expected
+
+
+def test_provoked_hitches(work, x11):
     library = work.build("graphics/provoke.c", "-shared", "-fPIC", name="provoke.so")
     command = [work.executable, "run", "-q", "-o", "run.judder", "--", *DOOM, "-playdemo", "demo1"]
     began_ns = {}
@@ -56,8 +74,6 @@ def test_rate_and_provoked_hitches(work, x11):
     report = work.report()
     assert report["complete"]
     [stream] = report["streams"]
-    assert stream["refresh_hz"] == pytest.approx(35, rel=0.03)
-    assert not stream["refresh_given"]
 
     hitches = {name: hitch_at(stream, ns) for name, ns in began_ns.items()}
     assert {name: hitch["class"] in ("freeze", "gap") for name, hitch in hitches.items()} == dict.fromkeys(
