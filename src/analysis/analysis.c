@@ -233,6 +233,8 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
         stream->image = entry->stream.image;
         stream->report->name = entry->stream.name;
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
+        if (stream->judge)
+            judge_set_source(stream->judge, stream->report->source);
         stream->report->pid = image_for(analysis, stream->image)->timeline.pid;
     }
 }

@@ -229,6 +229,13 @@ static void apply_wanted_rate(struct judge *judge) {
         judge->rate = (struct rate){0};
 }
 
+void judge_set_source(struct judge *judge, enum jd_source source) {
+    /* An uncapped game that yields for 1 ms a frame is very even, but has no deadline. A control loop may have. */
+    static const double FASTEST_DISPLAY_HZ = 625;
+    bool is_display = source != JD_SOURCE_API && source != JD_SOURCE_SYMBOL && source < JD_SOURCES;
+    judge->tracker.least_period_ns = is_display ? SECOND / FASTEST_DISPLAY_HZ : 0;
+}
+
 void judge_set_refresh(struct judge *judge, double hz) {
     judge->wanted_hz = hz >= MIN_GIVEN_HZ && hz <= MAX_GIVEN_HZ ? hz : 0;
     /* Later, the timers that are due before the next present must fire first. */

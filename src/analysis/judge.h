@@ -1,6 +1,7 @@
 /* Judges the presents of one stream as they come, in bounded memory. docs/frames.md states the rules. */
 #pragma once
 
+#include "model/event.h"
 #include "model/present.h"
 
 enum pacing { PACING_UNKNOWN, PACING_FIXED, PACING_FREE, PACING_SAMPLED };
@@ -63,6 +64,9 @@ void judge_free(struct judge *judge);
 
 /* Takes `hz` as true for the presents added from now on; 0 goes back to inferring it. */
 void judge_set_refresh(struct judge *judge, double hz);
+
+/* Says where the presents come from, which bounds the rates that can be inferred. */
+void judge_set_source(struct judge *judge, enum jd_source source);
 
 /* A time before the last one's is taken as equal to it. */
 void judge_add(struct judge *judge, const struct present *present);

@@ -47,6 +47,11 @@ static bool is_same_rate(double a_ns, double b_ns) {
     return fabs(a_ns - b_ns) <= SAME_RATE * b_ns;
 }
 
+static struct grid find_grid(const struct period_tracker *tracker, const struct beat *beats, size_t count) {
+    struct grid grid = grid_find(beats, count);
+    return grid.period_ns >= tracker->least_period_ns ? grid : (struct grid){0};
+}
+
 /* A `grid` without evidence begins free pacing. */
 static void begin_mode(struct period_tracker *tracker, struct grid grid) {
     /* The beats that gave this period are summed again as they are settled, so it gets only a small weight. */
@@ -55,6 +60,7 @@ static void begin_mode(struct period_tracker *tracker, struct grid grid) {
         .pacing = grid.evidence == GRID_NONE ? PACING_FREE : PACING_FIXED,
         .grid = grid,
         .mode = tracker->mode + 1,
+        .least_period_ns = tracker->least_period_ns,
         .beats = tracker->beats,
         .first_waiting = tracker->first_waiting,
         .recent = {.time_ns = seed_refreshes * grid.period_ns, .refreshes = seed_refreshes},
@@ -67,13 +73,13 @@ static size_t review_unknown(struct period_tracker *tracker) {
     size_t count = min_count(tracker->beats.count, GRID_MAX_BEATS);
     bool last_chance = period_wait_ns(tracker) >= START_WAIT_NS;
     if (count >= START_BEATS || last_chance) {
-        struct grid grid = count > 0 ? grid_find(latest(tracker, count), count) : (struct grid){0};
+        struct grid grid = count > 0 ? find_grid(tracker, latest(tracker, count), count) : (struct grid){0};
         bool is_clear = grid.evidence == GRID_TIGHT || (grid.evidence == GRID_LOCKED && count >= 3 * START_BEATS / 2);
         /* Many frames off the grid may yet turn out to lie on a finer one. */
         is_clear = is_clear && grid_share_aligned(grid.period_ns, latest(tracker, count), count) >= 0.9;
         if (grid.evidence == GRID_NONE && last_chance && count >= START_BEATS) {
             /* A program's first frames are often unlike the rest. */
-            struct grid later = grid_find(latest(tracker, count / 2), count / 2);
+            struct grid later = find_grid(tracker, latest(tracker, count / 2), count / 2);
             if (later.evidence >= GRID_LOCKED)
                 grid = later;
         }
@@ -184,7 +190,7 @@ enum finding { GRID_HOLDS, GRID_UNPROVEN, GRID_REPLACED };
 
 static enum finding examine(struct period_tracker *tracker, const struct beat *beats, size_t count) {
     struct grid *grid = &tracker->grid;
-    struct grid found = grid_find(beats, count);
+    struct grid found = find_grid(tracker, beats, count);
     if (found.evidence != GRID_NONE && is_same_rate(found.period_ns, grid->period_ns)) {
         grid->tolerance_ns = found.tolerance_ns;
         return GRID_HOLDS;
@@ -258,7 +264,7 @@ static size_t review_fixed(struct period_tracker *tracker) {
 static void search_for_grid(struct period_tracker *tracker, size_t count) {
     static const int votes[] = {[GRID_NONE] = 0, [GRID_LOOSE] = 1, [GRID_LOCKED] = 2, [GRID_TIGHT] = 3};
     static const int votes_needed = 6;
-    struct grid found = grid_find(latest(tracker, count), count);
+    struct grid found = find_grid(tracker, latest(tracker, count), count);
     if (found.evidence == GRID_NONE || !is_same_rate(found.period_ns, tracker->candidate_ns)) {
         tracker->candidate_ns = found.evidence == GRID_NONE ? 0 : found.period_ns;
         tracker->candidate_votes = 0;
@@ -342,5 +348,5 @@ size_t period_review(struct period_tracker *tracker) {
 
 void period_free(struct period_tracker *tracker) {
     ARRAY_FREE(tracker->beats);
-    *tracker = (struct period_tracker){0};
+    *tracker = (struct period_tracker){.least_period_ns = tracker->least_period_ns};
 }

@@ -14,6 +14,8 @@ struct period_tracker {
     struct grid grid; /* while the pacing is fixed */
     uint64_t mode;    /* rises with each new pacing or rate */
 
+    double least_period_ns; /* a finer grid is taken for chance */
+
     ARRAY(struct beat) beats; /* some history, then those that wait */
     size_t first_waiting;
     int64_t wait_ns; /* the age of the first waiting beat at which it is reviewed; 0 for the usual */
@@ -53,5 +55,5 @@ int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat)
 /* The best guess at the time for one refresh after the last beat; 0 with no idea. */
 double period_guess_ns(const struct period_tracker *tracker);
 
-/* Leaves the tracker zeroed. */
+/* Leaves the tracker zeroed, but for its least period. */
 void period_free(struct period_tracker *tracker);

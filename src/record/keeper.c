@@ -69,6 +69,7 @@ static void open_stream(struct keeper *keeper, const struct entry *entry) {
     struct kept_stream *stream = allocate(sizeof *stream);
     *stream = (struct kept_stream){keeper, *entry, judge_new(on_verdict, stream), .judged_ns = entry->time_ns};
     judge_set_refresh(stream->judge, keeper->run.run.refresh_hz);
+    judge_set_source(stream->judge, entry->stream.source);
     map_put_pointer(&keeper->streams, entry->stream.id, stream);
     ARRAY_PUSH(keeper->live_streams, stream);
     introduce_stream(keeper, stream);

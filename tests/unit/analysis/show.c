@@ -40,6 +40,7 @@ void show_judge(struct show *show, int64_t tick_ns) {
     totals_free(&show->totals);
     struct judge *judge = judge_new(keep_frame, show);
     judge_set_refresh(judge, show->given_hz);
+    judge_set_source(judge, show->source);
     for (size_t i = 0; i < show->presents.count; i++) {
         /* The judge may not keep pointers into a present. */
         struct present present = show->presents.items[i];

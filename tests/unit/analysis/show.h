@@ -9,6 +9,7 @@ struct show {
     double now_ns;    /* when the last present was meant to return */
     double jitter_ns; /* each present returns up to this much later */
     double given_hz;
+    enum jd_source source;
     uint32_t hold; /* 0 stands for 1 */
     ARRAY(struct present) presents;
 

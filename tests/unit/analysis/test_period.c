@@ -201,6 +201,14 @@ STORY(calm_stretch_of_a_free_stream_is_no_grid) {
     expect(show, 0, 0, 0, 0);
 }
 
+STORY(rate_beyond_any_display_is_a_grid_only_for_other_loops) {
+    for (int i = 0; i < 4000; i++)
+        show_after(show, (i % 100 == 50 ? 2.6 : 1.3) * MS);
+    expect(show, 1000 / 1.3, 40, 0, 0);
+    show->source = JD_SOURCE_SDL;
+    expect(show, 0, 0, 0, 0);
+}
+
 STORY(vsync_goes_off_and_on) {
     show_smooth(show, 60, 5);
     show_uncapped(show, 2000);
@@ -237,6 +245,7 @@ int main(void) {
         cmocka_unit_test(cadence_has_the_rate_of_its_content),
         cmocka_unit_test(free_stream_is_judged_by_neighbours),
         cmocka_unit_test(calm_stretch_of_a_free_stream_is_no_grid),
+        cmocka_unit_test(rate_beyond_any_display_is_a_grid_only_for_other_loops),
         cmocka_unit_test(vsync_goes_off_and_on),
         cmocka_unit_test(short_spells_of_motion_add_up),
     };
