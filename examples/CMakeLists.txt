@@ -2,3 +2,6 @@ find_package(ZLIB REQUIRED)
 
 add_executable(stutter stutter.c)
 target_link_libraries(stutter PRIVATE judder::judder judder_options Threads::Threads ZLIB::ZLIB)
+
+add_executable(scroller scroller.c)
+target_link_libraries(scroller PRIVATE judder::judder judder_options)

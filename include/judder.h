@@ -1,6 +1,8 @@
 /* judder: tells why a frame was late. This header is valid as C11 and as C++17.
  *
- * Nothing here waits for the recorder, ends the program or changes errno. With no recorder, it all does nothing.
+ * Any thread may call any function. None ends the program or changes errno, and unless its comment says otherwise, none
+ * waits or allocates and each is safe in a signal handler. Those that return an int give 0, or a negative errno.
+ * Names are copied, up to 1,023 bytes. A structure starts with its size, so that it can grow in later releases.
  * Names that end in an underscore serve the macros, and are not for programs to use.
  */
 #ifndef JUDDER_H
@@ -14,11 +16,87 @@ extern "C" {
 
 #define JD_API __attribute__((visibility("default")))
 
+/* ---- Frames. docs/frames.md says how they are judged. A null `stream` is the one that jd_frame feeds. ---- */
+
 /* Says that a frame was presented just now. From then on, this replaces the presents that judder sees by itself on
- * the calling thread. Any thread; safe in a signal handler. */
+ * the calling thread. */
 JD_API void jd_frame(void);
 
-/* Times the rest of the enclosing scope under `name`, a string literal. Any thread; safe in a signal handler. */
+enum jd_frame_flag {
+    JD_FRAME_STATIC = 1,  /* nothing in the picture moves, so a delay does not show */
+    JD_FRAME_DROPPED = 2, /* a video frame that was given up, not shown */
+};
+
+/* Set `size` to the structure's, and zero whatever is not known. */
+struct jd_frame_info {
+    uint32_t size;
+    uint32_t flags;
+    const char *stream;
+    int64_t time_ns; /* when the present returned, on CLOCK_MONOTONIC; 0 for now */
+    int64_t due_ns;  /* when a video frame should have been shown, on the same clock */
+    int64_t blit_ns; /* spent copying the picture */
+    int64_t wait_ns; /* spent blocked in the swap */
+    uint32_t hold;   /* the refreshes that should have passed since the present before; 0 for 1 */
+    uint32_t reserved;
+};
+
+/* The full form of jd_frame. */
+JD_API int jd_frame_with(const struct jd_frame_info *info);
+
+/* Tags the process's next frame with something that was done for it. A frame takes up to 16 names, and the bytes of
+ * one name add up. "handover" marks a change of screen, whose freeze is no fault. */
+JD_API void jd_op(const char *name, uint64_t bytes);
+
+/* Takes back the notes of that name that no frame has taken yet. */
+JD_API void jd_op_withdraw(const char *name);
+
+/* A garbage collection or another pause of a runtime, on the calling thread. Of nested ones, the outermost counts. */
+JD_API void jd_pause_begin(const char *name);
+JD_API void jd_pause_begin_generation(const char *name, unsigned generation);
+JD_API void jd_pause_end(void);
+
+/* These three hold until they are said again. A null `stream` means every stream that has not been named in such a
+ * call, those that judder sees by itself too. Together they keep up to 128 things. */
+
+/* The display's true rate, or 0 to have it inferred. */
+JD_API int jd_set_refresh(const char *stream, double hz);
+
+/* Whether motion is going on now. While it is not, presents are static and their absence is no stall. */
+JD_API int jd_set_moving(const char *stream, int moving);
+
+/* A fact about the rig, such as "panel" and "128x64", for reports and the stats file. Each is up to 255 bytes. */
+JD_API int jd_set_fact(const char *key, const char *value);
+
+/* Calls `swap`, which must block until the next refresh, for about `seconds` (8 to 256 times), and gives the rate.
+ * -EAGAIN if it does not block or is not steady. Waits, and is as safe in a signal handler as `swap` is. */
+JD_API int jd_measure_refresh(void (*swap)(void *context), void *context, double seconds, double *hz);
+
+/* ---- The recorder ---- */
+
+/* Starts `judder attach` on this process, with `flags`, a list that ends with a null, or null. Waits until it has
+ * attached. -EALREADY if there is a recorder, -ENOENT if judder is not installed, -EIO if it refused, and said why on
+ * standard error. Allocates, and is not safe in a signal handler. */
+JD_API int jd_start_recorder(const char *const *flags);
+
+/* Set `size` to the structure's. docs/frames.md defines the counts. */
+struct jd_totals {
+    uint32_t size;
+    uint32_t reserved;
+    uint64_t frames, moving_frames, timed_frames;
+    uint64_t late_frames, missed_refreshes, early_frames;
+    uint64_t freezes, handover_freezes, gaps;
+    int64_t freeze_ns, worst_interval_ns;
+    double refresh_hz; /* 0 unless the rate is fixed */
+};
+
+/* A stream's totals since its recorder began, with every frame before this call. If jd_frame has not been called, a
+ * null `stream` is the one with most frames. Waits for the recorder, usually under 20 ms, so keep it off the thread that
+ * presents. -ENOTCONN with no recorder, -ETIMEDOUT after 2 s. Not safe in a signal handler. */
+JD_API int jd_get_totals(const char *stream, struct jd_totals *totals);
+
+/* ---- Zones ---- */
+
+/* Times the rest of the enclosing scope under `name`, a string literal. */
 #define JD_ZONE(name) JD_ZONE_NUMBERED_(name, __COUNTER__)
 
 /* A place in the source. It must be static, and start with an `id` of 0. */

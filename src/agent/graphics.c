@@ -28,6 +28,13 @@ static uintptr_t fence(const struct jd_call *call) {
     return result;
 }
 
+static uintptr_t await_event(const struct jd_call *call) {
+    uint64_t began_ticks = jd_idle_begin();
+    uintptr_t result = jd_call_real(call);
+    jd_idle_end(began_ticks);
+    return result;
+}
+
 static uintptr_t op(const struct jd_call *call) {
     jd_note_op(call->hook->note);
     return jd_call_real(call);
@@ -176,6 +183,8 @@ const struct jd_hook JD_GRAPHICS_HOOKS[] = {
     AROUND(SDL_UpdateWindowSurfaceRects, present, SDL, 0),
     AROUND(SDL_DestroyRenderer, destroy, SDL, 0),
     AROUND(SDL_DestroyWindow, destroy, SDL, 0),
+    AROUND(SDL_WaitEvent, await_event, SDL, -1),
+    AROUND(SDL_WaitEventTimeout, await_event, SDL, -1),
 
     AROUND(glXSwapBuffers, present, GLX, 1),
     AROUND(glXDestroyWindow, destroy, GLX, 1),

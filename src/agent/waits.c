@@ -14,11 +14,29 @@ uint32_t jd_waiters[JD_WAITER_BUCKETS];
 /* Time in each kind of wait since its last stack, in 1/256 ms, so that many small waits get a stack too. */
 static THREAD_LOCAL uint16_t unsampled[JD_WAITS];
 
+uint64_t jd_idle_begin(void) {
+    struct jd_thread *self = jd_self();
+    if (!self || self->slot->idle || self->slot->wait_kind >= JD_WAIT_PRESENT)
+        return 0;
+    STORE(self->slot->idle, true);
+    return jd_ticks();
+}
+
+void jd_idle_end(uint64_t began_ticks) {
+    struct jd_thread *self = began_ticks ? jd_self() : NULL;
+    if (!self)
+        return;
+    uint64_t ticks = jd_ticks();
+    self->idle_ns += ticks > began_ticks ? jd_ticks_to_ns(ticks - began_ticks) : 0;
+    STORE(self->slot->idle, false);
+}
+
 void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t object) {
     struct jd_thread *self = jd_self();
     *waiting = (struct jd_waiting){.self = self, .object = object, .kind = kind, .fd = -1};
     if (!self)
         return;
+    waiting->idle_ticks = kind == JD_WAIT_POLL ? jd_idle_begin() : 0;
     waiting->start_ticks = jd_ticks();
     jd_usage_update(self, waiting->start_ticks);
     /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
@@ -70,6 +88,7 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     uint64_t ticks = jd_ticks();
     uint64_t length = ticks > waiting->start_ticks ? ticks - waiting->start_ticks : 0;
     RELEASE(self->slot->wait_kind, waiting->outer_kind);
+    jd_idle_end(waiting->idle_ticks);
     /* A call of under 8 us did not block, or not so that it matters. */
     if (length < jd_ticks_per_ms() / 128)
         return ticks;

@@ -6,6 +6,7 @@
 struct jd_waiting {
     struct jd_thread *self; /* null if nothing is being recorded */
     uint64_t start_ticks;
+    uint64_t idle_ticks; /* from jd_idle_begin */
     uint64_t object;
     uint32_t *waiters; /* the count that this wait raised, or null */
     enum jd_wait kind;
@@ -18,6 +19,10 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
 
 /* Takes an enum jd_wait_flag and its value. Returns the time, or 0 if nothing is being recorded. */
 uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value);
+
+/* Around a call in which an event loop waits for input. They nest; pass the one's result to the other. */
+uint64_t jd_idle_begin(void);
+void jd_idle_end(uint64_t began_ticks);
 
 /* Call these before the real release, so that it falls inside the wait that it ends. */
 void jd_release(uint64_t object);

@@ -119,8 +119,8 @@ int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, con
 bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step) {
     if (!can_pace(step->kind) || step->kind == KIND_PRESENT)
         return step->kind == KIND_PRESENT;
-    /* With no on-time frame to learn from, a sleep that the present follows at once is taken for the limiter. */
-    if (!baseline->frames)
+    /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. */
+    if (!baseline->sites.count)
         return step->kind == KIND_SLEEP && frame->end_ns - step->end_ns < frame->expected_ns / 4 &&
                step_ns(step) <= frame->expected_ns;
     uint64_t key = site_key(part_key(frame, step), step);

@@ -7,7 +7,7 @@ static const int64_t MARGIN_NS = 200 * MICROSECOND;
 
 /* Cuts stretches at the ends of `spans`, and changes the pieces inside. */
 static void overlay(stretch_array *stretches, const event_array *spans,
-                    void (*change)(struct stretch *, const struct event *)) {
+                    void (*change)(struct stretch *, const struct event *, uint32_t), uint32_t thread) {
     size_t index = stretches->count ? first_ending_after(spans, stretches->items[0].start_ns) : spans->count;
     if (index == spans->count || spans->items[index].start_ns >= ARRAY_LAST(*stretches).end_ns)
         return;
@@ -23,7 +23,7 @@ static void overlay(stretch_array *stretches, const event_array *spans,
             piece.end_ns = time_ns =
                 !span ? stretch->end_ns : min_ns(stretch->end_ns, inside ? span->end_ns : span->start_ns);
             if (inside)
-                change(&piece, span);
+                change(&piece, span, thread);
             ARRAY_PUSH(pieces, piece);
         }
     }
@@ -31,7 +31,8 @@ static void overlay(stretch_array *stretches, const event_array *spans,
     *stretches = pieces;
 }
 
-static void put_in_driver(struct stretch *stretch, const struct event *call) {
+static void put_in_driver(struct stretch *stretch, const struct event *call, uint32_t thread) {
+    (void)thread;
     stretch->in_driver = true;
     if (kind_is_active(stretch->kind))
         return;
@@ -40,8 +41,19 @@ static void put_in_driver(struct stretch *stretch, const struct event *call) {
     stretch->driver_call = call;
 }
 
-static void put_in_stop(struct stretch *stretch, const struct event *stop) {
-    (void)stop;
+/* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. */
+static void put_in_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
+    bool is_hidden = !stretch->event || stretch->event->type == EVENT_SEEN;
+    if (pause->thread == thread) {
+        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack, .text = pause->text};
+    } else if (is_hidden && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP)) {
+        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, stretch->wait, stretch->stack, pause->text,
+                                    .waker = pause->thread, .release_ns = stretch->end_ns, .wait_start_ns = stretch->start_ns, .inferred = true, .is_lock = true};
+    }
+}
+
+static void put_in_stop(struct stretch *stretch, const struct event *stop, uint32_t thread) {
+    (void)stop, (void)thread;
     if (stretch->kind != KIND_CPU)
         *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_STOPPED, .stack = stretch->stack};
 }
@@ -125,7 +137,8 @@ static void give_stacks(stretch_array *stretches, const struct timeline *timelin
 
 void decorate_stretches(stretch_array *stretches, const struct timeline *timeline, const struct thread_line *thread,
                         int64_t start_ns, int64_t end_ns) {
-    overlay(stretches, &thread->events[EVENT_DRIVER], put_in_driver);
+    overlay(stretches, &thread->events[EVENT_DRIVER], put_in_driver, thread->serial);
     give_stacks(stretches, timeline, thread, start_ns, end_ns);
-    overlay(stretches, &timeline->stops, put_in_stop);
+    overlay(stretches, &timeline->pauses, put_in_pause, thread->serial);
+    overlay(stretches, &timeline->stops, put_in_stop, thread->serial);
 }

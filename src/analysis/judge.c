@@ -281,6 +281,23 @@ void judge_finish(struct judge *judge) {
     judge_advance(judge, NEVER);
 }
 
+#define OWN_COPY(array) \
+    ((array).items = (array).count ? memcpy(reallocate(NULL, (array).count, sizeof *(array).items), (array).items, (array).count * sizeof *(array).items) : NULL, \
+     (array).capacity = (array).count)
+
+void judge_peek(const struct judge *judge, frame_callback *on_frame, void *context, struct rate *rate) {
+    struct judge *copy = allocate(sizeof *copy);
+    *copy = *judge;
+    copy->on_frame = on_frame;
+    copy->context = context;
+    OWN_COPY(copy->queue);
+    OWN_COPY(copy->queued_ops);
+    OWN_COPY(copy->tracker.beats);
+    judge_finish(copy);
+    *rate = copy->rate;
+    judge_free(copy);
+}
+
 int64_t judge_expected_ns(const struct judge *judge) {
     double period_ns = judge->wanted_hz > 0 ? SECOND / judge->wanted_hz : period_guess_ns(&judge->tracker);
     return (int64_t)(period_ns * judge->last_hold + 0.5);

@@ -78,6 +78,9 @@ void judge_advance(struct judge *judge, int64_t now_ns);
 /* The stream has ended: gives the remaining verdicts. */
 void judge_finish(struct judge *judge);
 
+/* Gives the verdicts and the rate that judge_finish would, but leaves the judge as it is. */
+void judge_peek(const struct judge *judge, frame_callback *on_frame, void *context, struct rate *rate);
+
 /* The best guess so far at when the next frame is due after the last present; 0 with no idea. */
 int64_t judge_expected_ns(const struct judge *judge);
 

@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/limits.h"
-#include "cli/recordings.h"
+#include "cli/output_names.h"
 #include "output/gate.h"
 #include "output/json.h"
 #include "output/text.h"

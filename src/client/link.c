@@ -2,7 +2,8 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdlib.h>
+
+#include "client/recorder.h"
 
 __thread struct jd_cursor_ jd_thread_cursor_;
 
@@ -23,16 +24,15 @@ static void stay_loaded(void) {
 
 /* Runs before the constructors of a program that links the library statically. */
 __attribute__((constructor(101))) static void choose_writer(void) {
-    if (!secure_getenv(JD_SESSION_VARIABLE))
-        return;
     int saved = errno;
     const struct jd_core *(*agent_core)(void) =
         (const struct jd_core *(*)(void))dlsym(RTLD_DEFAULT, JD_AGENT_CORE_SYMBOL);
-    if (agent_core && agent_core()->size >= sizeof(struct jd_core))
+    if (agent_core && agent_core()->size >= sizeof(struct jd_core) && agent_core()->header())
         STORE(chosen, agent_core());
     else
         jd_process_start(NULL);
     stay_loaded();
     dlerror();
+    jd_start_recorder_if_asked();
     errno = saved;
 }

@@ -50,6 +50,7 @@ enum note_kind {
     NOTE_UNWATCHED,        /* `text` could not be looked at from outside */
     NOTE_NO_SAMPLES,       /* this kernel's CPU timers could cut calls short */
     NOTE_NEVER_CALLED,
+    NOTE_NO_AGENT,         /* `text` had libjudder alone */
     NOTE_KINDS,
 };
 

@@ -27,6 +27,7 @@ const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                         " installed a seccomp filter. From then on its frames were counted, but not explained."},
     [NOTE_UNWATCHED] = {"unwatched",
                         " could not be looked at from outside, so calls that judder does not wrap are unknown."},
+    [NOTE_NO_AGENT] = {"no_agent", " ran without the agent, so it has no CPU stacks and few of its waits were seen."},
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},

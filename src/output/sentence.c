@@ -158,7 +158,7 @@ static const char *print_deed(const struct printer *printer, const struct cause 
             print(printer, PLAIN, " (%s)", wait_noun(cause->wait));
         return " in ";
     case KIND_PAUSE:
-        print(printer, PLAIN, " paused for ");
+        print(printer, PLAIN, " was paused by ");
         print(printer, STRONG, "%s", cause->text ? cause->text : "its runtime");
         return " in ";
     case KIND_STOPPED:

@@ -18,6 +18,7 @@ size_t batch_bytes(const struct batch *batch) {
 
 void batch_free(struct batch *batch) {
     ARRAY_FREE(batch->items);
+    ARRAY_FREE(batch->requests);
     arena_free(&batch->arena);
     free(batch);
 }

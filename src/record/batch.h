@@ -16,11 +16,23 @@ struct item {
     const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
 };
 
+/* Something for the keeper that is no part of the recording. */
+struct request {
+    enum { REQUEST_REST, REQUEST_MOVE, REQUEST_TOTALS } kind;
+    size_t after_items; /* its place among the batch's items */
+    int64_t time_ns;
+    uint32_t stream;
+    uint32_t number; /* a question's ticket */
+    int fd;          /* of the asker's segment */
+};
+
 /* Text in its entries lives in its arena, or as long as the collector. */
 struct batch {
     struct batch *next;
     int64_t time_ns; /* whatever had been written by then is in this batch or an earlier one */
     ARRAY(struct item) items;
+    ARRAY(struct request) requests;
+    size_t questions;
     struct arena arena;
     bool urgent; /* it ends with a stall, which is written at once */
 };

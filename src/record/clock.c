@@ -9,6 +9,8 @@
 #include <time.h>
 
 #include "base/units.h"
+#include "record/proc.h"
+#include "wire/clock.h"
 
 /* A counter that is off its rate by more than this between two readings has jumped, as it does in a suspend. */
 static const double JUMP_SHARE = 0.01;
@@ -20,18 +22,10 @@ int64_t monotonic_ns(void) {
     return now.tv_sec * SECOND + now.tv_nsec;
 }
 
-/* The kernel takes a counter off this list when it finds that it drifts or differs between CPUs. */
-static bool cycles_are_steady(void) {
-    const char *wanted = getenv("JUDDER_CLOCK");
-    if (wanted && !strcmp(wanted, "monotonic"))
-        return false;
-    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
-    bool listed = false;
-    for (char name[64]; file && fscanf(file, "%63s", name) == 1;)
-        listed |= !strcmp(name, "tsc") || !strcmp(name, "arch_sys_counter");
-    if (file)
-        fclose(file);
-    return listed && jd_cycles_();
+enum jd_clock best_clock(void) {
+    char listed[256];
+    proc_read(listed, sizeof listed, JD_CLOCK_LIST_PATH);
+    return jd_cycles_are_steady(listed, getenv("JUDDER_CLOCK")) && jd_cycles_() ? JD_CLOCK_CYCLES : JD_CLOCK_MONOTONIC;
 }
 
 /* Takes the tightest of a few tries, since any one may be interrupted. */
@@ -50,8 +44,8 @@ static struct clock_anchor read_both(void) {
     return best;
 }
 
-void tick_clock_start(struct tick_clock *clock) {
-    clock->kind = cycles_are_steady() ? JD_CLOCK_CYCLES : JD_CLOCK_MONOTONIC;
+void tick_clock_start(struct tick_clock *clock, enum jd_clock kind) {
+    clock->kind = kind;
     clock->ns_per_tick = 1;
     clock->count = 0;
     tick_clock_update(clock);

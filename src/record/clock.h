@@ -22,8 +22,11 @@ struct tick_clock {
 
 int64_t monotonic_ns(void);
 
-/* Picks the cycle counter where the kernel trusts it, and measures its rate, which takes a millisecond. */
-void tick_clock_start(struct tick_clock *clock);
+/* The cycle counter, where the kernel trusts it. */
+enum jd_clock best_clock(void);
+
+/* Measures the rate of the ticks, which may take a millisecond. */
+void tick_clock_start(struct tick_clock *clock, enum jd_clock kind);
 
 /* Reads both clocks, and returns the time. Call it after copying records and before converting their ticks. */
 int64_t tick_clock_update(struct tick_clock *clock);

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/process_maps.h"
 
 enum { MAX_BINARIES = 8192, MAX_FRAMES = 192 };
 
@@ -82,6 +83,26 @@ void code_map_refresh(struct code_map *map, struct code_library *library, const 
                                     module.unload_ticks ? tick_clock_to_ns(clock, module.unload_ticks) : TIME_MAX,
                                     binary_for(library, path, &module, pid)};
     }
+}
+
+struct survey {
+    struct code_map *map;
+    struct code_library *library;
+    uint32_t pid;
+};
+
+static void add_surveyed(void *context, const char *path, const struct jd_module *module) {
+    struct survey *survey = context;
+    struct code_map *map = survey->map;
+    if (map->mappings.count == JD_MAX_MODULES)
+        return;
+    ARRAY_PUSH(map->order, (uint32_t)map->mappings.count);
+    ARRAY_PUSH(map->mappings, (struct mapping){0, module->start, module->end, module->bias, 0, TIME_MAX, binary_for(survey->library, path, module, survey->pid)});
+}
+
+void code_map_survey(struct code_map *map, struct code_library *library, uint32_t pid) {
+    map->mappings.count = map->order.count = 0;
+    list_process_modules(pid, add_surveyed, &(struct survey){map, library, pid});
 }
 
 void code_map_free(struct code_map *map) {

@@ -21,10 +21,10 @@ static const int64_t SEARCH_EVERY_NS = 15 * MILLISECOND;
 
 enum { MAX_LIVE_IMAGES = 1024, HURRY_BYTES = 96 << 10, NAMES_BYTES = 4 << 20, SETUP_SECONDS = 2 };
 
-void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock, int64_t stall_ns) {
+void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock, const struct watch_options *options) {
     struct workbench *bench = &collector->bench;
     bench->clock = clock;
-    bench->stall_ns = stall_ns;
+    bench->options = *options;
     bench->names.limit_bytes = NAMES_BYTES;
     bench->batch = allocate(sizeof *bench->batch);
     code_library_start(&bench->library);
@@ -58,6 +58,10 @@ static void add_image(struct collector *collector, int fd, const char *file_name
         {memory, header->size},   fd,          .start_ns = collector->start_ns};
     snprintf(image->file_name, sizeof image->file_name, "%s", file_name);
     image->watchable = can_watch(header);
+    image->has_agent = header->flags & JD_HAS_AGENT;
+    image->began_earlier = header->start_ticks < bench->clock->anchors[0].ticks && !image->has_agent;
+    if (!image->has_agent)
+        bench_add_note(bench, NOTE_NO_AGENT, image->name);
     ARRAY_PUSH(collector->images, image);
     remember_process(bench, image->pid, image->name);
     batch_add(bench->batch, &(struct entry){ENTRY_IMAGE, monotonic_ns(), .image = {image->id, image->pid, image->name}},
@@ -153,6 +157,18 @@ static void search(struct collector *collector, bool last) {
             retire(collector, index);
 }
 
+/* With no agent to list its libraries, they are read from /proc now and then. It may also have allowed that by now. */
+static void survey(struct live_image *image, struct workbench *bench, int64_t now_ns) {
+    if (image->has_agent || (image->surveyed_ns && now_ns - image->surveyed_ns < (image->watchable ? 5 * SECOND : SECOND / 10)))
+        return;
+    image->surveyed_ns = now_ns;
+    struct jd_header header = image->view.memory->header;
+    header.pid = image->pid;
+    image->watchable = can_watch(&header);
+    if (image->watchable)
+        code_map_survey(&image->code, &bench->library, image->pid);
+}
+
 int64_t collector_poll(struct collector *collector, int64_t late_ns) {
     struct workbench *bench = &collector->bench;
     int64_t now_ns = monotonic_ns();
@@ -165,8 +181,9 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
     ARRAY_EACH (each, collector->images) {
         struct live_image *image = *each;
         int64_t drained_ns = monotonic_ns();
+        survey(image, bench, drained_ns);
         image_drain(image, bench, false);
-        if (!image->watchable && image->streams.count && !image->noted_unwatched && is_in_use(image->fd)) {
+        if (!image->watchable && image->streams.count && drained_ns - image->start_ns > SECOND / 2 && !image->noted_unwatched && is_in_use(image->fd)) {
             image->noted_unwatched = true;
             bench_add_note(bench, NOTE_UNWATCHED, image->name);
         }

@@ -5,9 +5,10 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/marks.h"
 #include "record/peers.h"
 #include "record/programs.h"
-#include "record/streams.h"
+
 
 /* One record, with where it came from. */
 struct arrival {
@@ -85,6 +86,29 @@ static void take_mark(const struct arrival *arrival) {
         arrival->slot->lost_presents = 0;
     }
     ARRAY_PUSH(arrival->image->marks, mark);
+}
+
+static void take_pause_begin(const struct arrival *arrival) {
+    struct slot_state *slot = arrival->slot;
+    if (slot->pause_depth++ && slot->pause.thread == arrival->thread)
+        return;
+    slot->pause_depth = 1;
+    slot->pause = event_for(arrival, EVENT_PAUSE);
+    slot->pause.text = image_site_name(arrival->image, arrival->bench, arrival->record->word);
+    slot->pause.value = ((const struct jd_record_object *)arrival->record)->object;
+}
+
+static void take_pause_end(const struct arrival *arrival) {
+    struct slot_state *slot = arrival->slot;
+    if (!slot->pause_depth || slot->pause.thread != arrival->thread || --slot->pause_depth)
+        return;
+    slot->pause.end_ns = max_ns(arrival->time_ns, slot->pause.start_ns);
+    if (arrival->bench->shedding_presents)
+        arrival->bench->losses[LOSS_BACKLOG]++;
+    else
+        batch_add(arrival->bench->batch, &(struct entry){ENTRY_PAUSE, slot->pause.end_ns, .event = slot->pause}, NULL);
+    if (slot->pause.end_ns - slot->pause.start_ns >= arrival->bench->options.long_pause_ns)
+        take_mark(arrival);
 }
 
 static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t tid, const char *name,
@@ -186,6 +210,13 @@ static const struct {
     [JD_RECORD_PRESENT] = {take_mark, sizeof(struct jd_record_present)},
     [JD_RECORD_STREAM_END] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_OP] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_OP_WITHDRAWN] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_REFRESH] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_MOTION] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_FACT] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_QUESTION] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
+    [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},
     [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
     [JD_RECORD_THREAD_END] = {take_thread_end, sizeof(struct jd_record)},
     [JD_RECORD_WAIT] = {take_wait, sizeof(struct jd_record_wait)},
@@ -201,25 +232,33 @@ static void set_writer(struct slot_state *slot, enum jd_lane_kind lane, uint32_t
     slot->writers[lane] = thread;
 }
 
+/* For when the record of the thread's name was lost, or came before the recorder. */
+static void name_from_slot(const struct arrival *arrival, uint32_t slot) {
+    const struct jd_slot *shared = &arrival->image->view.memory->slots[slot];
+    char name[JD_THREAD_NAME_BYTES];
+    memcpy(name, shared->name, sizeof name);
+    uint32_t thread = SHARED_LOAD(shared->thread);
+    if (thread)
+        add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, 0);
+}
+
 static void note_loss(struct arrival *arrival, const struct piece *piece) {
     arrival->bench->losses[LOSS_PRESENTS + piece->lane] += piece->lost;
     if (piece->lane == JD_LANE_FRAMES)
         arrival->slot->lost_presents += piece->lost;
     if (piece->lane == JD_LANE_PROGRAM)
         arrival->slot->zone_count = 0;
-    /* The record of the thread's name may be among the lost. */
-    const struct jd_slot *shared = &arrival->image->view.memory->slots[piece->slot];
-    char name[JD_THREAD_NAME_BYTES];
-    memcpy(name, shared->name, sizeof name);
-    if (piece->lane == JD_LANE_WAITS && SHARED_LOAD(shared->thread) == piece->thread)
-        add_thread(arrival, piece->thread, SHARED_LOAD(shared->tid), name, 0);
+    if (piece->lane == JD_LANE_WAITS) {
+        arrival->slot->pause_depth = 0;
+        name_from_slot(arrival, piece->slot);
+    }
 }
 
 static void take_piece(struct live_image *image, struct workbench *bench, const struct piece *piece, int64_t now_ns) {
     struct arrival arrival = {image, bench, image->slots.items[piece->slot], .time_ns = now_ns};
     if (piece->thread)
         set_writer(arrival.slot, piece->lane, piece->thread);
-    if (piece->lost)
+    if (piece->lost && !image->began_earlier)
         note_loss(&arrival, piece);
     for (size_t offset = 0; (arrival.record = next_record(&bench->haul, piece, &offset));) {
         size_t type = record_type(arrival.record);
@@ -231,7 +270,7 @@ static void take_piece(struct live_image *image, struct workbench *bench, const 
         arrival.time_ns = tick_clock_to_ns(bench->clock, arrival.record->ticks);
         if (record_size(arrival.record) >= TAKERS[type].least_size && arrival.time_ns >= image->start_ns)
             TAKERS[type].take(&arrival);
-        else
+        else if (!image->began_earlier)
             bench->losses[LOSS_CORRUPT]++;
     }
 }
@@ -269,6 +308,8 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     /* A slot at a time, so that the copy stays small. */
     for (uint32_t slot = 0; slot < image->slots.count; slot++) {
         haul->pieces.count = haul->words.count = 0;
+        if (image->began_earlier)
+            name_from_slot(&(struct arrival){image, bench, .time_ns = image->start_ns}, slot);
         for (enum jd_lane_kind lane = 0; lane < JD_LANES; lane++)
             read_lane(&image->view, slot, lane, &image->slots.items[slot]->cursors[lane], haul);
         if (!haul->pieces.count)
@@ -283,7 +324,8 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     bench->losses[LOSS_CORRUPT] += haul->corrupt;
     haul->corrupt = 0;
     take_header(image, bench);
-    streams_take_marks(image, bench, last ? TIME_MAX : began_ns);
+    image->began_earlier = false;
+    marks_take(image, bench, last ? TIME_MAX : began_ns);
 }
 
 void image_free_state(struct live_image *image) {
@@ -300,4 +342,5 @@ void image_free_state(struct live_image *image) {
     ARRAY_FREE(image->streams);
     code_map_free(&image->code);
     map_free(&image->sites);
+    map_free(&image->stated);
 }

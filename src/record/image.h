@@ -6,6 +6,13 @@
 
 enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
 
+struct watch_options {
+    int64_t stall_ns; /* 0 for no stall dumps */
+    int64_t long_pause_ns;
+    double refresh_hz; /* as the user gave it, or 0 */
+    bool on_demand;
+};
+
 /* What the collector's parts work with, whichever image they are at. */
 struct workbench {
     struct tick_clock *clock;
@@ -18,7 +25,7 @@ struct workbench {
     size_t largest_haul;    /* the most bytes that one thread gave in this round */
     uint64_t losses[LOSSES];
     uint32_t stream_count;
-    int64_t stall_ns; /* 0 for no stall dumps */
+    struct watch_options options;
     struct map examined_programs;
     struct {
         uint32_t pid;
@@ -43,6 +50,8 @@ struct slot_state {
         uint32_t site;
         int64_t start_ns;
     } zones[MAX_OPEN_ZONES];
+    uint32_t pause_depth;
+    struct event pause; /* the outermost, while one is open */
     struct raw_stack *last_sample; /* for a stall dump of a thread that is running */
     uint32_t last_sample_thread;
     uint32_t watched_thread;
@@ -56,9 +65,16 @@ struct live_stream {
     uint64_t key;
     uint64_t presents;
     uint32_t presenter;
-    int64_t last_ns;
+    int64_t last_ns;      /* when its last present was recorded */
+    int64_t last_time_ns; /* and that present's own time */
+    int64_t awake_ns;     /* when it was last seen idle, or set moving */
     int64_t closed_ns; /* when its window went; 0 while it is open */
     bool moving, dumped;
+    bool resting; /* the program has said that nothing moves */
+    bool rested;  /* at some time since the last present */
+    bool seen_idle;
+    uint32_t dropped;
+    double refresh_hz;
     int64_t intervals_ns[RECENT_INTERVALS];
     uint64_t interval_count;
     int64_t period_ns; /* a rough one; 0 before the second present */
@@ -84,6 +100,9 @@ struct live_image {
     int fd;
     char file_name[48];
     bool watchable; /* /proc and its memory can be read */
+    bool has_agent;
+    bool began_earlier; /* the recorder attached to it, and has yet to catch up */
+    int64_t surveyed_ns;
     bool noted_sandbox, noted_unwatched, damaged;
     int64_t start_ns; /* nothing in it is older */
     uint32_t drops[JD_DROPS];
@@ -95,6 +114,7 @@ struct live_image {
     uint64_t mark_count;
     ARRAY(struct op) ops; /* noted, and not yet taken by a frame */
     ARRAY(struct live_stream) streams;
+    struct map stated; /* 1 + the last rate or motion that the program gave, by record type and stream key */
 
     int64_t next_look_ns;
     int64_t stopped_since_ns;

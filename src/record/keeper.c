@@ -3,6 +3,7 @@
 #include "analysis/stored_totals.h"
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/answers.h"
 
 static const int64_t LAST_SECONDS_NS = 3 * SECOND;
 static const int64_t FLUSH_EVERY_NS = 500 * MILLISECOND;
@@ -12,7 +13,7 @@ static const int64_t MARGIN_NS = 3 * MILLISECOND;
 static const int64_t SILENT_NS = 500 * MILLISECOND;
 static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
 
-enum { HISTORY_BYTES = 12 << 20, FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64 };
+enum { HISTORY_BYTES = 12 << 20, FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64, MAX_FACTS = 128 };
 
 struct kept_stream {
     struct keeper *keeper;
@@ -22,6 +23,8 @@ struct kept_stream {
     uint64_t first_number, last_number, judged_number;
     int64_t last_ns, judged_ns, sampled_ns;
     bool moving;
+    int64_t moving_since_ns; /* its last present, or the end of its idling */
+    double refresh_hz;       /* as the program gave it */
     uint32_t baseline_frames;
     uint32_t numbered_in;      /* 1 + the segment that has a present of it */
     uint64_t first_in_segment; /* that present's number */
@@ -48,6 +51,8 @@ static void on_verdict(void *context, const struct frame *frame) {
     if (stream->judged_number == stream->first_in_segment)
         write_totals(stream);
 
+    if (range_holds(keeper->keep, stream->judged_number - 1))
+        history_want(&keeper->history, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
     if (frame_is_hitch(frame)) {
         int64_t before_ns = min_ns(frame->expected_ns, 100 * MILLISECOND) * FRAMES_BEFORE_HITCH * 11 / 10;
         history_want(&keeper->history, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
@@ -63,6 +68,8 @@ static void on_verdict(void *context, const struct frame *frame) {
 static void introduce_stream(struct keeper *keeper, const struct kept_stream *stream) {
     roster_introduce(&keeper->roster, &keeper->scribe, stream->opening.stream.image, 0);
     write_entry(keeper, &stream->opening);
+    if (stream->refresh_hz)
+        write_entry(keeper, &(struct entry){ENTRY_REFRESH, keeper->now_ns, .refresh = {stream->opening.stream.id, stream->refresh_hz}});
 }
 
 static void open_stream(struct keeper *keeper, const struct entry *entry) {
@@ -116,6 +123,7 @@ static void add_present(struct keeper *keeper, struct entry entry) {
     stream->last_number = number;
     stream->last_ns = present->time_ns;
     stream->moving = present->moving;
+    stream->moving_since_ns = present->time_ns;
     judge_add(stream->judge, present);
 }
 
@@ -129,12 +137,37 @@ static void add_note(struct keeper *keeper, const struct entry *entry) {
     }
 }
 
+static void add_fact(struct keeper *keeper, const struct entry *entry) {
+    size_t place = 0;
+    while (place < keeper->facts.count && keeper->facts.items[place].fact.key != entry->fact.key)
+        place++;
+    if (place < keeper->facts.count && keeper->facts.items[place].fact.value == entry->fact.value)
+        return;
+    if (place < keeper->facts.count)
+        keeper->facts.items[place] = *entry;
+    else if (place < MAX_FACTS)
+        ARRAY_PUSH(keeper->facts, *entry);
+    write_entry(keeper, entry);
+}
+
+static void set_refresh(struct keeper *keeper, const struct entry *entry) {
+    struct kept_stream *stream = map_get_pointer(&keeper->streams, entry->refresh.stream);
+    stream->refresh_hz = entry->refresh.hz;
+    if (!keeper->run.run.refresh_hz)
+        judge_set_refresh(stream->judge, stream->refresh_hz);
+    write_entry(keeper, entry);
+}
+
 /* Each segment says all that a reader needs if those before it are dropped. */
 static void open_segment(struct keeper *keeper) {
     keeper->run.run.segment = keeper->scribe.segment;
     write_entry(keeper, &keeper->run);
     ARRAY_EACH (note, keeper->notes)
         write_entry(keeper, note);
+    ARRAY_EACH (fact, keeper->facts)
+        write_entry(keeper, fact);
+    if (pause_totals_generations(&keeper->pauses))
+        pause_totals_to_entry(&keeper->pauses, keeper->now_ns, write_entry, keeper);
     for (uint32_t loss = 0; loss < LOSSES; loss++)
         if (keeper->losses[loss])
             write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
@@ -148,10 +181,10 @@ static void open_segment(struct keeper *keeper) {
 }
 
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
-                  bool keep_all) {
+                  struct frame_range keep) {
     scribe_start(&keeper->scribe, file, analysis);
     keeper->run = *run;
-    keeper->keep_all = keep_all;
+    keeper->keep = keep;
     keeper->now_ns = keeper->flushed_ns = keeper->history.settled_ns = run->time_ns;
     open_segment(keeper);
     scribe_flush(&keeper->scribe);
@@ -170,10 +203,39 @@ static void take_at_once(struct keeper *keeper, const struct item *item) {
         roster_update(&keeper->roster, &keeper->scribe, item);
     } else if (entry->type == ENTRY_NOTE) {
         add_note(keeper, entry);
+    } else if (entry->type == ENTRY_FACT) {
+        add_fact(keeper, entry);
+    } else if (entry->type == ENTRY_REFRESH) {
+        set_refresh(keeper, entry);
+    } else if (entry->type == ENTRY_PAUSE) {
+        pause_totals_add(&keeper->pauses, &entry->event, keeper->run.run.long_pause_ns);
+        roster_introduce(&keeper->roster, &keeper->scribe, entry->event.image, 0);
+        write_entry(keeper, entry);
     } else if (entry->type == ENTRY_LOSS) {
         keeper->losses[entry->loss.kind] = entry->loss.count;
         write_entry(keeper, entry);
     }
+}
+
+static void take_request(struct keeper *keeper, const struct request *request) {
+    struct kept_stream *stream = map_get_pointer(&keeper->streams, request->stream);
+    if (request->kind == REQUEST_TOTALS) {
+        answer_question(request, stream ? &stream->totals : NULL, stream ? stream->judge : NULL);
+    } else {
+        stream->moving = request->kind == REQUEST_MOVE;
+        stream->moving_since_ns = request->time_ns;
+    }
+}
+
+static void take_in_order(struct keeper *keeper, const struct batch *batch) {
+    size_t taken = 0;
+    ARRAY_EACH (request, batch->requests) {
+        while (taken < request->after_items)
+            take_at_once(keeper, &batch->items.items[taken++]);
+        take_request(keeper, request);
+    }
+    while (taken < batch->items.count)
+        take_at_once(keeper, &batch->items.items[taken++]);
 }
 
 static bool is_latest_of_its_image(const struct keeper *keeper, const struct kept_stream *stream) {
@@ -189,7 +251,7 @@ static int64_t follow_streams(struct keeper *keeper) {
     ARRAY_EACH (each, keeper->live_streams) {
         struct kept_stream *stream = *each;
         judge_advance(stream->judge, keeper->now_ns - 10 * MILLISECOND);
-        int64_t silent_ns = keeper->now_ns - stream->last_ns;
+        int64_t silent_ns = keeper->now_ns - stream->moving_since_ns;
         if (silent_ns < SILENT_NS) {
             decided_ns = min_ns(decided_ns, stream->judged_ns);
         } else if (silent_ns < LONGEST_KEPT_HANG_NS && stream->moving && is_latest_of_its_image(keeper, stream)) {
@@ -205,14 +267,14 @@ static int64_t follow_streams(struct keeper *keeper) {
 void keeper_add(struct keeper *keeper, struct batch *batch) {
     struct history *history = &keeper->history;
     keeper->now_ns = max_ns(keeper->now_ns, batch->time_ns);
+    bool keep_all = range_is_all(keeper->keep);
     bool has_stall = batch->urgent;
     batch_list_push(&history->batches, batch);
-    ARRAY_EACH (item, batch->items)
-        take_at_once(keeper, item);
+    take_in_order(keeper, batch);
 
     int64_t decided_ns = follow_streams(keeper);
-    if (has_stall || keeper->keep_all) {
-        history_want(history, keeper->keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
+    if (has_stall || keep_all) {
+        history_want(history, keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
         decided_ns = keeper->urgent_until_ns = keeper->now_ns;
     }
     bool is_time = has_stall || keeper->now_ns - keeper->flushed_ns >= FLUSH_EVERY_NS;
@@ -220,7 +282,7 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     int64_t until_ns = decided_ns == keeper->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
     if (keeper->urgent_until_ns <= history->settled_ns)
         until_ns = min_ns(until_ns, keeper->now_ns - LAST_SECONDS_NS);
-    history_settle(history, &keeper->roster, &keeper->scribe, is_time || keeper->keep_all ? until_ns : 0,
+    history_settle(history, &keeper->roster, &keeper->scribe, is_time || keep_all ? until_ns : 0,
                    HISTORY_BYTES);
     if (is_time) {
         scribe_flush(&keeper->scribe);
@@ -249,6 +311,7 @@ void keeper_free(struct keeper *keeper) {
     map_free(&keeper->streams);
     ARRAY_FREE(keeper->live_streams);
     ARRAY_FREE(keeper->notes);
+    ARRAY_FREE(keeper->facts);
     history_free(&keeper->history);
     roster_free(&keeper->roster);
     scribe_free(&keeper->scribe);

@@ -2,6 +2,8 @@
  * and in the last seconds. It judges the frames as they come in order to tell. */
 #pragma once
 
+#include "analysis/pauses.h"
+#include "model/frame_range.h"
 #include "record/history.h"
 
 struct keeper {
@@ -9,10 +11,11 @@ struct keeper {
     struct roster roster;
     struct history history;
     struct entry run;
-    bool keep_all;
+    struct frame_range keep;
+    struct pause_totals pauses;
     struct map streams; /* by id */
     ARRAY(struct kept_stream *) live_streams;
-    ARRAY(struct entry) notes;
+    ARRAY(struct entry) notes, facts;
     uint64_t losses[LOSSES];
     int64_t now_ns, flushed_ns;
     int64_t urgent_until_ns; /* the end of the last hitch, whose detail should reach the file soon */
@@ -20,7 +23,7 @@ struct keeper {
 
 /* `keeper` must be zeroed. `run` is the ENTRY_RUN. */
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
-                  bool keep_all);
+                  struct frame_range keep);
 
 /* Takes over the batch. */
 void keeper_add(struct keeper *keeper, struct batch *batch);

@@ -71,16 +71,16 @@ static void describe_run(struct recorder *recorder) {
     clock_gettime(CLOCK_REALTIME, &today);
     recorder->run = (struct entry){ENTRY_RUN, recorder->clock.anchors[0].ns,
                                    .run = {recorder->command_line, JUDDER_VERSION,
-                                           (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), EVIDENCE_AGENT,
-                                           recorder->session->settings.sample_hz, recorder->options.refresh_hz,
-                                           recorder->options.long_pause_ns, 0}};
+                                           (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), recorder->options.attached ? 0 : EVIDENCE_AGENT,
+                                           recorder->session->settings.sample_hz, recorder->options.watch.refresh_hz,
+                                           recorder->options.watch.long_pause_ns, 0}};
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error) {
     struct recorder *recorder = allocate(sizeof *recorder);
     recorder->options = *options;
     recorder->session = session;
-    tick_clock_start(&recorder->clock);
+    tick_clock_start(&recorder->clock, options->clock);
     recorder->samples_are_unsafe = options->sample_hz && !cpu_timers_are_harmless();
     struct jd_settings *settings = &session->settings;
     settings->clock = recorder->clock.kind;
@@ -142,8 +142,9 @@ static struct news sleep_until(struct recorder *recorder, int64_t time_ns) {
 static void collect(void *context) {
     struct recorder *recorder = context;
     struct collector *collector = &recorder->collector;
-    collector_start(collector, recorder->session->folder, &recorder->clock, recorder->options.stall_ns);
-    examine_program(&collector->bench, recorder->options.command[0]);
+    collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch);
+    if (!recorder->options.attached)
+        examine_program(&collector->bench, recorder->options.command[0]);
     if (recorder->samples_are_unsafe)
         bench_add_note(&collector->bench, NOTE_NO_SAMPLES, "");
 
@@ -166,7 +167,7 @@ static void collect(void *context) {
             break;
         due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
         const struct batch *batch = collector->bench.batch;
-        if (batch->urgent || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS || batch_bytes(batch) > BATCH_BYTES)
+        if (batch->urgent || batch->questions || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS || batch_bytes(batch) > BATCH_BYTES)
             hand_over(recorder, handed_over_ns = now_ns);
     }
     collector_finish(collector);
@@ -218,7 +219,7 @@ static void keep(void *context) {
     struct recorder *recorder = context;
     recorder->analysis = analysis_new(&recorder->options.analysis);
     recorder->keeper.scribe.namer.debug_bytes = recorder->options.debug_bytes;
-    keeper_start(&recorder->keeper, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep_all);
+    keeper_start(&recorder->keeper, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep);
     for (struct batch *batch; (batch = next_batch(recorder));) {
         keeper_add(&recorder->keeper, batch);
         tell_progress(recorder, false);

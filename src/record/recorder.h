@@ -3,6 +3,8 @@
 #pragma once
 
 #include "analysis/analysis.h"
+#include "model/frame_range.h"
+#include "record/image.h"
 #include "record/session.h"
 
 struct recorder_options {
@@ -11,11 +13,11 @@ struct recorder_options {
     const char *output_path;
     uint64_t max_size;    /* 0 for no limit */
     uint64_t debug_bytes; /* 0 for the default */
-    double refresh_hz;    /* 0 to infer it */
     uint32_t sample_hz;
-    int64_t stall_ns; /* 0 for no stall dumps */
-    int64_t long_pause_ns;
-    bool keep_all;
+    enum jd_clock clock;
+    struct watch_options watch;
+    bool attached; /* the program was not started for this recording */
+    struct frame_range keep;
     const char *frame_symbol; /* may be null */
     struct analysis_options analysis;
 

@@ -16,9 +16,6 @@
 #include "record/proc.h"
 #include "wire/segment.h"
 
-#define SHARED_MEMORY "/dev/shm"
-#define PREFIX "judder-run-"
-
 /* A folder with no lock may be one that is just being made. */
 enum { GRACE_SECONDS = 10 };
 
@@ -64,9 +61,9 @@ static bool is_abandoned(int parent_fd, const char *name) {
 }
 
 static void remove_abandoned(void) {
-    DIR *all = opendir(SHARED_MEMORY);
+    DIR *all = opendir(JD_SHARED_MEMORY);
     for (struct dirent *entry; all && (entry = readdir(all));)
-        if (!strncmp(entry->d_name, PREFIX, strlen(PREFIX)) && is_abandoned(dirfd(all), entry->d_name))
+        if (!strncmp(entry->d_name, JD_SESSION_PREFIX, strlen(JD_SESSION_PREFIX)) && is_abandoned(dirfd(all), entry->d_name))
             remove_tree(dirfd(all), entry->d_name, 2);
     if (all)
         closedir(all);
@@ -91,13 +88,13 @@ static bool make_folders(struct session *session) {
 
 bool session_open(struct session *session, struct error *error) {
     remove_abandoned();
-    *session = (struct session){.outer = SHARED_MEMORY "/" PREFIX "XXXXXX", .lock_fd = -1};
+    *session = (struct session){.outer = JD_SHARED_MEMORY "/" JD_SESSION_PREFIX "XXXXXX", .lock_fd = -1};
     session->settings.version = JD_WIRE_VERSION;
     char status[JD_STATUS_BYTES];
     if (proc_read(status, sizeof status, "/proc/self/status"))
         session->settings.seccomp_filters = jd_count_seccomp_filters(status);
     if (!mkdtemp(session->outer))
-        return fail(error, "cannot make a folder in " SHARED_MEMORY ": %s", strerror(errno));
+        return fail(error, "cannot make a folder in " JD_SHARED_MEMORY ": %s", strerror(errno));
     if (make_folders(session))
         return true;
     fail(error, "cannot set up %s: %s", session->outer, strerror(errno));
@@ -108,7 +105,7 @@ bool session_open(struct session *session, struct error *error) {
 bool session_publish(struct session *session, struct error *error) {
     errno = ENOSPC;
     return pwrite(session->lock_fd, &session->settings, sizeof session->settings, 0) == sizeof session->settings ||
-           fail(error, "cannot write in " SHARED_MEMORY ": %s", strerror(errno));
+           fail(error, "cannot write in " JD_SHARED_MEMORY ": %s", strerror(errno));
 }
 
 void session_withdraw(const struct session *session) {

@@ -3,7 +3,13 @@
 
 #include "record/image.h"
 
-/* Takes the marks up to `until_ns` in time order. Later ones wait, as another thread may yet add an earlier one. */
-void streams_take_marks(struct live_image *image, struct workbench *bench, int64_t until_ns);
+/* Takes a present, the end of a window, a rate, a change of motion or a question. */
+void streams_take(struct live_image *image, struct workbench *bench, const struct mark *mark);
+
+/* Ends the streams whose windows have been gone for too long to come back. */
+void streams_expire(struct live_image *image, struct workbench *bench, int64_t time_ns);
+
+/* Tells the keeper whether a stream's silence is worth any detail. */
+void stream_tell_motion(struct workbench *bench, const struct live_stream *stream, bool moving, int64_t time_ns);
 
 void streams_end_all(struct live_image *image, struct workbench *bench, int64_t time_ns);

@@ -152,3 +152,11 @@ void supervise_detached(struct recorder *recorder, pid_t program) {
             last_process_ns = monotonic_ns() - LINGER_NS * 3 / 4;
     }
 }
+
+void supervise_attached(pid_t program, int64_t duration_ns) {
+    sigset_t all;
+    sigfillset(&all);
+    int64_t end_ns = duration_ns ? monotonic_ns() + duration_ns : TIME_MAX;
+    while (is_alive(program) && monotonic_ns() < end_ns && !is_end_request(sigtimedwait(&all, NULL, &CHECK_EVERY))) {
+    }
+}

@@ -10,3 +10,6 @@ int supervise_child(struct recorder *recorder, pid_t program, struct witness *wi
 
 /* For one that is not, with --detach. */
 void supervise_detached(struct recorder *recorder, pid_t program);
+
+/* For one that was running already. Returns when it ends, on Ctrl-C or the like, or after `duration_ns` unless 0. */
+void supervise_attached(pid_t program, int64_t duration_ns);

@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "record/peers.h"
 #include "record/proc.h"
+#include "record/streams.h"
 
 static const int64_t LOOK_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SLOWEST_LOOK_NS = 100 * MILLISECOND;
@@ -196,7 +197,7 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
     }
     batch_add(batch,
               &(struct entry){ENTRY_STALL, look->time_ns,
-                              .stall = {stream->id, stream->presenter, stream->last_ns, late_ns,
+                              .stall = {stream->id, stream->presenter, stream->last_time_ns, late_ns,
                                         look->image->stopped_since_ns != 0}},
               NULL);
     batch->urgent = true;
@@ -204,13 +205,27 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
 
 static int64_t due_ns(const struct live_stream *stream) {
     int64_t expected_ns = stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS : FIRST_DUE_NS;
-    return stream->last_ns + max_ns(expected_ns, SHORTEST_DUE_NS);
+    return stream->awake_ns + max_ns(expected_ns, SHORTEST_DUE_NS);
 }
 
 static int64_t stall_due_ns(const struct live_stream *stream, const struct workbench *bench) {
-    if (!bench->stall_ns || stream->dumped || stream->presents < FEWEST_PRESENTS_TO_STALL || bench->shedding)
+    if (!bench->options.stall_ns || stream->dumped || stream->presents < FEWEST_PRESENTS_TO_STALL || bench->shedding)
         return TIME_MAX;
-    return stream->last_ns + max_ns(bench->stall_ns, min_ns(stream->period_ns * stream->hold, TIME_MAX / 4) * 2);
+    return stream->awake_ns + max_ns(bench->options.stall_ns, min_ns(stream->period_ns * stream->hold, TIME_MAX / 4) * 2);
+}
+
+/* A program that draws on demand owes no frame while it waits for input. */
+static void excuse_if_idle(const struct look *look, struct live_stream *stream) {
+    bool idle = false;
+    for (size_t index = 0; index < look->image->slots.count; index++) {
+        const struct jd_slot *slot = &look->image->view.memory->slots[index];
+        idle |= SHARED_LOAD(slot->thread) == stream->presenter && SHARED_LOAD(slot->idle);
+    }
+    if (idle)
+        stream->awake_ns = look->time_ns;
+    if (idle != stream->seen_idle)
+        stream_tell_motion(look->bench, stream, !idle, look->time_ns);
+    stream->seen_idle = idle;
 }
 
 int64_t watchdog_check(struct live_image *image, struct workbench *bench, int64_t now_ns, int64_t late_ns) {
@@ -223,6 +238,8 @@ int64_t watchdog_check(struct live_image *image, struct workbench *bench, int64_
     ARRAY_EACH (stream, image->streams) {
         if (stream->closed_ns || !stream->moving || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
             continue;
+        if (now_ns >= due_ns(stream) && bench->options.on_demand)
+            excuse_if_idle(&look, stream);
         if (now_ns >= due_ns(stream))
             overdue_ns = min_ns(overdue_ns, now_ns - due_ns(stream));
         else

@@ -10,7 +10,7 @@ enum jd_record_type {
     JD_RECORD_ZONE_BEGIN = 1, /* program  jd_record          the site */
     JD_RECORD_ZONE_END,       /* program  jd_record          the site */
     JD_RECORD_OWNER,          /* any      jd_record          the serial number of the thread that writes from here on */
-    JD_RECORD_PRESENT,        /* frames   jd_record_present  flags */
+    JD_RECORD_PRESENT,        /* frames   jd_record_present  an enum jd_frame_flag */
     JD_RECORD_STREAM_END,     /* waits    jd_record_object   the source; the object is the stream's key */
     JD_RECORD_THREAD,         /* waits    jd_record_thread   the serial number of the thread that began or was named */
     JD_RECORD_THREAD_END,     /* waits    jd_record */
@@ -18,8 +18,16 @@ enum jd_record_type {
     JD_RECORD_RELEASE,        /* waits    jd_record_object */
     JD_RECORD_USAGE,          /* waits    jd_record_usage */
     JD_RECORD_STACK,          /* stacks   jd_record_stack    the enum jd_wait that just ended; none in a CPU sample */
-    JD_RECORD_OP,             /* either   jd_record_object   the name's site; the object is a count of bytes */
+    JD_RECORD_OP,             /* waits    jd_record_object   the name's site; the object is a count of bytes */
     JD_RECORD_EXEC,           /* waits    jd_record_text     an enum jd_exec; the text is the program's path */
+    /* The rest are each a jd_record_object in the waits lane. Each line gives `word`, and then `object`. */
+    JD_RECORD_OP_WITHDRAWN, /* the name's site */
+    JD_RECORD_PAUSE_BEGIN,  /* the name's site; the generation */
+    JD_RECORD_PAUSE_END,
+    JD_RECORD_REFRESH,  /* a stream's key; the rate, in steps */
+    JD_RECORD_MOTION,   /* a stream's key; whether it moves */
+    JD_RECORD_FACT,     /* the key's site; the value's */
+    JD_RECORD_QUESTION, /* a stream's key; the ticket that the answer must have */
 };
 
 struct jd_record {
@@ -59,7 +67,11 @@ struct jd_record_present {
     uint32_t source;
     uint32_t hold;
     uint64_t blit_ns, wait_ns;
+    uint64_t idle_ns;         /* spent in its event loop, waiting for input, since the present before */
+    uint64_t time_ns, due_ns; /* as the program gave them, or 0 */
 };
+
+enum { JD_REFRESH_STEPS_PER_HZ = 10000 };
 
 struct jd_record_thread {
     struct jd_record head;

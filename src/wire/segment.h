@@ -17,7 +17,7 @@
  *              all the same; zero its sequence number, fence, reset it, publish the number
  *     read     acquire the sequence number and `used`, copy, fence, and check the sequence number again
  *
- * A gap in record numbers is a counted loss. The reader writes nothing but `drained`, which is a hint,
+ * A gap in record numbers is a counted loss. The reader writes nothing but `drained` and `control`,
  * and trusts nothing: it copies, then validates. Only 32-bit atomics are used.
  */
 #pragma once
@@ -83,7 +83,7 @@ struct jd_slot {
     uint64_t stack_top;   /* 0 if not known */
     uint64_t wait_object; /* of the wrapped call that it is in now */
     uint32_t wait_kind;   /* an enum jd_wait */
-    uint32_t unused;
+    uint32_t idle;        /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_lane lanes[JD_LANES];
 };
@@ -125,6 +125,15 @@ enum jd_drop {
     JD_DROPS,
 };
 
+/* What a recorder writes for the program. */
+struct jd_control {
+    uint32_t attachments;  /* how many recorders have attached; the program then repeats what it has stated */
+    uint32_t recorder_pid; /* of one that has attached, or 0 */
+    uint32_t answered;     /* the ticket of the last question; stored after the answer */
+    uint32_t unused;
+    uint64_t answer[30]; /* a struct jd_totals, from its first count on */
+};
+
 struct jd_header {
     uint32_t magic; /* stored last */
     uint32_t version;
@@ -140,6 +149,7 @@ struct jd_header {
     uint32_t module_changes;
     uint32_t drops[JD_DROPS];
     char name[JD_THREAD_NAME_BYTES];
+    struct jd_control control;
 };
 
 struct jd_segment {
@@ -151,5 +161,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 96 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 888,
+_Static_assert(sizeof(struct jd_header) == 352 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 888,
                "the layout must not depend on the compiler");

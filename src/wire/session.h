@@ -2,12 +2,17 @@
  *
  * JUDDER_SESSION names a folder in shared memory. The recorder holds an exclusive flock on the settings file in it for
  * as long as it lives. Each process image makes its segment in that folder, under a name that starts with its pid.
+ *
+ * With no session, libjudder makes its segment directly in shared memory, and `judder attach` links it into a folder.
  */
 #pragma once
 
 #include <stdint.h>
 #include <string.h>
 
+#define JD_SHARED_MEMORY "/dev/shm"
+#define JD_SESSION_PREFIX "judder-run-"
+#define JD_ALONE_PREFIX "judder-alone-"
 #define JD_SESSION_VARIABLE "JUDDER_SESSION"
 #define JD_SETTINGS_FILE "settings"
 

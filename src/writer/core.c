@@ -31,18 +31,32 @@ void jd_write_present(struct jd_thread *self, const struct jd_record_present *pr
     head.word = present->head.word;
     *copy = *present;
     copy->head = head;
-    copy->blit_ns += self->blit_ns;
-    copy->wait_ns += self->wait_ns;
-    self->blit_ns = self->wait_ns = 0;
+    if (!copy->blit_ns && !copy->wait_ns) {
+        copy->blit_ns = self->blit_ns;
+        copy->wait_ns = self->wait_ns;
+    }
+    copy->idle_ns = self->idle_ns;
+    STORE(self->slot->idle, false); /* in case a longjmp left it set */
+    self->blit_ns = self->wait_ns = self->idle_ns = 0;
     jd_lane_close(self, JD_LANE_FRAMES);
 }
 
 static void frame(const struct jd_record_present *present) {
     struct jd_thread *self = jd_self();
     if (self) {
-        self->marks_own_frames = true;
+        self->marks_own_frames |= !present->key;
         jd_write_present(self, present, jd_ticks());
     }
 }
 
-const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame};
+static void tell(enum jd_record_type type, uint32_t word, uint64_t object) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_lane_write(self, JD_LANE_WAITS, type, word, object, jd_ticks());
+}
+
+static const struct jd_header *header(void) {
+    return jd_self() ? &jd_process.segment->header : NULL;
+}
+
+const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame, tell, header, jd_has_recorder};

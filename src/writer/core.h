@@ -24,9 +24,18 @@ struct jd_core {
 
     /* A present that the program announces itself. */
     void (*frame)(const struct jd_record_present *present);
+
+    /* Appends a jd_record_object to the waits lane, where no flood of zones can push it out. */
+    void (*tell)(enum jd_record_type type, uint32_t word, uint64_t object);
+
+    /* Null when there is no segment. */
+    const struct jd_header *(*header)(void);
+
+    /* Only while there is a segment. */
+    bool (*has_recorder)(void);
 };
 
 extern const struct jd_core jd_own_core;
 
-/* Records a present at `ticks`, with the thread's time in the driver added to it. */
+/* Records a present at `ticks`, with the thread's time in the driver unless it brings its own. */
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks);

@@ -11,12 +11,14 @@
 #include <sys/resource.h>
 #include <time.h>
 
+#include "writer/alone.h"
 #include "writer/thread.h"
 
 enum { FOLDER_BYTES = 128, PATH_BYTES = FOLDER_BYTES + 48 };
 
 static uint32_t never_started = JD_OFF;
-static char folder[FOLDER_BYTES];
+static char folder[FOLDER_BYTES]; /* empty with no session */
+static char segment_path[PATH_BYTES];
 
 struct jd_process jd_process = {.state = &never_started};
 
@@ -48,6 +50,13 @@ static bool recorder_is_alive(void) {
     return read_and_close(fd, &(char){0}, 1) == 1 && locked;
 }
 
+bool jd_has_recorder(void) {
+    if (folder[0])
+        return recorder_is_alive();
+    uint32_t attached = LOAD(jd_process.segment->header.control.recorder_pid);
+    return attached && SYSTEM_CALL(SYS_kill, attached, 0) != -ESRCH;
+}
+
 static bool read_settings(struct jd_settings *settings) {
     if (read_and_close(open_settings(), settings, sizeof *settings) == sizeof *settings &&
         settings->version == JD_WIRE_VERSION && settings->ticks_per_ms && settings->variable_count <= JD_MAX_VARIABLES)
@@ -77,12 +86,15 @@ static uint32_t affordable_size(void) {
 }
 
 static struct jd_segment *map_new_segment(uint32_t size) {
-    char path[PATH_BYTES] = "";
-    jd_append_text(path, sizeof path, folder);
-    jd_append_text(path, sizeof path, "/");
-    jd_append_number(path, sizeof path, jd_process.pid);
-    jd_append_text(path, sizeof path, ".");
-    jd_append_number(path, sizeof path, jd_ticks());
+    char *path = segment_path;
+    path[0] = '\0';
+    if (!folder[0])
+        jd_alone_sweep();
+    jd_append_text(path, PATH_BYTES, folder);
+    jd_append_text(path, PATH_BYTES, folder[0] ? "/" : JD_SHARED_MEMORY "/" JD_ALONE_PREFIX);
+    jd_append_number(path, PATH_BYTES, jd_process.pid);
+    jd_append_text(path, PATH_BYTES, ".");
+    jd_append_number(path, PATH_BYTES, jd_ticks());
     long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return NULL;
@@ -136,7 +148,7 @@ static bool inherit_tables(struct jd_segment *child, const struct jd_segment *pa
 /* Keeps the address, so that nothing which points into the segment dangles. */
 static bool replace_segment(void) {
     uint32_t size = jd_process.size;
-    struct jd_segment *own = affordable_size() >= size && recorder_is_alive() ? map_new_segment(size) : NULL;
+    struct jd_segment *own = affordable_size() >= size && (!folder[0] || jd_has_recorder()) ? map_new_segment(size) : NULL;
     if (!own)
         return false;
     if (inherit_tables(own, jd_process.segment) &&
@@ -186,17 +198,20 @@ bool jd_process_shrink(void) {
 
 static bool start(const struct jd_thread_hooks *hooks) {
     const char *session = secure_getenv(JD_SESSION_VARIABLE);
-    if (!session || !*session || strlen(session) >= sizeof folder)
-        return false;
-    jd_append_text(folder, sizeof folder, session);
-    bool has_settings = read_settings(&jd_process.settings);
-    if (inherited_a_sandbox()) {
+    jd_append_text(folder, sizeof folder, session ? session : "");
+    bool has_settings = folder[0] && read_settings(&jd_process.settings);
+    if (folder[0] && inherited_a_sandbox()) {
         jd_forbid_system_calls();
         return false;
     }
+    if (!has_settings || !recorder_is_alive()) {
+        folder[0] = '\0';
+        if (hooks || !jd_alone_settings(&jd_process.settings))
+            return false;
+    }
     jd_process.pid = (uint32_t)SYSTEM_CALL(SYS_getpid);
     jd_process.size = affordable_size();
-    if (!has_settings || !recorder_is_alive() || !jd_process.size || !jd_threads_prepare())
+    if (!jd_process.size || !jd_threads_prepare())
         return false;
 
     uint32_t *state = mmap(NULL, sizeof *state, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -221,4 +236,10 @@ bool jd_process_start(const struct jd_thread_hooks *hooks) {
     bool started = start(hooks);
     errno = saved;
     return started;
+}
+
+/* In a session, the recorder removes the file once it has read it. */
+__attribute__((destructor)) static void remove_own_segment(void) {
+    if (!folder[0] && LOAD(*jd_process.state) == JD_RECORDING)
+        SYSTEM_CALL(SYS_unlinkat, AT_FDCWD, segment_path, 0);
 }

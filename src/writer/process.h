@@ -35,7 +35,7 @@ struct jd_process {
 
 extern struct jd_process jd_process;
 
-/* Starts recording if a live recorder is named in the environment. Call it once. */
+/* Joins the session that the environment names. With none and no hooks, makes a segment to attach to. Call it once. */
 bool jd_process_start(const struct jd_thread_hooks *hooks);
 
 /* In a child, on its only thread: swaps the parent's segment for one of its own. */
@@ -43,6 +43,8 @@ void jd_process_follow_fork(void);
 
 /* Gives back the address space of most of the pool's unused part. Returns whether there was any. */
 bool jd_process_shrink(void);
+
+bool jd_has_recorder(void);
 
 static inline void jd_count_drop(enum jd_drop what) {
     FETCH_ADD(jd_process.segment->header.drops[what], 1);

@@ -149,6 +149,7 @@ struct jd_thread *jd_thread_begin(void) {
     }
     slot->stack_top = self->stack_top;
     slot->wait_kind = JD_WAIT_NONE;
+    slot->idle = false;
     slot->tid = (uint32_t)SYSTEM_CALL(SYS_gettid);
     slot->handle = (uintptr_t)pthread_self();
     /* Either a thread that is naming this one finds the slot, or the name read here is already the new one. */

@@ -26,6 +26,7 @@ struct jd_thread {
     struct jd_cursor_ *borrower; /* an inline cursor that was lent the program lane's block */
     struct jd_usage usage;
     uint64_t blit_ns, wait_ns; /* spent in the driver since the last present */
+    uint64_t idle_ns;          /* and in its event loop */
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */
 };

@@ -1,4 +1,4 @@
-#include "cli/recordings.h"
+#include "cli/output_names.h"
 
 #include <ctype.h>
 #include <dirent.h>
