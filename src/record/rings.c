@@ -24,9 +24,9 @@ static void finish_copy(void) {
 #endif
 }
 
-/* `most_lost` is how many records the blocks that were missed could have held. */
+/* Returns false if the block is gone, or makes no sense. */
 static bool read_block(const struct segment_view *view, struct piece piece, struct lane_cursor *cursor,
-                       uint64_t most_lost, struct haul *haul) {
+                       struct haul *haul) {
     const struct jd_lane *lane = &view->memory->slots[piece.slot].lanes[piece.lane];
     uint32_t index = find_block(lane, cursor->sequence);
     if (index == JD_LANE_MAX_BLOCKS || !cursor->sequence)
@@ -56,11 +56,12 @@ static bool read_block(const struct segment_view *view, struct piece piece, stru
         return sane;
 
     piece.lost = cursor->offset ? 0 : first_record - cursor->next_record;
-    if (piece.lost > most_lost) {
+    if (piece.lost > (cursor->missed_blocks + 1) * (block_size / sizeof(struct jd_record))) {
         haul->corrupt++;
         piece.lost = 0;
     }
     cursor->offset = bytes;
+    cursor->missed_blocks = 0;
     cursor->next_record = first_record + (used >> 16);
     haul->words.count += piece.size / sizeof(uint64_t);
     ARRAY_PUSH(haul->pieces, piece);
@@ -74,16 +75,16 @@ void read_lane(const struct segment_view *view, uint32_t slot, enum jd_lane_kind
     if (!latest)
         return;
     uint32_t behind = latest - cursor->sequence;
-    uint64_t missed_blocks = 0;
-    if (behind > JD_LANE_MAX_BLOCKS) {
-        haul->corrupt += behind > MAX_BLOCKS_AHEAD;
-        missed_blocks = behind > MAX_BLOCKS_AHEAD ? 0 : behind;
-        *cursor = (struct lane_cursor){behind > MAX_BLOCKS_AHEAD ? latest : latest - JD_LANE_MAX_BLOCKS, 0,
-                                       cursor->next_record};
+    if (behind > MAX_BLOCKS_AHEAD) {
+        haul->corrupt++;
+        *cursor = (struct lane_cursor){latest, 0, cursor->next_record, 0};
+    } else if (behind > JD_LANE_MAX_BLOCKS) {
+        *cursor =
+            (struct lane_cursor){latest - JD_LANE_MAX_BLOCKS, 0, cursor->next_record, cursor->missed_blocks + behind};
     }
     for (;; cursor->sequence++, cursor->offset = 0) {
-        uint64_t most_lost = (missed_blocks + 1) * (jd_block_size(kind) / sizeof(struct jd_record));
-        missed_blocks += !read_block(view, (struct piece){slot, kind, .lost = 0}, cursor, most_lost, haul);
+        if (!read_block(view, (struct piece){slot, kind, .lost = 0}, cursor, haul))
+            cursor->missed_blocks++;
         if (cursor->sequence == latest)
             break;
     }

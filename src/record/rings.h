@@ -14,6 +14,7 @@ struct segment_view {
 /* How far a lane has been read. A zeroed one is at its start. */
 struct lane_cursor {
     uint32_t sequence, offset, next_record;
+    uint64_t missed_blocks; /* since the last record that was read */
 };
 
 /* Whole records, copied from one block. */
