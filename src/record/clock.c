@@ -61,9 +61,13 @@ static double ns_between(const struct tick_clock *clock, uint64_t from_ticks, ui
     return (double)(int64_t)(to_ticks - from_ticks) * clock->ns_per_tick;
 }
 
+static double tolerance_ns(const struct clock_anchor *from, const struct clock_anchor *to) {
+    return JUMP_NS + JUMP_SHARE * (double)(to->ns - from->ns);
+}
+
 static bool jumped(const struct tick_clock *clock, const struct clock_anchor *from, const struct clock_anchor *to) {
     double real_ns = (double)(to->ns - from->ns);
-    return fabs(ns_between(clock, from->ticks, to->ticks) - real_ns) > JUMP_NS + JUMP_SHARE * real_ns;
+    return fabs(ns_between(clock, from->ticks, to->ticks) - real_ns) > tolerance_ns(from, to);
 }
 
 /* Drops every second anchor of the older half, but none beside a jump, and then the oldest if that was not enough. */
@@ -99,6 +103,11 @@ static int64_t offset_from(const struct tick_clock *clock, const struct clock_an
     return anchor->ns + (int64_t)fmax(-(double)TIME_MAX, fmin(ns, (double)TIME_MAX));
 }
 
+/* The rate is only measured, so a time counted from one end of a stretch may fall just past the other. */
+static int64_t outside_by(const struct clock_anchor *from, const struct clock_anchor *to, int64_t ns) {
+    return llabs(ns - clamp_ns(ns, from->ns, to->ns));
+}
+
 /* Ticks are mostly recent, and may repeat after a jump back, so the search goes from the newest. */
 int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks) {
     const struct clock_anchor *newest = &clock->anchors[clock->count - 1];
@@ -113,10 +122,9 @@ int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks) {
         /* Ticks from before the jump count on from the one side, and those after it count back from the other. */
         int64_t before_ns = offset_from(clock, from, ticks);
         int64_t after_ns = offset_from(clock, to, ticks);
-        if (before_ns >= from->ns && before_ns <= to->ns)
-            return before_ns;
-        if (between || (after_ns >= from->ns && after_ns <= to->ns))
-            return clamp_ns(after_ns, from->ns, to->ns);
+        int64_t likely_ns = outside_by(from, to, before_ns) <= outside_by(from, to, after_ns) ? before_ns : after_ns;
+        if (between || (double)outside_by(from, to, likely_ns) <= tolerance_ns(from, to))
+            return clamp_ns(likely_ns, from->ns, to->ns);
     }
     if (ticks > newest->ticks)
         return newest->ns;
