@@ -58,7 +58,7 @@ static const struct binary *binary_for(struct code_library *library, const char 
 }
 
 void code_map_refresh(struct code_map *map, struct code_library *library, const struct segment_view *view, uint32_t pid,
-                      const struct tick_clock *clock) {
+                      struct tick_clock *clock) {
     uint32_t changes = SHARED_LOAD(view->memory->header.module_changes);
     if (changes == map->changes)
         return;
@@ -75,6 +75,8 @@ void code_map_refresh(struct code_map *map, struct code_library *library, const 
         if (SHARED_LOAD(view->memory->modules[index].version) == mapping->version ||
             !read_module(view, index, &module) || !read_site(view, module.path, path, sizeof path))
             continue;
+        /* The change may be newer than the clock's last reading, and would be dated too early. */
+        tick_clock_update(clock);
         *mapping = (struct mapping){module.version,
                                     module.start,
                                     module.end,

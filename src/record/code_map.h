@@ -32,7 +32,7 @@ struct code_map {
 };
 
 void code_map_refresh(struct code_map *map, struct code_library *library, const struct segment_view *view, uint32_t pid,
-                      const struct tick_clock *clock);
+                      struct tick_clock *clock);
 
 /* For a process whose segment lists none. */
 void code_map_survey(struct code_map *map, struct code_library *library, uint32_t pid);
