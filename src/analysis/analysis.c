@@ -170,6 +170,8 @@ static void add_totals(struct analysis *analysis, const struct entry *entry) {
     /* Totals cannot be cut at a time. */
     if (has_range(analysis))
         return;
+    if (stream && entry->totals.through > stream->known_through && entry->totals.through < (uint64_t)TIME_MAX)
+        stream->known_through = entry->totals.through;
     if (stream && (!stream->last_number || entry->totals.through <= stream->first_number))
         totals_from_entry(&stream->earlier, entry);
 }
@@ -362,12 +364,25 @@ const struct report *analysis_so_far(struct analysis *analysis) {
     return &analysis->report;
 }
 
+/* Presents that were in a damaged chunk at either end of a stream leave no gap between two others. */
+static void count_lost_ends(struct stream *stream) {
+    uint64_t lost = 0;
+    if (stream->first_number > stream->earlier.frames + 1)
+        lost += stream->first_number - stream->earlier.frames - 1;
+    if (stream->last_number && stream->known_through > stream->last_number)
+        lost += stream->known_through - stream->last_number;
+    stream->report->totals.frames += lost;
+    stream->report->totals.lost_frames += lost;
+}
+
 const struct report *analysis_finish(struct analysis *analysis) {
     ARRAY_EACH (stream, analysis->active)
         end_stream(*stream, analysis->report.end_ns);
     settle(analysis, TIME_MAX + SECOND);
     MAP_EACH (entry, analysis->streams) {
         struct stream *stream = map_entry_pointer(entry);
+        if (analysis->report.losses[LOSS_DAMAGED_CHUNKS])
+            count_lost_ends(stream);
         stream->report->frames_dropped = stream->earlier.frames;
         totals_merge(&stream->report->totals, &stream->earlier);
         groups_sort(&stream->report->groups);

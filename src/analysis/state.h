@@ -24,6 +24,7 @@ struct stream {
     uint32_t image;
     struct judge *judge; /* null once it has ended */
     uint64_t first_number, last_number;
+    uint64_t known_through; /* the last present that any stored totals count */
     int64_t last_present_ns, judged_until_ns;
     int64_t usual_ns; /* what the last frame with a verdict should have taken */
     ARRAY(struct pending_frame) pending;
