@@ -40,9 +40,14 @@ static void settle_batch(struct history *history, struct roster *roster, struct 
             roster_update(roster, scribe, item);
     }
     uint64_t introduced = 0;
+    uint64_t chunks = 0;
     ARRAY_EACH (item, batch->items) {
         const struct event *event = &item->entry.event;
         if (item->entry.type == ENTRY_STALL_THREAD || (item->entry.type == ENTRY_EVENT && is_wanted(history, event))) {
+            /* Seconds of events may be settled at once, which could be more than the whole file may hold. */
+            if (item->entry.type == ENTRY_EVENT && scribe->chunks != chunks && scribe_turn_page(scribe))
+                introduced = 0;
+            chunks = scribe->chunks;
             if (introduced != thread_key(event->image, event->thread))
                 roster_introduce(roster, scribe, event->image, event->thread);
             introduced = thread_key(event->image, event->thread);

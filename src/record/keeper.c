@@ -26,8 +26,8 @@ struct kept_stream {
     int64_t moving_since_ns; /* its last present, or the end of its idling */
     double refresh_hz;       /* as the program gave it */
     uint32_t baseline_frames;
-    uint32_t numbered_in;      /* 1 + the segment that has a present of it */
-    uint64_t first_in_segment; /* that present's number */
+    uint32_t numbered_in;           /* 1 + the segment that has a present of it */
+    ARRAY(uint64_t) segment_firsts; /* the first present of each segment, until it has its verdict */
     uint64_t numbered_chunk;
 };
 
@@ -47,9 +47,11 @@ static void on_verdict(void *context, const struct frame *frame) {
     totals_add(&stream->totals, frame);
     stream->judged_number = stream->first_number + frame->number;
     stream->judged_ns = end_ns;
-    /* A reader that starts at this segment has every frame after this one. */
-    if (stream->judged_number == stream->first_in_segment)
+    /* A reader that starts at that segment has every frame after this one. */
+    if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
+        ARRAY_REMOVE(stream->segment_firsts, 0, 1);
         write_totals(stream);
+    }
 
     if (range_holds(keeper->keep, stream->judged_number - 1))
         history_want(&keeper->history, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
@@ -91,6 +93,9 @@ static void end_stream(struct keeper *keeper, const struct entry *entry) {
         judge_free(stream->judge);
         stream->judge = NULL;
         ARRAY_REMOVE(keeper->live_streams, index, 1);
+        /* These may outlast the segments that have its presents, or the chunk that has the last ones. */
+        scribe_flush(&keeper->scribe);
+        write_totals(stream);
         write_entry(keeper, entry);
         return;
     }
@@ -107,7 +112,8 @@ static void add_present(struct keeper *keeper, struct entry entry) {
             number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
     if (stream->numbered_in != keeper->scribe.segment + 1) {
         stream->numbered_in = keeper->scribe.segment + 1;
-        stream->first_in_segment = number;
+        if (stream->last_number)
+            ARRAY_PUSH(stream->segment_firsts, number);
     }
     /* Each chunk numbers its first present, so that a reader can tell how many a damaged chunk held. */
     if (!present->lost && stream->numbered_chunk == keeper->scribe.chunks + 1)
@@ -159,7 +165,8 @@ static void set_refresh(struct keeper *keeper, const struct entry *entry) {
 }
 
 /* Each segment says all that a reader needs if those before it are dropped. */
-static void open_segment(struct keeper *keeper) {
+static void open_segment(void *context) {
+    struct keeper *keeper = context;
     keeper->run.run.segment = keeper->scribe.segment;
     write_entry(keeper, &keeper->run);
     ARRAY_EACH (note, keeper->notes)
@@ -182,6 +189,8 @@ static void open_segment(struct keeper *keeper) {
 
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
                   struct frame_range keep) {
+    keeper->scribe.open_segment = open_segment;
+    keeper->scribe.context = keeper;
     scribe_start(&keeper->scribe, file, analysis);
     keeper->run = *run;
     keeper->keep = keep;
@@ -288,8 +297,7 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
         scribe_flush(&keeper->scribe);
         keeper->flushed_ns = keeper->now_ns;
     }
-    if (scribe_turn_page(&keeper->scribe))
-        open_segment(keeper);
+    scribe_turn_page(&keeper->scribe);
 }
 
 void keeper_finish(struct keeper *keeper, const struct end_entry *end) {
@@ -306,6 +314,7 @@ void keeper_free(struct keeper *keeper) {
         if (stream->judge)
             judge_free(stream->judge);
         totals_free(&stream->totals);
+        ARRAY_FREE(stream->segment_firsts);
         free(stream);
     }
     map_free(&keeper->streams);

@@ -39,6 +39,7 @@ bool scribe_turn_page(struct scribe *scribe) {
     encoder_free(&scribe->encoder);
     namer_forget(&scribe->namer);
     scribe->segment++;
+    scribe->open_segment(scribe->context);
     return true;
 }
 

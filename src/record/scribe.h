@@ -12,20 +12,22 @@ struct scribe {
     struct file_writer *file;
     struct error failure; /* why the file stopped growing; empty until then */
     uint32_t segment;
-    uint64_t chunks; /* how many have been written */
+    uint64_t chunks;                     /* how many have been written */
+    void (*open_segment)(void *context); /* writes what a segment opens with */
+    void *context;
     struct namer namer;
     struct encoder encoder;
     struct decoder decoder;
 };
 
-/* `scribe` must be zeroed. */
+/* `scribe` must be zeroed, but for `open_segment` and its context. */
 void scribe_start(struct scribe *scribe, struct file_writer *file, struct analysis *analysis);
 
 /* `stack` is the entry's own, not yet named, or null. */
 void scribe_write(struct scribe *scribe, const struct entry *entry, const struct raw_stack *stack);
 void scribe_flush(struct scribe *scribe);
 
-/* Begins a new segment if one is due, and says so. The caller then writes what a segment opens with. */
+/* Begins a new segment if one is due, and says so. */
 bool scribe_turn_page(struct scribe *scribe);
 
 void scribe_free(struct scribe *scribe);

@@ -1,0 +1,159 @@
+/* Plays made-up runs through the keeper, and reads the file back. */
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "testing.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "capture/file_reader.h"
+#include "capture/format.h"
+#include "record/keeper.h"
+
+enum { FRAMES_IN_BATCH = 10, LATE_EVERY = 97 };
+
+static const int64_t PERIOD_NS = 10 * MILLISECOND;
+
+struct script {
+    uint64_t presents;
+    uint64_t zones_in_frame;
+    uint64_t max_size;
+    bool keep_all;
+};
+
+struct take {
+    char path[32];
+    struct totals live;
+    uint64_t largest_size;
+};
+
+static void note_size(struct take *take) {
+    struct stat file;
+    assert_int_equal(stat(take->path, &file), 0);
+    take->largest_size = (uint64_t)max_ns((int64_t)take->largest_size, file.st_size);
+}
+
+static void add_frame(struct batch *batch, const struct script *script, uint64_t number, uint64_t *seed) {
+    int64_t start_ns = batch->time_ns;
+    batch->time_ns += PERIOD_NS * (number % LATE_EVERY ? 1 : 3);
+    for (uint64_t zone = 0; zone < script->zones_in_frame; zone++) {
+        int64_t end_ns = random_between(seed, start_ns, batch->time_ns);
+        batch_add_event(batch, &(struct event){start_ns, end_ns, 1, 1, EVENT_ZONE, .text = "work"}, NULL);
+    }
+    struct present present = {.time_ns = batch->time_ns, .hold = 1, .thread = 1, .moving = true};
+    batch_add(batch, &(struct entry){ENTRY_PRESENT, batch->time_ns, .present = {1, number, present}}, NULL);
+}
+
+static struct take play(struct script script) {
+    struct take take = {.path = "/tmp/judder-test-XXXXXX"};
+    struct error error;
+    struct file_writer *file = file_writer_new(mkostemp(take.path, O_CLOEXEC), take.path, script.max_size, &error);
+    assert_non_null(file);
+    struct analysis *analysis = analysis_new(&(struct analysis_options){.summary_only = true});
+    struct keeper keeper = {0};
+    keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = {.command = ""}}, script.keep_all);
+    uint64_t seed = 1;
+    int64_t now_ns = SECOND;
+    for (uint64_t number = 1; number <= script.presents;) {
+        struct batch *batch = allocate(sizeof *batch);
+        batch->time_ns = now_ns;
+        if (number == 1)
+            batch_add(batch, &(struct entry){ENTRY_STREAM, now_ns, .stream = {.id = 1, .image = 1}}, NULL);
+        for (int frame = 0; frame < FRAMES_IN_BATCH && number <= script.presents; frame++)
+            add_frame(batch, &script, number++, &seed);
+        now_ns = batch->time_ns;
+        if (number > script.presents)
+            batch_add(batch, &(struct entry){ENTRY_STREAM_END, now_ns, .stream = {.id = 1}}, NULL);
+        keeper_add(&keeper, batch);
+        note_size(&take);
+    }
+    keeper_finish(&keeper, &(struct end_entry){0, 1});
+    note_size(&take);
+    totals_merge(&take.live, &analysis_finish(analysis)->streams.items[0]->totals);
+    assert_true(file_writer_close(file, &error));
+    keeper_free(&keeper);
+    analysis_free(analysis);
+    return take;
+}
+
+static struct analysis *analyse(struct source *source) {
+    struct analysis *analysis = analysis_new(&(struct analysis_options){0});
+    assert_true(read_recording(source, analysis_catalog(analysis), analysis_add, analysis, &(struct error){""}));
+    source_close(source);
+    return analysis;
+}
+
+static void load(struct source *source, const struct take *take) {
+    assert_true(source_open(source, take->path, &(struct error){""}));
+    source_fill(source, SIZE_MAX);
+    unlink(take->path);
+}
+
+static void check_limit(struct script script) {
+    struct take take = play(script);
+    struct source source;
+    load(&source, &take);
+    /* The rest of the limit is for the copy that takes the file's place. */
+    assert_in_range(take.largest_size, 1, script.max_size / 3 * 2);
+    struct analysis *analysis = analyse(&source);
+    const struct report *report = analysis_finish(analysis);
+    const struct totals *totals = &report->streams.items[0]->totals;
+    assert_true(report->whole && report->run.segment);
+    assert_int_equal(totals->frames, script.presents - 1);
+    assert_int_equal(totals->duration_ns, take.live.duration_ns);
+    assert_int_equal(totals->late_frames, take.live.late_frames);
+    assert_int_equal(totals->missed_refreshes, take.live.missed_refreshes);
+    analysis_free(analysis);
+    totals_free(&take.live);
+}
+
+TEST(a_long_run_stays_under_its_limit_with_exact_totals) {
+    for (uint64_t presents = 20000; presents < 24000; presents += 1013)
+        check_limit((struct script){presents, 20, MAX_SIZE_LEAST, false});
+}
+
+TEST(so_does_one_whose_last_seconds_alone_are_over_the_limit) {
+    check_limit((struct script){400, 400, MAX_SIZE_LEAST, false});
+}
+
+TEST(so_does_one_whose_segments_pass_faster_than_its_verdicts) {
+    for (uint64_t presents = 61; presents < 300; presents += 47)
+        check_limit((struct script){presents, 400, MAX_SIZE_LEAST, true});
+}
+
+TEST(the_frames_of_a_damaged_chunk_count_as_lost) {
+    enum { PRESENTS = 1000 };
+    struct take take = play((struct script){PRESENTS, 1, 0, false});
+    struct source whole;
+    load(&whole, &take);
+    const uint8_t *bytes = whole.buffer.items;
+    size_t chunks_with_frames = 0;
+    for (size_t at = FILE_HEADER_BYTES, end; at < whole.buffer.count; at = end) {
+        end = at + CHUNK_HEADER_BYTES + get_u32(bytes + at + MAGIC_BYTES);
+        struct source source;
+        source_from_bytes(&source, "damaged", bytes, whole.buffer.count);
+        source.buffer.items[end - 1] ^= 1;
+        struct analysis *analysis = analyse(&source);
+        const struct report *report = analysis_finish(analysis);
+        const struct totals *totals = &report->streams.items[0]->totals;
+        assert_int_equal(report->losses[LOSS_DAMAGED_CHUNKS], 1);
+        assert_int_equal(totals->frames, PRESENTS - 1);
+        assert_true(totals->worst_interval_ns <= 3 * PERIOD_NS);
+        chunks_with_frames += totals->lost_frames > 0;
+        analysis_free(analysis);
+    }
+    assert_true(chunks_with_frames > 15);
+    source_close(&whole);
+    totals_free(&take.live);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_long_run_stays_under_its_limit_with_exact_totals),
+        cmocka_unit_test(so_does_one_whose_last_seconds_alone_are_over_the_limit),
+        cmocka_unit_test(so_does_one_whose_segments_pass_faster_than_its_verdicts),
+        cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
