@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "cli/recording.h"
 #include "record/environment.h"
 #include "record/launch.h"
@@ -97,6 +98,16 @@ static int run_detached(struct run *run) {
     return recording_conclude(recording, 0) ? EXIT_DONE : EXIT_TROUBLE;
 }
 
+/* It has succeeded if the environment is there. */
+static void prepare(void *context) {
+    struct run *run = context;
+    struct error error;
+    if (environment_prepare(&run->recording.session, &error) && recording_prepare(&run->recording, &error))
+        run->environment = environment_build(&run->recording.session);
+    else
+        say("%s", error.text);
+}
+
 static int run_program(int count, char **words) {
     static struct run run;
     read_options(&run, count, words);
@@ -112,11 +123,10 @@ static int run_program(int count, char **words) {
         say("%s", error.text);
         return EXIT_TROUBLE;
     }
-    if (!environment_prepare(session, &error) || !recording_prepare(&run.recording, &error)) {
-        say("%s", error.text);
+    if (!run_guarded(prepare, &run))
+        say("out of memory");
+    if (!run.environment)
         return recording_give_up(&run.recording, EXIT_TROUBLE);
-    }
-    run.environment = environment_build(session);
     return run.recording.detach ? run_detached(&run) : run_as_parent(&run);
 }
 
