@@ -3,6 +3,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+FUZZ_SECONDS ?= 10
 PYTEST = /usr/bin/python3 -m pytest -q
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGET)
@@ -11,7 +12,7 @@ define build
 @cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-all test-heavy sanitize lint format bench install clean
+.PHONY: all demo test test-all test-heavy sanitize fuzz lint format bench install clean
 
 all:
 	@scripts/packages build
@@ -28,7 +29,7 @@ test:
 	ctest --test-dir $(BUILD) --output-on-failure -j $(JOBS)
 	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
 
-test-all: test lint sanitize test-heavy
+test-all: test lint sanitize fuzz test-heavy
 
 test-heavy: all
 	@scripts/packages test heavy
@@ -44,6 +45,14 @@ sanitize:
 	ctest --test-dir $(BUILD)-tsan --output-on-failure -j $(JOBS)
 	JUDDER_BUILD=$(BUILD)-tsan $(PYTEST) tests/e2e -m sanitized
 comma := ,
+
+# Each fuzzer for FUZZ_SECONDS, or just those that FUZZERS names.
+FUZZ_OPTIONS = -DCMAKE_C_COMPILER=clang -DJUDDER_FUZZ=$(abspath $(BUILD))/bin/judder \
+	-DJUDDER_SANITIZE=address,undefined,fuzzer-no-link
+fuzz: all
+	@scripts/packages fuzz
+	$(call build,$(BUILD)-fuzz,$(FUZZ_OPTIONS),fuzzers)
+	scripts/fuzz $(BUILD)-fuzz $(FUZZ_SECONDS) $(FUZZERS)
 
 lint:
 	@scripts/packages build test lint
@@ -61,4 +70,4 @@ install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)
 
 clean:
-	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan
+	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz

@@ -1,0 +1,57 @@
+/* From the bytes of a recording to every form of its report. An input that starts with a chunk's marker is taken as
+ * unpacked chunks parted by markers, since hardly any change to a packed one gets past its checksum. */
+#include "analysis/analysis.h"
+#include "capture/decoder.h"
+#include "capture/file_reader.h"
+#include "capture/format.h"
+#include "output/json.h"
+#include "output/text.h"
+
+static void read_unpacked(struct analysis *analysis, const uint8_t *bytes, size_t size) {
+    struct decoder decoder = {analysis_catalog(analysis), analysis_add, analysis, .segment = 0};
+    for (const uint8_t *end = bytes + size; bytes < end;) {
+        bytes += MAGIC_BYTES;
+        const uint8_t *next = memmem(bytes, (size_t)(end - bytes), CHUNK_MARKER, MAGIC_BYTES);
+        next = next ? next : end;
+        decoder_add_chunk(&decoder, 0, bytes, (size_t)(next - bytes));
+        bytes = next;
+    }
+    decoder_free(&decoder);
+}
+
+static void read_packed(struct analysis *analysis, const uint8_t *bytes, size_t size) {
+    struct source source;
+    source_from_bytes(&source, "input", bytes, size);
+    read_recording(&source, analysis_catalog(analysis), analysis_add, analysis, &(struct error){""});
+    source_close(&source);
+}
+
+static void print_everything(const struct report *report, bool brief) {
+    static FILE *nowhere;
+    if (!nowhere)
+        nowhere = fopen("/dev/null", "we");
+    struct printer printer = {nowhere, brief};
+    print_report(&printer, report, &(struct text_options){"input", MAX_GROUPS, brief});
+    ARRAY_EACH (frame, report->frames)
+        print_frame(&printer, report, frame);
+    ARRAY_EACH (stall, report->stalls)
+        ARRAY_EACH (stream, report->streams)
+            if ((*stream)->id == stall->stream)
+                print_stall(&printer, *stream, stall);
+    print_report_json(nowhere, report, NULL);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    /* Frame 30 is the hitch of the longer seed. */
+    struct analysis_options options = {.frame_number = size % 2 ? 30 : 2};
+    if (size % 7 == 0)
+        options = (struct analysis_options){.summary_only = true};
+    struct analysis *analysis = analysis_new(&options);
+    if (size >= MAGIC_BYTES && !memcmp(bytes, CHUNK_MARKER, MAGIC_BYTES))
+        read_unpacked(analysis, bytes, size);
+    else
+        read_packed(analysis, bytes, size);
+    print_everything(analysis_finish(analysis), options.summary_only);
+    analysis_free(analysis);
+    return 0;
+}

@@ -1,0 +1,110 @@
+/* Drains a segment that the input writes, and checks that the entries which come of it can be stored and read back. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "capture/decoder.h"
+#include "capture/encoder.h"
+#include "patch.h"
+#include "record/collector.h"
+#include "record/streams.h"
+
+enum { SEGMENT_BYTES = 4 << 20, MOST_DRAINS = 8 };
+
+/* While an input runs, time is made up so that runs repeat, and no file opens, since the input chooses the paths. */
+static _Thread_local bool isolated;
+static int64_t made_up_ns;
+
+int clock_gettime(clockid_t clock, struct timespec *time) {
+    if (!isolated || clock != CLOCK_MONOTONIC)
+        return (int)syscall(SYS_clock_gettime, clock, time);
+    made_up_ns += MILLISECOND;
+    *time = (struct timespec){made_up_ns / SECOND, made_up_ns % SECOND};
+    return 0;
+}
+
+int open(const char *path, int flags, ...) {
+    if (isolated) {
+        errno = ENOENT;
+        return -1;
+    }
+    va_list rest;
+    va_start(rest, flags);
+    mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    return (int)syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+}
+
+/* Takes the next patch off the input, cut down to what the input and the segment hold. Null at the end. */
+static const uint8_t *next_patch(const uint8_t **at, const uint8_t *end, struct patch *patch) {
+    if ((size_t)(end - *at) < sizeof *patch)
+        return NULL;
+    memcpy(patch, *at, sizeof *patch);
+    const uint8_t *bytes = *at + sizeof *patch;
+    patch->offset %= SEGMENT_BYTES;
+    patch->size = (uint16_t)min_ns(patch->size, min_ns(end - bytes, SEGMENT_BYTES - patch->offset));
+    *at = bytes + patch->size;
+    return bytes;
+}
+
+static void count_entry(void *count, const struct entry *entry) {
+    (void)entry;
+    ++*(size_t *)count;
+}
+
+static void check_batch(const struct batch *batch) {
+    struct encoder encoder = {0};
+    ARRAY_EACH (item, batch->items) {
+        if (item->entry.time_ns < 0 ||
+            (item->entry.type == ENTRY_EVENT && item->entry.event.start_ns > item->entry.event.end_ns) ||
+            (item->entry.type == ENTRY_PRESENT && item->entry.time_ns > made_up_ns))
+            abort();
+        encoder_add(&encoder, &item->entry);
+    }
+    size_t count = 0;
+    struct decoder decoder = {&encoder.catalog, count_entry, &count, .segment = 0};
+    if (!decoder_add_chunk(&decoder, 0, encoder.chunk.items, encoder.chunk.count) || count != batch->items.count)
+        abort();
+    decoder_free(&decoder);
+    encoder_free(&encoder);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    static uint8_t *memory;
+    static struct tick_clock clock;
+    if (!memory)
+        memory = allocate(SEGMENT_BYTES);
+    isolated = true;
+    made_up_ns = SECOND * 86400 * 1000; /* later than the seeds' ticks */
+    clock.kind = JD_CLOCK_MONOTONIC;
+    clock.ns_per_tick = 1;
+    clock.count = 0;
+    tick_clock_add(&clock, (struct clock_anchor){1000, 1000});
+
+    struct collector collector = {0};
+    collector_start(&collector, "/", &clock, 0);
+    struct live_image image = {1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000};
+    struct patch patch;
+    size_t drains = 0;
+    for (const uint8_t *at = bytes, *from; (from = next_patch(&at, bytes + size, &patch));) {
+        memcpy(memory + patch.offset, from, patch.size);
+        if (!patch.size && drains++ < MOST_DRAINS)
+            image_drain(&image, &collector.bench, false);
+    }
+    image_drain(&image, &collector.bench, true);
+    streams_end_all(&image, &collector.bench, made_up_ns);
+    check_batch(collector.bench.batch);
+
+    /* Much faster than clearing it all. The reader's own writes are hints that it never reads. */
+    for (const uint8_t *at = bytes; next_patch(&at, bytes + size, &patch);)
+        memset(memory + patch.offset, 0, patch.size);
+    image_free_state(&image);
+    collector_free(&collector);
+    isolated = false;
+    return 0;
+}
