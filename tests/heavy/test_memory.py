@@ -1,0 +1,40 @@
+"""Neither the program nor the recorder grows with the length of a run. `pytest -s` shows the figures."""
+
+import itertools
+import pathlib
+import statistics
+import subprocess
+
+ROUNDS = 20  # 100 million events and 50,000 threads
+WARM_ROUNDS = 4
+
+
+def resident_kib(pid, field="VmRSS"):
+    lines = pathlib.Path(f"/proc/{pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field))
+
+
+def usual_growth(sizes):
+    """A busy machine fills a bounded backlog now and then, while a leak shows in every round."""
+    return statistics.median(after - before for before, after in itertools.pairwise(sizes[WARM_ROUNDS:]))
+
+
+def test_memory_is_flat_over_many_events_and_threads(work):
+    churn = work.build("churn.c", packages=["judder"])
+    program, recorder = [], []
+    with work.start(
+        work.executable, "run", "-q", "-o", "run.judder", "--", churn, ROUNDS, stdin=subprocess.PIPE
+    ) as run:
+        for _ in range(ROUNDS):
+            program.append(resident_kib(int(run.stdout.readline())))
+            recorder.append(resident_kib(run.pid))
+            peak = resident_kib(run.pid, "VmHWM")
+            print(file=run.stdin, flush=True)
+        assert run.wait(120) == 0
+    report = work.report()
+    print(f"\nKiB after each round\nprogram: {program}\nrecorder: {recorder}, at most {peak}")
+    print(f"file: {(work.folder / 'run.judder').stat().st_size} bytes; losses: {report['losses']}")
+    assert report["streams"][0]["frames"] == ROUNDS * 1250 - 1
+    # 32 KiB a round is 13 bytes a thread.
+    assert usual_growth(program) < 32 and max(program) < 16 << 10
+    assert usual_growth(recorder) < 32 and peak < 160 << 10
