@@ -87,7 +87,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     tick_clock_add(&clock, (struct clock_anchor){1000, 1000});
 
     struct collector collector = {0};
-    collector_start(&collector, "/", &clock, 0);
+    collector_start(&collector, "/", &clock, &(struct watch_options){.long_pause_ns = MILLISECOND});
     struct live_image image = {1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000};
     struct patch patch;
     size_t drains = 0;

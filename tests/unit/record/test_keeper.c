@@ -52,7 +52,8 @@ static struct take play(struct script script) {
     assert_non_null(file);
     struct analysis *analysis = analysis_new(&(struct analysis_options){.summary_only = true});
     struct keeper keeper = {0};
-    keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = {.command = ""}}, script.keep_all);
+    struct frame_range keep = {0, script.keep_all ? UINT64_MAX : 0};
+    keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = {.command = ""}}, keep);
     uint64_t seed = 1;
     int64_t now_ns = SECOND;
     for (uint64_t number = 1; number <= script.presents;) {
