@@ -1,0 +1,199 @@
+"""Frame logs of every format, clean and as people save them again."""
+
+import json
+import re
+
+import pytest
+
+pytestmark = pytest.mark.sanitized
+
+INTERVALS = [50.001 if index == 90 else 16.667 for index in range(200)]
+
+
+def ends(intervals=INTERVALS):
+    return [sum(intervals[: index + 1]) for index in range(len(intervals))]
+
+
+def table(header, rows):
+    return "".join(f"{line}\n" for line in [header, *rows])
+
+
+def frame_log():
+    rows = [f"{1000 + end / 1000:.6f},1.5,9.25,1,1," for end in [0, *ends()]]
+    return table("time_s,blit_ms,wait_ms,hold,moving,ops", rows)
+
+
+def presentmon(before="", columns="", cells=""):
+    header = f"{before}Application,ProcessID,SwapChainAddress,TimeInSeconds,MsBetweenPresents,Dropped{columns}"
+    rows = [f"gäme.exe,7,0x10,{end / 1000:.6f},{ms},0" for ms, end in zip(INTERVALS, ends(), strict=True)]
+    return table(header, [rows[0] + cells, *rows[1:]])
+
+
+def presentmon_2():
+    header = "Application,ProcessID,SwapChainAddress,PresentRuntime,FrameTime,DisplayedTime"
+    return table(header, [f"game.exe,7,0x10,DXGI,{ms},NA" for ms in INTERVALS])
+
+
+def mangohud(per_ms=1, before="", every_ms=None):
+    times = [every_ms * index for index in range(len(INTERVALS))] if every_ms else ends()
+    rows = [f"{1000 / ms:.4f},{ms * per_ms:g},12,{end * 1e6:.0f}" for ms, end in zip(INTERVALS, times, strict=True)]
+    return table(f"{before}os,cpu,gpu\nLinux,Some CPU,\nfps,frametime,cpu_load,elapsed", rows)
+
+
+def capframex_json():
+    runs = [{"CaptureData": {"MsBetweenPresents": part}} for part in (INTERVALS[:50], INTERVALS[50:])]
+    return json.dumps({"Info": {"ProcessName": "game.exe"}, "Runs": runs})
+
+
+FORMATS = [
+    ("judder", frame_log()),
+    ("PresentMon 1", presentmon()),
+    ("PresentMon 2", presentmon_2()),
+    ("PresentMon 2", table("Application,CPUBusy,CPUWait", [f"game.exe,{ms - 2:.3f},2" for ms in INTERVALS])),
+    ("OCAT", presentmon(columns=",Motherboard,OS", cells=',"Maker, Inc.",Windows')),
+    ("FrameView", presentmon(columns=",GPU,CPU,Resolution")),
+    ("CapFrameX CSV", presentmon(before="//GameName=game\n//Comment=a, b\n")),
+    ("CapFrameX JSON", "\ufeff" + capframex_json()),
+    ("MangoHud", mangohud()),
+    ("MangoHud", mangohud(per_ms=1000)),
+    ("MangoHud", mangohud(before="v1\n0.8.1\n-----SYSTEM INFO-----\n")),
+]
+
+
+def decimal_commas(text):
+    return re.sub(r"(\d)\.(\d)", r"\1,\2", text)
+
+
+def quoted(text):
+    return "".join('"' + line.replace(",", '","') + '"\n' for line in text.splitlines())
+
+
+RESAVED = {
+    "crlf": lambda text: text.replace("\n", "\r\n"),
+    "cr": lambda text: text.replace("\n", "\r"),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf16": lambda text: text.encode("utf-16"),
+    "utf16_unmarked": lambda text: text.encode("utf-16-be"),
+    "latin1": lambda text: text.encode("latin-1"),
+    "tabs": lambda text: text.replace(",", "\t"),
+    "padded": lambda text: text.replace(",", " , "),
+    "decimal_commas": lambda text: decimal_commas(text.replace(",", ";")),
+    "quoted_decimal_commas": lambda text: decimal_commas(quoted(text)),
+    "title_and_empty_rows": lambda text: "Run 3, frametime after the fix\n\n" + text.replace("\n", "\n,,\n\n", 40),
+    "no_last_line_end": lambda text: text.rstrip("\n"),
+    "note_of_two_lines": lambda text: text[:-1] + ',"see\nthis"\n',
+    "zeros_after_a_crash": lambda text: text + "\0" * 100,
+}
+
+
+def write(work, content):
+    (work.folder / "log.csv").write_bytes(content.encode() if isinstance(content, str) else content)
+    return "log.csv"
+
+
+def report(work, content):
+    return work.report(path=write(work, content))
+
+
+def text_report(work, content):
+    return work.judder("report", write(work, content)).stdout
+
+
+@pytest.mark.parametrize(("name", "content"), FORMATS, ids=[name for name, _ in FORMATS])
+def test_formats(work, name, content):
+    result = report(work, content)
+    (stream,) = result["streams"]
+    assert (result["log"]["format"], result["log"]["skipped_rows"]) == (name, 0)
+    assert (stream["frames"], stream["totals"]["late_frames"], stream["totals"]["missed_refreshes"]) == (200, 1, 2)
+    assert stream["totals"]["worst_interval_ms"] == pytest.approx(50.001)
+    assert stream["hitches"][0]["cause"] is None
+
+
+@pytest.mark.parametrize("change", RESAVED)
+@pytest.mark.parametrize("log", [frame_log, presentmon, mangohud])
+def test_saving_again_changes_nothing(work, log, change):
+    assert report(work, RESAVED[change](log())) == report(work, log())
+
+
+@pytest.mark.parametrize("log", [frame_log, presentmon, mangohud])
+def test_a_cut_off_row_is_skipped_and_counted(work, log):
+    cut = log() + log().splitlines()[-1][:9]
+    result = report(work, cut)
+    assert result["streams"] == report(work, log())["streams"]
+    assert (result["log"]["skipped_rows"], result["log"]["first_skipped_line"]) == (1, len(cut.splitlines()))
+    assert f"line {len(cut.splitlines())}, and is cut off" in text_report(work, cut)
+
+
+def test_lines_and_characters_may_straddle_reads(work):
+    text = table("time_s,stream", [f"{index / 60:.6f},\U0001f3ae" for index in range(30000)]) + "broken\n"
+    for content in (text.replace("\n", "\r\n").encode(), text.replace("\n", "\r\n").encode("utf-16")):
+        result = report(work, content)
+        assert [(stream["name"], stream["frames"]) for stream in result["streams"]] == [("\U0001f3ae", 29999)]
+        assert result["log"]["first_skipped_line"] == 30002
+
+
+def test_a_skipped_present_makes_no_late_frame(work):
+    lines = frame_log().splitlines()
+    lines[30] = "#VALUE!,1,1,1,1,"
+    result = report(work, table(lines[0], lines[1:]))
+    assert (result["log"]["first_skipped_line"], result["streams"][0]["totals"]["late_frames"]) == (31, 1)
+
+
+def test_standard_input(work):
+    with open(work.folder / write(work, presentmon())) as log:
+        assert "gäme.exe presented 200 frames" in work.judder("report", "-", stdin=log).stdout
+
+
+def test_swap_chains_are_streams(work):
+    rows = [f"game.exe,{7 + index % 2},0x{index % 3},16.667" for index in range(60)]
+    result = report(work, table("application,processid,swapchainaddress,msbetweenpresents", rows))
+    assert [stream["frames"] for stream in result["streams"]] == [10] * 6
+
+
+def test_generated_frames_are_judged_as_displayed(work):
+    rows = [f"game.exe,{(0.4, 16.266)[index % 2]},8.333" for index in range(400)]
+    result = report(work, table("Application,MsBetweenPresents,MsBetweenDisplayChange", rows))
+    assert result["streams"][0]["refresh_hz"] == pytest.approx(120, rel=0.002)
+    assert (result["streams"][0]["totals"]["late_frames"], result["log"]["displayed_frames"]) == (0, 400)
+
+
+def test_a_sampled_log_counts_no_late_frames(work):
+    (stream,) = report(work, mangohud(every_ms=100))["streams"]
+    assert (stream["pacing"], stream["totals"]["late_frames"], stream["hitches"]) == ("sampled", None, [])
+    assert "not frames" in text_report(work, mangohud(every_ms=100))
+
+
+def test_the_text_lists_hitches_with_their_ops(work):
+    lines = frame_log().splitlines()
+    lines[92] += "extend:4096|gc"
+    assert re.search(r"50 ms .* #91  late, with extend, gc", text_report(work, table(lines[0], lines[1:])))
+
+
+@pytest.mark.parametrize("rows", [0, 1, 2])
+def test_too_few_frames_is_said_in_words(work, rows):
+    said = text_report(work, table("time_s", [index / 60 for index in range(rows)]))
+    assert re.search("No frames|too few", said)
+    assert not re.search(r"\b(nan|inf)\b", said, re.IGNORECASE)
+
+
+REFUSED = {
+    "is empty": "",
+    "neither a recording nor a frame log": "name,score\nann,3\n",
+    "line 1: frametime may be in": "frametime\n16.6\n",
+    "line 1: two columns are named time_s": "time_s,time_s\n1,2\n",
+    'line 3: MsBetweenPresents is "1,234"': "Application;MsBetweenPresents\na;16.6\na;1,234\n",
+    "line 4: time_s goes back": "time_s\n1.0\n2.0\n1.5\n",
+    "line 2: the row has more cells": decimal_commas(presentmon()),
+    "line 3: the time goes back": table(presentmon().splitlines()[0], presentmon().splitlines()[:0:-1]),
+    "line 2: the line is longer": "time_s\n" + "1" * 2_000_000,
+    "line 1: the JSON is cut off": capframex_json()[:400],
+    "not a CapFrameX capture": '{"version": 1}',
+    "compressed": b"\x1f\x8b\x08\x00",
+}
+
+
+@pytest.mark.parametrize("cause", REFUSED)
+def test_refusals_name_the_file_and_the_cause(work, cause):
+    (line,) = work.judder("report", write(work, REFUSED[cause]), status=2).stderr.splitlines()
+    assert "log.csv" in line
+    assert cause in line
