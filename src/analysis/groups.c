@@ -3,8 +3,7 @@
 #include "analysis/culprit.h"
 #include "base/units.h"
 
-/* Where a thread happened to be when it lost its CPU says nothing of why. */
-static bool stack_matters(enum kind kind) {
+bool stack_matters(enum kind kind) {
     return kind != KIND_PREEMPTED && kind != KIND_STOPPED && kind != KIND_WAKE_LATENCY && kind != KIND_OVERSLEEP;
 }
 

@@ -16,6 +16,9 @@ struct group {
 
 typedef ARRAY(struct group) group_array;
 
+/* Where a thread happened to be when it lost its CPU says nothing of why. */
+bool stack_matters(enum kind kind);
+
 void groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
 
 /* The most time lost first. */

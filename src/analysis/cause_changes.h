@@ -1,0 +1,19 @@
+/* Which causes are new, gone or grown. Two runs share no catalog and no addresses, so causes are matched by name. */
+#pragma once
+
+#include "analysis/metrics.h"
+#include "analysis/report.h"
+
+enum cause_status { CAUSE_NEW, CAUSE_GROWN, CAUSE_GONE, CAUSE_KEPT };
+
+struct cause_change {
+    enum cause_status status;
+    const struct cause *cause; /* the new run's, if it has it */
+    uint64_t frames[RUNS];
+    int64_t lost_ns[RUNS];
+};
+
+typedef ARRAY(struct cause_change) cause_changes;
+
+/* In the order of the statuses, and then of time lost. `burstiness` is that of the late frames. */
+cause_changes compare_causes(const struct stream_report *const streams[RUNS], double burstiness);
