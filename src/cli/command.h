@@ -33,7 +33,7 @@ struct command {
     int (*run)(int count, char **words); /* words[0] is the command's name */
 };
 
-extern const struct command RUN_COMMAND, ATTACH_COMMAND, REPORT_COMMAND;
+extern const struct command RUN_COMMAND, ATTACH_COMMAND, REPORT_COMMAND, COMPARE_COMMAND;
 extern const struct command SOAK_COMMAND;
 
 /* Sets the flags' targets, and returns the other words, which end with a null. With `stop_at_first`, all from the first

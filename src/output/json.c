@@ -54,7 +54,7 @@ static json_t *locations(const struct stack *stack) {
     return all;
 }
 
-static json_t *cause_json(const struct cause *cause) {
+json_t *cause_json(const struct cause *cause) {
     static const char *const MISSING[] = {[MISSING_DETAIL] = "detail",
                                           [MISSING_RECORDS] = "records",
                                           [MISSING_CALL] = "call",

@@ -11,6 +11,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate);
 
 extern const char *const LATE_BY_KEYS[4], *const FREEZE_BY_KEYS[4];
 
+json_t *cause_json(const struct cause *cause);
 json_t *totals_json(const struct totals *totals, enum pacing pacing);
 
 /* Makes jansson allocate through base/memory.h, so that building a value cannot fail. */

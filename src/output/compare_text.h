@@ -1,0 +1,10 @@
+/* A comparison as text. */
+#pragma once
+
+#include "analysis/compare.h"
+#include "output/printer.h"
+
+void print_comparison(const struct printer *printer, const struct comparison *comparison, size_t most_causes);
+
+/* Why there is no verdict, on standard error. `stream_name` is what the user asked for, or null. */
+void say_why_no_verdict(const struct comparison *comparison, const char *stream_name);
