@@ -15,6 +15,7 @@ struct walk {
     uint32_t thread;
     int32_t link;
     struct map left_at; /* by thread: 1 + the time at which the cursor last left it */
+    struct map waiting; /* by thread: 1 + its link, for those on the way from the presenter to the cursor */
 };
 
 static struct link *link_at(const struct walk *walk, int32_t index) {
@@ -33,18 +34,21 @@ static void take_step(struct walk *walk, int64_t back_to_ns, enum kind kind, con
 }
 
 static void return_to(struct walk *walk, const struct link *link) {
+    while (walk->link != link->outer) {
+        const struct link *left = &walk->path->links.items[walk->link];
+        map_put(&walk->waiting, left->thread, 0);
+        walk->link = left->outer;
+    }
     walk->thread = link->thread;
-    walk->link = link->outer;
 }
 
 static void follow_wake(struct walk *walk, const struct stretch *wait) {
     map_put(&walk->left_at, walk->thread, (uint64_t)walk->time_ns + 1);
     /* Coming back to a thread on the way closes the loop: what it did then, it did for itself. */
-    for (const struct link *link = link_at(walk, walk->link); link; link = link_at(walk, link->outer)) {
-        if (link->thread == wait->waker) {
-            return_to(walk, link);
-            return;
-        }
+    const struct link *loop = link_at(walk, (int32_t)map_get(&walk->waiting, wait->waker) - 1);
+    if (loop) {
+        return_to(walk, loop);
+        return;
     }
     const struct link *outer = link_at(walk, walk->link);
     const struct link *expiring = outer ? link_at(walk, outer->expires) : NULL;
@@ -54,6 +58,7 @@ static void follow_wake(struct walk *walk, const struct stretch *wait) {
     if (wait->is_lock && (!expiring || wait->wait_start_ns > expiring->wait->wait_start_ns))
         added.expires = walk->link;
     ARRAY_PUSH(walk->path->links, added);
+    map_put(&walk->waiting, walk->thread, walk->path->links.count);
     walk->thread = wait->waker;
 }
 
@@ -96,6 +101,7 @@ void path_walk(struct path *path, uint32_t presenter, int64_t start_ns, int64_t 
     while (walk.time_ns > start_ns)
         advance(&walk, find(context, walk.thread, walk.time_ns));
     map_free(&walk.left_at);
+    map_free(&walk.waiting);
 }
 
 void path_free(struct path *path) {
