@@ -386,6 +386,7 @@ const struct report *analysis_finish(struct analysis *analysis) {
         stream->report->frames_dropped = stream->earlier.frames;
         totals_merge(&stream->report->totals, &stream->earlier);
         groups_sort(&stream->report->groups);
+        path_sum_sort(&stream->report->path);
         if (stream->sampled)
             stream->report->hitches.count = 0;
     }

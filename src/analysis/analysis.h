@@ -13,6 +13,8 @@ struct analysis_options {
     bool is_log;           /* there are presents alone, and no causes to find */
     bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
 
+    struct path_request path; /* the frames whose paths are added up */
+
     /* Only what lies wholly between these times since the start is counted and listed. A `to_ns` of 0 is the end. */
     int64_t from_ns, to_ns;
 

@@ -9,7 +9,7 @@ static const uint64_t NEGLIGIBLE_NS = 50 * MICROSECOND;
 
 uint64_t part_key(const struct walked_frame *frame, const struct step *step) {
     struct actor actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
-    return hash_mix(actor_key(&actor), step->kind);
+    return hash_mix(actor_key(&actor), (uintptr_t)kind_label(step->kind, step_state(step)));
 }
 
 static void add_ns(struct map *map, uint64_t key, int64_t ns) {

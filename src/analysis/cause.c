@@ -112,7 +112,7 @@ static void fill_via(struct cause *cause, const struct walked_frame *frame, cons
         const struct stretch *wait = links[index].wait;
         if (--count < CAUSE_MAX_VIA)
             cause->via[count] = (struct via_step){timeline_actor(frame->timeline, links[index].thread, frame->end_ns),
-                                                  wait->wait, wait->inferred, wait->stack};
+                                                  wait->wait, wait->inferred, wait->stack, wait->state};
     }
 }
 
@@ -166,6 +166,7 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     const struct step *step = typical_step(&charges);
     const struct stretch *stretch = step->stretch;
     cause->kind = step->kind;
+    cause->state = step_state(step);
     cause->actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
     cause->stack = culprit.stack;
     cause->unusual = culprit.unusual;

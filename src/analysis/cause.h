@@ -10,6 +10,7 @@ struct via_step {
     enum jd_wait wait;
     bool inferred;
     const struct stack *stack;
+    const char *state; /* the wait as its program declared it, or null */
 };
 
 /* Why a cause is KIND_UNKNOWN. */
@@ -31,6 +32,7 @@ struct cause {
     uint64_t unusual;  /* as in struct culprit */
     enum jd_wait wait; /* the call that it was in, if any */
     const char *text;  /* its file, peer or command; may be null */
+    const char *state; /* as its program declared it, or null */
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */

@@ -26,6 +26,17 @@ void learn_frame(const struct frame_to_explain *frame, struct baseline *baseline
     end(&study);
 }
 
+void sum_frame(const struct frame_to_explain *frame, struct path_sum *sum) {
+    if (frame->unkept_ns) {
+        sum->frames_without_detail++;
+        return;
+    }
+    struct study study;
+    begin(&study, frame);
+    path_sum_add(sum, &study.walked, frame->presenter);
+    end(&study);
+}
+
 static struct actor actor_of(const struct study *study, uint32_t thread) {
     return timeline_actor(study->walked.timeline, thread, study->walked.end_ns);
 }
@@ -37,7 +48,8 @@ static void sum_parts(const struct study *study, struct explanation *explanation
         const struct step *step = &study->path.steps.items[index];
         uint64_t key = part_key(&study->walked, step);
         if (!map_get(&places, key)) {
-            ARRAY_PUSH(explanation->parts, (struct part){actor_of(study, step->thread), step->kind, 0});
+            ARRAY_PUSH(explanation->parts,
+                       (struct part){actor_of(study, step->thread), step->kind, 0, step_state(step)});
             map_put(&places, key, explanation->parts.count);
         }
         explanation->parts.items[map_get(&places, key) - 1].ns +=
@@ -55,12 +67,13 @@ static struct frame_step describe_step(const struct study *study, const struct b
         described.wait = stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
         described.stack = stretch->stack;
         described.text = stretch->text;
+        described.state = stretch->state;
     }
     if (step->link >= 0) {
         const struct link *link = &study->path.links.items[step->link];
         described.has_waiter = true;
-        described.waiter =
-            (struct via_step){actor_of(study, link->thread), link->wait->wait, link->wait->inferred, link->wait->stack};
+        described.waiter = (struct via_step){actor_of(study, link->thread), link->wait->wait, link->wait->inferred,
+                                             link->wait->stack, link->wait->state};
     }
     return described;
 }

@@ -8,12 +8,12 @@ bool stack_matters(enum kind kind) {
 }
 
 static bool same_story(const struct cause *a, const struct cause *b) {
-    if (a->kind != b->kind || a->missing != b->missing || a->via_count != b->via_count ||
+    if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || a->via_count != b->via_count ||
         actor_key(&a->actor) != actor_key(&b->actor))
         return false;
     for (size_t index = 0; index < a->via_count; index++)
         if (actor_key(&a->via[index].actor) != actor_key(&b->via[index].actor) ||
-            a->via[index].wait != b->via[index].wait)
+            a->via[index].wait != b->via[index].wait || a->via[index].state != b->via[index].state)
             return false;
     return !stack_matters(a->kind) || a->wait == b->wait;
 }

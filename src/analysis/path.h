@@ -23,6 +23,11 @@ enum kind {
 
 const char *kind_name(enum kind kind);
 
+/* What reports call a kind. `state` is the name that the program declared, or null. */
+static inline const char *kind_label(enum kind kind, const char *state) {
+    return state && kind != KIND_WAKE_LATENCY ? state : kind_name(kind);
+}
+
 /* A time in which one thread did one thing. */
 struct stretch {
     int64_t start_ns, end_ns;
@@ -30,6 +35,7 @@ struct stretch {
     enum jd_wait wait;
     const struct stack *stack;
     const char *text;
+    const char *state; /* as its program declared it, or null */
     uint64_t object;
     uint32_t peer_pid;               /* the process at the other end, if known */
     const struct event *event;       /* the wait or the look that it comes from, or null */
@@ -78,4 +84,8 @@ void path_free(struct path *path);
 
 static inline int64_t step_ns(const struct step *step) {
     return step->end_ns - step->start_ns;
+}
+
+static inline const char *step_state(const struct step *step) {
+    return step->stretch ? step->stretch->state : NULL;
 }

@@ -5,6 +5,7 @@ void report_free(struct report *report) {
         totals_free(&(*stream)->totals);
         ARRAY_FREE((*stream)->hitches);
         ARRAY_FREE((*stream)->groups);
+        path_sum_free(&(*stream)->path);
         free(*stream);
     }
     ARRAY_EACH (stall, report->stalls)

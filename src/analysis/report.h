@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/groups.h"
+#include "analysis/path_sum.h"
 #include "analysis/pauses.h"
 #include "analysis/tally.h"
 #include "model/log_summary.h"
@@ -12,6 +13,7 @@ struct part {
     struct actor actor;
     enum kind kind;
     int64_t ns;
+    const char *state; /* as its program declared it, or null */
 };
 
 struct hitch {
@@ -37,6 +39,7 @@ struct stream_report {
     uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
     ARRAY(struct hitch) hitches;
     group_array groups;
+    struct path_sum path; /* of the frames that the options ask for */
 };
 
 /* A piece of one frame's path. */
@@ -47,6 +50,7 @@ struct frame_step {
     enum jd_wait wait;
     const struct stack *stack;
     const char *text;
+    const char *state;
     bool is_pacing;
     bool has_waiter;
     struct via_step waiter; /* who was waiting for this thread meanwhile */

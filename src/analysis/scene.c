@@ -1,5 +1,6 @@
 #include "analysis/scene.h"
 
+#include "analysis/declared_states.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -194,6 +195,8 @@ static void link_thread(struct scene *scene, uint32_t serial, struct scene_threa
             was_woken = true;
         }
     }
+    if (serial & DECLARED_SERIAL)
+        find_declared_states(&thread->linked, scene->timeline, serial, scene->start_ns, scene->end_ns);
     thread->is_linked = true;
     thread->unvisited = thread->linked.count;
 }

@@ -77,6 +77,13 @@ static void learn_from(struct stream *stream, const struct pending_frame *pendin
     learn_frame(&frame, &stream->baseline);
 }
 
+static void sum_if_asked(struct stream *stream, const struct pending_frame *pending) {
+    if (!path_request_holds(&stream->analysis->options.path, pending->hitch.number, pending->hitch.class))
+        return;
+    struct frame_to_explain frame = prepare(stream, pending);
+    sum_frame(&frame, &stream->report->path);
+}
+
 /* A hitch is held against the frames before it, or at the very start against the first ones after it. */
 static void settle_stream(struct stream *stream, size_t count) {
     enum { ENOUGH_FRAMES = 16 };
@@ -84,6 +91,7 @@ static void settle_stream(struct stream *stream, size_t count) {
     for (size_t index = 0; index < count; index++) {
         while (learned < count && (learned <= index || stream->baseline.frames < ENOUGH_FRAMES))
             learn_from(stream, &stream->pending.items[learned++]);
+        sum_if_asked(stream, &stream->pending.items[index]);
         if (is_reported(stream, &stream->pending.items[index].hitch))
             report_frame(stream, &stream->pending.items[index]);
     }
@@ -131,7 +139,8 @@ void take_verdict(void *context, const struct frame *frame) {
         return;
     count_verdict(stream, frame);
     uint64_t number = frame->number + stream->first_number - 1;
-    if (!frame_is_hitch(frame) && number != analysis->options.frame_number &&
+    bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);
+    if (!frame_is_hitch(frame) && !is_summed && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))
         return;
 

@@ -32,6 +32,9 @@ void timeline_add_event(struct timeline *timeline, const struct event *event) {
 void timeline_add_thread(struct timeline *timeline, int64_t time_ns, const struct thread_entry *entry) {
     struct thread_line *thread = thread_for(timeline, entry->serial);
     thread->tid = entry->tid;
+    thread->roles = entry->roles;
+    if (entry->priority.scale < PRIORITY_SCALES)
+        thread->priority = entry->priority;
     if (entry->routine)
         thread->routine = entry->routine->location->function;
     if (!thread->names.count || ARRAY_LAST(thread->names).name != entry->name)

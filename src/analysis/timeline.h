@@ -15,8 +15,10 @@ struct thread_line {
     uint32_t serial, tid;
     const char *routine; /* null if not known */
     int64_t ended_ns;    /* 0 while it lives */
+    struct priority priority;
+    uint32_t roles;
     ARRAY(struct thread_name) names;
-    event_array events[EVENT_RELEASE]; /* by type, each in order of their ends */
+    event_array events[EVENT_TYPES]; /* by type, each in order of their ends */
 };
 
 /* A zeroed one is empty. */

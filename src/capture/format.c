@@ -40,7 +40,8 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_OP_TOTALS] =
         FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NAME, totals.op), FIELD(NUMBERS, totals.numbers)),
     [ENTRY_THREAD] = FIELDS(NUMBER(thread.image), NUMBER(thread.serial), NUMBER(thread.tid), FIELD(NAME, thread.name),
-                            FIELD(STACK, thread.routine)),
+                            FIELD(STACK, thread.routine), NUMBER(thread.priority.scale), NUMBER(thread.priority.value),
+                            NUMBER(thread.roles)),
     [ENTRY_THREAD_END] = FIELDS(NUMBER(thread.image), NUMBER(thread.serial)),
     [ENTRY_EVENT] = EVENT_FIELDS,
     [ENTRY_KEPT] = FIELDS(FIELD(EARLIER, kept_from_ns)),

@@ -50,7 +50,7 @@ enum note_kind {
     NOTE_UNWATCHED,        /* `text` could not be looked at from outside */
     NOTE_NO_SAMPLES,       /* this kernel's CPU timers could cut calls short */
     NOTE_NEVER_CALLED,
-    NOTE_NO_AGENT,         /* `text` had libjudder alone */
+    NOTE_NO_AGENT, /* `text` had libjudder alone */
     NOTE_KINDS,
 };
 
@@ -123,10 +123,21 @@ struct totals_entry {
     struct numbers numbers;
 };
 
+/* Recordings store these numbers. */
+enum priority_scale { PRIORITY_UNKNOWN, PRIORITY_NICE, PRIORITY_REAL_TIME, PRIORITY_OWN, PRIORITY_SCALES };
+enum role { ROLE_MAIN = 1, ROLE_PRESENTER = 2 };
+
+struct priority {
+    uint32_t scale;
+    int32_t value;
+};
+
 struct thread_entry {
     uint32_t image, serial, tid;
     const char *name;
     const struct stack *routine; /* one frame, or null */
+    struct priority priority;
+    uint32_t roles; /* those that its program declared; `tid` is then the program's handle for it */
 };
 
 /* A stall's threads come first, each as an EVENT_SEEN, and then this. */

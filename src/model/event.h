@@ -15,6 +15,9 @@ enum event_type {
     EVENT_RELEASE, /* it let go of `object`, or wrote to it */
     EVENT_STOP,    /* the whole process stood still; `thread` is 0 */
     EVENT_PAUSE,   /* its runtime paused; `text` is the name, and `value` the generation */
+    /* A state that its program declared: see model/declared.h. `text` is the name and `flags` the nature. In a wait,
+     * `object` is the thread that woke it, or 0, and `value` how long before the end that was. */
+    EVENT_DECLARED,
     EVENT_TYPES,
 };
 

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "model/declared.h"
 #include "output/figures_json.h"
 #include "output/log_json.h"
 
@@ -63,16 +64,16 @@ json_t *cause_json(const struct cause *cause) {
     json_t *via = json_array();
     for (const struct via_step *step = cause->via; step < cause->via + cause->via_count; step++)
         json_array_append_new(via, json_pack("{s:s, s:s, s:b, s:o}", "thread", step->actor.name, "wait",
-                                             wait_name(step->wait), "inferred", step->inferred, "stack",
-                                             function_names(step->stack)));
+                                             step->state ? without_wait_prefix(step->state) : wait_name(step->wait),
+                                             "inferred", step->inferred, "stack", function_names(step->stack)));
     json_t *zones = json_array();
     for (size_t index = 0; index < cause->zone_count; index++)
         json_array_append_new(zones, json_string(cause->zones[index]));
-    return json_pack("{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind", kind_name(cause->kind), "thread",
-                     cause->actor.name, "routine", cause->actor.routine, "excess_ns", (json_int_t)cause->excess_ns,
-                     "stack", function_names(cause->stack), "via", via, "wait",
-                     cause->wait ? wait_name(cause->wait) : NULL, "subject", cause->text, "zones", zones, "missing",
-                     MISSING[cause->missing]);
+    return json_pack("{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind",
+                     kind_label(cause->kind, cause->state), "thread", cause->actor.name, "routine",
+                     cause->actor.routine, "excess_ns", (json_int_t)cause->excess_ns, "stack",
+                     function_names(cause->stack), "via", via, "wait", cause->wait ? wait_name(cause->wait) : NULL,
+                     "subject", cause->text, "zones", zones, "missing", MISSING[cause->missing]);
 }
 
 static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
@@ -81,7 +82,7 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
     json_t *path = is_log ? json_null() : json_array();
     for (const struct part *part = hitch->parts; part && part < hitch->parts + hitch->part_count; part++)
         json_array_append_new(path, json_pack("{s:s, s:s, s:I}", "thread", part->actor.name, "kind",
-                                              kind_name(part->kind), "ns", (json_int_t)part->ns));
+                                              kind_label(part->kind, part->state), "ns", (json_int_t)part->ns));
     json_t *ops = json_object();
     for (size_t index = 0; index < hitch->op_count; index++)
         json_object_set_new(ops, hitch->ops[index].name, json_count(hitch->ops[index].bytes));
@@ -194,7 +195,7 @@ static json_t *frame_json(const struct frame_report *frame, bool is_log) {
     ARRAY_EACH (step, frame->steps)
         json_array_append_new(steps, json_pack("{s:I, s:I, s:s, s:s, s:b, s:o}", "start_ns", (json_int_t)step->start_ns,
                                                "end_ns", (json_int_t)step->end_ns, "thread", step->actor.name, "kind",
-                                               kind_name(step->kind), "pacing", step->is_pacing, "stack",
+                                               kind_label(step->kind, step->state), "pacing", step->is_pacing, "stack",
                                                function_names(step->stack)));
     json_t *object = hitch_json(&frame->frame, is_log);
     json_object_set_new(object, "steps", steps);

@@ -1,5 +1,7 @@
 #include "output/sentence.h"
 
+#include "model/declared.h"
+
 enum { BRIEF_FRAMES = 3 };
 
 void print_actor(const struct printer *printer, const struct actor *actor) {
@@ -93,7 +95,9 @@ const char *wait_noun(enum jd_wait wait) {
 }
 
 static void print_via(const struct printer *printer, const struct via_step *step, const struct actor *next) {
-    if (step->wait == JD_WAIT_JOIN)
+    if (step->state)
+        print(printer, PLAIN, " waited on %s for ", without_wait_prefix(step->state));
+    else if (step->wait == JD_WAIT_JOIN)
         print(printer, PLAIN, " waited to join ");
     else if (step->wait == JD_WAIT_START)
         print(printer, PLAIN, " waited to be started by ");
@@ -122,6 +126,15 @@ static const char *unknown_words(const struct cause *cause) {
     default:
         return "left no record of what it did";
     }
+}
+
+static const char *print_declared(const struct printer *printer, const struct cause *cause) {
+    bool was_woken = cause->kind == KIND_WAKE_LATENCY;
+    print(printer, PLAIN, was_woken ? " had been woken, but was still in state " : " was in state ");
+    print(printer, STRONG, "%s", cause->state);
+    if (cause->kind == KIND_TIMEOUT)
+        print(printer, PLAIN, ", which no thread ended");
+    return " in ";
 }
 
 /* Returns the word that leads on to the stack, or null if the stack would say nothing. */
@@ -187,7 +200,7 @@ void print_cause(const struct printer *printer, const struct cause *cause) {
     for (size_t index = 0; index < cause->via_count; index++)
         print_via(printer, &cause->via[index],
                   index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
-    const char *link = print_deed(printer, cause);
+    const char *link = cause->state ? print_declared(printer, cause) : print_deed(printer, cause);
     if (link && cause->stack) {
         print(printer, PLAIN, "%s", link);
         print_brief_stack(printer, cause->stack, cause->unusual);

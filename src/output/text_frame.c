@@ -3,6 +3,7 @@
 
 #include "analysis/states.h"
 #include "base/units.h"
+#include "model/declared.h"
 #include "output/sentence.h"
 #include "output/text.h"
 
@@ -23,8 +24,8 @@ static bool same_functions(const struct stack *a, const struct stack *b) {
 }
 
 static bool is_alike(const struct frame_step *a, const struct frame_step *b) {
-    return actor_key(&a->actor) == actor_key(&b->actor) && a->kind == b->kind && a->has_waiter == b->has_waiter &&
-           (a->kind == KIND_PREEMPTED || same_functions(a->stack, b->stack));
+    return actor_key(&a->actor) == actor_key(&b->actor) && a->kind == b->kind && a->state == b->state &&
+           a->has_waiter == b->has_waiter && (a->kind == KIND_PREEMPTED || same_functions(a->stack, b->stack));
 }
 
 /* A run of like steps, which small steps in between do not break. */
@@ -78,7 +79,7 @@ static void print_line(const struct printer *printer, const struct line *line, i
     print(printer, FAINT, "%9.2f", to_ms(step->start_ns - start_ns));
     print(printer, STRONG, "%9.2f  ", to_ms(line->ns));
     print_actor(printer, &step->actor);
-    print(printer, PLAIN, "%*s  %-12s", width - actor_width(&step->actor), "", kind_name(step->kind));
+    print(printer, PLAIN, "%*s  %-12s", width - actor_width(&step->actor), "", kind_label(step->kind, step->state));
     if (line->text && !kind_is_active(step->kind))
         print(printer, PLAIN, "  %s%s", line->text, step->stack ? ", in" : "");
     if (step->stack) {
@@ -90,7 +91,8 @@ static void print_line(const struct printer *printer, const struct line *line, i
     if (step->is_pacing)
         print(printer, FAINT, "  [pacing]");
     if (step->has_waiter)
-        print(printer, FAINT, "  [%s waits on %s%s]", step->waiter.actor.name, wait_noun(step->waiter.wait),
+        print(printer, FAINT, "  [%s waits on %s%s]", step->waiter.actor.name,
+              step->waiter.state ? without_wait_prefix(step->waiter.state) : wait_noun(step->waiter.wait),
               step->waiter.inferred ? ", inferred" : "");
     end_line(printer);
 }
