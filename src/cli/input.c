@@ -1,12 +1,15 @@
 #include "cli/input.h"
 
 #include "capture/file_reader.h"
+#include "import/crit.h"
 #include "import/log.h"
 
 static bool read_into(struct analysis *analysis, struct source *source, bool is_log, struct error *error) {
     struct catalog *catalog = analysis_catalog(analysis);
     if (!source_fill(source, 1))
         return fail(error, "%s is empty", source->name);
+    if (is_crit(source))
+        return read_crit(source, catalog, analysis_add, analysis, error);
     return is_log ? read_log(source, catalog, analysis_add, analysis, analysis_log_summary(analysis), error)
                   : read_recording(source, catalog, analysis_add, analysis, error);
 }
@@ -18,7 +21,7 @@ struct analysis *analyse_file(const char *path, struct analysis_options options)
         say("%s", error.text);
         return NULL;
     }
-    options.is_log = !is_recording(&source);
+    options.is_log = !is_recording(&source) && !is_crit(&source);
     struct analysis *analysis = analysis_new(&options);
     bool was_read = read_into(analysis, &source, options.is_log, &error);
     source_close(&source);
