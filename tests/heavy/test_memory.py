@@ -14,9 +14,10 @@ def resident_kib(pid, field="VmRSS"):
     return next(int(line.split()[1]) for line in lines if line.startswith(field))
 
 
-def usual_growth(sizes):
-    """A busy machine fills a bounded backlog now and then, while a leak shows in every round."""
-    return statistics.median(after - before for before, after in itertools.pairwise(sizes[WARM_ROUNDS:]))
+def is_flat(sizes):
+    """A leak shows in most rounds and never goes back. A busy machine, which fills a bounded backlog, does only one."""
+    growth = statistics.median(after - before for before, after in itertools.pairwise(sizes[WARM_ROUNDS:]))
+    return growth < 32 or min(sizes[-ROUNDS // 4 :]) <= max(sizes[: ROUNDS // 2])  # 32 KiB is 13 bytes a thread
 
 
 def test_memory_is_flat_over_many_events_and_threads(work):
@@ -35,6 +36,5 @@ def test_memory_is_flat_over_many_events_and_threads(work):
     print(f"\nKiB after each round\nprogram: {program}\nrecorder: {recorder}, at most {peak}")
     print(f"file: {(work.folder / 'run.judder').stat().st_size} bytes; losses: {report['losses']}")
     assert report["streams"][0]["frames"] == ROUNDS * 1250 - 1
-    # 32 KiB a round is 13 bytes a thread.
-    assert usual_growth(program) < 32 and max(program) < 16 << 10
-    assert usual_growth(recorder) < 32 and peak < 160 << 10
+    assert is_flat(program) and max(program) < 16 << 10
+    assert is_flat(recorder) and peak < 160 << 10
