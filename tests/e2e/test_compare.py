@@ -1,7 +1,8 @@
-"""judder compare, on logs whose late frames are known."""
+"""judder compare, on logs whose late frames are known, and on recordings."""
 
 import itertools
 import json
+import re
 
 import pytest
 
@@ -47,3 +48,13 @@ def test_no_verdict(work):
     assert "frames of menu" in work.judder("compare", clean, clean, "--stream", "menu", status=2).stderr
     assert "absent.csv" in work.judder("compare", clean, "absent.csv", status=2).stderr
     assert "two files" in work.judder("compare", clean, status=2).stderr
+
+
+def test_recordings_name_the_new_cause(work):
+    game = work.build("versions.c", packages=["judder"])
+    work.record(game, flags=["--refresh", 100], output="old.judder")
+    work.record(game, "new", flags=["--refresh", 100], output="new.judder")
+    # The verdict is left open: a busy machine makes frames late too.
+    for files, status in ((["old.judder", "new.judder"], "new"), (["new.judder", "old.judder"], "gone")):
+        said = work.judder("compare", *files, status=None).stdout
+        assert re.search(rf"^  {status} .* slept in .*save_game", said, re.MULTILINE), said
