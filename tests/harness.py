@@ -58,7 +58,8 @@ class Workspace:
     def start(self, *command, env=None, **options):
         """Starts a command in a process group of its own, which is killed on the way out. None in `env` unsets."""
         environment = {**os.environ, "HOME": str(self.folder), "XDG_STATE_HOME": None, "SDL_VIDEODRIVER": "dummy"}
-        environment.update({"SDL_AUDIODRIVER": "dummy", **(env or {})})
+        # With no perf is the main case, and the same on every machine; tests of the other tiers unset this.
+        environment.update({"SDL_AUDIODRIVER": "dummy", "JUDDER_PERF": "0", **(env or {})})
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         with subprocess.Popen(
             [str(word) for word in command],

@@ -42,6 +42,7 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
     /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
     waiting->outer_kind = self->slot->wait_kind >= JD_WAIT_PRESENT ? self->slot->wait_kind : JD_WAIT_NONE;
     self->slot->wait_object = object;
+    self->slot->outer_kind = waiting->outer_kind;
     RELEASE(self->slot->wait_kind, kind);
     /* A mutex tells by itself whether it has waiters, and futex wakes are always recorded. */
     if (object && kind != JD_WAIT_MUTEX && kind != JD_WAIT_FUTEX) {

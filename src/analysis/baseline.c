@@ -31,12 +31,24 @@ void count_functions(struct map *map, uint64_t part, const struct stack *stack, 
     }
 }
 
-static bool can_pace(enum kind kind) {
-    return kind == KIND_SLEEP || kind == KIND_TIMEOUT || kind == KIND_IO || kind == KIND_PRESENT;
+/* A limiter may spin on the clock instead of sleeping. */
+static bool is_spinning(const struct step *step) {
+    for (const struct stack *stack = step_stack(step); step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
+        const char *function = stack->location->function;
+        if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") || strstr(function, "sched_yield"))
+            return true;
+    }
+    return false;
+}
+
+static bool can_pace(const struct step *step) {
+    return step->kind == KIND_SLEEP || step->kind == KIND_TIMEOUT || step->kind == KIND_IO || step->kind == KIND_PRESENT || is_spinning(step);
 }
 
 static uint64_t site_key(uint64_t part, const struct step *step) {
     const struct stack *stack = step->kind == KIND_PRESENT ? NULL : step_stack(step);
+    while (stack && location_is_system(stack->location))
+        stack = stack->caller;
     for (int depth = 0; stack && depth < SITE_DEPTH; depth++, stack = stack->caller)
         part = hash_mix(part, function_key(stack->location));
     return part;
@@ -79,7 +91,7 @@ void baseline_add(struct baseline *baseline, const struct walked_frame *frame) {
         uint64_t part = part_key(frame, step);
         add_ns(&baseline->ns, part, step_ns(step));
         count_functions(&baseline->ns, part, step_stack(step), step_ns(step));
-        if (can_pace(step->kind))
+        if (can_pace(step))
             add_site(baseline, part, step);
     }
 }
@@ -117,7 +129,7 @@ int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, con
 }
 
 bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step) {
-    if (!can_pace(step->kind) || step->kind == KIND_PRESENT)
+    if (!can_pace(step) || step->kind == KIND_PRESENT)
         return step->kind == KIND_PRESENT;
     /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. */
     if (!baseline->sites.count)

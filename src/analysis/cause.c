@@ -139,8 +139,8 @@ static void fill_zones(struct cause *cause, const struct walked_frame *frame, co
 
 /* Only some of a run of short waits carry a name. */
 static const char *text_of(const charge_array *charges, const struct stretch *typical) {
-    if (!typical || typical->text || kind_is_active(typical->kind))
-        return typical && !kind_is_active(typical->kind) ? typical->text : NULL;
+    if (!typical || typical->text)
+        return typical ? typical->text : NULL;
     ARRAY_EACH (charge, *charges) {
         const struct stretch *other = charge->step->stretch;
         if (other && other->text && other->wait == typical->wait && other->object == typical->object)
@@ -172,6 +172,14 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     cause->unusual = culprit.unusual;
     cause->wait = !stretch ? JD_WAIT_NONE : stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
     cause->text = text_of(&charges, stretch);
+    if (cause->kind == KIND_WAKE_LATENCY)
+        cause->text = NULL;
+    if (stretch && !kind_is_active(cause->kind)) {
+        const struct event *call = stretch->event && stretch->event->type == EVENT_WAIT ? stretch->event : NULL;
+        cause->kernel_stack = stretch->kernel_stack;
+        cause->awaited = (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, stretch->object, stretch->peer_pid};
+        cause->peer.process = stretch->absence && cause->kind != KIND_CHILD ? stretch->absence->text : NULL;
+    }
     if (cause->kind == KIND_UNKNOWN)
         cause->missing = !stretch ? MISSING_RECORDS : stretch->wait ? MISSING_WAKER : MISSING_CALL;
     fill_via(cause, frame, step);

@@ -23,6 +23,22 @@ enum missing {
     MISSING_EXCESS,  /* nothing took longer than usual */
 };
 
+/* The wait that a cause was, as far as another process may have ended it. */
+struct awaited {
+    int64_t start_ns, end_ns;
+    uint64_t object;
+    uint32_t pid;
+};
+
+struct peer {
+    const char *process; /* null if there was none, or it is not known */
+    enum kind kind;      /* what it was doing; KIND_UNKNOWN if it was not recorded */
+    enum jd_wait wait;
+    const struct stack *stack;
+    const char *text;
+    int64_t ns;
+};
+
 struct cause {
     enum kind kind;
     enum missing missing;
@@ -31,8 +47,12 @@ struct cause {
     const struct stack *stack;
     uint64_t unusual;  /* as in struct culprit */
     enum jd_wait wait; /* the call that it was in, if any */
-    const char *text;  /* its file, peer or command; may be null */
+    const char *text;  /* its file, peer or command, or what held its CPU; may be null */
     const char *state; /* as its program declared it, or null */
+    const struct stack *kernel_stack; /* where it blocked; may be null */
+    const char *op; /* of the frame, where that says what the work was; may be null */
+    struct awaited awaited;
+    struct peer peer;
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */

@@ -47,7 +47,7 @@ static void put_in_pause(struct stretch *stretch, const struct event *pause, uin
     if (pause->thread == thread) {
         *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack, .text = pause->text};
     } else if (is_hidden && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP)) {
-        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, stretch->wait, stretch->stack, pause->text,
+        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .wait = stretch->wait, .stack = stretch->stack, .text = pause->text,
                                     .waker = pause->thread, .release_ns = stretch->end_ns, .wait_start_ns = stretch->start_ns, .inferred = true, .is_lock = true};
     }
 }
@@ -82,21 +82,34 @@ static const struct stack *stack_of_wait(struct samples *samples, const struct e
     return after ? after->stack : before ? before->stack : NULL;
 }
 
+/* Work inside a wrapped call has that call's stack, since samples may be blind to the kernel. */
 static bool is_work(const struct stretch *stretch) {
-    return kind_is_active(stretch->kind) && !stretch->event;
+    const struct event *call = stretch->enclosing_call;
+    return kind_is_active(stretch->kind) && !stretch->event && (!call || call->end_ns - call->start_ns < MARGIN_NS);
 }
 
-/* Work takes the nearest sample that no wait parts it from, else the nearest at all. */
-static void give_stacks_to_run(struct samples *samples, struct stretch *first, struct stretch *end) {
-    int64_t run_start_ns = first->start_ns;
-    int64_t run_end_ns = end[-1].end_ns;
-    for (struct stretch *stretch = first; stretch < end; stretch++) {
+static bool has_sample_in(struct samples *samples, const struct stretch *stretch) {
+    const struct event *before;
+    const struct event *after;
+    find_around(samples, JD_WAIT_NONE, stretch->start_ns + 1, &before, &after);
+    return after && after->end_ns <= stretch->end_ns;
+}
+
+/* Each moment of work takes the nearest sample that no wait parts it from, else the nearest at all. So a stretch is
+ * cut halfway between the samples in it. */
+static void add_sampled(stretch_array *pieces, struct samples *samples, struct stretch stretch, int64_t run_start_ns, int64_t run_end_ns) {
+    for (int64_t end_ns = stretch.end_ns; stretch.start_ns < end_ns; stretch.start_ns = stretch.end_ns) {
         const struct event *before;
         const struct event *after;
-        find_around(samples, JD_WAIT_NONE, stretch->end_ns, &before, &after);
-        bool before_is_closer = before && (!after || (after->end_ns > run_end_ns && before->end_ns > run_start_ns));
-        const struct event *sample = before_is_closer ? before : after;
-        stretch->stack = sample ? sample->stack : NULL;
+        find_around(samples, JD_WAIT_NONE, stretch.start_ns + 1, &before, &after);
+        bool before_is_near = before && before->end_ns > run_start_ns;
+        bool after_is_near = after && after->end_ns <= run_end_ns;
+        int64_t turn_ns = before_is_near && after_is_near ? before->end_ns + (after->end_ns - before->end_ns) / 2 : 0;
+        bool takes_before = before && (turn_ns ? stretch.start_ns < turn_ns : before_is_near || !after);
+        const struct event *sample = takes_before ? before : after;
+        stretch.stack = sample ? sample->stack : NULL;
+        stretch.end_ns = min_ns(end_ns, takes_before && turn_ns ? turn_ns : after ? after->end_ns : end_ns);
+        ARRAY_PUSH(*pieces, stretch);
     }
 }
 
@@ -118,19 +131,25 @@ static void give_stacks(stretch_array *stretches, const struct timeline *timelin
          index < all->count && all->items[index].end_ns <= end_ns + MARGIN_NS; index++)
         ARRAY_PUSH(samples.of[all->items[index].wait], &all->items[index]);
 
-    struct stretch *end = stretches->count ? stretches->items + stretches->count : stretches->items;
-    for (struct stretch *stretch = stretches->items; stretch < end;) {
-        struct stretch *first = stretch++;
-        if (is_work(first)) {
-            while (stretch < end && is_work(stretch) && !released_at(timeline, thread->serial, stretch->start_ns))
-                stretch++;
-            give_stacks_to_run(&samples, first, stretch);
-        }
-        if (!first->stack && first->event && first->event->type == EVENT_WAIT)
-            first->stack = stack_of_wait(&samples, first->event);
-        if (!first->stack && first->driver_call)
-            first->stack = stack_of_wait(&samples, first->driver_call);
+    stretch_array pieces = {0};
+    for (size_t first = 0, end = 0; first < stretches->count; first = end) {
+        struct stretch *stretch = &stretches->items[end++];
+        while (is_work(stretch) && end < stretches->count && is_work(&stretches->items[end]) &&
+               !released_at(timeline, thread->serial, stretches->items[end].start_ns))
+            end++;
+        const struct event *call = stretch->enclosing_call ? stretch->enclosing_call : stretch->event;
+        if (!is_work(stretch) && !stretch->stack && call && call->type == EVENT_WAIT)
+            stretch->stack = stack_of_wait(&samples, call);
+        if (!stretch->stack && stretch->driver_call)
+            stretch->stack = stack_of_wait(&samples, stretch->driver_call);
+        for (size_t index = first; index < end; index++)
+            if (is_work(stretch) || (stretch->enclosing_call && has_sample_in(&samples, stretch)))
+                add_sampled(&pieces, &samples, stretches->items[index], stretch->start_ns, stretches->items[end - 1].end_ns);
+            else
+                ARRAY_PUSH(pieces, *stretch);
     }
+    ARRAY_FREE(*stretches);
+    *stretches = pieces;
     for (size_t wait = 0; wait < JD_WAITS; wait++)
         ARRAY_FREE(samples.of[wait]);
 }

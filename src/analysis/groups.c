@@ -7,14 +7,18 @@ bool stack_matters(enum kind kind) {
     return kind != KIND_PREEMPTED && kind != KIND_STOPPED && kind != KIND_WAKE_LATENCY && kind != KIND_OVERSLEEP;
 }
 
+/* The workers of a pool differ only in a number, and which of them was slow is chance. */
+static bool same_pool(const struct actor *a, const struct actor *b) {
+    size_t stem = strcspn(a->name, "0123456789");
+    return a->routine == b->routine && (a->name == b->name || (a->routine && stem == strcspn(b->name, "0123456789") && !strncmp(a->name, b->name, stem)));
+}
+
+/* Of the waits on the way, the first tells the story: the rest vary from frame to frame. */
 static bool same_story(const struct cause *a, const struct cause *b) {
-    if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || a->via_count != b->via_count ||
-        actor_key(&a->actor) != actor_key(&b->actor))
+    if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || !a->via_count != !b->via_count || !same_pool(&a->actor, &b->actor))
         return false;
-    for (size_t index = 0; index < a->via_count; index++)
-        if (actor_key(&a->via[index].actor) != actor_key(&b->via[index].actor) ||
-            a->via[index].wait != b->via[index].wait || a->via[index].state != b->via[index].state)
-            return false;
+    if (a->via_count && (!same_pool(&a->via[0].actor, &b->via[0].actor) || a->via[0].wait != b->via[0].wait || a->via[0].state != b->via[0].state))
+        return false;
     return !stack_matters(a->kind) || a->wait == b->wait;
 }
 
@@ -63,6 +67,8 @@ static void cut_stack(struct cause *cause, uint32_t depth) {
 
 static void join(struct group *group, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
     uint32_t depth = shared_depth(group->cause.stack, cause->stack);
+    bool same_peer = group->cause.peer.process == cause->peer.process && group->cause.peer.kind == cause->peer.kind;
+    bool same_op = group->cause.op == cause->op;
     bool same_text = group->cause.text == cause->text;
     uint8_t zones = 0;
     while (zones < group->cause.zone_count && zones < cause->zone_count &&
@@ -76,6 +82,8 @@ static void join(struct group *group, const struct cause *cause, uint64_t frame_
     cut_stack(&group->cause, depth);
     group->cause.zone_count = zones;
     group->cause.text = same_text ? cause->text : NULL;
+    group->cause.peer.process = same_peer ? cause->peer.process : NULL;
+    group->cause.op = same_op ? cause->op : NULL;
     group->frames++;
     group->lost_ns = min_ns(group->lost_ns + lost_ns, TIME_MAX);
 }

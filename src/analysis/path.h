@@ -34,6 +34,7 @@ struct stretch {
     enum kind kind; /* for a wait that a thread ended: what it is if that thread cannot be followed */
     enum jd_wait wait;
     const struct stack *stack;
+    const struct stack *kernel_stack;
     const char *text;
     const char *state; /* as its program declared it, or null */
     uint64_t object;
@@ -41,6 +42,8 @@ struct stretch {
     const struct event *event;       /* the wait or the look that it comes from, or null */
     const struct event *driver_call; /* what it was blocked inside, or null */
 
+    const struct event *enclosing_call; /* a wrapped call in which it worked, or null */
+    const struct event *absence; /* perf's account of the block, which may know the waker; or null */
     uint32_t waker; /* the thread that ended it, or 0 */
     int64_t release_ns;
     int64_t wait_start_ns;

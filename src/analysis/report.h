@@ -81,6 +81,8 @@ struct stall {
     int64_t start_ns, dump_ns, end_ns;
     bool ended; /* by a present, rather than by the end of the stream */
     int64_t recorder_late_ns;
+    const char *pause;
+    bool handover;
     bool stopped; /* the whole process was */
     ARRAY(struct stall_thread) threads;
 };

@@ -178,6 +178,19 @@ static void link_wait(const struct scene *scene, uint32_t waiter, stretch_array 
         add_relock(scene, waiter, linked);
 }
 
+/* The kernel's word on who ended a block holds where no release was seen. A signal may wake a sleeper, but that is not
+ * what it waited for. */
+static void take_kernels_waker(struct stretch *wait, uint32_t waiter) {
+    const struct event *absence = wait->absence;
+    bool could_be_released = wait->kind == KIND_UNKNOWN || wait->kind == KIND_IO || wait->kind == KIND_PRESENT;
+    if (!absence || !absence->object || absence->object == waiter || !could_be_released || (wait->waker && !wait->inferred))
+        return;
+    wait->waker = (uint32_t)absence->object;
+    wait->release_ns = min_ns(absence->end_ns, wait->end_ns);
+    wait->inferred = false;
+    wait->is_lock = true;
+}
+
 static void link_thread(struct scene *scene, uint32_t serial, struct scene_thread *thread) {
     bool was_woken = false;
     ARRAY_EACH (state, thread->states) {
@@ -190,6 +203,7 @@ static void link_thread(struct scene *scene, uint32_t serial, struct scene_threa
                 link_seen_wait(scene, serial, &stretch);
             ARRAY_PUSH(thread->linked, stretch);
         }
+        take_kernels_waker(&ARRAY_LAST(thread->linked), serial);
         if (ARRAY_LAST(thread->linked).waker) {
             ARRAY_LAST(thread->linked).self_timed = false;
             was_woken = true;

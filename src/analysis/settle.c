@@ -1,9 +1,11 @@
 #include "analysis/state.h"
 
+#include "analysis/peer.h"
 #include "base/units.h"
 
 /* Events that end just after a frame, such as a zone around the present, still belong to it. */
 static const int64_t AFTER_FRAME_NS = 2 * MILLISECOND;
+static const int64_t PEERS_NS = 10 * SECOND;
 static const int64_t BEFORE_FRAME_NS = 50 * MILLISECOND;
 /* A stream that is silent for this long while another of its process presents is taken to be out of use. */
 static const int64_t ABANDONED_NS = 30 * SECOND;
@@ -38,6 +40,26 @@ static struct frame_to_explain prepare(struct stream *stream, const struct pendi
                                      hitch->expected_ns, unkept_ns(stream->analysis, hitch->start_ns, hitch->end_ns)};
 }
 
+/* Looks beyond the frame's own process, and at its ops. */
+static void complete_cause(const struct stream *stream, const struct pending_frame *pending, struct cause *cause) {
+    MAP_EACH (entry, stream->analysis->images) {
+        struct image *other = map_entry_pointer(entry);
+        if (other->id != stream->image && cause->awaited.end_ns) {
+            timeline_sort(&other->timeline);
+            find_peer(cause, &other->timeline);
+        }
+    }
+    cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
+}
+
+/* These two tell what a driver's own functions were for. */
+static const char *driver_op_of(const struct present *present) {
+    for (size_t index = 0; index < present->op_count; index++)
+        if (!strcmp(present->ops[index].name, "shader") || !strcmp(present->ops[index].name, "pipeline"))
+            return present->ops[index].name;
+    return NULL;
+}
+
 static void report_frame(struct stream *stream, const struct pending_frame *pending) {
     struct analysis *analysis = stream->analysis;
     struct hitch hitch = pending->hitch;
@@ -48,6 +70,7 @@ static void report_frame(struct stream *stream, const struct pending_frame *pend
         struct frame_to_explain frame = prepare(stream, pending);
         struct explanation *found = &analysis->scratch;
         explain_frame(&frame, &stream->baseline, found, was_asked_for ? &detail : NULL);
+        complete_cause(stream, pending, &found->cause);
         detail.has_detail = found->cause.missing != MISSING_DETAIL;
         if (is_hitch)
             groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
@@ -146,7 +169,7 @@ void take_verdict(void *context, const struct frame *frame) {
 
     struct pending_frame pending = {
         {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
-        frame->present.thread};
+        frame->present.thread, driver_op_of(&frame->present)};
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
         pending.hitch.ops =
@@ -190,10 +213,16 @@ void settle(struct analysis *analysis, int64_t time_ns) {
             analysis->active.items[active++] = *stream;
     analysis->active.count = active;
 
+    /* A frame may have waited for any other process. */
+    int64_t oldest_ns = time_ns;
+    MAP_EACH (entry, analysis->images)
+        oldest_ns = min_ns(oldest_ns, ((struct image *)map_entry_pointer(entry))->needed_from_ns);
+    oldest_ns = max_ns(oldest_ns, time_ns - PEERS_NS);
+
     ARRAY(struct image *) gone = {0};
     MAP_EACH (entry, analysis->images) {
         struct image *image = map_entry_pointer(entry);
-        int64_t from_ns = max_ns(0, min_ns(image->needed_from_ns, time_ns));
+        int64_t from_ns = max_ns(0, min_ns(image->needed_from_ns, oldest_ns));
         timeline_forget(&image->timeline, from_ns - BEFORE_FRAME_NS);
         while (image->timeline.event_count > MAX_IMAGE_EVENTS && time_ns - from_ns > SECOND) {
             from_ns += (time_ns - from_ns) / 4;

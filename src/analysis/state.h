@@ -16,6 +16,7 @@ struct image {
 struct pending_frame {
     struct hitch hitch;
     uint32_t presenter;
+    const char *driver_op;
 };
 
 struct stream {

@@ -11,7 +11,7 @@ static const int64_t RESOLUTION_NS = 250 * MICROSECOND;
 /* How long the state that one look found is taken to have lasted. */
 static const int64_t LOOK_NS = 2 * MILLISECOND;
 
-enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_LOOKS = 32 };
+enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_LOOKS = 32, FEW_BLOCKS = 6 };
 
 struct builder {
     stretch_array *stretches;
@@ -49,10 +49,43 @@ static enum kind kind_of_running(const struct event *usage) {
     return mostly_faults ? KIND_FAULTS : KIND_CPU;
 }
 
+/* ---- What perf adds ---- */
+
+/* The longest time off the CPU of that sort that overlaps the two times, or null. */
+static const struct event *longest_absence(const struct builder *builder, int64_t start_ns, int64_t end_ns, bool runnable) {
+    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    const struct event *longest = NULL;
+    for (size_t index = first_ending_after(absences, start_ns); index < absences->count && absences->items[index].start_ns < end_ns; index++) {
+        const struct event *absence = &absences->items[index];
+        if (!(absence->flags & SEEN_RUNNABLE) != runnable && (!longest || absence->end_ns - absence->start_ns > longest->end_ns - longest->start_ns))
+            longest = absence;
+    }
+    return longest;
+}
+
+static void add_absent(struct builder *builder, int64_t end_ns, struct stretch stretch) {
+    const struct event *absence = longest_absence(builder, builder->done_ns, end_ns, stretch.kind == KIND_PREEMPTED);
+    if (stretch.kind == KIND_PREEMPTED) {
+        stretch.text = absence ? absence->text : NULL;
+    } else if (absence) {
+        stretch.absence = absence;
+        stretch.kernel_stack = absence->stack;
+        stretch.peer_pid = stretch.kind == KIND_CHILD && stretch.peer_pid ? stretch.peer_pid : (uint32_t)absence->value;
+    }
+    add(builder, end_ns, stretch);
+}
+
 /* ---- Inside a wrapped call ---- */
 
 /* When the thread was seen to be awake, though it had not yet come back from the call; else the call's end. */
 static int64_t seen_awake_ns(const struct builder *builder, const struct event *wait) {
+    const struct event *blocked = longest_absence(builder, wait->start_ns, wait->end_ns, false);
+    const struct event *next = blocked ? blocked + 1 : NULL;
+    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    if (blocked && next < absences->items + absences->count && next->flags & SEEN_RUNNABLE && next->start_ns == blocked->end_ns &&
+        wait->end_ns - next->start_ns > RESOLUTION_NS && wait->end_ns - next->end_ns < RESOLUTION_NS)
+        return next->start_ns;
+
     const event_array *looks = &builder->thread->events[EVENT_SEEN];
     size_t index = first_ending_after(looks, max_ns(wait->start_ns, wait->end_ns - 3 * LOOK_NS));
     for (; index < looks->count && looks->items[index].start_ns < wait->end_ns; index++) {
@@ -82,12 +115,12 @@ static void add_blocked(struct builder *builder, int64_t end_ns, const struct ev
     int64_t awake_ns = stretch.kind == KIND_UNKNOWN ? end_ns : min_ns(end_ns, seen_awake_ns(builder, wait));
     if (stretch.kind == KIND_SLEEP) {
         awake_ns = min_ns(end_ns, max_ns(awake_ns, deadline_of(wait)));
-        add(builder, min_ns(awake_ns, deadline_of(wait)), stretch);
+        add_absent(builder, min_ns(awake_ns, deadline_of(wait)), stretch);
         stretch.kind = KIND_OVERSLEEP;
     }
-    add(builder, awake_ns, stretch);
+    add_absent(builder, awake_ns, stretch);
     stretch.kind = KIND_PREEMPTED;
-    add(builder, end_ns, stretch);
+    add_absent(builder, end_ns, stretch);
 }
 
 /* `cpu_ns` is the part of the usage's CPU time that fell inside the call. */
@@ -97,10 +130,10 @@ static void add_wait(struct builder *builder, int64_t end_ns, const struct event
     if (never_blocked && end_ns - builder->done_ns - cpu_ns < RESOLUTION_NS)
         cpu_ns = end_ns - builder->done_ns;
     if (usage && (never_blocked || cpu_ns > RESOLUTION_NS))
-        add_kind(builder, min_ns(end_ns, builder->done_ns + cpu_ns), kind_of_running(usage));
+        add(builder, min_ns(end_ns, builder->done_ns + cpu_ns), (struct stretch){.kind = kind_of_running(usage), .enclosing_call = wait});
     /* Without blocking, a thread may still have lost its CPU to the very thread that then released the object. */
     if (never_blocked)
-        add(builder, end_ns,
+        add_absent(builder, end_ns,
             (struct stretch){.kind = KIND_PREEMPTED,
                              .wait = wait->wait,
                              .object = wait->object,
@@ -183,10 +216,53 @@ static void add_hidden(struct builder *builder, int64_t end_ns, const struct eve
     add_kind(builder, end_ns, kind_of_running(usage));
 }
 
+static int64_t overlap_ns(const struct event *event, int64_t start_ns, int64_t end_ns) {
+    return max_ns(0, min_ns(event->end_ns, end_ns) - max_ns(event->start_ns, start_ns));
+}
+
+/* What a look saw of one block. Without a look, the kernel may still tell who ended it. */
+static struct stretch stretch_of_block(const struct builder *builder, const struct event *absence, const struct event *usage) {
+    const event_array *looks = &builder->thread->events[EVENT_SEEN];
+    size_t index = first_ending_after(looks, absence->start_ns);
+    while (index < looks->count && looks->items[index].flags & SEEN_RUNNABLE && looks->items[index].start_ns < absence->end_ns)
+        index++;
+    struct stretch stretch = {.kind = usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN};
+    if (index < looks->count && looks->items[index].start_ns < absence->end_ns)
+        stretch = stretch_of_look(&looks->items[index]);
+    stretch.wait_start_ns = absence->start_ns;
+    return stretch;
+}
+
+/* Returns false if perf's switches do not account for the time off the CPU: some were lost, or a hypervisor took it. */
+static bool add_switched(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t off_ns) {
+    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    size_t first = first_ending_after(absences, builder->done_ns);
+    size_t end = first;
+    size_t blocks = 0;
+    int64_t absent_ns = 0;
+    for (; end < absences->count && absences->items[end].start_ns < end_ns && absent_ns < TIME_MAX; end++) {
+        absent_ns += overlap_ns(&absences->items[end], builder->done_ns, end_ns);
+        blocks += !(absences->items[end].flags & SEEN_RUNNABLE);
+    }
+    /* Looks catch few of many short blocks, and are better taken as samples of them all. */
+    if (absent_ns < off_ns / 4 * 3 || blocks > FEW_BLOCKS)
+        return false;
+    for (size_t index = first; index < end; index++) {
+        const struct event *absence = &absences->items[index];
+        add_kind(builder, absence->start_ns, kind_of_running(usage));
+        add_absent(builder, min_ns(absence->end_ns, end_ns),
+                   absence->flags & SEEN_RUNNABLE ? (struct stretch){.kind = KIND_PREEMPTED} : stretch_of_block(builder, absence, usage));
+    }
+    add_kind(builder, end_ns, kind_of_running(usage));
+    return true;
+}
+
 static void add_run(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns, size_t waits) {
     int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
     if (off_ns < RESOLUTION_NS) {
         add_kind(builder, end_ns, kind_of_running(usage));
+    } else if (add_switched(builder, end_ns, usage, off_ns)) {
+        return;
     } else if (!usage->counts[USAGE_BLOCKS]) {
         add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
         add_kind(builder, end_ns, kind_of_running(usage));

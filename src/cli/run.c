@@ -26,6 +26,7 @@ static void read_options(struct run *run, int count, char **words) {
         RECORDING_FLAGS(run->recording),
         {"frame-at", 0, VALUE_TEXT, &options->frame_symbol, "SYMBOL", .help = "count each call of this library function as a frame"},
         {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N", "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
+        {"no-perf", 0, VALUE_NONE, &options->without_perf, .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
         {"detach", 0, VALUE_NONE, &run->recording.detach, .help = "let the program keep this process id, with the recorder beside it"},
         {0},
     };
@@ -36,6 +37,8 @@ static void read_options(struct run *run, int count, char **words) {
         refuse_usage(&RUN_COMMAND, "--frame-at takes a symbol of under %d bytes", JD_SYMBOL_BYTES);
     options->sample_hz = (uint32_t)sample_hz;
     options->clock = best_clock();
+    const char *perf = getenv("JUDDER_PERF");
+    options->without_perf |= perf && !strcmp(perf, "0");
 }
 
 static int refuse_to_start(const char *program, int cause) {

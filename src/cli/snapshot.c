@@ -30,7 +30,7 @@ static json_t *load(const char *path, struct error *error) {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe must not hold up the open */
     if (fd < 0) {
         fail(error, "cannot read %s: %s%s", path, strerror(errno),
-             errno == ENOENT ? "; judder run writes it when given --stats or --stats-file" : "");
+             errno == ENOENT ? "; judder run writes it when given --stats-in-ram or --stats-file" : "");
         return NULL;
     }
     json_t *root = NULL;

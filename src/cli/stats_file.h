@@ -25,7 +25,7 @@ struct stats_file {
 
 // clang-format off
 #define STATS_FLAGS(stats)                                                                                             \
-    {"stats", 0, VALUE_NONE, &(stats).wanted, .help = "keep counts for judder soak in " USUAL_STATS_PATH},             \
+    {"stats-in-ram", 0, VALUE_NONE, &(stats).wanted, .help = "keep counts for judder soak in " USUAL_STATS_PATH},             \
     {"stats-file", 0, VALUE_TEXT, &(stats).path, "FILE", .help = "keep them in FILE instead"},                         \
     {"stats-every", 0, VALUE_DURATION, &(stats).every_ns, "TIME", "replace that file this often (10s)", 100e6, 3600e9}
 // clang-format on

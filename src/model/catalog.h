@@ -6,6 +6,8 @@
 #include "base/arena.h"
 #include "base/names.h"
 
+#define KERNEL_MODULE "[kernel]"
+
 enum { STACK_MAX_DEPTH = 256 };
 
 /* Every string is the catalog's own, and "" when not known. */
@@ -57,7 +59,7 @@ void catalog_free(struct catalog *catalog);
 /* Equal for any two places in one function. */
 uint64_t function_key(const struct location *location);
 
-/* Whether the code is part of the C or C++ runtime, and so says little about the program. */
+/* Whether the code is part of the kernel or the C or C++ runtime, and so says little about the program. */
 bool location_is_system(const struct location *location);
 
 /* What follows the last slash. */

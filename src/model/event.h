@@ -18,12 +18,15 @@ enum event_type {
     /* A state that its program declared: see model/declared.h. `text` is the name and `flags` the nature. In a wait,
      * `object` is the thread that woke it, or 0, and `value` how long before the end that was. */
     EVENT_DECLARED,
+    /* Off its CPU, by perf: runnable, with `text` naming what held the CPU; or blocked, with its kernel stack, and woken
+     * by the thread `object` or by the process `value`, which `text` names. */
+    EVENT_OFF_CPU,
     EVENT_TYPES,
 };
 
 enum usage_count { USAGE_MINOR_FAULTS, USAGE_MAJOR_FAULTS, USAGE_BLOCKS, USAGE_PREEMPTIONS, USAGE_COUNTS };
 
-/* Beside enum jd_wait_flag, for EVENT_SEEN. */
+/* Beside enum jd_wait_flag, for EVENT_SEEN and EVENT_OFF_CPU. */
 enum seen_flag {
     SEEN_RUNNABLE = 1, /* on a CPU, or waiting for one */
     SEEN_FAULTING = 2, /* blocked outside any system call */

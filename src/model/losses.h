@@ -23,6 +23,7 @@ enum loss {
     LOSS_STREAMS,
     LOSS_BACKLOG,
     LOSS_DAMAGED_CHUNKS,
+    LOSS_PERF,
     LOSSES,
 };
 

@@ -2,7 +2,7 @@
 
 #include "model/declared.h"
 
-enum { BRIEF_FRAMES = 3 };
+enum { BRIEF_FRAMES = 3, MOST_WAITS_TOLD = 2 };
 
 void print_actor(const struct printer *printer, const struct actor *actor) {
     print(printer, THREAD, "%s", actor->name);
@@ -18,8 +18,7 @@ static void print_place(const struct printer *printer, const struct location *lo
 /* Marks the innermost frame, and then those that on-time frames do not have; failing that, the next ones out. Of the
  * C library's frames, only the one that the program called says anything to its author. */
 static size_t choose_frames(const struct stack *stack, uint64_t unusual, const struct stack **chosen) {
-    for (; stack->caller && location_is_system(stack->location) && location_is_system(stack->caller->location);
-         unusual >>= 1)
+    for (; stack->caller && location_is_system(stack->location) && (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE)); unusual >>= 1)
         stack = stack->caller;
     size_t count = 0;
     chosen[count++] = stack;
@@ -28,6 +27,13 @@ static size_t choose_frames(const struct stack *stack, uint64_t unusual, const s
         if ((!outer_unusual || outer_unusual & 1) && !location_is_system(stack->location) &&
             stack->location->function != chosen[count - 1]->location->function)
             chosen[count++] = stack;
+    /* A third frame inside one library, such as a driver, says less than the call that led into it. */
+    const char *module = chosen[0]->location->module;
+    if (count == BRIEF_FRAMES && chosen[count - 1]->location->module == module && strstr(base_name(module), ".so")) {
+        for (stack = chosen[count - 1]; stack && strstr(base_name(stack->location->module), ".so");)
+            stack = stack->caller;
+        chosen[count - 1] = stack ? stack : chosen[count - 1];
+    }
     return count;
 }
 
@@ -111,7 +117,7 @@ static void print_io(const struct printer *printer, const struct cause *cause) {
     const char *verb = cause->wait == JD_WAIT_READ    ? "waited to read"
                        : cause->wait == JD_WAIT_WRITE ? "waited to write"
                        : cause->wait == JD_WAIT_SYNC  ? "synced"
-                       : cause->wait == JD_WAIT_POLL  ? (cause->text ? "waited for" : "waited for input")
+                       : cause->wait == JD_WAIT_POLL  ? (cause->text ? "waited for" : "waited in poll")
                                                       : (cause->text ? "was blocked on" : "was blocked");
     print(printer, PLAIN, " %s%s", verb, cause->text ? " " : "");
     print(printer, STRONG, "%s", cause->text ? cause->text : "");
@@ -147,7 +153,8 @@ static const char *print_deed(const struct printer *printer, const struct cause 
         print(printer, PLAIN, " took page faults");
         return " in ";
     case KIND_PREEMPTED:
-        print(printer, PLAIN, " had no CPU");
+        print(printer, PLAIN, " had no CPU%s", cause->text ? ", having lost it to " : "");
+        print(printer, STRONG, "%s", cause->text ? cause->text : "");
         return NULL;
     case KIND_IO:
         print_io(printer, cause);
@@ -189,6 +196,27 @@ static const char *print_deed(const struct printer *printer, const struct cause 
     }
 }
 
+static void print_deed_and_stack(const struct printer *printer, const struct cause *cause) {
+    const char *link = cause->state ? print_declared(printer, cause) : print_deed(printer, cause);
+    if (link && cause->stack) {
+        print(printer, PLAIN, "%s", link);
+        print_brief_stack(printer, cause->stack, cause->unusual);
+    }
+}
+
+static void print_peer(const struct printer *printer, const struct cause *cause) {
+    const struct peer *peer = &cause->peer;
+    if (!peer->process || (cause->kind == KIND_CHILD && peer->kind == KIND_UNKNOWN))
+        return;
+    print(printer, PLAIN, peer->kind == KIND_UNKNOWN ? "; the process " : "; meanwhile the process ");
+    print(printer, THREAD, "%s", peer->process);
+    struct cause theirs = {.kind = peer->kind, .stack = peer->stack, .wait = peer->wait, .text = peer->text};
+    if (peer->kind == KIND_UNKNOWN)
+        print(printer, PLAIN, " ended the wait");
+    else
+        print_deed_and_stack(printer, &theirs);
+}
+
 void print_cause(const struct printer *printer, const struct cause *cause) {
     if (cause->kind == KIND_UNKNOWN)
         print(printer, WARNING, "unknown: ");
@@ -197,16 +225,21 @@ void print_cause(const struct printer *printer, const struct cause *cause) {
         return;
     }
     print_actor(printer, cause->via_count ? &cause->via[0].actor : &cause->actor);
-    for (size_t index = 0; index < cause->via_count; index++)
-        print_via(printer, &cause->via[index],
-                  index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
-    const char *link = cause->state ? print_declared(printer, cause) : print_deed(printer, cause);
-    if (link && cause->stack) {
-        print(printer, PLAIN, "%s", link);
-        print_brief_stack(printer, cause->stack, cause->unusual);
+    /* A long chain is told by its ends. judder report --frame has all of it. */
+    size_t told = cause->via_count > MOST_WAITS_TOLD ? 1 : cause->via_count;
+    for (size_t index = 0; index < told; index++)
+        print_via(printer, &cause->via[index], index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
+    if (told < cause->via_count) {
+        print(printer, PLAIN, " waited in turn for ");
+        print_actor(printer, &cause->actor);
+        print(printer, PLAIN, ", which");
     }
+    print_deed_and_stack(printer, cause);
+    if (cause->op)
+        print(printer, PLAIN, ", in a frame that built a %s", cause->op);
     for (size_t index = 0; index < cause->zone_count; index++)
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
+    print_peer(printer, cause);
 }
 
 const char *missing_advice(enum missing missing) {
@@ -215,7 +248,7 @@ const char *missing_advice(enum missing missing) {
                            "or --keep all to judder run.",
         [MISSING_RECORDS] =
             "A thread left no record because its records were lost, or because it had not yet come back from a call.",
-        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue.",
+        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder doctor says how to allow more.",
         [MISSING_WAKER] = "A wait is followed only if a thread of the same process ends it, through the C library or "
                           "in a way that can be inferred.",
         [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",

@@ -147,6 +147,7 @@ static void print_hint(const struct printer *printer, const struct report *repor
         const char *quote =
             path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./")] ? "'" : "";
         end_line(printer);
+        print_evidence(printer, report);
         print(printer, FAINT, "One frame step by step: judder report %s%s%s --frame %" PRIu64, quote, path, quote,
               (*stream)->groups.items[0].worst_frame);
         end_line(printer);

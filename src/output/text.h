@@ -18,6 +18,9 @@ void print_stream_name(const struct printer *printer, const struct report *repor
 /* What the user should know beside the figures: losses, processes that went unrecorded, a recording cut short. */
 void print_remarks(const struct printer *printer, const struct report *report);
 
+/* One line on what the causes rest on. */
+void print_evidence(const struct printer *printer, const struct report *report);
+
 /* Why there may have been no frame, and what to try. */
 void print_no_frames(const struct printer *printer, const struct report *report);
 

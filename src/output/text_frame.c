@@ -80,10 +80,12 @@ static void print_line(const struct printer *printer, const struct line *line, i
     print(printer, STRONG, "%9.2f  ", to_ms(line->ns));
     print_actor(printer, &step->actor);
     print(printer, PLAIN, "%*s  %-12s", width - actor_width(&step->actor), "", kind_label(step->kind, step->state));
-    if (line->text && !kind_is_active(step->kind))
+    if (line->text && step->kind == KIND_PREEMPTED)
+        print(printer, PLAIN, "  by %s%s", line->text, step->stack ? ", in" : "");
+    else if (line->text && !kind_is_active(step->kind))
         print(printer, PLAIN, "  %s%s", line->text, step->stack ? ", in" : "");
     if (step->stack) {
-        print(printer, PLAIN, line->text && !kind_is_active(step->kind) ? " " : "  ");
+        print(printer, PLAIN, line->text ? " " : "  ");
         print_brief_stack(printer, step->stack, 0);
     }
     if (line->count > 1 && !kind_is_active(step->kind))
@@ -99,7 +101,7 @@ static void print_line(const struct printer *printer, const struct line *line, i
 
 static void print_steps(const struct printer *printer, const struct frame_report *frame) {
     line_array lines = {0};
-    int64_t small_ns = (frame->frame.end_ns - frame->frame.start_ns) / SMALL_STEP_DIVISOR + 1;
+    int64_t small_ns = (frame->frame.end_ns - frame->frame.start_ns) / SMALL_STEP_DIVISOR + 10 * MICROSECOND;
     int64_t rest_ns;
     while (rest_ns = gather_lines(&lines, frame, small_ns), lines.count > MOST_LINES)
         small_ns *= 2;
@@ -164,7 +166,14 @@ void print_frame(const struct printer *printer, const struct report *report, con
     print(printer, STRONG, "Cause, %s more than usual: ", duration_words(cause->excess_ns).text);
     print_cause(printer, cause);
     end_line(printer);
+    print_whole_stack(printer, cause->kernel_stack, 4);
     print_whole_stack(printer, cause->stack, 4);
+    if (cause->peer.process && cause->peer.stack) {
+        print(printer, THREAD, "%s", cause->peer.process);
+        print(printer, PLAIN, " was in");
+        end_line(printer);
+        print_whole_stack(printer, cause->peer.stack, 4);
+    }
     for (size_t index = cause->via_count; index--;) {
         if (!cause->via[index].stack)
             continue;

@@ -21,7 +21,7 @@ static void print_state(const struct printer *printer, const struct stall *stall
     const struct stall_thread *holder = thread->holder ? thread_numbered(stall, thread->holder) : NULL;
     print_actor(printer, &thread->actor);
     if (thread->running) {
-        print(printer, PLAIN, " is running or ready to");
+        print(printer, PLAIN, " is at work");
     } else if (thread->wait == JD_WAIT_SLEEP) {
         print(printer, PLAIN, " sleeps");
     } else if (thread->wait == JD_WAIT_JOIN && holder) {
@@ -76,6 +76,14 @@ static void print_deadlocks(const struct printer *printer, const struct stall *s
     }
 }
 
+/* The workers of a pool wait in one place. */
+static bool has_idle_twin_before(const struct stall *stall, const struct stall_thread *thread, const struct stall_thread *const *chain, size_t count) {
+    for (const struct stall_thread *other = stall->threads.items; other < thread && !thread->running && !thread->holder; other++)
+        if (other->stack && other->stack == thread->stack && place_in(chain, count, other) == count)
+            return true;
+    return false;
+}
+
 void print_stall(const struct printer *printer, const struct stream_report *stream, const struct stall *stall) {
     print(printer, BAD, "%s has presented nothing for %s.", stream->name,
           duration_words(stall->dump_ns - stall->start_ns).text);
@@ -83,6 +91,10 @@ void print_stall(const struct printer *printer, const struct stream_report *stre
           stall->recorder_late_ns > STARVED_NS ? ", so the whole machine may be starved." : ".");
     if (stall->stopped)
         print(printer, PLAIN, " The process is stopped.");
+    if (stall->pause)
+        print(printer, PLAIN, " A pause (%s) ran in that time.", stall->pause);
+    if (stall->handover)
+        print(printer, PLAIN, " A handover is pending.");
     end_line(printer);
     print_deadlocks(printer, stall);
 
@@ -96,8 +108,13 @@ void print_stall(const struct printer *printer, const struct stream_report *stre
         print_whole_stack(printer, chain[index]->stack, 6);
     }
     size_t others = 0;
+    size_t idle = 0;
     ARRAY_EACH (thread, stall->threads) {
-        if (place_in(chain, count, thread) < count || (++others > MOST_IN_BRIEF && !thread->running))
+        if (place_in(chain, count, thread) < count)
+            continue;
+        bool is_twin = has_idle_twin_before(stall, thread, chain, count);
+        idle += is_twin;
+        if (is_twin || (++others > MOST_IN_BRIEF && !thread->running))
             continue;
         print(printer, PLAIN, "  ");
         print_state(printer, stall, thread);
@@ -105,6 +122,10 @@ void print_stall(const struct printer *printer, const struct stream_report *stre
             print(printer, PLAIN, ", in ");
             print_brief_stack(printer, thread->stack, 0);
         }
+        end_line(printer);
+    }
+    if (idle) {
+        print(printer, FAINT, "  and %s waiting just as one of those", counted_words(idle, "more thread").text);
         end_line(printer);
     }
     if (others > MOST_IN_BRIEF) {

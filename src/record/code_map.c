@@ -16,7 +16,7 @@ void code_library_start(struct code_library *library) {
     getrlimit(RLIMIT_NOFILE, &files);
     library->max_open = (size_t)(files.rlim_cur / 2);
     library->unwinder = unwinder_new();
-    library->scratch = allocate(raw_stack_size(MAX_FRAMES));
+    library->scratch = allocate(raw_stack_size(MAX_FRAMES + RAW_STACK_SPARE_FRAMES));
 }
 
 void code_library_free(struct code_library *library) {

@@ -6,6 +6,9 @@
 #include "record/clock.h"
 #include "record/rings.h"
 
+/* The scratch stack has room for this many frames more than unwinding gives. */
+enum { RAW_STACK_SPARE_FRAMES = 32 };
+
 /* The files of all recorded processes, each opened once, and the unwinder that knows them. */
 struct code_library {
     struct map binaries;

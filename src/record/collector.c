@@ -105,6 +105,9 @@ static void retire(struct collector *collector, size_t index) {
     struct live_image *image = collector->images.items[index];
     struct workbench *bench = &collector->bench;
     image_drain(image, bench, true);
+    if (image->streams.count)
+        scheduling_read(bench, monotonic_ns()); /* for its last frames */
+    scheduling_end_image(&bench->scheduling, image);
     int64_t now_ns = monotonic_ns();
     watchdog_rest(image, bench, now_ns);
     streams_end_all(image, bench, now_ns);
@@ -189,6 +192,7 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
         }
         next_ns = min_ns(next_ns, watchdog_check(image, bench, drained_ns, late_ns));
     }
+    scheduling_read(bench, now_ns);
     return bench->largest_haul > HURRY_BYTES ? min_ns(next_ns, now_ns + HURRIED_DRAIN_NS) : next_ns;
 }
 
@@ -224,6 +228,7 @@ void collector_free(struct collector *collector) {
     if (bench->batch)
         batch_free(bench->batch);
     code_library_free(&bench->library);
+    scheduling_free(&bench->scheduling);
     catalog_free(&bench->names);
     map_free(&bench->examined_programs);
     ARRAY_FREE(bench->haul.pieces);

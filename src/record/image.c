@@ -16,6 +16,7 @@ struct arrival {
     struct workbench *bench;
     struct slot_state *slot;
     const struct jd_record *record;
+    uint32_t slot_index;
     uint32_t thread;
     int64_t time_ns;
 };
@@ -30,6 +31,22 @@ void bench_add_event(struct workbench *bench, const struct event *event, const s
 void bench_add_note(struct workbench *bench, enum note_kind kind, const char *text) {
     batch_add(bench->batch,
               &(struct entry){ENTRY_NOTE, monotonic_ns(), .note = {kind, catalog_string(&bench->names, text)}}, NULL);
+}
+
+void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample, const struct raw_stack *stack) {
+    size_t size = raw_stack_size(stack->depth);
+    bench_add_event(bench, sample, stack);
+    slot->last_sample = memcpy(reallocate(slot->last_sample, 1, size), stack, size);
+    slot->last_sample_thread = sample->thread;
+}
+
+void image_add_open_zones(struct live_image *image, struct workbench *bench, int64_t time_ns) {
+    ARRAY_EACH (each, image->slots) {
+        const struct slot_state *slot = *each;
+        for (uint32_t depth = slot->zone_count < MAX_OPEN_ZONES ? slot->zone_count : MAX_OPEN_ZONES; depth--;)
+            bench_add_event(bench, &(struct event){min_ns(slot->zones[depth].start_ns, time_ns), time_ns, image->id, slot->writers[JD_LANE_PROGRAM], EVENT_ZONE,
+                                                   .value = depth, .text = image_site_name(image, bench, slot->zones[depth].site)}, NULL);
+    }
 }
 
 const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id) {
@@ -122,12 +139,20 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
     batch_add(bench->batch, &entry, batch_copy_stack(bench->batch, located));
 }
 
+static void note_occupant(const struct arrival *arrival, uint32_t slot, uint32_t serial, uint32_t tid) {
+    arrival->image->slots.items[slot]->tid = tid;
+    scheduling_add_thread(&arrival->bench->scheduling, arrival->image, slot, serial, tid);
+}
+
 static void take_thread(const struct arrival *arrival) {
     const struct jd_record_thread *record = (const void *)arrival->record;
     add_thread(arrival, record->head.word, record->tid, record->name, record->routine);
+    if (record->head.word == arrival->thread)
+        note_occupant(arrival, arrival->slot_index, arrival->thread, record->tid);
 }
 
 static void take_thread_end(const struct arrival *arrival) {
+    scheduling_end_thread(&arrival->bench->scheduling, arrival->slot->tid);
     batch_add(
         arrival->bench->batch,
         &(struct entry){ENTRY_THREAD_END, arrival->time_ns, .thread = {arrival->image->id, arrival->thread, .tid = 0}},
@@ -182,13 +207,10 @@ static void take_stack(const struct arrival *arrival) {
     struct event event = event_for(arrival, EVENT_SAMPLE);
     event.wait = (uint8_t)record->head.word;
     event.value = record->cpu_ns;
-    bench_add_event(arrival->bench, &event, stack);
-    if (event.wait == JD_WAIT_NONE) {
-        struct slot_state *slot = arrival->slot;
-        slot->last_sample =
-            memcpy(reallocate(slot->last_sample, 1, raw_stack_size(stack->depth)), stack, raw_stack_size(stack->depth));
-        slot->last_sample_thread = arrival->thread;
-    }
+    if (event.wait == JD_WAIT_NONE)
+        image_add_sample(arrival->slot, arrival->bench, &event, stack);
+    else
+        bench_add_event(arrival->bench, &event, stack);
 }
 
 static void take_exec(const struct arrival *arrival) {
@@ -238,8 +260,10 @@ static void name_from_slot(const struct arrival *arrival, uint32_t slot) {
     char name[JD_THREAD_NAME_BYTES];
     memcpy(name, shared->name, sizeof name);
     uint32_t thread = SHARED_LOAD(shared->thread);
-    if (thread)
-        add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, 0);
+    if (!thread)
+        return;
+    add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, 0);
+    note_occupant(arrival, slot, thread, SHARED_LOAD(shared->tid));
 }
 
 static void note_loss(struct arrival *arrival, const struct piece *piece) {
@@ -255,7 +279,7 @@ static void note_loss(struct arrival *arrival, const struct piece *piece) {
 }
 
 static void take_piece(struct live_image *image, struct workbench *bench, const struct piece *piece, int64_t now_ns) {
-    struct arrival arrival = {image, bench, image->slots.items[piece->slot], .time_ns = now_ns};
+    struct arrival arrival = {image, bench, image->slots.items[piece->slot], .slot_index = piece->slot, .time_ns = now_ns};
     if (piece->thread)
         set_writer(arrival.slot, piece->lane, piece->thread);
     if (piece->lost && !image->began_earlier)

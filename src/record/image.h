@@ -3,6 +3,7 @@
 
 #include "model/losses.h"
 #include "record/code_map.h"
+#include "record/scheduling.h"
 
 enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
 
@@ -19,6 +20,7 @@ struct workbench {
     struct code_library library;
     struct catalog names; /* for text that outlives a batch */
     struct haul haul;
+    struct scheduling scheduling;
     struct batch *batch;
     bool shedding;          /* the keeper is behind, so events are dropped */
     bool shedding_presents; /* it is so far behind that presents are too */
@@ -50,6 +52,7 @@ struct slot_state {
         uint32_t site;
         int64_t start_ns;
     } zones[MAX_OPEN_ZONES];
+    uint32_t tid; /* of the last thread that began in it */
     uint32_t pause_depth;
     struct event pause; /* the outermost, while one is open */
     struct raw_stack *last_sample; /* for a stall dump of a thread that is running */
@@ -129,6 +132,12 @@ void image_free_state(struct live_image *image);
 
 /* "(unknown)" if the id leads nowhere. */
 const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id);
+
+/* Adds a sample of a thread at work, and keeps it for a stall dump. */
+void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample, const struct raw_stack *stack);
+
+/* Adds the zones that are still open, as far as they have got. */
+void image_add_open_zones(struct live_image *image, struct workbench *bench, int64_t time_ns);
 
 void bench_add_event(struct workbench *bench, const struct event *event, const struct raw_stack *stack);
 void bench_add_note(struct workbench *bench, enum note_kind kind, const char *text);

@@ -61,23 +61,28 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
     struct lookup lookup = {namer, address, .count = 0};
     look_up_safely(&lookup);
     const struct binary *binary = address->binary;
+    bool in_kernel = !binary && is_kernel_address(address->address);
+    const char *module = binary ? binary->path : in_kernel ? KERNEL_MODULE : "";
+    const char *kernel_function = in_kernel ? kernel_function_at(&namer->kernel, address->address, &lookup.frames->entry) : NULL;
+    if (kernel_function)
+        lookup.frames[0] = (struct source_frame){kernel_function, "", lookup.frames->entry, .named = true};
     char build_id[2 * BUILD_ID_MAX + 1] = "";
     for (size_t index = 0; binary && index < binary->build_id_size; index++)
         snprintf(build_id + 2 * index, 3, "%02x", binary->build_id[index]);
     struct place place = {*address, .count = 0};
     for (const struct source_frame *frame = lookup.frames; frame < lookup.frames + lookup.count; frame++) {
-        if (is_judders(binary ? binary->path : "", frame))
+        if (is_judders(module, frame))
             continue;
         struct location location = {catalog_string(catalog, frame->function),
                                     catalog_string(catalog, frame->file),
-                                    catalog_string(catalog, binary ? binary->path : ""),
+                                    catalog_string(catalog, module),
                                     catalog_string(catalog, build_id),
                                     address->address,
                                     frame->entry,
                                     frame->line,
                                     (frame->inlined ? LOCATION_INLINED : 0u) | (frame->named ? 0u : LOCATION_UNNAMED)};
         place.locations[place.count++] = catalog_location(catalog, &location);
-        place.is_start_up = location_is_system(&location);
+        place.is_start_up = !in_kernel && location_is_system(&location);
     }
     known =
         arena_copy(&namer->arena, &place, offsetof(struct place, locations) + place.count * sizeof *place.locations);
@@ -105,6 +110,7 @@ void namer_forget(struct namer *namer) {
 
 void namer_free(struct namer *namer) {
     namer_forget(namer);
+    kernel_symbols_free(&namer->kernel);
     if (namer->symbolizer)
         symbolizer_free(namer->symbolizer);
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "record/batch.h"
+#include "symbols/kernel.h"
 
 /* A zeroed one is ready. */
 struct namer {
     struct symbolizer *symbolizer;
     uint64_t debug_bytes; /* how much debug information it may hold; 0 for the symbolizer's default */
     bool without_debug_information;
+    struct kernel_symbols kernel;
     struct map places; /* by binary and address; they refer to one catalog */
     struct arena arena;
 };

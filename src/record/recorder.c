@@ -31,6 +31,7 @@ struct recorder {
     struct entry run;
     char command_line[NAME_MAX_BYTES];
     bool samples_are_unsafe;
+    struct perf perf;
     struct file_writer *file;
     struct analysis *analysis;
     const struct report *report;
@@ -51,7 +52,7 @@ struct recorder {
 };
 
 /* Older kernels check CPU timers in the timer interrupt, so the signal may find the thread on its way into a sleep. */
-static bool cpu_timers_are_harmless(void) {
+bool cpu_timers_are_harmless(void) {
     struct utsname system;
     char *at = system.release;
     if (uname(&system))
@@ -60,6 +61,12 @@ static bool cpu_timers_are_harmless(void) {
     long version = major * 100 + strtol(at + (*at == '.'), NULL, 10);
     return (!strcmp(system.machine, "x86_64") && version >= 510) ||
            (!strcmp(system.machine, "aarch64") && version >= 516);
+}
+
+static uint32_t evidence_of(const struct recorder *recorder) {
+    uint32_t powers = recorder->perf.powers;
+    return (recorder->options.attached ? 0u : EVIDENCE_AGENT) | (powers & PERF_SWITCHES ? EVIDENCE_SWITCHES : 0u) |
+           (powers & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) | (powers & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) | (powers & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
 }
 
 static void describe_run(struct recorder *recorder) {
@@ -71,8 +78,7 @@ static void describe_run(struct recorder *recorder) {
     clock_gettime(CLOCK_REALTIME, &today);
     recorder->run = (struct entry){ENTRY_RUN, recorder->clock.anchors[0].ns,
                                    .run = {recorder->command_line, JUDDER_VERSION,
-                                           (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), recorder->options.attached ? 0 : EVIDENCE_AGENT,
-                                           recorder->session->settings.sample_hz, recorder->options.watch.refresh_hz,
+                                           (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), evidence_of(recorder), recorder->samples_are_unsafe ? 0 : recorder->options.sample_hz, recorder->options.watch.refresh_hz,
                                            recorder->options.watch.long_pause_ns, 0}};
 }
 
@@ -81,17 +87,21 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     recorder->options = *options;
     recorder->session = session;
     tick_clock_start(&recorder->clock, options->clock);
-    recorder->samples_are_unsafe = options->sample_hz && !cpu_timers_are_harmless();
+    if (!options->attached && !options->without_perf)
+        perf_start(&recorder->perf, options->sample_hz);
+    bool by_perf = recorder->perf.powers & PERF_SAMPLES;
+    recorder->samples_are_unsafe = options->sample_hz && !by_perf && !cpu_timers_are_harmless();
     struct jd_settings *settings = &session->settings;
     settings->clock = recorder->clock.kind;
     settings->ticks_per_ms = (uint32_t)(1e6 / recorder->clock.ns_per_tick + 0.5);
-    settings->sample_hz = recorder->samples_are_unsafe ? 0 : options->sample_hz;
+    settings->sample_hz = recorder->samples_are_unsafe || by_perf ? 0 : options->sample_hz;
     snprintf(settings->frame_symbol, sizeof settings->frame_symbol, "%s",
              options->frame_symbol ? options->frame_symbol : "");
     describe_run(recorder);
 
     recorder->file = file_writer_new(options->output_fd, options->output_path, options->max_size, error);
     if (!recorder->file) {
+        perf_stop(&recorder->perf);
         free(recorder);
         return NULL;
     }
@@ -143,6 +153,7 @@ static void collect(void *context) {
     struct recorder *recorder = context;
     struct collector *collector = &recorder->collector;
     collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch);
+    collector->bench.scheduling.perf = recorder->perf.powers ? &recorder->perf : NULL;
     if (!recorder->options.attached)
         examine_program(&collector->bench, recorder->options.command[0]);
     if (recorder->samples_are_unsafe)
@@ -306,6 +317,7 @@ struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_stat
 void recorder_free(struct recorder *recorder) {
     if (recorder->collector_failed || recorder->keeper_failed)
         return;
+    perf_stop(&recorder->perf);
     keeper_free(&recorder->keeper);
     collector_free(&recorder->collector);
     if (recorder->analysis)

@@ -16,6 +16,7 @@ struct recorder_options {
     uint32_t sample_hz;
     enum jd_clock clock;
     struct watch_options watch;
+    bool without_perf;
     bool attached; /* the program was not started for this recording */
     struct frame_range keep;
     const char *frame_symbol; /* may be null */
@@ -25,6 +26,9 @@ struct recorder_options {
      * after analysis_finish. May be null. It gets the context of `analysis`. */
     void (*on_progress)(void *context, struct analysis *analysis, bool last);
 };
+
+/* Whether samples may come from a signal on this kernel. */
+bool cpu_timers_are_harmless(void);
 
 struct recorder;
 

@@ -30,14 +30,15 @@ struct look {
 struct occupant {
     uint32_t thread, tid;
     uint64_t handle, stack_top, wait_object;
-    enum jd_wait wait;
+    enum jd_wait wait, in_driver;
 };
 
 static struct occupant occupant_of(const struct live_image *image, size_t index) {
     const struct jd_slot *slot = &image->view.memory->slots[index];
     uint32_t wait = SHARED_LOAD(slot->wait_kind);
+    uint32_t outer = SHARED_LOAD(slot->outer_kind);
     return (struct occupant){SHARED_LOAD(slot->thread), SHARED_LOAD(slot->tid), slot->handle,
-                             slot->stack_top,           slot->wait_object,      wait < JD_WAITS ? wait : JD_WAIT_NONE};
+                             slot->stack_top,           slot->wait_object,      wait < JD_WAITS ? wait : JD_WAIT_NONE, wait_is_in_driver(wait) ? wait : wait && wait_is_in_driver(outer) ? outer : JD_WAIT_NONE};
 }
 
 static bool read_state(const struct look *look, size_t index, const struct occupant *occupant,
@@ -174,9 +175,24 @@ void watchdog_rest(struct live_image *image, struct workbench *bench, int64_t no
     if (!image->looking)
         return;
     image->looking = false;
+    image_add_open_zones(image, bench, now_ns);
     end_stop(image, bench, now_ns);
     ARRAY_EACH (slot, image->slots)
         hand_on(bench, &(*slot)->sighting);
+}
+
+static const char *pause_since(const struct live_image *image, int64_t time_ns) {
+    ARRAY_EACH (slot, image->slots)
+        if ((*slot)->pause_depth || (*slot)->pause.end_ns > time_ns)
+            return (*slot)->pause.text;
+    return NULL;
+}
+
+static bool has_pending_handover(const struct live_image *image) {
+    ARRAY_EACH (op, image->ops)
+        if (!strcmp(op->name, "handover"))
+            return true;
+    return false;
 }
 
 static void dump_stall(const struct look *look, const struct live_stream *stream, int64_t late_ns) {
@@ -189,6 +205,8 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
         if (!read_state(look, index, &occupant, &state))
             continue;
         struct entry entry = {ENTRY_STALL_THREAD, look->time_ns, .event = describe(look, &occupant, &state, text)};
+        if (occupant.in_driver && !state.runnable && !entry.event.value)
+            entry.event.wait = (uint8_t)occupant.in_driver;
         entry.event.text = text[0] ? arena_copy_text(&batch->arena, text, sizeof text) : NULL;
         const struct raw_stack *stack = !state.runnable ? stack_of_blocked(look, &occupant, &state)
                                         : slot->last_sample_thread == occupant.thread ? slot->last_sample
@@ -197,8 +215,7 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
     }
     batch_add(batch,
               &(struct entry){ENTRY_STALL, look->time_ns,
-                              .stall = {stream->id, stream->presenter, stream->last_time_ns, late_ns,
-                                        look->image->stopped_since_ns != 0}},
+                              .stall = {stream->id, stream->presenter, stream->last_time_ns, late_ns, pause_since(look->image, stream->last_ns), has_pending_handover(look->image), look->image->stopped_since_ns != 0}},
               NULL);
     batch->urgent = true;
 }
@@ -261,6 +278,9 @@ int64_t watchdog_check(struct live_image *image, struct workbench *bench, int64_
 
     ARRAY_EACH (stream, image->streams) {
         if (stream->closed_ns || !stream->moving || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
+            continue;
+        /* A window that is silent while another of its process goes on drawing is unused, not hung. */
+        if (latest_present_ns - stream->last_ns > bench->options.stall_ns / 2 + stream->period_ns)
             continue;
         if (now_ns >= stall_due_ns(stream, bench)) {
             dump_stall(&look, stream, late_ns);

@@ -83,6 +83,8 @@ struct jd_slot {
     uint64_t stack_top;   /* 0 if not known */
     uint64_t wait_object; /* of the wrapped call that it is in now */
     uint32_t wait_kind;   /* an enum jd_wait */
+    uint32_t outer_kind; /* the driver's call that this one is inside, if any */
+    uint32_t unused;
     uint32_t idle;        /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_lane lanes[JD_LANES];
@@ -161,5 +163,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 352 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 888,
+_Static_assert(sizeof(struct jd_header) == 352 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 896,
                "the layout must not depend on the compiler");

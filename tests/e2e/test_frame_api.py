@@ -41,8 +41,8 @@ def test_named_streams_have_their_own_rates_and_drops(work, announce):
     half, film = work.report()["streams"]
     assert (half["name"], half["refresh_hz"], half["refresh_given"]) == ("half", 200, True)
     assert (film["name"], film["frames"], film["totals"]["late_frames"]) == ("film", 99, 1)
-    assert film["video"]["dropped_frames"] == 1
-    assert film["video"]["mean_lateness_ms"] == pytest.approx(2)
+    assert film["totals"]["dropped_frames"] == 1
+    assert film["mean_lateness_ms"] == pytest.approx(2)
 
 
 def test_mistakes_are_refused_and_leave_errno_alone(work, announce):

@@ -1,0 +1,29 @@
+/* From perf's news to events: samples, and each time that a recorded thread was off its CPU, with who ended that. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/map.h"
+#include "perf/perf.h"
+
+struct live_image;
+struct workbench;
+
+/* A zeroed one, given its `perf`, is ready. */
+struct scheduling {
+    struct perf *perf; /* null with none */
+    struct map threads;  /* by tid */
+    ARRAY(uint32_t) ended[2];
+    ARRAY(struct turn) turns;
+    ARRAY(struct cpu_history) cpus;
+    struct arena frames;
+};
+
+/* Ties a thread id to a recorded thread, from now until that ends. */
+void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial, uint32_t tid);
+void scheduling_end_thread(struct scheduling *scheduling, uint32_t tid);
+void scheduling_end_image(struct scheduling *scheduling, const struct live_image *image);
+
+/* Every image must have been drained since `until_ns`, so that its threads are known. */
+void scheduling_read(struct workbench *bench, int64_t until_ns);
+
+void scheduling_free(struct scheduling *scheduling);
