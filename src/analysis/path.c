@@ -45,9 +45,9 @@ static void return_to(struct walk *walk, const struct link *link) {
 static void follow_wake(struct walk *walk, const struct stretch *wait) {
     map_put(&walk->left_at, walk->thread, (uint64_t)walk->time_ns + 1);
     /* Coming back to a thread on the way closes the loop: what it did then, it did for itself. */
-    const struct link *loop = link_at(walk, (int32_t)map_get(&walk->waiting, wait->waker) - 1);
-    if (loop) {
-        return_to(walk, loop);
+    uint64_t place = map_get(&walk->waiting, wait->waker);
+    if (place) {
+        return_to(walk, &walk->path->links.items[place - 1]);
         return;
     }
     const struct link *outer = link_at(walk, walk->link);
@@ -57,7 +57,7 @@ static void follow_wake(struct walk *walk, const struct stretch *wait) {
     walk->link = (int32_t)walk->path->links.count;
     if (wait->is_lock && (!expiring || wait->wait_start_ns > expiring->wait->wait_start_ns))
         added.expires = walk->link;
-    ARRAY_PUSH(walk->path->links, added);
+    ARRAY_PUSH(walk->path->links, added); // NOLINT(clang-analyzer-core.NullDereference)
     map_put(&walk->waiting, walk->thread, walk->path->links.count);
     walk->thread = wait->waker;
 }

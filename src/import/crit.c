@@ -98,7 +98,7 @@ static struct crit_thread *thread_at(const struct crit *crit, uint32_t handle) {
 
 /* A runtime may list only the threads that were alive when it wrote the file, so an event can bring a new one. */
 static bool note_thread(struct crit *crit, uint32_t handle) {
-    if (handle == HOST || thread_at(crit, handle))
+    if (handle == HOST || map_get(&crit->serials, handle))
         return true;
     if (crit->threads.count == CRIT_MAX_THREADS)
         return fail(crit->error, "%s has more than %d threads", crit->source->name, CRIT_MAX_THREADS);

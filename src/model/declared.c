@@ -58,10 +58,9 @@ void declared_enter(const struct span_writer *writer, struct declared_thread *th
 
 void declared_wake(const struct span_writer *writer, struct declared_thread *thread, int64_t time_ns,
                    struct declared_thread *waker) {
-    if (thread->state.nature != NATURE_WAITS || waker == thread)
+    if (thread->state.nature != NATURE_WAITS || !waker || waker == thread)
         return;
-    if (waker)
-        declared_flush(writer, waker, time_ns);
-    thread->waker = waker ? waker->serial : 0;
+    declared_flush(writer, waker, time_ns);
+    thread->waker = waker->serial;
     thread->woken_ns = max_ns(time_ns, thread->entered_ns);
 }

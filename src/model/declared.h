@@ -52,7 +52,7 @@ struct span_writer {
 void declared_enter(const struct span_writer *writer, struct declared_thread *thread, int64_t time_ns,
                     struct declared_state state, uint32_t carrier);
 
-/* A null `waker` is the host, which is no thread. */
+/* A null `waker` is the host, which is no thread and so leads the path nowhere. */
 void declared_wake(const struct span_writer *writer, struct declared_thread *thread, int64_t time_ns,
                    struct declared_thread *waker);
 
