@@ -5,3 +5,6 @@ target_link_libraries(stutter PRIVATE judder::judder judder_options Threads::Thr
 
 add_executable(scroller scroller.c)
 target_link_libraries(scroller PRIVATE judder::judder judder_options)
+
+add_executable(fibers fibers.c)
+target_link_libraries(fibers PRIVATE judder::judder judder_options)

@@ -37,7 +37,7 @@ struct jd_frame_info {
     int64_t blit_ns; /* spent copying the picture */
     int64_t wait_ns; /* spent blocked in the swap */
     uint32_t hold;   /* the refreshes that should have passed since the present before; 0 for 1 */
-    uint32_t reserved;
+    uint32_t fiber;  /* the one that presented; 0 for the calling thread */
 };
 
 /* The full form of jd_frame. */
@@ -71,6 +71,45 @@ JD_API int jd_set_fact(const char *key, const char *value);
  * -EAGAIN if it does not block or is not steady. Waits, and is as safe in a signal handler as `swap` is. */
 JD_API int jd_measure_refresh(void (*swap)(void *context), void *context, double seconds, double *hz);
 
+/* ---- Fibers: threads that the program schedules itself, such as jobs or an emulator's guests. See docs/path.md. ----
+ *
+ * A fiber is known by a handle that the program picks; calls for the handle 0 do nothing. Any thread may speak of any
+ * fiber, and calls take effect in the order in which they were made. None waits or allocates, and each is safe in a
+ * signal handler. With no recorder they have no effect. */
+
+enum jd_role { JD_ROLE_MAIN = 1, JD_ROLE_PRESENTER = 2 };
+
+enum jd_built_in_state {
+    JD_STATE_OFF,  /* not started, or suspended */
+    JD_STATE_RUN,  /* say this on the real thread that runs it, whose stacks it is then given */
+    JD_STATE_CORE, /* could run, but has no core */
+    JD_STATE_HOST, /* in a call to the host */
+    JD_STATE_SLEEP,
+    JD_STATE_WAIT_SYNC, /* this and the rest are waits, which a wake can end */
+    JD_STATE_WAIT_CV,
+    JD_STATE_WAIT_LOCK,
+    JD_STATE_WAIT_ADDR,
+};
+
+/* Names a fiber, or changes what was said of it. Reports show the first 63 bytes of the name, and the priority as it
+ * is. Up to 16,384 fibers may be alive at once. */
+JD_API void jd_fiber_name(uint32_t fiber, const char *name, int32_t priority, uint32_t roles);
+
+/* Comes after its last wake of another. The handle is then free for a new fiber. */
+JD_API void jd_fiber_end(uint32_t fiber);
+
+/* Returns a state of the program's own, the same for the same arguments. A wait is reported as "wait NAME". */
+JD_API uint32_t jd_declare_state(const char *name, int is_wait);
+
+/* The fiber is in this state from now on: an enum jd_built_in_state, or one that was declared. */
+JD_API void jd_fiber_state(uint32_t fiber, uint32_t state);
+
+/* `waker` ends the wait that `fiber` was said to be in. 0 is the host, which is no fiber: a timer, or a device. */
+JD_API void jd_fiber_wake(uint32_t fiber, uint32_t waker);
+
+/* As jd_frame, but the frame's path starts at this fiber. With 0, it is jd_frame. */
+JD_API void jd_fiber_frame(uint32_t fiber);
+
 /* ---- The recorder ---- */
 
 /* Starts `judder attach` on this process, with `flags`, a list that ends with a null, or null. Waits until it has
@@ -90,8 +129,8 @@ struct jd_totals {
 };
 
 /* A stream's totals since its recorder began, with every frame before this call. If jd_frame has not been called, a
- * null `stream` is the one with most frames. Waits for the recorder, usually under 20 ms, so keep it off the thread that
- * presents. -ENOTCONN with no recorder, -ETIMEDOUT after 2 s. Not safe in a signal handler. */
+ * null `stream` is the one with most frames. Waits for the recorder, usually under 20 ms, so keep it off the thread
+ * that presents. -ENOTCONN with no recorder, -ETIMEDOUT after 2 s. Not safe in a signal handler. */
 JD_API int jd_get_totals(const char *stream, struct jd_totals *totals);
 
 /* ---- Zones ---- */

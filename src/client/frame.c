@@ -25,8 +25,8 @@ int jd_frame_with(const struct jd_frame_info *given) {
     if (!given || given->size < sizeof given->size)
         return -EINVAL;
     memcpy(&info, given, given->size < sizeof info ? given->size : sizeof info);
-    if (info.hold > MAX_HOLD || info.flags & ~(uint32_t)(JD_FRAME_STATIC | JD_FRAME_DROPPED) || !is_time(info.time_ns) ||
-        !is_time(info.due_ns) || !is_time(info.blit_ns) || !is_time(info.wait_ns))
+    if (info.hold > MAX_HOLD || info.flags & ~(uint32_t)(JD_FRAME_STATIC | JD_FRAME_DROPPED) ||
+        !is_time(info.time_ns) || !is_time(info.due_ns) || !is_time(info.blit_ns) || !is_time(info.wait_ns))
         return -EINVAL;
     uint32_t key = jd_stream_key(info.stream);
     if (!key && info.stream && *info.stream)
@@ -34,6 +34,7 @@ int jd_frame_with(const struct jd_frame_info *given) {
     announce(&(struct jd_record_present){.head.word = info.flags,
                                          .key = key,
                                          .source = JD_SOURCE_API,
+                                         .fiber = info.fiber,
                                          .hold = info.hold ? info.hold : 1,
                                          .blit_ns = (uint64_t)info.blit_ns,
                                          .wait_ns = (uint64_t)info.wait_ns,

@@ -5,10 +5,11 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/fibers.h"
 #include "record/marks.h"
 #include "record/peers.h"
+#include "record/priorities.h"
 #include "record/programs.h"
-
 
 /* One record, with where it came from. */
 struct arrival {
@@ -237,6 +238,10 @@ static const struct {
     [JD_RECORD_MOTION] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_FACT] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_QUESTION] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_NAME] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_END] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_STATE] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_WAKE] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},
     [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
@@ -274,6 +279,7 @@ static void note_loss(struct arrival *arrival, const struct piece *piece) {
         arrival->slot->zone_count = 0;
     if (piece->lane == JD_LANE_WAITS) {
         arrival->slot->pause_depth = 0;
+        arrival->image->fibers.lost_until_ns = arrival->time_ns;
         name_from_slot(arrival, piece->slot);
     }
 }
@@ -349,6 +355,7 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     haul->corrupt = 0;
     take_header(image, bench);
     image->began_earlier = false;
+    priorities_check(image, bench, began_ns);
     marks_take(image, bench, last ? TIME_MAX : began_ns);
 }
 
@@ -366,5 +373,6 @@ void image_free_state(struct live_image *image) {
     ARRAY_FREE(image->streams);
     code_map_free(&image->code);
     map_free(&image->sites);
+    fibers_free(&image->fibers);
     map_free(&image->stated);
 }

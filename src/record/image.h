@@ -43,6 +43,12 @@ struct sighting {
     char text[256];
 };
 
+struct known_priority {
+    uint32_t thread;
+    struct priority priority;
+    int64_t checked_ns;
+};
+
 struct slot_state {
     struct lane_cursor cursors[JD_LANES];
     uint32_t writers[JD_LANES];
@@ -54,12 +60,13 @@ struct slot_state {
     } zones[MAX_OPEN_ZONES];
     uint32_t tid; /* of the last thread that began in it */
     uint32_t pause_depth;
-    struct event pause; /* the outermost, while one is open */
+    struct event pause;            /* the outermost, while one is open */
     struct raw_stack *last_sample; /* for a stall dump of a thread that is running */
     uint32_t last_sample_thread;
     uint32_t watched_thread;
     int watch_fd; /* its /proc file, or -1 */
     struct sighting sighting;
+    struct known_priority priority;
 };
 
 struct live_stream {
@@ -71,7 +78,7 @@ struct live_stream {
     int64_t last_ns;      /* when its last present was recorded */
     int64_t last_time_ns; /* and that present's own time */
     int64_t awake_ns;     /* when it was last seen idle, or set moving */
-    int64_t closed_ns; /* when its window went; 0 while it is open */
+    int64_t closed_ns;    /* when its window went; 0 while it is open */
     bool moving, dumped;
     bool resting; /* the program has said that nothing moves */
     bool rested;  /* at some time since the last present */
@@ -96,6 +103,12 @@ struct mark {
     };
 };
 
+struct fibers {
+    struct map by_handle; /* the live ones */
+    uint32_t count;
+    int64_t lost_until_ns; /* records about them from before this may be missing */
+};
+
 struct live_image {
     uint32_t id, pid;
     const char *name;
@@ -112,6 +125,7 @@ struct live_image {
     struct code_map code;
     struct map sites; /* names by id */
     ARRAY(struct slot_state *) slots;
+    struct fibers fibers;
 
     ARRAY(struct mark) marks;
     uint64_t mark_count;

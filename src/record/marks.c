@@ -1,6 +1,7 @@
 #include "record/marks.h"
 
 #include "base/units.h"
+#include "record/fibers.h"
 #include "record/streams.h"
 
 static size_t place_of_op(const struct live_image *image, const char *name) {
@@ -27,7 +28,8 @@ static void withdraw_op(struct live_image *image, const char *name) {
 }
 
 static void take_fact(struct live_image *image, struct workbench *bench, const struct mark *mark) {
-    struct fact_entry fact = {image_site_name(image, bench, mark->head.word), image_site_name(image, bench, (uint32_t)mark->object.object)};
+    struct fact_entry fact = {image_site_name(image, bench, mark->head.word),
+                              image_site_name(image, bench, (uint32_t)mark->object.object)};
     batch_add(bench->batch, &(struct entry){ENTRY_FACT, mark->time_ns, .fact = fact}, NULL);
 }
 
@@ -45,6 +47,12 @@ static void take(struct live_image *image, struct workbench *bench, const struct
     case JD_RECORD_FACT:
         take_fact(image, bench, mark);
         break;
+    case JD_RECORD_FIBER_NAME:
+    case JD_RECORD_FIBER_END:
+    case JD_RECORD_FIBER_STATE:
+    case JD_RECORD_FIBER_WAKE:
+        fibers_take(image, bench, mark);
+        break;
     default:
         streams_take(image, bench, mark);
     }
@@ -53,7 +61,8 @@ static void take(struct live_image *image, struct workbench *bench, const struct
 static int by_time(const void *a, const void *b) {
     const struct mark *first = a;
     const struct mark *second = b;
-    return first->time_ns != second->time_ns ? COMPARE(first->time_ns, second->time_ns) : COMPARE(first->order, second->order);
+    return first->time_ns != second->time_ns ? COMPARE(first->time_ns, second->time_ns)
+                                             : COMPARE(first->order, second->order);
 }
 
 void marks_take(struct live_image *image, struct workbench *bench, int64_t until_ns) {

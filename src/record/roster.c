@@ -4,11 +4,12 @@
 
 /* More than can be alive: reached only if the records of threads' ends were lost. */
 enum { MAX_THREADS = 1 << 15 };
+enum { LONGEST_NAME = 63 };
 
 struct member {
     struct entry entry;
     uint32_t written_in; /* 1 + the last segment that names it */
-    char name[JD_THREAD_NAME_BYTES + 1];
+    char name[LONGEST_NAME + 1];
     struct raw_stack *routine;
 };
 
@@ -54,8 +55,19 @@ static void update_thread(struct roster *roster, struct scribe *scribe, const st
     /* One thread may name another, so the records can come in either order. */
     if (item->entry.time_ns < member->entry.time_ns)
         return;
+    struct priority priority = thread->priority.scale ? thread->priority : member->entry.thread.priority;
     member->entry = item->entry;
-    member->entry.thread.name = strncpy(member->name, thread->name, JD_THREAD_NAME_BYTES);
+    member->entry.thread.priority = priority;
+    member->entry.thread.name = strncpy(member->name, thread->name, LONGEST_NAME);
+    if (member->written_in == scribe->segment + 1)
+        scribe_write(scribe, &member->entry, member->routine);
+}
+
+static void update_priority(struct roster *roster, struct scribe *scribe, const struct thread_entry *thread) {
+    struct member *member = map_get_pointer(&roster->threads, thread_key(thread->image, thread->serial));
+    if (!member)
+        return;
+    member->entry.thread.priority = thread->priority;
     if (member->written_in == scribe->segment + 1)
         scribe_write(scribe, &member->entry, member->routine);
 }
@@ -71,6 +83,8 @@ void roster_update(struct roster *roster, struct scribe *scribe, const struct it
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_IMAGE) {
         member_for(&roster->images, entry->image.id)->entry = *entry;
+    } else if (entry->type == ENTRY_THREAD && !entry->thread.name) {
+        update_priority(roster, scribe, &entry->thread);
     } else if (entry->type == ENTRY_THREAD) {
         /* Starting afresh loses the names of older threads, which is better than growing without end. */
         if (roster->threads.count == MAX_THREADS) {

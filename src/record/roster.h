@@ -9,7 +9,7 @@ struct roster {
     ARRAY(struct entry) ended;
 };
 
-/* Takes an ENTRY_IMAGE, ENTRY_IMAGE_END, ENTRY_THREAD or ENTRY_THREAD_END. */
+/* Takes an ENTRY_IMAGE, ENTRY_IMAGE_END, ENTRY_THREAD or ENTRY_THREAD_END. A thread with no name gives a priority. */
 void roster_update(struct roster *roster, struct scribe *scribe, const struct item *item);
 
 /* Makes sure that the segment names the image and, unless `serial` is 0, the thread. */

@@ -4,6 +4,7 @@
 #include <judder.h>
 
 #include "base/units.h"
+#include "record/fibers.h"
 
 /* A window that is made this soon after another of its kind was closed is the same one, made anew. */
 static const int64_t REOPEN_NS = 5 * SECOND;
@@ -49,17 +50,21 @@ static struct live_stream *reopen(struct live_image *image, const struct mark *m
 
 void stream_tell_motion(struct workbench *bench, const struct live_stream *stream, bool moving, int64_t time_ns) {
     if (!bench->shedding_presents)
-        ARRAY_PUSH(bench->batch->requests, (struct request){moving ? REQUEST_MOVE : REQUEST_REST, bench->batch->items.count, time_ns, stream->id, .fd = -1});
+        ARRAY_PUSH(bench->batch->requests, (struct request){moving ? REQUEST_MOVE : REQUEST_REST,
+                                                            bench->batch->items.count, time_ns, stream->id, .fd = -1});
 }
 
 /* What was said of this stream by name, else of all streams, else `otherwise`. */
-static uint64_t stated_for(const struct live_image *image, const struct live_stream *stream, enum jd_record_type type, uint64_t otherwise) {
-    uint64_t stated = stream->source == JD_SOURCE_API ? map_get(&image->stated, (uint64_t)type << 32 | (uint32_t)stream->key) : 0;
+static uint64_t stated_for(const struct live_image *image, const struct live_stream *stream, enum jd_record_type type,
+                           uint64_t otherwise) {
+    uint64_t stated =
+        stream->source == JD_SOURCE_API ? map_get(&image->stated, (uint64_t)type << 32 | (uint32_t)stream->key) : 0;
     stated = stated ? stated : map_get(&image->stated, (uint64_t)type << 32);
     return stated ? stated - 1 : otherwise;
 }
 
-static void apply_statements(const struct live_image *image, struct workbench *bench, struct live_stream *stream, int64_t time_ns) {
+static void apply_statements(const struct live_image *image, struct workbench *bench, struct live_stream *stream,
+                             int64_t time_ns) {
     double hz = (double)stated_for(image, stream, JD_RECORD_REFRESH, 0) / JD_REFRESH_STEPS_PER_HZ;
     if (hz != stream->refresh_hz)
         batch_add(bench->batch, &(struct entry){ENTRY_REFRESH, time_ns, .refresh = {stream->id, hz}}, NULL);
@@ -76,7 +81,8 @@ static void apply_statements(const struct live_image *image, struct workbench *b
 
 static void take_statement(struct live_image *image, struct workbench *bench, const struct mark *mark) {
     if (image->stated.count < MAX_STATED)
-        map_put(&image->stated, (uint64_t)record_type(&mark->head) << 32 | mark->head.word, (uint64_t)(uint32_t)mark->object.object + 1);
+        map_put(&image->stated, (uint64_t)record_type(&mark->head) << 32 | mark->head.word,
+                (uint64_t)(uint32_t)mark->object.object + 1);
     ARRAY_EACH (stream, image->streams)
         apply_statements(image, bench, stream, mark->time_ns);
 }
@@ -93,8 +99,13 @@ static struct live_stream *open_new(struct live_image *image, struct workbench *
         end_stream(image, bench, oldest, mark->time_ns);
     }
     struct live_stream stream = {++bench->stream_count, mark->present.source, mark->present.key, .presents = 0};
-    const char *name = stream.source == JD_SOURCE_API && stream.key ? image_site_name(image, bench, (uint32_t)stream.key) : image->name;
-    batch_add(bench->batch, &(struct entry){ENTRY_STREAM, mark->time_ns, .stream = {stream.id, image->id, stream.source, name, .dropped = 0}}, NULL);
+    const char *name = stream.source == JD_SOURCE_API && stream.key
+                           ? image_site_name(image, bench, (uint32_t)stream.key)
+                           : image->name;
+    batch_add(bench->batch,
+              &(struct entry){ENTRY_STREAM, mark->time_ns,
+                              .stream = {stream.id, image->id, stream.source, name, .dropped = 0}},
+              NULL);
     apply_statements(image, bench, &stream, mark->time_ns);
     ARRAY_PUSH(image->streams, stream);
     return &ARRAY_LAST(image->streams);
@@ -121,9 +132,12 @@ static int64_t duration_of(uint64_t ns) {
 }
 
 /* A loop that paces itself in poll waits there for up to a period, and is not idle. */
-static bool was_idle(const struct workbench *bench, const struct live_stream *stream, const struct jd_record_present *record) {
+static bool was_idle(const struct workbench *bench, const struct live_stream *stream,
+                     const struct jd_record_present *record) {
     double given_hz = bench->options.refresh_hz ? bench->options.refresh_hz : stream->refresh_hz;
-    int64_t period_ns = given_hz ? (int64_t)(SECOND / given_hz) : stream->period_ns ? min_ns(stream->period_ns, SURELY_IDLE_NS) : SURELY_IDLE_NS;
+    int64_t period_ns = given_hz            ? (int64_t)(SECOND / given_hz)
+                        : stream->period_ns ? min_ns(stream->period_ns, SURELY_IDLE_NS)
+                                            : SURELY_IDLE_NS;
     return bench->options.on_demand && duration_of(record->idle_ns) > period_ns * record->hold + period_ns / 4;
 }
 
@@ -144,12 +158,13 @@ static void take_present(struct live_image *image, struct workbench *bench, cons
         stream->dropped++;
         return;
     }
-    int64_t time_ns = max_ns(duration_of(record->time_ns) ? duration_of(record->time_ns) : mark->time_ns, stream->last_time_ns);
+    int64_t time_ns =
+        max_ns(duration_of(record->time_ns) ? duration_of(record->time_ns) : mark->time_ns, stream->last_time_ns);
     struct present present = {.time_ns = time_ns,
                               .blit_ns = duration_of(record->blit_ns),
                               .wait_ns = duration_of(record->wait_ns),
                               .hold = record->hold,
-                              .thread = mark->thread,
+                              .thread = fibers_take_present(image, bench, mark),
                               .dropped = stream->dropped,
                               .due_ns = duration_of(record->due_ns),
                               .moving = !(record->head.word & JD_FRAME_STATIC) && !stream->resting,
@@ -196,7 +211,8 @@ static void take_question(struct live_image *image, struct workbench *bench, con
     int fd = bench->shedding || batch->questions == MAX_QUESTIONS ? -1 : fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         return;
-    ARRAY_PUSH(batch->requests, (struct request){REQUEST_TOTALS, batch->items.count, mark->time_ns, asked ? asked->id : 0, (uint32_t)mark->object.object, fd});
+    ARRAY_PUSH(batch->requests, (struct request){REQUEST_TOTALS, batch->items.count, mark->time_ns,
+                                                 asked ? asked->id : 0, (uint32_t)mark->object.object, fd});
     batch->questions++;
 }
 

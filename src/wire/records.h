@@ -24,11 +24,17 @@ enum jd_record_type {
     JD_RECORD_OP_WITHDRAWN, /* the name's site */
     JD_RECORD_PAUSE_BEGIN,  /* the name's site; the generation */
     JD_RECORD_PAUSE_END,
-    JD_RECORD_REFRESH,  /* a stream's key; the rate, in steps */
-    JD_RECORD_MOTION,   /* a stream's key; whether it moves */
-    JD_RECORD_FACT,     /* the key's site; the value's */
-    JD_RECORD_QUESTION, /* a stream's key; the ticket that the answer must have */
+    JD_RECORD_REFRESH,     /* a stream's key; the rate, in steps */
+    JD_RECORD_MOTION,      /* a stream's key; whether it moves */
+    JD_RECORD_FACT,        /* the key's site; the value's */
+    JD_RECORD_QUESTION,    /* a stream's key; the ticket that the answer must have */
+    JD_RECORD_FIBER_NAME,  /* the handle; the priority in the high half, then the roles, then the name's site */
+    JD_RECORD_FIBER_END,   /* the handle */
+    JD_RECORD_FIBER_STATE, /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
+    JD_RECORD_FIBER_WAKE,  /* the handle; the waker's */
 };
+
+enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };
 
 struct jd_record {
     uint32_t type_and_size; /* the size is the high half */
@@ -69,6 +75,8 @@ struct jd_record_present {
     uint64_t blit_ns, wait_ns;
     uint64_t idle_ns;         /* spent in its event loop, waiting for input, since the present before */
     uint64_t time_ns, due_ns; /* as the program gave them, or 0 */
+    uint32_t fiber;           /* the handle of the one that presented, or 0 */
+    uint32_t unused;
 };
 
 enum { JD_REFRESH_STEPS_PER_HZ = 10000 };
