@@ -47,6 +47,56 @@ TEST(the_wait_for_the_next_refresh_is_the_effect) {
     assert_excess(hitch, 3);
 }
 
+static void spin_to_the_refresh(void) {
+    double now_ms = story.now_ms[GAME];
+    story_work(&story, GAME, STORY_PERIOD_MS - (double)((int)now_ms % STORY_PERIOD_MS), "clock_gettime<limit<main");
+    story_present(&story);
+}
+
+TEST(a_limiter_that_spins_is_pacing_too) {
+    for (int frame = 0; frame < 100; frame++) {
+        story_work(&story, GAME, 14, "update<main");
+        if (frame == 80)
+            story_wait(&story, GAME, 7, (struct event){.wait = JD_WAIT_READ}, "load<main");
+        spin_to_the_refresh();
+    }
+    assert_cause(story_hitch(&story), KIND_IO, "game", "load");
+}
+
+TEST(the_kernels_waker_is_followed_where_no_wrapper_saw_one) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
+    story_work(&story, LOADER, 60, "inflate<load");
+    story_work(&story, PHYSICS, 60, "step");
+    story_event(&story, GAME, 42, (struct event){.type = EVENT_OFF_CPU, .object = LOADER});
+    story_usage(&story, GAME, 42, 0, 1, 0);
+    assert_cause(finish(2), KIND_CPU, "loader", "inflate");
+}
+
+static void wait_unseen_on_a_futex(void) {
+    story_event(&story, GAME, 41, (struct event){.type = EVENT_SEEN, .wait = JD_WAIT_FUTEX, .object = LOCK});
+    story_usage(&story, GAME, 42, 0, 1, 0);
+}
+
+TEST(the_one_busy_thread_is_inferred_to_be_the_waker) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[GAME];
+    story_work(&story, LOADER, 60, "inflate<load");
+    wait_unseen_on_a_futex();
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_CPU, "loader", "inflate");
+    assert_true(hitch->cause->via[0].inferred);
+}
+
+TEST(of_two_busy_threads_neither_is_guessed_to_be_the_waker) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
+    story_work(&story, LOADER, 60, "inflate<load");
+    story_work(&story, PHYSICS, 60, "step");
+    wait_unseen_on_a_futex();
+    assert_cause(finish(2), KIND_UNKNOWN, "game", NULL);
+}
+
 TEST(many_small_reads_outweigh_one_computation) {
     story_smooth(&story, 80, 2);
     story_work(&story, GAME, 12, "think<main");
@@ -226,6 +276,10 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(the_stack_is_where_the_excess_was_and_not_where_most_time_was),
         STORY(the_wait_for_the_next_refresh_is_the_effect),
+        STORY(a_limiter_that_spins_is_pacing_too),
+        STORY(the_kernels_waker_is_followed_where_no_wrapper_saw_one),
+        STORY(the_one_busy_thread_is_inferred_to_be_the_waker),
+        STORY(of_two_busy_threads_neither_is_guessed_to_be_the_waker),
         STORY(many_small_reads_outweigh_one_computation),
         STORY(a_read_that_never_blocked_is_cpu),
         STORY(the_path_follows_a_chain_of_waits),
