@@ -26,7 +26,8 @@ static int64_t now_ns(void) {
 }
 
 static void sleep_until(int64_t ns) {
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){ns / 1000000000, ns % 1000000000}, NULL)) {
+    while (
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){ns / 1000000000, ns % 1000000000}, NULL)) {
     }
 }
 
@@ -52,7 +53,10 @@ static void show(int offset) {
     int64_t copied_ns = now_ns();
     swap_on_vsync(NULL);
     int64_t shown_ns = now_ns();
-    jd_frame_with(&(struct jd_frame_info){.size = sizeof(struct jd_frame_info), .time_ns = shown_ns, .blit_ns = copied_ns - start_ns, .wait_ns = shown_ns - copied_ns});
+    jd_frame_with(&(struct jd_frame_info){.size = sizeof(struct jd_frame_info),
+                                          .time_ns = shown_ns,
+                                          .blit_ns = copied_ns - start_ns,
+                                          .wait_ns = shown_ns - copied_ns});
 }
 
 static void on_signal(int number) {
@@ -86,6 +90,7 @@ int main(int count, char **words) {
 
     struct jd_totals totals = {.size = sizeof totals};
     if (!jd_get_totals(NULL, &totals))
-        printf("%llu of %llu frames were late\n", (unsigned long long)totals.late_frames, (unsigned long long)totals.frames);
+        printf("%llu of %llu frames were late\n", (unsigned long long)totals.late_frames,
+               (unsigned long long)totals.frames);
     return 0;
 }

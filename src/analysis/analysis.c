@@ -200,7 +200,9 @@ static void add_stall(struct analysis *analysis, const struct entry *entry) {
                              entry->time_ns,
                              entry->time_ns,
                              .recorder_late_ns = entry->stall.recorder_late_ns,
-                             .pause = entry->stall.pause, .handover = entry->stall.handover, .stopped = entry->stall.stopped};
+                             .pause = entry->stall.pause,
+                             .handover = entry->stall.handover,
+                             .stopped = entry->stall.stopped};
         ARRAY_EACH (seen, analysis->stall_threads) {
             struct actor actor =
                 timeline_actor(&image_for(analysis, seen->image)->timeline, seen->thread, entry->time_ns);

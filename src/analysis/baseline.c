@@ -33,16 +33,19 @@ void count_functions(struct map *map, uint64_t part, const struct stack *stack, 
 
 /* A limiter may spin on the clock instead of sleeping. */
 static bool is_spinning(const struct step *step) {
-    for (const struct stack *stack = step_stack(step); step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
+    for (const struct stack *stack = step_stack(step);
+         step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
         const char *function = stack->location->function;
-        if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") || strstr(function, "sched_yield"))
+        if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") ||
+            strstr(function, "sched_yield"))
             return true;
     }
     return false;
 }
 
 static bool can_pace(const struct step *step) {
-    return step->kind == KIND_SLEEP || step->kind == KIND_TIMEOUT || step->kind == KIND_IO || step->kind == KIND_PRESENT || is_spinning(step);
+    return step->kind == KIND_SLEEP || step->kind == KIND_TIMEOUT || step->kind == KIND_IO ||
+           step->kind == KIND_PRESENT || is_spinning(step);
 }
 
 static uint64_t site_key(uint64_t part, const struct step *step) {

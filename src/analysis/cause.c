@@ -177,7 +177,8 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     if (stretch && !kind_is_active(cause->kind)) {
         const struct event *call = stretch->event && stretch->event->type == EVENT_WAIT ? stretch->event : NULL;
         cause->kernel_stack = stretch->kernel_stack;
-        cause->awaited = (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, stretch->object, stretch->peer_pid};
+        cause->awaited =
+            (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, stretch->object, stretch->peer_pid};
         cause->peer.process = stretch->absence && cause->kind != KIND_CHILD ? stretch->absence->text : NULL;
     }
     if (cause->kind == KIND_UNKNOWN)

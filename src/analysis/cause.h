@@ -45,12 +45,12 @@ struct cause {
     struct actor actor;
     int64_t excess_ns;
     const struct stack *stack;
-    uint64_t unusual;  /* as in struct culprit */
-    enum jd_wait wait; /* the call that it was in, if any */
-    const char *text;  /* its file, peer or command, or what held its CPU; may be null */
-    const char *state; /* as its program declared it, or null */
+    uint64_t unusual;                 /* as in struct culprit */
+    enum jd_wait wait;                /* the call that it was in, if any */
+    const char *text;                 /* its file, peer or command, or what held its CPU; may be null */
+    const char *state;                /* as its program declared it, or null */
     const struct stack *kernel_stack; /* where it blocked; may be null */
-    const char *op; /* of the frame, where that says what the work was; may be null */
+    const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct awaited awaited;
     struct peer peer;
     uint8_t via_count, zone_count;

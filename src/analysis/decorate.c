@@ -45,10 +45,20 @@ static void put_in_driver(struct stretch *stretch, const struct event *call, uin
 static void put_in_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
     bool is_hidden = !stretch->event || stretch->event->type == EVENT_SEEN;
     if (pause->thread == thread) {
-        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack, .text = pause->text};
+        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack,
+                                    .text = pause->text};
     } else if (is_hidden && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP)) {
-        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .wait = stretch->wait, .stack = stretch->stack, .text = pause->text,
-                                    .waker = pause->thread, .release_ns = stretch->end_ns, .wait_start_ns = stretch->start_ns, .inferred = true, .is_lock = true};
+        *stretch = (struct stretch){stretch->start_ns,
+                                    stretch->end_ns,
+                                    KIND_PAUSE,
+                                    .wait = stretch->wait,
+                                    .stack = stretch->stack,
+                                    .text = pause->text,
+                                    .waker = pause->thread,
+                                    .release_ns = stretch->end_ns,
+                                    .wait_start_ns = stretch->start_ns,
+                                    .inferred = true,
+                                    .is_lock = true};
     }
 }
 
@@ -97,7 +107,8 @@ static bool has_sample_in(struct samples *samples, const struct stretch *stretch
 
 /* Each moment of work takes the nearest sample that no wait parts it from, else the nearest at all. So a stretch is
  * cut halfway between the samples in it. */
-static void add_sampled(stretch_array *pieces, struct samples *samples, struct stretch stretch, int64_t run_start_ns, int64_t run_end_ns) {
+static void add_sampled(stretch_array *pieces, struct samples *samples, struct stretch stretch, int64_t run_start_ns,
+                        int64_t run_end_ns) {
     for (int64_t end_ns = stretch.end_ns; stretch.start_ns < end_ns; stretch.start_ns = stretch.end_ns) {
         const struct event *before;
         const struct event *after;
@@ -144,7 +155,8 @@ static void give_stacks(stretch_array *stretches, const struct timeline *timelin
             stretch->stack = stack_of_wait(&samples, stretch->driver_call);
         for (size_t index = first; index < end; index++)
             if (is_work(stretch) || (stretch->enclosing_call && has_sample_in(&samples, stretch)))
-                add_sampled(&pieces, &samples, stretches->items[index], stretch->start_ns, stretches->items[end - 1].end_ns);
+                add_sampled(&pieces, &samples, stretches->items[index], stretch->start_ns,
+                            stretches->items[end - 1].end_ns);
             else
                 ARRAY_PUSH(pieces, *stretch);
     }

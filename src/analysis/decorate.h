@@ -1,4 +1,5 @@
-/* Adds to a thread's stretches what overlaps them: stacks, calls into the driver, pauses, and stops of the whole process. */
+/* Adds to a thread's stretches what overlaps them: stacks, calls into the driver, pauses, and stops of the whole
+ * process. */
 #pragma once
 
 #include "analysis/states.h"

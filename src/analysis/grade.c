@@ -29,9 +29,8 @@ double trial_excess_pace(const struct trial *trial) {
 
 bool trial_ran_ahead(const struct trial *trial) {
     const struct totals *totals = trial->totals;
-    return trial_excess_pace(trial) > 0 ||
-           (totals->early_frames > totals->missed_refreshes &&
-            exceeds(totals->early_frames, totals->timed_frames, USUAL_MAX_LATE_PCT));
+    return trial_excess_pace(trial) > 0 || (totals->early_frames > totals->missed_refreshes &&
+                                            exceeds(totals->early_frames, totals->timed_frames, USUAL_MAX_LATE_PCT));
 }
 
 enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
@@ -54,8 +53,8 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
 
 struct trial trial_of_stream(const struct report *report, const struct stream_report *stream) {
     struct trial trial = {&stream->totals, stream->rate.change_count,
-                              .frame_hz = stream->rate.pacing == PACING_FREE ? totals_average_fps(&stream->totals)
-                                                                             : stream->rate.refresh_hz};
+                          .frame_hz = stream->rate.pacing == PACING_FREE ? totals_average_fps(&stream->totals)
+                                                                         : stream->rate.refresh_hz};
     for (const char *const *key = CEILING_FACTS; *key && !trial.ceiling_hz; key++) {
         const char *value = report_fact(report, *key);
         double hz = value ? strtod(value, NULL) : 0;

@@ -281,8 +281,10 @@ void judge_finish(struct judge *judge) {
     judge_advance(judge, NEVER);
 }
 
-#define OWN_COPY(array) \
-    ((array).items = (array).count ? memcpy(reallocate(NULL, (array).count, sizeof *(array).items), (array).items, (array).count * sizeof *(array).items) : NULL, \
+#define OWN_COPY(array)                                                                                            \
+    ((array).items = (array).count ? memcpy(reallocate(NULL, (array).count, sizeof *(array).items), (array).items, \
+                                            (array).count * sizeof *(array).items)                                 \
+                                   : NULL,                                                                         \
      (array).capacity = (array).count)
 
 void judge_peek(const struct judge *judge, frame_callback *on_frame, void *context, struct rate *rate) {

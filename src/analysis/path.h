@@ -43,8 +43,8 @@ struct stretch {
     const struct event *driver_call; /* what it was blocked inside, or null */
 
     const struct event *enclosing_call; /* a wrapped call in which it worked, or null */
-    const struct event *absence; /* perf's account of the block, which may know the waker; or null */
-    uint32_t waker; /* the thread that ended it, or 0 */
+    const struct event *absence;        /* perf's account of the block, which may know the waker; or null */
+    uint32_t waker;                     /* the thread that ended it, or 0 */
     int64_t release_ns;
     int64_t wait_start_ns;
     bool inferred;   /* the wake was not seen */

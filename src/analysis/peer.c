@@ -6,7 +6,8 @@
 /* Where the other process ended the wait: by a write to the pipe or socket, or by coming to its end. */
 static uint32_t ending_thread(const struct awaited *awaited, const struct timeline *other, int64_t *time_ns) {
     if (awaited->object & JD_OBJECT_SHARED) {
-        for (size_t index = first_ending_after(&other->releases, awaited->end_ns); index-- && other->releases.items[index].end_ns > awaited->start_ns;) {
+        for (size_t index = first_ending_after(&other->releases, awaited->end_ns);
+             index-- && other->releases.items[index].end_ns > awaited->start_ns;) {
             *time_ns = other->releases.items[index].end_ns;
             if (other->releases.items[index].object == awaited->object)
                 return other->releases.items[index].thread;
@@ -26,7 +27,9 @@ static uint32_t ending_thread(const struct awaited *awaited, const struct timeli
 void find_peer(struct cause *cause, const struct timeline *other) {
     const struct awaited *awaited = &cause->awaited;
     int64_t end_ns = 0;
-    uint32_t thread = other->name && (cause->kind == KIND_IO || cause->kind == KIND_CHILD) ? ending_thread(awaited, other, &end_ns) : 0;
+    uint32_t thread = other->name && (cause->kind == KIND_IO || cause->kind == KIND_CHILD)
+                          ? ending_thread(awaited, other, &end_ns)
+                          : 0;
     if (!thread)
         return;
     struct scene scene;

@@ -183,7 +183,8 @@ static void link_wait(const struct scene *scene, uint32_t waiter, stretch_array 
 static void take_kernels_waker(struct stretch *wait, uint32_t waiter) {
     const struct event *absence = wait->absence;
     bool could_be_released = wait->kind == KIND_UNKNOWN || wait->kind == KIND_IO || wait->kind == KIND_PRESENT;
-    if (!absence || !absence->object || absence->object == waiter || !could_be_released || (wait->waker && !wait->inferred))
+    if (!absence || !absence->object || absence->object == waiter || !could_be_released ||
+        (wait->waker && !wait->inferred))
         return;
     wait->waker = (uint32_t)absence->object;
     wait->release_ns = min_ns(absence->end_ns, wait->end_ns);

@@ -169,7 +169,8 @@ void take_verdict(void *context, const struct frame *frame) {
 
     struct pending_frame pending = {
         {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
-        frame->present.thread, driver_op_of(&frame->present)};
+        frame->present.thread,
+        driver_op_of(&frame->present)};
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
         pending.hitch.ops =

@@ -52,12 +52,15 @@ static enum kind kind_of_running(const struct event *usage) {
 /* ---- What perf adds ---- */
 
 /* The longest time off the CPU of that sort that overlaps the two times, or null. */
-static const struct event *longest_absence(const struct builder *builder, int64_t start_ns, int64_t end_ns, bool runnable) {
+static const struct event *longest_absence(const struct builder *builder, int64_t start_ns, int64_t end_ns,
+                                           bool runnable) {
     const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
     const struct event *longest = NULL;
-    for (size_t index = first_ending_after(absences, start_ns); index < absences->count && absences->items[index].start_ns < end_ns; index++) {
+    for (size_t index = first_ending_after(absences, start_ns);
+         index < absences->count && absences->items[index].start_ns < end_ns; index++) {
         const struct event *absence = &absences->items[index];
-        if (!(absence->flags & SEEN_RUNNABLE) != runnable && (!longest || absence->end_ns - absence->start_ns > longest->end_ns - longest->start_ns))
+        if (!(absence->flags & SEEN_RUNNABLE) != runnable &&
+            (!longest || absence->end_ns - absence->start_ns > longest->end_ns - longest->start_ns))
             longest = absence;
     }
     return longest;
@@ -82,8 +85,9 @@ static int64_t seen_awake_ns(const struct builder *builder, const struct event *
     const struct event *blocked = longest_absence(builder, wait->start_ns, wait->end_ns, false);
     const struct event *next = blocked ? blocked + 1 : NULL;
     const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
-    if (blocked && next < absences->items + absences->count && next->flags & SEEN_RUNNABLE && next->start_ns == blocked->end_ns &&
-        wait->end_ns - next->start_ns > RESOLUTION_NS && wait->end_ns - next->end_ns < RESOLUTION_NS)
+    if (blocked && next < absences->items + absences->count && next->flags & SEEN_RUNNABLE &&
+        next->start_ns == blocked->end_ns && wait->end_ns - next->start_ns > RESOLUTION_NS &&
+        wait->end_ns - next->end_ns < RESOLUTION_NS)
         return next->start_ns;
 
     const event_array *looks = &builder->thread->events[EVENT_SEEN];
@@ -130,15 +134,16 @@ static void add_wait(struct builder *builder, int64_t end_ns, const struct event
     if (never_blocked && end_ns - builder->done_ns - cpu_ns < RESOLUTION_NS)
         cpu_ns = end_ns - builder->done_ns;
     if (usage && (never_blocked || cpu_ns > RESOLUTION_NS))
-        add(builder, min_ns(end_ns, builder->done_ns + cpu_ns), (struct stretch){.kind = kind_of_running(usage), .enclosing_call = wait});
+        add(builder, min_ns(end_ns, builder->done_ns + cpu_ns),
+            (struct stretch){.kind = kind_of_running(usage), .enclosing_call = wait});
     /* Without blocking, a thread may still have lost its CPU to the very thread that then released the object. */
     if (never_blocked)
         add_absent(builder, end_ns,
-            (struct stretch){.kind = KIND_PREEMPTED,
-                             .wait = wait->wait,
-                             .object = wait->object,
-                             .wait_start_ns = wait->start_ns,
-                             .event = wait});
+                   (struct stretch){.kind = KIND_PREEMPTED,
+                                    .wait = wait->wait,
+                                    .object = wait->object,
+                                    .wait_start_ns = wait->start_ns,
+                                    .event = wait});
     else
         add_blocked(builder, end_ns, wait);
 }
@@ -221,10 +226,12 @@ static int64_t overlap_ns(const struct event *event, int64_t start_ns, int64_t e
 }
 
 /* What a look saw of one block. Without a look, the kernel may still tell who ended it. */
-static struct stretch stretch_of_block(const struct builder *builder, const struct event *absence, const struct event *usage) {
+static struct stretch stretch_of_block(const struct builder *builder, const struct event *absence,
+                                       const struct event *usage) {
     const event_array *looks = &builder->thread->events[EVENT_SEEN];
     size_t index = first_ending_after(looks, absence->start_ns);
-    while (index < looks->count && looks->items[index].flags & SEEN_RUNNABLE && looks->items[index].start_ns < absence->end_ns)
+    while (index < looks->count && looks->items[index].flags & SEEN_RUNNABLE &&
+           looks->items[index].start_ns < absence->end_ns)
         index++;
     struct stretch stretch = {.kind = usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN};
     if (index < looks->count && looks->items[index].start_ns < absence->end_ns)
@@ -251,7 +258,8 @@ static bool add_switched(struct builder *builder, int64_t end_ns, const struct e
         const struct event *absence = &absences->items[index];
         add_kind(builder, absence->start_ns, kind_of_running(usage));
         add_absent(builder, min_ns(absence->end_ns, end_ns),
-                   absence->flags & SEEN_RUNNABLE ? (struct stretch){.kind = KIND_PREEMPTED} : stretch_of_block(builder, absence, usage));
+                   absence->flags & SEEN_RUNNABLE ? (struct stretch){.kind = KIND_PREEMPTED}
+                                                  : stretch_of_block(builder, absence, usage));
     }
     add_kind(builder, end_ns, kind_of_running(usage));
     return true;

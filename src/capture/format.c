@@ -52,5 +52,6 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_PAUSE_TOTALS] = FIELDS(FIELD(NUMBERS, totals.numbers)),
     [ENTRY_STALL_THREAD] = EVENT_FIELDS,
     [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
-                           FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped), FIELD(OPTIONAL_NAME, stall.pause), FIELD(BOOLEAN, stall.handover)),
+                           FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped),
+                           FIELD(OPTIONAL_NAME, stall.pause), FIELD(BOOLEAN, stall.handover)),
 };

@@ -22,7 +22,8 @@ static int record(struct recording *recording, const struct attachment *attachme
         recording_note_detached(recording);
         launch_release_program(&detached);
     } else if (!recording->quiet) {
-        say("recording %s (%d) until %s", attachment->program, attachment->pid, duration_ns ? "the time is up" : "it ends, or until Ctrl-C");
+        say("recording %s (%d) until %s", attachment->program, attachment->pid,
+            duration_ns ? "the time is up" : "it ends, or until Ctrl-C");
     }
     launch_step_aside();
     recorder_start(recording->recorder);
@@ -44,7 +45,8 @@ static int run(int count, char **words) {
     if (!rest[0] || rest[1])
         refuse_usage(&ATTACH_COMMAND, "attach takes one process id");
     uint64_t pid;
-    read_value(&ATTACH_COMMAND, &(struct flag){.kind = VALUE_COUNT, .target = &pid, .least = 1, .most = INT_MAX}, "PID", rest[0]);
+    read_value(&ATTACH_COMMAND, &(struct flag){.kind = VALUE_COUNT, .target = &pid, .least = 1, .most = INT_MAX}, "PID",
+               rest[0]);
 
     struct error error;
     static struct attachment attachment;

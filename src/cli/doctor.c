@@ -39,7 +39,8 @@ static bool check_recording(const struct printer *printer) {
     finding(printer, works, "recording", works ? "frames, waits and their causes, with no privilege" : error.text);
     struct statvfs room;
     if (works && !statvfs(JD_SHARED_MEMORY, &room) && room.f_bavail * room.f_frsize < JD_SEGMENT_BYTES) {
-        finding(printer, false, "shared memory", JD_SHARED_MEMORY " has under 32 MiB free, so a busy program may lose records");
+        finding(printer, false, "shared memory",
+                JD_SHARED_MEMORY " has under 32 MiB free, so a busy program may lose records");
         remedy(printer, "For more: ", "sudo mount -o remount,size=512M " JD_SHARED_MEMORY);
     }
     return works;
@@ -52,7 +53,8 @@ static void check_watching(const struct printer *printer) {
     if (scope == 1 && geteuid())
         remedy(printer, "For judder attach too: ", "sudo judder attach PID");
     else if (!allowed)
-        remedy(printer, scope == 2 ? "To allow them: " : "Only a reboot undoes ", scope == 2 ? "sudo sysctl kernel.yama.ptrace_scope=1" : "kernel.yama.ptrace_scope=3");
+        remedy(printer, scope == 2 ? "To allow them: " : "Only a reboot undoes ",
+               scope == 2 ? "sudo sysctl kernel.yama.ptrace_scope=1" : "kernel.yama.ptrace_scope=3");
 }
 
 static void check_perf(const struct printer *printer) {
@@ -60,11 +62,15 @@ static void check_perf(const struct printer *printer) {
     perf_start(&perf, 1);
     bool by_perf = perf.powers & PERF_SAMPLES;
     finding(printer, by_perf || cpu_timers_are_harmless(), "CPU stacks",
-            by_perf ? "from perf, with no signal" : cpu_timers_are_harmless() ? "from a timer signal that cuts no call short" : "this kernel's timers could cut calls short, so these need perf");
+            by_perf                     ? "from perf, with no signal"
+            : cpu_timers_are_harmless() ? "from a timer signal that cuts no call short"
+                                        : "this kernel's timers could cut calls short, so these need perf");
 
-    finding(printer, perf.powers & PERF_SWITCHES, "context switches", "exactly when each thread was blocked or preempted");
+    finding(printer, perf.powers & PERF_SWITCHES, "context switches",
+            "exactly when each thread was blocked or preempted");
     if (!perf.powers && perf.refusal == ENOMEM)
-        remedy(printer, "There is no locked memory left for perf. For more: ", "sudo sysctl kernel.perf_event_mlock_kb=2048");
+        remedy(printer,
+               "There is no locked memory left for perf. For more: ", "sudo sysctl kernel.perf_event_mlock_kb=2048");
     else if (!perf.powers && (perf.refusal == ENOSYS || kernel_setting("perf_event_paranoid", LONG_MAX) == LONG_MAX))
         remedy(printer, "This kernel was built without ", "CONFIG_PERF_EVENTS");
     else if (!perf.powers && kernel_setting("perf_event_paranoid", 0) > 2)
@@ -78,7 +84,8 @@ static void check_perf(const struct printer *printer) {
         remedy(printer, "For both, with the program still run as you: ",
                "sudo -E judder run -- setpriv --reuid=$(id -u) --regid=$(id -g) --init-groups PROGRAM");
     else if (!(perf.powers & PERF_WAKEUPS))
-        remedy(printer, "These need tracefs and the machine's own process ids. In Docker: ", "docker run --privileged --pid=host ...");
+        remedy(printer, "These need tracefs and the machine's own process ids. In Docker: ",
+               "docker run --privileged --pid=host ...");
     perf_stop(&perf);
 }
 
@@ -87,10 +94,12 @@ static int run(int count, char **words) {
         refuse_usage(&DOCTOR_COMMAND, "doctor takes no arguments");
     struct printer printer = printer_for(stdout);
     bool works = check_recording(&printer);
-    finding(&printer, best_clock() == JD_CLOCK_CYCLES, "cycle counter", "the cheapest timestamps; without it, each costs a clock_gettime");
+    finding(&printer, best_clock() == JD_CLOCK_CYCLES, "cycle counter",
+            "the cheapest timestamps; without it, each costs a clock_gettime");
     check_watching(&printer);
     check_perf(&printer);
     return finish_output(works ? EXIT_DONE : EXIT_GATE_FAILED);
 }
 
-const struct command DOCTOR_COMMAND = {"doctor", "Say what evidence this machine allows, and how to allow more", "", "judder doctor", run};
+const struct command DOCTOR_COMMAND = {"doctor", "Say what evidence this machine allows, and how to allow more", "",
+                                       "judder doctor", run};

@@ -31,7 +31,8 @@ char **recording_read_flags(struct recording *recording, const struct command *c
     char **rest = read_flags(command, flags, count, words, stop_at_first);
     if (recording->keep && !read_frame_range(recording->keep, &options->keep))
         refuse_usage(command, "--keep takes \"all\" or frame numbers such as 100-200, not \"%s\"", recording->keep);
-    options->analysis = (struct analysis_options){.summary_only = true, .on_stall = recording->quiet ? NULL : on_stall, .context = recording};
+    options->analysis = (struct analysis_options){
+        .summary_only = true, .on_stall = recording->quiet ? NULL : on_stall, .context = recording};
     options->on_progress = on_progress;
     return rest;
 }
@@ -48,13 +49,15 @@ static bool open_output(struct recording *recording, struct error *error) {
     bool existed = !stat(options->output_path, &file);
     if (existed && options->max_size && !S_ISREG(file.st_mode))
         return fail(error, "%s is no ordinary file, so --max-size cannot shorten it", options->output_path);
-    options->output_fd = open(options->output_path, (options->max_size ? O_RDWR : O_WRONLY) | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    options->output_fd =
+        open(options->output_path, (options->max_size ? O_RDWR : O_WRONLY) | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
     recording->created_output = !existed && options->output_fd >= 0;
     return options->output_fd >= 0 || fail(error, "cannot write %s: %s", options->output_path, strerror(errno));
 }
 
 bool recording_prepare(struct recording *recording, struct error *error) {
-    if (!stats_file_start(&recording->stats, recording->options.watch.long_pause_ns, error) || !open_output(recording, error))
+    if (!stats_file_start(&recording->stats, recording->options.watch.long_pause_ns, error) ||
+        !open_output(recording, error))
         return false;
     recording->recorder = recorder_new(&recording->options, &recording->session, error);
     return recording->recorder && session_publish(&recording->session, error);

@@ -24,10 +24,14 @@ static void read_options(struct run *run, int count, char **words) {
     uint64_t sample_hz = USUAL_SAMPLE_HZ;
     const struct flag flags[] = {
         RECORDING_FLAGS(run->recording),
-        {"frame-at", 0, VALUE_TEXT, &options->frame_symbol, "SYMBOL", .help = "count each call of this library function as a frame"},
-        {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N", "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
-        {"no-perf", 0, VALUE_NONE, &options->without_perf, .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
-        {"detach", 0, VALUE_NONE, &run->recording.detach, .help = "let the program keep this process id, with the recorder beside it"},
+        {"frame-at", 0, VALUE_TEXT, &options->frame_symbol, "SYMBOL",
+         .help = "count each call of this library function as a frame"},
+        {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N",
+         "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
+        {"no-perf", 0, VALUE_NONE, &options->without_perf,
+         .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
+        {"detach", 0, VALUE_NONE, &run->recording.detach,
+         .help = "let the program keep this process id, with the recorder beside it"},
         {0},
     };
     options->command = run->command = recording_read_flags(&run->recording, &RUN_COMMAND, flags, count, words, true);
@@ -42,7 +46,8 @@ static void read_options(struct run *run, int count, char **words) {
 }
 
 static int refuse_to_start(const char *program, int cause) {
-    say("cannot run %s: %s", program, cause == ENOENT && !strchr(program, '/') ? "there is no such command" : strerror(cause));
+    say("cannot run %s: %s", program,
+        cause == ENOENT && !strchr(program, '/') ? "there is no such command" : strerror(cause));
     return cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 

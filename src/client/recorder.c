@@ -20,7 +20,8 @@
 
 enum { MAX_FLAGS = 32, OWN_WORDS = 5, NAP_NS = 500000, MOST_NAPS = 4000 };
 
-_Static_assert(sizeof(struct jd_totals) - offsetof(struct jd_totals, frames) <= sizeof((struct jd_header *)0)->control.answer,
+_Static_assert(sizeof(struct jd_totals) - offsetof(struct jd_totals, frames) <=
+                   sizeof((struct jd_header *)0)->control.answer,
                "the answer must fit");
 
 /* Not nanosleep, which is a cancellation point. */
@@ -32,7 +33,8 @@ static void nap(void) {
 static bool find_judder_beside_library(char *path, size_t capacity) {
     Dl_info self;
     const char *slash = dladdr((void *)jd_start_recorder, &self) ? strrchr(self.dli_fname, '/') : NULL;
-    if (!slash || strncmp(slash + 1, "libjudder", strlen("libjudder")) != 0 || (size_t)(slash - self.dli_fname) >= capacity)
+    if (!slash || strncmp(slash + 1, "libjudder", strlen("libjudder")) != 0 ||
+        (size_t)(slash - self.dli_fname) >= capacity)
         return false;
     *(char *)mempcpy(path, self.dli_fname, (size_t)(slash - self.dli_fname)) = '\0';
     jd_append_text(path, capacity, "/../bin/judder");
@@ -50,7 +52,8 @@ static int spawn_recorder(const char *const *flags, const struct jd_header *head
     }
     char path[PATH_MAX];
     pid_t starter;
-    int failure = posix_spawnp(&starter, find_judder_beside_library(path, sizeof path) ? path : "judder", NULL, NULL, (char **)words, environ);
+    int failure = posix_spawnp(&starter, find_judder_beside_library(path, sizeof path) ? path : "judder", NULL, NULL,
+                               (char **)words, environ);
     if (failure)
         return -failure;
     /* That process ends once the recorder has attached. A handler of the program's may reap it first. */
@@ -108,7 +111,8 @@ static int ask(const struct jd_header *header, uint32_t key, struct jd_totals *t
         nap();
     }
     size_t size = totals->size < sizeof *totals ? totals->size : sizeof *totals;
-    memcpy((char *)totals + offsetof(struct jd_totals, frames), header->control.answer, size - offsetof(struct jd_totals, frames));
+    memcpy((char *)totals + offsetof(struct jd_totals, frames), header->control.answer,
+           size - offsetof(struct jd_totals, frames));
     return 0;
 }
 

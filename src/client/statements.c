@@ -41,8 +41,10 @@ void jd_restate_if_asked(void) {
         return;
     STORE(told_attachments, LOAD(header->control.attachments));
     STORE(told_pid, header->pid);
-    for (const struct statement *entry = statements; entry < statements + MAX_STATEMENTS && LOAD(entry->subject); entry++)
-        jd_core()->tell((enum jd_record_type)(LOAD(entry->subject) >> 24), LOAD(entry->subject) & 0xFFFFFF, LOAD(entry->value));
+    for (const struct statement *entry = statements; entry < statements + MAX_STATEMENTS && LOAD(entry->subject);
+         entry++)
+        jd_core()->tell((enum jd_record_type)(LOAD(entry->subject) >> 24), LOAD(entry->subject) & 0xFFFFFF,
+                        LOAD(entry->value));
 }
 
 static int state_of_stream(enum jd_record_type type, const char *stream, uint32_t value) {
@@ -63,7 +65,8 @@ int jd_set_moving(const char *stream, int moving) {
 }
 
 int jd_set_fact(const char *key, const char *value) {
-    if (!key || !*key || !value || strnlen(key, MAX_FACT_BYTES + 1) > MAX_FACT_BYTES || strnlen(value, MAX_FACT_BYTES + 1) > MAX_FACT_BYTES)
+    if (!key || !*key || !value || strnlen(key, MAX_FACT_BYTES + 1) > MAX_FACT_BYTES ||
+        strnlen(value, MAX_FACT_BYTES + 1) > MAX_FACT_BYTES)
         return -EINVAL;
     if (!jd_core()->header())
         return 0;

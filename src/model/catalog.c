@@ -73,7 +73,8 @@ const char *base_name(const char *path) {
 }
 
 bool location_is_system(const struct location *location) {
-    static const char *const PREFIXES[] = {"libc.so", "libm.so", "ld-linux", "libstdc++.so", "libgcc_s.so", "[vdso]", KERNEL_MODULE};
+    static const char *const PREFIXES[] = {"libc.so",     "libm.so", "ld-linux",   "libstdc++.so",
+                                           "libgcc_s.so", "[vdso]",  KERNEL_MODULE};
     const char *name = base_name(location->module);
     for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
         if (!strncmp(name, PREFIXES[index], strlen(PREFIXES[index])))

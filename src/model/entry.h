@@ -38,7 +38,13 @@ enum entry_type {
     ENTRY_TYPES,
 };
 
-enum evidence { EVIDENCE_AGENT = 1, EVIDENCE_SWITCHES = 2, EVIDENCE_WAKEUPS = 4, EVIDENCE_PERF_SAMPLES = 8, EVIDENCE_KERNEL = 16 };
+enum evidence {
+    EVIDENCE_AGENT = 1,
+    EVIDENCE_SWITCHES = 2,
+    EVIDENCE_WAKEUPS = 4,
+    EVIDENCE_PERF_SAMPLES = 8,
+    EVIDENCE_KERNEL = 16
+};
 
 /* Things that the user should know about a run. Recordings store these numbers. */
 enum note_kind {
@@ -148,7 +154,7 @@ struct stall_entry {
     int64_t recorder_late_ns;
     const char *pause; /* the name of one that ran in it, or null */
     bool handover;     /* such an op is waiting for the next frame */
-    bool stopped; /* the whole process was */
+    bool stopped;      /* the whole process was */
 };
 
 struct entry {

@@ -18,8 +18,8 @@ enum event_type {
     /* A state that its program declared: see model/declared.h. `text` is the name and `flags` the nature. In a wait,
      * `object` is the thread that woke it, or 0, and `value` how long before the end that was. */
     EVENT_DECLARED,
-    /* Off its CPU, by perf: runnable, with `text` naming what held the CPU; or blocked, with its kernel stack, and woken
-     * by the thread `object` or by the process `value`, which `text` names. */
+    /* Off its CPU, by perf: runnable, with `text` naming what held the CPU; or blocked, with its kernel stack, and
+     * woken by the thread `object` or by the process `value`, which `text` names. */
     EVENT_OFF_CPU,
     EVENT_TYPES,
 };

@@ -69,14 +69,17 @@ json_t *cause_json(const struct cause *cause) {
     json_t *zones = json_array();
     for (size_t index = 0; index < cause->zone_count; index++)
         json_array_append_new(zones, json_string(cause->zones[index]));
-    json_t *object = json_pack("{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind",
-                     kind_label(cause->kind, cause->state), "thread", cause->actor.name, "routine",
-                     cause->actor.routine, "excess_ns", (json_int_t)cause->excess_ns, "stack",
-                     function_names(cause->stack), "via", via, "wait", cause->wait ? wait_name(cause->wait) : NULL,
-                     "subject", cause->text, "zones", zones, "missing", MISSING[cause->missing]);
+    json_t *object = json_pack(
+        "{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind", kind_label(cause->kind, cause->state),
+        "thread", cause->actor.name, "routine", cause->actor.routine, "excess_ns", (json_int_t)cause->excess_ns,
+        "stack", function_names(cause->stack), "via", via, "wait", cause->wait ? wait_name(cause->wait) : NULL,
+        "subject", cause->text, "zones", zones, "missing", MISSING[cause->missing]);
     const struct peer *peer = &cause->peer;
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
-    json_object_set_new(object, "peer", !peer->process ? json_null() : json_pack("{s:s, s:s, s:o}", "process", peer->process, "kind", kind_name(peer->kind), "stack", function_names(peer->stack)));
+    json_object_set_new(object, "peer",
+                        !peer->process ? json_null()
+                                       : json_pack("{s:s, s:s, s:o}", "process", peer->process, "kind",
+                                                   kind_name(peer->kind), "stack", function_names(peer->stack)));
     return object;
 }
 
@@ -189,9 +192,9 @@ static json_t *stall_json(const struct stall *stall) {
                                         thread->running ? "running" : wait_name(thread->wait), "holder", holder,
                                         "subject", thread->text, "stack", function_names(thread->stack)));
     }
-    return json_pack("{s:s?, s:b, s:I, s:I, s:b, s:I, s:o}", "pause", stall->pause, "handover", stall->handover, "start_ns", (json_int_t)stall->start_ns, "end_ns",
-                     (json_int_t)stall->end_ns, "ended", stall->ended, "recorder_late_ns",
-                     (json_int_t)stall->recorder_late_ns, "threads", threads);
+    return json_pack("{s:s?, s:b, s:I, s:I, s:b, s:I, s:o}", "pause", stall->pause, "handover", stall->handover,
+                     "start_ns", (json_int_t)stall->start_ns, "end_ns", (json_int_t)stall->end_ns, "ended",
+                     stall->ended, "recorder_late_ns", (json_int_t)stall->recorder_late_ns, "threads", threads);
 }
 
 static json_t *frame_json(const struct frame_report *frame, bool is_log) {

@@ -97,11 +97,13 @@ void print_no_frames(const struct printer *printer, const struct report *report)
 }
 
 void print_evidence(const struct printer *printer, const struct report *report) {
-    static const char *const WORDS[] = {"the agent's waits and stacks", "context switches", "wakers", "perf's samples", "kernel stacks"};
+    static const char *const WORDS[] = {"the agent's waits and stacks", "context switches", "wakers", "perf's samples",
+                                        "kernel stacks"};
     print(printer, FAINT, "Evidence: frames");
     for (size_t bit = 0; bit < COUNT_OF(WORDS); bit++)
         if (report->run.evidence >> bit & 1)
             print(printer, FAINT, ", %s", WORDS[bit]);
-    print(printer, FAINT, report->run.evidence & EVIDENCE_WAKEUPS ? "." : ". judder doctor says what more there could be.");
+    print(printer, FAINT,
+          report->run.evidence & EVIDENCE_WAKEUPS ? "." : ". judder doctor says what more there could be.");
     end_line(printer);
 }

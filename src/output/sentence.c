@@ -18,7 +18,9 @@ static void print_place(const struct printer *printer, const struct location *lo
 /* Marks the innermost frame, and then those that on-time frames do not have; failing that, the next ones out. Of the
  * C library's frames, only the one that the program called says anything to its author. */
 static size_t choose_frames(const struct stack *stack, uint64_t unusual, const struct stack **chosen) {
-    for (; stack->caller && location_is_system(stack->location) && (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE)); unusual >>= 1)
+    for (; stack->caller && location_is_system(stack->location) &&
+           (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE));
+         unusual >>= 1)
         stack = stack->caller;
     size_t count = 0;
     chosen[count++] = stack;
@@ -228,7 +230,8 @@ void print_cause(const struct printer *printer, const struct cause *cause) {
     /* A long chain is told by its ends. judder report --frame has all of it. */
     size_t told = cause->via_count > MOST_WAITS_TOLD ? 1 : cause->via_count;
     for (size_t index = 0; index < told; index++)
-        print_via(printer, &cause->via[index], index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
+        print_via(printer, &cause->via[index],
+                  index + 1 < cause->via_count ? &cause->via[index + 1].actor : &cause->actor);
     if (told < cause->via_count) {
         print(printer, PLAIN, " waited in turn for ");
         print_actor(printer, &cause->actor);
@@ -248,7 +251,8 @@ const char *missing_advice(enum missing missing) {
                            "or --keep all to judder run.",
         [MISSING_RECORDS] =
             "A thread left no record because its records were lost, or because it had not yet come back from a call.",
-        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder doctor says how to allow more.",
+        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
+                         "doctor says how to allow more.",
         [MISSING_WAKER] = "A wait is followed only if a thread of the same process ends it, through the C library or "
                           "in a way that can be inferred.",
         [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",

@@ -77,8 +77,10 @@ static void print_deadlocks(const struct printer *printer, const struct stall *s
 }
 
 /* The workers of a pool wait in one place. */
-static bool has_idle_twin_before(const struct stall *stall, const struct stall_thread *thread, const struct stall_thread *const *chain, size_t count) {
-    for (const struct stall_thread *other = stall->threads.items; other < thread && !thread->running && !thread->holder; other++)
+static bool has_idle_twin_before(const struct stall *stall, const struct stall_thread *thread,
+                                 const struct stall_thread *const *chain, size_t count) {
+    for (const struct stall_thread *other = stall->threads.items; other < thread && !thread->running && !thread->holder;
+         other++)
         if (other->stack && other->stack == thread->stack && place_in(chain, count, other) == count)
             return true;
     return false;

@@ -50,7 +50,8 @@ static void close_rings(struct perf *perf, enum perf_ring_kind kind) {
 }
 
 /* On every CPU or on none, since a thread's story would otherwise have holes that nothing shows. */
-static bool open_rings(struct perf *perf, enum perf_ring_kind kind, struct perf_event_attr attributes, size_t size, size_t least_size) {
+static bool open_rings(struct perf *perf, enum perf_ring_kind kind, struct perf_event_attr attributes, size_t size,
+                       size_t least_size) {
     for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {
         struct perf_ring ring;
         if (perf_ring_open(&ring, &attributes, kind == RING_MACHINE ? -1 : 0, (uint32_t)cpu, size, least_size)) {
@@ -65,13 +66,15 @@ static bool open_rings(struct perf *perf, enum perf_ring_kind kind, struct perf_
 }
 
 static bool open_switches(struct perf *perf, bool with_kernel) {
-    struct perf_event_attr attributes = on_program(with_kernel ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_DUMMY, with_kernel);
+    struct perf_event_attr attributes =
+        on_program(with_kernel ? PERF_COUNT_SW_CONTEXT_SWITCHES : PERF_COUNT_SW_DUMMY, with_kernel);
     attributes.sample_period = 1;
     attributes.context_switch = 1;
     return open_rings(perf, RING_SWITCHES, attributes, SWITCH_RING_BYTES * (with_kernel ? 4 : 1), LEAST_RING_BYTES);
 }
 
-/* A clock that may not see the kernel hardly samples a thread that does nothing but fault, so faults are sampled too. */
+/* A clock that may not see the kernel hardly samples a thread that does nothing but fault, so faults are sampled too.
+ */
 static void add_fault_samples(struct perf *perf) {
     ARRAY_EACH (ring, perf->rings[RING_SAMPLES]) {
         struct perf_event_attr attributes = sampling(PERF_COUNT_SW_PAGE_FAULTS, FAULTS_IN_A_SAMPLE, false);
@@ -109,8 +112,9 @@ void perf_start(struct perf *perf, uint32_t sample_hz) {
         return;
     perf->scratch = allocate(PERF_RECORD_MAX_BYTES);
     perf->powers = PERF_SWITCHES | (with_kernel ? PERF_KERNEL : 0);
-    if (sample_hz && open_rings(perf, RING_SAMPLES, sampling(PERF_COUNT_SW_TASK_CLOCK, 1000000000 / sample_hz, with_kernel),
-                                SAMPLE_RING_BYTES * (sample_hz > 500 ? 4 : 1), SAMPLE_RING_BYTES / 2)) {
+    if (sample_hz &&
+        open_rings(perf, RING_SAMPLES, sampling(PERF_COUNT_SW_TASK_CLOCK, 1000000000 / sample_hz, with_kernel),
+                   SAMPLE_RING_BYTES * (sample_hz > 500 ? 4 : 1), SAMPLE_RING_BYTES / 2)) {
         perf->powers |= PERF_SAMPLES;
         if (!with_kernel)
             add_fault_samples(perf);

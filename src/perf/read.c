@@ -46,7 +46,8 @@ static void take_waking(const struct perf *perf, const uint64_t *words, struct p
         news->pid = news->tid = 0;
 }
 
-static bool parse(const struct perf *perf, enum perf_ring_kind kind, const struct perf_event_header *record, struct perf_news *news) {
+static bool parse(const struct perf *perf, enum perf_ring_kind kind, const struct perf_event_header *record,
+                  struct perf_news *news) {
     bool is_out = record->misc & PERF_RECORD_MISC_SWITCH_OUT;
     const uint64_t *words = (const uint64_t *)(record + 1);
     switch (record->type) {
@@ -83,7 +84,8 @@ void perf_read(struct perf *perf, int64_t until_ns, perf_callback *on_news, void
                 const struct stamp *stamp = stamp_of(record);
                 if ((int64_t)stamp->time_ns > until_ns)
                     break;
-                struct perf_news news = {.time_ns = (int64_t)stamp->time_ns, .cpu = ring->cpu, .pid = stamp->pid, .tid = stamp->tid};
+                struct perf_news news = {
+                    .time_ns = (int64_t)stamp->time_ns, .cpu = ring->cpu, .pid = stamp->pid, .tid = stamp->tid};
                 if (parse(perf, kind, record, &news))
                     on_news(context, &news);
                 perf_ring_pop(ring, record);

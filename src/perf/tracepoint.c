@@ -13,7 +13,9 @@ static int open_in_private_mount(void) {
     int system = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
     if (system < 0)
         return -1;
-    int root = syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0) ? -1 : (int)syscall(SYS_fsmount, system, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+    int root = syscall(SYS_fsconfig, system, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
+                   ? -1
+                   : (int)syscall(SYS_fsmount, system, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
     close(system);
     int fd = root < 0 ? -1 : openat(root, FORMAT_PATH, O_RDONLY | O_CLOEXEC);
     if (root >= 0)

@@ -31,7 +31,9 @@ void answer_question(const struct request *question, const struct totals *settle
     totals_free(&all);
     /* Through the file, not the mapping, which is the collector's and may be gone. The ticket goes last. */
     size_t size = sizeof answer - offsetof(struct jd_totals, frames);
-    if (pwrite(question->fd, (const char *)&answer + sizeof answer - size, size, offsetof(struct jd_header, control.answer)) == (ssize_t)size)
-        (void)!pwrite(question->fd, &question->number, sizeof question->number, offsetof(struct jd_header, control.answered));
+    if (pwrite(question->fd, (const char *)&answer + sizeof answer - size, size,
+               offsetof(struct jd_header, control.answer)) == (ssize_t)size)
+        (void)!pwrite(question->fd, &question->number, sizeof question->number,
+                      offsetof(struct jd_header, control.answered));
     close(question->fd);
 }

@@ -17,7 +17,9 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
         return fail(error, "cannot attach to process %d: %s", pid,
-                    errno == ENOENT ? "there is none" : errno == EACCES ? "it is another user's" : strerror(errno));
+                    errno == ENOENT   ? "there is none"
+                    : errno == EACCES ? "it is another user's"
+                                      : strerror(errno));
     bool is_recorded = false;
     for (char line[PATH_MAX + 128]; !attachment->path[0] && fgets(line, sizeof line, maps);) {
         const char *path = strstr(line, " " JD_SHARED_MEMORY "/" JD_ALONE_PREFIX);
@@ -29,7 +31,8 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
     if (attachment->path[0])
         return true;
     return fail(error, "cannot attach to process %d: %s", pid,
-                is_recorded ? "it was started by judder run" : "it does not link libjudder, or has JUDDER_ATTACH=0; start it with judder run instead");
+                is_recorded ? "it was started by judder run"
+                            : "it does not link libjudder, or has JUDDER_ATTACH=0; start it with judder run instead");
 }
 
 bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) {
@@ -40,7 +43,8 @@ bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) 
     if (attachment->fd < 0)
         return fail(error, "cannot attach to process %d: %s: %s", pid, attachment->path, strerror(errno));
     struct jd_header header;
-    if (pread(attachment->fd, &header, sizeof header, 0) != sizeof header || header.magic != JD_SEGMENT_MAGIC || header.version != JD_WIRE_VERSION)
+    if (pread(attachment->fd, &header, sizeof header, 0) != sizeof header || header.magic != JD_SEGMENT_MAGIC ||
+        header.version != JD_WIRE_VERSION)
         return fail(error, "cannot attach to process %d: it has another version of libjudder", pid);
     /* This kind of lock is apart from the flock that the program holds. */
     if (fcntl(attachment->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}))
@@ -53,7 +57,8 @@ bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) 
 bool attach_join(const struct attachment *attachment, const struct session *session, struct error *error) {
     char inside[sizeof session->folder + 24];
     snprintf(inside, sizeof inside, "%s/%d.0", session->folder, attachment->pid);
-    return !link(attachment->path, inside) || fail(error, "cannot attach to process %d: %s: %s", attachment->pid, attachment->path, strerror(errno));
+    return !link(attachment->path, inside) ||
+           fail(error, "cannot attach to process %d: %s: %s", attachment->pid, attachment->path, strerror(errno));
 }
 
 void attach_announce(const struct attachment *attachment, bool recording) {
@@ -61,5 +66,6 @@ void attach_announce(const struct attachment *attachment, bool recording) {
     (void)!pread(attachment->fd, &header, sizeof header, 0);
     header.control.attachments += recording;
     header.control.recorder_pid = recording ? (uint32_t)getpid() : 0;
-    (void)!pwrite(attachment->fd, &header.control, offsetof(struct jd_control, answered), offsetof(struct jd_header, control));
+    (void)!pwrite(attachment->fd, &header.control, offsetof(struct jd_control, answered),
+                  offsetof(struct jd_header, control));
 }

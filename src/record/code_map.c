@@ -99,7 +99,8 @@ static void add_surveyed(void *context, const char *path, const struct jd_module
     if (map->mappings.count == JD_MAX_MODULES)
         return;
     ARRAY_PUSH(map->order, (uint32_t)map->mappings.count);
-    ARRAY_PUSH(map->mappings, (struct mapping){0, module->start, module->end, module->bias, 0, TIME_MAX, binary_for(survey->library, path, module, survey->pid)});
+    ARRAY_PUSH(map->mappings, (struct mapping){0, module->start, module->end, module->bias, 0, TIME_MAX,
+                                               binary_for(survey->library, path, module, survey->pid)});
 }
 
 void code_map_survey(struct code_map *map, struct code_library *library, uint32_t pid) {

@@ -21,7 +21,8 @@ static const int64_t SEARCH_EVERY_NS = 15 * MILLISECOND;
 
 enum { MAX_LIVE_IMAGES = 1024, HURRY_BYTES = 96 << 10, NAMES_BYTES = 4 << 20, SETUP_SECONDS = 2 };
 
-void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock, const struct watch_options *options) {
+void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock,
+                     const struct watch_options *options) {
     struct workbench *bench = &collector->bench;
     bench->clock = clock;
     bench->options = *options;
@@ -162,7 +163,8 @@ static void search(struct collector *collector, bool last) {
 
 /* With no agent to list its libraries, they are read from /proc now and then. It may also have allowed that by now. */
 static void survey(struct live_image *image, struct workbench *bench, int64_t now_ns) {
-    if (image->has_agent || (image->surveyed_ns && now_ns - image->surveyed_ns < (image->watchable ? 5 * SECOND : SECOND / 10)))
+    if (image->has_agent ||
+        (image->surveyed_ns && now_ns - image->surveyed_ns < (image->watchable ? 5 * SECOND : SECOND / 10)))
         return;
     image->surveyed_ns = now_ns;
     struct jd_header header = image->view.memory->header;
@@ -186,7 +188,8 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
         int64_t drained_ns = monotonic_ns();
         survey(image, bench, drained_ns);
         image_drain(image, bench, false);
-        if (!image->watchable && image->streams.count && drained_ns - image->start_ns > SECOND / 2 && !image->noted_unwatched && is_in_use(image->fd)) {
+        if (!image->watchable && image->streams.count && drained_ns - image->start_ns > SECOND / 2 &&
+            !image->noted_unwatched && is_in_use(image->fd)) {
             image->noted_unwatched = true;
             bench_add_note(bench, NOTE_UNWATCHED, image->name);
         }

@@ -15,7 +15,8 @@ struct collector {
 };
 
 /* `collector` must be zeroed. The clock and the path must outlive it. */
-void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock, const struct watch_options *options);
+void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock,
+                     const struct watch_options *options);
 
 /* Adds all that is new to the batch, and returns when it should next be called. `late_ns` is how late this call is. */
 int64_t collector_poll(struct collector *collector, int64_t late_ns);

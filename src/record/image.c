@@ -34,7 +34,8 @@ void bench_add_note(struct workbench *bench, enum note_kind kind, const char *te
               &(struct entry){ENTRY_NOTE, monotonic_ns(), .note = {kind, catalog_string(&bench->names, text)}}, NULL);
 }
 
-void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample, const struct raw_stack *stack) {
+void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample,
+                      const struct raw_stack *stack) {
     size_t size = raw_stack_size(stack->depth);
     bench_add_event(bench, sample, stack);
     slot->last_sample = memcpy(reallocate(slot->last_sample, 1, size), stack, size);
@@ -45,8 +46,11 @@ void image_add_open_zones(struct live_image *image, struct workbench *bench, int
     ARRAY_EACH (each, image->slots) {
         const struct slot_state *slot = *each;
         for (uint32_t depth = slot->zone_count < MAX_OPEN_ZONES ? slot->zone_count : MAX_OPEN_ZONES; depth--;)
-            bench_add_event(bench, &(struct event){min_ns(slot->zones[depth].start_ns, time_ns), time_ns, image->id, slot->writers[JD_LANE_PROGRAM], EVENT_ZONE,
-                                                   .value = depth, .text = image_site_name(image, bench, slot->zones[depth].site)}, NULL);
+            bench_add_event(bench,
+                            &(struct event){min_ns(slot->zones[depth].start_ns, time_ns), time_ns, image->id,
+                                            slot->writers[JD_LANE_PROGRAM], EVENT_ZONE, .value = depth,
+                                            .text = image_site_name(image, bench, slot->zones[depth].site)},
+                            NULL);
     }
 }
 
@@ -285,7 +289,8 @@ static void note_loss(struct arrival *arrival, const struct piece *piece) {
 }
 
 static void take_piece(struct live_image *image, struct workbench *bench, const struct piece *piece, int64_t now_ns) {
-    struct arrival arrival = {image, bench, image->slots.items[piece->slot], .slot_index = piece->slot, .time_ns = now_ns};
+    struct arrival arrival = {image, bench, image->slots.items[piece->slot], .slot_index = piece->slot,
+                              .time_ns = now_ns};
     if (piece->thread)
         set_writer(arrival.slot, piece->lane, piece->thread);
     if (piece->lost && !image->began_earlier)

@@ -148,7 +148,8 @@ void image_free_state(struct live_image *image);
 const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id);
 
 /* Adds a sample of a thread at work, and keeps it for a stall dump. */
-void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample, const struct raw_stack *stack);
+void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample,
+                      const struct raw_stack *stack);
 
 /* Adds the zones that are still open, as far as they have got. */
 void image_add_open_zones(struct live_image *image, struct workbench *bench, int64_t time_ns);

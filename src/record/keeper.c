@@ -71,7 +71,8 @@ static void introduce_stream(struct keeper *keeper, const struct kept_stream *st
     roster_introduce(&keeper->roster, &keeper->scribe, stream->opening.stream.image, 0);
     write_entry(keeper, &stream->opening);
     if (stream->refresh_hz)
-        write_entry(keeper, &(struct entry){ENTRY_REFRESH, keeper->now_ns, .refresh = {stream->opening.stream.id, stream->refresh_hz}});
+        write_entry(keeper, &(struct entry){ENTRY_REFRESH, keeper->now_ns,
+                                            .refresh = {stream->opening.stream.id, stream->refresh_hz}});
 }
 
 static void open_stream(struct keeper *keeper, const struct entry *entry) {
@@ -291,8 +292,7 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     int64_t until_ns = decided_ns == keeper->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
     if (keeper->urgent_until_ns <= history->settled_ns)
         until_ns = min_ns(until_ns, keeper->now_ns - LAST_SECONDS_NS);
-    history_settle(history, &keeper->roster, &keeper->scribe, is_time || keep_all ? until_ns : 0,
-                   HISTORY_BYTES);
+    history_settle(history, &keeper->roster, &keeper->scribe, is_time || keep_all ? until_ns : 0, HISTORY_BYTES);
     if (is_time) {
         scribe_flush(&keeper->scribe);
         keeper->flushed_ns = keeper->now_ns;

@@ -63,7 +63,8 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
     const struct binary *binary = address->binary;
     bool in_kernel = !binary && is_kernel_address(address->address);
     const char *module = binary ? binary->path : in_kernel ? KERNEL_MODULE : "";
-    const char *kernel_function = in_kernel ? kernel_function_at(&namer->kernel, address->address, &lookup.frames->entry) : NULL;
+    const char *kernel_function =
+        in_kernel ? kernel_function_at(&namer->kernel, address->address, &lookup.frames->entry) : NULL;
     if (kernel_function)
         lookup.frames[0] = (struct source_frame){kernel_function, "", lookup.frames->entry, .named = true};
     char build_id[2 * BUILD_ID_MAX + 1] = "";

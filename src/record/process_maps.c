@@ -12,8 +12,8 @@
 static bool read_extent(uint32_t pid, uint64_t start, struct jd_module *module) {
     ElfW(Ehdr) header;
     ElfW(Phdr) parts[32];
-    if (proc_read_memory(pid, start, &header, sizeof header) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        header.e_phentsize != sizeof *parts)
+    if (proc_read_memory(pid, start, &header, sizeof header) != sizeof header ||
+        memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_phentsize != sizeof *parts)
         return false;
     size_t count = proc_read_memory(pid, start + header.e_phoff, parts, sizeof parts) / sizeof *parts;
     *module = (struct jd_module){.start = start};
@@ -39,8 +39,9 @@ void list_process_modules(uint32_t pid, module_callback *on_module, void *contex
         struct jd_module module;
         line[strcspn(line, "\n")] = '\0';
         /* Shared mappings are left alone: one of a device may not like being read. */
-        if (sscanf(line, "%" SCNx64 "-%*x %4s %" SCNx64 " %*s %*u %n", &start, rights, &offset, &path_at) == 3 && !offset && rights[3] == 'p' &&
-            (line[path_at] == '/' || !strcmp(line + path_at, "[vdso]")) && read_extent(pid, start, &module))
+        if (sscanf(line, "%" SCNx64 "-%*x %4s %" SCNx64 " %*s %*u %n", &start, rights, &offset, &path_at) == 3 &&
+            !offset && rights[3] == 'p' && (line[path_at] == '/' || !strcmp(line + path_at, "[vdso]")) &&
+            read_extent(pid, start, &module))
             on_module(context, line + path_at, &module);
     }
     if (maps)

@@ -66,7 +66,8 @@ bool cpu_timers_are_harmless(void) {
 static uint32_t evidence_of(const struct recorder *recorder) {
     uint32_t powers = recorder->perf.powers;
     return (recorder->options.attached ? 0u : EVIDENCE_AGENT) | (powers & PERF_SWITCHES ? EVIDENCE_SWITCHES : 0u) |
-           (powers & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) | (powers & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) | (powers & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
+           (powers & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) | (powers & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) |
+           (powers & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
 }
 
 static void describe_run(struct recorder *recorder) {
@@ -76,10 +77,11 @@ static void describe_run(struct recorder *recorder) {
                                    length ? " " : "", *word);
     struct timespec today;
     clock_gettime(CLOCK_REALTIME, &today);
-    recorder->run = (struct entry){ENTRY_RUN, recorder->clock.anchors[0].ns,
-                                   .run = {recorder->command_line, JUDDER_VERSION,
-                                           (uint64_t)(today.tv_sec * SECOND + today.tv_nsec), evidence_of(recorder), recorder->samples_are_unsafe ? 0 : recorder->options.sample_hz, recorder->options.watch.refresh_hz,
-                                           recorder->options.watch.long_pause_ns, 0}};
+    recorder->run = (struct entry){
+        ENTRY_RUN, recorder->clock.anchors[0].ns,
+        .run = {recorder->command_line, JUDDER_VERSION, (uint64_t)(today.tv_sec * SECOND + today.tv_nsec),
+                evidence_of(recorder), recorder->samples_are_unsafe ? 0 : recorder->options.sample_hz,
+                recorder->options.watch.refresh_hz, recorder->options.watch.long_pause_ns, 0}};
 }
 
 struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error) {
@@ -178,7 +180,8 @@ static void collect(void *context) {
             break;
         due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
         const struct batch *batch = collector->bench.batch;
-        if (batch->urgent || batch->questions || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS || batch_bytes(batch) > BATCH_BYTES)
+        if (batch->urgent || batch->questions || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS ||
+            batch_bytes(batch) > BATCH_BYTES)
             hand_over(recorder, handed_over_ns = now_ns);
     }
     collector_finish(collector);

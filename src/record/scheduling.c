@@ -17,7 +17,7 @@ struct known_thread {
     struct live_image *image;
     uint32_t slot, serial;
     bool ended;
-    int64_t out_ns; /* 0 while it is on a CPU */
+    int64_t out_ns;      /* 0 while it is on a CPU */
     int64_t runnable_ns; /* 0 while it is blocked, as far as is known */
     uint32_t waker_pid, waker_tid;
     size_t kernel_depth;
@@ -46,7 +46,8 @@ static struct known_thread *thread_with(const struct scheduling *scheduling, uin
     return map_get_pointer(&scheduling->threads, tid);
 }
 
-void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial, uint32_t tid) {
+void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial,
+                           uint32_t tid) {
     /* Only then are its ids known to be the recorder's. */
     if (!scheduling->perf || !image->watchable || !tid)
         return;
@@ -82,7 +83,8 @@ void scheduling_end_image(struct scheduling *scheduling, const struct live_image
 }
 
 /* The kernel's frames, and then the program's if there are any. A caller's address is moved inside its call. */
-static const struct raw_stack *joined_stack(struct workbench *bench, const uint64_t *kernel_frames, size_t kernel_depth, const struct raw_stack *user) {
+static const struct raw_stack *joined_stack(struct workbench *bench, const uint64_t *kernel_frames, size_t kernel_depth,
+                                            const struct raw_stack *user) {
     struct raw_stack *stack = bench->library.scratch;
     size_t user_depth = user ? user->depth : 0;
     kernel_depth = kernel_depth < RAW_STACK_SPARE_FRAMES ? kernel_depth : RAW_STACK_SPARE_FRAMES;
@@ -95,24 +97,32 @@ static const struct raw_stack *joined_stack(struct workbench *bench, const uint6
 }
 
 static void take_sample(struct workbench *bench, const struct known_thread *thread, const struct perf_news *news) {
-    struct stack_copy copy = {.pc = news->pc, .known = news->known, .address = news->stack_address, .bytes = news->stack, .size = news->stack_size};
+    struct stack_copy copy = {.pc = news->pc,
+                              .known = news->known,
+                              .address = news->stack_address,
+                              .bytes = news->stack,
+                              .size = news->stack_size};
     memcpy(copy.registers, news->registers, sizeof copy.registers);
     const struct raw_stack *user = code_map_unwind(&thread->image->code, &bench->library, &copy, news->time_ns);
     struct event sample = {news->time_ns, news->time_ns, thread->image->id, thread->serial, .type = EVENT_SAMPLE};
-    image_add_sample(thread->image->slots.items[thread->slot], bench, &sample, joined_stack(bench, news->kernel_frames, news->kernel_depth, user));
+    image_add_sample(thread->image->slots.items[thread->slot], bench, &sample,
+                     joined_stack(bench, news->kernel_frames, news->kernel_depth, user));
 }
 
 static void take_news(void *context, const struct perf_news *news) {
     struct workbench *bench = context;
     struct scheduling *scheduling = &bench->scheduling;
-    const struct known_thread *thread = thread_with(scheduling, news->kind == NEWS_WAKING ? news->woken_tid : news->tid);
+    const struct known_thread *thread =
+        thread_with(scheduling, news->kind == NEWS_WAKING ? news->woken_tid : news->tid);
     if (news->kind == NEWS_LOST)
         bench->losses[LOSS_PERF] += news->lost;
     if (news->kind == NEWS_SAMPLE && thread)
         take_sample(bench, thread, news);
     else if (thread || news->kind == NEWS_CPU_TAKEN || news->kind == NEWS_LOST)
-        ARRAY_PUSH(scheduling->turns, (struct turn){news->time_ns, news->kind, news->cpu, news->pid, news->tid, news->woken_tid, news->preempted, news->kernel_depth,
-                                                    arena_copy(&scheduling->frames, news->kernel_frames, news->kernel_depth * sizeof(uint64_t))});
+        ARRAY_PUSH(scheduling->turns, (struct turn){news->time_ns, news->kind, news->cpu, news->pid, news->tid,
+                                                    news->woken_tid, news->preempted, news->kernel_depth,
+                                                    arena_copy(&scheduling->frames, news->kernel_frames,
+                                                               news->kernel_depth * sizeof(uint64_t))});
 }
 
 static struct cpu_history *history_of(struct scheduling *scheduling, uint32_t cpu) {
@@ -161,13 +171,15 @@ static void add_blocked(struct workbench *bench, const struct known_thread *thre
         event.text = name_thread(bench, thread->waker_pid, thread->waker_pid);
     }
     if (end_ns - thread->out_ns >= SHORTEST_ABSENCE_NS)
-        bench_add_event(bench, &event, is_long ? joined_stack(bench, thread->kernel_frames, thread->kernel_depth, NULL) : NULL);
+        bench_add_event(bench, &event,
+                        is_long ? joined_stack(bench, thread->kernel_frames, thread->kernel_depth, NULL) : NULL);
 }
 
 static void take_return(struct workbench *bench, struct known_thread *thread, const struct turn *turn) {
     int64_t runnable_ns = thread->runnable_ns ? thread->runnable_ns : turn->time_ns;
     add_blocked(bench, thread, runnable_ns);
-    struct event event = {runnable_ns, turn->time_ns, thread->image->id, thread->serial, EVENT_OFF_CPU, .flags = SEEN_RUNNABLE};
+    struct event event = {runnable_ns,    turn->time_ns, thread->image->id,
+                          thread->serial, EVENT_OFF_CPU, .flags = SEEN_RUNNABLE};
     if (turn->time_ns - runnable_ns >= LONG_ABSENCE_NS) {
         struct tenancy tenant = main_tenant(history_of(&bench->scheduling, turn->cpu), runnable_ns, turn->time_ns);
         event.text = name_thread(bench, tenant.pid, tenant.tid);

@@ -10,8 +10,8 @@ struct workbench;
 
 /* A zeroed one, given its `perf`, is ready. */
 struct scheduling {
-    struct perf *perf; /* null with none */
-    struct map threads;  /* by tid */
+    struct perf *perf;  /* null with none */
+    struct map threads; /* by tid */
     ARRAY(uint32_t) ended[2];
     ARRAY(struct turn) turns;
     ARRAY(struct cpu_history) cpus;
@@ -19,7 +19,8 @@ struct scheduling {
 };
 
 /* Ties a thread id to a recorded thread, from now until that ends. */
-void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial, uint32_t tid);
+void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial,
+                           uint32_t tid);
 void scheduling_end_thread(struct scheduling *scheduling, uint32_t tid);
 void scheduling_end_image(struct scheduling *scheduling, const struct live_image *image);
 

@@ -63,7 +63,8 @@ static bool is_abandoned(int parent_fd, const char *name) {
 static void remove_abandoned(void) {
     DIR *all = opendir(JD_SHARED_MEMORY);
     for (struct dirent *entry; all && (entry = readdir(all));)
-        if (!strncmp(entry->d_name, JD_SESSION_PREFIX, strlen(JD_SESSION_PREFIX)) && is_abandoned(dirfd(all), entry->d_name))
+        if (!strncmp(entry->d_name, JD_SESSION_PREFIX, strlen(JD_SESSION_PREFIX)) &&
+            is_abandoned(dirfd(all), entry->d_name))
             remove_tree(dirfd(all), entry->d_name, 2);
     if (all)
         closedir(all);

@@ -37,8 +37,15 @@ static struct occupant occupant_of(const struct live_image *image, size_t index)
     const struct jd_slot *slot = &image->view.memory->slots[index];
     uint32_t wait = SHARED_LOAD(slot->wait_kind);
     uint32_t outer = SHARED_LOAD(slot->outer_kind);
-    return (struct occupant){SHARED_LOAD(slot->thread), SHARED_LOAD(slot->tid), slot->handle,
-                             slot->stack_top,           slot->wait_object,      wait < JD_WAITS ? wait : JD_WAIT_NONE, wait_is_in_driver(wait) ? wait : wait && wait_is_in_driver(outer) ? outer : JD_WAIT_NONE};
+    return (struct occupant){SHARED_LOAD(slot->thread),
+                             SHARED_LOAD(slot->tid),
+                             slot->handle,
+                             slot->stack_top,
+                             slot->wait_object,
+                             wait < JD_WAITS ? wait : JD_WAIT_NONE,
+                             wait_is_in_driver(wait)            ? wait
+                             : wait && wait_is_in_driver(outer) ? outer
+                                                                : JD_WAIT_NONE};
 }
 
 static bool read_state(const struct look *look, size_t index, const struct occupant *occupant,
@@ -215,7 +222,9 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
     }
     batch_add(batch,
               &(struct entry){ENTRY_STALL, look->time_ns,
-                              .stall = {stream->id, stream->presenter, stream->last_time_ns, late_ns, pause_since(look->image, stream->last_ns), has_pending_handover(look->image), look->image->stopped_since_ns != 0}},
+                              .stall = {stream->id, stream->presenter, stream->last_time_ns, late_ns,
+                                        pause_since(look->image, stream->last_ns), has_pending_handover(look->image),
+                                        look->image->stopped_since_ns != 0}},
               NULL);
     batch->urgent = true;
 }
@@ -228,7 +237,8 @@ static int64_t due_ns(const struct live_stream *stream) {
 static int64_t stall_due_ns(const struct live_stream *stream, const struct workbench *bench) {
     if (!bench->options.stall_ns || stream->dumped || stream->presents < FEWEST_PRESENTS_TO_STALL || bench->shedding)
         return TIME_MAX;
-    return stream->awake_ns + max_ns(bench->options.stall_ns, min_ns(stream->period_ns * stream->hold, TIME_MAX / 4) * 2);
+    return stream->awake_ns +
+           max_ns(bench->options.stall_ns, min_ns(stream->period_ns * stream->hold, TIME_MAX / 4) * 2);
 }
 
 /* A program that draws on demand owes no frame while it waits for input. */

@@ -23,8 +23,10 @@ static void read_symbols(struct kernel_symbols *kernel) {
     for (char line[640]; file && fgets(line, sizeof line, file);) {
         char *rest;
         uint64_t address = strtoull(line, &rest, 16);
-        if (address && rest[0] == ' ' && rest[1] && strchr("tTwW", rest[1]) && rest[2] == ' ' && strncmp(rest + 3, "__pfx_", 6) != 0)
-            ARRAY_PUSH(kernel->symbols, (struct kernel_symbol){address, arena_copy_text(&kernel->names, rest + 3, strcspn(rest + 3, ".\t\n"))});
+        if (address && rest[0] == ' ' && rest[1] && strchr("tTwW", rest[1]) && rest[2] == ' ' &&
+            strncmp(rest + 3, "__pfx_", 6) != 0)
+            ARRAY_PUSH(kernel->symbols, (struct kernel_symbol){address, arena_copy_text(&kernel->names, rest + 3,
+                                                                                        strcspn(rest + 3, ".\t\n"))});
     }
     if (file)
         fclose(file);

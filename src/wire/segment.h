@@ -83,9 +83,9 @@ struct jd_slot {
     uint64_t stack_top;   /* 0 if not known */
     uint64_t wait_object; /* of the wrapped call that it is in now */
     uint32_t wait_kind;   /* an enum jd_wait */
-    uint32_t outer_kind; /* the driver's call that this one is inside, if any */
+    uint32_t outer_kind;  /* the driver's call that this one is inside, if any */
     uint32_t unused;
-    uint32_t idle;        /* it is in its event loop, waiting for input */
+    uint32_t idle; /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_lane lanes[JD_LANES];
 };

@@ -19,7 +19,8 @@ bool jd_alone_settings(struct jd_settings *settings) {
         SYSTEM_CALL(SYS_close, fd);
     }
     memset(settings, 0, sizeof *settings);
-    settings->clock = jd_cycles_are_steady(listed, secure_getenv("JUDDER_CLOCK")) && jd_cycles_() ? JD_CLOCK_CYCLES : JD_CLOCK_MONOTONIC;
+    settings->clock = jd_cycles_are_steady(listed, secure_getenv("JUDDER_CLOCK")) && jd_cycles_() ? JD_CLOCK_CYCLES
+                                                                                                  : JD_CLOCK_MONOTONIC;
     settings->ticks_per_ms = 1000000; /* with no agent, it only sets how often usage may be read */
     return true;
 }
@@ -41,7 +42,8 @@ void jd_alone_sweep(void) {
         return;
     _Alignas(struct dirent64) char entries[1024];
     long size;
-    for (int reads = 0; reads < MOST_READS && (size = SYSTEM_CALL(SYS_getdents64, folder, entries, sizeof entries)) > 0; reads++) {
+    for (int reads = 0; reads < MOST_READS && (size = SYSTEM_CALL(SYS_getdents64, folder, entries, sizeof entries)) > 0;
+         reads++) {
         for (long at = 0; at < size;) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
             if (!strncmp(entry->d_name, JD_ALONE_PREFIX, strlen(JD_ALONE_PREFIX)))

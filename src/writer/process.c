@@ -148,7 +148,8 @@ static bool inherit_tables(struct jd_segment *child, const struct jd_segment *pa
 /* Keeps the address, so that nothing which points into the segment dangles. */
 static bool replace_segment(void) {
     uint32_t size = jd_process.size;
-    struct jd_segment *own = affordable_size() >= size && (!folder[0] || jd_has_recorder()) ? map_new_segment(size) : NULL;
+    struct jd_segment *own =
+        affordable_size() >= size && (!folder[0] || jd_has_recorder()) ? map_new_segment(size) : NULL;
     if (!own)
         return false;
     if (inherit_tables(own, jd_process.segment) &&

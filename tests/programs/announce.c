@@ -63,7 +63,8 @@ static void counts(void) {
 static void video(void) {
     REQUIRE(!jd_set_refresh("film", 100) && !jd_set_refresh("half", 200));
     for (int frame = 0; frame <= 100; frame++) {
-        present_after(1, INFO(.stream = "film", .due_ns = clock_ns + PERIOD_NS - 2 * MS, .flags = frame == 50 ? JD_FRAME_DROPPED : 0));
+        present_after(1, INFO(.stream = "film", .due_ns = clock_ns + PERIOD_NS - 2 * MS,
+                              .flags = frame == 50 ? JD_FRAME_DROPPED : 0));
         present_after(0, INFO(.stream = "half"));
     }
     print_totals("half");
@@ -74,7 +75,8 @@ static void mistakes(void) {
     errno = EDOM;
     REQUIRE(jd_frame_with(NULL) == -EINVAL && jd_frame_with(INFO(.hold = 70000)) == -EINVAL);
     REQUIRE(jd_frame_with(INFO(.wait_ns = -1)) == -EINVAL && jd_frame_with(INFO(.flags = 64)) == -EINVAL);
-    REQUIRE(jd_set_refresh(NULL, -1) == -EINVAL && jd_set_fact("", "x") == -EINVAL && jd_set_fact("x", NULL) == -EINVAL);
+    REQUIRE(jd_set_refresh(NULL, -1) == -EINVAL && jd_set_fact("", "x") == -EINVAL &&
+            jd_set_fact("x", NULL) == -EINVAL);
     REQUIRE(jd_measure_refresh(free, NULL, 0.01, &hz) == -EAGAIN);
     REQUIRE(jd_get_totals(NULL, &(struct jd_totals){.size = sizeof(struct jd_totals)}) == -ENOTCONN);
     REQUIRE(jd_start_recorder((const char *[]){"-o", "no/such/folder", NULL}) == -EIO);
@@ -144,7 +146,7 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } CASES[] = {{"counts", counts}, {"video", video}, {"mistakes", mistakes}, {"own_recorder", own_recorder},
+    } CASES[] = {{"counts", counts}, {"video", video},         {"mistakes", mistakes}, {"own_recorder", own_recorder},
                  {"pauses", pauses}, {"on_demand", on_demand}, {"service", service}};
     clock_ns = now_ns();
     for (size_t index = 0; count > 1 && index < sizeof CASES / sizeof *CASES; index++)

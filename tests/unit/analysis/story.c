@@ -41,7 +41,8 @@ const struct stack *story_stack(struct story *story, const char *functions) {
     struct catalog *catalog = analysis_catalog(story->analysis);
     const char *outer = strchr(functions, '<');
     const char *none = name(story, "");
-    struct location location = {catalog_name(catalog, functions, strcspn(functions, "<")), none, strncmp(functions, "clock_", 6) ? none : name(story, "libc.so.6"), none, .line = 0};
+    struct location location = {catalog_name(catalog, functions, strcspn(functions, "<")), none,
+                                strncmp(functions, "clock_", 6) ? none : name(story, "libc.so.6"), none, .line = 0};
     return catalog_stack(catalog, story_stack(story, outer ? outer + 1 : NULL), catalog_location(catalog, &location),
                          false);
 }
