@@ -1,13 +1,14 @@
 /* Wrappers for reading and writing. Whether a call really blocked is told later, from the thread's usage. */
+#include "agent/io.h"
+
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include "agent/descriptors.h"
-#include "agent/waits.h"
 
-static void begin_on(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
+void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     uint64_t object = 0;
     if (kind == JD_WAIT_READ) {
         object = jd_descriptor_object(fd, JD_INCOMING);
@@ -24,20 +25,11 @@ static void begin_on(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     waiting->fd = fd;
 }
 
-#define ON_DESCRIPTOR(kind, call)     \
-    __extension__({                   \
-        struct jd_waiting waiting;    \
-        begin_on(&waiting, kind, fd); \
-        __auto_type result = (call);  \
-        jd_wait_end(&waiting, 0, 0);  \
-        result;                       \
-    })
-
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
 #define WRAP(kind, type, name, parameters, arguments)               \
     EXPORT type name parameters;                                    \
     EXPORT type name parameters {                                   \
-        return ON_DESCRIPTOR(JD_WAIT_##kind, NEXT(name) arguments); \
+        return ON_DESCRIPTOR(JD_WAIT_##kind, fd, NEXT(name) arguments); \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -74,19 +66,19 @@ WRAP(SYNC, int, fdatasync, (int fd), (fd))
 // clang-format on
 
 EXPORT int connect(int fd, __CONST_SOCKADDR_ARG to, socklen_t to_size) {
-    int connected = ON_DESCRIPTOR(JD_WAIT_POLL, NEXT(connect)(fd, to, to_size));
+    int connected = ON_DESCRIPTOR(JD_WAIT_POLL, fd, NEXT(connect)(fd, to, to_size));
     jd_descriptor_changed(fd);
     return connected;
 }
 
 EXPORT int accept(int fd, __SOCKADDR_ARG from, socklen_t *restrict from_size) {
-    int accepted = ON_DESCRIPTOR(JD_WAIT_POLL, NEXT(accept)(fd, from, from_size));
+    int accepted = ON_DESCRIPTOR(JD_WAIT_POLL, fd, NEXT(accept)(fd, from, from_size));
     jd_descriptor_changed(accepted);
     return accepted;
 }
 
 EXPORT int accept4(int fd, __SOCKADDR_ARG from, socklen_t *restrict from_size, int flags) {
-    int accepted = ON_DESCRIPTOR(JD_WAIT_POLL, NEXT(accept4)(fd, from, from_size, flags));
+    int accepted = ON_DESCRIPTOR(JD_WAIT_POLL, fd, NEXT(accept4)(fd, from, from_size, flags));
     jd_descriptor_changed(accepted);
     return accepted;
 }

@@ -17,6 +17,7 @@ ALONE = {
     "waits_for_child": ("child", "sleep"),
     "reads": ("io", "a pipe"),
     "reads_stdio": ("io", "a pipe"),
+    "scans": ("io", "a pipe"),
 }
 THROUGH_A_WORKER = {
     "mutex": "mutex",

@@ -34,9 +34,9 @@ def test_with_no_perf_the_other_process_is_still_explained(work):
 def test_an_ordinary_user_gets_switches_and_samples(work):
     if "context switches" not in allowed(work, **unprivileged()):
         pytest.skip("perf is not allowed here")
-    evidence, hitches = provoke(work, "cpu", "reads_stdio", **WITH_PERF, **unprivileged())
+    evidence, hitches = provoke(work, "cpu", "scans", **WITH_PERF, **unprivileged())
     assert {"switches", "perf_samples"} <= set(evidence)
-    assert hitches["reads_stdio"]["cause"]["kind"] == "io"
+    assert hitches["scans"]["cause"]["kind"] == "io"
     steps = work.report("--frame", hitches["cpu"]["frame"])["streams"][0]["frame"]["steps"]
     assert sum(step["end_ns"] - step["start_ns"] for step in steps if "cpu" in step["stack"]) > 100e6
 

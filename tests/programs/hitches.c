@@ -103,6 +103,12 @@ static NAMED void reads_stdio(void) {
     REQUIRE(fgetc(lines) == '\n' && !fclose(lines));
 }
 
+/* No wrapper sees this one. */
+static NAMED void scans(void) {
+    FILE *lines = fdopen(start_slow_writer(), "r");
+    REQUIRE(fscanf(lines, "%c", &(char){0}) == 1 && !fclose(lines));
+}
+
 /* ---- Waiting for a worker, which holds something, naps and lets go ---- */
 
 static sem_t holding;
@@ -266,6 +272,7 @@ static const struct hitch {
     {"waits_for_child", waits_for_child, NULL, NULL},
     {"reads", reads, NULL, NULL},
     {"reads_stdio", reads_stdio, NULL, NULL},
+    {"scans", scans, NULL, NULL},
     {"mutex", take_mutex, hold_mutex, NULL},
     {"condition", await_condition, signal_condition, NULL},
     {"c11", await_c11, signal_c11, NULL},
