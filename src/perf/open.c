@@ -9,7 +9,6 @@
 #include "perf/registers.h"
 
 enum {
-    STACK_BYTES = 32 << 10,
     SAMPLE_RING_BYTES = 512 << 10,
     SWITCH_RING_BYTES = 128 << 10,
     MACHINE_RING_BYTES = 512 << 10,
@@ -39,7 +38,7 @@ static struct perf_event_attr sampling(uint64_t event, uint64_t period, bool wit
     attributes.sample_period = period;
     attributes.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attributes.sample_regs_user = SAMPLED_REGISTERS;
-    attributes.sample_stack_user = STACK_BYTES;
+    attributes.sample_stack_user = PERF_STACK_BYTES;
     return attributes;
 }
 

@@ -30,7 +30,7 @@ void perf_stop(struct perf *perf);
 
 enum perf_news_kind { NEWS_SAMPLE, NEWS_OUT, NEWS_IN, NEWS_BLOCKING_STACK, NEWS_WAKING, NEWS_CPU_TAKEN, NEWS_LOST };
 
-enum { PERF_REGISTERS = 32 };
+enum { PERF_REGISTERS = 32, PERF_STACK_BYTES = 32 << 10 };
 
 /* Its pointers last only for the call. */
 struct perf_news {

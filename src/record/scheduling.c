@@ -96,6 +96,17 @@ static const struct raw_stack *joined_stack(struct workbench *bench, const uint6
     return stack;
 }
 
+/* perf's copy ends at the first page that is not mapped in, such as the untouched middle of a large array. Reading
+ * that page from here maps it, at no cost in memory, so that later samples get past it. */
+static void fill_holes(const struct known_thread *thread, const struct perf_news *news) {
+    uint8_t ignored[PERF_STACK_BYTES];
+    uint64_t top = thread->image->view.memory->slots[thread->slot].stack_top;
+    uint64_t depth = top - news->stack_address;
+    if (news->stack_size < PERF_STACK_BYTES && depth > news->stack_size && depth < (8 << 20))
+        proc_read_memory(thread->image->pid, news->stack_address, ignored,
+                         depth < sizeof ignored ? (size_t)depth : sizeof ignored);
+}
+
 static void take_sample(struct workbench *bench, const struct known_thread *thread, const struct perf_news *news) {
     struct stack_copy copy = {.pc = news->pc,
                               .known = news->known,
@@ -104,6 +115,8 @@ static void take_sample(struct workbench *bench, const struct known_thread *thre
                               .size = news->stack_size};
     memcpy(copy.registers, news->registers, sizeof copy.registers);
     const struct raw_stack *user = code_map_unwind(&thread->image->code, &bench->library, &copy, news->time_ns);
+    if (!user->whole)
+        fill_holes(thread, news);
     struct event sample = {news->time_ns, news->time_ns, thread->image->id, thread->serial, .type = EVENT_SAMPLE};
     image_add_sample(thread->image->slots.items[thread->slot], bench, &sample,
                      joined_stack(bench, news->kernel_frames, news->kernel_depth, user));
