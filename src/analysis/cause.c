@@ -65,8 +65,8 @@ static struct culprit culprit_of(const charge_array *charges, const struct basel
             ARRAY_PUSH(stacks, (struct weighted_stack){stack, 0});
             map_put(&places, (uintptr_t)stack, stacks.count);
         }
-        stacks.items[map_get(&places, (uintptr_t)stack) - 1].ns +=
-            charge->ns; // NOLINT(clang-analyzer-core.NullDereference)
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map holds only places that were pushed
+        stacks.items[map_get(&places, (uintptr_t)stack) - 1].ns += charge->ns;
     }
     struct culprit culprit = find_culprit(stacks.items, stacks.count, baseline, charges->items[0].part);
     map_free(&places);

@@ -43,7 +43,7 @@ static uint32_t depth_in_program(const struct stack *stack) {
 }
 
 static bool is_unusual_at(const struct cause *cause, uint32_t depth) {
-    uint32_t inner = cause->stack->depth - depth;
+    uint32_t inner = cause->stack ? cause->stack->depth - depth : UINT32_MAX;
     return inner < 64 && cause->unusual >> inner & 1;
 }
 

@@ -262,9 +262,8 @@ static int64_t follow_streams(struct keeper *keeper) {
         struct kept_stream *stream = *each;
         judge_advance(stream->judge, keeper->now_ns - 10 * MILLISECOND);
         int64_t silent_ns = keeper->now_ns - stream->moving_since_ns;
-        if (silent_ns < SILENT_NS) {
-            decided_ns = min_ns(decided_ns, stream->judged_ns);
-        } else if (silent_ns < LONGEST_KEPT_HANG_NS && stream->moving && is_latest_of_its_image(keeper, stream)) {
+        if (silent_ns >= SILENT_NS && silent_ns < LONGEST_KEPT_HANG_NS && stream->moving &&
+            is_latest_of_its_image(keeper, stream)) {
             history_want(&keeper->history, stream->judged_ns - 100 * MILLISECOND, keeper->now_ns);
             keeper->urgent_until_ns = keeper->now_ns;
         } else if (stream->judged_number != stream->last_number || silent_ns < LAST_SECONDS_NS) {

@@ -24,7 +24,8 @@ int find_program(const char *name, char *path, size_t capacity) {
         return check_program(name);
     }
     int failure = ENOENT;
-    for (const char *folders = getenv("PATH") ? getenv("PATH") : "/bin:/usr/bin"; *name; folders++) {
+    const char *listed = getenv("PATH");
+    for (const char *folders = listed ? listed : "/bin:/usr/bin"; *name; folders++) {
         int length = (int)strcspn(folders, ":");
         snprintf(path, capacity, "%.*s%s%s", length, folders, length ? "/" : "./", name);
         int result = check_program(path);

@@ -296,7 +296,7 @@ static void *work(void *hitch) {
 
 static void provoke(const struct hitch *hitch) {
     int64_t start_ns = now_ns();
-    pthread_t worker;
+    pthread_t worker = 0;
     done = 0;
     if (hitch->prepare)
         hitch->prepare();
