@@ -37,4 +37,4 @@ install(TARGETS judder_shared judder_static EXPORT judder LIBRARY DESTINATION li
 install(EXPORT judder NAMESPACE judder:: FILE judderConfig.cmake DESTINATION lib/cmake/judder)
 install(FILES ${PROJECT_BINARY_DIR}/judderConfigVersion.cmake DESTINATION lib/cmake/judder)
 install(FILES ${PROJECT_BINARY_DIR}/judder.pc DESTINATION lib/pkgconfig)
-install(FILES include/judder.h DESTINATION include)
+install(DIRECTORY include/ DESTINATION include)

@@ -241,4 +241,6 @@ JD_INLINE_ void jd_zone_leave_(struct jd_site *const *site) {
 }
 #endif
 
+#include <judder/stats.h>
+
 #endif

@@ -32,6 +32,7 @@ enum jd_record_type {
     JD_RECORD_FIBER_END,   /* the handle */
     JD_RECORD_FIBER_STATE, /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
     JD_RECORD_FIBER_WAKE,  /* the handle; the waker's */
+    JD_RECORD_SUM,         /* a statistic's number; its value just before a present */
 };
 
 enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };

@@ -152,6 +152,8 @@ struct jd_header {
     uint32_t drops[JD_DROPS];
     char name[JD_THREAD_NAME_BYTES];
     struct jd_control control;
+    uint32_t ledger; /* the offset of the statistics, or 0 */
+    uint32_t unused;
 };
 
 struct jd_segment {
@@ -163,5 +165,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 352 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 896,
+_Static_assert(sizeof(struct jd_header) == 360 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 896,
                "the layout must not depend on the compiler");

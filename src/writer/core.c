@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "writer/lane.h"
+#include "writer/ledger.h"
 #include "writer/sites.h"
 
 static uint32_t site(const char *name, const char *file, uint32_t line) {
@@ -24,6 +25,7 @@ static void append(struct jd_cursor_ *cursor, enum jd_record_type type, struct j
 
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks) {
     jd_usage_read(self, ticks);
+    jd_ledger_tell(self, ticks);
     struct jd_record_present *copy = jd_lane_open(self, JD_LANE_FRAMES, JD_RECORD_PRESENT, sizeof *copy, ticks);
     if (!copy)
         return;
@@ -59,4 +61,5 @@ static const struct jd_header *header(void) {
     return jd_self() ? &jd_process.segment->header : NULL;
 }
 
-const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame, tell, header, jd_has_recorder};
+const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame, tell, header, jd_has_recorder,
+                                    &jd_own_statistics};

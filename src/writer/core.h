@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "wire/records.h"
+#include "writer/statistics.h"
 #include "writer/thread.h"
 
 #define JD_AGENT_CORE_SYMBOL "jd_agent_core_1"
@@ -33,6 +34,8 @@ struct jd_core {
 
     /* Only while there is a segment. */
     bool (*has_recorder)(void);
+
+    const struct jd_statistics_core *statistics;
 };
 
 extern const struct jd_core jd_own_core;

@@ -12,6 +12,7 @@
 #include <time.h>
 
 #include "writer/alone.h"
+#include "writer/statistics.h"
 #include "writer/thread.h"
 
 enum { FOLDER_BYTES = 128, PATH_BYTES = FOLDER_BYTES + 48 };
@@ -167,6 +168,7 @@ void jd_process_follow_fork(void) {
         return;
     STORE(*jd_process.state, JD_OFF);
     jd_thread_forget();
+    jd_statistics_forget();
     if (pid < 0)
         return;
     jd_process.pid = (uint32_t)pid;

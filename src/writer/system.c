@@ -57,6 +57,11 @@ bool jd_commit_pages(void *start, size_t size) {
     return result == -EINVAL ? touch_pages(first, end, page) : result == 0;
 }
 
+void jd_nap(void) {
+    const long seconds_and_nanoseconds[2] = {0, 20000};
+    SYSTEM_CALL(SYS_clock_nanosleep, CLOCK_MONOTONIC, 0, seconds_and_nanoseconds);
+}
+
 uint64_t jd_thread_cpu_ns(void) {
     struct {
         long seconds, nanoseconds;

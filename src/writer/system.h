@@ -30,6 +30,9 @@ void jd_forbid_system_calls(void);
 /* Makes sure that the pages of a shared file exist, so that writing them cannot raise SIGBUS. */
 bool jd_commit_pages(void *start, size_t size);
 
+/* Lets other threads run for a moment, those of lower priority too. */
+void jd_nap(void);
+
 /* 0 if the clock cannot be read. */
 uint64_t jd_thread_cpu_ns(void);
 

@@ -1,0 +1,155 @@
+/* A process's statistics, and how the program and its recorder both read them.
+ *
+ * The ledger lies in the segment's pool, so the recorder can read it whenever it likes, and after a crash. With no
+ * segment it is private memory. Its pages are committed as they come into use.
+ *
+ * A thread claims a sheet, which has a cell for each statistic, and is then its only writer. A sheet is never cleared:
+ * the next thread carries on where the last left off, so a value is always the sum, or the largest, of its cells in all
+ * sheets. Sheet 0 is for threads that could get no other, which add to it atomically. A histogram's cell holds 1 + the
+ * index of that sheet's bins. Cells are the one use of 64-bit atomics.
+ */
+#pragma once
+
+#include <judder.h>
+#include <stdbool.h>
+#include <string.h>
+
+#include "wire/footprint.h"
+
+enum {
+    JD_STAT_CELLS = 512, /* statistics are numbered from 1 */
+    JD_STAT_SHEETS = 256,
+    JD_STAT_KEY_BYTES = 80,
+    JD_MAX_HISTOGRAMS = 64,
+    JD_BIN_SETS = 320, /* the first JD_MAX_HISTOGRAMS are sheet 0's */
+    JD_EXACT_BITS = 10,
+    JD_EXACT_BINS = 1 << JD_EXACT_BITS,
+    JD_BINS = JD_EXACT_BINS + 64 - JD_EXACT_BITS,
+};
+
+struct jd_stat_entry {
+    uint32_t kind;        /* an enum jd_stat_kind */
+    uint32_t description; /* a site, or 0 */
+    uint64_t order;       /* they are printed in rising order of this, and then of their numbers */
+    char key[JD_STAT_KEY_BYTES];
+};
+
+struct jd_bins {
+    _Alignas(64) uint64_t sum_low;
+    uint64_t sum_high, maximum;
+    uint64_t counts[JD_BINS];
+};
+
+struct jd_ledger {
+    uint32_t count; /* stored after the entry */
+    uint32_t sheet_count;
+    uint32_t exited; /* the footprint is the one at exit */
+    uint32_t unused;
+    struct jd_footprint footprint;
+    struct jd_stat_entry entries[JD_STAT_CELLS];
+    _Alignas(64) uint64_t levels[JD_STAT_CELLS]; /* what a gauge's cells are added to */
+    uint64_t sheets[JD_STAT_SHEETS][JD_STAT_CELLS];
+    struct jd_bins bins[JD_BIN_SETS];
+};
+
+_Static_assert(sizeof(struct jd_ledger) == 3887168, "the layout must not depend on the compiler");
+
+/* `value` is a histogram's maximum, and the rest is 0 for other kinds. */
+struct jd_reading {
+    uint64_t value;
+    uint64_t median, mean;
+    uint64_t mean_billionths;
+};
+
+static inline uint32_t jd_bin_of(uint64_t value) {
+    return value < JD_EXACT_BINS ? (uint32_t)value : (uint32_t)(JD_BINS - 1 - __builtin_clzll(value));
+}
+
+static inline uint64_t jd_bin_floor(uint32_t bin) {
+    return bin < JD_EXACT_BINS ? bin : UINT64_C(1) << (bin - JD_EXACT_BINS + JD_EXACT_BITS);
+}
+
+static inline uint64_t jd_load_cell(const uint64_t *cell) {
+    return __atomic_load_n(cell, __ATOMIC_RELAXED);
+}
+
+static inline uint32_t jd_sheet_count(const struct jd_ledger *ledger) {
+    uint32_t count = __atomic_load_n(&ledger->sheet_count, __ATOMIC_ACQUIRE);
+    return count < JD_STAT_SHEETS ? count : JD_STAT_SHEETS;
+}
+
+static inline uint64_t jd_sum_cells(const struct jd_ledger *ledger, uint32_t number) {
+    uint64_t sum = 0;
+    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;)
+        sum += jd_load_cell(&ledger->sheets[sheet][number]);
+    return sum;
+}
+
+/* Long division, a bit at a time, since not every machine has integers of 128 bits. */
+static inline void jd_set_mean(struct jd_reading *reading, uint64_t high, uint64_t low, uint64_t count) {
+    uint64_t rest = high % count;
+    for (int bit = 63; bit >= 0; bit--) {
+        bool carries = rest >> 63;
+        rest = rest << 1 | (low >> bit & 1);
+        if (carries || rest >= count) {
+            rest -= count;
+            reading->mean |= UINT64_C(1) << bit;
+        }
+    }
+    reading->mean_billionths = (uint64_t)((double)rest * 1e9 / (double)count);
+}
+
+/* Of an even count, the median is the lower of the middle two. */
+static inline struct jd_reading jd_read_histogram(const struct jd_ledger *ledger, uint32_t number) {
+    struct jd_reading reading = {0};
+    const struct jd_bins *sets[JD_STAT_SHEETS];
+    uint32_t set_count = 0;
+    uint64_t count = 0, low = 0, high = 0;
+    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;) {
+        uint64_t index = __atomic_load_n(&ledger->sheets[sheet][number], __ATOMIC_ACQUIRE) - 1;
+        if (index >= JD_BIN_SETS)
+            continue;
+        const struct jd_bins *bins = sets[set_count++] = &ledger->bins[index];
+        for (uint32_t bin = 0; bin < JD_BINS; bin++)
+            count += jd_load_cell(&bins->counts[bin]);
+        high += jd_load_cell(&bins->sum_high) + __builtin_add_overflow(low, jd_load_cell(&bins->sum_low), &low);
+        uint64_t maximum = jd_load_cell(&bins->maximum);
+        reading.value = maximum > reading.value ? maximum : reading.value;
+    }
+    if (!count)
+        return reading;
+    jd_set_mean(&reading, high, low, count);
+    uint64_t below = 0;
+    for (uint32_t bin = 0; bin < JD_BINS && below < count - count / 2; bin++) {
+        for (uint32_t set = 0; set < set_count; set++)
+            below += jd_load_cell(&sets[set]->counts[bin]);
+        reading.median = jd_bin_floor(bin);
+    }
+    return reading;
+}
+
+/* `number` is below JD_STAT_CELLS. Whatever the ledger holds, this reads nothing outside it. */
+static inline struct jd_reading jd_read_statistic(const struct jd_ledger *ledger, uint32_t number, uint32_t kind) {
+    struct jd_reading reading = {0};
+    if (kind == JD_STAT_HISTOGRAM)
+        return jd_read_histogram(ledger, number);
+    if (kind != JD_STAT_MAXIMUM) {
+        reading.value = jd_load_cell(&ledger->levels[number]) + jd_sum_cells(ledger, number);
+        return reading;
+    }
+    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;) {
+        uint64_t value = jd_load_cell(&ledger->sheets[sheet][number]);
+        reading.value = value > reading.value ? value : reading.value;
+    }
+    return reading;
+}
+
+static inline bool jd_stat_is_sum(uint32_t kind) {
+    return kind == JD_STAT_COUNTER || kind == JD_STAT_SECONDS;
+}
+
+/* Such a key needs no quoting in a line, in JSON or on a terminal. */
+static inline bool jd_is_stat_key(const char *key) {
+    size_t length = strspn(key, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.");
+    return length && length < JD_STAT_KEY_BYTES && !key[length];
+}

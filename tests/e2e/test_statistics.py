@@ -1,0 +1,117 @@
+"""Statistics inside a program: every kind, with exact values."""
+
+import json
+import re
+import shutil
+
+import pytest
+from harness import PROGRAMS, ROOT
+
+KINDS = (
+    "steps=3 never=0 compiling=2.000000 queue=-2 depth=9 "
+    "life_median=1023 life_mean=2008.000000 life_max=5000 heap=42 cheap=1"
+)
+THREADS = {"steps": "600600", "queue": "600", "depth": "1298"}
+THREADS |= {"life_median": "499", "life_mean": "499.500000", "life_max": "999"}
+BUILT = {}
+
+
+def pairs(line):
+    return dict(pair.split("=") for pair in line.split())
+
+
+def own_part(line):
+    return re.fullmatch(r"wall=\d+\.\d{6} cpu=\d+\.\d{6} peak_rss=\d+ ?(.*)", line.rstrip("\n"))[1]
+
+
+@pytest.fixture
+def program(work, tmp_path_factory):
+    if work.prefix not in BUILT:
+        BUILT[work.prefix] = shutil.copy(
+            work.build("statistics.c", packages=["judder"]), tmp_path_factory.mktemp("built")
+        )
+    return BUILT[work.prefix]
+
+
+@pytest.fixture(params=["alone", "no segment", "recorded"])
+def play(request, work, program):
+    """Runs a scene, and returns its lines."""
+    if request.param == "recorded":
+        return lambda scene: work.record(program, scene).stdout.splitlines()
+    environment = {"JUDDER_ATTACH": "0" if request.param == "no segment" else None}
+    return lambda scene: work.run(program, scene, env=environment).stdout.splitlines()
+
+
+def test_every_kind_in_order_of_declaration(play):
+    as_json, line = play("kinds")
+    assert own_part(line) == KINDS
+    assert list(json.loads(as_json).items())[3:] == [(key, float(value)) for key, value in pairs(KINDS).items()]
+
+
+def test_threads_that_end_and_outnumber_the_sheets(play):
+    assert pairs(play("threads")[0]).items() >= THREADS.items()
+
+
+def test_a_child_starts_from_nothing_but_its_gauges(play):
+    child, parent = ([pairs(line)[key] for key in ("steps", "life_max", "queue")] for line in play("forks"))
+    assert (child, parent) == (["100", "2", "3"], ["6", "8", "3"])
+
+
+def test_plug_ins_come_and_go(work, play):
+    work.build("statistics_plug_in.c", "-shared", "-fPIC", packages=["judder"], name="plug_in.so")
+    assert play("plug_ins")[0].endswith(" plug_in_loads=3 plug_in_level=7")
+
+
+def test_large_values_keep_an_exact_mean_and_maximum(work, program):
+    got = pairs(work.run(program, "large_values").stdout)
+    most = 2**64 - 1
+    assert (3 * most + 2047) % 4 == 0
+    assert (got["steps"], got["life_max"], got["life_median"]) == (str(most), str(most), str(2**63))
+    assert got["life_mean"] == f"{(3 * most + 2047) // 4}.000000"
+
+
+def test_a_scoped_timer(work, program):
+    got = pairs(work.run(program, "timer").stdout)
+    assert 0.02 <= float(got["compiling"]) <= float(got["wall"])
+
+
+def test_signal_handlers_lose_no_count(work, program):
+    work.run(program, "signals")
+
+
+def test_sets(work, program):
+    one_set, no_set, everything = work.run(program, "sets").stdout.splitlines()
+    assert (one_set, no_set) == ("calls=101", "{}")
+    assert everything.endswith(" vm.calls=101 vm2.calls=10")
+
+
+def test_limits(work, program):
+    assert len(pairs(work.run(program, "limits").stdout)) == 3 + 511 + 2 * 64
+
+
+def test_wall_counts_from_the_start_of_the_process_and_cpu_leaves_children_out(work, program):
+    busy_child = "import time\nwhile time.process_time() < 0.3: pass"
+    got = pairs(work.run("sh", "-c", f'/usr/bin/python3 -c "{busy_child}"; exec {program}').stdout)
+    assert float(got["cpu"]) < 0.25 < float(got["wall"])
+
+
+def test_a_failed_write_is_reported(work, program):
+    work.run("sh", "-c", f"{program} limits >/dev/full", status=256 - 28)
+
+
+def test_no_data_race(work):
+    library = [path for layer in ("writer", "client", "trace") for path in (ROOT / "src" / layer).glob("*.c")]
+    flags = ["-O0", "-g0", "-w", "-fsanitize=thread", f"-I{ROOT}/src", f"-I{ROOT}/include"]
+    program = work.build("statistics.c", *flags, *library)
+    assert pairs(work.run("setarch", "-R", program, "threads").stdout).items() >= THREADS.items()
+
+
+@pytest.mark.parametrize("compiler", ["gcc -std=c11", "clang -std=c11", "g++ -std=c++17", "clang++ -std=c++17"])
+@pytest.mark.parametrize("disabled", [False, True])
+def test_the_header_is_clean_and_can_be_compiled_out(work, compiler, disabled):
+    language = "c++" if "++" in compiler else "c"
+    flags = ["-O1", "-Wall", "-Wextra", "-Wshadow", "-Wconversion", "-pedantic", "-Werror", "-x", language]
+    library = ["-DJD_DISABLE", f"-I{work.prefix}/include"] if disabled else work.package_flags("judder")
+    work.run(*compiler.split(), *flags, PROGRAMS / "statistics_header.c", "-o", "header", *library)
+    out = work.run("./header").stdout
+    assert out == "" if disabled else own_part(out).startswith("steps=1 queue=1 depth=2 life_median=3 ")

@@ -1,0 +1,27 @@
+/* Each macro of judder/stats.h, in code that is both C and C++. */
+#include <judder.h>
+
+static int64_t level(void *unused) {
+    return unused ? 0 : 1;
+}
+
+JD_STAT_EXTERN(steps);
+JD_COUNTER(steps, "");
+JD_GAUGE(queue, "");
+JD_MAXIMUM(depth, "");
+JD_HISTOGRAM(life, "");
+JD_SECONDS(busy, "");
+JD_STAT_CALLBACK(heap, level, "");
+JD_COUNTER_IF(0, costly, "");
+
+int main(void) {
+    uint64_t only_counted = 1;
+    JD_TIMED(busy);
+    jd_count(steps, only_counted);
+    jd_count_if(0, costly, 1);
+    jd_gauge_set(queue, 2);
+    jd_gauge_add(queue, -1);
+    jd_observe(depth, 2);
+    jd_observe(life, 3);
+    return jd_stats_print(stdout);
+}
