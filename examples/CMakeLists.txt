@@ -8,3 +8,6 @@ target_link_libraries(scroller PRIVATE judder::judder judder_options)
 
 add_executable(fibers fibers.c)
 target_link_libraries(fibers PRIVATE judder::judder judder_options)
+
+add_executable(search search.c)
+target_link_libraries(search PRIVATE judder::judder judder_options)
