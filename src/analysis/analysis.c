@@ -290,9 +290,19 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
     }
 }
 
+static void add_statistics(struct analysis *analysis, const struct entry *entry) {
+    struct report *report = &analysis->report;
+    struct statistics_scope scope = {report->from_ns ? report->start_ns + report->from_ns : -1,
+                                     report->to_ns ? report->start_ns + report->to_ns : TIME_MAX, has_range(analysis),
+                                     !analysis->options.summary_only};
+    statistics_add(&report->statistics, entry, &scope);
+}
+
 void analysis_add(void *context, const struct entry *entry) {
     struct analysis *analysis = context;
     analysis->report.end_ns = max_ns(analysis->report.end_ns, entry->time_ns);
+    if (is_about_statistics(entry->type) || entry->type == ENTRY_END)
+        add_statistics(analysis, entry);
     switch (entry->type) {
     case ENTRY_PRESENT:
         add_present(analysis, &entry->present);
@@ -393,6 +403,7 @@ const struct report *analysis_finish(struct analysis *analysis) {
             stream->report->hitches.count = 0;
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
+    statistics_finish(&analysis->report.statistics, has_range(analysis));
     return &analysis->report;
 }
 

@@ -17,6 +17,7 @@ void report_free(struct report *report) {
     ARRAY_FREE(report->frames);
     ARRAY_FREE(report->notes);
     ARRAY_FREE(report->facts);
+    statistics_free(&report->statistics);
     totals_free(&report->tally.totals);
 }
 

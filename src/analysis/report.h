@@ -4,6 +4,7 @@
 #include "analysis/groups.h"
 #include "analysis/path_sum.h"
 #include "analysis/pauses.h"
+#include "analysis/statistics.h"
 #include "analysis/tally.h"
 #include "model/log_summary.h"
 #include "model/losses.h"
@@ -100,6 +101,7 @@ struct report {
     ARRAY(struct note_entry) notes;
     ARRAY(struct fact_entry) facts; /* each key once, in order of first appearance */
     struct pause_totals pauses;
+    struct statistics statistics;
     struct tally tally;                    /* only with `summary_only` */
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     ARRAY(struct stall) stalls;

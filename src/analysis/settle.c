@@ -162,6 +162,8 @@ void take_verdict(void *context, const struct frame *frame) {
         return;
     count_verdict(stream, frame);
     uint64_t number = frame->number + stream->first_number - 1;
+    if (!analysis->options.summary_only)
+        statistics_add_frame(&analysis->report.statistics, stream->image, stream->report->id, number, frame);
     bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);
     if (!frame_is_hitch(frame) && !is_summed && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))

@@ -19,11 +19,16 @@
            NUMBER(event.counts[USAGE_PREEMPTIONS]), NUMBER(event.counts[USAGE_MINOR_FAULTS]),               \
            NUMBER(event.counts[USAGE_MAJOR_FAULTS]))
 
+#define ZONE_FIELDS                                                                                                   \
+    FIELDS(FIELD(NAME, zone.name), NUMBER(zone.count), FIELD(DURATION, zone.total_ns), FIELD(DURATION, zone.self_ns), \
+           FIELD(DURATION, zone.worst_ns))
+
 const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_RUN] = FIELDS(FIELD(NAME, run.command), FIELD(NAME, run.version), NUMBER(run.unix_ns), NUMBER(run.evidence),
                          NUMBER(run.sample_hz), FIELD(DOUBLE, run.refresh_hz), NUMBER(run.segment),
                          FIELD(DURATION, run.long_pause_ns)),
-    [ENTRY_END] = FIELDS(NUMBER(end.wait_status), NUMBER(end.images)),
+    [ENTRY_END] = FIELDS(NUMBER(end.wait_status), NUMBER(end.images), NUMBER(end.pid), NUMBER(end.footprint.wall_ns),
+                         NUMBER(end.footprint.cpu_ns), NUMBER(end.footprint.peak_rss)),
     [ENTRY_NOTE] = FIELDS(NUMBER(note.kind), FIELD(NAME, note.text)),
     [ENTRY_LOSS] = FIELDS(NUMBER(loss.kind), NUMBER(loss.count)),
     [ENTRY_IMAGE] = FIELDS(NUMBER(image.id), NUMBER(image.pid), FIELD(NAME, image.name)),
@@ -50,6 +55,17 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_FACT] = FIELDS(FIELD(NAME, fact.key), FIELD(NAME, fact.value)),
     [ENTRY_PAUSE] = EVENT_FIELDS,
     [ENTRY_PAUSE_TOTALS] = FIELDS(FIELD(NUMBERS, totals.numbers)),
+    [ENTRY_FOOTPRINT] =
+        FIELDS(NUMBER(footprint.image), NUMBER(footprint.pid), FIELD(NAME, footprint.name),
+               NUMBER(footprint.figures.wall_ns), NUMBER(footprint.figures.cpu_ns), NUMBER(footprint.figures.peak_rss),
+               FIELD(BOOLEAN, footprint.ended), FIELD(BOOLEAN, footprint.own)),
+    [ENTRY_STATISTIC] = FIELDS(NUMBER(statistic.image), NUMBER(statistic.number), NUMBER(statistic.kind),
+                               FIELD(NAME, statistic.key), FIELD(NAME, statistic.description), NUMBER(statistic.order),
+                               NUMBER(statistic.reading.value), NUMBER(statistic.reading.median),
+                               NUMBER(statistic.reading.mean), NUMBER(statistic.reading.mean_billionths)),
+    [ENTRY_INCREASES] = FIELDS(NUMBER(increases.image), FIELD(NUMBERS, increases.pairs)),
+    [ENTRY_ZONE_TIMES] = ZONE_FIELDS,
+    [ENTRY_ZONE_TOTALS] = ZONE_FIELDS,
     [ENTRY_STALL_THREAD] = EVENT_FIELDS,
     [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
                            FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped),

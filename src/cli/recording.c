@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "cli/output_names.h"
+#include "output/statistics.h"
 #include "output/text.h"
 #include "record/launch.h"
 
@@ -88,6 +89,8 @@ bool recording_conclude(struct recording *recording, int wait_status) {
         say("%s holds only the first part of the run", recording->options.output_path);
     else if (!recording->quiet)
         say("saved %s; judder report says more", recording->options.output_path);
+    if (outcome.report && recording->prints_statistics)
+        print_statistics(stderr, &outcome.report->statistics);
     recorder_free(recording->recorder);
     return outcome.file_is_whole;
 }

@@ -9,7 +9,7 @@
 struct recording {
     struct recorder_options options;
     const char *keep;
-    bool detach, quiet;
+    bool detach, quiet, prints_statistics;
     bool created_output;
     char output_path[PATH_MAX];
     struct stall_alarm alarm;
@@ -37,6 +37,7 @@ struct recording {
      .help = "keep the detail of every frame, or of those numbers, not just of hitches"},                              \
     {"max-size", 0, VALUE_SIZE, &(recording).options.max_size, "SIZE",                                                 \
      "stay under this much disk, keeping the totals and the newest detail", MAX_SIZE_LEAST, 0x1p60},                   \
+    {"stats", 0, VALUE_NONE, &(recording).prints_statistics, .help = "end with the line that judder stats prints"},    \
     STATS_FLAGS((recording).stats),                                                                                    \
     {"debug-memory", 0, VALUE_SIZE, &(recording).options.debug_bytes, "SIZE",                                          \
      "memory for debug information, which gives lines (36M)", 1 << 10, 0x1p40},                                        \

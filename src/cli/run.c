@@ -64,6 +64,7 @@ static int run_as_parent(struct run *run) {
     struct witness witness;
     witness_start(&witness);
     prctl(PR_SET_CHILD_SUBREAPER, 1); /* so that a daemon stays a descendant, which judder may read and wait for */
+    int64_t launched_ns = monotonic_ns();
     pid_t program = launch_child(&run->inheritance, run->command, run->environment);
     if (program < 0 && errno == EAGAIN) {
         witness_end(&witness);
@@ -75,7 +76,7 @@ static int run_as_parent(struct run *run) {
     environment_free(run->environment);
     launch_step_aside();
     recorder_start(recording->recorder);
-    int wait_status = supervise_child(recording->recorder, program, &witness);
+    int wait_status = supervise_child(recording->recorder, program, launched_ns, &witness);
     witness_end(&witness);
     recording_conclude(recording, wait_status);
     exit_like(wait_status);

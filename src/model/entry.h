@@ -4,6 +4,8 @@
 
 #include "model/event.h"
 #include "model/present.h"
+#include "model/statistics.h"
+#include "model/zone_table.h"
 
 /* Recordings store these numbers, so new ones go last. */
 enum entry_type {
@@ -35,6 +37,11 @@ enum entry_type {
     ENTRY_PAUSE,
     ENTRY_PAUSE_TOTALS,
     ENTRY_DISTRIBUTION,
+    ENTRY_FOOTPRINT,
+    ENTRY_STATISTIC,
+    ENTRY_INCREASES,
+    ENTRY_ZONE_TIMES,
+    ENTRY_ZONE_TOTALS,
     ENTRY_TYPES,
 };
 
@@ -74,6 +81,8 @@ struct run_entry {
 struct end_entry {
     uint32_t wait_status;
     uint64_t images; /* how many process images were recorded */
+    uint32_t pid;    /* of the program, if the recorder was its parent */
+    struct jd_footprint footprint;
 };
 
 struct note_entry {
@@ -119,6 +128,12 @@ struct present_entry {
 struct numbers {
     const uint64_t *values;
     size_t count;
+};
+
+/* How much a process's sums rose up to the present at the entry's time, since the one before. */
+struct increases_entry {
+    uint32_t image;
+    struct numbers pairs; /* of a statistic's number and an amount */
 };
 
 /* A stream's totals up to the present numbered `through`, for when the segments before this one have been dropped. */
@@ -175,6 +190,10 @@ struct entry {
         struct stall_entry stall;
         struct refresh_entry refresh;
         struct fact_entry fact;
+        struct footprint_entry footprint;
+        struct statistic_entry statistic;
+        struct increases_entry increases;
+        struct zone_times zone; /* ENTRY_ZONE_TIMES and ENTRY_ZONE_TOTALS */
     };
 };
 

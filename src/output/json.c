@@ -7,6 +7,7 @@
 #include "model/declared.h"
 #include "output/figures_json.h"
 #include "output/log_json.h"
+#include "output/statistics.h"
 
 enum { SCHEMA = 1 };
 
@@ -248,6 +249,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
     json_object_set_new(run, "log", log_json(report));
+    json_object_set_new(run, "zones", zones_json(&report->statistics));
     open_list_in(out, run, "streams");
     ARRAY_EACH (each, report->streams) {
         const struct stream_report *stream = *each;
@@ -255,6 +257,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         struct trial trial = trial_of_stream(report, stream);
         json_object_update_new(object, shares_json(&trial));
         json_object_update_new(object, timing_json(&stream->totals, stream->rate.pacing));
+        json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)
                 json_object_set_new(object, "frame", frame_json(frame, report->is_log));

@@ -5,10 +5,13 @@
 #include "base/units.h"
 #include "output/log_text.h"
 #include "output/sentence.h"
+#include "output/statistics.h"
 #include "output/text_figures.h"
 
 /* A stream with fewer frames than this gets its figures only if there is no larger one. */
 enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
+
+enum { USUAL_ZONES = 10 };
 
 void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
     size_t namesakes = 0;
@@ -123,6 +126,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
         print_causes(printer, stream, options->most_causes);
     if (options->brief)
         return;
+    print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
     print_advice(printer, stream);
     if (stream == report->streams.items[0] || stream->totals.frames >= MINOR_FRAMES)
         print_stream_figures(printer, report, stream);
@@ -173,8 +177,10 @@ void print_report(const struct printer *printer, const struct report *report, co
         print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
         end_line(printer);
     }
-    if (!options->brief)
+    if (!options->brief) {
         print_run_figures(printer, report);
+        print_zone_table(printer, report, USUAL_ZONES);
+    }
     if (report->from_ns || report->to_ns)
         print_range(printer, report, shown);
     else if (!shown)

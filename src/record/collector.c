@@ -14,6 +14,7 @@
 #include "record/proc.h"
 #include "record/streams.h"
 #include "record/watchdog.h"
+#include "record/zone_times.h"
 
 static const int64_t DRAIN_EVERY_NS = 20 * MILLISECOND;
 static const int64_t HURRIED_DRAIN_NS = 3 * MILLISECOND;
@@ -58,6 +59,7 @@ static void add_image(struct collector *collector, int fd, const char *file_name
         ++collector->image_count, header->pid, catalog_name(&bench->names, header->name, sizeof header->name),
         {memory, header->size},   fd,          .start_ns = collector->start_ns};
     snprintf(image->file_name, sizeof image->file_name, "%s", file_name);
+    bench->first_pid = bench->first_pid ? bench->first_pid : image->pid;
     image->watchable = can_watch(header);
     image->has_agent = header->flags & JD_HAS_AGENT;
     image->began_earlier = header->start_ticks < bench->clock->anchors[0].ticks && !image->has_agent;
@@ -196,6 +198,7 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
         next_ns = min_ns(next_ns, watchdog_check(image, bench, drained_ns, late_ns));
     }
     scheduling_read(bench, now_ns);
+    zone_times_hand_over(bench, now_ns, false);
     return bench->largest_haul > HURRY_BYTES ? min_ns(next_ns, now_ns + HURRIED_DRAIN_NS) : next_ns;
 }
 
@@ -208,6 +211,7 @@ void collector_add_stop(struct collector *collector, uint32_t pid, int64_t start
 
 void collector_finish(struct collector *collector) {
     search(collector, true);
+    zone_times_hand_over(&collector->bench, monotonic_ns(), true);
 }
 
 struct batch *collector_take_batch(struct collector *collector, int64_t time_ns) {
@@ -234,6 +238,7 @@ void collector_free(struct collector *collector) {
     scheduling_free(&bench->scheduling);
     catalog_free(&bench->names);
     map_free(&bench->examined_programs);
+    zone_table_free(&bench->zones);
     ARRAY_FREE(bench->haul.pieces);
     ARRAY_FREE(bench->haul.words);
 }

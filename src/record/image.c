@@ -10,6 +10,7 @@
 #include "record/peers.h"
 #include "record/priorities.h"
 #include "record/programs.h"
+#include "record/zone_times.h"
 
 /* One record, with where it came from. */
 struct arrival {
@@ -75,8 +76,11 @@ static int64_t start_time(const struct arrival *arrival, uint64_t ticks) {
 
 static void take_zone_begin(const struct arrival *arrival) {
     struct slot_state *slot = arrival->slot;
+    const char *name = image_site_name(arrival->image, arrival->bench, arrival->record->word);
     if (slot->zone_count < MAX_OPEN_ZONES)
-        slot->zones[slot->zone_count] = (struct open_zone){arrival->record->word, arrival->time_ns};
+        slot->zones[slot->zone_count] = (struct open_zone){arrival->record->word, arrival->time_ns, name, 0};
+    else
+        zone_table_row(&arrival->bench->zones, name)->count++; /* too deep to be timed */
     slot->zone_count++;
 }
 
@@ -92,8 +96,9 @@ static void take_zone_end(const struct arrival *arrival) {
             continue;
         struct event event = event_for(arrival, EVENT_ZONE);
         event.start_ns = min_ns(slot->zones[depth].start_ns, event.end_ns);
-        event.value = slot->zone_count = depth;
-        event.text = image_site_name(arrival->image, arrival->bench, arrival->record->word);
+        event.value = depth;
+        event.text = slot->zones[depth].name;
+        zone_times_close(arrival->bench, slot, depth, event.end_ns);
         bench_add_event(arrival->bench, &event, NULL);
         return;
     }
@@ -246,6 +251,7 @@ static const struct {
     [JD_RECORD_FIBER_END] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_STATE] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_WAKE] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_SUM] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},
     [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
@@ -359,6 +365,9 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     bench->losses[LOSS_CORRUPT] += haul->corrupt;
     haul->corrupt = 0;
     take_header(image, bench);
+    ledger_read(image, bench, last);
+    for (size_t slot = 0; last && slot < image->slots.count; slot++)
+        zone_times_close(bench, image->slots.items[slot], 0, began_ns);
     image->began_earlier = false;
     priorities_check(image, bench, began_ns);
     marks_take(image, bench, last ? TIME_MAX : began_ns);
@@ -373,6 +382,7 @@ void image_free_state(struct live_image *image) {
         free(*slot);
     }
     ARRAY_FREE(image->slots);
+    ledger_free(&image->ledger);
     ARRAY_FREE(image->marks);
     ARRAY_FREE(image->ops);
     ARRAY_FREE(image->streams);

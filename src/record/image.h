@@ -3,6 +3,7 @@
 
 #include "model/losses.h"
 #include "record/code_map.h"
+#include "record/ledger.h"
 #include "record/scheduling.h"
 
 enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
@@ -29,6 +30,9 @@ struct workbench {
     uint32_t stream_count;
     struct watch_options options;
     struct map examined_programs;
+    uint32_t first_pid;
+    struct zone_table zones; /* since they were last handed over */
+    int64_t zones_handed_over_ns;
     struct {
         uint32_t pid;
         const char *name;
@@ -57,6 +61,8 @@ struct slot_state {
     struct open_zone {
         uint32_t site;
         int64_t start_ns;
+        const char *name;
+        int64_t inner_ns; /* in the zones that have ended directly inside it */
     } zones[MAX_OPEN_ZONES];
     uint32_t tid; /* of the last thread that began in it */
     uint32_t pause_depth;
@@ -125,6 +131,7 @@ struct live_image {
     struct code_map code;
     struct map sites; /* names by id */
     ARRAY(struct slot_state *) slots;
+    struct ledger_state ledger;
     struct fibers fibers;
 
     ARRAY(struct mark) marks;

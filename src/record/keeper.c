@@ -179,6 +179,7 @@ static void open_segment(void *context) {
     for (uint32_t loss = 0; loss < LOSSES; loss++)
         if (keeper->losses[loss])
             write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
+    statistics_to_entries(keeper->statistics, keeper->now_ns, write_entry, keeper);
     MAP_EACH (entry, keeper->streams) {
         struct kept_stream *stream = map_entry_pointer(entry);
         introduce_stream(keeper, stream);
@@ -194,6 +195,7 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
     keeper->scribe.context = keeper;
     scribe_start(&keeper->scribe, file, analysis);
     keeper->run = *run;
+    keeper->statistics = &analysis_so_far(analysis)->statistics;
     keeper->keep = keep;
     keeper->now_ns = keeper->flushed_ns = keeper->history.settled_ns = run->time_ns;
     open_segment(keeper);
@@ -220,6 +222,8 @@ static void take_at_once(struct keeper *keeper, const struct item *item) {
     } else if (entry->type == ENTRY_PAUSE) {
         pause_totals_add(&keeper->pauses, &entry->event, keeper->run.run.long_pause_ns);
         roster_introduce(&keeper->roster, &keeper->scribe, entry->event.image, 0);
+        write_entry(keeper, entry);
+    } else if (is_about_statistics(entry->type)) {
         write_entry(keeper, entry);
     } else if (entry->type == ENTRY_LOSS) {
         keeper->losses[entry->loss.kind] = entry->loss.count;

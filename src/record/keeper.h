@@ -13,7 +13,8 @@ struct keeper {
     struct entry run;
     struct frame_range keep;
     struct pause_totals pauses;
-    struct map streams; /* by id */
+    const struct statistics *statistics; /* the live analysis's, which has every chunk so far */
+    struct map streams;                  /* by id */
     ARRAY(struct kept_stream *) live_streams;
     ARRAY(struct entry) notes, facts;
     uint64_t losses[LOSSES];

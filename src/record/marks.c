@@ -44,6 +44,9 @@ static void take(struct live_image *image, struct workbench *bench, const struct
     case JD_RECORD_PAUSE_END: /* only a long pause leaves a mark */
         note_op(image, bench, catalog_string(&bench->names, "gc"), 0);
         break;
+    case JD_RECORD_SUM:
+        ledger_take_sum(image, bench, mark->head.word, mark->object.object);
+        break;
     case JD_RECORD_FACT:
         take_fact(image, bench, mark);
         break;

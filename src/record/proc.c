@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -29,6 +30,14 @@ size_t proc_read_memory(uint32_t pid, uint64_t address, void *to, size_t size) {
     ssize_t got = process_vm_readv((pid_t)pid, &(struct iovec){to, size}, 1,
                                    &(struct iovec){(void *)(uintptr_t)address, size}, 1, 0);
     return got > 0 ? (size_t)got : 0;
+}
+
+uint64_t proc_cpu_ns(uint32_t pid) {
+    clockid_t clock;
+    struct timespec time;
+    if (clock_getcpuclockid((pid_t)pid, &clock) || clock_gettime(clock, &time))
+        return 0;
+    return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
 }
 
 bool proc_is_stopped(uint32_t pid) {

@@ -15,6 +15,9 @@ size_t proc_read_memory(uint32_t pid, uint64_t address, void *to, size_t size);
 
 bool proc_is_stopped(uint32_t pid);
 
+/* User and system time, without that of children. It can be read until the process is reaped, and is 0 after. */
+uint64_t proc_cpu_ns(uint32_t pid);
+
 struct thread_state {
     bool runnable;
     bool in_call; /* else a blocked thread is in a page fault, or stopped */

@@ -292,6 +292,13 @@ void recorder_note_group_continued(struct recorder *recorder) {
     pthread_mutex_unlock(&recorder->lock);
 }
 
+void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint) {
+    pthread_mutex_lock(&recorder->lock);
+    recorder->end.pid = pid;
+    recorder->end.footprint = footprint;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
 bool recorder_has_processes(struct recorder *recorder) {
     pthread_mutex_lock(&recorder->lock);
     bool any = recorder->live_images;

@@ -44,6 +44,9 @@ void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_n
 /* All the processes, the recorder's own too, have just been continued. */
 void recorder_note_group_continued(struct recorder *recorder);
 
+/* What the program had used when it ended. Allocates nothing. */
+void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint);
+
 bool recorder_has_processes(struct recorder *recorder);
 
 struct recorder_outcome {

@@ -160,6 +160,7 @@ static void take_present(struct live_image *image, struct workbench *bench, cons
     }
     int64_t time_ns =
         max_ns(duration_of(record->time_ns) ? duration_of(record->time_ns) : mark->time_ns, stream->last_time_ns);
+    ledger_take_present(image, bench, time_ns);
     struct present present = {.time_ns = time_ns,
                               .blit_ns = duration_of(record->blit_ns),
                               .wait_ns = duration_of(record->wait_ns),

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +18,7 @@ struct supervisor {
     struct recorder *recorder;
     struct witness *witness;
     pid_t program; /* 0 once it has ended */
+    int64_t launched_ns;
     int status;
     int64_t stopped_since_ns;
     int stop_request; /* the signal by which the terminal or the user asked judder to stop, or 0 */
@@ -32,10 +34,27 @@ static bool is_end_request(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
+/* As waitpid. It looks first, since once a child is reaped its CPU time comes only with that of its own children. */
+static pid_t next_child(struct supervisor *supervisor, int *status) {
+    siginfo_t news = {0};
+    struct rusage usage;
+    if (waitid(P_ALL, 0, &news, WNOHANG | WNOWAIT | WEXITED | WSTOPPED | WCONTINUED))
+        return -1;
+    if (!news.si_pid)
+        return 0;
+    uint64_t cpu_ns = news.si_pid == supervisor->program ? proc_cpu_ns((uint32_t)news.si_pid) : 0;
+    pid_t child = wait4(news.si_pid, status, WNOHANG | WUNTRACED | WCONTINUED, &usage);
+    if (child > 0 && child == supervisor->program && (WIFEXITED(*status) || WIFSIGNALED(*status)))
+        recorder_note_exit(supervisor->recorder, (uint32_t)child,
+                           (struct jd_footprint){(uint64_t)(monotonic_ns() - supervisor->launched_ns), cpu_ns,
+                                                 (uint64_t)usage.ru_maxrss * 1024});
+    return child;
+}
+
 static void reap(struct supervisor *supervisor) {
     int status;
     pid_t child;
-    while ((child = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0) {
+    while ((child = next_child(supervisor, &status)) > 0) {
         if (child != supervisor->program)
             continue;
         if (WIFSTOPPED(status)) {
@@ -112,8 +131,8 @@ static bool last_process_has_gone(struct recorder *recorder, int64_t *last_proce
     return monotonic_ns() - *last_process_ns > LINGER_NS;
 }
 
-int supervise_child(struct recorder *recorder, pid_t program, struct witness *witness) {
-    struct supervisor supervisor = {recorder, witness, program, .end_by_ns = TIME_MAX};
+int supervise_child(struct recorder *recorder, pid_t program, int64_t launched_ns, struct witness *witness) {
+    struct supervisor supervisor = {recorder, witness, program, launched_ns, .end_by_ns = TIME_MAX};
     sigset_t all;
     sigfillset(&all);
     while (!supervisor.done) {

@@ -6,7 +6,7 @@
 #include "record/witness.h"
 
 /* For a program that is this process's child. Returns its wait status. All signals must be blocked. */
-int supervise_child(struct recorder *recorder, pid_t program, struct witness *witness);
+int supervise_child(struct recorder *recorder, pid_t program, int64_t launched_ns, struct witness *witness);
 
 /* For one that is not, with --detach. */
 void supervise_detached(struct recorder *recorder, pid_t program);

@@ -115,3 +115,97 @@ def test_the_header_is_clean_and_can_be_compiled_out(work, compiler, disabled):
     work.run(*compiler.split(), *flags, PROGRAMS / "statistics_header.c", "-o", "header", *library)
     out = work.run("./header").stdout
     assert out == "" if disabled else own_part(out).startswith("steps=1 queue=1 depth=2 life_median=3 ")
+
+
+def stats_json(work, *flags):
+    return json.loads(work.judder("stats", "run.judder", "--json", *flags).stdout)
+
+
+def zones_by_name(work):
+    return {zone["name"]: zone for zone in stats_json(work)["zones"]}
+
+
+@pytest.mark.sanitized
+def test_the_recorder_prints_the_programs_own_line(work, program):
+    done = work.record(program, "kinds", flags=["--stats", "--quiet"])
+    assert own_part(done.stderr) == KINDS
+    assert work.judder("stats", "run.judder").stdout == done.stderr
+    printed, recorded = pairs(done.stdout.splitlines()[1]), pairs(done.stderr)
+    assert all(float(printed[key]) <= float(recorded[key]) for key in ("wall", "cpu"))
+    (process,) = stats_json(work)["processes"]
+    assert process["statistics"] == {key: float(value) for key, value in recorded.items()}
+    assert (process["name"], process["descriptions"]["steps"]) == ("statistics", "Steps taken")
+
+
+@pytest.mark.sanitized
+def test_counts_survive_a_kill(work, program):
+    work.record(program, "crash", status=-9)
+    got = pairs(work.judder("stats", "run.judder").stdout)
+    assert got.items() >= THREADS.items()
+    assert all(float(got[key]) > 0 for key in ("wall", "cpu", "peak_rss"))
+
+
+def test_each_process_has_a_line(work, program):
+    work.record("sh", "-c", f"{program} forks; true")
+    lines = [pairs(line) for line in work.judder("stats", "run.judder").stdout.splitlines()]
+    assert sorted(line["steps"] for line in lines) == ["100", "6"]
+    assert len({line["pid"] for line in lines}) == 2
+
+
+def test_an_unmodified_program(work):
+    script = "import time\nheld = b'x' * (64 << 20)\nwhile time.process_time() < 0.3: pass"
+    line = work.record("/usr/bin/python3", "-c", script, flags=["--stats", "--quiet"]).stderr
+    got = {key: float(value) for key, value in pairs(line).items()}
+    assert own_part(line) == "" and 0.3 <= got["cpu"] <= got["wall"] and 64 << 20 < got["peak_rss"] < 200 << 20
+    work.record("sh", "-c", f'/usr/bin/python3 -c "{script}"; true')
+    assert float(pairs(work.judder("stats", "run.judder").stdout)["cpu"]) < 0.25
+
+
+@pytest.mark.sanitized
+def test_counters_that_stand_out_in_late_frames(work, program):
+    work.record(program, "frames")
+    (stream,) = work.report()["streams"]
+    (counter,) = stream["unusual_counters"]
+    assert [counter[key] for key in ("name", "frames", "hitches", "usual", "late")] == ["steps", 4, 4, 100, 900]
+    text = work.judder("report", "run.judder").stdout
+    assert "steps by 900 in 4 of 4, against 100 in a frame on time; most in #49" in text
+    assert "part" in text and "\x1b" not in text + work.judder("stats", "run.judder", "--zones").stdout
+
+
+def test_a_range_has_the_sums_of_its_frames(work, program):
+    work.record(program, "frames")
+    report = work.report()
+    first, second = (hitch["end_ns"] - report["start_ns"] for hitch in report["streams"][0]["hitches"][:2])
+    flags = ["--from", f"{(first + 1e6) / 1e9:.6f}", "--to", f"{(second + 1e6) / 1e9:.6f}"]
+    got = stats_json(work, *flags)["processes"][0]["statistics"]
+    assert got["steps"] == 49 * 100 + 900 and "life_max" not in got
+
+
+@pytest.mark.sanitized
+def test_totals_outlast_the_segments_that_are_dropped(work, program):
+    done = work.record(program, "many_frames", flags=["--max-size", "256K", "--keep", "all"])
+    assert len(work.report()["streams"][0]["hitches"]) < 60
+    assert own_part(work.judder("stats", "run.judder").stdout) == own_part(done.stdout)
+    zones = zones_by_name(work)
+    frame, part = zones["frame"], zones["part\x1b[2J"]
+    assert (frame["count"], part["count"]) == (3001, 9003)
+    assert frame["total_ns"] == frame["self_ns"] + part["total_ns"] and part["self_ns"] == part["total_ns"]
+
+
+def test_zones_that_recurse_or_never_end(work, program):
+    work.record(program, "nested_zones")
+    zones = zones_by_name(work)
+    inner, outer = zones["recurse"], zones["left open"]
+    assert (inner["count"], outer["count"]) == (100, 1)
+    assert 10e6 <= inner["total_ns"] == inner["self_ns"] == inner["worst_ns"] == outer["total_ns"] - outer["self_ns"]
+
+
+def test_a_log_has_no_statistics(work):
+    (work.folder / "log.csv").write_text("Application,MsBetweenPresents\n" + "game,16.6\n" * 10)
+    assert "log.csv" in work.judder("stats", "log.csv", status=2).stderr
+
+
+def test_the_search_example(work):
+    got = pairs(work.run(work.build(ROOT / "examples" / "search.c", packages=["judder"]), "10").stdout)
+    assert (got["solutions"], got["steps"], got["forks"], got["queue_length"]) == ("724", "348150", "34814", "0")
+    assert int(got["collections"]) > 0 and "probes" not in got

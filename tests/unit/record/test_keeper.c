@@ -69,7 +69,7 @@ static struct take play(struct script script) {
         keeper_add(&keeper, batch);
         note_size(&take);
     }
-    keeper_finish(&keeper, &(struct end_entry){0, 1});
+    keeper_finish(&keeper, &(struct end_entry){.images = 1});
     note_size(&take);
     totals_merge(&take.live, &analysis_finish(analysis)->streams.items[0]->totals);
     assert_true(file_writer_close(file, &error));
