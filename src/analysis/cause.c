@@ -109,7 +109,7 @@ static void fill_via(struct cause *cause, const struct walked_frame *frame, cons
         count++;
     cause->via_count = (uint8_t)(count < CAUSE_MAX_VIA ? count : CAUSE_MAX_VIA);
     for (int32_t index = step->link; index >= 0; index = links[index].outer) {
-        const struct stretch *wait = links[index].wait;
+        const struct stretch *wait = wait_during(frame->path, index, step);
         if (--count < CAUSE_MAX_VIA)
             cause->via[count] = (struct via_step){timeline_actor(frame->timeline, links[index].thread, frame->end_ns),
                                                   wait->wait, wait->inferred, wait->stack, wait->state};
@@ -137,16 +137,21 @@ static void fill_zones(struct cause *cause, const struct walked_frame *frame, co
         cause->zones[index] = names[cause->zone_count - 1 - index];
 }
 
-/* Only some of a run of short waits carry a name. */
+/* The name with the most time: only some of a run of short waits carry one, and a CPU may have had several holders. */
 static const char *text_of(const charge_array *charges, const struct stretch *typical) {
-    if (!typical || typical->text)
-        return typical ? typical->text : NULL;
+    struct map ns = {0};
+    const char *longest = NULL;
     ARRAY_EACH (charge, *charges) {
         const struct stretch *other = charge->step->stretch;
-        if (other && other->text && other->wait == typical->wait && other->object == typical->object)
-            return other->text;
+        if (!typical || !other || !other->text ||
+            (other->kind != KIND_PREEMPTED && (other->wait != typical->wait || other->object != typical->object)))
+            continue;
+        map_put(&ns, (uintptr_t)other->text, map_get(&ns, (uintptr_t)other->text) + (uint64_t)charge->ns);
+        if (map_get(&ns, (uintptr_t)other->text) > map_get(&ns, (uintptr_t)longest))
+            longest = other->text;
     }
-    return NULL;
+    map_free(&ns);
+    return longest;
 }
 
 void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,

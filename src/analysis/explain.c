@@ -72,8 +72,9 @@ static struct frame_step describe_step(const struct study *study, const struct b
     if (step->link >= 0) {
         const struct link *link = &study->path.links.items[step->link];
         described.has_waiter = true;
-        described.waiter = (struct via_step){actor_of(study, link->thread), link->wait->wait, link->wait->inferred,
-                                             link->wait->stack, link->wait->state};
+        const struct stretch *wait = wait_during(&study->path, step->link, step);
+        described.waiter =
+            (struct via_step){actor_of(study, link->thread), wait->wait, wait->inferred, wait->stack, wait->state};
     }
     return described;
 }

@@ -29,7 +29,8 @@ static void take_step(struct walk *walk, int64_t back_to_ns, enum kind kind, con
     /* A driver's own thread that is blocked is waiting for the GPU or the compositor. */
     if (link && link->from_driver && (kind == KIND_IO || kind == KIND_SLEEP || kind == KIND_TIMEOUT))
         kind = KIND_PRESENT;
-    ARRAY_PUSH(walk->path->steps, (struct step){back_to_ns, walk->time_ns, walk->thread, kind, stretch, walk->link});
+    ARRAY_PUSH(walk->path->steps,
+               (struct step){back_to_ns, walk->time_ns, walk->thread, kind, stretch, walk->link, NULL});
     walk->time_ns = back_to_ns;
 }
 

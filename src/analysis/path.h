@@ -68,6 +68,8 @@ struct step {
     enum kind kind;
     const struct stretch *stretch; /* null where there was none */
     int32_t link;                  /* the innermost wait that led here, or -1 */
+    const struct stretch
+        *earlier_wait; /* what that link's thread was waiting in by then, if not yet in that; or null */
 };
 
 /* A zeroed one is empty. */
@@ -84,6 +86,11 @@ void path_walk(struct path *path, uint32_t presenter, int64_t start_ns, int64_t 
                void *context);
 
 void path_free(struct path *path);
+
+/* The wait of a link, as it was during a step that the link led to. */
+static inline const struct stretch *wait_during(const struct path *path, int32_t link, const struct step *step) {
+    return link == step->link && step->earlier_wait ? step->earlier_wait : path->links.items[link].wait;
+}
 
 static inline int64_t step_ns(const struct step *step) {
     return step->end_ns - step->start_ns;

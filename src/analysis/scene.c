@@ -225,6 +225,31 @@ static const struct stretch *find_stretch(void *context, uint32_t serial, int64_
     return thread->unvisited ? &thread->linked.items[thread->unvisited - 1] : NULL;
 }
 
+/* The wait on another thread that a thread was in at that time, or null. */
+static const struct stretch *released_wait_at(struct scene *scene, uint32_t serial, int64_t time_ns) {
+    const stretch_array *linked = &thread_states(scene, serial)->linked;
+    size_t low = 0;
+    size_t high = linked->count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (linked->items[middle].end_ns <= time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < linked->count && linked->items[low].start_ns <= time_ns && linked->items[low].waker
+               ? &linked->items[low]
+               : NULL;
+}
+
 void scene_walk(struct scene *scene, uint32_t presenter, struct path *path) {
     path_walk(path, presenter, scene->start_ns, scene->end_ns, find_stretch, scene);
+    /* A thread may wait for another twice running, as on its lock and then on its end. The path takes the second wait
+     * alone, but it is the first that tells why the thread was held up. */
+    ARRAY_EACH (step, path->steps) {
+        const struct link *link = step->link < 0 ? NULL : &path->links.items[step->link];
+        int64_t middle_ns = step->start_ns + step_ns(step) / 2;
+        if (link && middle_ns < link->wait->wait_start_ns)
+            step->earlier_wait = released_wait_at(scene, link->thread, middle_ns);
+    }
 }

@@ -134,6 +134,18 @@ TEST(the_path_follows_a_chain_of_waits) {
     assert_int_equal(hitch->cause->via[1].wait, JD_WAIT_MUTEX);
 }
 
+TEST(of_two_waits_on_one_thread_the_one_that_held_the_frame_up_is_named) {
+    story_smooth(&story, 80, 2);
+    story_hand_over(&story, GAME, LOADER, JD_WAIT_SEMAPHORE, GO);
+    story_work(&story, LOADER, 50, "inflate<load");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_MUTEX, LOCK);
+    story_work(&story, LOADER, 1, "tidy<load");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_JOIN, DONE);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_CPU, "loader", "inflate");
+    assert_int_equal(hitch->cause->via[0].wait, JD_WAIT_MUTEX);
+}
+
 TEST(a_busy_thread_is_not_blamed_for_more_than_it_held_the_lock) {
     story_smooth(&story, 80, 2);
     story.now_ms[LOADER] = story.now_ms[GAME];
@@ -283,6 +295,7 @@ int main(void) {
         STORY(many_small_reads_outweigh_one_computation),
         STORY(a_read_that_never_blocked_is_cpu),
         STORY(the_path_follows_a_chain_of_waits),
+        STORY(of_two_waits_on_one_thread_the_one_that_held_the_frame_up_is_named),
         STORY(a_busy_thread_is_not_blamed_for_more_than_it_held_the_lock),
         STORY(a_thread_that_gives_the_beat_is_not_blamed_for_sleeping),
         STORY(timed_waits_until_a_wake_are_one_wait),
