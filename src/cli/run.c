@@ -96,6 +96,7 @@ static int run_detached(struct run *run) {
     }
 
     recording_note_detached(recording);
+    recorder_follow_fork(recording->recorder);
     recording->session.settings.tracer_pid = (uint32_t)getpid();
     session_publish(&recording->session, &(struct error){""});
     if (!launch_release_program(&detached))

@@ -122,6 +122,15 @@ void perf_start(struct perf *perf, uint32_t sample_hz) {
         perf->powers |= PERF_WAKEUPS;
 }
 
+void perf_follow_fork(struct perf *perf) {
+    bool mapped = true;
+    for (enum perf_ring_kind kind = 0; kind < RING_KINDS; kind++)
+        ARRAY_EACH (ring, perf->rings[kind])
+            mapped &= perf_ring_map(ring);
+    if (!mapped)
+        perf_stop(perf);
+}
+
 void perf_stop(struct perf *perf) {
     ARRAY_EACH (fd, perf->other_fds)
         close(*fd);

@@ -28,6 +28,9 @@ struct perf {
 void perf_start(struct perf *perf, uint32_t sample_hz);
 void perf_stop(struct perf *perf);
 
+/* Lets a child of fork read the rings, or leaves it with no power. Call it while the parent still has them. */
+void perf_follow_fork(struct perf *perf);
+
 enum perf_news_kind { NEWS_SAMPLE, NEWS_OUT, NEWS_IN, NEWS_BLOCKING_STACK, NEWS_WAKING, NEWS_CPU_TAKEN, NEWS_LOST };
 
 enum { PERF_REGISTERS = 32, PERF_STACK_BYTES = 32 << 10 };

@@ -15,29 +15,30 @@ int perf_open(struct perf_event_attr *attributes, pid_t pid, int cpu) {
     return (int)syscall(SYS_perf_event_open, attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
+bool perf_ring_map(struct perf_ring *ring) {
+    void *memory = mmap(NULL, (size_t)getpagesize() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
+    ring->page = memory == MAP_FAILED ? NULL : memory;
+    return ring->page;
+}
+
 bool perf_ring_open(struct perf_ring *ring, struct perf_event_attr *attributes, pid_t pid, uint32_t cpu, size_t size,
                     size_t least_size) {
     size_t page_size = (size_t)getpagesize();
     *ring = (struct perf_ring){perf_open(attributes, pid, (int)cpu), cpu, .page = NULL};
     if (ring->fd < 0)
         return false;
-    for (size = size > page_size ? size : page_size; size >= least_size && size >= page_size; size /= 2) {
-        void *memory = mmap(NULL, page_size + size, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
-        if (memory != MAP_FAILED) {
-            ring->page = memory;
-            ring->size = size;
+    for (ring->size = size > page_size ? size : page_size; ring->size >= least_size && ring->size >= page_size;
+         ring->size /= 2)
+        if (perf_ring_map(ring))
             return true;
-        }
-    }
     close(ring->fd);
     errno = ENOMEM;
     return false;
 }
 
 void perf_ring_close(struct perf_ring *ring) {
-    if (!ring->page)
-        return;
-    munmap(ring->page, (size_t)getpagesize() + ring->size);
+    if (ring->page)
+        munmap(ring->page, (size_t)getpagesize() + ring->size);
     close(ring->fd);
     ring->page = NULL;
 }

@@ -116,6 +116,11 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     return recorder;
 }
 
+void recorder_follow_fork(struct recorder *recorder) {
+    perf_follow_fork(&recorder->perf);
+    recorder->run.run.evidence = evidence_of(recorder);
+}
+
 /* ---- The collector's thread ---- */
 
 static void hand_over(struct recorder *recorder, int64_t time_ns) {

@@ -35,6 +35,9 @@ struct recorder;
 /* Fills in the session's settings and writes the file's header. Starts no thread, so the process may still fork. */
 struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error);
 
+/* For a child of fork that is to record in its parent's place, before the parent goes on to exec. */
+void recorder_follow_fork(struct recorder *recorder);
+
 /* The threads take the caller's signal mask. */
 void recorder_start(struct recorder *recorder);
 
