@@ -172,7 +172,7 @@ static void add_totals(struct analysis *analysis, const struct entry *entry) {
         return;
     if (stream && entry->totals.through > stream->known_through && entry->totals.through < (uint64_t)TIME_MAX)
         stream->known_through = entry->totals.through;
-    if (stream && (!stream->last_number || entry->totals.through <= stream->first_number))
+    if (stream && (!stream->last_number || (stream->first_number > 1 && entry->totals.through <= stream->first_number)))
         totals_from_entry(&stream->earlier, entry);
 }
 

@@ -17,7 +17,7 @@ enum { HISTORY_BYTES = 12 << 20, FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH
 
 struct kept_stream {
     struct keeper *keeper;
-    struct entry opening;
+    struct entry opening, closing;
     struct judge *judge; /* null once it has ended */
     struct totals totals;
     uint64_t first_number, last_number, judged_number;
@@ -35,9 +35,9 @@ static void write_entry(void *keeper, const struct entry *entry) {
     scribe_write(&((struct keeper *)keeper)->scribe, entry, NULL);
 }
 
-static void write_totals(struct kept_stream *stream) {
-    totals_to_entries(&stream->totals, stream->opening.stream.id, stream->judged_number, stream->keeper->now_ns,
-                      write_entry, stream->keeper);
+static void write_totals(const struct kept_stream *stream, const struct totals *totals) {
+    totals_to_entries(totals, stream->opening.stream.id, stream->judged_number, stream->keeper->now_ns, write_entry,
+                      stream->keeper);
 }
 
 static void on_verdict(void *context, const struct frame *frame) {
@@ -50,7 +50,7 @@ static void on_verdict(void *context, const struct frame *frame) {
     /* A reader that starts at that segment has every frame after this one. */
     if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
         ARRAY_REMOVE(stream->segment_firsts, 0, 1);
-        write_totals(stream);
+        write_totals(stream, &stream->totals);
     }
 
     if (range_holds(keeper->keep, stream->judged_number - 1))
@@ -77,7 +77,7 @@ static void introduce_stream(struct keeper *keeper, const struct kept_stream *st
 
 static void open_stream(struct keeper *keeper, const struct entry *entry) {
     struct kept_stream *stream = allocate(sizeof *stream);
-    *stream = (struct kept_stream){keeper, *entry, judge_new(on_verdict, stream), .judged_ns = entry->time_ns};
+    *stream = (struct kept_stream){keeper, *entry, .judge = judge_new(on_verdict, stream), .judged_ns = entry->time_ns};
     judge_set_refresh(stream->judge, keeper->run.run.refresh_hz);
     judge_set_source(stream->judge, entry->stream.source);
     map_put_pointer(&keeper->streams, entry->stream.id, stream);
@@ -93,10 +93,12 @@ static void end_stream(struct keeper *keeper, const struct entry *entry) {
         judge_finish(stream->judge);
         judge_free(stream->judge);
         stream->judge = NULL;
+        stream->closing = *entry;
         ARRAY_REMOVE(keeper->live_streams, index, 1);
+        ARRAY_PUSH(keeper->ended_streams, stream);
         /* These may outlast the segments that have its presents, or the chunk that has the last ones. */
         scribe_flush(&keeper->scribe);
-        write_totals(stream);
+        write_totals(stream, &stream->totals);
         write_entry(keeper, entry);
         return;
     }
@@ -106,6 +108,8 @@ static void add_present(struct keeper *keeper, struct entry entry) {
     struct kept_stream *stream = map_get_pointer(&keeper->streams, entry.present.stream);
     struct present *present = &entry.present.present;
     uint64_t number = entry.present.number;
+    if (number == 1)
+        stream->totals.dropped_frames += present->dropped; /* no frame ends at it, so no verdict counts these */
     if (!stream->last_number)
         stream->first_number = stream->judged_number = number;
     else
@@ -165,6 +169,37 @@ static void set_refresh(struct keeper *keeper, const struct entry *entry) {
     write_entry(keeper, entry);
 }
 
+static int by_frames(const void *a, const void *b) {
+    const struct kept_stream *first = *(struct kept_stream *const *)a;
+    const struct kept_stream *second = *(struct kept_stream *const *)b;
+    return first->totals.frames != second->totals.frames ? COMPARE(second->totals.frames, first->totals.frames)
+                                                         : COMPARE(second->opening.stream.id, first->opening.stream.id);
+}
+
+/* About how much has been written, before packing. */
+static uint64_t bytes_written(const struct scribe *scribe) {
+    return scribe->chunks * file_writer_chunk_size(scribe->file) + scribe->encoder.chunk.count;
+}
+
+/* Thousands of windows may have come and gone, and must not fill every segment. So the longest streams go first, the
+ * shorter ones lose their distributions, and the shortest may be left out. */
+static void repeat_ended_streams(struct keeper *keeper) {
+    uint64_t start = bytes_written(&keeper->scribe);
+    uint64_t room = 2 * (uint64_t)file_writer_chunk_size(keeper->scribe.file);
+    ARRAY_SORT(keeper->ended_streams, by_frames);
+    ARRAY_EACH (stream, keeper->ended_streams) {
+        uint64_t used = bytes_written(&keeper->scribe) - start;
+        if (used > room)
+            break;
+        struct totals totals = (*stream)->totals;
+        if (used > room / 4)
+            memset(totals.distributions, 0, sizeof totals.distributions);
+        introduce_stream(keeper, *stream);
+        write_totals(*stream, &totals);
+        write_entry(keeper, &(*stream)->closing);
+    }
+}
+
 /* Each segment says all that a reader needs if those before it are dropped. */
 static void open_segment(void *context) {
     struct keeper *keeper = context;
@@ -180,13 +215,11 @@ static void open_segment(void *context) {
         if (keeper->losses[loss])
             write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
     statistics_to_entries(keeper->statistics, keeper->now_ns, write_entry, keeper);
-    MAP_EACH (entry, keeper->streams) {
-        struct kept_stream *stream = map_entry_pointer(entry);
-        introduce_stream(keeper, stream);
-        write_totals(stream);
-        if (!stream->judge)
-            write_entry(keeper, &(struct entry){ENTRY_STREAM_END, stream->last_ns, .stream = stream->opening.stream});
+    ARRAY_EACH (stream, keeper->live_streams) {
+        introduce_stream(keeper, *stream);
+        write_totals(*stream, &(*stream)->totals);
     }
+    repeat_ended_streams(keeper);
 }
 
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
@@ -322,6 +355,7 @@ void keeper_free(struct keeper *keeper) {
     }
     map_free(&keeper->streams);
     ARRAY_FREE(keeper->live_streams);
+    ARRAY_FREE(keeper->ended_streams);
     ARRAY_FREE(keeper->notes);
     ARRAY_FREE(keeper->facts);
     history_free(&keeper->history);

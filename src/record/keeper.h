@@ -15,7 +15,7 @@ struct keeper {
     struct pause_totals pauses;
     const struct statistics *statistics; /* the live analysis's, which has every chunk so far */
     struct map streams;                  /* by id */
-    ARRAY(struct kept_stream *) live_streams;
+    ARRAY(struct kept_stream *) live_streams, ended_streams;
     ARRAY(struct entry) notes, facts;
     uint64_t losses[LOSSES];
     int64_t now_ns, flushed_ns;

@@ -11,7 +11,7 @@
 #include "capture/format.h"
 #include "record/keeper.h"
 
-enum { FRAMES_IN_BATCH = 10, LATE_EVERY = 97 };
+enum { FRAMES_IN_BATCH = 10, LATE_EVERY = 97, WINDOW_PRESENTS = 40 };
 
 static const int64_t PERIOD_NS = 10 * MILLISECOND;
 
@@ -20,6 +20,7 @@ struct script {
     uint64_t zones_in_frame;
     uint64_t max_size;
     bool keep_all;
+    uint32_t windows; /* streams that come and go, one a batch, each with a drop at either end */
 };
 
 struct take {
@@ -45,6 +46,19 @@ static void add_frame(struct batch *batch, const struct script *script, uint64_t
     batch_add(batch, &(struct entry){ENTRY_PRESENT, batch->time_ns, .present = {1, number, present}}, NULL);
 }
 
+static void add_window(struct batch *batch, uint32_t id, uint64_t *seed) {
+    int64_t time_ns = batch->time_ns - SECOND / 2;
+    batch_add(batch, &(struct entry){ENTRY_STREAM, time_ns, .stream = {.id = id, .image = 1}}, NULL);
+    for (uint64_t number = 1; number <= 1 + id % WINDOW_PRESENTS; number++) {
+        time_ns += random_between(seed, MILLISECOND, 10 * MILLISECOND);
+        struct present present = {
+            time_ns,       random_between(seed, 0, MILLISECOND), .hold = 1, .thread = 1, .dropped = number == 1,
+            .moving = true};
+        batch_add(batch, &(struct entry){ENTRY_PRESENT, time_ns, .present = {id, number, present}}, NULL);
+    }
+    batch_add(batch, &(struct entry){ENTRY_STREAM_END, time_ns, .stream = {.id = id, .dropped = 2}}, NULL);
+}
+
 static struct take play(struct script script) {
     struct take take = {.path = "/tmp/judder-test-XXXXXX"};
     struct error error;
@@ -55,6 +69,7 @@ static struct take play(struct script script) {
     struct frame_range keep = {0, script.keep_all ? UINT64_MAX : 0};
     keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = {.command = ""}}, keep);
     uint64_t seed = 1;
+    uint32_t windows = 0;
     int64_t now_ns = SECOND;
     for (uint64_t number = 1; number <= script.presents;) {
         struct batch *batch = allocate(sizeof *batch);
@@ -64,6 +79,8 @@ static struct take play(struct script script) {
         for (int frame = 0; frame < FRAMES_IN_BATCH && number <= script.presents; frame++)
             add_frame(batch, &script, number++, &seed);
         now_ns = batch->time_ns;
+        if (windows < script.windows)
+            add_window(batch, 2 + windows++, &seed);
         if (number > script.presents)
             batch_add(batch, &(struct entry){ENTRY_STREAM_END, now_ns, .stream = {.id = 1}}, NULL);
         keeper_add(&keeper, batch);
@@ -111,21 +128,42 @@ static void check_limit(struct script script) {
 
 TEST(a_long_run_stays_under_its_limit_with_exact_totals) {
     for (uint64_t presents = 20000; presents < 24000; presents += 1013)
-        check_limit((struct script){presents, 20, MAX_SIZE_LEAST, false});
+        check_limit((struct script){presents, 20, MAX_SIZE_LEAST, false, 0});
 }
 
 TEST(so_does_one_whose_last_seconds_alone_are_over_the_limit) {
-    check_limit((struct script){400, 400, MAX_SIZE_LEAST, false});
+    check_limit((struct script){400, 400, MAX_SIZE_LEAST, false, 0});
 }
 
 TEST(so_does_one_whose_segments_pass_faster_than_its_verdicts) {
     for (uint64_t presents = 61; presents < 300; presents += 47)
-        check_limit((struct script){presents, 400, MAX_SIZE_LEAST, true});
+        check_limit((struct script){presents, 400, MAX_SIZE_LEAST, true, 0});
+}
+
+TEST(or_whose_windows_come_and_go_by_the_thousand) {
+    check_limit((struct script){21000, 1, MAX_SIZE_LEAST, false, 2000});
+}
+
+TEST(drops_at_either_end_of_a_stream_count_once) {
+    enum { WINDOWS = 2 * WINDOW_PRESENTS };
+    for (uint64_t max_size = 0; max_size <= MAX_SIZE_LEAST; max_size += MAX_SIZE_LEAST) {
+        struct take take = play((struct script){4000, 20, max_size, true, WINDOWS});
+        struct source source;
+        load(&source, &take);
+        struct analysis *analysis = analyse(&source);
+        const struct report *report = analysis_finish(analysis);
+        assert_int_equal(report->run.segment > 0, max_size > 0);
+        assert_int_equal(report->streams.count, 1 + WINDOWS);
+        ARRAY_EACH (stream, report->streams)
+            assert_int_equal((*stream)->totals.dropped_frames, (*stream)->id == 1 ? 0 : 3);
+        analysis_free(analysis);
+        totals_free(&take.live);
+    }
 }
 
 TEST(the_frames_of_a_damaged_chunk_count_as_lost) {
     enum { PRESENTS = 1000 };
-    struct take take = play((struct script){PRESENTS, 1, 0, false});
+    struct take take = play((struct script){PRESENTS, 1, 0, false, 0});
     struct source whole;
     load(&whole, &take);
     const uint8_t *bytes = whole.buffer.items;
@@ -154,6 +192,8 @@ int main(void) {
         cmocka_unit_test(a_long_run_stays_under_its_limit_with_exact_totals),
         cmocka_unit_test(so_does_one_whose_last_seconds_alone_are_over_the_limit),
         cmocka_unit_test(so_does_one_whose_segments_pass_faster_than_its_verdicts),
+        cmocka_unit_test(or_whose_windows_come_and_go_by_the_thousand),
+        cmocka_unit_test(drops_at_either_end_of_a_stream_count_once),
         cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
