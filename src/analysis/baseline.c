@@ -134,10 +134,11 @@ int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, con
 bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step) {
     if (!can_pace(step) || step->kind == KIND_PRESENT)
         return step->kind == KIND_PRESENT;
-    /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. */
+    /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. After a
+     * near miss it lasts a whole period, and one that was seen from outside has its oversleep in it. */
     if (!baseline->sites.count)
         return step->kind == KIND_SLEEP && frame->end_ns - step->end_ns < frame->expected_ns / 4 &&
-               step_ns(step) <= frame->expected_ns;
+               step_ns(step) <= frame->expected_ns + frame->expected_ns / 8;
     uint64_t key = site_key(part_key(frame, step), step);
     ARRAY_EACH (site, baseline->sites)
         if (site->key == key)

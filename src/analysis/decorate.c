@@ -4,6 +4,8 @@
 
 /* A sample from this far outside the frame may still belong to a stretch inside it. */
 static const int64_t MARGIN_NS = 200 * MICROSECOND;
+/* How long a collector may take to stop the other threads, or to let them go. */
+static const int64_t STOPPING_NS = 4 * MILLISECOND;
 
 /* Cuts stretches at the ends of `spans`, and changes the pieces inside. */
 static void overlay(stretch_array *stretches, const event_array *spans,
@@ -41,13 +43,19 @@ static void put_in_driver(struct stretch *stretch, const struct event *call, uin
     stretch->driver_call = call;
 }
 
-/* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. */
-static void put_in_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
-    bool is_hidden = !stretch->event || stretch->event->type == EVENT_SEEN;
-    if (pause->thread == thread) {
-        *stretch = (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack,
-                                    .text = pause->text};
-    } else if (is_hidden && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP)) {
+static void put_in_own_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
+    (void)thread;
+    *stretch =
+        (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack, .text = pause->text};
+}
+
+/* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. A
+ * thread that was seen in the same call well before the pause or well after it was not stopped by it. */
+static void put_in_others_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
+    const struct event *look = stretch->event;
+    bool may_be_stopped = !look || (look->type == EVENT_SEEN && look->start_ns > pause->start_ns - STOPPING_NS &&
+                                    look->end_ns < pause->end_ns + STOPPING_NS);
+    if (pause->thread != thread && may_be_stopped && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP))
         *stretch = (struct stretch){stretch->start_ns,
                                     stretch->end_ns,
                                     KIND_PAUSE,
@@ -59,7 +67,19 @@ static void put_in_pause(struct stretch *stretch, const struct event *pause, uin
                                     .wait_start_ns = stretch->start_ns,
                                     .inferred = true,
                                     .is_lock = true};
-    }
+}
+
+/* Pauses of different threads may overlap, so a thread's own are laid over apart. */
+static void overlay_pauses(stretch_array *stretches, const event_array *pauses, uint32_t thread, int64_t start_ns,
+                           int64_t end_ns) {
+    event_array own = {0};
+    for (size_t index = first_ending_after(pauses, start_ns);
+         index < pauses->count && (!own.count || ARRAY_LAST(own).end_ns < end_ns); index++)
+        if (pauses->items[index].thread == thread)
+            ARRAY_PUSH(own, pauses->items[index]);
+    overlay(stretches, &own, put_in_own_pause, thread);
+    overlay(stretches, pauses, put_in_others_pause, thread);
+    ARRAY_FREE(own);
 }
 
 static void put_in_stop(struct stretch *stretch, const struct event *stop, uint32_t thread) {
@@ -170,6 +190,6 @@ void decorate_stretches(stretch_array *stretches, const struct timeline *timelin
                         int64_t start_ns, int64_t end_ns) {
     overlay(stretches, &thread->events[EVENT_DRIVER], put_in_driver, thread->serial);
     give_stacks(stretches, timeline, thread, start_ns, end_ns);
-    overlay(stretches, &timeline->pauses, put_in_pause, thread->serial);
+    overlay_pauses(stretches, &timeline->pauses, thread->serial, start_ns, end_ns);
     overlay(stretches, &timeline->stops, put_in_stop, thread->serial);
 }

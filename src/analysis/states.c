@@ -10,12 +10,16 @@
 static const int64_t RESOLUTION_NS = 250 * MICROSECOND;
 /* How long the state that one look found is taken to have lasted. */
 static const int64_t LOOK_NS = 2 * MILLISECOND;
+/* A thread that keeps running is sampled more often than this, at the usual rate. */
+static const int64_t SAMPLE_GAP_NS = 10 * MILLISECOND;
+static const int64_t FAR_OUTSIDE_NS = 100 * MILLISECOND;
 
 enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_LOOKS = 32, FEW_BLOCKS = 6 };
 
 struct builder {
     stretch_array *stretches;
     const struct thread_line *thread;
+    int64_t start_ns, end_ns; /* the time that was asked for */
     int64_t done_ns;
 };
 
@@ -165,8 +169,10 @@ static struct stretch stretch_of_look(const struct event *look) {
 struct looks {
     const struct event *events[MAX_LOOKS];
     double weights[MAX_LOOKS], total;
-    size_t count;
+    size_t count, blocks;
+    const struct event *first_block;
     int64_t last_blocked_ns;
+    int64_t unblocked_ns; /* when it was last seen runnable before the first of those blocks; or 0 */
 };
 
 /* A thread that was seen runnable was only off the CPU for what its own CPU time leaves of that. */
@@ -181,7 +187,9 @@ static void gather_looks(const struct builder *builder, int64_t end_ns, int64_t 
             int64_t running_ns = min_ns(seen_ns, cpu_ns);
             cpu_ns -= running_ns;
             seen_ns -= running_ns;
+            looks->unblocked_ns = looks->blocks ? looks->unblocked_ns : min_ns(look->end_ns, end_ns);
         } else {
+            looks->first_block = looks->blocks++ ? looks->first_block : look;
             looks->last_blocked_ns = min_ns(look->end_ns, end_ns);
             seen_ns = max_ns(seen_ns, 0) + LOOK_NS;
         }
@@ -190,6 +198,25 @@ static void gather_looks(const struct builder *builder, int64_t end_ns, int64_t 
             looks->total += looks->weights[looks->count++] = (double)seen_ns;
         }
     }
+}
+
+/* Of a thread that was both preempted and blocked: if every block was seen, then its time off the CPU up to a look that
+ * found it runnable was preemption. Otherwise that time may have been either, and a sleep is too often the limiter to
+ * be charged with it. Adds that time, and returns the CPU time that is left for the rest. */
+static int64_t add_before_blocks(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns,
+                                 size_t waits) {
+    struct looks looks;
+    gather_looks(builder, end_ns, cpu_ns, &looks);
+    if (!looks.blocks || !usage->counts[USAGE_PREEMPTIONS])
+        return cpu_ns;
+    bool is_known = looks.unblocked_ns && usage->counts[USAGE_BLOCKS] <= looks.blocks + waits;
+    bool is_one_sleep = looks.blocks == 1 && looks.first_block->wait == JD_WAIT_SLEEP;
+    int64_t until_ns = looks.unblocked_ns ? looks.unblocked_ns : looks.first_block->start_ns;
+    if ((!is_known && !is_one_sleep) || until_ns - builder->done_ns <= cpu_ns)
+        return cpu_ns;
+    add_kind(builder, until_ns - cpu_ns, is_known ? KIND_PREEMPTED : KIND_UNKNOWN);
+    add_kind(builder, until_ns, kind_of_running(usage));
+    return 0;
 }
 
 /* Time off the CPU in calls that no wrapper sees. It is shared among the states that the recorder saw. */
@@ -225,7 +252,7 @@ static int64_t overlap_ns(const struct event *event, int64_t start_ns, int64_t e
     return max_ns(0, min_ns(event->end_ns, end_ns) - max_ns(event->start_ns, start_ns));
 }
 
-/* What a look saw of one block. Without a look, the kernel may still tell who ended it. */
+/* What a look saw of one block. Without a look, the kernel may still tell who ended it. `usage` may be null. */
 static struct stretch stretch_of_block(const struct builder *builder, const struct event *absence,
                                        const struct event *usage) {
     const event_array *looks = &builder->thread->events[EVENT_SEEN];
@@ -233,11 +260,18 @@ static struct stretch stretch_of_block(const struct builder *builder, const stru
     while (index < looks->count && looks->items[index].flags & SEEN_RUNNABLE &&
            looks->items[index].start_ns < absence->end_ns)
         index++;
-    struct stretch stretch = {.kind = usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN};
+    struct stretch stretch = {.kind = usage && usage->counts[USAGE_MAJOR_FAULTS] ? KIND_FAULTS : KIND_UNKNOWN};
     if (index < looks->count && looks->items[index].start_ns < absence->end_ns)
         stretch = stretch_of_look(&looks->items[index]);
     stretch.wait_start_ns = absence->start_ns;
     return stretch;
+}
+
+static void add_absence(struct builder *builder, int64_t end_ns, const struct event *absence,
+                        const struct event *usage) {
+    add_absent(builder, min_ns(absence->end_ns, end_ns),
+               absence->flags & SEEN_RUNNABLE ? (struct stretch){.kind = KIND_PREEMPTED}
+                                              : stretch_of_block(builder, absence, usage));
 }
 
 /* Returns false if perf's switches do not account for the time off the CPU: some were lost, or a hypervisor took it. */
@@ -257,38 +291,17 @@ static bool add_switched(struct builder *builder, int64_t end_ns, const struct e
     for (size_t index = first; index < end; index++) {
         const struct event *absence = &absences->items[index];
         add_kind(builder, absence->start_ns, kind_of_running(usage));
-        add_absent(builder, min_ns(absence->end_ns, end_ns),
-                   absence->flags & SEEN_RUNNABLE ? (struct stretch){.kind = KIND_PREEMPTED}
-                                                  : stretch_of_block(builder, absence, usage));
+        add_absence(builder, end_ns, absence, usage);
     }
     add_kind(builder, end_ns, kind_of_running(usage));
     return true;
 }
 
-static void add_run(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns, size_t waits) {
-    int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
-    if (off_ns < RESOLUTION_NS) {
-        add_kind(builder, end_ns, kind_of_running(usage));
-    } else if (add_switched(builder, end_ns, usage, off_ns)) {
-        return;
-    } else if (!usage->counts[USAGE_BLOCKS]) {
-        add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
-        add_kind(builder, end_ns, kind_of_running(usage));
-    } else {
-        add_hidden(builder, end_ns, usage, cpu_ns, waits);
-    }
-}
-
-/* With no usage, as when a thread is still blocked or records were lost, looks are all that there is. */
-static void add_unmeasured(struct builder *builder, int64_t end_ns) {
-    if (end_ns - builder->done_ns < 2 * RESOLUTION_NS && builder->stretches->count &&
-        ARRAY_LAST(*builder->stretches).end_ns == builder->done_ns) {
-        add_kind(builder, end_ns, KIND_CPU); /* too soon after a reading for another, and it made no call */
-        return;
-    }
+/* Adds the blocks that looks found, and leaves the rest of the time without a state. */
+static void add_looks(struct builder *builder, int64_t end_ns) {
     const event_array *looks = &builder->thread->events[EVENT_SEEN];
     for (size_t index = first_ending_after(looks, builder->done_ns);
-         index < looks->count && looks->items[index].start_ns < end_ns; index++) {
+         index < looks->count && looks->items[index].start_ns < end_ns && builder->done_ns < end_ns; index++) {
         const struct event *look = &looks->items[index];
         if (look->flags & SEEN_RUNNABLE)
             continue;
@@ -297,6 +310,72 @@ static void add_unmeasured(struct builder *builder, int64_t end_ns) {
         add(builder, min_ns(look->end_ns, end_ns), stretch);
     }
     builder->done_ns = max_ns(builder->done_ns, end_ns);
+}
+
+/* A sample, and each end of an absence, is a moment at which the thread had a CPU. It ran between two that are close.
+ */
+static void add_traced(struct builder *builder, int64_t end_ns) {
+    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    const event_array *samples = &builder->thread->events[EVENT_SAMPLE];
+    size_t next_absence = first_ending_after(absences, builder->done_ns - SAMPLE_GAP_NS);
+    size_t next_sample = first_ending_after(samples, builder->done_ns - SAMPLE_GAP_NS);
+    for (int64_t on_cpu_ns = -SAMPLE_GAP_NS; builder->done_ns < end_ns;) {
+        while (next_sample < samples->count && samples->items[next_sample].wait != JD_WAIT_NONE &&
+               samples->items[next_sample].end_ns < end_ns + SAMPLE_GAP_NS)
+            next_sample++;
+        const struct event *sample = next_sample < samples->count && samples->items[next_sample].wait == JD_WAIT_NONE
+                                         ? &samples->items[next_sample]
+                                         : NULL;
+        const struct event *absence = next_absence < absences->count ? &absences->items[next_absence] : NULL;
+        bool is_sample = sample && (!absence || sample->end_ns <= absence->start_ns);
+        if (!is_sample && !absence)
+            break;
+        int64_t moment_ns = is_sample ? sample->end_ns : absence->start_ns;
+        if (moment_ns - on_cpu_ns < SAMPLE_GAP_NS)
+            add_kind(builder, min_ns(moment_ns, end_ns), KIND_CPU);
+        else
+            add_looks(builder, min_ns(moment_ns, end_ns));
+        if (!is_sample)
+            add_absence(builder, end_ns, absence, NULL);
+        on_cpu_ns = max_ns(on_cpu_ns, is_sample ? sample->end_ns : absence->end_ns);
+        ++*(is_sample ? &next_sample : &next_absence);
+    }
+    add_looks(builder, end_ns);
+}
+
+/* There is no usage while a thread is still blocked, where records were lost, or, with perf, while it makes no wrapped
+ * call, as an OpenMP worker never does. */
+static void add_unmeasured(struct builder *builder, int64_t end_ns) {
+    if (end_ns - builder->done_ns < 2 * RESOLUTION_NS && builder->stretches->count &&
+        ARRAY_LAST(*builder->stretches).end_ns == builder->done_ns)
+        add_kind(builder, end_ns, KIND_CPU); /* too soon after a reading for another, and it made no call */
+    else
+        add_traced(builder, end_ns);
+}
+
+/* Totals of a far longer time than the frame do not tell what fell inside it, and perf does. */
+static bool is_better_traced(const struct builder *builder, int64_t end_ns) {
+    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    return absences->count &&
+           (builder->start_ns - builder->done_ns > FAR_OUTSIDE_NS || end_ns - builder->end_ns > FAR_OUTSIDE_NS);
+}
+
+static void add_run(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns, size_t waits) {
+    int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
+    if (off_ns < RESOLUTION_NS) {
+        add_kind(builder, end_ns, kind_of_running(usage));
+    } else if (add_switched(builder, end_ns, usage, off_ns)) {
+        return;
+    } else if (is_better_traced(builder, end_ns)) {
+        builder->done_ns = clamp_ns(builder->start_ns, builder->done_ns, end_ns);
+        add_traced(builder, clamp_ns(builder->end_ns, builder->done_ns, end_ns));
+        builder->done_ns = end_ns;
+    } else if (!usage->counts[USAGE_BLOCKS]) {
+        add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
+        add_kind(builder, end_ns, kind_of_running(usage));
+    } else {
+        add_hidden(builder, end_ns, usage, add_before_blocks(builder, end_ns, usage, cpu_ns, waits), waits);
+    }
 }
 
 static int64_t share_of(int64_t whole_ns, int64_t part_ns, int64_t of_ns) {
@@ -343,7 +422,7 @@ void find_states(stretch_array *stretches, const struct timeline *timeline, cons
                  int64_t start_ns, int64_t end_ns) {
     const event_array *usages = &thread->events[EVENT_USAGE];
     size_t index = first_ending_after(usages, start_ns);
-    struct builder builder = {stretches, thread, start_ns};
+    struct builder builder = {stretches, thread, start_ns, end_ns, .done_ns = start_ns};
     if (index < usages->count)
         builder.done_ns = min_ns(start_ns, usages->items[index].start_ns);
     for (; index < usages->count && usages->items[index].start_ns < end_ns && builder.done_ns < end_ns; index++) {

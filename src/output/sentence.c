@@ -149,7 +149,7 @@ static const char *print_declared(const struct printer *printer, const struct ca
 static const char *print_deed(const struct printer *printer, const struct cause *cause) {
     switch (cause->kind) {
     case KIND_CPU:
-        print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual, in no one place");
+        print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual");
         return " ";
     case KIND_FAULTS:
         print(printer, PLAIN, " took page faults");

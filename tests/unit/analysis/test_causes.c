@@ -97,6 +97,113 @@ TEST(of_two_busy_threads_neither_is_guessed_to_be_the_waker) {
     assert_cause(finish(2), KIND_UNKNOWN, "game", NULL);
 }
 
+/* What perf tells of a thread that makes no wrapped call, and so reads no usage. */
+static void work_unmeasured(uint32_t thread, int ms, const char *stack) {
+    for (int done_ms = 0; done_ms < ms; done_ms += 4) {
+        story.now_ms[thread] += 4;
+        story_event(&story, thread, 0, (struct event){.type = EVENT_SAMPLE, .stack = story_stack(&story, stack)});
+    }
+}
+
+static void be_absent(uint32_t thread, double ms, uint16_t flags) {
+    story_event(&story, thread, ms, (struct event){.type = EVENT_OFF_CPU, .flags = flags});
+    story.now_ms[thread] += ms;
+}
+
+TEST(perf_alone_tells_what_a_worker_did) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[GAME] - 10;
+    be_absent(LOADER, 10, 0);
+    work_unmeasured(LOADER, 20, "inflate<load");
+    be_absent(LOADER, 6, SEEN_RUNNABLE);
+    work_unmeasured(LOADER, 20, "inflate<load");
+    wait_unseen_on_a_futex();
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_CPU, "loader", "inflate");
+    assert_excess(hitch, 36);
+}
+
+TEST(perf_outranks_the_totals_of_a_long_life) {
+    story.now_ms[LOADER] = story.now_ms[GAME];
+    story_smooth(&story, 80, 2);
+    story_usage(&story, LOADER, 1900, 200, 90, 0);
+    story.now_ms[LOADER] = story.now_ms[GAME] - 10;
+    be_absent(LOADER, 10, 0);
+    work_unmeasured(LOADER, 44, "inflate<load");
+    wait_unseen_on_a_futex();
+    assert_cause(finish(2), KIND_CPU, "loader", "inflate");
+}
+
+TEST(samples_far_apart_prove_no_work) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[GAME] - 4;
+    work_unmeasured(LOADER, 4, "inflate<load");
+    story.now_ms[LOADER] += 38;
+    work_unmeasured(LOADER, 4, "inflate<load");
+    wait_unseen_on_a_futex();
+    assert_cause(finish(2), KIND_UNKNOWN, "game", NULL);
+}
+
+/* With no agent, usage is read only at presents, and only an overdue frame is looked at. */
+static void smooth_without_agent(int frames) {
+    while (frames--) {
+        story_usage(&story, GAME, STORY_PERIOD_MS, 2, 1, 0);
+        story_present(&story);
+    }
+}
+
+static void see(double from_ms, double ms, struct event look) {
+    look.type = EVENT_SEEN;
+    story.now_ms[GAME] += from_ms;
+    story_event(&story, GAME, ms, look);
+    story.now_ms[GAME] -= from_ms;
+}
+
+TEST(a_limiter_that_was_seen_to_begin_is_not_blamed_for_earlier_time) {
+    smooth_without_agent(80);
+    see(21, 4, (struct event){.flags = SEEN_RUNNABLE});
+    see(27, 12, (struct event){.wait = JD_WAIT_SLEEP});
+    story_usage(&story, GAME, 40, 8, 1, 3);
+    story_present(&story);
+    smooth_without_agent(20);
+    const struct hitch *hitch = story_hitch(&story);
+    assert_cause(hitch, KIND_PREEMPTED, "game", NULL);
+    assert_excess(hitch, 17);
+}
+
+TEST(nor_is_one_whose_beginning_the_recorder_missed) {
+    smooth_without_agent(80);
+    see(27, 12, (struct event){.wait = JD_WAIT_SLEEP});
+    story_usage(&story, GAME, 40, 14, 3, 3);
+    story_present(&story);
+    smooth_without_agent(20);
+    assert_cause(story_hitch(&story), KIND_CPU, "game", NULL);
+}
+
+static void pause_thread(uint32_t thread, double from_ms, double ms) {
+    story.now_ms[thread] = story.now_ms[GAME] + from_ms;
+    story_event(&story, thread, ms, (struct event){.type = EVENT_PAUSE, .text = "gc"});
+}
+
+TEST(a_pause_is_not_hidden_by_another_threads) {
+    story_smooth(&story, 80, 2);
+    pause_thread(LOADER, 4, 40);
+    pause_thread(GAME, 0, 50);
+    story_work(&story, GAME, 50, "collect<main");
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_PAUSE, "game", "collect");
+    assert_excess(hitch, 50);
+}
+
+TEST(a_sleep_that_outlasts_another_threads_pause_is_a_sleep) {
+    story_smooth(&story, 80, 2);
+    pause_thread(LOADER, 0, 50);
+    story_work(&story, LOADER, 50, "collect");
+    see(20, 49, (struct event){.wait = JD_WAIT_SLEEP});
+    story_usage(&story, GAME, 70, 0, 1, 0);
+    assert_cause(finish(2), KIND_SLEEP, "game", NULL);
+}
+
 TEST(many_small_reads_outweigh_one_computation) {
     story_smooth(&story, 80, 2);
     story_work(&story, GAME, 12, "think<main");
@@ -292,6 +399,13 @@ int main(void) {
         STORY(the_kernels_waker_is_followed_where_no_wrapper_saw_one),
         STORY(the_one_busy_thread_is_inferred_to_be_the_waker),
         STORY(of_two_busy_threads_neither_is_guessed_to_be_the_waker),
+        STORY(perf_alone_tells_what_a_worker_did),
+        STORY(perf_outranks_the_totals_of_a_long_life),
+        STORY(samples_far_apart_prove_no_work),
+        STORY(a_limiter_that_was_seen_to_begin_is_not_blamed_for_earlier_time),
+        STORY(nor_is_one_whose_beginning_the_recorder_missed),
+        STORY(a_pause_is_not_hidden_by_another_threads),
+        STORY(a_sleep_that_outlasts_another_threads_pause_is_a_sleep),
         STORY(many_small_reads_outweigh_one_computation),
         STORY(a_read_that_never_blocked_is_cpu),
         STORY(the_path_follows_a_chain_of_waits),
