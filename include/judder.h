@@ -61,7 +61,8 @@ JD_API void jd_pause_end(void);
 /* The display's true rate, or 0 to have it inferred. */
 JD_API int jd_set_refresh(const char *stream, double hz);
 
-/* Whether motion is going on now. While it is not, presents are static and their absence is no stall. */
+/* Whether motion is going on now. While it is not, presents are static and their absence is no stall. Once it is again,
+ * a frame is owed. */
 JD_API int jd_set_moving(const char *stream, int moving);
 
 /* A fact about the rig, such as "panel" and "128x64", for reports and the stats file. Each is up to 255 bytes. */

@@ -74,6 +74,12 @@ static void apply_statements(const struct live_image *image, struct workbench *b
     if (resting && !stream->resting) {
         stream->moving = false;
         stream_tell_motion(bench, stream, false, time_ns);
+    } else if (!resting && stream->resting) {
+        /* A frame is owed from now on, so a hang before the first one is a stall. */
+        stream->moving = true;
+        stream->dumped = false;
+        stream->awake_ns = max_ns(time_ns, stream->awake_ns);
+        stream_tell_motion(bench, stream, true, time_ns);
     }
     stream->resting = resting;
     stream->rested |= resting;

@@ -18,7 +18,7 @@ static const int64_t FIRST_DUE_NS = 20 * MILLISECOND;
 static const int64_t SIDE_STREAM_NS = 2 * SECOND;
 static const int64_t LONGEST_SIGHTING_NS = 200 * MILLISECOND;
 
-enum { FEWEST_PRESENTS_TO_STALL = 3, STACK_POINTER = 7 };
+enum { FEWEST_PRESENTS_TO_STALL = 3, STACK_POINTER = 7, MUTEX_WITH_WAITERS = 2, MOST_MUTEX_USERS = JD_MAX_SLOTS };
 
 struct look {
     struct live_image *image;
@@ -81,11 +81,14 @@ static uint32_t holder_of(const struct look *look, uint32_t waiter, enum jd_wait
                                  proc_read_memory(look->image->pid, object, words, sizeof words) < 16))
         return 0;
     uint64_t handle = wait == JD_WAIT_JOIN ? object : words[2] | (uint64_t)words[3] << 32;
-    uint32_t tid = wait == JD_WAIT_RWLOCK ? words[6] : words[0] ? words[2] : 0;
+    /* A bare futex may be anything, and in a container any small number is some thread's id. */
+    bool is_held_mutex =
+        wait == JD_WAIT_FUTEX ? words[0] == MUTEX_WITH_WAITERS && words[3] <= MOST_MUTEX_USERS : words[0];
+    uint32_t tid = wait == JD_WAIT_RWLOCK ? words[6] : is_held_mutex ? words[2] : 0;
     for (size_t index = 0; index < look->image->slots.count; index++) {
         struct occupant other = occupant_of(look->image, index);
-        if (other.thread && (other.thread != waiter || wait != JD_WAIT_FUTEX) &&
-            ((tid && other.tid == tid) || (handle && other.handle == handle)))
+        bool has_handle = handle && other.handle == handle && (other.thread != waiter || wait != JD_WAIT_FUTEX);
+        if (other.thread && ((tid && other.tid == tid) || has_handle))
             return other.thread;
     }
     return 0;

@@ -35,6 +35,21 @@ def test_a_deadlock_is_named_while_the_program_still_hangs(work, hangs):
     assert "Deadlock" in work.judder("report", "run.judder", "--stalls").stdout
 
 
+def dump_of_hang(work, hangs, case):
+    with work.start(work.executable, "run", "-o", "run.judder", "--stall", "600ms", hangs, case) as run:
+        assert "hangs has presented nothing" in run.stderr.readline()
+        os.kill(run.pid, signal.SIGTERM)
+        return run.stderr.read()
+
+
+def test_a_thread_that_locks_a_mutex_twice_is_a_deadlock(work, hangs):
+    assert re.search(r"Deadlock: hangs waits on .* held by hangs", dump_of_hang(work, hangs, "relock"))
+
+
+def test_a_hang_as_motion_resumes_is_a_stall(work, hangs):
+    assert "hang_after_rest" in dump_of_hang(work, hangs, "after_rest")
+
+
 def test_one_dump_is_printed_and_all_are_recorded(work, hangs):
     said = work.record(hangs, "twice", env={"JUDDER_STALL": "400ms"}).stderr
     assert said.count("has presented nothing") == said.count("presents again") == 1

@@ -2,6 +2,7 @@
 #include <judder.h>
 #include <pthread.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -36,6 +37,22 @@ static void deadlock(void) {
     lock_both(&world_lock, &cache_lock);
 }
 
+static void relock(void) {
+    pthread_mutex_lock(&world_lock);
+    pthread_mutex_lock(&world_lock);
+}
+
+static NAMED void hang_after_rest(void) {
+    jd_set_moving(NULL, 0);
+    usleep(100000);
+    jd_set_moving(NULL, 1);
+    pause();
+}
+
+static NAMED void work_in_private(void) {
+    work_for(300 * MS);
+}
+
 static void twice(void) {
     jd_op("handover", 0);
     jd_pause_begin("sweep");
@@ -56,9 +73,17 @@ static NAMED void unseen(void) {
 
 int main(int count, char **words) {
     REQUIRE(count > 1);
+    if (!strcmp(words[1], "private"))
+        REQUIRE(!prctl(PR_SET_DUMPABLE, 0));
     draw(20);
     if (!strcmp(words[1], "deadlock"))
         deadlock();
+    else if (!strcmp(words[1], "relock"))
+        relock();
+    else if (!strcmp(words[1], "after_rest"))
+        hang_after_rest();
+    else if (!strcmp(words[1], "private"))
+        work_in_private();
     else if (!strcmp(words[1], "twice"))
         twice();
     else
