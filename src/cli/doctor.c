@@ -86,6 +86,9 @@ static void check_perf(const struct printer *printer) {
     else if (!(perf.powers & PERF_WAKEUPS))
         remedy(printer, "These need tracefs and the machine's own process ids. In Docker: ",
                "docker run --privileged --pid=host ...");
+    const char *wanted = getenv("JUDDER_PERF");
+    if (perf.powers && wanted && !strcmp(wanted, "0"))
+        remedy(printer, "JUDDER_PERF=0 keeps judder run from using perf. To use it: ", "unset JUDDER_PERF");
     perf_stop(&perf);
 }
 

@@ -46,10 +46,18 @@ static struct known_thread *thread_with(const struct scheduling *scheduling, uin
     return map_get_pointer(&scheduling->threads, tid);
 }
 
+/* In another namespace, its ids name other processes here. One that may not be watched still shows its name. */
+static bool has_the_recorders_ids(const struct live_image *image) {
+    char name[JD_THREAD_NAME_BYTES + 1];
+    if (image->watchable || !proc_read(name, sizeof name, "/proc/%u/comm", image->pid))
+        return image->watchable;
+    name[strcspn(name, "\n")] = '\0';
+    return !strcmp(name, image->name);
+}
+
 void scheduling_add_thread(struct scheduling *scheduling, struct live_image *image, uint32_t slot, uint32_t serial,
                            uint32_t tid) {
-    /* Only then are its ids known to be the recorder's. */
-    if (!scheduling->perf || !image->watchable || !tid)
+    if (!scheduling->perf || !tid || !has_the_recorders_ids(image))
         return;
     struct known_thread *thread = thread_with(scheduling, tid);
     if (thread ? thread->image == image && thread->serial == serial : scheduling->threads.count == MAX_THREADS)

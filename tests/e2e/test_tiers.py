@@ -66,3 +66,32 @@ def test_doctor_gives_a_command_for_what_is_missing(work):
     findings = work.judder("doctor", **unprivileged()).stdout
     assert re.search(r"^yes +recording ", findings, re.MULTILINE)
     assert re.search(r"^no +wakers .*\n +For both.*: sudo ", findings, re.MULTILINE)
+
+
+@pytest.mark.parametrize("user", [{}, unprivileged()], ids=["as_is", "unprivileged"])
+def test_a_detached_recorder_reads_perf(work, user):
+    if "context switches" not in allowed(work, **user):
+        pytest.skip("perf is not allowed here")
+    program = work.build("hitches.c", packages=["sdl2"])
+    # The recorder holds standard error until it has finished.
+    done = work.record(program, "cpu", flags=["--detach", "--refresh", "50"], **WITH_PERF, **user)
+    report = work.report()
+    assert report["complete"] and "perf_samples" in report["evidence"]
+    frame = hitch_at(report["streams"][0], int(done.stdout.split()[1]))["frame"]
+    assert any("cpu" in step["stack"] for step in work.report("--frame", frame)["streams"][0]["frame"]["steps"])
+
+
+def test_doctor_says_that_perf_is_switched_off(work):
+    if "context switches" not in allowed(work):
+        pytest.skip("perf is not allowed here")
+    assert "unset JUDDER_PERF" in work.judder("doctor", env={"JUDDER_PERF": "0"}).stdout
+    assert "JUDDER_PERF" not in work.judder("doctor", **WITH_PERF).stdout
+
+
+def test_perf_samples_a_program_that_may_not_be_watched(work):
+    if "context switches" not in allowed(work, **unprivileged()):
+        pytest.skip("perf is not allowed here")
+    work.record(work.build("hangs.c", packages=["judder"]), "private", **WITH_PERF, **unprivileged())
+    frame = max(work.report()["streams"][0]["hitches"], key=lambda hitch: hitch["lost_ns"])["frame"]
+    steps = work.report("--frame", frame)["streams"][0]["frame"]["steps"]
+    assert any("work_in_private" in step["stack"] for step in steps)
