@@ -78,6 +78,14 @@ int jd_start_recorder(const char *const *flags) {
     return 0;
 }
 
+static void complain(const char *problem, const char *detail) {
+    char line[256] = "judder: " RECORD_VARIABLE " ";
+    jd_append_text(line, sizeof line - 1, problem);
+    jd_append_text(line, sizeof line - 1, detail);
+    jd_append_text(line, sizeof line, "\n");
+    SYSTEM_CALL(SYS_write, STDERR_FILENO, line, strlen(line));
+}
+
 void jd_start_recorder_if_asked(void) {
     const char *wanted = secure_getenv(RECORD_VARIABLE);
     char text[1024] = "";
@@ -90,14 +98,14 @@ void jd_start_recorder_if_asked(void) {
     char *rest = text;
     for (int count = 0; count <= MAX_FLAGS && (flags[count] = strtok_r(count ? NULL : text, " ", &rest));)
         count++;
+    if (flags[0] && flags[0][0] != '-') {
+        complain("takes 1, or options of judder attach such as \"-o FILE\", not ", flags[0]);
+        return;
+    }
     int result = jd_start_recorder(flags);
     /* The recorder has given its own reason for -EIO. */
-    if (result && result != -EALREADY && result != -EIO) {
-        char line[160] = "judder: " RECORD_VARIABLE " is set, but the judder command could not be started: ";
-        jd_append_text(line, sizeof line, strerror(-result));
-        jd_append_text(line, sizeof line, "\n");
-        SYSTEM_CALL(SYS_write, STDERR_FILENO, line, strlen(line));
-    }
+    if (result && result != -EALREADY && result != -EIO)
+        complain("is set, but the judder command could not be started: ", strerror(-result));
 }
 
 static int ask(const struct jd_header *header, uint32_t key, struct jd_totals *totals) {

@@ -80,6 +80,10 @@ def test_a_variable_starts_the_recorder(work, announce):
     assert finished_report(work)["streams"][0]["frames"] == 147
 
 
+def test_a_variable_that_holds_no_options_is_explained(work, announce):
+    assert "JUDDER_RECORD takes 1, or options" in work.run(announce, env={"JUDDER_RECORD": "yes"}).stderr
+
+
 def may_watch_other_processes():
     scope = pathlib.Path("/proc/sys/kernel/yama/ptrace_scope")
     return os.geteuid() == 0 or not scope.exists() or scope.read_text() == "0\n"
