@@ -6,10 +6,6 @@ static const char OTHER_OPS[] = "other";
 
 const char *const MEASURE_NAMES[MEASURES] = {"blit", "wait", "work", "interval"};
 
-static uint64_t add_bytes(uint64_t a, uint64_t b) {
-    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
-}
-
 static int64_t add_times(int64_t a_ns, int64_t b_ns) {
     return min_ns(a_ns + b_ns, TIME_MAX);
 }

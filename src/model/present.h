@@ -12,6 +12,11 @@ struct op {
     uint64_t bytes;
 };
 
+/* Stops at UINT64_MAX. */
+static inline uint64_t add_bytes(uint64_t a, uint64_t b) {
+    return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
 struct present {
     int64_t time_ns;  /* when the present returned */
     int64_t blit_ns;  /* spent copying */

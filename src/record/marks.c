@@ -14,7 +14,7 @@ static size_t place_of_op(const struct live_image *image, const char *name) {
 static void note_op(struct live_image *image, struct workbench *bench, const char *name, uint64_t bytes) {
     size_t place = place_of_op(image, name);
     if (place < image->ops.count)
-        image->ops.items[place].bytes += bytes;
+        image->ops.items[place].bytes = add_bytes(image->ops.items[place].bytes, bytes);
     else if (place < PRESENT_MAX_OPS)
         ARRAY_PUSH(image->ops, (struct op){name, bytes});
     else
