@@ -29,7 +29,7 @@ static int print_chosen(const char *path, const struct report *report, bool json
 }
 
 static int run(int count, char **words) {
-    struct analysis_options options = {.summary_only = true};
+    struct analysis_options options = {0};
     bool json = false;
     bool zones = false;
     const struct flag flags[] = {

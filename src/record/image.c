@@ -162,6 +162,8 @@ static void take_thread(const struct arrival *arrival) {
 }
 
 static void take_thread_end(const struct arrival *arrival) {
+    arrival->slot->ended_thread = arrival->thread;
+    arrival->slot->ended_ns = arrival->time_ns;
     scheduling_end_thread(&arrival->bench->scheduling, arrival->slot->tid);
     batch_add(
         arrival->bench->batch,
@@ -263,9 +265,15 @@ static const struct {
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 
-static void set_writer(struct slot_state *slot, enum jd_lane_kind lane, uint32_t thread) {
+/* Zones that were never closed end with their thread, where it is known when that was. */
+static void close_zones(struct workbench *bench, struct slot_state *slot, int64_t otherwise_ns) {
+    zone_times_close(bench, slot, 0,
+                     slot->ended_thread == slot->writers[JD_LANE_PROGRAM] ? slot->ended_ns : otherwise_ns);
+}
+
+static void set_writer(struct workbench *bench, struct slot_state *slot, enum jd_lane_kind lane, uint32_t thread) {
     if (lane == JD_LANE_PROGRAM && thread != slot->writers[lane])
-        slot->zone_count = 0;
+        close_zones(bench, slot, 0);
     slot->writers[lane] = thread;
 }
 
@@ -298,13 +306,13 @@ static void take_piece(struct live_image *image, struct workbench *bench, const 
     struct arrival arrival = {image, bench, image->slots.items[piece->slot], .slot_index = piece->slot,
                               .time_ns = now_ns};
     if (piece->thread)
-        set_writer(arrival.slot, piece->lane, piece->thread);
+        set_writer(bench, arrival.slot, piece->lane, piece->thread);
     if (piece->lost && !image->began_earlier)
         note_loss(&arrival, piece);
     for (size_t offset = 0; (arrival.record = next_record(&bench->haul, piece, &offset));) {
         size_t type = record_type(arrival.record);
         if (type == JD_RECORD_OWNER)
-            set_writer(arrival.slot, piece->lane, arrival.record->word);
+            set_writer(bench, arrival.slot, piece->lane, arrival.record->word);
         if (type >= COUNT_OF(TAKERS) || !TAKERS[type].take)
             continue;
         arrival.thread = arrival.slot->writers[piece->lane];
@@ -367,7 +375,7 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     take_header(image, bench);
     ledger_read(image, bench, last);
     for (size_t slot = 0; last && slot < image->slots.count; slot++)
-        zone_times_close(bench, image->slots.items[slot], 0, began_ns);
+        close_zones(bench, image->slots.items[slot], began_ns);
     image->began_earlier = false;
     priorities_check(image, bench, began_ns);
     marks_take(image, bench, last ? TIME_MAX : began_ns);

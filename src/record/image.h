@@ -64,7 +64,9 @@ struct slot_state {
         const char *name;
         int64_t inner_ns; /* in the zones that have ended directly inside it */
     } zones[MAX_OPEN_ZONES];
-    uint32_t tid; /* of the last thread that began in it */
+    uint32_t tid;          /* of the last thread that began in it */
+    uint32_t ended_thread; /* the last that ended in it, and when */
+    int64_t ended_ns;
     uint32_t pause_depth;
     struct event pause;            /* the outermost, while one is open */
     struct raw_stack *last_sample; /* for a stall dump of a thread that is running */

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import subprocess
 
 import pytest
 from harness import PROGRAMS, ROOT
@@ -11,13 +12,18 @@ KINDS = (
     "steps=3 never=0 compiling=2.000000 queue=-2 depth=9 "
     "life_median=1023 life_mean=2008.000000 life_max=5000 heap=42 cheap=1"
 )
-THREADS = {"steps": "600600", "queue": "600", "depth": "1298"}
-THREADS |= {"life_median": "499", "life_mean": "499.500000", "life_max": "999"}
 BUILT = {}
 
 
 def pairs(line):
     return dict(pair.split("=") for pair in line.split())
+
+
+def after_threads(count=300):
+    """What two waves of so many threads must leave."""
+    sums = {"steps": 2 * count * 1001, "workers": 2 * count, "queue": 2 * count, "depth": 999 + count - 1}
+    histogram = {"life_median": "499", "life_mean": "499.500000", "life_max": "999"}
+    return ({key: str(value) for key, value in sums.items()} | histogram).items()
 
 
 def own_part(line):
@@ -49,7 +55,7 @@ def test_every_kind_in_order_of_declaration(play):
 
 
 def test_threads_that_end_and_outnumber_the_sheets(play):
-    assert pairs(play("threads")[0]).items() >= THREADS.items()
+    assert pairs(play("threads")[0]).items() >= after_threads()
 
 
 def test_a_child_starts_from_nothing_but_its_gauges(play):
@@ -101,9 +107,9 @@ def test_a_failed_write_is_reported(work, program):
 
 def test_no_data_race(work):
     library = [path for layer in ("writer", "client", "trace") for path in (ROOT / "src" / layer).glob("*.c")]
-    flags = ["-O0", "-g0", "-w", "-fsanitize=thread", f"-I{ROOT}/src", f"-I{ROOT}/include"]
+    flags = ["-O0", "-g0", "-w", "-fsanitize=thread", "-DTHREADS=16", f"-I{ROOT}/src", f"-I{ROOT}/include"]
     program = work.build("statistics.c", *flags, *library)
-    assert pairs(work.run("setarch", "-R", program, "threads").stdout).items() >= THREADS.items()
+    assert pairs(work.run("setarch", "-R", program, "threads").stdout).items() >= after_threads(16)
 
 
 @pytest.mark.parametrize("compiler", ["gcc -std=c11", "clang -std=c11", "g++ -std=c++17", "clang++ -std=c++17"])
@@ -141,8 +147,24 @@ def test_the_recorder_prints_the_programs_own_line(work, program):
 def test_counts_survive_a_kill(work, program):
     work.record(program, "crash", status=-9)
     got = pairs(work.judder("stats", "run.judder").stdout)
-    assert got.items() >= THREADS.items()
+    assert got.items() >= after_threads()
     assert all(float(got[key]) > 0 for key in ("wall", "cpu", "peak_rss"))
+
+
+@pytest.mark.sanitized
+def test_a_program_that_writes_over_its_statistics(work, program):
+    done = work.record(program, "scribble", flags=["--stats"])
+    assert "\x1b" not in done.stdout + done.stderr
+    assert work.judder("stats", "run.judder").stdout.startswith("wall=")
+
+
+def test_attaching_finds_what_was_counted_before(work, program):
+    with work.start(program, "until_told", stdin=subprocess.PIPE) as process:
+        process.stdout.readline()
+        done = work.judder("attach", process.pid, "--duration", "200ms", "-o", "run.judder", "--stats", "--quiet")
+        process.communicate("\n")
+    got = pairs(done.stderr.splitlines()[-1])
+    assert got["steps"] == "7"
 
 
 def test_each_process_has_a_line(work, program):
@@ -196,7 +218,8 @@ def test_zones_that_recurse_or_never_end(work, program):
     work.record(program, "nested_zones")
     zones = zones_by_name(work)
     inner, outer = zones["recurse"], zones["left open"]
-    assert (inner["count"], outer["count"]) == (100, 1)
+    assert (inner["count"], outer["count"], zones["abandoned"]["count"]) == (100, 1, 1)
+    assert zones["abandoned"]["total_ns"] < outer["self_ns"]
     assert 10e6 <= inner["total_ns"] == inner["self_ns"] == inner["worst_ns"] == outer["total_ns"] - outer["self_ns"]
 
 

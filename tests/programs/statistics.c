@@ -12,6 +12,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifndef THREADS
+#define THREADS 300 /* more than there are sheets */
+#endif
+
 #define CHEAP_COUNTERS 1
 #define COSTLY_COUNTERS 0
 
@@ -84,6 +88,9 @@ static void *count(void *number) {
     pthread_setspecific(late_key, &late_key);
     jd_gauge_add(queue, 2);
     pthread_barrier_wait(&all_alive);
+    struct jd_stat own;
+    assert(!jd_stat_define(&own, JD_STAT_COUNTER, NULL, "workers", NULL) && integer("heap") == 42);
+    jd_stat_add(&own, 1);
     for (uint64_t index = 0; index < 1000; index++) {
         jd_count(steps, 1);
         jd_observe(life, index);
@@ -93,9 +100,8 @@ static void *count(void *number) {
     return NULL;
 }
 
-/* Two waves, each of more threads than there are sheets. */
+/* The second wave takes over the sheets of the first. */
 static void threads(void) {
-    enum { THREADS = 300 };
     pthread_t all[THREADS];
     pthread_key_create(&late_key, count_late);
     pthread_barrier_init(&all_alive, NULL, THREADS);
@@ -191,6 +197,22 @@ static void crash(void) {
     raise(SIGKILL);
 }
 
+/* Writes over the table of names, which lies before the sheets, and over its own sheet. */
+static void scribble(void) {
+    enum { BEFORE_BYTES = 56 << 10, SHEET_BYTES = 4096 };
+    jd_count(steps, 1);
+    memset((char *)jd_thread_cells_ - BEFORE_BYTES + 64, '\033', BEFORE_BYTES + SHEET_BYTES - 64);
+    jd_observe(life, 1);
+}
+
+static void until_told(void) {
+    jd_count(steps, 7);
+    puts("ready");
+    fflush(stdout);
+    getchar();
+    jd_count(steps, 1);
+}
+
 /* The frames' times are given, so their verdicts are the same on any machine. Every 50th is late. */
 static void present_frames(int frames, bool with_noise) {
     struct timespec now;
@@ -232,8 +254,17 @@ static void recurse(int levels) {
         usleep(10000);
 }
 
+static void *abandon_zone(void *unused) {
+    static struct jd_site site = {0, __LINE__, "abandoned", __FILE__};
+    jd_zone_begin(&site);
+    return unused;
+}
+
 static void nested_zones(void) {
+    pthread_t thread;
     JD_ZONE("left open");
+    pthread_create(&thread, NULL, abandon_zone, NULL);
+    pthread_join(thread, NULL);
     recurse(99);
     exit(0);
 }
@@ -242,19 +273,11 @@ int main(int count_of_words, char **words) {
     static const struct {
         const char *name;
         void (*play)(void);
-    } SCENES[] = {{"kinds", kinds},
-                  {"large_values", large_values},
-                  {"timer", timer},
-                  {"threads", threads},
-                  {"signals", signals},
-                  {"sets", sets},
-                  {"limits", limits},
-                  {"plug_ins", plug_ins},
-                  {"forks", forks},
-                  {"crash", crash},
-                  {"frames", frames},
-                  {"many_frames", many_frames},
-                  {"nested_zones", nested_zones}};
+    } SCENES[] = {{"kinds", kinds},     {"large_values", large_values}, {"timer", timer},
+                  {"threads", threads}, {"signals", signals},           {"sets", sets},
+                  {"limits", limits},   {"plug_ins", plug_ins},         {"forks", forks},
+                  {"crash", crash},     {"scribble", scribble},         {"until_told", until_told},
+                  {"frames", frames},   {"many_frames", many_frames},   {"nested_zones", nested_zones}};
     for (size_t index = 0; count_of_words > 1 && index < sizeof SCENES / sizeof *SCENES; index++)
         if (!strcmp(words[1], SCENES[index].name))
             SCENES[index].play();
