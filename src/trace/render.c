@@ -1,0 +1,185 @@
+#include "trace/render.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "trace/conversion.h"
+#include "trace/pack.h"
+
+struct renderer {
+    char *text;
+    size_t length; /* JD_MESSAGE_BYTES once something has been cut */
+    const uint64_t *words;
+    size_t words_left;
+};
+
+static size_t reserve(struct renderer *renderer, size_t wanted) {
+    size_t room = JD_MESSAGE_BYTES - renderer->length;
+    size_t length = wanted < room ? wanted : room;
+    renderer->length += length;
+    return length;
+}
+
+static void put(struct renderer *renderer, const char *text, size_t length) {
+    char *end = renderer->text + renderer->length;
+    memcpy(end, text, reserve(renderer, length));
+}
+
+static void put_padded(struct renderer *renderer, const struct jd_conversion *conversion, const char *text,
+                       size_t length, char filler) {
+    bool left = conversion->flags & JD_FLAG_LEFT;
+    if (left)
+        put(renderer, text, length);
+    if ((size_t)conversion->width > length) {
+        char *end = renderer->text + renderer->length;
+        memset(end, left ? ' ' : filler, reserve(renderer, (size_t)conversion->width - length));
+    }
+    if (!left)
+        put(renderer, text, length);
+}
+
+/* Null if there are not so many. */
+static const uint64_t *take(struct renderer *renderer, uint64_t count) {
+    if (count > renderer->words_left)
+        return NULL;
+    renderer->words += count;
+    renderer->words_left -= (size_t)count;
+    return renderer->words - count;
+}
+
+static bool take_stars(struct renderer *renderer, struct jd_conversion *conversion) {
+    const uint64_t *word;
+    if (conversion->width == JD_FROM_ARGUMENT) {
+        if (!(word = take(renderer, 1)))
+            return false;
+        int64_t width = (int32_t)*word;
+        conversion->flags |= width < 0 ? JD_FLAG_LEFT : 0;
+        width = width < 0 ? -width : width;
+        conversion->width = width < JD_WIDEST ? (int)width : JD_WIDEST;
+    }
+    if (conversion->precision == JD_FROM_ARGUMENT) {
+        if (!(word = take(renderer, 1)))
+            return false;
+        int32_t precision = (int32_t)*word;
+        conversion->precision = precision < 0 ? JD_ABSENT : precision < JD_WIDEST ? precision : JD_WIDEST;
+    }
+    return true;
+}
+
+/* The format that libc sees is built here from known parts, and is never the program's own. */
+static void put_through_libc(struct renderer *renderer, const struct jd_conversion *conversion, const char *modifier,
+                             ...) {
+    char format[sizeof JD_CONVERSION_FLAGS + 10] = "%";
+    char *end = format + 1;
+    for (unsigned flag = 0; JD_CONVERSION_FLAGS[flag]; flag++)
+        if (conversion->flags & 1u << flag)
+            *end++ = JD_CONVERSION_FLAGS[flag];
+    *stpcpy(stpcpy(end, "*.*"), modifier) = conversion->letter;
+    va_list values;
+    va_start(values, modifier);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    int length = vsnprintf(renderer->text + renderer->length, JD_MESSAGE_BYTES - renderer->length, format, values);
+#pragma GCC diagnostic pop
+    va_end(values);
+    reserve(renderer, length > 0 ? (size_t)length : 0);
+}
+
+/* The usual forms are done here, several times faster than libc does them. */
+static void put_integer(struct renderer *renderer, const struct jd_conversion *conversion, uint64_t word) {
+    unsigned unused_bits = 64 - 8 * conversion->bytes;
+    bool is_signed = conversion->argument == JD_ARGUMENT_SIGNED;
+    word <<= unused_bits;
+    word = is_signed ? (uint64_t)((int64_t)word >> unused_bits) : word >> unused_bits;
+    bool negative = is_signed && (int64_t)word < 0;
+    unsigned simple_flags = JD_FLAG_LEFT | (negative ? 0 : JD_FLAG_ZEROS);
+    if (conversion->flags & ~simple_flags || conversion->precision != JD_ABSENT || conversion->letter == 'o') {
+        put_through_libc(renderer, conversion, "ll", conversion->width, conversion->precision, (long long)word);
+        return;
+    }
+    bool is_hex = conversion->letter == 'x' || conversion->letter == 'X';
+    const char *symbols = conversion->letter == 'X' ? "0123456789ABCDEF" : "0123456789abcdef";
+    char digits[24];
+    char *first = digits + sizeof digits;
+    uint64_t rest = negative ? -word : word;
+    do {
+        *--first = symbols[is_hex ? rest % 16 : rest % 10];
+        rest = is_hex ? rest / 16 : rest / 10;
+    } while (rest);
+    if (negative)
+        *--first = '-';
+    put_padded(renderer, conversion, first, (size_t)(digits + sizeof digits - first),
+               conversion->flags & JD_FLAG_ZEROS ? '0' : ' ');
+}
+
+static bool put_text(struct renderer *renderer, const struct jd_conversion *conversion, uint64_t length) {
+    if (length == JD_NULL_TEXT) {
+        bool fits = conversion->precision == JD_ABSENT || (size_t)conversion->precision >= strlen("(null)");
+        put_padded(renderer, conversion, "(null)", fits ? strlen("(null)") : 0, ' ');
+        return true;
+    }
+    const uint64_t *text = take(renderer, length / 8 + (length % 8 != 0));
+    if (text)
+        put_padded(renderer, conversion, (const char *)text, (size_t)length, ' ');
+    return text != NULL;
+}
+
+static bool put_conversion(struct renderer *renderer, struct jd_conversion *conversion) {
+    if (!take_stars(renderer, conversion))
+        return false;
+    if (conversion->argument == JD_ARGUMENT_NONE) {
+        put(renderer, "%", 1);
+        return true;
+    }
+    const uint64_t *word = take(renderer, conversion->argument == JD_ARGUMENT_LONG_DOUBLE ? 2 : 1);
+    if (!word)
+        return false;
+    double real;
+    long double long_real;
+    switch (conversion->argument) {
+    case JD_ARGUMENT_SIGNED:
+    case JD_ARGUMENT_UNSIGNED:
+        put_integer(renderer, conversion, *word);
+        return true;
+    case JD_ARGUMENT_CHARACTER:
+        put_padded(renderer, conversion, &(char){(char)*word}, 1, ' ');
+        return true;
+    case JD_ARGUMENT_POINTER:
+        put_through_libc(renderer, conversion, "", conversion->width, conversion->precision, (void *)(uintptr_t)*word);
+        return true;
+    case JD_ARGUMENT_DOUBLE:
+        memcpy(&real, word, sizeof real);
+        put_through_libc(renderer, conversion, "", conversion->width, conversion->precision, real);
+        return true;
+    case JD_ARGUMENT_LONG_DOUBLE:
+        memcpy(&long_real, word, sizeof long_real);
+        put_through_libc(renderer, conversion, "L", conversion->width, conversion->precision, long_real);
+        return true;
+    default:
+        return put_text(renderer, conversion, *word);
+    }
+}
+
+size_t jd_render(char text[JD_MESSAGE_BYTES], const char *format, const uint64_t *words, size_t count) {
+    struct renderer renderer = {text, 0, words, count};
+    while (renderer.length < JD_MESSAGE_BYTES) {
+        const char *percent = strchrnul(format, '%');
+        put(&renderer, format, (size_t)(percent - format));
+        if (!*percent)
+            break;
+        struct jd_conversion conversion;
+        format = jd_conversion_read(percent + 1, &conversion);
+        bool refused = conversion.argument == JD_ARGUMENT_REFUSED;
+        if (refused || !put_conversion(&renderer, &conversion)) {
+            const char *remark = refused ? "(refused: " : "(no value: ";
+            put(&renderer, remark, strlen(remark));
+            put(&renderer, percent, (size_t)(format - percent));
+            put(&renderer, ")", 1);
+            break;
+        }
+    }
+    if (renderer.length == JD_MESSAGE_BYTES)
+        memset(text + --renderer.length - 3, '.', 3);
+    text[renderer.length] = '\0';
+    return renderer.length;
+}
