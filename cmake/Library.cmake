@@ -2,7 +2,7 @@
 
 judder_check_includes(wire)
 judder_check_includes(writer wire)
-judder_check_includes(client wire writer)
+judder_check_includes(client wire writer trace)
 
 function(judder_in_process_objects layer)
     file(GLOB sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
@@ -16,6 +16,9 @@ endfunction()
 
 judder_in_process_objects(writer)
 judder_in_process_objects(client)
+# The tool has src/trace as a layer of its own, which may be built with sanitizers.
+file(GLOB trace_sources CONFIGURE_DEPENDS src/trace/*.c)
+target_sources(judder_client PRIVATE ${trace_sources})
 
 add_library(judder_shared SHARED $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
 add_library(judder_static STATIC $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)

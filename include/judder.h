@@ -14,7 +14,12 @@
 extern "C" {
 #endif
 
+/* With JD_DISABLE defined, all of judder is compiled out and the program needs no library. */
+#ifdef JD_DISABLE
+#define JD_API static inline __attribute__((unused, no_instrument_function))
+#else
 #define JD_API __attribute__((visibility("default")))
+#endif
 
 /* ---- Frames. docs/frames.md says how they are judged. A null `stream` is the one that jd_frame feeds. ---- */
 
@@ -181,7 +186,7 @@ struct jd_cursor_ {
     uint32_t busy;           /* an append is under way, so a signal handler must keep out */
 };
 
-extern JD_API __thread struct jd_cursor_ jd_thread_cursor_ __attribute__((tls_model("initial-exec")));
+extern __thread struct jd_cursor_ jd_thread_cursor_ __attribute__((visibility("default"), tls_model("initial-exec")));
 
 #ifdef __cplusplus
 #define JD_CAST_(type, value) static_cast<type>(value)
@@ -243,5 +248,10 @@ JD_INLINE_ void jd_zone_leave_(struct jd_site *const *site) {
 #endif
 
 #include <judder/stats.h>
+#include <judder/traces.h>
+
+#ifdef JD_DISABLE
+#include <judder/disabled.h>
+#endif
 
 #endif

@@ -341,6 +341,10 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_DISTRIBUTION:
         add_totals(analysis, entry);
         break;
+    case ENTRY_TRACE:
+        if (analysis->options.frame_number)
+            trace_log_add(&analysis->report.traces, entry);
+        break;
     case ENTRY_KEPT:
         note_kept(analysis, entry->kept_from_ns, entry->time_ns);
         break;
@@ -404,6 +408,7 @@ const struct report *analysis_finish(struct analysis *analysis) {
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
     statistics_finish(&analysis->report.statistics, has_range(analysis));
+    trace_log_sort(&analysis->report.traces);
     return &analysis->report;
 }
 

@@ -15,6 +15,7 @@ void report_free(struct report *report) {
     ARRAY_FREE(report->streams);
     ARRAY_FREE(report->stalls);
     ARRAY_FREE(report->frames);
+    trace_log_free(&report->traces);
     ARRAY_FREE(report->notes);
     ARRAY_FREE(report->facts);
     statistics_free(&report->statistics);

@@ -6,6 +6,7 @@
 #include "analysis/pauses.h"
 #include "analysis/statistics.h"
 #include "analysis/tally.h"
+#include "analysis/trace_log.h"
 #include "model/log_summary.h"
 #include "model/losses.h"
 
@@ -106,6 +107,7 @@ struct report {
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     ARRAY(struct stall) stalls;
     ARRAY(struct frame_report) frames;
+    struct trace_log traces; /* only when a frame was asked for */
 };
 
 void report_free(struct report *report);

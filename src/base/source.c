@@ -7,8 +7,13 @@
 enum { READ_BYTES = 128 << 10 };
 
 bool source_open(struct source *source, const char *path, struct error *error) {
+    return source_open_growing(source, path, NULL, NULL, error);
+}
+
+bool source_open_growing(struct source *source, const char *path, source_waiter *wait, void *context,
+                         struct error *error) {
     bool is_input = !strcmp(path, "-");
-    *source = (struct source){.name = is_input ? "standard input" : path};
+    *source = (struct source){.name = is_input ? "standard input" : path, .wait = wait, .context = context};
     source->fd = is_input ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
     if (source->fd < 0)
         return fail(error, "cannot read %s: %s", source->name, strerror(errno));
@@ -35,7 +40,7 @@ size_t source_fill(struct source *source, size_t wanted) {
         ssize_t got = read(source->fd, source->buffer.items + source->buffer.count, READ_BYTES);
         if (got > 0) {
             source->buffer.count += (size_t)got;
-        } else if (!got || errno != EINTR) {
+        } else if (got ? errno != EINTR : !source->wait || !source->wait(source->context, source->fd)) {
             source->read_error = got ? errno : 0;
             close(source->fd);
             source->fd = -1;

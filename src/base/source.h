@@ -6,16 +6,25 @@
 #include "base/array.h"
 #include "base/error.h"
 
+/* Called at what is the end of the file for now. Returns whether to read on. */
+typedef bool source_waiter(void *context, int fd);
+
 struct source {
     const char *name; /* for messages */
     int fd;           /* -1 when all the bytes are in the buffer */
     int read_error;
     ARRAY(uint8_t) buffer;
     size_t position;
+    source_waiter *wait; /* or null */
+    void *context;
 };
 
 /* "-" is standard input. */
 bool source_open(struct source *source, const char *path, struct error *error);
+
+/* The same, for a file that may still be growing. */
+bool source_open_growing(struct source *source, const char *path, source_waiter *wait, void *context,
+                         struct error *error);
 
 /* Reads a copy of these bytes. */
 void source_from_bytes(struct source *source, const char *name, const void *bytes, size_t size);

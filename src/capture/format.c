@@ -70,4 +70,8 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
                            FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped),
                            FIELD(OPTIONAL_NAME, stall.pause), FIELD(BOOLEAN, stall.handover)),
+    [ENTRY_TRACE] = FIELDS(NUMBER(trace.pid), NUMBER(trace.tid), FIELD(NAME, trace.thread), FIELD(NAME, trace.site),
+                           FIELD(NUMBERS, trace.words)),
+    [ENTRY_TRACES_LEFT_OUT] = FIELDS(NUMBER(traces_left_out)),
+    [ENTRY_PROFILE] = FIELDS(NUMBER(profile.image), FIELD(BOOLEAN, profile.running)),
 };

@@ -9,6 +9,9 @@
 #define INPUT_FLAGS(options)                                                                                           \
     {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
      "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
+    RANGE_FLAGS(options)
+
+#define RANGE_FLAGS(options)                                                                                           \
     {"from", 0, VALUE_DURATION, &(options).from_ns, "TIME",                                                            \
      "leave out what came before this time since the start", 0, 1e18},                                                 \
     {"to", 0, VALUE_DURATION, &(options).to_ns, "TIME",                                                                \

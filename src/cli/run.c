@@ -9,6 +9,7 @@
 #include "record/launch.h"
 #include "record/programs.h"
 #include "record/supervisor.h"
+#include "trace/table.h"
 
 enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, USUAL_SAMPLE_HZ = 250 };
 
@@ -19,11 +20,26 @@ struct run {
     char **environment;
 };
 
+/* They go after any that the environment has, and so win. */
+static void pass_on_traces(const char *settings) {
+    char complaint[JD_TABLE_LINE_BYTES];
+    if (jd_settings_check(settings, complaint, sizeof complaint))
+        refuse_usage(&RUN_COMMAND, "--traces: %s", complaint);
+    const char *earlier = getenv(JD_TRACES_VARIABLE);
+    char *all = format_string("%s%s%s", earlier ? earlier : "", earlier ? ":" : "", settings);
+    if (setenv(JD_TRACES_VARIABLE, all, true))
+        out_of_memory();
+    free(all);
+}
+
 static void read_options(struct run *run, int count, char **words) {
     struct recorder_options *options = &run->recording.options;
     uint64_t sample_hz = USUAL_SAMPLE_HZ;
+    const char *traces = NULL;
     const struct flag flags[] = {
         RECORDING_FLAGS(run->recording),
+        {"traces", 't', VALUE_TEXT, &traces, "SETTINGS",
+         .help = "set traces and tweaks, such as wire_*:drop_stats=100 (also JUDDER_TRACES)"},
         {"frame-at", 0, VALUE_TEXT, &options->frame_symbol, "SYMBOL",
          .help = "count each call of this library function as a frame"},
         {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N",
@@ -39,6 +55,8 @@ static void read_options(struct run *run, int count, char **words) {
         refuse_usage(&RUN_COMMAND, "no program was given");
     if (options->frame_symbol && strlen(options->frame_symbol) >= JD_SYMBOL_BYTES)
         refuse_usage(&RUN_COMMAND, "--frame-at takes a symbol of under %d bytes", JD_SYMBOL_BYTES);
+    if (traces)
+        pass_on_traces(traces);
     options->sample_hz = (uint32_t)sample_hz;
     options->clock = best_clock();
     const char *perf = getenv("JUDDER_PERF");

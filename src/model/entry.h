@@ -42,6 +42,9 @@ enum entry_type {
     ENTRY_INCREASES,
     ENTRY_ZONE_TIMES,
     ENTRY_ZONE_TOTALS,
+    ENTRY_TRACE,
+    ENTRY_TRACES_LEFT_OUT,
+    ENTRY_PROFILE,
     ENTRY_TYPES,
 };
 
@@ -172,6 +175,18 @@ struct stall_entry {
     bool stopped;      /* the whole process was */
 };
 
+struct trace_entry {
+    uint32_t pid, tid;
+    const char *thread;
+    const char *site;     /* the trace's name, a colon, and the format */
+    struct numbers words; /* the arguments, as trace/pack.h has them */
+};
+
+struct profile_entry {
+    uint32_t image;
+    bool running;
+};
+
 struct entry {
     enum entry_type type;
     int64_t time_ns; /* an event's end; a present's return */
@@ -194,6 +209,9 @@ struct entry {
         struct statistic_entry statistic;
         struct increases_entry increases;
         struct zone_times zone; /* ENTRY_ZONE_TIMES and ENTRY_ZONE_TOTALS */
+        struct trace_entry trace;
+        uint64_t traces_left_out; /* since the start of the run */
+        struct profile_entry profile;
     };
 };
 

@@ -6,6 +6,7 @@
 #include "model/declared.h"
 #include "output/sentence.h"
 #include "output/text.h"
+#include "output/trace_text.h"
 
 /* Steps shorter than this share of the frame are summed up in one line. */
 enum { SMALL_STEP_DIVISOR = 200, MOST_LINES = 60 };
@@ -156,9 +157,11 @@ void print_frame(const struct printer *printer, const struct report *report, con
         print(printer, PLAIN,
               "The recording holds no detail of this frame. judder run --keep all keeps every frame's.");
         end_line(printer);
+        print_frame_traces(printer, report, &frame->frame);
         return;
     }
     print_steps(printer, frame);
+    print_frame_traces(printer, report, &frame->frame);
     const struct cause *cause = frame->frame.cause;
     if (!cause)
         return;

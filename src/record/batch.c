@@ -1,11 +1,11 @@
 #include "record/batch.h"
 
 void batch_add(struct batch *batch, const struct entry *entry, const struct raw_stack *stack) {
-    ARRAY_PUSH(batch->items, (struct item){*entry, stack});
+    ARRAY_PUSH(batch->items, (struct item){*entry, stack, false});
 }
 
 void batch_add_event(struct batch *batch, const struct event *event, const struct raw_stack *stack) {
-    ARRAY_PUSH(batch->items, (struct item){{ENTRY_EVENT, event->end_ns, .event = *event}, stack});
+    ARRAY_PUSH(batch->items, (struct item){{ENTRY_EVENT, event->end_ns, .event = *event}, stack, false});
 }
 
 const struct raw_stack *batch_copy_stack(struct batch *batch, const struct raw_stack *stack) {

@@ -14,6 +14,7 @@ struct raw_stack {
 struct item {
     struct entry entry;
     const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
+    bool written;                  /* a trace that did not have to wait for a verdict */
 };
 
 /* Something for the keeper that is no part of the recording. */

@@ -31,6 +31,16 @@ static bool is_wanted(const struct history *history, const struct event *event) 
     return false;
 }
 
+static void settle_trace(struct history *history, struct scribe *scribe, const struct entry *entry) {
+    uint64_t chunks = scribe->chunks;
+    if (is_wanted(history, &(struct event){.start_ns = entry->time_ns, .end_ns = entry->time_ns}))
+        scribe_write(scribe, entry, NULL);
+    else
+        history->traces_left_out++;
+    if (scribe->chunks != chunks)
+        scribe_turn_page(scribe);
+}
+
 static void settle_batch(struct history *history, struct roster *roster, struct scribe *scribe,
                          const struct batch *batch) {
     /* Threads first, since a thread's lanes are read one after another and its name is in only one. */
@@ -39,6 +49,9 @@ static void settle_batch(struct history *history, struct roster *roster, struct 
         if (type == ENTRY_THREAD || type == ENTRY_THREAD_END || type == ENTRY_IMAGE_END)
             roster_update(roster, scribe, item);
     }
+    ARRAY_EACH (item, batch->items)
+        if (item->entry.type == ENTRY_TRACE && !item->written)
+            settle_trace(history, scribe, &item->entry);
     uint64_t introduced = 0;
     uint64_t chunks = 0;
     ARRAY_EACH (item, batch->items) {
@@ -78,6 +91,7 @@ static void close_windows(struct history *history, struct scribe *scribe, int64_
 void history_settle(struct history *history, struct roster *roster, struct scribe *scribe, int64_t time_ns,
                     size_t most_bytes) {
     int64_t settled_ns = history->settled_ns;
+    uint64_t left_out = history->traces_left_out;
     while (history->batches.first &&
            (history->batches.first->time_ns <= time_ns || history->batches.bytes > most_bytes)) {
         struct batch *batch = batch_list_pop(&history->batches);
@@ -85,6 +99,10 @@ void history_settle(struct history *history, struct roster *roster, struct scrib
         settled_ns = max_ns(settled_ns, batch->time_ns);
         batch_free(batch);
     }
+    if (history->traces_left_out != left_out)
+        scribe_write(scribe,
+                     &(struct entry){ENTRY_TRACES_LEFT_OUT, settled_ns, .traces_left_out = history->traces_left_out},
+                     NULL);
     if (settled_ns > history->settled_ns) {
         close_windows(history, scribe, settled_ns);
         scribe_write(scribe, &(struct entry){ENTRY_SETTLED, settled_ns, .kept_from_ns = 0}, NULL);

@@ -13,6 +13,7 @@ struct history {
     ARRAY(struct window) wanted; /* in order, and apart */
     int64_t settled_ns;          /* what came before has been written or dropped */
     int64_t written_until_ns;    /* the end of the last window that was settled */
+    uint64_t traces_left_out;
 };
 
 /* Asks for the events that overlap this time, as far as they are still held. */

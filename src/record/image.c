@@ -144,6 +144,7 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
     struct entry entry = {ENTRY_THREAD, arrival->time_ns,
                           .thread = {arrival->image->id, serial, tid,
                                      arena_copy_text(&bench->batch->arena, name, JD_THREAD_NAME_BYTES), NULL}};
+    traces_note_thread(arrival->image, serial, tid, name);
     const struct raw_stack *located =
         routine ? code_map_locate(&arrival->image->code, &bench->library, routine, arrival->time_ns) : NULL;
     batch_add(bench->batch, &entry, batch_copy_stack(bench->batch, located));
@@ -235,6 +236,16 @@ static void take_exec(const struct arrival *arrival) {
         examine_program(arrival->bench, path);
 }
 
+static void take_trace(const struct arrival *arrival) {
+    traces_take(arrival->image, arrival->bench, arrival->slot_index, arrival->thread, arrival->time_ns,
+                arrival->record);
+}
+
+static void take_profile(const struct arrival *arrival) {
+    struct profile_entry profile = {arrival->image->id, arrival->record->word != 0};
+    batch_add(arrival->bench->batch, &(struct entry){ENTRY_PROFILE, arrival->time_ns, .profile = profile}, NULL);
+}
+
 static const struct {
     void (*take)(const struct arrival *);
     size_t least_size;
@@ -262,6 +273,8 @@ static const struct {
     [JD_RECORD_RELEASE] = {take_release, sizeof(struct jd_record_object)},
     [JD_RECORD_USAGE] = {take_usage, sizeof(struct jd_record_usage)},
     [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
+    [JD_RECORD_TRACE] = {take_trace, sizeof(struct jd_record)},
+    [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 

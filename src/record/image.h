@@ -5,6 +5,7 @@
 #include "record/code_map.h"
 #include "record/ledger.h"
 #include "record/scheduling.h"
+#include "record/traces.h"
 
 enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
 
@@ -134,6 +135,7 @@ struct live_image {
     struct map sites; /* names by id */
     ARRAY(struct slot_state *) slots;
     struct ledger_state ledger;
+    struct tracer tracers[TRACERS]; /* by serial number */
     struct fibers fibers;
 
     ARRAY(struct mark) marks;

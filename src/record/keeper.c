@@ -235,8 +235,18 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
     scribe_flush(&keeper->scribe);
 }
 
+static void add_trace(struct keeper *keeper, struct item *item) {
+    item->written = range_is_all(keeper->keep) ||
+                    trace_allowance_take(&keeper->trace_allowance, &item->entry.trace, keeper->now_ns);
+    uint64_t chunks = keeper->scribe.chunks;
+    if (item->written)
+        write_entry(keeper, &item->entry);
+    if (keeper->scribe.chunks != chunks)
+        scribe_turn_page(&keeper->scribe);
+}
+
 /* Takes what cannot wait. The rest stays in the batch. */
-static void take_at_once(struct keeper *keeper, const struct item *item) {
+static void take_at_once(struct keeper *keeper, struct item *item) {
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_PRESENT) {
         add_present(keeper, *entry);
@@ -257,6 +267,11 @@ static void take_at_once(struct keeper *keeper, const struct item *item) {
         roster_introduce(&keeper->roster, &keeper->scribe, entry->event.image, 0);
         write_entry(keeper, entry);
     } else if (is_about_statistics(entry->type)) {
+        write_entry(keeper, entry);
+    } else if (entry->type == ENTRY_TRACE) {
+        add_trace(keeper, item);
+    } else if (entry->type == ENTRY_PROFILE) {
+        roster_introduce(&keeper->roster, &keeper->scribe, entry->profile.image, 0);
         write_entry(keeper, entry);
     } else if (entry->type == ENTRY_LOSS) {
         keeper->losses[entry->loss.kind] = entry->loss.count;

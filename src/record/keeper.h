@@ -5,11 +5,13 @@
 #include "analysis/pauses.h"
 #include "model/frame_range.h"
 #include "record/history.h"
+#include "record/traces.h"
 
 struct keeper {
     struct scribe scribe;
     struct roster roster;
     struct history history;
+    struct trace_allowance trace_allowance;
     struct entry run;
     struct frame_range keep;
     struct pause_totals pauses;

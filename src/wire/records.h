@@ -33,6 +33,9 @@ enum jd_record_type {
     JD_RECORD_FIBER_STATE, /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
     JD_RECORD_FIBER_WAKE,  /* the handle; the waker's */
     JD_RECORD_SUM,         /* a statistic's number; its value just before a present */
+    JD_RECORD_PROFILE,     /* whether the profile starts, or stops */
+    /* In the program lane: a jd_record whose word is the site, and then the words of trace/pack.h. */
+    JD_RECORD_TRACE,
 };
 
 enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };

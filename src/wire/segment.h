@@ -2,7 +2,7 @@
  *
  * A segment is a sparse file that only its user can open:
  *
- *     header | modules | sites | thread slots | pool of blocks
+ *     header | modules | sites | thread slots | switches | pool of blocks
  *
  * The program maps it, holds a shared flock through the mapping and closes it, so the lock goes exactly when the image
  * does, by exec or by any kind of death. It commits each page before the first write, so a full /dev/shm refuses a
@@ -24,10 +24,12 @@
 
 #include <stdint.h>
 
+#include "wire/switches.h"
+
 #define JD_SEGMENT_MAGIC 0x5244554Au /* "JUDR" */
 
 enum {
-    JD_WIRE_VERSION = 1,
+    JD_WIRE_VERSION = 2,
     JD_MAX_MODULES = 1024,
     JD_SITE_BYTES = 512 << 10,
     JD_MAX_SLOTS = 512,
@@ -161,6 +163,7 @@ struct jd_segment {
     struct jd_module modules[JD_MAX_MODULES];
     unsigned char sites[JD_SITE_BYTES];
     struct jd_slot slots[JD_MAX_SLOTS];
+    struct jd_switches switches;
 };
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };

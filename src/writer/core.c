@@ -5,6 +5,7 @@
 #include "writer/lane.h"
 #include "writer/ledger.h"
 #include "writer/sites.h"
+#include "writer/switches.h"
 
 static uint32_t site(const char *name, const char *file, uint32_t line) {
     return jd_self() ? jd_site_id(name, file, line) : 0;
@@ -61,5 +62,6 @@ static const struct jd_header *header(void) {
     return jd_self() ? &jd_process.segment->header : NULL;
 }
 
-const struct jd_core jd_own_core = {sizeof(struct jd_core), site, append, frame, tell, header, jd_has_recorder,
-                                    &jd_own_statistics};
+const struct jd_core jd_own_core = {
+    sizeof(struct jd_core), site,        append,           frame, tell, header, jd_has_recorder,
+    &jd_own_statistics,     jd_switches, jd_switches_claim};

@@ -36,6 +36,10 @@ struct jd_core {
     bool (*has_recorder)(void);
 
     const struct jd_statistics_core *statistics;
+
+    /* As in writer/switches.h. They work with no segment too. */
+    struct jd_switches *(*switches)(void);
+    struct jd_switch *(*claim_switch)(void);
 };
 
 extern const struct jd_core jd_own_core;

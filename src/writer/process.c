@@ -13,6 +13,7 @@
 
 #include "writer/alone.h"
 #include "writer/statistics.h"
+#include "writer/switches.h"
 #include "writer/thread.h"
 
 enum { FOLDER_BYTES = 128, PATH_BYTES = FOLDER_BYTES + 48 };
@@ -137,10 +138,11 @@ static bool inherit_tables(struct jd_segment *child, const struct jd_segment *pa
     uint32_t modules = LOAD(parent->header.module_count);
     uint32_t sites = jd_process.sites_used < JD_SITE_BYTES ? jd_process.sites_used : JD_SITE_BYTES;
     if (modules > JD_MAX_MODULES || !jd_commit_pages(child->modules, modules * sizeof *child->modules) ||
-        !jd_commit_pages(child->sites, sites))
+        !jd_commit_pages(child->sites, sites) || !jd_commit_pages(&child->switches, jd_switches_saved_bytes()))
         return false;
     memcpy(child->modules, parent->modules, modules * sizeof *child->modules);
     memcpy(child->sites, parent->sites, sites);
+    jd_switches_restore(child);
     child->header.module_count = modules;
     child->header.module_changes = 1;
     return true;
@@ -172,6 +174,7 @@ void jd_process_follow_fork(void) {
     if (pid < 0)
         return;
     jd_process.pid = (uint32_t)pid;
+    jd_switches_save_in_child();
     if (replace_segment()) {
         publish();
         jd_self();
@@ -179,6 +182,7 @@ void jd_process_follow_fork(void) {
         /* Lets go of the parent's segment, which would otherwise seem to be in use for as long as the child lives. */
         (void)mmap(jd_process.segment, jd_process.size, PROT_READ | PROT_WRITE,
                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+        jd_switches_restore(jd_process.segment);
     }
     errno = saved;
 }

@@ -11,6 +11,8 @@
 #include "patch.h"
 #include "wire/session.h"
 
+JD_TRACE_RECORDED(progress, "Each frame");
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static NAMED void *hold_lock(void *unused) {
@@ -65,6 +67,7 @@ int main(int count, char **words) {
     long frames = strtol(words[1], NULL, 10);
     for (long frame = 0; frame < frames; frame++) {
         JD_ZONE("frame");
+        jd_trace(progress, "%s of %d, %.1f", "one", count, 0.5);
         if (frame == frames * 3 / 4)
             wait_for_loader();
         wait_for_tick(5 * MS);

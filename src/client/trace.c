@@ -1,0 +1,68 @@
+/* Traces, where the inline path cannot take them: a site's first use, text and reals, a full block, a printed line. */
+#include <errno.h>
+#include <string.h>
+
+#include "client/link.h"
+#include "client/trace_print.h"
+#include "trace/pack.h"
+#include "trace/render.h"
+#include "writer/sites.h"
+
+_Static_assert((int)JD_RECORD_TRACE_ == JD_RECORD_TRACE, "judder/traces.h must agree with the wire");
+
+struct packed_trace {
+    struct jd_record head;
+    uint64_t words[JD_MAX_TRACE_WORDS];
+};
+
+/* The site's text is the trace's name, a colon and the format. Returns 0 if there is no room for it. */
+static __attribute__((noinline)) uint32_t register_site(struct jd_trace_site_ *site) {
+    char text[JD_SITE_TEXT_MAX + 1] = "";
+    jd_append_text(text, sizeof text, site->named->name);
+    jd_append_text(text, sizeof text, ":");
+    jd_append_text(text, sizeof text, site->format);
+    if (strlen(site->named->name) + 1 + strlen(site->format) > JD_SITE_TEXT_MAX)
+        memset(text + JD_SITE_TEXT_MAX - 3, '.', 3);
+    uint32_t id = jd_core()->site(text, site->file, site->line);
+    STORE(site->id, id);
+    if (jd_format_kind(site->format) == JD_FORMAT_INTEGERS)
+        STORE(site->inline_id, id);
+    return id;
+}
+
+static void emit(struct jd_trace_site_ *site, struct packed_trace *trace, size_t count) {
+    uint32_t mode = JD_MODE_OF_(site->named);
+    if (mode & JD_MODE_RECORD && jd_core()->header()) {
+        trace->head.word = LOAD(site->id) ? LOAD(site->id) : register_site(site);
+        if (trace->head.word)
+            jd_core()->append(&jd_thread_cursor_, JD_RECORD_TRACE, &trace->head,
+                              sizeof trace->head + count * sizeof *trace->words);
+    }
+    if (mode & JD_MODE_PRINT)
+        jd_print_words(site, trace->words, count);
+}
+
+void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {
+    int saved = errno;
+    struct packed_trace trace;
+    va_list values;
+    va_start(values, format);
+    size_t count = jd_pack(trace.words, format, values, saved);
+    va_end(values);
+    emit(site, &trace, count);
+    errno = saved;
+}
+
+void jd_trace_words_(struct jd_trace_site_ *site, const uint64_t *words, size_t count) {
+    /* %m and %lc take integers or nothing, yet are stored as text. Only such a format comes back as arguments. */
+    if (!LOAD(site->inline_id) && jd_format_kind(site->format) == JD_FORMAT_MIXED) {
+        void (*const unchecked)(struct jd_trace_site_ *, const char *, ...) = jd_trace_format_;
+        unchecked(site, site->format, words[0], words[1], words[2], words[3], words[4], words[5]);
+        return;
+    }
+    int saved = errno;
+    struct packed_trace trace;
+    memcpy(trace.words, words, JD_INLINE_WORDS_ * sizeof *words);
+    emit(site, &trace, count);
+    errno = saved;
+}

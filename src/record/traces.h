@@ -1,0 +1,30 @@
+/* From the records of a program's traces to entries, and how many of those a recording keeps. */
+#pragma once
+
+#include "record/batch.h"
+#include "record/rings.h"
+
+struct live_image;
+struct workbench;
+
+enum { TRACERS = 256 };
+
+/* A line names its thread itself, since it is written long before the thread's own entry is. */
+struct tracer {
+    uint32_t serial, tid;
+    char name[JD_THREAD_NAME_BYTES];
+    const char *kept_name; /* null until the thread has traced */
+};
+
+void traces_note_thread(struct live_image *image, uint32_t serial, uint32_t tid, const char name[JD_THREAD_NAME_BYTES]);
+
+void traces_take(struct live_image *image, struct workbench *bench, uint32_t slot, uint32_t serial, int64_t time_ns,
+                 const struct jd_record *record);
+
+/* Lines are written at once while they are few. The rest wait, like any other detail, for a hitch to want them.
+ * A zeroed one is full. */
+struct trace_allowance {
+    int64_t spent_until_ns;
+};
+
+bool trace_allowance_take(struct trace_allowance *allowance, const struct trace_entry *trace, int64_t now_ns);
