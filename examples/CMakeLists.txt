@@ -11,3 +11,12 @@ target_link_libraries(fibers PRIVATE judder::judder judder_options)
 
 add_executable(search search.c)
 target_link_libraries(search PRIVATE judder::judder judder_options)
+
+add_executable(protocol_client protocol_client.c)
+target_link_libraries(protocol_client PRIVATE judder::judder judder_options Threads::Threads)
+
+pkg_check_modules(GLIB QUIET IMPORTED_TARGET glib-2.0)
+if(GLIB_FOUND)
+    add_executable(glib_log glib_log.c)
+    target_link_libraries(glib_log PRIVATE judder::judder judder_options PkgConfig::GLIB)
+endif()
