@@ -127,6 +127,7 @@ def test_a_child_has_the_settings_of_the_moment_of_its_fork(work, program, attac
 
 def test_routing(work, program):
     assert traced(work, "net:trace_stdlog", program, "handler").stdout == "net|traces.c|1|use_handler|up 1\n"
+    assert re.fullmatch(r"<6>.*traces\.c:\d+: main: \[net\]up", traced(work, "net:trace_stdlog", program, "one").stdout)
     done = traced(work, "trace_stdout=0:trace_set:net", program, "handler")
     assert (done.stdout, done.stderr) == ("", "[trace_set]trace_set=1\n[trace_set]net=1\n[net]up 1\n")
     done = traced(work, "net:drop_stats=99999999999", program, "handler")

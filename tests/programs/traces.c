@@ -3,6 +3,7 @@
 #include <judder.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,6 +73,15 @@ static void use_handler(void) {
     jd_trace(net, "up %d", 1);
 }
 
+/* Takes the place of libc's, so that no test writes to the machine's log. */
+void syslog(int priority, const char *format, ...) {
+    va_list values;
+    va_start(values, format);
+    printf("<%d>", priority);
+    vprintf(format, values);
+    va_end(values);
+}
+
 static void frames_then_die(void) {
     for (int frame = 0; frame <= 20; frame++) {
         jd_trace(net, "in frame %d", frame);
@@ -101,6 +111,8 @@ int main(int count, char **words) {
         fork_and_differ();
     if (!strcmp(scene, "handler"))
         use_handler();
+    if (!strcmp(scene, "one"))
+        jd_trace(net, "up");
     if (!strcmp(scene, "frames"))
         frames_then_die();
     if (!strcmp(scene, "flood"))
