@@ -15,11 +15,13 @@ static bool is_plain(const FILE *stream) {
 }
 
 static bool must_read(const FILE *stream, size_t size) {
-    return stream && !LIKELY((size_t)(LOAD(stream->_IO_read_end) - LOAD(stream->_IO_read_ptr)) >= size) && is_plain(stream);
+    return stream && !LIKELY((size_t)(LOAD(stream->_IO_read_end) - LOAD(stream->_IO_read_ptr)) >= size) &&
+           is_plain(stream);
 }
 
 static bool must_write(const FILE *stream, size_t size) {
-    return stream && !LIKELY((size_t)(LOAD(stream->_IO_buf_end) - LOAD(stream->_IO_write_ptr)) > size) && is_plain(stream);
+    return stream && !LIKELY((size_t)(LOAD(stream->_IO_buf_end) - LOAD(stream->_IO_write_ptr)) > size) &&
+           is_plain(stream);
 }
 
 static bool has_unwritten(const FILE *stream) {
@@ -30,10 +32,11 @@ static bool has_unwritten(const FILE *stream) {
 enum { USUAL_LINE_BYTES = 128 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
-#define WRAP(kind, condition, type, name, parameters, arguments)                                                       \
-    EXPORT type name parameters;                                                                                       \
-    EXPORT type name parameters {                                                                                      \
-        return (condition) ? ON_DESCRIPTOR(JD_WAIT_##kind, stream->_fileno, NEXT(name) arguments) : NEXT(name) arguments; \
+#define WRAP(kind, condition, type, name, parameters, arguments)                                  \
+    EXPORT type name parameters;                                                                  \
+    EXPORT type name parameters {                                                                 \
+        return (condition) ? ON_DESCRIPTOR(JD_WAIT_##kind, stream->_fileno, NEXT(name) arguments) \
+                           : NEXT(name) arguments;                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -57,26 +60,26 @@ WRAP(WRITE, has_unwritten(stream), int, fflush, (FILE *stream), (stream))
 // clang-format on
 
 /* The path is read only after the call has accepted the pointer. */
-#define OPEN(call, descriptor)                                                 \
-    __extension__({                                                            \
-        struct jd_waiting waiting;                                             \
-        jd_wait_begin(&waiting, JD_WAIT_CALL, 0);                              \
-        __auto_type result = (call);                                           \
-        int fd = (descriptor);                                                 \
-        waiting.text = fd >= 0 || errno == ENOENT ? path : NULL;               \
-        jd_wait_end(&waiting, 0, 0);                                           \
-        jd_descriptor_changed(fd);                                             \
-        result;                                                                \
+#define OPEN(call, descriptor)                                   \
+    __extension__({                                              \
+        struct jd_waiting waiting;                               \
+        jd_wait_begin(&waiting, JD_WAIT_CALL, 0);                \
+        __auto_type result = (call);                             \
+        int fd = (descriptor);                                   \
+        waiting.text = fd >= 0 || errno == ENOENT ? path : NULL; \
+        jd_wait_end(&waiting, 0, 0);                             \
+        jd_descriptor_changed(fd);                               \
+        result;                                                  \
     })
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define WRAP_OPEN(name)                                                                          \
-    EXPORT int name(const char *path, int flags, ...) {                                          \
-        va_list rest;                                                                            \
-        va_start(rest, flags);                                                                   \
+#define WRAP_OPEN(name)                                                                               \
+    EXPORT int name(const char *path, int flags, ...) {                                               \
+        va_list rest;                                                                                 \
+        va_start(rest, flags);                                                                        \
         mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
-        va_end(rest);                                                                            \
-        return OPEN(NEXT(name)(path, flags, mode), result);                                      \
+        va_end(rest);                                                                                 \
+        return OPEN(NEXT(name)(path, flags, mode), result);                                           \
     }
 
 #define WRAP_FOPEN(name)                                                      \

@@ -26,9 +26,9 @@ void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
-#define WRAP(kind, type, name, parameters, arguments)               \
-    EXPORT type name parameters;                                    \
-    EXPORT type name parameters {                                   \
+#define WRAP(kind, type, name, parameters, arguments)                   \
+    EXPORT type name parameters;                                        \
+    EXPORT type name parameters {                                       \
         return ON_DESCRIPTOR(JD_WAIT_##kind, fd, NEXT(name) arguments); \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -7,11 +7,11 @@
 void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd);
 
 /* Runs `call`, an expression, as a wait on `descriptor`. */
-#define ON_DESCRIPTOR(kind, descriptor, call)      \
-    __extension__({                                \
-        struct jd_waiting waiting;                 \
-        jd_io_begin(&waiting, kind, descriptor);   \
-        __auto_type result = (call);               \
-        jd_wait_end(&waiting, 0, 0);               \
-        result;                                    \
+#define ON_DESCRIPTOR(kind, descriptor, call)    \
+    __extension__({                              \
+        struct jd_waiting waiting;               \
+        jd_io_begin(&waiting, kind, descriptor); \
+        __auto_type result = (call);             \
+        jd_wait_end(&waiting, 0, 0);             \
+        result;                                  \
     })

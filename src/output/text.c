@@ -66,6 +66,8 @@ static void print_verdict(const struct printer *printer, const struct report *re
         print(printer, WARNING, ", %s dropped", count_words(totals->dropped_frames).text);
     if (stream->rate.change_count)
         print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
+    if (trial.hang_ns)
+        print(printer, BAD, ", then hung for %s", duration_words(trial.hang_ns).text);
     end_line(printer);
     print_pace_warning(printer, &trial);
 }

@@ -18,7 +18,7 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
     if (!maps)
         return fail(error, "cannot attach to process %d: %s", pid,
                     errno == ENOENT   ? "there is none"
-                    : errno == EACCES ? "it is another user's"
+                    : errno == EACCES ? "it is another user's, or does not let itself be inspected"
                                       : strerror(errno));
     bool is_recorded = false;
     for (char line[PATH_MAX + 128]; !attachment->path[0] && fgets(line, sizeof line, maps);) {

@@ -18,7 +18,7 @@ def worst_cause(work):
 
 @pytest.mark.sanitized
 def test_a_deadlock_is_named_while_the_program_still_hangs(work, hangs):
-    with work.start(work.executable, "run", "-o", "run.judder", "--stall", "600ms", hangs, "deadlock") as run:
+    with work.start(work.executable, "run", "-o", "run.judder", "--stall", "1s", hangs, "deadlock") as run:
         world, cache = run.stdout.readline().split()
         assert "hangs has presented nothing" in run.stderr.readline()
         assert run.stderr.readline() == (
@@ -32,11 +32,12 @@ def test_a_deadlock_is_named_while_the_program_still_hangs(work, hangs):
     assert not stall["ended"]
     assert {thread["name"]: thread["holder"] for thread in stall["threads"]} == {"hangs": "loader", "loader": "hangs"}
     assert all("lock_both" in thread["stack"] for thread in stall["threads"])
+    assert ", then hung for " in work.judder("report", "run.judder").stdout
     assert "Deadlock" in work.judder("report", "run.judder", "--stalls").stdout
 
 
 def dump_of_hang(work, hangs, case):
-    with work.start(work.executable, "run", "-o", "run.judder", "--stall", "600ms", hangs, case) as run:
+    with work.start(work.executable, "run", "-o", "run.judder", "--stall", "1s", hangs, case) as run:
         assert "hangs has presented nothing" in run.stderr.readline()
         os.kill(run.pid, signal.SIGTERM)
         return run.stderr.read()
