@@ -156,13 +156,13 @@ JD_INLINE_ void jd_timer_stop_(const struct jd_timer_ *timer) {
 #else /* JD_DISABLE: arguments are checked and not evaluated, nothing is printed, and no key is found. */
 
 #define JD_STAT(name) JD_STAT_CAST_(struct jd_stat *, JD_STAT_NULL_)
-#define JD_STAT_EXTERN(name) struct jd_stat
-#define JD_STAT_IF(group, kind, name, description) struct jd_stat
+#define JD_STAT_EXTERN(name) JD_ASSERT_(1, #name) /* takes the semicolon, and declares nothing */
+#define JD_STAT_IF(group, kind, name, description) JD_STAT_EXTERN(name)
 #define JD_STAT_CALLBACK(name, function, description)                                 \
     __attribute__((unused)) static inline void jd_connect_statistic_##name##_(void) { \
         JD_STAT_CAST_(void, function);                                                \
     }                                                                                 \
-    struct jd_stat
+    JD_STAT_EXTERN(name)
 #define JD_STAT_TIMED(stat) JD_STAT_CAST_(void, sizeof *(stat))
 #define jd_stat_add(stat, value) (JD_STAT_CAST_(void, sizeof *(stat)), JD_STAT_CAST_(void, sizeof((value) + 0)))
 #define jd_stat_record(stat, value) jd_stat_add(stat, value)

@@ -14,6 +14,16 @@ JD_SECONDS(busy, "");
 JD_STAT_CALLBACK(heap, level, "");
 JD_COUNTER_IF(0, costly, "");
 
+#if defined(__cplusplus) && defined(JD_DISABLE)
+namespace inner {
+JD_STAT_EXTERN(nested);
+JD_COUNTER(nested, "Declared in a namespace");
+inline void count() {
+    jd_count(nested, 1);
+}
+} // namespace inner
+#endif
+
 int main(void) {
     uint64_t only_counted = 1;
     JD_TIMED(busy);
