@@ -12,7 +12,7 @@ define build
 @cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-all test-heavy sanitize fuzz lint format bench install clean
+.PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench install clean
 
 all:
 	@scripts/packages build
@@ -34,6 +34,11 @@ test-all: test lint sanitize fuzz test-heavy
 test-heavy: all
 	@scripts/packages test heavy
 	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/heavy
+
+# Those that take minutes or very large tools. They are run before a release, and not in CI.
+test-long: all
+	@scripts/packages test heavy long
+	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/long
 
 # The unit tests, and the recorder on real programs, under each sanitizer.
 sanitize:
