@@ -149,7 +149,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
     if (!stream->last_number) {
         note_start(analysis, present.time_ns);
         add_drops(stream, number == 1 ? present.dropped : 0, present.time_ns);
-        stream->first_number = number;
+        stream->first_number = stream->report->first_number = number;
         stream->judged_until_ns = present.time_ns;
     } else {
         present.lost =
@@ -342,7 +342,7 @@ void analysis_add(void *context, const struct entry *entry) {
         add_totals(analysis, entry);
         break;
     case ENTRY_TRACE:
-        if (analysis->options.frame_number)
+        if (analysis->options.frame_number || analysis->options.keeps_traces)
             trace_log_add(&analysis->report.traces, entry);
         break;
     case ENTRY_KEPT:

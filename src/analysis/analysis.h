@@ -2,15 +2,27 @@
  * answer. It does no I/O and reads no clock. */
 #pragma once
 
-#include "analysis/report.h"
+#include "analysis/explain.h"
 
 #define REFRESH_LEAST_HZ 0.01
 #define REFRESH_MOST_HZ 100000.0
+
+/* A frame whose events are in. It and its evidence last only for the call; its ops and cause as long as the analysis.
+ */
+struct settled_frame {
+    const struct stream_report *stream;
+    uint32_t image;
+    const struct hitch *frame;               /* whatever its class; with a cause, parts and ops only if it is a hitch */
+    const struct frame_to_explain *evidence; /* null in a log */
+    const struct baseline *baseline;
+    const struct statistics *statistics; /* so far */
+};
 
 struct analysis_options {
     double refresh_hz;     /* overrides the recording's; 0 for none */
     uint64_t frame_number; /* a frame to report step by step; 0 for none */
     bool is_log;           /* there are presents alone, and no causes to find */
+    bool keeps_traces;     /* for the report, as asking for a frame does */
     bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
 
     struct path_request path; /* the frames whose paths are added up */
@@ -20,6 +32,9 @@ struct analysis_options {
 
     /* Called with each verdict in that range, in each stream's order. `stream` stays where it is. */
     void (*on_frame)(void *context, const struct stream_report *stream, const struct frame *frame);
+
+    /* Called later with each hitch in that range, and each on-time frame of a recording. Not with `summary_only`. */
+    void (*on_settled)(void *context, const struct settled_frame *settled);
 
     /* Called when a stall has been dumped, and again when it ends. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);

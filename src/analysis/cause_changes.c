@@ -58,13 +58,20 @@ static bool is_alike(const struct cause *a, const struct cause *b) {
     return (a->kind == KIND_CPU || a->kind == KIND_FAULTS) && same_story(a, b) && (leads_to(a, b) || leads_to(b, a));
 }
 
-static struct cause_change *change_for(cause_changes *changes, const struct cause *cause, enum run run) {
+struct cause_change *find_cause_change(const cause_changes *changes, const struct cause *cause, enum run run) {
     ARRAY_EACH (change, *changes)
         if (is_same(change->cause, cause))
             return change;
     ARRAY_EACH (change, *changes)
-        if (run == RUN_NEW && change->frames[RUN_OLD] && is_alike(change->cause, cause))
+        if (change->frames[run == RUN_NEW ? RUN_OLD : RUN_NEW] && is_alike(change->cause, cause))
             return change;
+    return NULL;
+}
+
+static struct cause_change *change_for(cause_changes *changes, const struct cause *cause, enum run run) {
+    struct cause_change *change = find_cause_change(changes, cause, run);
+    if (change)
+        return change;
     ARRAY_PUSH(*changes, (struct cause_change){.cause = cause});
     return &ARRAY_LAST(*changes);
 }

@@ -17,3 +17,6 @@ typedef ARRAY(struct cause_change) cause_changes;
 
 /* In the order of the statuses, and then of time lost. `burstiness` is that of the late frames. */
 cause_changes compare_causes(const struct stream_report *const streams[RUNS], double burstiness);
+
+/* The one that counts this cause of a run, or null. */
+struct cause_change *find_cause_change(const cause_changes *changes, const struct cause *cause, enum run run);

@@ -91,22 +91,27 @@ static void join(struct group *group, const struct cause *cause, uint64_t frame_
     group->lost_ns = min_ns(group->lost_ns + lost_ns, TIME_MAX);
 }
 
-void groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
+uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
     struct group *alike = NULL;
     ARRAY_EACH (group, *groups) {
         if (!same_story(&group->cause, cause))
             continue;
         if (same_place(&group->cause, cause)) {
             join(group, cause, frame_number, lost_ns);
-            return;
+            return group->id;
         }
         if (!alike || group->lost_ns < alike->lost_ns)
             alike = group;
     }
-    if (groups->count >= MAX_GROUPS && alike)
+    if (groups->count >= MAX_GROUPS && alike) {
         join(alike, cause, frame_number, lost_ns);
-    else if (groups->count < 2 * MAX_GROUPS)
-        ARRAY_PUSH(*groups, (struct group){*cause, 1, lost_ns, lost_ns, frame_number});
+        return alike->id;
+    }
+    if (groups->count >= 2 * MAX_GROUPS)
+        return 0;
+    uint32_t id = (uint32_t)groups->count + 1;
+    ARRAY_PUSH(*groups, (struct group){*cause, 1, lost_ns, lost_ns, frame_number, id});
+    return id;
 }
 
 static int by_time_lost(const void *a, const void *b) {

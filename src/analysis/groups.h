@@ -12,6 +12,7 @@ struct group {
     int64_t lost_ns;
     int64_t worst_ns;
     uint64_t worst_frame; /* its number */
+    uint32_t id;          /* from 1, in order of first appearance */
 };
 
 typedef ARRAY(struct group) group_array;
@@ -19,7 +20,8 @@ typedef ARRAY(struct group) group_array;
 /* Where a thread happened to be when it lost its CPU says nothing of why. */
 bool stack_matters(enum kind kind);
 
-void groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
+/* Returns the id of the group that it joined, or 0 if there are too many. */
+uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
 
 /* The most time lost first. */
 void groups_sort(group_array *groups);

@@ -28,6 +28,7 @@ struct hitch {
     size_t part_count;
     const struct op *ops;
     size_t op_count;
+    uint32_t group; /* the id of the one that counts it, or 0 */
 };
 
 struct stream_report {
@@ -38,6 +39,7 @@ struct stream_report {
     struct totals totals;
     struct rate rate;
     bool ended;
+    uint64_t first_number;   /* of the frame that its judge calls 1 */
     uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
     ARRAY(struct hitch) hitches;
     group_array groups;
@@ -107,7 +109,7 @@ struct report {
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     ARRAY(struct stall) stalls;
     ARRAY(struct frame_report) frames;
-    struct trace_log traces; /* only when a frame was asked for */
+    struct trace_log traces; /* only if the options ask for them */
 };
 
 void report_free(struct report *report);

@@ -216,6 +216,13 @@ static void link_thread(struct scene *scene, uint32_t serial, struct scene_threa
     thread->unvisited = thread->linked.count;
 }
 
+const stretch_array *scene_stretches(struct scene *scene, uint32_t serial) {
+    struct scene_thread *thread = thread_states(scene, serial);
+    if (!thread->is_linked)
+        link_thread(scene, serial, thread);
+    return &thread->linked;
+}
+
 static const struct stretch *find_stretch(void *context, uint32_t serial, int64_t time_ns) {
     struct scene_thread *thread = thread_states(context, serial);
     if (!thread->is_linked)

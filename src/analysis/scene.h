@@ -16,3 +16,6 @@ void scene_close(struct scene *scene);
 
 /* The path's stretches last as long as the scene. */
 void scene_walk(struct scene *scene, uint32_t presenter, struct path *path);
+
+/* What a thread was doing, with its wakers, in time order. They may reach beyond the scene's times. */
+const stretch_array *scene_stretches(struct scene *scene, uint32_t serial);

@@ -60,6 +60,19 @@ static const char *driver_op_of(const struct present *present) {
     return NULL;
 }
 
+static void tell_settled(struct stream *stream, const struct pending_frame *pending, const struct hitch *frame) {
+    struct analysis *analysis = stream->analysis;
+    if (!analysis->options.on_settled || analysis->options.summary_only)
+        return;
+    struct frame_to_explain evidence = {0};
+    if (!analysis->options.is_log)
+        evidence = prepare(stream, pending);
+    analysis->options.on_settled(analysis->options.context,
+                                 &(struct settled_frame){stream->report, stream->image, frame,
+                                                         evidence.timeline ? &evidence : NULL, &stream->baseline,
+                                                         &analysis->report.statistics});
+}
+
 static void report_frame(struct stream *stream, const struct pending_frame *pending) {
     struct analysis *analysis = stream->analysis;
     struct hitch hitch = pending->hitch;
@@ -73,15 +86,17 @@ static void report_frame(struct stream *stream, const struct pending_frame *pend
         complete_cause(stream, pending, &found->cause);
         detail.has_detail = found->cause.missing != MISSING_DETAIL;
         if (is_hitch)
-            groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
+            hitch.group = groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
         if (analysis->options.summary_only)
             return;
         hitch.cause = is_hitch ? arena_copy(&analysis->results, &found->cause, sizeof found->cause) : NULL;
         hitch.parts = arena_copy(&analysis->results, found->parts.items, found->parts.count * sizeof *hitch.parts);
         hitch.part_count = found->parts.count;
     }
-    if (is_hitch)
+    if (is_hitch) {
         ARRAY_PUSH(stream->report->hitches, hitch);
+        tell_settled(stream, pending, &hitch);
+    }
     if (was_asked_for) {
         detail.frame = hitch;
         ARRAY_PUSH(analysis->report.frames, detail);
@@ -117,6 +132,8 @@ static void settle_stream(struct stream *stream, size_t count) {
         sum_if_asked(stream, &stream->pending.items[index]);
         if (is_reported(stream, &stream->pending.items[index].hitch))
             report_frame(stream, &stream->pending.items[index]);
+        if (stream->pending.items[index].hitch.class == FRAME_ON_TIME)
+            tell_settled(stream, &stream->pending.items[index], &stream->pending.items[index].hitch);
     }
     ARRAY_REMOVE(stream->pending, 0, count);
 }

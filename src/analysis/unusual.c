@@ -55,6 +55,19 @@ static size_t first_after(const struct movements *movements, int64_t time_ns) {
     return low;
 }
 
+size_t movements_between(const struct movements *movements, int64_t start_ns, int64_t end_ns,
+                         double amounts[JD_STAT_CELLS]) {
+    size_t count = 0;
+    for (size_t index = first_after(movements, start_ns); index < movements->recent.count; index++) {
+        const struct increase *increase = &movements->recent.items[index];
+        if (increase->time_ns > end_ns)
+            break;
+        amounts[increase->number] += (double)increase->amount;
+        count = increase->number < count ? count : increase->number + 1;
+    }
+    return count;
+}
+
 /* A longer frame is allowed more, or every counter that a worker thread drives would stand out. */
 static bool stands_out(const struct stream_movements *stream, const struct movement *movement, double amount,
                        int64_t interval_ns) {
@@ -80,14 +93,9 @@ void movements_add_frame(struct movements *movements, uint32_t stream_id, uint64
     if (!stream || !(on_time || (frame_is_hitch(frame) && stream->on_time_frames >= ENOUGH_FRAMES)))
         return;
     double amounts[JD_STAT_CELLS] = {0};
-    for (size_t index = first_after(movements, frame->start_ns); index < movements->recent.count; index++) {
-        const struct increase *increase = &movements->recent.items[index];
-        if (increase->time_ns > frame->present.time_ns)
-            break;
-        amounts[increase->number] += (double)increase->amount;
-        while (stream->by_number.count <= increase->number)
-            ARRAY_PUSH(stream->by_number, (struct movement){0});
-    }
+    size_t count = movements_between(movements, frame->start_ns, frame->present.time_ns, amounts);
+    while (stream->by_number.count < count)
+        ARRAY_PUSH(stream->by_number, (struct movement){0});
     ARRAY_EACH (movement, stream->by_number) {
         double amount = amounts[movement - stream->by_number.items];
         if (on_time) {

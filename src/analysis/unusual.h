@@ -26,6 +26,11 @@ struct movements {
 void movements_add(struct movements *movements, int64_t time_ns, uint32_t number, uint64_t amount);
 void movements_add_frame(struct movements *movements, uint32_t stream, uint64_t number, const struct frame *frame);
 
+/* Adds to `amounts`, by number, the recent increases after `start_ns` and up to `end_ns`. Returns one more than the
+ * highest number among them. */
+size_t movements_between(const struct movements *movements, int64_t start_ns, int64_t end_ns,
+                         double amounts[JD_STAT_CELLS]);
+
 /* Lists the statistic for each stream in which it stood out. */
 void movements_list(const struct movements *movements, const struct statistic_entry *statistic, unusual_array *unusual);
 

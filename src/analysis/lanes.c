@@ -1,0 +1,82 @@
+#include "analysis/lanes.h"
+
+#include "analysis/scene.h"
+#include "base/units.h"
+
+static void add_spans(struct lane *lane, struct scene *scene) {
+    const stretch_array *stretches = scene_stretches(scene, lane->serial);
+    int64_t from_ns = scene->start_ns;
+    ARRAY_EACH (stretch, *stretches) {
+        int64_t start_ns = max_ns(stretch->start_ns, from_ns);
+        int64_t end_ns = min_ns(stretch->end_ns, scene->end_ns);
+        if (start_ns >= end_ns)
+            continue;
+        enum jd_wait wait = stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
+        ARRAY_PUSH(lane->spans, (struct lane_span){start_ns, end_ns, stretch->kind, wait, stretch->stack, stretch->text,
+                                                   stretch->state, stretch->waker, stretch->inferred});
+        from_ns = end_ns;
+    }
+}
+
+/* Zones are in order of their ends, so none after the first outermost one that outlasts the frame can touch it. */
+static void add_zones(struct lane *lane, const event_array *zones, int64_t start_ns, int64_t end_ns) {
+    for (size_t index = first_ending_after(zones, start_ns); index < zones->count; index++) {
+        const struct event *zone = &zones->items[index];
+        if (zone->start_ns < end_ns && zone->text)
+            ARRAY_PUSH(lane->zones, (struct lane_zone){max_ns(zone->start_ns, start_ns), min_ns(zone->end_ns, end_ns),
+                                                       zone->text, (uint32_t)zone->value});
+        if (!zone->value && zone->end_ns >= end_ns)
+            break;
+    }
+}
+
+static void add_lane(struct lanes *lanes, struct scene *scene, uint32_t serial, bool is_on_path) {
+    const struct thread_line *thread = timeline_thread(scene->timeline, serial);
+    struct lane lane = {serial, thread ? thread->tid : 0,
+                        .actor = timeline_actor(scene->timeline, serial, scene->end_ns)};
+    add_spans(&lane, scene);
+    if (thread)
+        add_zones(&lane, &thread->events[EVENT_ZONE], scene->start_ns, scene->end_ns);
+    if (is_on_path || lane.spans.count || lane.zones.count)
+        ARRAY_PUSH(lanes->threads, lane);
+}
+
+static int by_serial(const void *a, const void *b) {
+    return COMPARE(((const struct lane *)a)->serial, ((const struct lane *)b)->serial);
+}
+
+struct lanes lanes_of_frame(const struct frame_to_explain *frame, const struct baseline *baseline) {
+    struct lanes lanes = {0};
+    struct scene scene;
+    struct path path = {0};
+    struct map on_path = {0};
+    struct walked_frame walked = {frame->timeline, &path, frame->end_ns, frame->expected_ns};
+    scene_open(&scene, frame->timeline, frame->start_ns, frame->end_ns);
+    scene_walk(&scene, frame->presenter, &path);
+    for (size_t index = path.steps.count; index--;) {
+        const struct step *step = &path.steps.items[index];
+        ARRAY_PUSH(lanes.path,
+                   (struct lane_step){step->start_ns, step->end_ns, step->thread, step->kind, step_state(step),
+                                      step_stack(step), baseline_is_pacing(baseline, &walked, step)});
+        map_put(&on_path, step->thread, 1);
+    }
+    MAP_EACH (entry, on_path)
+        add_lane(&lanes, &scene, (uint32_t)entry->key, true);
+    MAP_EACH (entry, frame->timeline->threads)
+        if (!map_get(&on_path, entry->key))
+            add_lane(&lanes, &scene, (uint32_t)entry->key, false);
+    ARRAY_SORT(lanes.threads, by_serial);
+    map_free(&on_path);
+    path_free(&path);
+    scene_close(&scene);
+    return lanes;
+}
+
+void lanes_free(struct lanes *lanes) {
+    ARRAY_EACH (lane, lanes->threads) {
+        ARRAY_FREE(lane->spans);
+        ARRAY_FREE(lane->zones);
+    }
+    ARRAY_FREE(lanes->threads);
+    ARRAY_FREE(lanes->path);
+}

@@ -1,0 +1,47 @@
+/* One frame as it is drawn: what each thread did in it, and the critical path across them. */
+#pragma once
+
+#include "analysis/explain.h"
+
+struct lane_span {
+    int64_t start_ns, end_ns;
+    enum kind kind;
+    enum jd_wait wait;
+    const struct stack *stack;
+    const char *text;  /* may be null */
+    const char *state; /* as its program declared it, or null */
+    uint32_t waker;    /* the serial number of the thread that ended it, or 0 */
+    bool inferred;     /* that wake was not seen */
+};
+
+struct lane_zone {
+    int64_t start_ns, end_ns;
+    const char *name;
+    uint32_t depth; /* 0 for the outermost */
+};
+
+/* Its spans are in time order, and apart. They and its zones are cut to the frame. */
+struct lane {
+    uint32_t serial, tid;
+    struct actor actor;
+    ARRAY(struct lane_span) spans;
+    ARRAY(struct lane_zone) zones;
+};
+
+struct lane_step {
+    int64_t start_ns, end_ns;
+    uint32_t thread; /* the serial number of a lane */
+    enum kind kind;
+    const char *state;
+    const struct stack *stack;
+    bool is_pacing;
+};
+
+/* A zeroed one is empty. It points into the catalog, but not into the timeline. */
+struct lanes {
+    ARRAY(struct lane) threads;   /* those of which anything is known in the frame, by serial number */
+    ARRAY(struct lane_step) path; /* in time order; it covers the frame exactly */
+};
+
+struct lanes lanes_of_frame(const struct frame_to_explain *frame, const struct baseline *baseline);
+void lanes_free(struct lanes *lanes);
