@@ -13,7 +13,7 @@ static void thread_ending(struct jd_thread *self) {
     jd_release((uintptr_t)self->slot->handle);
 }
 
-static const struct jd_thread_hooks THREAD_HOOKS = {jd_sampler_start_thread, thread_ending};
+static const struct jd_thread_hooks THREAD_HOOKS = {jd_sampler_start_thread, thread_ending, jd_sampler_resume_thread};
 
 void jd_agent_start(void) {
     extern void *__libc_stack_end;

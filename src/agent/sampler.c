@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "agent/stacks.h"
+#include "writer/runtime.h"
 
 enum { KERNEL_SA_RESTORER = 0x04000000, HANDLER_STACK_BYTES = 768, LEAST_PENDING_SIGNALS = 2 * JD_MAX_SLOTS };
 
@@ -25,7 +26,7 @@ struct kernel_action {
 };
 
 static signal_handler *displaced;
-static bool stopped_for_good;
+static bool is_installed, stopped_for_good;
 static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
 static uint32_t timers_pid;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
@@ -70,17 +71,22 @@ static bool install_handler(void) {
     if (action.handler == on_signal)
         return true;
     STORE(displaced, action.handler);
+    STORE(is_installed, true);
     /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
     action = (struct kernel_action){on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
                                     jd_return_from_signal, UINT64_MAX};
     return !SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 
+/* perf's samples come with no signal, and so with no frames of a script. */
+static uint32_t thread_sample_hz(void) {
+    return jd_thread_has_runtime() ? jd_process.settings.runtime_sample_hz : jd_process.settings.sample_hz;
+}
+
 void jd_sampler_keep_handler(void) {
     /* glibc installs its handler once, when the first thread is made, by whatever means. */
     extern char __libc_single_threaded;
-    if (jd_process.settings.sample_hz && !LOAD(stopped_for_good) && !__libc_single_threaded &&
-        !is_function(LOAD(displaced)))
+    if (LOAD(is_installed) && !LOAD(stopped_for_good) && !__libc_single_threaded && !is_function(LOAD(displaced)))
         install_handler();
 }
 
@@ -112,7 +118,8 @@ void jd_sampler_start_thread(struct jd_thread *self) {
             timers[slot] = 0;
         timers_pid = jd_process.pid;
     }
-    if (!jd_process.settings.sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
+    uint32_t sample_hz = thread_sample_hz();
+    if (!sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
         return;
     struct sigevent event = {.sigev_signo = JD_SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
     event._sigev_un._tid = (pid_t)SYSTEM_CALL(SYS_gettid);
@@ -125,7 +132,7 @@ void jd_sampler_start_thread(struct jd_thread *self) {
     sampled_cpu_ns = self->usage.cpu_ns;
     STORE(*timer_of(self), timer + 1);
     /* It first expires at the next tick, so that a short thread gets a sample too. */
-    long period_ns = 1000000000 / (long)jd_process.settings.sample_hz;
+    long period_ns = 1000000000 / (long)sample_hz;
     long times[4] = {period_ns / 1000000000, period_ns % 1000000000, 0, 100000};
     SYSTEM_CALL(SYS_timer_settime, timer, 0, times, 0);
 }
@@ -146,17 +153,22 @@ void jd_sampler_stop_all(void) {
 
 /* A sample lands on the alternate stack, perhaps on top of a handler of the program's. So a thread goes unsampled
  * while it has one with no room for both. */
+void jd_sampler_resume_thread(struct jd_thread *self) {
+    stack_t now;
+    if (SYSTEM_CALL(SYS_sigaltstack, 0, &now))
+        return;
+    if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
+        jd_sampler_start_thread(self);
+    else
+        jd_count_drop(JD_DROP_TIMERS);
+}
+
 EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
     struct jd_thread *self = stack ? jd_self() : NULL;
     if (self)
         jd_sampler_stop_thread(self);
     int result = NEXT(sigaltstack)(stack, old);
-    stack_t now;
-    if (self && !SYSTEM_CALL(SYS_sigaltstack, 0, &now)) {
-        if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
-            jd_sampler_start_thread(self);
-        else
-            jd_count_drop(JD_DROP_TIMERS);
-    }
+    if (self)
+        jd_sampler_resume_thread(self);
     return result;
 }

@@ -5,6 +5,8 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "writer/runtime.h"
+
 enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20, STACK_POINTER = 7, RED_ZONE = 128 };
 
 /* From here to the top, the thread's stack has been read in one piece, and so is safe to read directly. */
@@ -50,7 +52,9 @@ static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t
     uintptr_t depth = self->stack_top - from;
     bool on_own_stack = from < self->stack_top && depth < DEEPEST_STACK_BYTES;
     size_t size = !on_own_stack ? FOREIGN_STACK_BYTES : depth < JD_STACK_MAX_BYTES ? depth : JD_STACK_MAX_BYTES;
-    struct jd_record_stack *record = jd_lane_open(self, JD_LANE_STACKS, JD_RECORD_STACK, sizeof *record + size, ticks);
+    size_t room = jd_runtime_frames_room();
+    struct jd_record_stack *record =
+        jd_lane_open(self, JD_LANE_STACKS, JD_RECORD_STACK, sizeof *record + size + room, ticks);
     if (!record)
         return NULL;
     if (on_own_stack && is_proven(from)) {
@@ -62,7 +66,7 @@ static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t
     }
     record->address = from;
     record->size = (uint32_t)size;
-    jd_lane_trim(&record->head, sizeof *record + size);
+    jd_lane_trim(&record->head, jd_add_runtime_frames(record, room));
     return record;
 }
 

@@ -64,6 +64,8 @@ void catalog_free(struct catalog *catalog) {
 uint64_t function_key(const struct location *location) {
     /* A function that is inlined in several places is one function, and so are the clones that a compiler makes. */
     uint64_t place = location->file[0] ? (uintptr_t)location->file : location->entry;
+    if (location->flags & LOCATION_SCRIPT)
+        place = hash_mix(place, location->entry);
     return hash_mix(hash_mix((uintptr_t)location->function, (uintptr_t)location->module), place);
 }
 

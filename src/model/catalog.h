@@ -7,6 +7,7 @@
 #include "base/names.h"
 
 #define KERNEL_MODULE "[kernel]"
+#define SCRIPT_MODULE "[script]"
 
 enum { STACK_MAX_DEPTH = 256 };
 
@@ -22,7 +23,11 @@ struct location {
     uint32_t flags; /* enum location_flag */
 };
 
-enum location_flag { LOCATION_INLINED = 1, LOCATION_UNNAMED = 2 };
+enum location_flag {
+    LOCATION_INLINED = 1,
+    LOCATION_UNNAMED = 2,
+    LOCATION_SCRIPT = 4, /* an interpreter's function, whose `entry` is its first line */
+};
 
 /* The innermost frame of a stack. Null is no stack. */
 struct stack {

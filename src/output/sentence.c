@@ -39,7 +39,44 @@ static size_t choose_frames(const struct stack *stack, uint64_t unusual, const s
     return count;
 }
 
+/* A built-in function has no line. */
+static const struct stack *innermost_of_script(const struct stack *stack) {
+    while (stack && !(stack->location->flags & LOCATION_SCRIPT && stack->location->line))
+        stack = stack->caller;
+    return stack;
+}
+
+/* What a script's author can change comes first, and then the native code that it had called. */
+static void print_script_stack(const struct printer *printer, const struct stack *stack, const struct stack *script) {
+    print(printer, CODE, "%s", script->location->function);
+    print_place(printer, script->location);
+    const struct stack *last = script;
+    size_t count = 1;
+    for (const struct stack *next = script; count < BRIEF_FRAMES && (next = innermost_of_script(next->caller));) {
+        if (function_key(next->location) == function_key(last->location))
+            continue;
+        print(printer, FAINT, next == last->caller ? " < " : " < ... < ");
+        print(printer, CODE, "%s", next->location->function);
+        last = next;
+        count++;
+    }
+    while (stack != script && stack->caller != script &&
+           (stack->location->flags & LOCATION_UNNAMED || location_is_system(stack->location)))
+        stack = stack->caller;
+    if (stack == script)
+        return;
+    print(printer, PLAIN, ", inside ");
+    print(printer, CODE, "%s", stack->location->function);
+    if (!location_is_system(stack->location))
+        print_place(printer, stack->location);
+}
+
 void print_brief_stack(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
+    const struct stack *script = innermost_of_script(stack);
+    if (script) {
+        print_script_stack(printer, stack, script);
+        return;
+    }
     const struct stack *chosen[BRIEF_FRAMES];
     size_t count = choose_frames(stack, unusual, chosen);
     /* The line that is given is the innermost of the program's own that a late frame alone has reached. */
@@ -65,7 +102,7 @@ void print_whole_stack(const struct printer *printer, const struct stack *stack,
         const struct location *location = stack->location;
         print(printer, location_is_system(location) ? PLAIN : CODE, "%*s%s", indent, "", location->function);
         print_place(printer, location);
-        if (!location->line && !(location->flags & LOCATION_UNNAMED))
+        if (!location->line && !(location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT)))
             print(printer, FAINT, " (%s)", base_name(location->module));
         if (location->flags & LOCATION_INLINED)
             print(printer, FAINT, " inlined");

@@ -7,6 +7,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/interleave.h"
 #include "record/process_maps.h"
 
 enum { MAX_BINARIES = 8192, MAX_FRAMES = 192 };
@@ -17,6 +18,7 @@ void code_library_start(struct code_library *library) {
     library->max_open = (size_t)(files.rlim_cur / 2);
     library->unwinder = unwinder_new();
     library->scratch = allocate(raw_stack_size(MAX_FRAMES + RAW_STACK_SPARE_FRAMES));
+    library->interleaved = allocate(raw_stack_size(INTERLEAVED_MAX_FRAMES));
 }
 
 void code_library_free(struct code_library *library) {
@@ -26,6 +28,7 @@ void code_library_free(struct code_library *library) {
         binary_close(map_entry_pointer(entry));
     map_free(&library->binaries);
     free(library->scratch);
+    free(library->interleaved);
 }
 
 /* With no build id, only the file itself tells one build from the next. */

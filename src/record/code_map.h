@@ -15,6 +15,7 @@ struct code_library {
     size_t max_open;
     struct unwinder *unwinder;
     struct raw_stack *scratch;
+    struct raw_stack *interleaved; /* another, for a stack with a script's frames */
 };
 
 void code_library_start(struct code_library *library);

@@ -27,7 +27,7 @@ void collector_start(struct collector *collector, const char *folder, struct tic
     struct workbench *bench = &collector->bench;
     bench->clock = clock;
     bench->options = *options;
-    bench->names.limit_bytes = NAMES_BYTES;
+    bench->names.limit_bytes = bench->script_names.limit_bytes = NAMES_BYTES;
     bench->batch = allocate(sizeof *bench->batch);
     code_library_start(&bench->library);
     collector->start_ns = clock->anchors[0].ns;
@@ -237,6 +237,7 @@ void collector_free(struct collector *collector) {
     code_library_free(&bench->library);
     scheduling_free(&bench->scheduling);
     catalog_free(&bench->names);
+    catalog_free(&bench->script_names);
     map_free(&bench->examined_programs);
     zone_table_free(&bench->zones);
     ARRAY_FREE(bench->haul.pieces);

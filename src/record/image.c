@@ -10,6 +10,7 @@
 #include "record/peers.h"
 #include "record/priorities.h"
 #include "record/programs.h"
+#include "record/runtime_frames.h"
 #include "record/zone_times.h"
 
 /* One record, with where it came from. */
@@ -215,15 +216,16 @@ static void take_stack(const struct arrival *arrival) {
                               .bytes = record->bytes,
                               .size = record->size};
     memcpy(copy.registers, record->registers, sizeof copy.registers);
-    const struct raw_stack *stack =
-        code_map_unwind(&arrival->image->code, &arrival->bench->library, &copy, arrival->time_ns);
+    const struct raw_stack *stack = stack_of_record(arrival->image, arrival->bench, record, &copy, arrival->time_ns);
     struct event event = event_for(arrival, EVENT_SAMPLE);
     event.wait = (uint8_t)record->head.word;
     event.value = record->cpu_ns;
-    if (event.wait == JD_WAIT_NONE)
+    if (event.wait == JD_WAIT_NONE) {
+        scheduling_note_own_sample(&arrival->bench->scheduling, arrival->slot->tid, &event);
         image_add_sample(arrival->slot, arrival->bench, &event, stack);
-    else
+    } else {
         bench_add_event(arrival->bench, &event, stack);
+    }
 }
 
 static void take_exec(const struct arrival *arrival) {
@@ -409,6 +411,7 @@ void image_free_state(struct live_image *image) {
     ARRAY_FREE(image->streams);
     code_map_free(&image->code);
     map_free(&image->sites);
+    map_free(&image->script_places);
     fibers_free(&image->fibers);
     map_free(&image->stated);
 }

@@ -21,6 +21,7 @@ struct workbench {
     struct tick_clock *clock;
     struct code_library library;
     struct catalog names; /* for text that outlives a batch */
+    struct catalog script_names;
     struct haul haul;
     struct scheduling scheduling;
     struct batch *batch;
@@ -132,7 +133,8 @@ struct live_image {
     int64_t start_ns; /* nothing in it is older */
     uint32_t drops[JD_DROPS];
     struct code_map code;
-    struct map sites; /* names by id */
+    struct map sites;         /* names by id */
+    struct map script_places; /* locations, by site and line */
     ARRAY(struct slot_state *) slots;
     struct ledger_state ledger;
     struct tracer tracers[TRACERS]; /* by serial number */

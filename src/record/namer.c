@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "record/interleave.h"
 #include "symbols/symbols.h"
 
 /* The functions at one address, innermost first. */
@@ -52,11 +53,31 @@ static bool is_judders(const char *module, const struct source_frame *frame) {
            strstr(frame->file, "judder/src/client/") || strstr(frame->file, "judder/src/writer/");
 }
 
+static const struct place *remember(struct namer *namer, uint64_t key, const struct place *place) {
+    const struct place *kept =
+        arena_copy(&namer->arena, place, offsetof(struct place, locations) + place->count * sizeof *place->locations);
+    map_put_pointer(&namer->places, key, kept);
+    return kept;
+}
+
+/* The collector has named it already, but in a catalog of its own. */
+static const struct location *adopt_script_location(struct catalog *catalog, const struct location *named) {
+    struct location location = *named;
+    location.function = catalog_string(catalog, named->function);
+    location.file = catalog_string(catalog, named->file);
+    location.module = catalog_string(catalog, named->module);
+    location.build_id = catalog_string(catalog, named->build_id);
+    return catalog_location(catalog, &location);
+}
+
 static const struct place *place_of(struct namer *namer, struct catalog *catalog, const struct code_address *address) {
     uint64_t key = hash_mix((uintptr_t)address->binary, address->address);
     const struct place *known = map_get_pointer(&namer->places, key);
     if (known && known->address.binary == address->binary && known->address.address == address->address)
         return known;
+    const struct location *script = script_location_at(address);
+    if (script)
+        return remember(namer, key, &(struct place){*address, false, 1, {adopt_script_location(catalog, script)}});
 
     struct lookup lookup = {namer, address, .count = 0};
     look_up_safely(&lookup);
@@ -85,10 +106,7 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
     }
-    known =
-        arena_copy(&namer->arena, &place, offsetof(struct place, locations) + place.count * sizeof *place.locations);
-    map_put_pointer(&namer->places, key, known);
-    return known;
+    return remember(namer, key, &place);
 }
 
 const struct stack *namer_name(struct namer *namer, struct catalog *catalog, const struct raw_stack *raw) {

@@ -117,6 +117,16 @@ bool read_site(const struct segment_view *view, uint32_t id, char *name, size_t 
     return true;
 }
 
+void read_site_place(const struct segment_view *view, uint32_t id, char *file, size_t capacity, uint32_t *line) {
+    const struct jd_site_entry *entry = (const struct jd_site_entry *)(view->memory->sites + id);
+    size_t room = JD_SITE_BYTES - id - sizeof *entry;
+    size_t start = strnlen(entry->text, room - 1) + 1;
+    size_t length = strnlen(entry->text + start, room - start < capacity ? room - start : capacity - 1);
+    memcpy(file, entry->text + start, length);
+    file[length] = '\0';
+    *line = entry->line;
+}
+
 bool read_module(const struct segment_view *view, uint32_t index, struct jd_module *module) {
     const struct jd_module *shared = &view->memory->modules[index];
     uint32_t version = SHARED_LOAD(shared->version);

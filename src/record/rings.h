@@ -53,6 +53,9 @@ static inline enum jd_record_type record_type(const struct jd_record *record) {
 /* Copies a site's name, or returns false. */
 bool read_site(const struct segment_view *view, uint32_t id, char *name, size_t capacity);
 
+/* Copies the file and line of a site that read_site has accepted. */
+void read_site_place(const struct segment_view *view, uint32_t id, char *file, size_t capacity, uint32_t *line);
+
 /* Returns false if the entry is unused or changing. */
 bool read_module(const struct segment_view *view, uint32_t index, struct jd_module *module);
 

@@ -17,8 +17,9 @@ struct known_thread {
     struct live_image *image;
     uint32_t slot, serial;
     bool ended;
-    int64_t out_ns;      /* 0 while it is on a CPU */
-    int64_t runnable_ns; /* 0 while it is blocked, as far as is known */
+    int64_t out_ns;          /* 0 while it is on a CPU */
+    int64_t runnable_ns;     /* 0 while it is blocked, as far as is known */
+    int64_t self_sampled_ns; /* since when it has taken its own samples, or 0 */
     uint32_t waker_pid, waker_tid;
     size_t kernel_depth;
     uint64_t kernel_frames[KERNEL_DEPTH];
@@ -75,6 +76,12 @@ void scheduling_end_thread(struct scheduling *scheduling, uint32_t tid) {
     }
 }
 
+void scheduling_note_own_sample(struct scheduling *scheduling, uint32_t tid, const struct event *sample) {
+    struct known_thread *thread = thread_with(scheduling, tid);
+    if (thread && thread->serial == sample->thread && !thread->self_sampled_ns)
+        thread->self_sampled_ns = sample->end_ns - (int64_t)(sample->value & INT32_MAX);
+}
+
 static void forget(struct scheduling *scheduling, uint32_t tid) {
     free(thread_with(scheduling, tid));
     map_put(&scheduling->threads, tid, 0);
@@ -116,6 +123,8 @@ static void fill_holes(const struct known_thread *thread, const struct perf_news
 }
 
 static void take_sample(struct workbench *bench, const struct known_thread *thread, const struct perf_news *news) {
+    if (thread->self_sampled_ns && news->time_ns >= thread->self_sampled_ns)
+        return;
     struct stack_copy copy = {.pc = news->pc,
                               .known = news->known,
                               .address = news->stack_address,

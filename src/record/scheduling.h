@@ -5,6 +5,7 @@
 #include "base/map.h"
 #include "perf/perf.h"
 
+struct event;
 struct live_image;
 struct workbench;
 
@@ -23,6 +24,9 @@ void scheduling_add_thread(struct scheduling *scheduling, struct live_image *ima
                            uint32_t tid);
 void scheduling_end_thread(struct scheduling *scheduling, uint32_t tid);
 void scheduling_end_image(struct scheduling *scheduling, const struct live_image *image);
+
+/* A thread that runs a script samples itself, and perf's samples of it are then left out. */
+void scheduling_note_own_sample(struct scheduling *scheduling, uint32_t tid, const struct event *sample);
 
 /* Every image must have been drained since `until_ns`, so that its threads are known. */
 void scheduling_read(struct workbench *bench, int64_t until_ns);

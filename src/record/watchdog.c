@@ -6,6 +6,7 @@
 #include "base/units.h"
 #include "record/peers.h"
 #include "record/proc.h"
+#include "record/runtime_frames.h"
 #include "record/streams.h"
 
 static const int64_t LOOK_EVERY_NS = 2 * MILLISECOND;
@@ -62,7 +63,7 @@ static bool read_state(const struct look *look, size_t index, const struct occup
     return slot->watch_fd >= 0 && proc_thread_state(slot->watch_fd, state);
 }
 
-static const struct raw_stack *stack_of_blocked(const struct look *look, const struct occupant *occupant,
+static const struct raw_stack *stack_of_blocked(const struct look *look, size_t index, const struct occupant *occupant,
                                                 const struct thread_state *state) {
     uint8_t bytes[JD_STACK_MAX_BYTES];
     uint64_t depth = occupant->stack_top - state->sp;
@@ -70,7 +71,7 @@ static const struct raw_stack *stack_of_blocked(const struct look *look, const s
     copy.registers[STACK_POINTER] = state->sp;
     copy.size = proc_read_memory(look->image->pid, state->sp, bytes,
                                  depth && depth < sizeof bytes ? (size_t)depth : sizeof bytes);
-    return code_map_unwind(&look->image->code, &look->bench->library, &copy, look->time_ns);
+    return stack_from_outside(look->image, look->bench, index, &copy, look->time_ns);
 }
 
 /* glibc's locks hold their owner: a mutex and a write-locked rwlock its id, a stream's lock its pthread_t. A joined
@@ -154,7 +155,7 @@ static void look_at_thread(const struct look *look, size_t index) {
     sighting->argument = state.arguments[0];
     if (state.runnable)
         return;
-    const struct raw_stack *stack = stack_of_blocked(look, &occupant, &state);
+    const struct raw_stack *stack = stack_of_blocked(look, index, &occupant, &state);
     sighting->stack =
         memcpy(reallocate(sighting->stack, 1, raw_stack_size(stack->depth)), stack, raw_stack_size(stack->depth));
     /* If the thread moved on meanwhile, the copy is of some other stack. */
@@ -218,7 +219,7 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
         if (occupant.in_driver && !state.runnable && !entry.event.value)
             entry.event.wait = (uint8_t)occupant.in_driver;
         entry.event.text = text[0] ? arena_copy_text(&batch->arena, text, sizeof text) : NULL;
-        const struct raw_stack *stack = !state.runnable ? stack_of_blocked(look, &occupant, &state)
+        const struct raw_stack *stack = !state.runnable ? stack_of_blocked(look, index, &occupant, &state)
                                         : slot->last_sample_thread == occupant.thread ? slot->last_sample
                                                                                       : NULL;
         batch_add(batch, &entry, batch_copy_stack(batch, stack));

@@ -6,6 +6,7 @@
 
 struct unwinder {
     struct rules rules;
+    uint64_t stack_pointers[UNWIND_NOTED_FRAMES];
 };
 
 struct unwinder *unwinder_new(void) {
@@ -29,6 +30,8 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
     enum step result = STEP_DONE;
     while (result == STEP_DONE && count < capacity) {
         bool in_call = cursor.in_call;
+        if (count < UNWIND_NOTED_FRAMES)
+            unwinder->stack_pointers[count] = cursor.registers[REGISTER_SP];
         frames[count++] = cursor.place;
         result = cursor_step(&walk, &cursor);
         if (result == STEP_NEEDS_REGISTER && scan_for_frame_pointer(&walk, &cursor))
@@ -39,4 +42,8 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
     }
     *whole = result == STEP_ROOT;
     return count;
+}
+
+const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder) {
+    return unwinder->stack_pointers;
 }

@@ -5,7 +5,7 @@
 
 #include "symbols/binary.h"
 
-enum { UNWIND_REGISTERS = 32 };
+enum { UNWIND_REGISTERS = 32, UNWIND_NOTED_FRAMES = 256 };
 
 struct stack_copy {
     uint64_t pc;
@@ -34,3 +34,6 @@ void unwinder_free(struct unwinder *unwinder);
 /* Fills `frames` innermost first, and returns their number. `*whole` says whether the root was reached. */
 size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
               struct code_address *frames, size_t capacity, bool *whole);
+
+/* The stack pointer in each of the first UNWIND_NOTED_FRAMES frames of the last unwinding. */
+const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder);

@@ -155,7 +155,7 @@ struct jd_record_stack {
     uint64_t pc;
     uint64_t registers[JD_STACK_REGISTERS]; /* by DWARF number */
     uint32_t known;                         /* a bit for each register */
-    uint32_t size;                          /* of the copy; the record may hold more after it */
+    uint32_t size;                          /* of the copy; a jd_runtime_frames may follow it */
     uint64_t address;                       /* of the copy */
     unsigned char bytes[];
 };

@@ -2,7 +2,7 @@
  *
  * A segment is a sparse file that only its user can open:
  *
- *     header | modules | sites | thread slots | switches | pool of blocks
+ *     header | runtimes | modules | sites | thread slots | switches | pool of blocks
  *
  * The program maps it, holds a shared flock through the mapping and closes it, so the lock goes exactly when the image
  * does, by exec or by any kind of death. It commits each page before the first write, so a full /dev/shm refuses a
@@ -24,6 +24,7 @@
 
 #include <stdint.h>
 
+#include "wire/runtime.h"
 #include "wire/switches.h"
 
 #define JD_SEGMENT_MAGIC 0x5244554Au /* "JUDR" */
@@ -81,11 +82,12 @@ struct jd_lane {
 struct jd_slot {
     uint32_t thread; /* the owner's serial number, unique in the image; 0 when free */
     uint32_t tid;
-    uint64_t handle;      /* its pthread_t */
-    uint64_t stack_top;   /* 0 if not known */
-    uint64_t wait_object; /* of the wrapped call that it is in now */
-    uint32_t wait_kind;   /* an enum jd_wait */
-    uint32_t outer_kind;  /* the driver's call that this one is inside, if any */
+    uint64_t handle;       /* its pthread_t */
+    uint64_t stack_top;    /* 0 if not known */
+    uint64_t wait_object;  /* of the wrapped call that it is in now */
+    uint64_t shadow_stack; /* the address of its innermost jd_shadow_stack, or 0 */
+    uint32_t wait_kind;    /* an enum jd_wait */
+    uint32_t outer_kind;   /* the driver's call that this one is inside, if any */
     uint32_t unused;
     uint32_t idle; /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
@@ -160,6 +162,7 @@ struct jd_header {
 
 struct jd_segment {
     struct jd_header header;
+    struct jd_runtimes runtimes;
     struct jd_module modules[JD_MAX_MODULES];
     unsigned char sites[JD_SITE_BYTES];
     struct jd_slot slots[JD_MAX_SLOTS];
@@ -168,5 +171,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 360 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 896,
+_Static_assert(sizeof(struct jd_header) == 360 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 904,
                "the layout must not depend on the compiler");

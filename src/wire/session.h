@@ -30,7 +30,8 @@ struct jd_settings {
     uint32_t sample_hz;  /* 0 for no samples */
     uint32_t tracer_pid; /* a recorder that is not the program's ancestor, and so must be allowed to read it; or 0 */
     uint32_t ticks_per_ms;
-    uint32_t seccomp_filters; /* how many the recorder itself runs under */
+    uint32_t seccomp_filters;   /* how many the recorder itself runs under */
+    uint32_t runtime_sample_hz; /* for a thread that runs a script, which samples itself even beside perf */
     uint32_t variable_count;
     char frame_symbol[JD_SYMBOL_BYTES]; /* a function whose calls mark the frames, or empty */
     char agent_path[JD_SETTING_BYTES];

@@ -62,6 +62,14 @@ static const struct jd_header *header(void) {
     return jd_self() ? &jd_process.segment->header : NULL;
 }
 
-const struct jd_core jd_own_core = {
-    sizeof(struct jd_core), site,        append,           frame, tell, header, jd_has_recorder,
-    &jd_own_statistics,     jd_switches, jd_switches_claim};
+const struct jd_core jd_own_core = {sizeof(struct jd_core),
+                                    site,
+                                    append,
+                                    frame,
+                                    tell,
+                                    header,
+                                    jd_has_recorder,
+                                    &jd_own_statistics,
+                                    jd_switches,
+                                    jd_switches_claim,
+                                    &jd_own_runtime};

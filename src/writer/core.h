@@ -9,6 +9,7 @@
 #include <stddef.h>
 
 #include "wire/records.h"
+#include "writer/runtime.h"
 #include "writer/statistics.h"
 #include "writer/thread.h"
 
@@ -40,6 +41,8 @@ struct jd_core {
     /* As in writer/switches.h. They work with no segment too. */
     struct jd_switches *(*switches)(void);
     struct jd_switch *(*claim_switch)(void);
+
+    const struct jd_runtime_core *runtime;
 };
 
 extern const struct jd_core jd_own_core;

@@ -106,7 +106,7 @@ static struct jd_segment *map_new_segment(uint32_t size) {
     if (!SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) && !SYSTEM_CALL(SYS_ftruncate, fd, size))
         memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, (int)fd, 0);
     SYSTEM_CALL(SYS_close, fd);
-    if (memory != MAP_FAILED && jd_commit_pages(memory, sizeof(struct jd_header))) {
+    if (memory != MAP_FAILED && jd_commit_pages(memory, offsetof(struct jd_segment, modules))) {
         SYSTEM_CALL(SYS_madvise, memory, size, MADV_DONTDUMP);
         return memory;
     }
@@ -143,6 +143,7 @@ static bool inherit_tables(struct jd_segment *child, const struct jd_segment *pa
     memcpy(child->modules, parent->modules, modules * sizeof *child->modules);
     memcpy(child->sites, parent->sites, sites);
     jd_switches_restore(child);
+    child->runtimes = parent->runtimes;
     child->header.module_count = modules;
     child->header.module_changes = 1;
     return true;

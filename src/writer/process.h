@@ -13,6 +13,7 @@ struct jd_thread;
 struct jd_thread_hooks {
     void (*began)(struct jd_thread *self);
     void (*ending)(struct jd_thread *self);
+    void (*gained_runtime)(struct jd_thread *self);
 };
 
 enum jd_state {

@@ -148,6 +148,7 @@ struct jd_thread *jd_thread_begin(void) {
         return NULL;
     }
     slot->stack_top = self->stack_top;
+    slot->shadow_stack = (uintptr_t)self->shadow_stack;
     slot->wait_kind = JD_WAIT_NONE;
     slot->idle = false;
     slot->tid = (uint32_t)SYSTEM_CALL(SYS_gettid);

@@ -21,12 +21,14 @@ struct jd_thread {
     uint32_t serial;
     bool unrecorded; /* it found no slot, is claiming one, or has ended */
     bool marks_own_frames;
+    bool has_runtime;
     uint8_t exit_rounds;
     struct jd_lane_writer lanes[JD_LANES];
     struct jd_cursor_ *borrower; /* an inline cursor that was lent the program lane's block */
     struct jd_usage usage;
     uint64_t blit_ns, wait_ns; /* spent in the driver since the last present */
     uint64_t idle_ns;          /* and in its event loop */
+    const struct jd_shadow_stack *shadow_stack;
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */
 };

@@ -1,0 +1,41 @@
+/* Where a thread finds the frames of its interpreter. wire/runtime.h has the scheme. */
+#pragma once
+
+#include "wire/records.h"
+
+/* Fills `frames` for the calling thread, innermost first, and sets `*cut` if outer ones were left out. It is called in
+ * the sampling signal's handler, for every thread, and is never re-entered. It must keep errno. */
+typedef uint32_t jd_runtime_walker(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut);
+
+struct jd_walker {
+    jd_runtime_walker *walk;
+    uint32_t kind;      /* an enum jd_walker_kind: which of the recorder's walkers reads a blocked thread */
+    const void *layout; /* for that one; it is copied */
+    size_t layout_size;
+};
+
+struct jd_runtime_core {
+    /* Leaves the module that holds `code` out of every stack that has a script's frames. */
+    void (*hide)(const void *code);
+
+    /* A process has one walker. Null withdraws it, and waits for the walks that are under way. */
+    void (*set_walker)(const struct jd_walker *walker);
+
+    /* Has the calling thread sample itself even where perf could, since perf's samples have no script's frames.
+     * Setting a walker does so for its caller and for all later threads, and setting a shadow stack for its caller. */
+    void (*adopt_thread)(void);
+
+    /* The calling thread's innermost one, or null. */
+    void (*set_shadow_stack)(const struct jd_shadow_stack *stack);
+};
+
+extern const struct jd_runtime_core jd_own_runtime;
+
+/* Whether the calling thread's stacks may have a script's frames. */
+bool jd_thread_has_runtime(void);
+
+/* How much to add to the size of a stack's record, for jd_add_runtime_frames. */
+size_t jd_runtime_frames_room(void);
+
+/* Puts the calling thread's frames after the copy in an open record with `room`, and returns the record's size. */
+size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room);
