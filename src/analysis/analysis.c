@@ -300,6 +300,8 @@ static void add_statistics(struct analysis *analysis, const struct entry *entry)
 
 void analysis_add(void *context, const struct entry *entry) {
     struct analysis *analysis = context;
+    if (analysis->options.on_entry)
+        analysis->options.on_entry(analysis->options.context, entry);
     analysis->report.end_ns = max_ns(analysis->report.end_ns, entry->time_ns);
     if (is_about_statistics(entry->type) || entry->type == ENTRY_END)
         add_statistics(analysis, entry);

@@ -38,6 +38,9 @@ struct analysis_options {
 
     /* Called when a stall has been dumped, and again when it ends. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);
+
+    /* Called with each entry, in range or not, before the analysis takes it. */
+    entry_callback *on_entry;
     void *context;
 };
 

@@ -42,6 +42,12 @@ struct judge {
     uint64_t reported_mode;
 };
 
+const char *frame_class_name(enum frame_class class) {
+    static const char *const NAMES[] = {"static", "lost",   "untimed",  "on time", "early",
+                                        "late",   "freeze", "handover", "gap"};
+    return NAMES[class];
+}
+
 /* ---- The rate ---- */
 
 static void begin_rate(struct judge *judge, int64_t time_ns, enum pacing pacing, double hz) {

@@ -18,6 +18,9 @@ enum frame_class {
     FRAME_GAP,
 };
 
+/* As in JSON: "on time", "late" and so on. */
+const char *frame_class_name(enum frame_class class);
+
 /* The interval between two presents, with its verdict. */
 struct frame {
     uint64_t number; /* from 1, counting lost presents too */

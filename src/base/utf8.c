@@ -1,7 +1,5 @@
 #include "base/utf8.h"
 
-#include <stdbool.h>
-
 size_t utf8_decode(const char *text, uint32_t *character) {
     static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -39,13 +37,21 @@ static bool changes_direction(uint32_t character) {
     return (character >= 0x202A && character <= 0x202E) || (character >= 0x2066 && character <= 0x2069);
 }
 
+static bool is_control(uint32_t character) {
+    return character < 0x20 || (character >= 0x7F && character < 0xA0);
+}
+
+bool utf8_is_inert(uint32_t character) {
+    return !is_control(character) && !changes_direction(character);
+}
+
 void utf8_print_inert(FILE *out, const char *text) {
     while (*text) {
         uint32_t character = 0;
         size_t length = utf8_decode(text, &character);
         if (!length)
             fprintf(out, "\\x%02x", (unsigned char)*text);
-        else if (character < 0x20 || (character >= 0x7F && character < 0xA0))
+        else if (is_control(character))
             fprintf(out, "\\x%02x", character);
         else if (changes_direction(character))
             fprintf(out, "\\u%04x", character);

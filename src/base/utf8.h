@@ -1,6 +1,7 @@
 /* Just enough UTF-8 to keep other people's text valid and inert. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -10,6 +11,9 @@ size_t utf8_decode(const char *text, uint32_t *character);
 
 /* Replaces each byte that is no part of a character with '?'. */
 void utf8_repair(char *text);
+
+/* False for what could steer a terminal: controls, and changes of direction. */
+bool utf8_is_inert(uint32_t character);
 
 /* Writes `text` with whatever could steer a terminal (controls, changes of direction) spelt out as escapes. */
 void utf8_print_inert(FILE *out, const char *text);

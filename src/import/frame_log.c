@@ -1,4 +1,6 @@
 /* judder's own frame log: one row a present. */
+#include <ctype.h>
+
 #include "base/units.h"
 #include "import/formats.h"
 
@@ -6,8 +8,31 @@ enum { MAX_OP_NAMES = 4096 };
 
 static const struct number_style WHOLE = {0, true};
 
+/* Undoes what `judder export` does to keep a name inert: an apostrophe before a formula, \xNN and doubled quotes. */
+static struct span unescape(struct span cell, char name[NAME_MAX_BYTES + 1]) {
+    const char *text = cell.text;
+    const char *end = text + cell.length;
+    size_t length = 0;
+    if (cell.length > 1 && *text == '\'' && text[1] && strchr("=+-@'", text[1]))
+        text++;
+    while (text < end && length < NAME_MAX_BYTES) {
+        if (end - text >= 4 && text[0] == '\\' && text[1] == 'x' && isxdigit((unsigned char)text[2]) &&
+            isxdigit((unsigned char)text[3])) {
+            name[length++] = (char)strtol((char[]){text[2], text[3], '\0'}, NULL, 16);
+            text += 4;
+        } else {
+            name[length++] = *text;
+            text += end - text >= 2 && text[0] == '"' && text[1] == '"' ? 2 : 1;
+        }
+    }
+    name[length] = '\0';
+    return (struct span){name, length};
+}
+
 /* Names are bounded, so that a log which makes up a new one for each frame cannot fill the memory. */
-static const char *op_name(struct catalog *catalog, struct span name) {
+static const char *op_name(struct catalog *catalog, struct span cell) {
+    char text[NAME_MAX_BYTES + 1];
+    struct span name = unescape(cell, text);
     const char *known = names_find(&catalog->names, name.text, name.length);
     if (known)
         return known;
@@ -51,15 +76,40 @@ static uint8_t parse_ops(struct catalog *catalog, struct span cell, struct op op
     return count;
 }
 
-static bool read_moving(struct table *table, bool *moving) {
-    int64_t number = 1;
-    if (table_number(table, COLUMN_MOVING, WHOLE, &number) != NUMBER_BAD) {
-        *moving = number != 0;
+static bool read_switch(struct table *table, enum column column, bool usual, bool *is_on) {
+    int64_t number = usual;
+    if (table_number(table, column, WHOLE, &number) != NUMBER_BAD) {
+        *is_on = number != 0;
         return true;
     }
-    struct span cell = table_cell(table, COLUMN_MOVING);
-    *moving = span_is(cell, "true") || span_is(cell, "yes");
-    return *moving || span_is(cell, "false") || span_is(cell, "no");
+    struct span cell = table_cell(table, column);
+    *is_on = span_is(cell, "true") || span_is(cell, "yes");
+    return *is_on || span_is(cell, "false") || span_is(cell, "no");
+}
+
+static bool read_count(struct table *table, enum column column, uint32_t *count) {
+    int64_t number = 0;
+    bool is_count = table_number(table, column, WHOLE, &number) != NUMBER_BAD && number <= UINT32_MAX;
+    *count = (uint32_t)number;
+    return is_count;
+}
+
+/* The columns that few logs but an exported one have. Returns why the row must be skipped, or null. */
+static const char *read_rare_details(struct table *table, struct present *present, double *refresh_hz) {
+    int64_t picohertz = 0;
+    present->due_ns = 0;
+    if (!read_switch(table, COLUMN_IDLE, false, &present->idle))
+        return "has an awaited_input that is neither 1 nor 0";
+    if (!read_count(table, COLUMN_LOST, &present->lost))
+        return "has a lost_frames that is not a count";
+    if (!read_count(table, COLUMN_DROPPED, &present->dropped))
+        return "has a dropped_frames that is not a count";
+    if (table_number(table, COLUMN_DUE, (struct number_style){FROM_SECONDS, false}, &present->due_ns) == NUMBER_BAD)
+        return "has a due_s that is not a time";
+    if (table_number(table, COLUMN_REFRESH, (struct number_style){12, false}, &picohertz) == NUMBER_BAD)
+        return "has a refresh_hz that is not a rate";
+    *refresh_hz = (double)picohertz / 1e12;
+    return NULL;
 }
 
 /* Reads all but the time. Returns why the row must be skipped, or null. */
@@ -73,14 +123,14 @@ static const char *read_details(struct table *table, struct present *present, st
         return "has a wait_ms that is not a time";
     if (table_number(table, COLUMN_HOLD, WHOLE, &hold) == NUMBER_BAD || hold < 1 || hold > PRESENT_MAX_HOLD)
         return "has a hold that is not from 1 to 65,535";
-    if (!read_moving(table, &present->moving))
+    if (!read_switch(table, COLUMN_MOVING, true, &present->moving))
         return "has a moving that is neither 1 nor 0";
     present->hold = (uint32_t)hold;
     present->op_count = parse_ops(table->import->catalog, table_cell(table, COLUMN_OPS), ops);
     return NULL;
 }
 
-static void add_row(struct table *table, struct log_stream *stream, struct entry *entry) {
+static void add_row(struct table *table, struct log_stream *stream, struct entry *entry, double refresh_hz) {
     struct import *import = table->import;
     if (entry->present.present.time_ns < stream->time_ns) {
         if (table->unended)
@@ -95,7 +145,34 @@ static void add_row(struct table *table, struct log_stream *stream, struct entry
     if (stream->presents && stream->skipped_rows != import->summary->skipped_rows)
         stream->presents += import->streams.count == 1 ? import->summary->skipped_rows - stream->skipped_rows : 1;
     stream->skipped_rows = import->summary->skipped_rows;
+    stream->presents += stream->presents ? entry->present.present.lost : 0;
+    entry->present.present.lost = 0;
+    if (refresh_hz != stream->refresh_hz)
+        import->on_entry(import->context, &(struct entry){ENTRY_REFRESH, .refresh = { stream->id, refresh_hz }});
+    stream->refresh_hz = refresh_hz;
     import_present(import, stream, entry);
+}
+
+/* A source bounds the rates that can be inferred. One that is not known changes nothing. */
+static void read_source(struct table *table, const struct log_stream *stream) {
+    char text[NAME_MAX_BYTES + 1];
+    struct span name = unescape(table_cell(table, COLUMN_SOURCE), text);
+    if (span_is(name, "sampled"))
+        import_mark_sampled(table->import, stream);
+    for (enum jd_source source = 0; source < JD_SOURCES; source++)
+        if (span_is(name, source_name(source)))
+            import_set_source(table->import, stream, source);
+}
+
+static struct log_stream *stream_of_row(struct table *table) {
+    char text[NAME_MAX_BYTES + 1];
+    struct span name = unescape(table_cell(table, COLUMN_STREAM), text);
+    struct span id = table_cell(table, COLUMN_STREAM_ID);
+    uint64_t key = hash_mix(hash_bytes(name.text, name.length), hash_bytes(id.text, id.length));
+    struct log_stream *stream = import_stream(table->import, key, name, table->text->line);
+    if (stream && !stream->presents)
+        read_source(table, stream);
+    return stream;
 }
 
 void read_frame_log(struct table *table) {
@@ -105,20 +182,21 @@ void read_frame_log(struct table *table) {
     struct log_stream *stream = NULL;
     while (table_next_row(table)) {
         const char *fault = NULL;
+        double refresh_hz = 0;
         if (table_number(table, COLUMN_TIME, (struct number_style){FROM_SECONDS, false}, &present->time_ns) !=
             NUMBER_READ)
             fault = "has no time_s that is a number of seconds from 0 up";
         else if (table->header.cell_count > 1)
             fault = read_details(table, present, ops);
+        if (!fault && table->header.cell_count > 1)
+            fault = read_rare_details(table, present, &refresh_hz);
         if (fault) {
             table_skip_row(table, fault);
             continue;
         }
-        if (!stream || header_has(&table->header, COLUMN_STREAM)) {
-            struct span name = table_cell(table, COLUMN_STREAM);
-            stream = import_stream(table->import, hash_bytes(name.text, name.length), name, table->text->line);
-        }
+        if (!stream || header_has(&table->header, COLUMN_STREAM) || header_has(&table->header, COLUMN_STREAM_ID))
+            stream = stream_of_row(table);
         if (stream)
-            add_row(table, stream, &entry);
+            add_row(table, stream, &entry, refresh_hz);
     }
 }

@@ -12,6 +12,13 @@ enum column {
     COLUMN_MOVING,
     COLUMN_OPS,
     COLUMN_STREAM,
+    COLUMN_STREAM_ID,
+    COLUMN_SOURCE,
+    COLUMN_REFRESH,
+    COLUMN_IDLE,
+    COLUMN_LOST,
+    COLUMN_DROPPED,
+    COLUMN_DUE,
     /* MangoHud's. PresentMon 2 has a FrameTime too. */
     COLUMN_FPS,
     COLUMN_FRAME_TIME,

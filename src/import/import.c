@@ -27,8 +27,8 @@ void import_skip(struct import *import, uint64_t line, const char *cause) {
     }
 }
 
-static void announce(struct import *import, const struct log_stream *stream, bool sampled) {
-    struct stream_entry entry = {.id = stream->id, .source = JD_SOURCES, .name = stream->name, .sampled = sampled};
+static void announce(struct import *import, const struct log_stream *stream, enum jd_source source, bool sampled) {
+    struct stream_entry entry = {.id = stream->id, .source = source, .name = stream->name, .sampled = sampled};
     import->on_entry(import->context, &(struct entry){ENTRY_STREAM, .stream = entry});
 }
 
@@ -45,12 +45,16 @@ struct log_stream *import_stream(struct import *import, uint64_t key, struct spa
     stream->name = name.length ? span_name(name, import->catalog) : catalog_string(import->catalog, "program");
     map_put_pointer(&import->by_key, key, stream);
     ARRAY_PUSH(import->streams, stream);
-    announce(import, stream, false);
+    announce(import, stream, JD_SOURCES, false);
     return stream;
 }
 
 void import_mark_sampled(struct import *import, const struct log_stream *stream) {
-    announce(import, stream, true);
+    announce(import, stream, JD_SOURCES, true);
+}
+
+void import_set_source(struct import *import, const struct log_stream *stream, enum jd_source source) {
+    announce(import, stream, source, false);
 }
 
 void import_free(struct import *import) {

@@ -22,6 +22,7 @@ struct log_stream {
     uint32_t id;
     const char *name;
     uint64_t presents;
+    double refresh_hz;                /* as the last row gave it, or 0 */
     int64_t time_ns;                  /* of the last present */
     int64_t clock_ns;                 /* what the log's own clock said in the last row */
     uint64_t skipped_rows;            /* how many the log had at the last present */
@@ -50,6 +51,7 @@ void import_skip(struct import *import, uint64_t line, const char *cause);
 struct log_stream *import_stream(struct import *import, uint64_t key, struct span name, uint64_t line);
 
 void import_mark_sampled(struct import *import, const struct log_stream *stream);
+void import_set_source(struct import *import, const struct log_stream *stream, enum jd_source source);
 
 /* Passes on an ENTRY_PRESENT of which only the `present` need be filled in. */
 static inline void import_present(struct import *import, struct log_stream *stream, struct entry *entry) {

@@ -85,8 +85,6 @@ json_t *cause_json(const struct cause *cause) {
 }
 
 static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
-    static const char *const CLASSES[] = {"static", "lost",   "untimed",  "on time", "early",
-                                          "late",   "freeze", "handover", "gap"};
     json_t *path = is_log ? json_null() : json_array();
     for (const struct part *part = hitch->parts; part && part < hitch->parts + hitch->part_count; part++)
         json_array_append_new(path, json_pack("{s:s, s:s, s:I}", "thread", part->actor.name, "kind",
@@ -94,7 +92,7 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
     json_t *ops = json_object();
     for (size_t index = 0; index < hitch->op_count; index++)
         json_object_set_new(ops, hitch->ops[index].name, json_count(hitch->ops[index].bytes));
-    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o}", "class", CLASSES[hitch->class], "frame",
+    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o}", "class", frame_class_name(hitch->class), "frame",
                      json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
                      (json_int_t)hitch->end_ns, "lost_ns", (json_int_t)hitch_lost_ns(hitch), "ops", ops, "cause",
                      hitch->cause ? cause_json(hitch->cause) : json_null(), "path", path);
