@@ -298,6 +298,13 @@ static void add_statistics(struct analysis *analysis, const struct entry *entry)
     statistics_add(&report->statistics, entry, &scope);
 }
 
+static void add_profile(struct analysis *analysis, const struct entry *entry) {
+    struct report *report = &analysis->report;
+    if (!analysis->options.summary_only)
+        profile_add(&report->profile, entry, report->from_ns ? report->start_ns + report->from_ns : 0,
+                    report->to_ns ? report->start_ns + report->to_ns : TIME_MAX);
+}
+
 void analysis_add(void *context, const struct entry *entry) {
     struct analysis *analysis = context;
     if (analysis->options.on_entry)
@@ -346,6 +353,10 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_TRACE:
         if (analysis->options.frame_number || analysis->options.keeps_traces)
             trace_log_add(&analysis->report.traces, entry);
+        break;
+    case ENTRY_SLICE:
+    case ENTRY_SPENT:
+        add_profile(analysis, entry);
         break;
     case ENTRY_KEPT:
         note_kept(analysis, entry->kept_from_ns, entry->time_ns);
@@ -410,6 +421,7 @@ const struct report *analysis_finish(struct analysis *analysis) {
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
     statistics_finish(&analysis->report.statistics, has_range(analysis));
+    profile_finish(&analysis->report.profile);
     trace_log_sort(&analysis->report.traces);
     return &analysis->report;
 }

@@ -4,6 +4,7 @@
 #include "analysis/groups.h"
 #include "analysis/path_sum.h"
 #include "analysis/pauses.h"
+#include "analysis/profile.h"
 #include "analysis/statistics.h"
 #include "analysis/tally.h"
 #include "analysis/trace_log.h"
@@ -105,6 +106,7 @@ struct report {
     ARRAY(struct fact_entry) facts; /* each key once, in order of first appearance */
     struct pause_totals pauses;
     struct statistics statistics;
+    struct profile profile;                /* empty with `summary_only` */
     struct tally tally;                    /* only with `summary_only` */
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     ARRAY(struct stall) stalls;

@@ -63,6 +63,8 @@ static void define(struct decoder *decoder, enum entry_type type, struct input *
         location.address = take_varint(input);
         location.entry = take_varint(input);
         location.flags = (uint32_t)take_varint(input);
+        location.function_line = take_at_most(input, UINT32_MAX);
+        location.function_file = take_name(decoder, input, true);
         map_put_pointer(&decoder->locations, id, catalog_location(decoder->catalog, &location));
     } else {
         uint64_t caller_id = take_varint(input);

@@ -61,7 +61,9 @@ static uint64_t location_id(struct encoder *encoder, const struct location *loca
                          name_id(encoder, location->build_id),
                          location->address,
                          location->entry,
-                         location->flags};
+                         location->flags,
+                         location->function_line,
+                         name_id(encoder, location->function_file)};
     append_numbers(encoder, ENTRY_LOCATION, values, COUNT_OF(values));
     return values[0];
 }

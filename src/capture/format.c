@@ -74,4 +74,12 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
                            FIELD(NUMBERS, trace.words)),
     [ENTRY_TRACES_LEFT_OUT] = FIELDS(NUMBER(traces_left_out)),
     [ENTRY_PROFILE] = FIELDS(NUMBER(profile.image), FIELD(BOOLEAN, profile.running)),
+    [ENTRY_SLICE] = FIELDS(FIELD(EARLIER, slice.start_ns), NUMBER(slice.frames.on_time), NUMBER(slice.frames.hitches),
+                           FIELD(BOOLEAN, slice.has_stretches), FIELD(DURATION, slice.stretches_ns),
+                           NUMBER(slice.stretch_frames.on_time), NUMBER(slice.stretch_frames.hitches),
+                           FIELD(BOOLEAN, slice.repeated)),
+    [ENTRY_SPENT] = FIELDS(FIELD(STACK, spent.stack), FIELD(DURATION, spent.ns), NUMBER(spent.samples),
+                           FIELD(NAME, spent.process), FIELD(NAME, spent.thread), FIELD(STACK, spent.routine),
+                           FIELD(BOOLEAN, spent.is_main), NUMBER(spent.during), NUMBER(spent.activity),
+                           NUMBER(spent.wait), FIELD(BOOLEAN, spent.in_stretch), FIELD(BOOLEAN, spent.repeated)),
 };

@@ -37,7 +37,11 @@ static const void *keep_once(struct catalog *catalog, struct map *map, const voi
 }
 
 const struct location *catalog_location(struct catalog *catalog, const struct location *location) {
-    return keep_once(catalog, &catalog->locations, location, sizeof *location);
+    /* Where pointers have 32 bits, there may be padding after the last member. */
+    struct location clean;
+    memset(&clean, 0, sizeof clean);
+    memcpy(&clean, location, offsetof(struct location, function_file) + sizeof clean.function_file);
+    return keep_once(catalog, &catalog->locations, &clean, sizeof clean);
 }
 
 const struct stack *catalog_stack(struct catalog *catalog, const struct stack *caller, const struct location *location,
@@ -63,7 +67,8 @@ void catalog_free(struct catalog *catalog) {
 
 uint64_t function_key(const struct location *location) {
     /* A function that is inlined in several places is one function, and so are the clones that a compiler makes. */
-    uint64_t place = location->file[0] ? (uintptr_t)location->file : location->entry;
+    const char *file = function_file(location);
+    uint64_t place = file[0] ? hash_mix((uintptr_t)file, location->function_line) : location->entry;
     if (location->flags & LOCATION_SCRIPT)
         place = hash_mix(place, location->entry);
     return hash_mix(hash_mix((uintptr_t)location->function, (uintptr_t)location->module), place);

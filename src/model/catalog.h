@@ -21,6 +21,9 @@ struct location {
     uint64_t entry;       /* where the function starts, which tells namesakes apart */
     uint32_t line;
     uint32_t flags; /* enum location_flag */
+    /* Where the function is defined, which tells namesakes apart even when they are inlined. */
+    uint64_t function_line;    /* 0 if not known */
+    const char *function_file; /* null if not known */
 };
 
 enum location_flag {
@@ -63,6 +66,16 @@ void catalog_free(struct catalog *catalog);
 
 /* Equal for any two places in one function. */
 uint64_t function_key(const struct location *location);
+
+/* The file that defines the function, or else the one that the place is in; "" if neither is known. */
+static inline const char *function_file(const struct location *location) {
+    return location->function_file ? location->function_file : location->file;
+}
+
+/* The line that it is defined at; 0 if not known. */
+static inline uint32_t function_line(const struct location *location) {
+    return (uint32_t)(location->flags & LOCATION_SCRIPT ? location->entry : location->function_line);
+}
 
 /* Whether the code is part of the kernel or the C or C++ runtime, and so says little about the program. */
 bool location_is_system(const struct location *location);

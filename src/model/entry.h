@@ -4,6 +4,7 @@
 
 #include "model/event.h"
 #include "model/present.h"
+#include "model/slice.h"
 #include "model/statistics.h"
 #include "model/zone_table.h"
 
@@ -45,6 +46,8 @@ enum entry_type {
     ENTRY_TRACE,
     ENTRY_TRACES_LEFT_OUT,
     ENTRY_PROFILE,
+    ENTRY_SLICE,
+    ENTRY_SPENT,
     ENTRY_TYPES,
 };
 
@@ -212,6 +215,8 @@ struct entry {
         struct trace_entry trace;
         uint64_t traces_left_out; /* since the start of the run */
         struct profile_entry profile;
+        struct slice_entry slice;
+        struct spent_entry spent;
     };
 };
 

@@ -102,7 +102,9 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
                                     address->address,
                                     frame->entry,
                                     frame->line,
-                                    (frame->inlined ? LOCATION_INLINED : 0u) | (frame->named ? 0u : LOCATION_UNNAMED)};
+                                    (frame->inlined ? LOCATION_INLINED : 0u) | (frame->named ? 0u : LOCATION_UNNAMED),
+                                    frame->function_line,
+                                    frame->function_file ? catalog_string(catalog, frame->function_file) : NULL};
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
     }

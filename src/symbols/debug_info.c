@@ -177,6 +177,13 @@ static void locate_call(struct unit *unit, Dwarf_Die *inlined, struct debug_fram
     frame->line = has_line ? (uint32_t)number : 0;
 }
 
+/* `function` may be null. */
+static void locate_definition(Dwarf_Die *function, struct debug_frame *frame) {
+    int number = 0;
+    frame->function_file = function ? dwarf_decl_file(function) : NULL;
+    frame->function_line = function && dwarf_decl_line(function, &number) == 0 && number > 0 ? (uint32_t)number : 0;
+}
+
 static bool language_has_scopes(struct unit *unit) {
     int language = dwarf_srclang(&unit->die);
     return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 && language != DW_LANG_C11;
@@ -197,6 +204,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_f
     if (!range || !dwarf_offdie(info->dwarf, range->value, &chain[0])) {
         name_clear(&frames[0].name);
         locate_address(unit, address, &frames[0]);
+        locate_definition(NULL, &frames[0]);
         return 1;
     }
 
@@ -214,6 +222,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_f
         struct debug_frame *frame = &frames[count - 1 - level];
         if (!die_name(&chain[level], language_has_scopes(unit), &frame->name))
             name_clear(&frame->name);
+        locate_definition(&chain[level], frame);
         if (level + 1 < depth)
             locate_call(unit, &chain[level + 1], frame);
         else

@@ -9,6 +9,8 @@ struct debug_frame {
     struct name_text name; /* may be empty */
     const char *file;      /* lasts as long as the debug_info; "" if not known */
     uint32_t line;
+    uint32_t function_line;    /* where the function is defined; 0 if not known */
+    const char *function_file; /* null if not known */
 };
 
 struct debug_info;

@@ -144,7 +144,8 @@ size_t symbolize(struct symbolizer *symbolizer, const struct binary *binary, uin
     if (count == 0) {
         name_clear(&found->name);
         found->file = "";
-        found->line = 0;
+        found->function_file = NULL;
+        found->line = found->function_line = 0;
         count = 1;
     }
     struct debug_frame *outermost = &found[count - 1];
@@ -161,7 +162,9 @@ size_t symbolize(struct symbolizer *symbolizer, const struct binary *binary, uin
                                                      .line = frame->line,
                                                      .entry = entry,
                                                      .named = inlined || named,
-                                                     .inlined = inlined};
+                                                     .inlined = inlined,
+                                                     .function_line = frame->function_line,
+                                                     .function_file = frame->function_file};
     }
     return filled;
 }

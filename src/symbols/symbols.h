@@ -14,6 +14,8 @@ struct source_frame {
     uint32_t line;        /* 0 if not known */
     bool named;           /* false for module+offset */
     bool inlined;
+    uint32_t function_line;    /* where the function is defined; 0 if not known */
+    const char *function_file; /* null if not known */
 };
 
 /* For one thread at a time, which need not be the unwinder's. Binaries must outlive it. */

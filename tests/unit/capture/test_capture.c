@@ -35,9 +35,11 @@ static const char *any_name(struct catalog *catalog, uint64_t *seed) {
 static const struct stack *any_stack(struct catalog *catalog, uint64_t *seed) {
     const struct stack *stack = NULL;
     for (int64_t depth = random_between(seed, 0, 4); depth--;) {
-        struct location location = {any_name(catalog, seed),    any_name(catalog, seed), any_name(catalog, seed),
-                                    any_name(catalog, seed),    any_number(seed),        any_number(seed),
-                                    (uint32_t)any_number(seed), LOCATION_INLINED};
+        struct location location = {any_name(catalog, seed),    any_name(catalog, seed),
+                                    any_name(catalog, seed),    any_name(catalog, seed),
+                                    any_number(seed),           any_number(seed),
+                                    (uint32_t)any_number(seed), LOCATION_INLINED,
+                                    (uint32_t)any_number(seed), catalog_string(catalog, "main.c")};
         stack = catalog_stack(catalog, stack, catalog_location(catalog, &location), random_next(seed) % 2);
     }
     return stack;
