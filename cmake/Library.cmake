@@ -1,5 +1,6 @@
 # libjudder, and the writer that it shares with the agent. These run in users' processes, and need libc alone.
 
+enable_language(ASM)
 judder_check_includes(wire)
 judder_check_includes(writer wire)
 judder_check_includes(client wire writer trace)

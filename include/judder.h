@@ -247,6 +247,7 @@ JD_INLINE_ void jd_zone_leave_(struct jd_site *const *site) {
 }
 #endif
 
+#include <judder/profile.h>
 #include <judder/stats.h>
 #include <judder/traces.h>
 

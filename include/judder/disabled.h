@@ -35,8 +35,18 @@ JD_API void jd_zone_begin(struct jd_site *site) {}
 JD_API void jd_zone_end(struct jd_site *site) {}
 JD_API int jd_traces_set(const char *settings) { return 0; }
 JD_API void jd_set_trace_handler(jd_trace_handler *handler) {}
-JD_API void jd_profile_start(void) {}
-JD_API void jd_profile_stop(void) {}
+JD_API int jd_profile_start(void) { return 0; }
+JD_API int jd_profile_stop(void) { return 0; }
+JD_API int jd_profile_reset(void) { return 0; }
+JD_API int jd_profile_is_active(void) { return 0; }
+JD_API int jd_profile_set_rate(uint32_t hz) { return 0; }
+JD_API uint32_t jd_profile_rate(void) { return 0; }
+JD_API void jd_profile_count_call(struct jd_site *function) {}
+JD_API int jd_profile_read(struct jd_profile **profile) { if (profile) *profile = JD_STAT_NULL_; return -ENOTSUP; }
+JD_API void jd_profile_free(struct jd_profile *profile) {}
+JD_API const struct jd_profile_function *jd_profile_find(const struct jd_profile *profile, const char *name)
+    { return JD_STAT_NULL_; }
+JD_API int jd_profile_print(FILE *out) { return 0; }
 JD_API void jd_trace_declare_(struct jd_named_ *named) {}
 JD_API void jd_trace_declared_(const void *address_in_module) {}
 JD_API void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {}

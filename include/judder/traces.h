@@ -85,11 +85,6 @@ typedef void jd_trace_handler(const struct jd_trace_line *line);
  * that traces, so on several at once; lines that it traces itself are not handed to it. Safe in a signal handler. */
 JD_API void jd_set_trace_handler(jd_trace_handler *handler);
 
-/* Marks a stretch of the process's life to be profiled. They nest, also across threads, and a stop with no start does
- * nothing. Neither waits, and both are safe in a signal handler. */
-JD_API void jd_profile_start(void);
-JD_API void jd_profile_stop(void);
-
 #ifdef __cplusplus
 }
 #endif

@@ -10,6 +10,7 @@
 
 #include "agent/agent.h"
 #include "agent/patch.h"
+#include "writer/calls.h"
 #include "writer/sites.h"
 
 /* Beside each entry of the segment's table. All of this is guarded by the loader's lock. */
@@ -149,6 +150,7 @@ static void retire_unseen(void) {
         if (!known[index].headers || known[index].last_seen == scan_number)
             continue;
         struct jd_module *entry = &jd_process.segment->modules[index];
+        jd_calls_retire(index, known[index].start, known[index].end);
         begin_change(entry);
         entry->unload_ticks = jd_ticks();
         end_change(entry);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "client/calls.h"
 #include "client/recorder.h"
 
 __thread struct jd_cursor_ jd_thread_cursor_;
@@ -31,6 +32,7 @@ __attribute__((constructor(101))) static void choose_writer(void) {
         STORE(chosen, agent_core());
     else
         jd_process_start(NULL);
+    jd_connect_calls();
     stay_loaded();
     dlerror();
     jd_start_recorder_if_asked();

@@ -36,6 +36,9 @@ enum jd_record_type {
     JD_RECORD_PROFILE,     /* whether the profile starts, or stops */
     /* In the program lane: a jd_record whose word is the site, and then the words of trace/pack.h. */
     JD_RECORD_TRACE,
+    /* Each a jd_record_object in the waits lane. */
+    JD_RECORD_PROFILE_RESET,
+    JD_RECORD_PROFILE_QUESTION, /* a ticket; the room for a jd_results in the high half, and then its offset */
 };
 
 enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };

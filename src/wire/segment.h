@@ -156,7 +156,9 @@ struct jd_header {
     uint32_t drops[JD_DROPS];
     char name[JD_THREAD_NAME_BYTES];
     struct jd_control control;
-    uint32_t ledger; /* the offset of the statistics, or 0 */
+    uint32_t ledger;      /* the offset of the statistics, or 0 */
+    uint32_t call_tables; /* the offset of the newest, or 0 */
+    uint32_t calls_lost;  /* whether any call found no room */
     uint32_t unused;
 };
 
@@ -171,5 +173,5 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 360 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 904,
+_Static_assert(sizeof(struct jd_header) == 368 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 904,
                "the layout must not depend on the compiler");

@@ -72,4 +72,6 @@ const struct jd_core jd_own_core = {sizeof(struct jd_core),
                                     &jd_own_statistics,
                                     jd_switches,
                                     jd_switches_claim,
-                                    &jd_own_runtime};
+                                    &jd_own_runtime,
+                                    &jd_own_calls,
+                                    &jd_own_profile};

@@ -9,6 +9,8 @@
 #include <stddef.h>
 
 #include "wire/records.h"
+#include "writer/calls.h"
+#include "writer/profile.h"
 #include "writer/runtime.h"
 #include "writer/statistics.h"
 #include "writer/thread.h"
@@ -43,6 +45,8 @@ struct jd_core {
     struct jd_switch *(*claim_switch)(void);
 
     const struct jd_runtime_core *runtime;
+    const struct jd_calls_core *calls;
+    const struct jd_profile_core *profile;
 };
 
 extern const struct jd_core jd_own_core;

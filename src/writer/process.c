@@ -12,6 +12,8 @@
 #include <time.h>
 
 #include "writer/alone.h"
+#include "writer/calls.h"
+#include "writer/profile.h"
 #include "writer/statistics.h"
 #include "writer/switches.h"
 #include "writer/thread.h"
@@ -172,6 +174,7 @@ void jd_process_follow_fork(void) {
     STORE(*jd_process.state, JD_OFF);
     jd_thread_forget();
     jd_statistics_forget();
+    jd_calls_forget();
     if (pid < 0)
         return;
     jd_process.pid = (uint32_t)pid;
@@ -179,6 +182,7 @@ void jd_process_follow_fork(void) {
     if (replace_segment()) {
         publish();
         jd_self();
+        jd_profile_follow_fork();
     } else {
         /* Lets go of the parent's segment, which would otherwise seem to be in use for as long as the child lives. */
         (void)mmap(jd_process.segment, jd_process.size, PROT_READ | PROT_WRITE,
@@ -186,6 +190,18 @@ void jd_process_follow_fork(void) {
         jd_switches_restore(jd_process.segment);
     }
     errno = saved;
+}
+
+uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size) {
+    uint32_t used, offset;
+    do {
+        used = ACQUIRE(jd_process.pool_used);
+        offset = (used + 63) & ~63u;
+        if (offset + size > LOAD(jd_process.size) / 4 * 3 ||
+            !jd_commit_pages((char *)jd_process.segment + offset, committed_size))
+            return 0;
+    } while (!SWAP_IF(jd_process.pool_used, used, offset + size));
+    return offset;
 }
 
 bool jd_process_shrink(void) {

@@ -42,6 +42,9 @@ bool jd_process_start(const struct jd_thread_hooks *hooks);
 /* In a child, on its only thread: swaps the parent's segment for one of its own. */
 void jd_process_follow_fork(void);
 
+/* Returns the offset of `size` bytes, or 0 unless the lanes can spare them. The first of them get their pages now. */
+uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size);
+
 /* Gives back the address space of most of the pool's unused part. Returns whether there was any. */
 bool jd_process_shrink(void);
 

@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
+#include "writer/calls.h"
 #include "writer/lane.h"
 
 /* The model must be repeated here. Any other calls __tls_get_addr, which may allocate, from the sampling signal. */
@@ -32,6 +33,7 @@ static void end_thread(void *unused) {
     SIGNAL_FENCE();
     self->slot = NULL;
     jd_lane_recall(self);
+    jd_calls_recall();
     SIGNAL_FENCE();
     slot->handle = 0;
     slot->tid = 0;
