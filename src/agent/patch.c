@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "agent/agent.h"
+#include "agent/boehm.h"
 #include "agent/graphics.h"
 
 /* The first library that defines the --frame-at symbol. Later ones would count a forwarded call twice. */
@@ -75,6 +76,9 @@ bool jd_patch_definitions(const struct dl_phdr_info *module) {
     bool patched = false;
     for (const struct jd_hook *hook = JD_GRAPHICS_HOOKS; hook->name; hook++)
         patched |= patch(module, &dynamic, hook->name, hook);
+    if (jd_boehm_adopt(&dynamic))
+        for (const struct jd_hook *hook = JD_BOEHM_HOOKS; hook->name; hook++)
+            patched |= patch(module, &dynamic, hook->name, hook);
 
     const char *frame_symbol = jd_process.settings.frame_symbol;
     if (frame_symbol[0] && !frame_symbol_owner && patch(module, &dynamic, frame_symbol, &JD_FRAME_SYMBOL_HOOK)) {
@@ -110,5 +114,6 @@ void jd_patch_references(const struct dl_phdr_info *module) {
 void jd_patch_forget(uintptr_t start, uintptr_t end) {
     if (frame_symbol_owner >= start && frame_symbol_owner < end)
         frame_symbol_owner = 0;
+    jd_boehm_forget(start, end);
     jd_stubs_release(start, end);
 }
