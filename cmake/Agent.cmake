@@ -3,24 +3,24 @@
 # LD_PRELOAD names it as lib/judder/$LIB/libjudder-agent.so. The loader expands $LIB by the kind of program and by the
 # distribution, so each spelling is a link to native/ or to i386/.
 
-enable_language(ASM)
+if(judder_processor STREQUAL other OR (judder_processor STREQUAL i386 AND JUDDER_TOOL))
+    message(FATAL_ERROR "judder is for x86-64, aarch64 and 32-bit ARM. -DJUDDER_TOOL=OFF builds the library alone.")
+endif()
 find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
 judder_check_includes(agent wire writer)
 judder_in_process_objects(agent)
 
 set(agent_folder ${PROJECT_BINARY_DIR}/lib/judder)
 add_library(agent MODULE $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_agent>)
-set_target_properties(agent PROPERTIES OUTPUT_NAME judder-agent LIBRARY_OUTPUT_DIRECTORY ${agent_folder}/native
-    LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/agent/agent.map)
-target_link_options(agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,-soname,libjudder-agent.so
-    LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/agent/agent.map)
+set_target_properties(agent PROPERTIES OUTPUT_NAME judder-agent LIBRARY_OUTPUT_DIRECTORY ${agent_folder}/native)
+target_link_options(agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,-soname,libjudder-agent.so)
+# On aarch64 the C library has one version of each function that is wrapped.
+if(NOT judder_processor STREQUAL aarch64)
+    string(REGEX REPLACE "x86_64|i386" x86 family ${judder_processor})
+    set_target_properties(agent PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/agent/agent_${family}.map)
+    target_link_options(agent PRIVATE LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/agent/agent_${family}.map)
+endif()
 configure_file(src/agent/layer.json ${agent_folder}/vulkan/judder.json COPYONLY)
-
-# An empty library, so that the loader of a 32-bit child has nothing to complain of. It needs no 32-bit libc to build.
-add_custom_command(OUTPUT ${agent_folder}/i386/libjudder-agent.so VERBATIM
-    COMMAND ${CMAKE_COMMAND} -E make_directory ${agent_folder}/i386
-    COMMAND ${CMAKE_C_COMPILER} -m32 -shared -nostdlib -x c /dev/null -o ${agent_folder}/i386/libjudder-agent.so)
-add_custom_target(agent_i386 ALL DEPENDS ${agent_folder}/i386/libjudder-agent.so)
 
 function(judder_agent_link spelling kind)
     file(MAKE_DIRECTORY ${agent_folder}/${spelling})
@@ -28,14 +28,24 @@ function(judder_agent_link spelling kind)
     file(CREATE_LINK ${target} ${agent_folder}/${spelling}/libjudder-agent.so SYMBOLIC)
 endfunction()
 
-judder_agent_link(lib/x86_64-linux-gnu native)
-judder_agent_link(lib64 native)
-judder_agent_link(lib/i386-linux-gnu i386)
-judder_agent_link(lib32 i386)
-if(EXISTS /usr/lib64/libc.so.6 AND NOT IS_SYMLINK /usr/lib64)
-    judder_agent_link(lib i386) # Fedora, openSUSE
+if(judder_processor STREQUAL x86_64)
+    include(cmake/Companion.cmake)
+    judder_agent_link(lib/x86_64-linux-gnu native)
+    judder_agent_link(lib64 native)
+    judder_agent_link(lib/i386-linux-gnu ${i386_kind})
+    judder_agent_link(lib32 ${i386_kind})
+    if(EXISTS /usr/lib64/libc.so.6 AND NOT IS_SYMLINK /usr/lib64)
+        judder_agent_link(lib ${i386_kind}) # Fedora, openSUSE
+    else()
+        judder_agent_link(lib native) # Arch
+    endif()
 else()
-    judder_agent_link(lib native) # Arch
+    set(spellings_aarch64 lib/aarch64-linux-gnu lib64)
+    set(spellings_arm lib/arm-linux-gnueabihf lib/arm-linux-gnueabi)
+    set(spellings_i386 lib/i386-linux-gnu lib32)
+    foreach(spelling lib ${spellings_${judder_processor}})
+        judder_agent_link(${spelling} native)
+    endforeach()
 endif()
 
 install(DIRECTORY ${agent_folder} DESTINATION lib

@@ -1,6 +1,5 @@
 # libjudder, and the writer that it shares with the agent. These run in users' processes, and need libc alone.
 
-enable_language(ASM)
 judder_check_includes(wire)
 judder_check_includes(writer wire)
 judder_check_includes(client wire writer trace)
@@ -13,6 +12,11 @@ function(judder_in_process_objects layer)
     target_link_libraries(judder_${layer} PRIVATE judder_options)
     # Hooks are optimised in every build, since they run on the program's stacks and rely on tail calls.
     target_compile_options(judder_${layer} PRIVATE -O2 -fno-plt -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+    # They wrap each form of a function by its own name, and make system calls with the kernel's plain structures.
+    target_compile_options(judder_${layer} PRIVATE -U_FILE_OFFSET_BITS -U_TIME_BITS)
+    if(judder_processor STREQUAL arm) # whose stacks are unwound by debug information
+        target_compile_options(judder_${layer} PRIVATE -g)
+    endif()
 endfunction()
 
 judder_in_process_objects(writer)
@@ -34,11 +38,14 @@ endforeach()
 add_library(judder::judder ALIAS judder_shared)
 add_library(judder::static ALIAS judder_static)
 
+set(JUDDER_LIBRARY_FOLDER lib CACHE STRING "The folder of the prefix that libjudder is installed in")
+mark_as_advanced(JUDDER_LIBRARY_FOLDER)
+set(folder ${JUDDER_LIBRARY_FOLDER})
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(judderConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 configure_file(cmake/judder.pc.in judder.pc @ONLY)
-install(TARGETS judder_shared judder_static EXPORT judder LIBRARY DESTINATION lib ARCHIVE DESTINATION lib)
-install(EXPORT judder NAMESPACE judder:: FILE judderConfig.cmake DESTINATION lib/cmake/judder)
-install(FILES ${PROJECT_BINARY_DIR}/judderConfigVersion.cmake DESTINATION lib/cmake/judder)
-install(FILES ${PROJECT_BINARY_DIR}/judder.pc DESTINATION lib/pkgconfig)
+install(TARGETS judder_shared judder_static EXPORT judder DESTINATION ${folder} COMPONENT library)
+install(EXPORT judder NAMESPACE judder:: FILE judderConfig.cmake DESTINATION ${folder}/cmake/judder COMPONENT library)
+install(FILES ${PROJECT_BINARY_DIR}/judderConfigVersion.cmake DESTINATION ${folder}/cmake/judder COMPONENT library)
+install(FILES ${PROJECT_BINARY_DIR}/judder.pc DESTINATION ${folder}/pkgconfig COMPONENT library)
 install(DIRECTORY include/ DESTINATION include)

@@ -134,8 +134,10 @@ JD_INLINE_ void jd_stat_add(const struct jd_stat *stat, uint64_t value) {
 #ifdef __x86_64__
     /* One instruction, which no signal handler can split. It needs no lock, since no other thread writes the cell. */
     __asm__ volatile("add{q %1, %0| %0, %1}" : "+m"(cells[sum]) : "r"(value) : "cc");
-#else
+#elif __GCC_ATOMIC_LLONG_LOCK_FREE == 2
     __atomic_fetch_add(&cells[sum], value, __ATOMIC_RELAXED);
+#else
+    jd_stat_record(stat, value); /* so that a program compiled for ARMv6 needs no libatomic */
 #endif
 }
 

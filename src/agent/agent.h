@@ -17,5 +17,23 @@
         (__typeof__(&(name)))found_;                            \
     })
 
+/* Defines the wrapper of a function that takes a time, which `body` calls as `next`. A 32-bit C library has a twin of
+ * it for programs whose time_t has 64 bits, and that is wrapped too, with `is_twin` set. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
+#define WRAP_ONE_TIMED(type, name, twin, parameters, body) \
+    EXPORT type name parameters;                           \
+    EXPORT type name parameters {                          \
+        __attribute__((unused)) const bool is_twin = twin; \
+        __auto_type next = NEXT(name);                     \
+        return body;                                       \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#if __TIMESIZE == 32
+#define WRAP_TIMED(type, name, twin_name, parameters, body) \
+    WRAP_ONE_TIMED(type, name, false, parameters, body) WRAP_ONE_TIMED(type, twin_name, true, parameters, body)
+#else
+#define WRAP_TIMED(type, name, twin_name, parameters, body) WRAP_ONE_TIMED(type, name, false, parameters, body)
+#endif
+
 /* Starts the agent unless that was done. Libraries may start threads before its constructor runs. */
 void jd_agent_start(void);

@@ -25,13 +25,11 @@ EXPORT pid_t waitpid(pid_t pid, int *status, int options) {
     return WAIT_FOR_CHILD(NEXT(waitpid)(pid, status, options), NULL, result);
 }
 
-EXPORT pid_t wait3(int *status, int options, struct rusage *usage) {
-    return WAIT_FOR_CHILD(NEXT(wait3)(status, options, usage), NULL, result);
-}
+WRAP_TIMED(pid_t, wait3, __wait3_time64, (int *status, int options, struct rusage *usage),
+           WAIT_FOR_CHILD(next(status, options, usage), NULL, result))
 
-EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage) {
-    return WAIT_FOR_CHILD(NEXT(wait4)(pid, status, options, usage), NULL, result);
-}
+WRAP_TIMED(pid_t, wait4, __wait4_time64, (pid_t pid, int *status, int options, struct rusage *usage),
+           WAIT_FOR_CHILD(next(pid, status, options, usage), NULL, result))
 
 EXPORT int waitid(idtype_t type, id_t id, siginfo_t *information, int options) {
     return WAIT_FOR_CHILD(NEXT(waitid)(type, id, information, options), NULL,

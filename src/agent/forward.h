@@ -6,9 +6,13 @@
 #define JD_FORWARDER_BYTES 16
 #define JD_FORWARD_DLSYM JD_FORWARDERS /* the number of the exported dlsym, which is one too */
 
-/* The saved registers start with the six argument words. The return address follows, then the stack's arguments. */
+/* The arguments lie in one row, but on x86-64 the other saved registers and the return address follow the sixth. */
+#ifdef __x86_64__
 #define JD_FORWARD_SAVED_BYTES 200
 #define JD_FORWARD_SEVENTH_WORD (JD_FORWARD_SAVED_BYTES / 8 + 1)
+#else
+#define JD_FORWARD_SEVENTH_WORD 6
+#endif
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>

@@ -39,7 +39,8 @@ WRAP(READ, ssize_t, readv, (int fd, const struct iovec *parts, int count), (fd, 
 WRAP(READ, ssize_t, pread, (int fd, void *data, size_t size, off_t at), (fd, data, size, at))
 WRAP(READ, ssize_t, pread64, (int fd, void *data, size_t size, off64_t at), (fd, data, size, at))
 WRAP(READ, ssize_t, recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags))
-WRAP(READ, ssize_t, recvmsg, (int fd, struct msghdr *message, int flags), (fd, message, flags))
+WRAP_TIMED(ssize_t, recvmsg, __recvmsg64, (int fd, struct msghdr *message, int flags),
+           ON_DESCRIPTOR(JD_WAIT_READ, fd, next(fd, message, flags)))
 WRAP(READ, ssize_t, recvfrom,
      (int fd, void *restrict data, size_t size, int flags, __SOCKADDR_ARG from, socklen_t *restrict from_size),
      (fd, data, size, flags, from, from_size))
@@ -55,7 +56,8 @@ WRAP(WRITE, ssize_t, writev, (int fd, const struct iovec *parts, int count), (fd
 WRAP(WRITE, ssize_t, pwrite, (int fd, const void *data, size_t size, off_t at), (fd, data, size, at))
 WRAP(WRITE, ssize_t, pwrite64, (int fd, const void *data, size_t size, off64_t at), (fd, data, size, at))
 WRAP(WRITE, ssize_t, send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags))
-WRAP(WRITE, ssize_t, sendmsg, (int fd, const struct msghdr *message, int flags), (fd, message, flags))
+WRAP_TIMED(ssize_t, sendmsg, __sendmsg64, (int fd, const struct msghdr *message, int flags),
+           ON_DESCRIPTOR(JD_WAIT_WRITE, fd, next(fd, message, flags)))
 WRAP(WRITE, ssize_t, sendto,
      (int fd, const void *data, size_t size, int flags, __CONST_SOCKADDR_ARG to, socklen_t to_size),
      (fd, data, size, flags, to, to_size))

@@ -63,22 +63,20 @@ EXPORT int pthread_mutex_unlock(pthread_mutex_t *mutex) {
 
 #define LOCK_MUTEX(call, flags) (may_block(mutex) ? WAIT_IN(JD_WAIT_MUTEX, ADDRESS(mutex), call, flags) : (call))
 
-EXPORT int pthread_mutex_timedlock(pthread_mutex_t *restrict mutex, const struct timespec *restrict until) {
-    return LOCK_MUTEX(NEXT(pthread_mutex_timedlock)(mutex, until), UNTIL_ETIMEDOUT);
-}
+WRAP_TIMED(int, pthread_mutex_timedlock, __pthread_mutex_timedlock64,
+           (pthread_mutex_t *restrict mutex, const struct timespec *restrict until),
+           LOCK_MUTEX(next(mutex, until), UNTIL_ETIMEDOUT))
 
-EXPORT int pthread_mutex_clocklock(pthread_mutex_t *restrict mutex, clockid_t clock,
-                                   const struct timespec *restrict until) {
-    return LOCK_MUTEX(NEXT(pthread_mutex_clocklock)(mutex, clock, until), UNTIL_ETIMEDOUT);
-}
+WRAP_TIMED(int, pthread_mutex_clocklock, __pthread_mutex_clocklock64,
+           (pthread_mutex_t *restrict mutex, clockid_t clock, const struct timespec *restrict until),
+           LOCK_MUTEX(next(mutex, clock, until), UNTIL_ETIMEDOUT))
 
 EXPORT int mtx_lock(mtx_t *mutex) {
     return LOCK_MUTEX(NEXT(mtx_lock)(mutex), 0);
 }
 
-EXPORT int mtx_timedlock(mtx_t *restrict mutex, const struct timespec *restrict until) {
-    return LOCK_MUTEX(NEXT(mtx_timedlock)(mutex, until), TIMED_OUT_IF(result == thrd_timedout));
-}
+WRAP_TIMED(int, mtx_timedlock, __mtx_timedlock64, (mtx_t *restrict mutex, const struct timespec *restrict until),
+           LOCK_MUTEX(next(mutex, until), TIMED_OUT_IF(result == thrd_timedout)))
 
 EXPORT int mtx_unlock(mtx_t *mutex) {
     if (has_waiters(mutex))
@@ -103,23 +101,22 @@ EXPORT int pthread_cond_wait(pthread_cond_t *restrict condition, pthread_mutex_t
     return WAIT_FOR_CONDITION(NEXT(pthread_cond_wait)(condition, mutex), ETIMEDOUT);
 }
 
-EXPORT int pthread_cond_timedwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex,
-                                  const struct timespec *restrict until) {
-    return WAIT_FOR_CONDITION(NEXT(pthread_cond_timedwait)(condition, mutex, until), ETIMEDOUT);
-}
+WRAP_TIMED(int, pthread_cond_timedwait, __pthread_cond_timedwait64,
+           (pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, const struct timespec *restrict until),
+           WAIT_FOR_CONDITION(next(condition, mutex, until), ETIMEDOUT))
 
-EXPORT int pthread_cond_clockwait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock,
-                                  const struct timespec *restrict until) {
-    return WAIT_FOR_CONDITION(NEXT(pthread_cond_clockwait)(condition, mutex, clock, until), ETIMEDOUT);
-}
+WRAP_TIMED(int, pthread_cond_clockwait, __pthread_cond_clockwait64,
+           (pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex, clockid_t clock,
+            const struct timespec *restrict until),
+           WAIT_FOR_CONDITION(next(condition, mutex, clock, until), ETIMEDOUT))
 
 EXPORT int cnd_wait(cnd_t *condition, mtx_t *mutex) {
     return WAIT_FOR_CONDITION(NEXT(cnd_wait)(condition, mutex), thrd_timedout);
 }
 
-EXPORT int cnd_timedwait(cnd_t *restrict condition, mtx_t *restrict mutex, const struct timespec *restrict until) {
-    return WAIT_FOR_CONDITION(NEXT(cnd_timedwait)(condition, mutex, until), thrd_timedout);
-}
+WRAP_TIMED(int, cnd_timedwait, __cnd_timedwait64,
+           (cnd_t *restrict condition, mtx_t *restrict mutex, const struct timespec *restrict until),
+           WAIT_FOR_CONDITION(next(condition, mutex, until), thrd_timedout))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a name and a type
 #define WRAP_RELEASE(name, type)                \
@@ -151,23 +148,21 @@ EXPORT int pthread_rwlock_wrlock(pthread_rwlock_t *lock) {
 /* The timed forms check their deadline even when the lock is free, so they are never tried first. */
 #define LOCK_RWLOCK_UNTIL(call) WAIT_IN(JD_WAIT_RWLOCK, ADDRESS(lock), call, UNTIL_ETIMEDOUT)
 
-EXPORT int pthread_rwlock_timedrdlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict until) {
-    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_timedrdlock)(lock, until));
-}
+WRAP_TIMED(int, pthread_rwlock_timedrdlock, __pthread_rwlock_timedrdlock64,
+           (pthread_rwlock_t *restrict lock, const struct timespec *restrict until),
+           LOCK_RWLOCK_UNTIL(next(lock, until)))
 
-EXPORT int pthread_rwlock_timedwrlock(pthread_rwlock_t *restrict lock, const struct timespec *restrict until) {
-    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_timedwrlock)(lock, until));
-}
+WRAP_TIMED(int, pthread_rwlock_timedwrlock, __pthread_rwlock_timedwrlock64,
+           (pthread_rwlock_t *restrict lock, const struct timespec *restrict until),
+           LOCK_RWLOCK_UNTIL(next(lock, until)))
 
-EXPORT int pthread_rwlock_clockrdlock(pthread_rwlock_t *restrict lock, clockid_t clock,
-                                      const struct timespec *restrict until) {
-    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_clockrdlock)(lock, clock, until));
-}
+WRAP_TIMED(int, pthread_rwlock_clockrdlock, __pthread_rwlock_clockrdlock64,
+           (pthread_rwlock_t *restrict lock, clockid_t clock, const struct timespec *restrict until),
+           LOCK_RWLOCK_UNTIL(next(lock, clock, until)))
 
-EXPORT int pthread_rwlock_clockwrlock(pthread_rwlock_t *restrict lock, clockid_t clock,
-                                      const struct timespec *restrict until) {
-    return LOCK_RWLOCK_UNTIL(NEXT(pthread_rwlock_clockwrlock)(lock, clock, until));
-}
+WRAP_TIMED(int, pthread_rwlock_clockwrlock, __pthread_rwlock_clockwrlock64,
+           (pthread_rwlock_t *restrict lock, clockid_t clock, const struct timespec *restrict until),
+           LOCK_RWLOCK_UNTIL(next(lock, clock, until)))
 
 /* ---- Semaphores. A wait is a cancellation point even when it need not block, so it is never tried first. ---- */
 
@@ -185,13 +180,12 @@ EXPORT int sem_wait(sem_t *semaphore) {
     return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));
 }
 
-EXPORT int sem_timedwait(sem_t *restrict semaphore, const struct timespec *restrict until) {
-    return TAKE_SEMAPHORE(NEXT(sem_timedwait)(semaphore, until));
-}
+WRAP_TIMED(int, sem_timedwait, __sem_timedwait64, (sem_t *restrict semaphore, const struct timespec *restrict until),
+           TAKE_SEMAPHORE(next(semaphore, until)))
 
-EXPORT int sem_clockwait(sem_t *restrict semaphore, clockid_t clock, const struct timespec *restrict until) {
-    return TAKE_SEMAPHORE(NEXT(sem_clockwait)(semaphore, clock, until));
-}
+WRAP_TIMED(int, sem_clockwait, __sem_clockwait64,
+           (sem_t *restrict semaphore, clockid_t clock, const struct timespec *restrict until),
+           TAKE_SEMAPHORE(next(semaphore, clock, until)))
 
 /* Every arrival is a release, and the last one inside a wait is what ended it. */
 EXPORT int pthread_barrier_wait(pthread_barrier_t *barrier) {

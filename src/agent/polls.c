@@ -42,8 +42,6 @@ static int end_poll(struct jd_waiting *waiting, const struct pollfd *polled, nfd
     })
 
 EXPORT int __poll_chk(struct pollfd *polled, nfds_t count, int timeout_ms, size_t room);
-EXPORT int __ppoll_chk(struct pollfd *polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask,
-                       size_t room);
 
 EXPORT int poll(struct pollfd *polled, nfds_t count, int timeout_ms) {
     return timeout_ms ? POLL(NEXT(poll)(polled, count, timeout_ms)) : NEXT(poll)(polled, count, 0);
@@ -53,14 +51,13 @@ EXPORT int __poll_chk(struct pollfd *polled, nfds_t count, int timeout_ms, size_
     return POLL(NEXT(__poll_chk)(polled, count, timeout_ms, room));
 }
 
-EXPORT int ppoll(struct pollfd *polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask) {
-    return POLL(NEXT(ppoll)(polled, count, timeout, mask));
-}
+WRAP_TIMED(int, ppoll, __ppoll64,
+           (struct pollfd * polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask),
+           POLL(next(polled, count, timeout, mask)))
 
-EXPORT int __ppoll_chk(struct pollfd *polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask,
-                       size_t room) {
-    return POLL(NEXT(__ppoll_chk)(polled, count, timeout, mask, room));
-}
+WRAP_TIMED(int, __ppoll_chk, __ppoll64_chk,
+           (struct pollfd * polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t room),
+           POLL(next(polled, count, timeout, mask, room)))
 
 static int end_select(struct jd_waiting *waiting, int count, const fd_set *readable, int ready) {
     /* The kernel looks no further than the highest open descriptor, so the set may be shorter than `count` says. */
@@ -70,19 +67,22 @@ static int end_select(struct jd_waiting *waiting, int count, const fd_set *reada
     return end(waiting, ready);
 }
 
-EXPORT int select(int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict failed,
-                  struct timeval *restrict timeout) {
-    struct jd_waiting waiting;
-    begin(&waiting, count);
-    return end_select(&waiting, count, readable, NEXT(select)(count, readable, writable, failed, timeout));
-}
+#define SELECT(call)                                   \
+    __extension__({                                    \
+        struct jd_waiting waiting;                     \
+        begin(&waiting, count);                        \
+        end_select(&waiting, count, readable, (call)); \
+    })
 
-EXPORT int pselect(int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict failed,
-                   const struct timespec *restrict timeout, const sigset_t *restrict mask) {
-    struct jd_waiting waiting;
-    begin(&waiting, count);
-    return end_select(&waiting, count, readable, NEXT(pselect)(count, readable, writable, failed, timeout, mask));
-}
+WRAP_TIMED(int, select, __select64,
+           (int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict failed,
+            struct timeval *restrict timeout),
+           SELECT(next(count, readable, writable, failed, timeout)))
+
+WRAP_TIMED(int, pselect, __pselect64,
+           (int count, fd_set *restrict readable, fd_set *restrict writable, fd_set *restrict failed,
+            const struct timespec *restrict timeout, const sigset_t *restrict mask),
+           SELECT(next(count, readable, writable, failed, timeout, mask)))
 
 /* ---- epoll gives back the program's own data in place of a descriptor. ---- */
 

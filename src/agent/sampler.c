@@ -14,7 +14,7 @@
 #include "agent/stacks.h"
 #include "writer/runtime.h"
 
-enum { KERNEL_SA_RESTORER = 0x04000000, HANDLER_STACK_BYTES = 768, LEAST_PENDING_SIGNALS = 2 * JD_MAX_SLOTS };
+enum { HANDLER_STACK_BYTES = 768, LEAST_PENDING_SIGNALS = 2 * JD_MAX_SLOTS };
 
 typedef void signal_handler(int, siginfo_t *, void *);
 
@@ -22,7 +22,7 @@ struct kernel_action {
     signal_handler *handler;
     unsigned long flags;
     void (*restorer)(void);
-    uint64_t mask;
+    uint32_t mask[2]; /* a uint64_t would be padded on 32-bit ARM */
 };
 
 static signal_handler *displaced;
@@ -31,10 +31,18 @@ static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
 static uint32_t timers_pid;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
 
+#ifdef __x86_64__
 /* These exact instructions are what unwinders know a signal frame by. */
 void jd_return_from_signal(void) __attribute__((visibility("hidden")));
 __asm__(".text\n nop\n .globl jd_return_from_signal\n .hidden jd_return_from_signal\n"
         "jd_return_from_signal:\n movq $15, %rax\n syscall");
+enum { KERNEL_SA_RESTORER = 0x04000000 };
+#define RESTORER jd_return_from_signal
+#else
+/* Elsewhere the kernel has a way back of its own. */
+enum { KERNEL_SA_RESTORER = 0 };
+#define RESTORER NULL
+#endif
 
 static bool is_function(signal_handler *handler) {
     return (uintptr_t)handler != (uintptr_t)SIG_DFL && (uintptr_t)handler != (uintptr_t)SIG_IGN;
@@ -73,8 +81,8 @@ static bool install_handler(void) {
     STORE(displaced, action.handler);
     STORE(is_installed, true);
     /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
-    action = (struct kernel_action){on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER,
-                                    jd_return_from_signal, UINT64_MAX};
+    action = (struct kernel_action){
+        on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER, RESTORER, {UINT32_MAX, UINT32_MAX}};
     return !SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 

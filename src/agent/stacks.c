@@ -1,13 +1,15 @@
 #include "agent/stacks.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "agent/registers.h"
 #include "writer/runtime.h"
 
-enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20, STACK_POINTER = 7, RED_ZONE = 128 };
+enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20 };
 
 /* From here to the top, the thread's stack has been read in one piece, and so is safe to read directly. */
 static THREAD_LOCAL uintptr_t proven_from;
@@ -30,7 +32,19 @@ EXPORT int mprotect(void *start, size_t size, int protection) {
 
 /* Not memcpy: a sanitizer's would object to the poisoned gaps in a stack. */
 static void copy_bytes(void *to, const void *from, size_t size) {
+#if defined(__x86_64__) || defined(__i386__)
     __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
+#else
+    /* Whole words will do, as a stack is aligned. Volatile keeps the compiler from making this a call to memcpy. */
+    for (size_t word = 0; word < size / sizeof(uintptr_t); word++)
+        ((uintptr_t *)to)[word] = ((const volatile uintptr_t *)from)[word];
+#endif
+}
+
+/* Has the kernel compare a word, and then wake and move nobody. */
+static bool is_readable(uintptr_t page) {
+    long result = SYSTEM_CALL(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0);
+    return !result || result == -EAGAIN;
 }
 
 /* A thread may be on a coroutine's stack or an alternate one, of unknown size. The kernel stops at the first page
@@ -41,9 +55,12 @@ static size_t copy_unproven(void *to, uintptr_t from, size_t size) {
     long copied = SYSTEM_CALL(SYS_process_vm_readv, jd_thread.slot->tid, &local, 1, &remote, 1, 0);
     if (copied >= 0 || copied == -EFAULT)
         return copied > 0 ? (size_t)copied : 0;
+    /* Emulators and some containers lack that call. */
     size_t page = (size_t)getpagesize();
-    size_t rest_of_page = page - from % page;
-    size = size < rest_of_page ? size : rest_of_page;
+    size_t readable = page - from % page;
+    while (readable < size && is_readable(from + readable))
+        readable += page;
+    size = size < readable ? size : readable;
     copy_bytes(to, (const void *)from, size);
     return size;
 }
@@ -71,43 +88,35 @@ static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t
 }
 
 void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks) {
-    static const uint8_t NUMBERS[] = {3, 6, STACK_POINTER, 12, 13, 14, 15};
-    uint64_t values[sizeof NUMBERS + 1];
-    __asm__ volatile("mov %%rbx, 0(%1)\n mov %%rbp, 8(%1)\n mov %%rsp, 16(%1)\n"
-                     "mov %%r12, 24(%1)\n mov %%r13, 32(%1)\n mov %%r14, 40(%1)\n mov %%r15, 48(%1)\n"
-                     "lea 0(%%rip), %%rax\n mov %%rax, 56(%1)"
-                     : "=m"(values)
-                     : "D"(values)
-                     : "rax");
-    struct jd_record_stack *record = open_with_stack(self, values[2], ticks);
+    uintptr_t values[sizeof OWN_NUMBERS + 1];
+    READ_OWN_REGISTERS(values);
+    struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], ticks);
     if (!record)
         return;
     record->head.word = kind;
     record->cpu_ns = 0;
-    record->pc = values[sizeof NUMBERS];
+    record->pc = values[sizeof OWN_NUMBERS];
     record->known = 0;
-    for (size_t index = 0; index < sizeof NUMBERS; index++) {
-        record->registers[NUMBERS[index]] = values[index];
-        record->known |= 1u << NUMBERS[index];
+    for (size_t index = 0; index < sizeof OWN_NUMBERS; index++) {
+        record->registers[OWN_NUMBERS[index]] = values[index];
+        record->known |= 1u << OWN_NUMBERS[index];
     }
     jd_lane_close(self, JD_LANE_STACKS);
 }
 
 void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks) {
-    static const uint8_t BY_DWARF_NUMBER[] = {REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-                                              REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-    const greg_t *registers = context->uc_mcontext.gregs;
     /* In an epilogue, the tables still point at registers that were saved just below the stack pointer. */
-    uintptr_t from = (uintptr_t)registers[REG_RSP];
-    if (from % (uintptr_t)getpagesize() >= RED_ZONE || is_proven(from - RED_ZONE))
+    uintptr_t from = INTERRUPTED(context, STACK_POINTER);
+    uintptr_t page = (uintptr_t)getpagesize();
+    if ((from - RED_ZONE) / page == from / page || is_proven(from - RED_ZONE))
         from -= RED_ZONE;
     struct jd_record_stack *record = open_with_stack(self, from, ticks);
     if (!record)
         return;
     record->cpu_ns = cpu_ns;
-    record->pc = (uint64_t)registers[REG_RIP];
-    record->known = (1u << sizeof BY_DWARF_NUMBER) - 1;
-    for (size_t number = 0; number < sizeof BY_DWARF_NUMBER; number++)
-        record->registers[number] = (uint64_t)registers[BY_DWARF_NUMBER[number]];
+    record->pc = INTERRUPTED_PC(context);
+    record->known = UINT32_MAX >> (32 - INTERRUPTED_COUNT);
+    for (size_t number = 0; number < INTERRUPTED_COUNT; number++)
+        record->registers[number] = INTERRUPTED(context, number);
     jd_lane_close(self, JD_LANE_STACKS);
 }

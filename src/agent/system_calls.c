@@ -37,13 +37,21 @@ static long call_next(long number, const long *words) {
     return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
 }
 
-static long futex(const long *words) {
+static bool is_futex(long number) {
+#ifdef SYS_futex_time64
+    if (number == SYS_futex_time64)
+        return true;
+#endif
+    return number == SYS_futex;
+}
+
+static long futex(long number, const long *words) {
     uintptr_t address = (uintptr_t)words[0];
     switch (words[1] & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
     case FUTEX_WAIT_BITSET:
     case FUTEX_LOCK_PI:
-        return WAIT_IN(JD_WAIT_FUTEX, address, call_next(SYS_futex, words),
+        return WAIT_IN(JD_WAIT_FUTEX, address, call_next(number, words),
                        TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
     case FUTEX_WAKE:
     case FUTEX_WAKE_BITSET:
@@ -51,9 +59,9 @@ static long futex(const long *words) {
     case FUTEX_CMP_REQUEUE:
     case FUTEX_UNLOCK_PI:
         jd_release(address);
-        return call_next(SYS_futex, words);
+        return call_next(number, words);
     default:
-        return call_next(SYS_futex, words);
+        return call_next(number, words);
     }
 }
 
@@ -70,8 +78,8 @@ EXPORT long syscall(long number, ...) {
     read_words(arguments, words, WORDS);
     va_end(arguments);
 
-    if (number == SYS_futex)
-        return futex(words);
+    if (is_futex(number))
+        return futex(number, words);
     /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
     if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
         jd_sampler_stop_all();
@@ -97,6 +105,11 @@ EXPORT int prctl(int option, ...) {
         jd_thread_was_named(pthread_self(), (const char *)words[1]);
     return result;
 }
+
+#if __TIMESIZE == 32
+/* The same function, by the name that programs with a 64-bit time_t call it. */
+EXPORT __typeof__(prctl) __prctl_time64 __attribute__((alias("prctl"), nothrow, leaf));
+#endif
 
 /* The whole segment counts against the limit on locked memory, and is by itself over the usual one. */
 EXPORT int mlockall(int flags) {

@@ -87,10 +87,9 @@ EXPORT int pthread_join(pthread_t thread, void **value) {
     return WAIT_IN(JD_WAIT_JOIN, thread, NEXT(pthread_join)(thread, value), 0);
 }
 
-EXPORT int pthread_timedjoin_np(pthread_t thread, void **value, const struct timespec *until) {
-    return WAIT_IN(JD_WAIT_JOIN, thread, NEXT(pthread_timedjoin_np)(thread, value, until),
-                   TIMED_OUT_IF(result == ETIMEDOUT));
-}
+WRAP_TIMED(int, pthread_timedjoin_np, __pthread_timedjoin_np64,
+           (pthread_t thread, void **value, const struct timespec *until),
+           WAIT_IN(JD_WAIT_JOIN, thread, next(thread, value, until), TIMED_OUT_IF(result == ETIMEDOUT)))
 
 EXPORT int thrd_join(thrd_t thread, int *value) {
     return WAIT_IN(JD_WAIT_JOIN, thread, NEXT(thrd_join)(thread, value), 0);

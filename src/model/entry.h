@@ -63,13 +63,14 @@ enum evidence {
 enum note_kind {
     NOTE_STATIC,           /* `text` was started, and is statically linked */
     NOTE_PRIVILEGED,       /* it is setuid or setgid, or has capabilities */
-    NOTE_FOREIGN,          /* it is for another architecture, or 32-bit */
+    NOTE_FOREIGN,          /* it is for another architecture */
     NOTE_AGENT_UNREADABLE, /* it would not have been able to read the agent */
     NOTE_SANDBOXED,        /* `text` installed a seccomp filter */
     NOTE_UNWATCHED,        /* `text` could not be looked at from outside */
     NOTE_NO_SAMPLES,       /* this kernel's CPU timers could cut calls short */
     NOTE_NEVER_CALLED,
-    NOTE_NO_AGENT, /* `text` had libjudder alone */
+    NOTE_NO_AGENT,      /* `text` had libjudder alone */
+    NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
     NOTE_KINDS,
 };
 

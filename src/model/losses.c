@@ -22,7 +22,9 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
 const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},
     [NOTE_PRIVILEGED] = {"privileged", " was not recorded: it gains privileges (setuid, setgid or capabilities)."},
-    [NOTE_FOREIGN] = {"foreign", " was not recorded: it is 32-bit, or for another architecture."},
+    [NOTE_FOREIGN] = {"foreign", " was not recorded: it is for another architecture."},
+    [NOTE_NO_I386_AGENT] = {"no_i386_agent",
+                            " was not recorded: it is 32-bit. Build judder with gcc-multilib installed."},
     [NOTE_AGENT_UNREADABLE] = {"agent_unreadable", " was not recorded: it could not have read judder's agent."},
     [NOTE_SANDBOXED] = {"sandboxed",
                         " installed a seccomp filter. From then on its frames were counted, but not explained."},

@@ -80,7 +80,7 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         "nm -D --undefined-only PROGRAM lists such functions. Give the name without its @version, and mangled if C++.",
         NULL};
     static const char *const NOT_LOADED[] = {
-        "judder's agent never got into the program. It cannot enter one that is statically linked, setuid or 32-bit.",
+        "judder's agent never got into the program. It cannot enter one that is statically linked or setuid.",
         "Run a dynamically linked build, or link libjudder and call jd_frame().", NULL};
     print(printer, WARNING,
           report->streams.count ? "No frames: there was a single present, and a frame lies between two."
@@ -88,7 +88,8 @@ void print_no_frames(const struct printer *printer, const struct report *report)
     end_line(printer);
     if (report->streams.count || report->is_log || !report->whole)
         return;
-    bool kept_out = !report->images || has_note(report, NOTE_STATIC) || has_note(report, NOTE_FOREIGN);
+    bool kept_out = !report->images || has_note(report, NOTE_STATIC) || has_note(report, NOTE_FOREIGN) ||
+                    has_note(report, NOTE_NO_I386_AGENT);
     const char *const *advice = has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
     for (const char *const *line = kept_out ? NOT_LOADED : advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);

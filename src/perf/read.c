@@ -24,7 +24,7 @@ static const uint64_t *take_kernel_frames(const uint64_t *words, struct perf_new
 }
 
 static bool take_user_stack(const uint64_t *words, struct perf_news *news) {
-    if (*words++ != PERF_SAMPLE_REGS_ABI_64)
+    if (*words++ == PERF_SAMPLE_REGS_ABI_NONE)
         return false;
     for (size_t index = 0; index < sizeof DWARF_NUMBERS; index++) {
         uint8_t number = DWARF_NUMBERS[index];

@@ -1,5 +1,6 @@
 #include "record/code_map.h"
 
+#include <elf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -62,6 +63,8 @@ static const struct binary *binary_for(struct code_library *library, const char 
 
 void code_map_refresh(struct code_map *map, struct code_library *library, const struct segment_view *view, uint32_t pid,
                       struct tick_clock *clock) {
+    uint32_t machine = SHARED_LOAD(view->memory->header.narrow_machine);
+    map->narrow_machine = machine == EM_386 || machine == EM_ARM ? (uint16_t)machine : 0;
     uint32_t changes = SHARED_LOAD(view->memory->header.module_changes);
     if (changes == map->changes)
         return;
@@ -141,8 +144,10 @@ static const struct binary *find_binary(void *context, uint64_t pc, uint64_t *bi
 const struct raw_stack *code_map_unwind(struct code_map *map, struct code_library *library,
                                         const struct stack_copy *copy, int64_t time_ns) {
     struct raw_stack *stack = library->scratch;
-    stack->depth = (uint32_t)unwind(library->unwinder, copy, find_binary, &(struct lookup){map, time_ns}, stack->frames,
-                                    MAX_FRAMES, &stack->whole);
+    struct stack_copy told = *copy;
+    told.narrow_machine = map->narrow_machine;
+    stack->depth = (uint32_t)unwind(library->unwinder, &told, find_binary, &(struct lookup){map, time_ns},
+                                    stack->frames, MAX_FRAMES, &stack->whole);
     return stack;
 }
 

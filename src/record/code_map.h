@@ -30,6 +30,7 @@ struct mapping {
 
 /* A zeroed one is empty. */
 struct code_map {
+    uint16_t narrow_machine; /* as in the segment's header */
     uint32_t changes;
     ARRAY(struct mapping) mappings; /* as in the segment's table */
     ARRAY(uint32_t) order;          /* their indices, those in use first */

@@ -33,6 +33,16 @@ static bool find_agent_folder(char *folder, struct error *error) {
     return true;
 }
 
+bool environment_has_i386_agent(void) {
+    char folder[FOLDER_BYTES];
+    char path[JD_SETTING_BYTES];
+    struct error ignored;
+    if (!find_agent_folder(folder, &ignored))
+        return false;
+    snprintf(path, sizeof path, "%s/i386/" AGENT_FILE, folder);
+    return !access(path, R_OK);
+}
+
 bool environment_prepare(struct session *session, struct error *error) {
     struct jd_settings *settings = &session->settings;
     char folder[FOLDER_BYTES];

@@ -108,6 +108,16 @@ static const struct {
 #ifdef SYS_newfstatat
     CALL(newfstatat, CALL, SECOND_PATH),
 #endif
+#ifdef SYS_futex_time64 /* 32-bit processors have second forms for large files and times */
+    CALL(futex_time64, FUTEX, NOTHING), CALL(ppoll_time64, POLL, NOTHING), CALL(pselect6_time64, POLL, NOTHING),
+    CALL(_newselect, POLL, NOTHING), CALL(clock_nanosleep_time64, SLEEP, NOTHING),
+    CALL(rt_sigtimedwait_time64, SLEEP, NOTHING), CALL(recvmmsg_time64, READ, DESCRIPTOR),
+    CALL(mq_timedreceive_time64, POLL, NOTHING), CALL(sendfile64, WRITE, DESCRIPTOR), CALL(fcntl64, CALL, DESCRIPTOR),
+    CALL(ftruncate64, CALL, DESCRIPTOR), CALL(fstatat64, CALL, SECOND_PATH), CALL(stat64, CALL, FIRST_PATH),
+#endif
+#ifdef SYS_recv
+    CALL(recv, READ, DESCRIPTOR), CALL(send, WRITE, DESCRIPTOR),
+#endif
 #ifdef SYS_poll /* the older calls, which newer architectures lack */
     CALL(poll, POLL, NOTHING), CALL(epoll_wait, POLL, NOTHING), CALL(pause, SLEEP, NOTHING), CALL(vfork, CHILD, NOTHING),
     CALL(open, CALL, FIRST_PATH), CALL(rename, CALL, FIRST_PATH), CALL(unlink, CALL, FIRST_PATH),

@@ -9,6 +9,8 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "record/environment.h"
+
 enum { MAX_EXAMINED = 4096 };
 
 static int check_program(const char *path) {
@@ -48,20 +50,32 @@ static bool gains_privileges(const char *path) {
                                   (getuid() && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
+/* A program header starts with its type, in either class. */
+static bool is_static(int fd, uint64_t table, size_t count, size_t entry_size) {
+    uint32_t type;
+    for (size_t index = 0; index < count; index++)
+        if (pread(fd, &type, sizeof type, (off_t)(table + index * entry_size)) != sizeof type || type == PT_INTERP)
+            return false;
+    return true;
+}
+
 /* Returns NOTE_KINDS if the file is no obstacle. */
 static enum note_kind examine_elf(int fd) {
     extern const ElfW(Ehdr) __ehdr_start;
-    ElfW(Ehdr) header;
-    if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0)
+    union {
+        ElfW(Ehdr) own;
+        Elf32_Ehdr narrow;
+    } header;
+    if (pread(fd, &header, sizeof header, 0) != sizeof header || memcmp(header.own.e_ident, ELFMAG, SELFMAG) != 0)
         return NOTE_KINDS;
-    if (header.e_ident[EI_CLASS] != __ehdr_start.e_ident[EI_CLASS] || header.e_machine != __ehdr_start.e_machine)
+    if (header.own.e_ident[EI_CLASS] == __ehdr_start.e_ident[EI_CLASS] &&
+        header.own.e_machine == __ehdr_start.e_machine)
+        return is_static(fd, header.own.e_phoff, header.own.e_phnum, header.own.e_phentsize) ? NOTE_STATIC : NOTE_KINDS;
+    if (header.narrow.e_machine != EM_386 || __ehdr_start.e_machine != EM_X86_64)
         return NOTE_FOREIGN;
-    ElfW(Phdr) part;
-    for (size_t index = 0; index < header.e_phnum; index++)
-        if (pread(fd, &part, sizeof part, (off_t)(header.e_phoff + index * sizeof part)) != sizeof part ||
-            part.p_type == PT_INTERP)
-            return NOTE_KINDS;
-    return NOTE_STATIC;
+    if (is_static(fd, header.narrow.e_phoff, header.narrow.e_phnum, header.narrow.e_phentsize))
+        return NOTE_STATIC;
+    return environment_has_i386_agent() ? NOTE_KINDS : NOTE_NO_I386_AGENT;
 }
 
 void examine_program(struct workbench *bench, const char *name) {

@@ -4,10 +4,12 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "record/i386_calls.h"
 #include "record/peers.h"
 #include "record/proc.h"
 #include "record/runtime_frames.h"
 #include "record/streams.h"
+#include "symbols/machine.h"
 
 static const int64_t LOOK_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SLOWEST_LOOK_NS = 100 * MILLISECOND;
@@ -19,7 +21,7 @@ static const int64_t FIRST_DUE_NS = 20 * MILLISECOND;
 static const int64_t SIDE_STREAM_NS = 2 * SECOND;
 static const int64_t LONGEST_SIGHTING_NS = 200 * MILLISECOND;
 
-enum { FEWEST_PRESENTS_TO_STALL = 3, STACK_POINTER = 7, MUTEX_WITH_WAITERS = 2, MOST_MUTEX_USERS = JD_MAX_SLOTS };
+enum { FEWEST_PRESENTS_TO_STALL = 3, MUTEX_WITH_WAITERS = 2, MOST_MUTEX_USERS = JD_MAX_SLOTS };
 
 struct look {
     struct live_image *image;
@@ -60,15 +62,19 @@ static bool read_state(const struct look *look, size_t index, const struct occup
         slot->watch_fd = proc_open_thread(look->image->pid, occupant->tid);
         slot->watched_thread = occupant->thread;
     }
-    return slot->watch_fd >= 0 && proc_thread_state(slot->watch_fd, state);
+    if (slot->watch_fd < 0 || !proc_thread_state(slot->watch_fd, state))
+        return false;
+    if (look->image->code.narrow_machine == EM_386)
+        i386_translate_call(look->image->pid, state);
+    return true;
 }
 
 static const struct raw_stack *stack_of_blocked(const struct look *look, size_t index, const struct occupant *occupant,
                                                 const struct thread_state *state) {
     uint8_t bytes[JD_STACK_MAX_BYTES];
     uint64_t depth = occupant->stack_top - state->sp;
-    struct stack_copy copy = {.pc = state->pc, .known = 1u << STACK_POINTER, .address = state->sp, .bytes = bytes};
-    copy.registers[STACK_POINTER] = state->sp;
+    struct stack_copy copy = {.pc = state->pc, .known = 1u << REGISTER_SP, .address = state->sp, .bytes = bytes};
+    copy.registers[REGISTER_SP] = state->sp;
     copy.size = proc_read_memory(look->image->pid, state->sp, bytes,
                                  depth && depth < sizeof bytes ? (size_t)depth : sizeof bytes);
     return stack_from_outside(look->image, look->bench, index, &copy, look->time_ns);
@@ -81,11 +87,12 @@ static uint32_t holder_of(const struct look *look, uint32_t waiter, enum jd_wait
     if (wait != JD_WAIT_JOIN && ((wait != JD_WAIT_MUTEX && wait != JD_WAIT_RWLOCK && wait != JD_WAIT_FUTEX) ||
                                  proc_read_memory(look->image->pid, object, words, sizeof words) < 16))
         return 0;
-    uint64_t handle = wait == JD_WAIT_JOIN ? object : words[2] | (uint64_t)words[3] << 32;
+    bool narrow = look->image->code.narrow_machine;
+    uint64_t handle = wait == JD_WAIT_JOIN ? object : words[2] | (narrow ? 0 : (uint64_t)words[3] << 32);
     /* A bare futex may be anything, and in a container any small number is some thread's id. */
     bool is_held_mutex =
-        wait == JD_WAIT_FUTEX ? words[0] == MUTEX_WITH_WAITERS && words[3] <= MOST_MUTEX_USERS : words[0];
-    uint32_t tid = wait == JD_WAIT_RWLOCK ? words[6] : is_held_mutex ? words[2] : 0;
+        wait == JD_WAIT_FUTEX ? words[0] == MUTEX_WITH_WAITERS && words[narrow ? 4 : 3] <= MOST_MUTEX_USERS : words[0];
+    uint32_t tid = wait == JD_WAIT_RWLOCK ? words[narrow ? 7 : 6] : is_held_mutex ? words[2] : 0;
     for (size_t index = 0; index < look->image->slots.count; index++) {
         struct occupant other = occupant_of(look->image, index);
         bool has_handle = handle && other.handle == handle && (other.thread != waiter || wait != JD_WAIT_FUTEX);

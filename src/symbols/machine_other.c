@@ -1,4 +1,4 @@
-/* On any other processor the unwinder gives the first frame alone, and these only let it link. */
+/* A 32-bit recorder has no use for the 64-bit unwinder, and these only let it link. */
 #include "symbols/machine.h"
 
 #if MACHINE == EM_NONE

@@ -18,15 +18,19 @@ struct module {
     bool tried_eh_frame, tried_debug_frame;
 };
 
+static bool is_understood(const GElf_Ehdr *header) {
+    if (header->e_ident[EI_CLASS] == ELFCLASS64)
+        return header->e_machine == MACHINE;
+    return header->e_machine == EM_386 || header->e_machine == EM_ARM;
+}
+
 static struct module *module_of(struct rules *rules, const struct binary *binary) {
     struct module *module = map_get_pointer(&rules->modules, (uintptr_t)binary);
     if (module)
         return module;
     module = allocate(sizeof *module);
     map_put_pointer(&rules->modules, (uintptr_t)binary, module);
-    const GElf_Ehdr *header = &module->file.header;
-    if (elf_file_open(&module->file, binary) &&
-        (header->e_machine != MACHINE || header->e_ident[EI_CLASS] != ELFCLASS64))
+    if (elf_file_open(&module->file, binary) && !is_understood(&module->file.header))
         elf_file_close(&module->file);
     return module;
 }
@@ -53,6 +57,11 @@ static Dwarf_Frame *find_frame(struct module *module, uint64_t address) {
     }
     Dwarf_CFI *cfi = module->debug_frame ? dwarf_getcfi(module->debug_frame) : NULL;
     return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
+}
+
+Dwarf_Frame *rules_frame(struct rules *rules, const struct binary *binary, uint64_t address) {
+    struct module *module = module_of(rules, binary);
+    return module->file.elf ? find_frame(module, address) : NULL;
 }
 
 /* Fails unless the register is untouched or saved near the CFA. "Undefined" counts as untouched, because libdw also

@@ -45,6 +45,9 @@ void rules_free(struct rules *rules);
 /* The result lasts until the next call of any function here. */
 const struct rule *rules_find(struct rules *rules, const struct binary *binary, uint64_t address);
 
+/* The same in libdw's own form, not cached, for the caller to free. Null where no tables cover the address. */
+Dwarf_Frame *rules_frame(struct rules *rules, const struct binary *binary, uint64_t address);
+
 /* Judges whether a call could return to `address`. */
 enum return_site rules_return_site(struct rules *rules, const struct binary *binary, uint64_t address);
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "symbols/cursor.h"
+#include "symbols/narrow.h"
 #include "symbols/scan.h"
 
 struct unwinder {
@@ -23,6 +24,8 @@ void unwinder_free(struct unwinder *unwinder) {
 size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
               struct code_address *frames, size_t capacity, bool *whole) {
     struct walk walk = {&unwinder->rules, stack, find, context};
+    if (stack->narrow_machine)
+        return narrow_unwind(&walk, frames, capacity, whole);
     struct cursor cursor;
     cursor_start(&walk, &cursor);
 

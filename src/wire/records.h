@@ -156,7 +156,7 @@ struct jd_record_stack {
     struct jd_record head;
     uint64_t cpu_ns; /* in a CPU sample, the thread's CPU time since the one before */
     uint64_t pc;
-    uint64_t registers[JD_STACK_REGISTERS]; /* by DWARF number */
+    uint64_t registers[JD_STACK_REGISTERS]; /* by DWARF number; on 32-bit x86, that of the 64-bit form */
     uint32_t known;                         /* a bit for each register */
     uint32_t size;                          /* of the copy; a jd_runtime_frames may follow it */
     uint64_t address;                       /* of the copy */

@@ -144,7 +144,7 @@ struct jd_header {
     uint32_t magic; /* stored last */
     uint32_t version;
     uint32_t size;
-    uint32_t pointer_size;
+    uint32_t narrow_machine; /* EM_386 or EM_ARM in a 32-bit program, else 0 */
     uint32_t pid;
     uint32_t clock; /* an enum jd_clock: what ticks are */
     uint32_t flags;

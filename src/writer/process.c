@@ -1,5 +1,6 @@
 #include "writer/process.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -19,6 +20,14 @@
 #include "writer/thread.h"
 
 enum { FOLDER_BYTES = 128, PATH_BYTES = FOLDER_BYTES + 48 };
+
+#if defined(__i386__)
+enum { NARROW_MACHINE = EM_386 };
+#elif defined(__arm__)
+enum { NARROW_MACHINE = EM_ARM };
+#else
+enum { NARROW_MACHINE = 0 };
+#endif
 
 static uint32_t never_started = JD_OFF;
 static char folder[FOLDER_BYTES]; /* empty with no session */
@@ -121,7 +130,7 @@ static void publish(void) {
     struct jd_header *header = &jd_process.segment->header;
     header->version = JD_WIRE_VERSION;
     header->size = jd_process.size;
-    header->pointer_size = sizeof(void *);
+    header->narrow_machine = NARROW_MACHINE;
     header->pid = jd_process.pid;
     header->clock = jd_process.settings.clock;
     header->flags = jd_process.hooks ? JD_HAS_AGENT : 0;

@@ -12,11 +12,16 @@
 
 static bool forbidden;
 
+#ifdef __i386__
+/* A call takes every register, the frame pointer too, so it is a function of its own, in system_i386.S. */
+long jd_enter_kernel(long number, long a, long b, long c, long d, long e, long f) __attribute__((visibility("hidden")));
+#endif
+
 long jd_system_call(long number, long a, long b, long c, long d, long e, long f) {
     if (LOAD(forbidden))
         return -EPERM;
-#ifdef __x86_64__
-    /* Not through syscall(), whose wrapper in the agent would take these for the program's own calls. */
+        /* Not through syscall(), whose wrapper in the agent would take these for the program's own calls. */
+#if defined(__x86_64__)
     register long fourth __asm__("r10") = d;
     register long fifth __asm__("r8") = e;
     register long sixth __asm__("r9") = f;
@@ -25,7 +30,23 @@ long jd_system_call(long number, long a, long b, long c, long d, long e, long f)
                      : "D"(a), "S"(b), "d"(c), "r"(fourth), "r"(fifth), "r"(sixth)
                      : "rcx", "r11", "memory");
     return number;
-#else
+#elif defined(__i386__)
+    return jd_enter_kernel(number, a, b, c, d, e, f);
+#elif defined(__aarch64__)
+    register long x0 __asm__("x0") = a, x1 __asm__("x1") = b, x2 __asm__("x2") = c;
+    register long x3 __asm__("x3") = d, x4 __asm__("x4") = e, x5 __asm__("x5") = f, x8 __asm__("x8") = number;
+    __asm__ volatile("svc #0" : "+r"(x0) : "r"(x1), "r"(x2), "r"(x3), "r"(x4), "r"(x5), "r"(x8) : "memory");
+    return x0;
+#elif defined(__arm__)
+    /* The number goes in r7, which the compiler may keep for Thumb's frame pointer. */
+    register long r0 __asm__("r0") = a, r1 __asm__("r1") = b, r2 __asm__("r2") = c;
+    register long r3 __asm__("r3") = d, r4 __asm__("r4") = e, r5 __asm__("r5") = f, r6 __asm__("r6") = number;
+    __asm__ volatile("mov ip, r7\n mov r7, r6\n svc #0\n mov r7, ip"
+                     : "+r"(r0)
+                     : "r"(r1), "r"(r2), "r"(r3), "r"(r4), "r"(r5), "r"(r6)
+                     : "ip", "memory");
+    return r0;
+#else /* where there is no agent */
     int saved = errno;
     long result = syscall(number, a, b, c, d, e, f);
     if (result == -1)

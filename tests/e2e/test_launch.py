@@ -198,7 +198,15 @@ def test_setuid_child(work):
 
 
 @pytest.mark.skipif(not os.path.exists("/lib/ld-linux.so.2"), reason="there is no 32-bit loader")
-def test_32_bit_child(work):
+def test_32_bit_child_with_no_agent_for_it(work):
+    work = installed_at(work, "copy")
+    agents = work.prefix / "lib" / "judder"
+    if (agents / "i386").exists():  # then make the tree as it is where there is no 32-bit compiler
+        shutil.rmtree(agents / "i386")
+        empty = agents / "lib" / "i386-linux-gnu" / "libjudder-agent.so"
+        for link in (empty, agents / "lib32" / empty.name):
+            link.unlink()
+            work.run("gcc", "-m32", "-shared", "-nostdlib", "-x", "c", "/dev/null", "-o", link)
     program = work.build("harm/exit32.S", "-m32", "-nostdlib", "-pie")
     if work.run("sh", "-c", program, status=None).returncode != 7:
         pytest.skip("this kernel runs no 32-bit programs")

@@ -1,5 +1,7 @@
 # Libraries for the tests to load: mostly one source, compiled and packaged in each way that the code must understand.
-enable_language(CXX)
+if(NOT CMAKE_CROSSCOMPILING)
+    enable_language(CXX)
+endif()
 find_program(CLANG_PROGRAM clang)
 find_program(DWZ_PROGRAM dwz)
 find_program(GOLD_PROGRAM ld.gold)
@@ -38,13 +40,15 @@ symbols_fixture(debug_frame ${CMAKE_C_COMPILER} chain.c FLAGS -fomit-frame-point
 symbols_fixture(stripped ${CMAKE_C_COMPILER} chain.c FLAGS -s)
 symbols_fixture(compressed ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-5 -gz)
 symbols_fixture(dwarf4 ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-4)
-symbols_fixture(scopes ${CMAKE_CXX_COMPILER} scopes.cpp)
 symbols_split_fixture(split)
 symbols_split_fixture(split_no_id -Wl,--build-id=none)
 
 # The tests pass over these where they are missing.
 if(CLANG_PROGRAM AND NOT CMAKE_CROSSCOMPILING)
     symbols_fixture(clang ${CLANG_PROGRAM} chain.c FLAGS -gdwarf-5 -fno-omit-frame-pointer)
+endif()
+if(CMAKE_CXX_COMPILER)
+    symbols_fixture(scopes ${CMAKE_CXX_COMPILER} scopes.cpp)
 endif()
 if(GOLD_PROGRAM)
     symbols_fixture(gold ${CMAKE_C_COMPILER} chain.c FLAGS -fuse-ld=gold)

@@ -1,6 +1,6 @@
 #include "agent/forward.h"
 
-#if defined(__x86_64__)
+#ifdef __x86_64__
 #include <cet.h>
 
     .text
@@ -57,8 +57,6 @@ forward:
     jmp *%r11
     .cfi_endproc
     .size dlsym, . - dlsym
-#else
-#error "the agent is written for x86-64"
 #endif
 
     .section .note.GNU-stack, "", %progbits
