@@ -4,7 +4,7 @@ local function flood_fill(size)
     local distance, queue, head = { [0] = 0 }, { 0 }, 1
     while queue[head] do
         local cell = queue[head]
-        for _, neighbour in ipairs { cell + 1, cell + size } do
+        for neighbour = cell + 1, cell + size, size - 1 do
             if neighbour < size * size and not distance[neighbour] then
                 distance[neighbour] = distance[cell] + 1
                 queue[#queue + 1] = neighbour
@@ -15,9 +15,9 @@ local function flood_fill(size)
     return distance
 end
 
-local function patrol()
+function patrol()
     for step = 1, math.huge do
-        flood_fill(step == 60 and 220 or 8)
+        flood_fill(step == 60 and 600 or 8)
         coroutine.yield()
     end
 end

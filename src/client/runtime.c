@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "client/link.h"
+#include "client/calls.h"
 
 enum { FIRST_CAPACITY = 8, LARGEST_CAPACITY = 1 << 16 };
 
@@ -100,7 +100,13 @@ static struct jd_shadow_frame *innermost(void) {
     return stack && stack->depth - 1 < stack->capacity ? &frames_of(stack)[stack->depth - 1] : NULL;
 }
 
+static inline void count_call(uint32_t function) {
+    if (function)
+        jd_count_call(JD_CALL_SITE | function);
+}
+
 static void enter(uint32_t function, const void *anchor) {
+    count_call(function);
     struct jd_coroutine *coroutine = LIKELY(running) ? running : begin_thread();
     if (!coroutine)
         return;
@@ -146,6 +152,7 @@ __attribute__((noinline)) void jd_runtime_tail_call(uint32_t function) {
         enter(function, __builtin_dwarf_cfa());
         return;
     }
+    count_call(function);
     struct jd_shadow_frame *frame = innermost();
     if (frame) {
         STORE(frame->line, 0);
