@@ -5,6 +5,7 @@
 #include "cli/output_file.h"
 #include "cli/output_names.h"
 #include "output/frame_log.h"
+#include "output/perfetto.h"
 #include "output/printer.h"
 
 struct export {
@@ -42,7 +43,22 @@ static bool write_frame_log(struct export *export) {
     return was_read;
 }
 
+static bool write_perfetto(struct export *export) {
+    struct perfetto *trace = perfetto_begin(export->out, &export->options);
+    struct analysis *analysis = analyse_file(export->path, export->options);
+    bool was_read = analysis;
+    if (was_read) {
+        const struct report *report = analysis_finish(analysis);
+        remark_on_dropped_frames(report);
+        perfetto_end(trace, report);
+        analysis_free(analysis);
+    }
+    perfetto_free(trace);
+    return was_read;
+}
+
 static const struct format FORMATS[] = {
+    {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, write_perfetto},
     {"csv", {".csv"}, true, write_frame_log},
 };
 
@@ -90,7 +106,7 @@ static int run(int count, char **words) {
     const char *format_name = NULL;
     const char *output = "-";
     const struct flag flags[] = {
-        {"format", 'f', VALUE_TEXT, &format_name, "FORMAT", .help = "csv; else told by the name of OUT"},
+        {"format", 'f', VALUE_TEXT, &format_name, "FORMAT", .help = "perfetto or csv; else told by the name of OUT"},
         {"output", 'o', VALUE_TEXT, &output, "OUT", .help = "write to this file, instead of standard output"},
         INPUT_FLAGS(export.options),
         {0},
@@ -112,4 +128,4 @@ static int run(int count, char **words) {
 
 const struct command EXPORT_COMMAND = {"export", "Write a recording in another tool's format",
                                        "[OPTION...] [FILE]\nWith no FILE, reads the newest recording.",
-                                       "judder export --format csv -o frames.csv", run};
+                                       "judder export --format perfetto -o game.pftrace", run};

@@ -1,5 +1,6 @@
 #include "output/sentence.h"
 
+#include "base/memory.h"
 #include "model/declared.h"
 
 enum { BRIEF_FRAMES = 3, MOST_WAITS_TOLD = 2 };
@@ -295,4 +296,16 @@ const char *missing_advice(enum missing missing) {
         [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
     };
     return ADVICE[missing];
+}
+
+char *cause_sentence(const struct cause *cause) {
+    char *text = NULL;
+    size_t size = 0;
+    struct printer printer = {open_memstream(&text, &size), false};
+    if (!printer.out)
+        out_of_memory();
+    print_cause(&printer, cause);
+    if (fclose(printer.out))
+        out_of_memory();
+    return text;
 }

@@ -9,6 +9,9 @@ void print_actor(const struct printer *printer, const struct actor *actor);
 /* "game waited on a mutex for loader, which ran inflate < decode_texture (texture.c:88)" */
 void print_cause(const struct printer *printer, const struct cause *cause);
 
+/* The same as plain text, which the caller frees. */
+char *cause_sentence(const struct cause *cause);
+
 /* What evidence an unknown cause lacked and how to get it; null for any other. */
 const char *missing_advice(enum missing missing);
 
