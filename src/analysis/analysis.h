@@ -33,8 +33,13 @@ struct analysis_options {
     /* Called with each verdict in that range, in each stream's order. `stream` stays where it is. */
     void (*on_frame)(void *context, const struct stream_report *stream, const struct frame *frame);
 
-    /* Called later with each hitch in that range, and each on-time frame of a recording. Not with `summary_only`. */
+    /* Called later with each hitch in that range, and each frame of a recording that is on time or asked for. Not with
+     * `summary_only`. */
     void (*on_settled)(void *context, const struct settled_frame *settled);
+
+    /* Called as each hitch of a recording is explained, with `summary_only` too. The two last only for the call. */
+    void (*on_cause)(void *context, const struct stream_report *stream, const struct hitch *hitch,
+                     const struct cause *cause);
 
     /* Called when a stall has been dumped, and again when it ends. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);

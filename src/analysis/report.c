@@ -29,3 +29,15 @@ const char *report_fact(const struct report *report, const char *key) {
             return fact->value;
     return NULL;
 }
+
+const struct stream_report *report_leading_stream(const struct report *report) {
+    const struct stream_report *leader = NULL;
+    ARRAY_EACH (each, report->streams) {
+        const struct stream_report *stream = *each;
+        if (stream->totals.frames &&
+            (!leader || (leader->ended && !stream->ended) ||
+             (leader->ended == stream->ended && stream->totals.frames > leader->totals.frames)))
+            leader = stream;
+    }
+    return leader;
+}

@@ -121,6 +121,9 @@ static inline bool rate_change_is_known(const struct rate_change *change) {
     return change->from_hz > 0 || change->to_hz > 0;
 }
 
+/* The one with most frames, of those that are still open if any is. Null before the first. */
+const struct stream_report *report_leading_stream(const struct report *report);
+
 /* Null if the program did not say. */
 const char *report_fact(const struct report *report, const char *key);
 

@@ -87,6 +87,8 @@ static void report_frame(struct stream *stream, const struct pending_frame *pend
         detail.has_detail = found->cause.missing != MISSING_DETAIL;
         if (is_hitch)
             hitch.group = groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
+        if (is_hitch && analysis->options.on_cause)
+            analysis->options.on_cause(analysis->options.context, stream->report, &hitch, &found->cause);
         if (analysis->options.summary_only)
             return;
         hitch.cause = is_hitch ? arena_copy(&analysis->results, &found->cause, sizeof found->cause) : NULL;
@@ -132,7 +134,7 @@ static void settle_stream(struct stream *stream, size_t count) {
         sum_if_asked(stream, &stream->pending.items[index]);
         if (is_reported(stream, &stream->pending.items[index].hitch))
             report_frame(stream, &stream->pending.items[index]);
-        if (stream->pending.items[index].hitch.class == FRAME_ON_TIME)
+        if (stream->pending.items[index].hitch.class < FRAME_LATE)
             tell_settled(stream, &stream->pending.items[index], &stream->pending.items[index].hitch);
     }
     ARRAY_REMOVE(stream->pending, 0, count);

@@ -61,7 +61,8 @@ static void write_hitch(struct packets *packets, const struct stream_report *str
     uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " hitches");
     const struct cause *cause = hitch->cause;
     char *sentence = cause ? cause_sentence(cause) : NULL;
-    event_open(packets, track, SLICE_BEGIN, hitch->start_ns, "hitch", cause ? sentence : frame_class_name(hitch->class));
+    event_open(packets, track, SLICE_BEGIN, hitch->start_ns, "hitch",
+               cause ? sentence : frame_class_name(hitch->class));
     free(sentence);
     event_add_number(packets, "frame", (int64_t)hitch->number);
     event_add_text(packets, "class", frame_class_name(hitch->class));
@@ -141,6 +142,7 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options) {
     struct perfetto *trace = allocate(sizeof *trace);
     trace->packets.out = out;
     options->keeps_traces = true;
+    options->path = (struct path_request){{1, UINT64_MAX}, CHOOSE_ALL};
     options->on_entry = take_entry;
     options->on_frame = take_frame;
     options->on_settled = take_settled;

@@ -25,19 +25,6 @@ static json_t *histograms_json(const struct tally *tally) {
     return all;
 }
 
-/* The one with most frames, of those that are still open if any is. Null before the first. */
-static const struct stream_report *leading_stream(const struct report *report) {
-    const struct stream_report *leader = NULL;
-    ARRAY_EACH (each, report->streams) {
-        const struct stream_report *stream = *each;
-        if (stream->totals.frames &&
-            (!leader || (leader->ended && !stream->ended) ||
-             (leader->ended == stream->ended && stream->totals.frames > leader->totals.frames)))
-            leader = stream;
-    }
-    return leader;
-}
-
 /* Readers subtract every member, so each is a number or an object of numbers. */
 static json_t *stats_totals_json(const struct report *report) {
     const struct totals *totals = &report->tally.totals;
@@ -53,7 +40,7 @@ static json_t *stats_totals_json(const struct report *report) {
 }
 
 json_t *stats_json(const struct report *report, const struct stats_heading *heading) {
-    const struct stream_report *leader = leading_stream(report);
+    const struct stream_report *leader = report_leading_stream(report);
     json_t *info = facts_json(report);
     json_t *gil = json_object_get(info, GIL_FACT);
     json_t *object = json_pack(

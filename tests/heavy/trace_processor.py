@@ -69,7 +69,14 @@ def query(trace, **statements):
     calls = [(APPEND, nested(101, trace.read_bytes())), (FINALIZE, b"")]
     calls += [(QUERY, nested(103, nested(1, sql.encode()))) for sql in statements.values()]
     requests = b"".join(nested(1, b"\x10" + varint(method) + arguments) for method, arguments in calls)
-    command = ["node", pathlib.Path(__file__).with_suffix(".cjs"), ui_folder()]
+    # Compiling all of it well would take far longer than these queries do.
+    command = [
+        "node",
+        "--wasm-lazy-compilation",
+        "--no-wasm-tier-up",
+        pathlib.Path(__file__).with_suffix(".cjs"),
+        ui_folder(),
+    ]
     done = subprocess.run(command, input=requests, capture_output=True, timeout=300, check=False)
     assert done.returncode == 0, done.stderr.decode()[-2000:]
     tables = []
