@@ -38,18 +38,20 @@ class Workspace:
         self.prefix = prefix
         self.folder = folder
         self.executable = prefix / "bin" / "judder"
+        self.library_folder = prefix / "lib"
+        self.compiler = "gcc"
 
     def package_flags(self, package):
-        environment = {**os.environ, "PKG_CONFIG_PATH": str(self.prefix / "lib" / "pkgconfig")}
+        environment = {**os.environ, "PKG_CONFIG_PATH": str(self.library_folder / "pkgconfig")}
         flags = subprocess.check_output(["pkg-config", "--cflags", "--libs", package], env=environment, text=True)
-        return [*flags.split(), f"-Wl,-rpath,{self.prefix / 'lib'}"]
+        return [*flags.split(), f"-Wl,-rpath,{self.library_folder}"]
 
     def build(self, source, *flags, packages=(), name=None):
         """Compiles a file of tests/programs as games are shipped: optimised, with no frame pointers."""
         source = PROGRAMS / source
         program = self.folder / (name or source.stem)
         linked = [flag for package in packages for flag in self.package_flags(package)]
-        compiler = "g++" if source.suffix == ".cpp" else "gcc"
+        compiler = "g++" if source.suffix == ".cpp" else self.compiler
         options = ["-O2", "-g", "-fomit-frame-pointer", "-Wall", "-Wextra", "-Werror", "-D_GNU_SOURCE", "-pthread"]
         subprocess.run([compiler, *options, source, "-o", program, *flags, *linked], check=True)
         return program

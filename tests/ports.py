@@ -1,0 +1,101 @@
+"""Runs the ordinary tests on programs for other processors: 32-bit x86 as it is, and ARM under qemu-user."""
+
+import dataclasses
+import os
+import pathlib
+import shutil
+import subprocess
+
+from harness import PROGRAMS, ROOT, Workspace
+
+AGENT = "libjudder-agent.so"
+JOBS = os.environ.get("JOBS", str(os.cpu_count()))
+
+
+@dataclasses.dataclass(frozen=True)
+class Port:
+    triple: str
+    emulator: str | None = None
+    debian: str | None = None
+    flags: tuple[str, ...] = ()  # for the programs
+    page_bytes: int | None = None
+
+
+TIME64 = ("-D_TIME_BITS=64", "-D_FILE_OFFSET_BITS=64")
+I386 = Port("i686-linux-gnu")
+AARCH64 = Port("aarch64-linux-gnu", "qemu-aarch64", "arm64")
+ARM = Port("arm-linux-gnueabihf", "qemu-arm", "armhf")
+PORTS = {
+    "i386": I386,
+    "i386-time64": dataclasses.replace(I386, flags=TIME64),
+    "aarch64": AARCH64,
+    "aarch64-16k": dataclasses.replace(AARCH64, page_bytes=16384),
+    "aarch64-64k": dataclasses.replace(AARCH64, page_bytes=65536),
+    "arm": ARM,
+    "arm-time64": dataclasses.replace(ARM, flags=(*TIME64, "-marm")),
+}
+
+
+def quietly(*command, **options):
+    done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def cross_build(port, name, *options):
+    """Builds beside the tests' own build, so that a second run has little to do. Returns the folder."""
+    folder = ROOT / os.environ.get("JUDDER_BUILD", "build") / f"{name}-{port.debian}"
+    toolchain = [f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/cross.cmake", f"-DJUDDER_CROSS={port.triple}"]
+    quietly("cmake", "-S", ROOT, "-B", folder, *toolchain, "-DJUDDER_WERROR=ON", *options)
+    quietly("cmake", "--build", folder, "-j", JOBS)
+    return folder
+
+
+def spare_the_emulator(prefix):
+    """qemu is a program of this machine, and would load this machine's agent. It gets an empty library."""
+    empty = prefix / "lib" / "judder" / "lib" / "x86_64-linux-gnu" / AGENT
+    empty.parent.mkdir(exist_ok=True)
+    empty.unlink(missing_ok=True)
+    quietly("gcc", "-shared", "-nostdlib", "-x", "c", "/dev/null", "-o", empty)
+
+
+def with_own_recorder(port, prefix, into):
+    """Installs the port's agent and library, under this machine's recorder."""
+    build = cross_build(port, "agent", "-DJUDDER_TOOL=OFF", "-DJUDDER_AGENT=ON")
+    quietly("cmake", "--install", build, "--prefix", into)
+    shutil.copytree(prefix / "bin", into / "bin")
+    spare_the_emulator(into)
+
+
+class PortWorkspace(Workspace):
+    """Compiles for the port, and starts whatever is for it under its emulator."""
+
+    def __init__(self, port, prefix, folder, root=None):
+        super().__init__(prefix, folder)
+        self.port = port
+        self.compiler = f"{port.triple}-gcc"
+        self.library_folder = prefix / ("lib" if port.emulator else "lib32")
+        self.root = root or f"/usr/{port.triple}"
+
+    def build(self, source, *flags, packages=(), name=None):
+        if "sdl2" in packages:
+            self.build("ports/sdl.c", "-shared", "-fPIC", name="libSDL2.so")
+            flags = [*flags, f"-I{PROGRAMS}/ports", f"-L{self.folder}", "-lSDL2", f"-Wl,-rpath,{self.folder}"]
+        others = [package for package in packages if package != "sdl2"]
+        return super().build(source, *flags, *self.port.flags, packages=others, name=name)
+
+    def is_emulated(self, word):
+        if not self.port.emulator or not isinstance(word, pathlib.Path) or not os.access(word, os.X_OK):
+            return False
+        if word.suffix == ".so" or not word.is_file():
+            return False
+        with word.open("rb") as file:
+            header = file.read(20)
+        return header.startswith(b"\x7fELF") and header[18] in (40, 183)  # EM_ARM, EM_AARCH64
+
+    def start(self, *command, env=None, **options):
+        emulator = [self.port.emulator, "-L", self.root, *(["-p", self.port.page_bytes] * bool(self.port.page_bytes))]
+        words = [part for word in command for part in ([*emulator, word] if self.is_emulated(word) else [word])]
+        # An emulated cycle counter is not the recorder's.
+        clock = {"JUDDER_CLOCK": "monotonic"} if self.port.emulator else {}
+        return super().start(*words, env={**(env or {}), **clock}, **options)
