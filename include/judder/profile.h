@@ -3,10 +3,11 @@
  * A process has one profile, which covers all of its threads. A child of fork inherits whether it runs, and none of its
  * results.
  */
+#include <judder.h>
+
 #ifndef JUDDER_PROFILE_H
 #define JUDDER_PROFILE_H
 
-#include <judder.h>
 #include <stdio.h>
 
 #ifdef __cplusplus
@@ -30,6 +31,8 @@ JD_API int jd_profile_is_active(void);
 /* Asks for this many samples in a second of each thread's CPU time, from 1 to 10,000, or gives -EINVAL. The kernel may
  * give fewer, and times are right all the same. */
 JD_API int jd_profile_set_rate(uint32_t hz);
+
+/* The rate in force, or 0 where no samples can be taken. */
 JD_API uint32_t jd_profile_rate(void);
 
 /* Counts one call of a function that the compiler does not see, such as an interpreter's. The site gives its name, file

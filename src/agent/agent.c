@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "agent/modules.h"
-#include "agent/sampler.h"
 #include "agent/waits.h"
 #include "writer/core.h"
+#include "writer/sampler.h"
 
 static void thread_ending(struct jd_thread *self) {
     jd_sampler_stop_thread(self);

@@ -5,7 +5,6 @@
 #include "writer/lane.h"
 
 #define EXPORT __attribute__((visibility("default")))
-#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 
 /* The function that the program would have called with no agent. Works before the agent has started. */
 #define NEXT(name)                                              \

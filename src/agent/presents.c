@@ -1,7 +1,7 @@
 #include "agent/presents.h"
 
-#include "agent/sampler.h"
 #include "writer/core.h"
+#include "writer/sampler.h"
 #include "writer/sites.h"
 
 /* The outermost call into the driver. A depth count would stay wrong for ever after a longjmp or an exception, so

@@ -7,9 +7,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "agent/sampler.h"
 #include "agent/threads.h"
 #include "agent/waits.h"
+#include "writer/sampler.h"
 
 enum { WORDS = 6 };
 

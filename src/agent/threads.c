@@ -5,8 +5,8 @@
 #include <pthread.h>
 #include <threads.h>
 
-#include "agent/sampler.h"
 #include "agent/waits.h"
+#include "writer/sampler.h"
 
 enum { LAUNCHES = 512, ROOM_ABOVE_FIRST_FRAME = 1024 };
 

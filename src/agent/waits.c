@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "agent/descriptors.h"
-#include "agent/stacks.h"
+#include "writer/stacks.h"
 
 enum { TEXT_BYTES = 256, STACK_EVERY_MS = 2 };
 

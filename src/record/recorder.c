@@ -3,7 +3,6 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/utsname.h>
 #include <time.h>
 
 #include "base/memory.h"
@@ -12,6 +11,7 @@
 #include "record/faults.h"
 #include "record/keeper.h"
 #include "record/programs.h"
+#include "wire/timers.h"
 
 static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;
 /* The collector was not merely slow if it overslept by this much. */
@@ -51,16 +51,8 @@ struct recorder {
     struct end_entry end;
 };
 
-/* Older kernels check CPU timers in the timer interrupt, so the signal may find the thread on its way into a sleep. */
 bool cpu_timers_are_harmless(void) {
-    struct utsname system;
-    char *at = system.release;
-    if (uname(&system))
-        return false;
-    long major = strtol(at, &at, 10);
-    long version = major * 100 + strtol(at + (*at == '.'), NULL, 10);
-    return (!strcmp(system.machine, "x86_64") && version >= 510) ||
-           (!strcmp(system.machine, "aarch64") && version >= 516);
+    return jd_cpu_timers_are_harmless();
 }
 
 static uint32_t evidence_of(const struct recorder *recorder) {

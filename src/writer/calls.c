@@ -28,7 +28,7 @@ static uint32_t never_opened = JD_GATE_CLOSED;
 static uint32_t *gate = &never_opened;
 static bool is_inside;
 
-static _Thread_local struct jd_call_cursor cursor __attribute__((tls_model("initial-exec")));
+static THREAD_LOCAL struct jd_call_cursor cursor;
 
 static uintptr_t mask_of(const struct table *table) {
     return (table->homes - 1) * sizeof(struct jd_call_entry);

@@ -4,11 +4,12 @@
 
 #include "writer/calls.h"
 #include "writer/core.h"
+#include "writer/sampler.h"
+#include "writer/scout.h"
 
 static const uint64_t PATIENCE_NS = UINT64_C(10000000000);
 
 static uint32_t depth;
-static uint32_t wanted_hz;
 static uint32_t results_offset, results_room, last_ticket, is_asking;
 
 static bool is_active(void) {
@@ -16,23 +17,34 @@ static bool is_active(void) {
 }
 
 /* When a start and a stop race, whoever speaks last has seen both. */
-static void announce(void) {
+static void announce(bool to_recorder) {
     bool active;
     do {
         active = is_active();
         jd_calls_set_inside(active);
-        jd_own_core.tell(JD_RECORD_PROFILE, active, 0);
+        if (to_recorder)
+            jd_own_core.tell(JD_RECORD_PROFILE, active, 0);
     } while (is_active() != active);
 }
 
-static void restate(void) {
-    if (is_active())
-        announce();
+static void take_samples(void) {
+    if (!jd_process.hooks && jd_self() && jd_has_recorder())
+        jd_scout_start();
 }
 
+static void restate(void) {
+    if (is_active()) {
+        take_samples();
+        announce(true);
+    }
+}
+
+/* The outermost start may be another thread's, and not be finished yet. */
 static void start(void) {
-    if (!FETCH_ADD(depth, 1))
-        announce();
+    if (FETCH_ADD(depth, 1))
+        announce(false);
+    else
+        restate();
 }
 
 static int stop(void) {
@@ -43,7 +55,7 @@ static int stop(void) {
             return -EINVAL;
     } while (!SWAP_IF(depth, before, before - 1));
     if (before == 1)
-        announce();
+        announce(true);
     return 0;
 }
 
@@ -54,14 +66,6 @@ static int reset(void) {
         jd_calls_reset();
     jd_own_core.tell(JD_RECORD_PROFILE_RESET, 0, 0);
     return 0;
-}
-
-static void set_rate(uint32_t hz) {
-    STORE(wanted_hz, hz);
-}
-
-static uint32_t rate(void) {
-    return LOAD(wanted_hz) ? LOAD(wanted_hz) : JD_USUAL_SAMPLE_HZ;
 }
 
 /* Returns 0, or why there is no more to wait for. */
@@ -97,10 +101,13 @@ static int read_results(int (*take)(const struct jd_results *, uint32_t, void *)
     return result;
 }
 
-const struct jd_profile_core jd_own_profile = {start, stop, reset, set_rate, rate, is_active, restate, read_results};
+const struct jd_profile_core jd_own_profile = {start,           stop,      reset,   jd_sampler_set_rate,
+                                               jd_sampler_rate, is_active, restate, read_results};
 
 void jd_profile_follow_fork(void) {
     results_offset = 0;
     is_asking = false;
-    restate();
+    jd_scout_forget();
+    if (is_active())
+        announce(true);
 }

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
+#define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define LOAD(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define STORE(variable, value) __atomic_store_n(&(variable), value, __ATOMIC_RELAXED)

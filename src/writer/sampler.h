@@ -1,7 +1,7 @@
 /* CPU samples, from a timer on each thread's own CPU time. */
 #pragma once
 
-#include "agent/agent.h"
+#include "writer/lane.h"
 
 enum { JD_SAMPLE_SIGNAL = 33 };
 
@@ -16,3 +16,14 @@ void jd_sampler_stop_all(void);
 
 /* Takes the signal back if the C library has just installed its own handler. */
 void jd_sampler_keep_handler(void);
+
+/* The rate that timers are set to; 0 where a signal may not be used. */
+uint32_t jd_sampler_rate(void);
+void jd_sampler_set_rate(uint32_t hz);
+
+/* Starts a timer for another thread of the process, and returns its id plus 1, or 0. The first sample stands for the
+ * thread's CPU time from now, or from its start. */
+int jd_sampler_time_other(uint32_t tid, bool from_its_start);
+
+/* Sets such a timer to the rate. */
+void jd_sampler_arm(int timer);

@@ -1,12 +1,11 @@
-#include "agent/stacks.h"
+#include "writer/stacks.h"
 
 #include <errno.h>
 #include <linux/futex.h>
-#include <sys/mman.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "agent/registers.h"
+#include "writer/registers.h"
 #include "writer/runtime.h"
 
 enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20 };
@@ -20,14 +19,11 @@ static bool is_proven(uintptr_t from) {
     return proven_from && from >= proven_from && from >= unguarded_from;
 }
 
-/* A program may carve the stacks of coroutines out of its own, with guard pages between them. */
-EXPORT int mprotect(void *start, size_t size, int protection) {
+void jd_note_unreadable(uintptr_t start, size_t size) {
     uintptr_t top = jd_thread.stack_top;
-    if (!(protection & PROT_READ) && (uintptr_t)start < top && (uintptr_t)start + size > unguarded_from &&
-        top - (uintptr_t)start < DEEPEST_STACK_BYTES)
-        unguarded_from = (uintptr_t)start + size + (uintptr_t)getpagesize();
+    if (start < top && start + size > unguarded_from && top - start < DEEPEST_STACK_BYTES)
+        unguarded_from = start + size + (uintptr_t)getpagesize();
     SIGNAL_FENCE();
-    return NEXT(mprotect)(start, size, protection);
 }
 
 /* Not memcpy: a sanitizer's would object to the poisoned gaps in a stack. */
@@ -68,7 +64,8 @@ static size_t copy_unproven(void *to, uintptr_t from, size_t size) {
 static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t from, uint64_t ticks) {
     uintptr_t depth = self->stack_top - from;
     bool on_own_stack = from < self->stack_top && depth < DEEPEST_STACK_BYTES;
-    size_t size = !on_own_stack ? FOREIGN_STACK_BYTES : depth < JD_STACK_MAX_BYTES ? depth : JD_STACK_MAX_BYTES;
+    size_t unknown_size = jd_process.hooks ? FOREIGN_STACK_BYTES : JD_STACK_MAX_BYTES; /* with no agent, all are */
+    size_t size = !on_own_stack ? unknown_size : depth < JD_STACK_MAX_BYTES ? depth : JD_STACK_MAX_BYTES;
     size_t room = jd_runtime_frames_room();
     struct jd_record_stack *record =
         jd_lane_open(self, JD_LANE_STACKS, JD_RECORD_STACK, sizeof *record + size + room, ticks);

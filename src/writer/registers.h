@@ -66,5 +66,12 @@ static const uint8_t OWN_NUMBERS[] = {4, 5, 6, 7, 8, 9, 10, 11, 14, STACK_POINTE
                      : "ip")
 
 #else
-#error "the agent is written for x86-64, i386, aarch64 and 32-bit ARM"
+
+/* The library builds anywhere, but takes no samples there. */
+enum { STACK_POINTER = 0, RED_ZONE = 0, INTERRUPTED_COUNT = 1, OWN_STACK_POINTER = 0 };
+static const uint8_t OWN_NUMBERS[] = {STACK_POINTER};
+#define INTERRUPTED(context, number) ((void)(context), (uintptr_t)0)
+#define INTERRUPTED_PC(context) INTERRUPTED(context, 0)
+#define READ_OWN_REGISTERS(values) ((values)[0] = (values)[1] = 0)
+
 #endif

@@ -4,15 +4,18 @@
  *
  * A CPU-time timer is checked as the thread returns to user mode, so its signal never cuts a call short. The recorder
  * asks for no samples on a kernel where that is not so. */
-#include "agent/sampler.h"
+#include "writer/sampler.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "agent/stacks.h"
+#include "wire/profile.h"
+#include "wire/timers.h"
 #include "writer/runtime.h"
+#include "writer/stacks.h"
 
 enum { HANDLER_STACK_BYTES = 768, LEAST_PENDING_SIGNALS = 2 * JD_MAX_SLOTS };
 
@@ -27,8 +30,9 @@ struct kernel_action {
 
 static signal_handler *displaced;
 static bool is_installed, stopped_for_good;
-static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
-static uint32_t timers_pid;
+static int timers[JD_MAX_SLOTS];      /* each id plus 1, by slot */
+static bool is_cramped[JD_MAX_SLOTS]; /* its thread has a small alternate stack */
+static uint32_t timers_pid, wanted_hz;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
 
 #ifdef __x86_64__
@@ -63,11 +67,16 @@ static void on_signal(int number, siginfo_t *information, void *context) {
         pass_on(number, information, context);
         return;
     }
-    struct jd_thread *self = jd_thread.slot ? jd_self() : NULL;
+    /* A timer that another thread made says from what CPU time on it stands, in ms plus 1. */
+    uint32_t since = (uint32_t)information->si_value.sival_int;
+    struct jd_thread *self = jd_thread.slot || since ? jd_self() : NULL;
     if (!self || self->lanes[JD_LANE_STACKS].busy || self->lanes[JD_LANE_WAITS].busy)
         return; /* the next sample gets this one's time */
     uint64_t ticks = jd_ticks();
     jd_usage_read(self, ticks);
+    uint64_t since_ns = since ? (since - 1) * UINT64_C(1000000) : 0;
+    if (sampled_cpu_ns < since_ns && since_ns <= self->usage.cpu_ns)
+        sampled_cpu_ns = since_ns;
     jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
     sampled_cpu_ns = self->usage.cpu_ns;
 }
@@ -86,9 +95,17 @@ static bool install_handler(void) {
     return !SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 
-/* perf's samples come with no signal, and so with no frames of a script. */
-static uint32_t thread_sample_hz(void) {
-    return jd_thread_has_runtime() ? jd_process.settings.runtime_sample_hz : jd_process.settings.sample_hz;
+uint32_t jd_sampler_rate(void) {
+    bool has_session = jd_process.settings.version;
+    uint32_t usual_hz = has_session                    ? jd_process.settings.runtime_sample_hz
+                        : jd_cpu_timers_are_harmless() ? JD_USUAL_SAMPLE_HZ
+                                                       : 0;
+    return usual_hz && LOAD(wanted_hz) ? LOAD(wanted_hz) : usual_hz;
+}
+
+/* perf's samples come with no signal, and so with no frames of a script, and at a rate that is not the program's. */
+static bool needs_timer(void) {
+    return jd_process.settings.sample_hz || ((jd_thread_has_runtime() || LOAD(wanted_hz)) && jd_sampler_rate());
 }
 
 void jd_sampler_keep_handler(void) {
@@ -120,29 +137,79 @@ static bool can_afford_timer(void) {
     return pending.rlim_cur >= LEAST_PENDING_SIGNALS;
 }
 
+/* Returns its id plus 1, or 0. */
+static int make_timer(uint32_t tid, clockid_t clock, int value) {
+    struct sigevent event = {
+        .sigev_value.sival_int = value, .sigev_signo = JD_SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
+    event._sigev_un._tid = (pid_t)tid;
+    int timer = 0;
+    long result =
+        can_afford_timer() && install_handler() ? SYSTEM_CALL(SYS_timer_create, clock, &event, &timer) : -EPERM;
+    if (result && result != -EINVAL) /* which says that the thread has ended */
+        jd_count_drop(JD_DROP_TIMERS);
+    return result ? 0 : timer + 1;
+}
+
+/* It first expires at the next tick, so that a short thread gets a sample too. */
+void jd_sampler_arm(int timer) {
+    uint32_t hz = jd_sampler_rate();
+    if (!timer || !hz)
+        return;
+    long period_ns = 1000000000 / (long)hz;
+    long times[4] = {period_ns / 1000000000, period_ns % 1000000000, 0, 100000};
+    SYSTEM_CALL(SYS_timer_settime, timer - 1, 0, times, 0);
+}
+
+int jd_sampler_time_other(uint32_t tid, bool from_its_start) {
+    clockid_t clock = (clockid_t)(~tid << 3 | 6); /* the kernel's name for that thread's CPU time */
+    long used[2] = {0, 0};
+    if (!from_its_start)
+        SYSTEM_CALL(SYS_clock_gettime, clock, used);
+    int timer = make_timer(tid, clock, (int)((uint64_t)used[0] * 1000 + (uint64_t)used[1] / 1000000 + 1));
+    jd_sampler_arm(timer);
+    return timer;
+}
+
+static void keep_timer(int *entry, int timer) {
+    if (timer && !SWAP_IF(*entry, 0, timer))
+        SYSTEM_CALL(SYS_timer_delete, timer - 1);
+}
+
 void jd_sampler_start_thread(struct jd_thread *self) {
     if (timers_pid != jd_process.pid) { /* a child has none of its parent's */
         for (int slot = 0; timers_pid && slot < JD_MAX_SLOTS; slot++)
             timers[slot] = 0;
         timers_pid = jd_process.pid;
     }
-    uint32_t sample_hz = thread_sample_hz();
-    if (!sample_hz || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
+    STORE(is_cramped[self->slot - jd_process.segment->slots], false);
+    if (!needs_timer() || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
         return;
-    struct sigevent event = {.sigev_signo = JD_SAMPLE_SIGNAL, .sigev_notify = SIGEV_THREAD_ID};
-    event._sigev_un._tid = (pid_t)SYSTEM_CALL(SYS_gettid);
-    int timer = 0;
-    if (!can_afford_timer() || !install_handler() ||
-        SYSTEM_CALL(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer)) {
-        jd_count_drop(JD_DROP_TIMERS);
-        return;
-    }
     sampled_cpu_ns = self->usage.cpu_ns;
-    STORE(*timer_of(self), timer + 1);
-    /* It first expires at the next tick, so that a short thread gets a sample too. */
-    long period_ns = 1000000000 / (long)sample_hz;
-    long times[4] = {period_ns / 1000000000, period_ns % 1000000000, 0, 100000};
-    SYSTEM_CALL(SYS_timer_settime, timer, 0, times, 0);
+    keep_timer(timer_of(self), make_timer((uint32_t)SYSTEM_CALL(SYS_gettid), CLOCK_THREAD_CPUTIME_ID, 0));
+    jd_sampler_arm(LOAD(*timer_of(self)));
+}
+
+/* A thread that ends meanwhile must leave no timer behind for its slot's next. */
+static void time_slot(uint32_t index) {
+    const struct jd_slot *slot = &jd_process.segment->slots[index];
+    uint32_t thread = ACQUIRE(slot->thread);
+    if (!thread || !LOAD(slot->tid) || LOAD(is_cramped[index]))
+        return;
+    keep_timer(&timers[index], jd_sampler_time_other(LOAD(slot->tid), false));
+    if (ACQUIRE(slot->thread) != thread)
+        delete_timer(&timers[index]);
+}
+
+void jd_sampler_set_rate(uint32_t hz) {
+    __atomic_store_n(&wanted_hz, hz, __ATOMIC_SEQ_CST);
+    if (!jd_process.hooks || !jd_self() || !jd_sampler_rate() || LOAD(stopped_for_good) || !owns_timers())
+        return;
+    for (uint32_t index = 0; index < LOAD(jd_process.segment->header.slot_count) && index < JD_MAX_SLOTS; index++) {
+        if (LOAD(timers[index]))
+            jd_sampler_arm(LOAD(timers[index]));
+        else
+            time_slot(index);
+    }
 }
 
 void jd_sampler_stop_thread(struct jd_thread *self) {
@@ -165,18 +232,10 @@ void jd_sampler_resume_thread(struct jd_thread *self) {
     stack_t now;
     if (SYSTEM_CALL(SYS_sigaltstack, 0, &now))
         return;
-    if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES)
+    if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES) {
         jd_sampler_start_thread(self);
-    else
+    } else {
+        STORE(is_cramped[self->slot - jd_process.segment->slots], true);
         jd_count_drop(JD_DROP_TIMERS);
-}
-
-EXPORT int sigaltstack(const stack_t *restrict stack, stack_t *restrict old) {
-    struct jd_thread *self = stack ? jd_self() : NULL;
-    if (self)
-        jd_sampler_stop_thread(self);
-    int result = NEXT(sigaltstack)(stack, old);
-    if (self)
-        jd_sampler_resume_thread(self);
-    return result;
+    }
 }
