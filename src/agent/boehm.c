@@ -7,6 +7,8 @@
  * opened only once its end is sure to be told, and is dated back to its start. */
 #include "agent/boehm.h"
 
+#include <signal.h>
+
 #include "agent/agent.h"
 #include "writer/sites.h"
 
@@ -17,6 +19,7 @@ typedef void event_callback(int event);
 
 static uintptr_t adopted; /* an address in the library */
 static event_callback *programs_callback;
+static bool world_is_stopped;
 
 /* The collector's lock guards this. */
 static struct collection {
@@ -47,7 +50,17 @@ static void follow(struct jd_thread *self, int event) {
     }
 }
 
+/* The collector stops a thread with a signal, whose handler waits here. The call that it interrupted then looks long.
+ */
+EXPORT int sigsuspend(const sigset_t *mask) {
+    if (LOAD(world_is_stopped))
+        STORE(jd_thread.was_suspended, true);
+    return NEXT(sigsuspend)(mask);
+}
+
 static void on_event(int event) {
+    if (event == STOPPING_WORLD || event == WORLD_STARTED)
+        STORE(world_is_stopped, event == STOPPING_WORLD);
     struct jd_thread *self = jd_self();
     if (self)
         follow(self, event);

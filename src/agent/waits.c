@@ -37,6 +37,7 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
     if (!self)
         return;
     waiting->idle_ticks = kind == JD_WAIT_POLL ? jd_idle_begin() : 0;
+    STORE(self->was_suspended, false);
     waiting->start_ticks = jd_ticks();
     jd_usage_update(self, waiting->start_ticks);
     /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
@@ -96,7 +97,7 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
 
     jd_usage_update(self, ticks);
     bool with_stack = deserves_stack(waiting->kind, length);
-    write_wait(waiting, flags, value, ticks, with_stack);
+    write_wait(waiting, flags | (LOAD(self->was_suspended) ? JD_WAIT_SUSPENDED : 0), value, ticks, with_stack);
     if (with_stack)
         jd_copy_own_stack(self, waiting->kind, ticks);
     return ticks;

@@ -49,13 +49,22 @@ static void put_in_own_pause(struct stretch *stretch, const struct event *pause,
         (struct stretch){stretch->start_ns, stretch->end_ns, KIND_PAUSE, .stack = stretch->stack, .text = pause->text};
 }
 
+/* A wait that goes on after the pause was not made longer by it. One that a thread must end leads to that thread. */
+static bool was_suspended(const struct stretch *stretch, const struct event *pause) {
+    const struct event *call = stretch->event;
+    return call && call->type == EVENT_WAIT && call->flags & JD_WAIT_SUSPENDED &&
+           call->end_ns < pause->end_ns + STOPPING_NS &&
+           (!wait_is_on_thread(call->wait) || call->flags & JD_WAIT_TIMED_OUT);
+}
+
 /* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. A
  * thread that was seen in the same call well before the pause or well after it was not stopped by it. */
 static void put_in_others_pause(struct stretch *stretch, const struct event *pause, uint32_t thread) {
     const struct event *look = stretch->event;
     bool may_be_stopped = !look || (look->type == EVENT_SEEN && look->start_ns > pause->start_ns - STOPPING_NS &&
                                     look->end_ns < pause->end_ns + STOPPING_NS);
-    if (pause->thread != thread && may_be_stopped && (stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP))
+    bool is_unexplained = stretch->kind == KIND_UNKNOWN || stretch->kind == KIND_SLEEP;
+    if (pause->thread != thread && ((may_be_stopped && is_unexplained) || was_suspended(stretch, pause)))
         *stretch = (struct stretch){stretch->start_ns,
                                     stretch->end_ns,
                                     KIND_PAUSE,

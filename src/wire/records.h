@@ -128,6 +128,7 @@ enum jd_wait_flag {
     JD_WAIT_RELOCKED = 1 << 11,  /* `value` is a mutex that it took again at the end */
     JD_WAIT_FOR_PID = 1 << 12,   /* `value` is the process that it waited for */
     JD_WAIT_ON_SOCKET = 1 << 13, /* `text` is the peer's struct sockaddr */
+    JD_WAIT_SUSPENDED = 1 << 14, /* a collector stopped the thread inside the call */
 };
 
 /* An object with this bit is a pipe or socket, and means the same in every process. Others are addresses. */

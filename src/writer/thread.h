@@ -22,6 +22,7 @@ struct jd_thread {
     bool unrecorded; /* it found no slot, is claiming one, or has ended */
     bool marks_own_frames;
     bool has_runtime;
+    bool was_suspended; /* by a collector, since its last wait began */
     uint8_t exit_rounds;
     struct jd_lane_writer lanes[JD_LANES];
     struct jd_cursor_ *borrower; /* an inline cursor that was lent the program lane's block */

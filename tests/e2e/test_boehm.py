@@ -11,9 +11,9 @@ def collected(prefix, tmp_path_factory):
     return Workspace(prefix, tmp_path_factory.mktemp("boehm")).build("runtimes/collected.c", packages=PACKAGES)
 
 
-def record(work, *command):
+def record(work, *command, **options):
     """Returns what the program said, and the count of collections, which it prints last."""
-    *said, count = work.record(*command, flags=["--refresh", "50"]).stdout.splitlines()
+    *said, count = work.record(*command, flags=["--refresh", "50"], **options).stdout.splitlines()
     return said, int(count)
 
 
@@ -33,8 +33,8 @@ def test_every_collection_is_seen_and_the_programs_callbacks_work(work, collecte
 
 def test_a_collection_that_is_given_up_leaves_no_pause_open(work, collected):
     said, count = record(work, collected, "abandoned")
-    assert said == ["gave up 5"]
-    assert count <= pauses(work) <= count + 5
+    assert said == ["gave up 3"]
+    assert count <= pauses(work) <= count + 3
     # Any pause that was left open would hold the 200 ms of frames that follow it.
     assert work.report()["pauses"]["max_ms"] < 180
 
@@ -45,11 +45,11 @@ def test_incremental_collections_are_seen(work, collected):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize(("scene", "thread"), [("own_thread", "collected"), ("other_thread", "collector")])
-def test_a_late_frame_is_blamed_on_the_collection(work, collected, scene, thread):
-    record(work, collected, scene)
+@pytest.mark.parametrize(("scene", "perf"), [("own_thread", "0"), ("stopped_asleep", "0"), ("stopped_at_work", None)])
+def test_a_late_frame_is_blamed_on_the_collection(work, collected, scene, perf):
+    record(work, collected, scene, env={"JUDDER_PERF": perf})
     cause = max(work.report()["streams"][0]["hitches"], key=lambda hitch: hitch["lost_ns"])["cause"]
-    assert (cause["kind"], cause["thread"]) == ("pause", thread)
+    assert (cause["kind"], cause["thread"]) == ("pause", "collected" if scene == "own_thread" else "collector")
     assert "collect_slowly" in cause["stack"]
 
 

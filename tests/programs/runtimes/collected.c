@@ -53,7 +53,7 @@ static int give_up(void) {
 
 static void abandoned(void) {
     int given_up = 0;
-    for (int checks = 1; checks < 6; checks++) {
+    for (int checks = 1; checks < 4; checks++) {
         stop_checks = checks;
         given_up += !GC_try_to_collect(give_up);
         present(10);
@@ -82,31 +82,39 @@ static void *collect_when_told(void *unused) {
     return unused;
 }
 
-static void other_thread(void) {
+static void present_beside_collector(int64_t work_ns) {
     pthread_t thread;
     REQUIRE(!pthread_create(&thread, NULL, collect_when_told, NULL));
     present(2);
     __atomic_store_n(&collector_may_go, true, __ATOMIC_RELEASE);
-    while (!__atomic_load_n(&collector_is_done, __ATOMIC_ACQUIRE))
+    while (!__atomic_load_n(&collector_is_done, __ATOMIC_ACQUIRE)) {
+        work_for(work_ns);
         present(1);
+    }
     pthread_join(thread, NULL);
+}
+
+static void stopped_asleep(void) {
+    present_beside_collector(0);
+}
+
+static void stopped_at_work(void) {
+    present_beside_collector(15 * MS);
 }
 
 int play(const char *scene) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } SCENES[] = {{"callbacks", callbacks},
-                  {"abandoned", abandoned},
-                  {"incremental", incremental},
-                  {"own_thread", collect_slowly},
-                  {"other_thread", other_thread}};
+    } SCENES[] = {{"callbacks", callbacks},           {"abandoned", abandoned},
+                  {"incremental", incremental},       {"own_thread", collect_slowly},
+                  {"stopped_asleep", stopped_asleep}, {"stopped_at_work", stopped_at_work}};
     GC_INIT();
-    present(5);
+    present(3);
     for (size_t index = 0; index < sizeof SCENES / sizeof *SCENES; index++)
         if (!strcmp(scene, SCENES[index].name))
             SCENES[index].run();
-    present(5);
+    present(3);
     printf("%lu\n", (unsigned long)GC_get_gc_no());
     return 0;
 }

@@ -204,6 +204,26 @@ TEST(a_sleep_that_outlasts_another_threads_pause_is_a_sleep) {
     assert_cause(finish(2), KIND_SLEEP, "game", NULL);
 }
 
+static const struct hitch *poll_during_a_pause(double poll_ms, uint16_t flags) {
+    story_smooth(&story, 80, 2);
+    pause_thread(LOADER, 0, 50);
+    story_work(&story, LOADER, 50, "collect");
+    story_wait(&story, GAME, poll_ms, (struct event){.wait = JD_WAIT_POLL, .flags = flags}, "await_input<main");
+    return finish(2);
+}
+
+TEST(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector) {
+    assert_cause(poll_during_a_pause(50, JD_WAIT_SUSPENDED), KIND_PAUSE, "loader", "collect");
+}
+
+TEST(unless_it_went_on_afterwards) {
+    assert_cause(poll_during_a_pause(70, JD_WAIT_SUSPENDED), KIND_IO, "game", "await_input");
+}
+
+TEST(a_call_that_merely_ends_with_a_pause_is_not_put_down_to_it) {
+    assert_cause(poll_during_a_pause(50, 0), KIND_IO, "game", "await_input");
+}
+
 TEST(many_small_reads_outweigh_one_computation) {
     story_smooth(&story, 80, 2);
     story_work(&story, GAME, 12, "think<main");
@@ -406,6 +426,9 @@ int main(void) {
         STORY(nor_is_one_whose_beginning_the_recorder_missed),
         STORY(a_pause_is_not_hidden_by_another_threads),
         STORY(a_sleep_that_outlasts_another_threads_pause_is_a_sleep),
+        STORY(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector),
+        STORY(unless_it_went_on_afterwards),
+        STORY(a_call_that_merely_ends_with_a_pause_is_not_put_down_to_it),
         STORY(many_small_reads_outweigh_one_computation),
         STORY(a_read_that_never_blocked_is_cpu),
         STORY(the_path_follows_a_chain_of_waits),
