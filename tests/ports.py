@@ -1,6 +1,7 @@
 """Runs the ordinary tests on programs for other processors: 32-bit x86 as it is, and ARM under qemu-user."""
 
 import dataclasses
+import functools
 import os
 import pathlib
 import shutil
@@ -42,10 +43,11 @@ def quietly(*command, **options):
     return done.stdout
 
 
-def cross_build(port, name, *options):
+@functools.cache
+def cross_build(triple, name, *options):
     """Builds beside the tests' own build, so that a second run has little to do. Returns the folder."""
-    folder = ROOT / os.environ.get("JUDDER_BUILD", "build") / f"{name}-{port.debian}"
-    toolchain = [f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/cross.cmake", f"-DJUDDER_CROSS={port.triple}"]
+    folder = ROOT / os.environ.get("JUDDER_BUILD", "build") / f"{name}-{triple}"
+    toolchain = [f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/cross.cmake", f"-DJUDDER_CROSS={triple}"]
     quietly("cmake", "-S", ROOT, "-B", folder, *toolchain, "-DJUDDER_WERROR=ON", *options)
     quietly("cmake", "--build", folder, "-j", JOBS)
     return folder
@@ -61,7 +63,11 @@ def spare_the_emulator(prefix):
 
 def with_own_recorder(port, prefix, into):
     """Installs the port's agent and library, under this machine's recorder."""
-    build = cross_build(port, "agent", "-DJUDDER_TOOL=OFF", "-DJUDDER_AGENT=ON")
+    if not port.emulator:
+        shutil.copytree(prefix, into, symlinks=True, dirs_exist_ok=True)
+        assert (into / "lib/judder/i386").exists(), "judder was built before a 32-bit compiler was installed"
+        return
+    build = cross_build(port.triple, "agent", "-DJUDDER_TOOL=OFF", "-DJUDDER_AGENT=ON")
     quietly("cmake", "--install", build, "--prefix", into)
     shutil.copytree(prefix / "bin", into / "bin")
     spare_the_emulator(into)
@@ -85,17 +91,22 @@ class PortWorkspace(Workspace):
         return super().build(source, *flags, *self.port.flags, packages=others, name=name)
 
     def is_emulated(self, word):
-        if not self.port.emulator or not isinstance(word, pathlib.Path) or not os.access(word, os.X_OK):
+        if not str(word).startswith("/") or str(word).endswith(".so") or not os.path.isfile(word):
             return False
-        if word.suffix == ".so" or not word.is_file():
-            return False
-        with word.open("rb") as file:
+        with open(word, "rb") as file:
             header = file.read(20)
         return header.startswith(b"\x7fELF") and header[18] in (40, 183)  # EM_ARM, EM_AARCH64
 
+    def emulated(self, program):
+        """Reaches qemu through a link with the program's name, since that is what the kernel calls the process."""
+        link = self.folder / ".emulators" / pathlib.Path(program).name
+        link.parent.mkdir(exist_ok=True)
+        if not link.is_symlink():
+            link.symlink_to(shutil.which(self.port.emulator))
+        return [link, "-L", self.root, *(["-p", self.port.page_bytes] if self.port.page_bytes else []), program]
+
     def start(self, *command, env=None, **options):
-        emulator = [self.port.emulator, "-L", self.root, *(["-p", self.port.page_bytes] * bool(self.port.page_bytes))]
-        words = [part for word in command for part in ([*emulator, word] if self.is_emulated(word) else [word])]
+        words = [part for word in command for part in (self.emulated(word) if self.is_emulated(word) else [word])]
         # An emulated cycle counter is not the recorder's.
         clock = {"JUDDER_CLOCK": "monotonic"} if self.port.emulator else {}
         return super().start(*words, env={**(env or {}), **clock}, **options)

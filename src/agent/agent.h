@@ -34,5 +34,14 @@
 #define WRAP_TIMED(type, name, twin_name, parameters, body) WRAP_ONE_TIMED(type, name, false, parameters, body)
 #endif
 
+/* On i386 the C library keeps a form of some functions from before 2.1, with other structures, which old programs and
+ * carelessly linked libraries get. This leaves them with it, by giving the wrapper the later versions alone. */
+#ifdef __i386__
+#define SKIP_OLDEST_FORM(name) \
+    __asm__(".symver " #name ", " #name "@GLIBC_2.1\n .symver " #name ", " #name "@GLIBC_2.34, remove")
+#else
+#define SKIP_OLDEST_FORM(name) _Static_assert(1, #name)
+#endif
+
 /* Starts the agent unless that was done. Libraries may start threads before its constructor runs. */
 void jd_agent_start(void);

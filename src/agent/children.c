@@ -40,6 +40,7 @@ EXPORT int system(const char *command) {
     return WAIT_FOR_CHILD(NEXT(system)(command), command, 0);
 }
 
+SKIP_OLDEST_FORM(pclose);
 EXPORT int pclose(FILE *stream) {
     return WAIT_FOR_CHILD(NEXT(pclose)(stream), NULL, 0);
 }

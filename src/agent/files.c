@@ -92,3 +92,4 @@ WRAP_OPEN(open)
 WRAP_OPEN(open64)
 WRAP_FOPEN(fopen)
 WRAP_FOPEN(fopen64)
+SKIP_OLDEST_FORM(fopen);

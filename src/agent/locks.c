@@ -176,6 +176,8 @@ static bool is_posted(sem_t *semaphore) {
          ? (call)            \
          : WAIT_IN(JD_WAIT_SEMAPHORE, ADDRESS(semaphore), call, TIMED_OUT_IF(result && errno == ETIMEDOUT)))
 
+SKIP_OLDEST_FORM(sem_post);
+SKIP_OLDEST_FORM(sem_wait);
 EXPORT int sem_wait(sem_t *semaphore) {
     return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));
 }

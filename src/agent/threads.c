@@ -68,6 +68,7 @@ static int start_c11(void *launch) {
     return ((thrd_start_t)jd_thread.routine)(argument);
 }
 
+SKIP_OLDEST_FORM(pthread_create);
 EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                           void *(*routine)(void *), void *restrict argument) {
     struct launch *launch = prepare((uintptr_t)routine, argument);
