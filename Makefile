@@ -67,9 +67,10 @@ lint:
 format:
 	git ls-files -co --exclude-standard '*.c' '*.h' '*.cpp' | xargs clang-format -i
 
+# All of it, or just the parts that PARTS names.
 bench: all
-	$(BUILD)/bin/judder run --quiet -o $(BUILD)/bench.judder -- $(BUILD)/bin/bench_zone
-	@$(BUILD)/bin/judder report --json $(BUILD)/bench.judder | grep -q '"losses": {}' && echo "and no record was lost"
+	@scripts/packages bench
+	/usr/bin/python3 -B bench/run.py --build $(BUILD) $(PARTS)
 
 install: all
 	cmake --install $(BUILD) --prefix $(PREFIX)

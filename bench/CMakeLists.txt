@@ -1,6 +1,7 @@
-add_executable(bench_zone zone.c)
-target_link_libraries(bench_zone PRIVATE judder::judder judder_options)
-target_compile_options(bench_zone PRIVATE -O2)
+# run.py builds the programs that it times, since it must bear a missing peer.
+
+add_executable(bench_stretch stretch.c)
+target_link_libraries(bench_stretch PRIVATE judder_capture)
 
 add_executable(bench_count count.c)
 target_link_libraries(bench_count PRIVATE judder::judder judder_options Threads::Threads)

@@ -1,0 +1,127 @@
+/* A game's loop, with a fixed amount of work in each frame, so that what judder adds shows as CPU time:
+ *
+ *     game SCENE SECONDS
+ *
+ * It prints how many frames it presented. */
+#include <judder.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MOST_HELPERS = 64, STEPS_PER_US = 250, SECOND = 1000000000 };
+
+static const struct scene {
+    const char *name;
+    int hz;
+    int work_us; /* about, on each of the main thread and the workers */
+    int workers; /* each is given a job in every frame */
+    int hitch_every;
+    int contenders;      /* threads that take one lock over and over */
+    int wakes_per_frame; /* between the main thread and a partner */
+} SCENES[] = {
+    {"steady", 60, 1000, .workers = 3},
+    {"hitching", 60, 1000, .workers = 3, .hitch_every = 600},
+    {"always_late", 60, 1000, .workers = 3, .hitch_every = 1},
+    {"fast", 2000, 50, .workers = 1},
+    {"contending", 60, 1000, .contenders = MOST_HELPERS},
+    {"waking", 60, 100, .wakes_per_frame = 1667},
+};
+
+static const struct scene *scene;
+static sem_t jobs, jobs_done, ping, pong;
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static __attribute__((noinline)) void compute(int microseconds) {
+    volatile unsigned value = 1;
+    for (int step = 0; step < microseconds * STEPS_PER_US; step++)
+        value = value * 1664525 + 1013904223;
+}
+
+static void *work(void *unused) {
+    while (!sem_wait(&jobs)) {
+        compute(scene->work_us);
+        sem_post(&jobs_done);
+    }
+    return unused;
+}
+
+static void *answer(void *unused) {
+    while (!sem_wait(&ping))
+        sem_post(&pong);
+    return unused;
+}
+
+static void *contend(void *unused) {
+    while (!sem_wait(&jobs)) {
+        for (int turn = 0; turn < 20; turn++) {
+            pthread_mutex_lock(&shared_lock);
+            compute(4);
+            pthread_mutex_unlock(&shared_lock);
+        }
+        sem_post(&jobs_done);
+    }
+    return unused;
+}
+
+static void start_threads(int count, void *(*routine)(void *)) {
+    pthread_t thread;
+    while (count--)
+        if (pthread_create(&thread, NULL, routine, NULL))
+            abort();
+}
+
+static __attribute__((noinline)) void load_level(void) {
+    compute(4000);
+    nanosleep(&(struct timespec){0, 25000000}, NULL);
+}
+
+static void make_frame(long number) {
+    int helpers = scene->workers + scene->contenders;
+    for (int job = 0; job < helpers; job++)
+        sem_post(&jobs);
+    compute(scene->work_us);
+    for (int wake = 0; wake < scene->wakes_per_frame; wake += 2) {
+        sem_post(&ping);
+        sem_wait(&pong);
+    }
+    for (int job = 0; job < helpers; job++)
+        sem_wait(&jobs_done);
+    if (scene->hitch_every && number % scene->hitch_every == scene->hitch_every / 2)
+        load_level();
+}
+
+static int64_t now_ns(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * (int64_t)SECOND + now.tv_nsec;
+}
+
+int main(int argc, char **argv) {
+    for (size_t index = 0; argc == 3 && index < sizeof SCENES / sizeof *SCENES; index++)
+        scene = strcmp(argv[1], SCENES[index].name) == 0 ? &SCENES[index] : scene;
+    if (!scene)
+        return 2;
+    sem_init(&jobs, 0, 0);
+    sem_init(&jobs_done, 0, 0);
+    sem_init(&ping, 0, 0);
+    sem_init(&pong, 0, 0);
+    start_threads(scene->workers, work);
+    start_threads(scene->contenders, contend);
+    start_threads(scene->wakes_per_frame != 0, answer);
+    jd_set_refresh(NULL, scene->hz);
+
+    int64_t period_ns = SECOND / scene->hz;
+    int64_t start_ns = now_ns();
+    long frames = 0;
+    for (; now_ns() - start_ns < strtol(argv[2], NULL, 10) * (int64_t)SECOND; frames++) {
+        make_frame(frames);
+        int64_t due_ns = (now_ns() / period_ns + 1) * period_ns;
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){due_ns / SECOND, due_ns % SECOND}, NULL);
+        jd_frame();
+    }
+    printf("presents %ld\n", frames);
+    return 0;
+}

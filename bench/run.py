@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Measures what judder costs, beside its peers and the floor. It needs an idle machine, and about ten minutes."""
+
+import argparse
+import pathlib
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+
+import events
+import reading
+import whole_runs
+from rig import ROOT, Invalid, Missing, Rig, Row
+
+PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
+    "events": ("Traces and zones", events.traces_and_zones),
+    "lines": ("A million printed lines", events.printed_lines),
+    "mutex": ("A free mutex", events.free_mutex),
+    "cpu": ("Left on", whole_runs.always_on),
+    "doom": ("Chocolate Doom", whole_runs.doom),
+    "memory": ("Shared memory in the program", whole_runs.program_memory),
+    "size": ("The recording, at 60 Hz", whole_runs.recording_size),
+    "report": ("judder report", reading.reports),
+    "header": ("Compiling", reading.header),
+    "strain": ("What hurts", whole_runs.what_hurts),
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; by default, all")
+    parser.add_argument("--build", type=pathlib.Path, default=ROOT / "build")
+    parser.add_argument("--perf", action="store_true", help="let judder use perf, which most machines refuse")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {unknown.pop()}")
+
+    failures = 0
+    with tempfile.TemporaryDirectory(prefix="judder-bench-") as folder:
+        pathlib.Path(folder).chmod(0o755)
+        rig = Rig(arguments.build.resolve(), pathlib.Path(folder), arguments.perf)
+        for title, measure in (PARTS[name] for name in arguments.parts or PARTS):
+            print(title, flush=True)
+            try:
+                for row in measure(rig):
+                    print(row if isinstance(row, Row) else f" {row}", flush=True)
+                    failures += isinstance(row, Row) and row.missed
+            except Missing as reason:
+                print(f" Skipped: {reason}")
+            except Invalid as reason:
+                print(f" NOT MEASURED: {reason}")
+                failures += 1
+    print(f"{failures} missed or not measured" if failures else "Every target that was measured holds")
+    return bool(failures)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
