@@ -23,7 +23,7 @@ struct reading {
     int64_t start_ns;
     int64_t printed_until_ns, skip_until_ns;
     uint64_t left_out, losses[LOSSES];
-    bool has_start, ended, replaced;
+    bool has_start, ended, replaced, has_lines, printed_any;
 };
 
 /* `patterns` are parted by colons. */
@@ -65,6 +65,7 @@ static void take_entry(void *context, const struct entry *entry) {
     } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {
         reading->losses[entry->loss.kind] = entry->loss.count;
     }
+    reading->has_lines |= entry->type == ENTRY_TRACE;
     reading->ended |= entry->type == ENTRY_END;
     if (reading->options.frame_number && entry->type != ENTRY_TRACE)
         analysis_add(reading->analysis, entry);
@@ -82,8 +83,10 @@ static void print_gathered(struct reading *reading, const struct report *report)
     struct printer printer = printer_for(stdout);
     trace_log_sort(&reading->log);
     ARRAY_EACH (line, reading->log.lines) {
-        if (!report || is_in_frame(report, line->time_ns))
+        if (!report || is_in_frame(report, line->time_ns)) {
             print_trace_line(&printer, line, reading->start_ns);
+            reading->printed_any = true;
+        }
         reading->printed_until_ns = max_ns(reading->printed_until_ns, line->time_ns + 1);
     }
     trace_log_free(&reading->log);
@@ -119,6 +122,10 @@ static bool read_file(struct reading *reading, struct error *error) {
 
 static void remark_on_gaps(const struct reading *reading) {
     const uint64_t *losses = reading->losses;
+    if (!reading->printed_any)
+        say(reading->has_lines ? "%s has trace lines, but none that fit those options"
+                               : "%s has no trace lines; JD_TRACE_RECORDED or judder run -t puts them there",
+            reading->path);
     if (reading->left_out)
         say("%s, far from any hitch, came too fast to be kept; judder run --keep all keeps every line",
             counted_words(reading->left_out, "line").text);
