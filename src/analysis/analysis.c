@@ -281,6 +281,9 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
         report->whole = true;
         report->wait_status = entry->end.wait_status;
         report->images = entry->end.images;
+    } else if (entry->type == ENTRY_COST) {
+        report->cost = entry->cost;
+        report->cost_over_ns = entry->time_ns - report->start_ns;
     } else if (entry->type == ENTRY_NOTE) {
         add_note(report, &entry->note);
     } else if (entry->type == ENTRY_FACT) {

@@ -102,6 +102,8 @@ struct report {
     uint32_t wait_status;
     uint64_t images;
     uint64_t losses[LOSSES];
+    struct cost cost;
+    int64_t cost_over_ns; /* 0 if the file does not say */
     ARRAY(struct note_entry) notes;
     ARRAY(struct fact_entry) facts; /* each key once, in order of first appearance */
     struct pause_totals pauses;

@@ -86,6 +86,23 @@ static void take_unsigned(struct input *input, void *member, size_t size) {
         *(uint64_t *)member = take_varint(input);
 }
 
+static struct numbers take_numbers(struct input *input, struct lists *lists) {
+    size_t count = (size_t)take_at_most(input, MAX_NUMBERS);
+    for (size_t index = 0; index < count; index++)
+        lists->numbers[index] = take_varint(input);
+    return (struct numbers){lists->numbers, count};
+}
+
+static void take_lines(struct decoder *decoder, struct input *input, struct entry *entry, struct lists *lists) {
+    while (input->at < input->end && !input->bad) {
+        entry->trace.site = take_name(decoder, input, false);
+        entry->time_ns += (int64_t)take_at_most(input, (uint64_t)(TIME_MAX - entry->time_ns));
+        entry->trace.words = take_numbers(input, lists);
+        if (!input->bad)
+            decoder->on_entry(decoder->context, entry);
+    }
+}
+
 static void take_field(struct decoder *decoder, struct input *input, const struct field *field, struct entry *entry,
                        struct lists *lists) {
     void *member = (char *)entry + field->offset;
@@ -119,13 +136,9 @@ static void take_field(struct decoder *decoder, struct input *input, const struc
         }
         break;
     }
-    case FIELD_NUMBERS: {
-        struct numbers *numbers = member;
-        *numbers = (struct numbers){lists->numbers, (size_t)take_at_most(input, MAX_NUMBERS)};
-        for (size_t index = 0; index < numbers->count; index++)
-            lists->numbers[index] = take_varint(input);
+    case FIELD_NUMBERS:
+        *(struct numbers *)member = take_numbers(input, lists);
         break;
-    }
     default:
         take_unsigned(input, member, field->size);
     }
@@ -147,7 +160,9 @@ static bool take_entry(struct decoder *decoder, enum entry_type type, int64_t ti
         entry.present.present.time_ns = time_ns;
     if (type == ENTRY_EVENT || type == ENTRY_STALL_THREAD || type == ENTRY_PAUSE)
         entry.event.end_ns = time_ns;
-    if (!body->bad)
+    if (type == ENTRY_TRACE)
+        take_lines(decoder, body, &entry, &lists);
+    else if (!body->bad)
         decoder->on_entry(decoder->context, &entry);
     return !body->bad;
 }
@@ -166,6 +181,8 @@ bool decoder_add_chunk(struct decoder *decoder, uint32_t segment, const uint8_t 
             return false;
         struct input body = {input.at, input.at + body_size, false};
         input.at = body.end;
+        if (type == ENTRY_TRACE && decoder->without_traces)
+            continue;
         if (type && type < ENTRY_TYPES && !take_entry(decoder, (enum entry_type)type, time_ns, &body))
             return false;
     }

@@ -9,6 +9,7 @@ struct decoder {
     entry_callback *on_entry;
     void *context;
     uint32_t segment;
+    bool without_traces; /* for a reader that has no use for them */
     struct map names, locations, stacks;
 };
 

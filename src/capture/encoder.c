@@ -3,7 +3,7 @@
 #include "base/units.h"
 #include "capture/format.h"
 
-enum { VARINT_MAX_BYTES = 10, MAX_FIELDS = 24 };
+enum { VARINT_MAX_BYTES = 10, MAX_FIELDS = 24, LINES_LENGTH_BYTES = 3, JOINED_LINES_BYTES = 4096 };
 
 static uint8_t *put_varint(uint8_t *at, uint64_t value) {
     for (; value >= 0x80; value >>= 7)
@@ -30,6 +30,9 @@ static uint64_t new_id(struct map *ids, const void *item) {
 static uint64_t name_id(struct encoder *encoder, const char *text) {
     if (!text || !*text)
         return 0;
+    struct recent_name *recent = &encoder->recent_names[(uintptr_t)text % RECENT_NAMES];
+    if (recent->name && !strcmp(recent->name, text))
+        return recent->id;
     const char *name = catalog_string(&encoder->catalog, text);
     uint64_t id = map_get(&encoder->name_ids, (uintptr_t)name);
     if (!id) {
@@ -38,6 +41,7 @@ static uint64_t name_id(struct encoder *encoder, const char *text) {
         uint8_t *end = mempcpy(put_varint(body, id), name, strlen(name));
         append(encoder, ENTRY_NAME, encoder->time_ns, body, (size_t)(end - body));
     }
+    *recent = (struct recent_name){name, id};
     return id;
 }
 
@@ -122,9 +126,45 @@ static uint8_t *put_field(struct encoder *encoder, uint8_t *at, const struct fie
     }
 }
 
-void encoder_add(struct encoder *encoder, const struct entry *entry) {
+static bool can_join_last_line(const struct encoder *encoder, const struct trace_entry *trace, uint64_t thread,
+                               int64_t time_ns) {
+    const struct open_lines *lines = &encoder->lines;
+    return lines->end && lines->end == encoder->chunk.count && lines->end - lines->body < JOINED_LINES_BYTES &&
+           lines->pid == trace->pid && lines->tid == trace->tid && lines->thread == thread && time_ns >= lines->last_ns;
+}
+
+/* A thread's lines share an entry for as long as nothing comes between them. */
+static void add_line(struct encoder *encoder, const struct trace_entry *trace, int64_t time_ns) {
+    struct open_lines *lines = &encoder->lines;
+    byte_array *chunk = &encoder->chunk;
+    uint64_t thread = name_id(encoder, trace->thread);
+    uint64_t site = name_id(encoder, trace->site);
+    bool joins = can_join_last_line(encoder, trace, thread, time_ns);
+    if (!joins)
+        append(encoder, ENTRY_TRACE, time_ns, "", 0);
+    ARRAY_RESERVE(*chunk, chunk->count + (8 + trace->words.count) * VARINT_MAX_BYTES);
+    uint8_t *at = chunk->items + chunk->count;
+    if (!joins) {
+        at += LINES_LENGTH_BYTES - 1;
+        *lines = (struct open_lines){(size_t)(at - chunk->items), 0, trace->pid, trace->tid, thread, time_ns};
+        at = put_varint(put_varint(put_varint(at, trace->pid), trace->tid), thread);
+    }
+    at = put_varint(put_varint(put_varint(at, site), (uint64_t)(time_ns - lines->last_ns)), trace->words.count);
+    for (size_t index = 0; index < trace->words.count; index++)
+        at = put_varint(at, trace->words.values[index]);
+    lines->last_ns = time_ns;
+    lines->end = chunk->count = (size_t)(at - chunk->items);
+
+    /* The length has a fixed size, so that it can grow in place. */
+    size_t length = lines->end - lines->body;
+    uint8_t *length_at = chunk->items + lines->body - LINES_LENGTH_BYTES;
+    length_at[0] = (uint8_t)(length | 0x80);
+    length_at[1] = (uint8_t)(length >> 7 | 0x80);
+    length_at[2] = (uint8_t)(length >> 14);
+}
+
+static __attribute__((noinline)) void add_fields(struct encoder *encoder, const struct entry *entry, int64_t time_ns) {
     uint8_t body[(MAX_FIELDS + 2 * PRESENT_MAX_OPS + MAX_NUMBERS) * VARINT_MAX_BYTES];
-    int64_t time_ns = clamp_ns(entry->time_ns, 0, TIME_MAX);
     uint8_t *at = body;
     for (const struct field *field = ENTRY_FIELDS[entry->type]; field->kind != FIELD_END; field++)
         at = put_field(encoder, at, field, (const char *)entry + field->offset, time_ns);
@@ -134,16 +174,27 @@ void encoder_add(struct encoder *encoder, const struct entry *entry) {
     append(encoder, entry->type, time_ns, body, (size_t)(at - body));
 }
 
+void encoder_add(struct encoder *encoder, const struct entry *entry) {
+    int64_t time_ns = clamp_ns(entry->time_ns, 0, TIME_MAX);
+    if (entry->type == ENTRY_TRACE)
+        add_line(encoder, &entry->trace, time_ns);
+    else
+        add_fields(encoder, entry, time_ns);
+}
+
 void encoder_next_chunk(struct encoder *encoder) {
+    encoder->lines.end = 0;
     encoder->chunk.count = 0;
     encoder->time_ns = 0;
 }
 
 void encoder_free(struct encoder *encoder) {
+    encoder->lines.end = 0;
     ARRAY_FREE(encoder->chunk);
     catalog_free(&encoder->catalog);
     map_free(&encoder->name_ids);
     map_free(&encoder->location_ids);
     map_free(&encoder->stack_ids);
+    memset(encoder->recent_names, 0, sizeof encoder->recent_names);
     encoder->time_ns = 0;
 }

@@ -4,6 +4,8 @@
 #include "base/array.h"
 #include "model/entry.h"
 
+enum { RECENT_NAMES = 251 };
+
 typedef ARRAY(uint8_t) byte_array;
 
 /* A zeroed one is ready for the first chunk of a segment. */
@@ -12,6 +14,16 @@ struct encoder {
     int64_t time_ns;
     struct catalog catalog; /* the stacks in entries must come from here; their names may come from anywhere */
     struct map name_ids, location_ids, stack_ids;
+    struct open_lines {
+        size_t body, end; /* in the chunk, of the last ENTRY_TRACE; `end` is 0 if there is none */
+        uint32_t pid, tid;
+        uint64_t thread;
+        int64_t last_ns;
+    } lines;
+    struct recent_name {
+        const char *name;
+        uint64_t id;
+    } recent_names[RECENT_NAMES]; /* a cache, by the address at which the text came */
 };
 
 void encoder_add(struct encoder *encoder, const struct entry *entry);

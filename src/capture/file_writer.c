@@ -17,7 +17,7 @@ struct file_writer {
     int fd;
     char *path;
     bool failed;
-    uint64_t size, max_size;
+    uint64_t size, max_size, dropped_bytes;
     uint32_t segment;
     ARRAY(uint64_t) segment_starts; /* with no limit on the size, only the last */
     ARRAY(uint8_t) packed;
@@ -103,6 +103,7 @@ static bool drop_old_segments(struct file_writer *writer) {
         close(writer->fd);
         writer->fd = fd;
         writer->size -= dropped;
+        writer->dropped_bytes += dropped;
         ARRAY_REMOVE(writer->segment_starts, 0, first);
         ARRAY_EACH (start, writer->segment_starts)
             *start -= dropped;
@@ -144,6 +145,10 @@ bool file_writer_add_chunk(struct file_writer *writer, uint32_t segment, const u
         return give_up(writer, error);
     writer->size += chunk_size;
     return true;
+}
+
+uint64_t file_writer_total_bytes(const struct file_writer *writer) {
+    return writer->size + writer->dropped_bytes;
 }
 
 static uint64_t share_of_limit(const struct file_writer *writer, uint64_t divisor, uint64_t most) {

@@ -17,6 +17,9 @@ struct file_writer *file_writer_new(int fd, const char *path, uint64_t max_size,
 bool file_writer_add_chunk(struct file_writer *writer, uint32_t segment, const uint8_t *bytes, size_t size,
                            struct error *error);
 
+/* All that has been written, whether or not it has since been dropped. */
+uint64_t file_writer_total_bytes(const struct file_writer *writer);
+
 /* How many bytes a chunk should have at most, before it is packed. */
 size_t file_writer_chunk_size(const struct file_writer *writer);
 

@@ -70,9 +70,11 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_STALL] = FIELDS(NUMBER(stall.stream), NUMBER(stall.presenter), FIELD(EARLIER, stall.start_ns),
                            FIELD(DURATION, stall.recorder_late_ns), FIELD(BOOLEAN, stall.stopped),
                            FIELD(OPTIONAL_NAME, stall.pause), FIELD(BOOLEAN, stall.handover)),
-    [ENTRY_TRACE] = FIELDS(NUMBER(trace.pid), NUMBER(trace.tid), FIELD(NAME, trace.thread), FIELD(NAME, trace.site),
-                           FIELD(NUMBERS, trace.words)),
+    /* Its lines follow these. */
+    [ENTRY_TRACE] = FIELDS(NUMBER(trace.pid), NUMBER(trace.tid), FIELD(NAME, trace.thread)),
     [ENTRY_TRACES_LEFT_OUT] = FIELDS(NUMBER(traces_left_out)),
+    [ENTRY_COST] = FIELDS(FIELD(DURATION, cost.recorder_cpu_ns), NUMBER(cost.recorder_peak_bytes),
+                          NUMBER(cost.file_bytes), FIELD(DURATION, cost.program_ns), NUMBER(cost.records)),
     [ENTRY_PROFILE] = FIELDS(NUMBER(profile.image), FIELD(BOOLEAN, profile.running)),
     [ENTRY_SLICE] = FIELDS(FIELD(EARLIER, slice.start_ns), NUMBER(slice.frames.on_time), NUMBER(slice.frames.hitches),
                            FIELD(BOOLEAN, slice.has_stretches), FIELD(DURATION, slice.stretches_ns),

@@ -48,6 +48,7 @@ enum entry_type {
     ENTRY_PROFILE,
     ENTRY_SLICE,
     ENTRY_SPENT,
+    ENTRY_COST,
     ENTRY_TYPES,
 };
 
@@ -191,6 +192,15 @@ struct profile_entry {
     bool running;
 };
 
+/* What judder itself has used since the start of the run. */
+struct cost {
+    int64_t recorder_cpu_ns;
+    uint64_t recorder_peak_bytes;
+    uint64_t file_bytes; /* with those that have since been dropped */
+    int64_t program_ns;  /* that the program's threads spent writing presents, waits and stacks */
+    uint64_t records;    /* of every kind */
+};
+
 struct entry {
     enum entry_type type;
     int64_t time_ns; /* an event's end; a present's return */
@@ -218,6 +228,7 @@ struct entry {
         struct profile_entry profile;
         struct slice_entry slice;
         struct spent_entry spent;
+        struct cost cost;
     };
 };
 

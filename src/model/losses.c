@@ -15,6 +15,7 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_PROCESSES] = {"processes", "processes could not be recorded, as /dev/shm was full or too many were alive"},
     [LOSS_STREAMS] = {"streams", "presents were for windows beyond the limit"},
     [LOSS_BACKLOG] = {"backlog", "events were dropped because the disk or the recorder fell behind"},
+    [LOSS_DETAIL] = {"detail", "hitches had their detail shed, since events had come too fast for too long"},
     [LOSS_PERF] = {"perf", "of perf's records were dropped before the recorder could read them"},
     [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "parts of the file were damaged, and were skipped"},
 };

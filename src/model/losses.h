@@ -24,6 +24,7 @@ enum loss {
     LOSS_BACKLOG,
     LOSS_DAMAGED_CHUNKS,
     LOSS_PERF,
+    LOSS_DETAIL,
     LOSSES,
 };
 

@@ -1,7 +1,5 @@
 #include "model/zone_table.h"
 
-#include "base/units.h"
-
 struct zone_times *zone_table_row(struct zone_table *table, const char *name) {
     uint64_t place = map_get(&table->places, (uintptr_t)name);
     if (place)
@@ -16,11 +14,7 @@ struct zone_times *zone_table_row(struct zone_table *table, const char *name) {
 }
 
 void zone_table_add(struct zone_table *table, const struct zone_times *times) {
-    struct zone_times *row = zone_table_row(table, times->name);
-    row->count += times->count;
-    row->total_ns = min_ns(row->total_ns + times->total_ns, TIME_MAX);
-    row->self_ns = min_ns(row->self_ns + times->self_ns, TIME_MAX);
-    row->worst_ns = max_ns(row->worst_ns, times->worst_ns);
+    zone_times_add(zone_table_row(table, times->name), times);
 }
 
 void zone_table_free(struct zone_table *table) {

@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "base/map.h"
+#include "base/units.h"
 
 enum { MAX_ZONE_NAMES = 1024 };
 
@@ -25,3 +26,10 @@ struct zone_times *zone_table_row(struct zone_table *table, const char *name);
 
 void zone_table_add(struct zone_table *table, const struct zone_times *times);
 void zone_table_free(struct zone_table *table);
+
+static inline void zone_times_add(struct zone_times *sum, const struct zone_times *times) {
+    sum->count += times->count;
+    sum->total_ns = min_ns(sum->total_ns + times->total_ns, TIME_MAX);
+    sum->self_ns = min_ns(sum->self_ns + times->self_ns, TIME_MAX);
+    sum->worst_ns = max_ns(sum->worst_ns, times->worst_ns);
+}

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "model/declared.h"
+#include "output/cost.h"
 #include "output/figures_json.h"
 #include "output/log_json.h"
 #include "output/statistics.h"
@@ -246,6 +247,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           report->to_ns ? json_integer(report->to_ns) : json_null(), "facts",
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
+    json_object_set_new(run, "cost", cost_json(report));
     json_object_set_new(run, "log", log_json(report));
     json_object_set_new(run, "zones", zones_json(&report->statistics));
     open_list_in(out, run, "streams");

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "output/cost.h"
 #include "output/log_text.h"
 #include "output/sentence.h"
 #include "output/statistics.h"
@@ -152,13 +153,19 @@ static void print_hint(const struct printer *printer, const struct report *repor
             continue;
         const char *quote =
             path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./")] ? "'" : "";
-        end_line(printer);
         print_evidence(printer, report);
         print(printer, FAINT, "One frame step by step: judder report %s%s%s --frame %" PRIu64, quote, path, quote,
               (*stream)->groups.items[0].worst_frame);
         end_line(printer);
         return;
     }
+}
+
+static void print_footer(const struct printer *printer, const struct report *report, const char *path) {
+    end_line(printer);
+    print_cost(printer, report);
+    if (path)
+        print_hint(printer, report, path);
 }
 
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
@@ -188,6 +195,6 @@ void print_report(const struct printer *printer, const struct report *report, co
     else if (!shown)
         print_no_frames(printer, report);
     print_remarks(printer, report);
-    if (options->path && !options->brief)
-        print_hint(printer, report, options->path);
+    if (!options->brief && !report->is_log)
+        print_footer(printer, report, options->path);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "model/entry.h"
+#include "record/series.h"
 #include "symbols/unwind.h"
 
 struct raw_stack {
@@ -14,7 +14,6 @@ struct raw_stack {
 struct item {
     struct entry entry;
     const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
-    bool written;                  /* a trace that did not have to wait for a verdict */
 };
 
 /* Something for the keeper that is no part of the recording. */
@@ -32,8 +31,10 @@ struct batch {
     struct batch *next;
     int64_t time_ns; /* whatever had been written by then is in this batch or an earlier one */
     ARRAY(struct item) items;
+    series_array zones, lines;
     ARRAY(struct request) requests;
     size_t questions;
+    struct cost cost; /* the program's part, since the start */
     struct arena arena;
     bool urgent; /* it ends with a stall, which is written at once */
 };
@@ -41,6 +42,10 @@ struct batch {
 void batch_add(struct batch *batch, const struct entry *entry, const struct raw_stack *stack);
 void batch_add_event(struct batch *batch, const struct event *event, const struct raw_stack *stack);
 const struct raw_stack *batch_copy_stack(struct batch *batch, const struct raw_stack *stack);
+
+/* About how many events it would make in a file. */
+size_t batch_event_count(const struct batch *batch);
+
 size_t batch_bytes(const struct batch *batch);
 void batch_free(struct batch *batch);
 

@@ -109,16 +109,18 @@ static int64_t outside_by(const struct clock_anchor *from, const struct clock_an
 }
 
 /* Ticks are mostly recent, and may repeat after a jump back, so the search goes from the newest. */
-int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks) {
+int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct tick_span *span) {
     const struct clock_anchor *newest = &clock->anchors[clock->count - 1];
     for (const struct clock_anchor *to = newest; to > clock->anchors; to--) {
         const struct clock_anchor *from = to - 1;
         bool between = ticks >= from->ticks && ticks <= to->ticks && to->ticks > from->ticks;
         if (to->ticks >= from->ticks && !between)
             continue;
-        if (between && !jumped(clock, from, to))
-            return from->ns + (int64_t)((double)(ticks - from->ticks) * (double)(to->ns - from->ns) /
-                                        (double)(to->ticks - from->ticks));
+        if (between && !jumped(clock, from, to)) {
+            uint64_t length = to->ticks - from->ticks;
+            *span = (struct tick_span){from->ticks, length, from->ns, (double)(to->ns - from->ns) / (double)length};
+            return ticks == to->ticks ? to->ns : tick_span_to_ns(span, clock, ticks);
+        }
         /* Ticks from before the jump count on from the one side, and those after it count back from the other. */
         int64_t before_ns = offset_from(clock, from, ticks);
         int64_t after_ns = offset_from(clock, to, ticks);
@@ -129,4 +131,8 @@ int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks) {
     if (ticks > newest->ticks)
         return newest->ns;
     return clamp_ns(offset_from(clock, clock->anchors, ticks), 0, newest->ns);
+}
+
+int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks) {
+    return tick_clock_find(clock, ticks, &(struct tick_span){0});
 }

@@ -36,3 +36,20 @@ void tick_clock_add(struct tick_clock *clock, struct clock_anchor anchor);
 
 /* Never later than the last update, nor below 0, whatever the ticks are. */
 int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks);
+
+/* The stretch between two readings, within which ticks convert by one multiplication. A zeroed one holds none. */
+struct tick_span {
+    uint64_t first_ticks, ticks;
+    int64_t first_ns;
+    double ns_per_tick;
+};
+
+/* Converts, and makes `span` the stretch that these ticks are in, if they are in an ordinary one. */
+int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct tick_span *span);
+
+/* As tick_clock_to_ns, and quick for a series of ticks that lie close together. */
+static inline int64_t tick_span_to_ns(struct tick_span *span, const struct tick_clock *clock, uint64_t ticks) {
+    uint64_t offset = ticks - span->first_ticks;
+    return offset < span->ticks ? span->first_ns + (int64_t)((double)(int64_t)offset * span->ns_per_tick)
+                                : tick_clock_find(clock, ticks, span);
+}

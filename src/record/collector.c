@@ -14,13 +14,13 @@
 #include "record/proc.h"
 #include "record/streams.h"
 #include "record/watchdog.h"
-#include "record/zone_times.h"
+#include "record/zones.h"
 
 static const int64_t DRAIN_EVERY_NS = 20 * MILLISECOND;
-static const int64_t HURRIED_DRAIN_NS = 3 * MILLISECOND;
+static const int64_t HURRIED_DRAIN_NS = 2 * MILLISECOND;
 static const int64_t SEARCH_EVERY_NS = 15 * MILLISECOND;
 
-enum { MAX_LIVE_IMAGES = 1024, HURRY_BYTES = 96 << 10, NAMES_BYTES = 4 << 20, SETUP_SECONDS = 2 };
+enum { MAX_LIVE_IMAGES = 1024, EASY_HAUL_BYTES = 96 << 10, NAMES_BYTES = 4 << 20, SETUP_SECONDS = 2 };
 
 void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock,
                      const struct watch_options *options) {
@@ -176,6 +176,15 @@ static void survey(struct live_image *image, struct workbench *bench, int64_t no
         code_map_survey(&image->code, &bench->library, image->pid);
 }
 
+/* Comes back before the busiest thread has filled a third of a ring, and eases off only by steps. */
+static int64_t pace_drains(struct collector *collector, int64_t now_ns) {
+    int64_t passed_ns = clamp_ns(now_ns - collector->drained_ns, HURRIED_DRAIN_NS, DRAIN_EVERY_NS);
+    int64_t fitting_ns = passed_ns * EASY_HAUL_BYTES / (int64_t)(collector->bench.largest_haul + 1);
+    collector->drained_ns = now_ns;
+    collector->pause_ns = clamp_ns(min_ns(fitting_ns, collector->pause_ns * 3 / 2), HURRIED_DRAIN_NS, DRAIN_EVERY_NS);
+    return now_ns + collector->pause_ns;
+}
+
 int64_t collector_poll(struct collector *collector, int64_t late_ns) {
     struct workbench *bench = &collector->bench;
     int64_t now_ns = monotonic_ns();
@@ -183,7 +192,7 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
         collector->next_search_ns = now_ns + SEARCH_EVERY_NS;
         search(collector, false);
     }
-    int64_t next_ns = now_ns + DRAIN_EVERY_NS;
+    int64_t next_ns = TIME_MAX;
     bench->largest_haul = 0;
     ARRAY_EACH (each, collector->images) {
         struct live_image *image = *each;
@@ -198,8 +207,8 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
         next_ns = min_ns(next_ns, watchdog_check(image, bench, drained_ns, late_ns));
     }
     scheduling_read(bench, now_ns);
-    zone_times_hand_over(bench, now_ns, false);
-    return bench->largest_haul > HURRY_BYTES ? min_ns(next_ns, now_ns + HURRIED_DRAIN_NS) : next_ns;
+    zones_hand_over(bench, now_ns, false);
+    return min_ns(next_ns, pace_drains(collector, now_ns));
 }
 
 void collector_add_stop(struct collector *collector, uint32_t pid, int64_t start_ns, int64_t end_ns) {
@@ -211,11 +220,13 @@ void collector_add_stop(struct collector *collector, uint32_t pid, int64_t start
 
 void collector_finish(struct collector *collector) {
     search(collector, true);
-    zone_times_hand_over(&collector->bench, monotonic_ns(), true);
+    zones_hand_over(&collector->bench, monotonic_ns(), true);
 }
 
 struct batch *collector_take_batch(struct collector *collector, int64_t time_ns) {
     struct batch *batch = collector->bench.batch;
+    draft_finish(&collector->bench.zone_draft, &batch->zones, &batch->arena);
+    draft_finish(&collector->bench.line_draft, &batch->lines, &batch->arena);
     for (uint32_t loss = 0; loss < LOSSES; loss++) {
         if (collector->reported_losses[loss] == collector->bench.losses[loss])
             continue;
@@ -223,6 +234,7 @@ struct batch *collector_take_batch(struct collector *collector, int64_t time_ns)
         batch_add(batch, &(struct entry){ENTRY_LOSS, time_ns, .loss = {loss, collector->bench.losses[loss]}}, NULL);
     }
     batch->time_ns = time_ns;
+    batch->cost = collector->bench.cost;
     collector->bench.batch = allocate(sizeof *batch);
     return batch;
 }

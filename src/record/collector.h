@@ -12,6 +12,7 @@ struct collector {
     uint32_t image_count;
     uint64_t reported_losses[LOSSES];
     int64_t start_ns, next_search_ns;
+    int64_t drained_ns, pause_ns; /* when the rings were last read, and how long they are then left */
 };
 
 /* `collector` must be zeroed. The clock and the path must outlive it. */

@@ -2,6 +2,8 @@
 
 #include "base/units.h"
 
+enum { EVENTS_BETWEEN_MARKS = 10000 };
+
 void history_want(struct history *history, int64_t start_ns, int64_t end_ns) {
     start_ns = max_ns(start_ns, history->settled_ns);
     if (end_ns <= start_ns)
@@ -22,23 +24,64 @@ void history_want(struct history *history, int64_t start_ns, int64_t end_ns) {
 }
 
 /* A long wait ends, and so arrives, after the window that it overlaps has been settled. */
-static bool is_wanted(const struct history *history, const struct event *event) {
-    if (event->start_ns <= history->written_until_ns && history->written_until_ns)
+static inline bool is_wanted(const struct history *history, int64_t start_ns, int64_t end_ns) {
+    if (start_ns <= history->written_until_ns && history->written_until_ns)
         return true;
     ARRAY_EACH (window, history->wanted)
-        if (window->end_ns >= event->start_ns)
-            return window->start_ns <= event->end_ns;
+        if (window->end_ns >= start_ns)
+            return window->start_ns <= end_ns;
     return false;
 }
 
-static void settle_trace(struct history *history, struct scribe *scribe, const struct entry *entry) {
-    uint64_t chunks = scribe->chunks;
-    if (is_wanted(history, &(struct event){.start_ns = entry->time_ns, .end_ns = entry->time_ns}))
-        scribe_write(scribe, entry, NULL);
-    else
-        history->traces_left_out++;
-    if (scribe->chunks != chunks)
-        scribe_turn_page(scribe);
+static void settle_lines(struct history *history, struct scribe *scribe, const struct series *series) {
+    if (!is_wanted(history, series->start_ns, series->end_ns)) {
+        history->traces_left_out += series->count;
+        return;
+    }
+    EACH_HELD_LINE (line, series) {
+        int64_t time_ns = series->base_ns + line->time_ns;
+        if (line->written)
+            continue;
+        if (is_wanted(history, time_ns, time_ns)) {
+            scribe_write_line(scribe, series, line);
+            history->events_written++;
+        } else {
+            history->traces_left_out++;
+        }
+    }
+}
+
+/* One batch on its way to the file. */
+struct settling {
+    struct history *history;
+    struct roster *roster;
+    struct scribe *scribe;
+    uint64_t introduced; /* the thread of the last event */
+    uint64_t chunks;
+};
+
+static void write_event(struct settling *settling, const struct entry *entry, const struct raw_stack *stack) {
+    struct scribe *scribe = settling->scribe;
+    const struct event *event = &entry->event;
+    /* Seconds of events may be settled at once, which could be more than the whole file may hold. */
+    if (entry->type == ENTRY_EVENT && scribe->chunks != settling->chunks && scribe_turn_page(scribe))
+        settling->introduced = 0;
+    settling->chunks = scribe->chunks;
+    if (settling->introduced != thread_key(event->image, event->thread))
+        roster_introduce(settling->roster, scribe, event->image, event->thread);
+    settling->introduced = thread_key(event->image, event->thread);
+    scribe_write(scribe, entry, stack);
+    settling->history->events_written++;
+}
+
+static void settle_zones(struct settling *settling, const struct series *series) {
+    if (!is_wanted(settling->history, series->start_ns, series->end_ns))
+        return;
+    for (size_t index = 0; index < series->count; index++) {
+        struct event zone = unpack_zone(series, index);
+        if (is_wanted(settling->history, zone.start_ns, zone.end_ns))
+            write_event(settling, &(struct entry){ENTRY_EVENT, zone.end_ns, .event = zone}, NULL);
+    }
 }
 
 static void settle_batch(struct history *history, struct roster *roster, struct scribe *scribe,
@@ -49,25 +92,19 @@ static void settle_batch(struct history *history, struct roster *roster, struct 
         if (type == ENTRY_THREAD || type == ENTRY_THREAD_END || type == ENTRY_IMAGE_END)
             roster_update(roster, scribe, item);
     }
-    ARRAY_EACH (item, batch->items)
-        if (item->entry.type == ENTRY_TRACE && !item->written)
-            settle_trace(history, scribe, &item->entry);
-    uint64_t introduced = 0;
-    uint64_t chunks = 0;
+    ARRAY_EACH (series, batch->lines)
+        if (series->count)
+            settle_lines(history, scribe, series);
+    struct settling settling = {history, roster, scribe, .chunks = 0};
+    ARRAY_EACH (series, batch->zones)
+        settle_zones(&settling, series);
     ARRAY_EACH (item, batch->items) {
-        const struct event *event = &item->entry.event;
-        if (item->entry.type == ENTRY_STALL_THREAD || (item->entry.type == ENTRY_EVENT && is_wanted(history, event))) {
-            /* Seconds of events may be settled at once, which could be more than the whole file may hold. */
-            if (item->entry.type == ENTRY_EVENT && scribe->chunks != chunks && scribe_turn_page(scribe))
-                introduced = 0;
-            chunks = scribe->chunks;
-            if (introduced != thread_key(event->image, event->thread))
-                roster_introduce(roster, scribe, event->image, event->thread);
-            introduced = thread_key(event->image, event->thread);
-            scribe_write(scribe, &item->entry, item->stack);
-        } else if (item->entry.type == ENTRY_STALL) {
-            scribe_write(scribe, &item->entry, NULL);
-        }
+        const struct entry *entry = &item->entry;
+        if (entry->type == ENTRY_STALL_THREAD ||
+            (entry->type == ENTRY_EVENT && is_wanted(history, entry->event.start_ns, entry->event.end_ns)))
+            write_event(&settling, entry, item->stack);
+        else if (entry->type == ENTRY_STALL)
+            scribe_write(scribe, entry, NULL);
     }
     roster_sweep(roster, scribe);
 }
@@ -88,25 +125,48 @@ static void close_windows(struct history *history, struct scribe *scribe, int64_
     history->settled_ns = time_ns;
 }
 
+static void mark_settled(struct history *history, struct scribe *scribe, int64_t time_ns) {
+    if (time_ns > history->settled_ns) {
+        close_windows(history, scribe, time_ns);
+        scribe_write(scribe, &(struct entry){ENTRY_SETTLED, time_ns, .kept_from_ns = 0}, NULL);
+    }
+}
+
 void history_settle(struct history *history, struct roster *roster, struct scribe *scribe, int64_t time_ns,
                     size_t most_bytes) {
     int64_t settled_ns = history->settled_ns;
     uint64_t left_out = history->traces_left_out;
+    uint64_t marked_at = history->events_written;
     while (history->batches.first &&
            (history->batches.first->time_ns <= time_ns || history->batches.bytes > most_bytes)) {
         struct batch *batch = batch_list_pop(&history->batches);
         settle_batch(history, roster, scribe, batch);
         settled_ns = max_ns(settled_ns, batch->time_ns);
         batch_free(batch);
+        /* A reader holds events until it is told that they are settled. */
+        if (history->events_written - marked_at > EVENTS_BETWEEN_MARKS) {
+            mark_settled(history, scribe, settled_ns);
+            marked_at = history->events_written;
+        }
     }
     if (history->traces_left_out != left_out)
         scribe_write(scribe,
                      &(struct entry){ENTRY_TRACES_LEFT_OUT, settled_ns, .traces_left_out = history->traces_left_out},
                      NULL);
-    if (settled_ns > history->settled_ns) {
-        close_windows(history, scribe, settled_ns);
-        scribe_write(scribe, &(struct entry){ENTRY_SETTLED, settled_ns, .kept_from_ns = 0}, NULL);
+    mark_settled(history, scribe, settled_ns);
+}
+
+int64_t history_last_stretch(const struct history *history, size_t most_events) {
+    size_t events = 0;
+    for (const struct batch *batch = history->batches.first; batch; batch = batch->next)
+        events += batch_event_count(batch);
+    int64_t start_ns = 0;
+    for (const struct batch *batch = history->batches.first; batch && batch->next && events > most_events;
+         batch = batch->next) {
+        events -= batch_event_count(batch);
+        start_ns = batch->time_ns;
     }
+    return start_ns;
 }
 
 void history_free(struct history *history) {

@@ -11,7 +11,7 @@
 #include "record/priorities.h"
 #include "record/programs.h"
 #include "record/runtime_frames.h"
-#include "record/zone_times.h"
+#include "record/zones.h"
 
 /* One record, with where it came from. */
 struct arrival {
@@ -44,18 +44,6 @@ void image_add_sample(struct slot_state *slot, struct workbench *bench, const st
     slot->last_sample_thread = sample->thread;
 }
 
-void image_add_open_zones(struct live_image *image, struct workbench *bench, int64_t time_ns) {
-    ARRAY_EACH (each, image->slots) {
-        const struct slot_state *slot = *each;
-        for (uint32_t depth = slot->zone_count < MAX_OPEN_ZONES ? slot->zone_count : MAX_OPEN_ZONES; depth--;)
-            bench_add_event(bench,
-                            &(struct event){min_ns(slot->zones[depth].start_ns, time_ns), time_ns, image->id,
-                                            slot->writers[JD_LANE_PROGRAM], EVENT_ZONE, .value = depth,
-                                            .text = image_site_name(image, bench, slot->zones[depth].site)},
-                            NULL);
-    }
-}
-
 const char *image_site_name(struct live_image *image, struct workbench *bench, uint32_t id) {
     const char *name = map_get_pointer(&image->sites, id);
     char text[NAME_MAX_BYTES];
@@ -73,36 +61,6 @@ static struct event event_for(const struct arrival *arrival, enum event_type typ
 
 static int64_t start_time(const struct arrival *arrival, uint64_t ticks) {
     return min_ns(tick_clock_to_ns(arrival->bench->clock, ticks), arrival->time_ns);
-}
-
-static void take_zone_begin(const struct arrival *arrival) {
-    struct slot_state *slot = arrival->slot;
-    const char *name = image_site_name(arrival->image, arrival->bench, arrival->record->word);
-    if (slot->zone_count < MAX_OPEN_ZONES)
-        slot->zones[slot->zone_count] = (struct open_zone){arrival->record->word, arrival->time_ns, name, 0};
-    else
-        zone_table_row(&arrival->bench->zones, name)->count++; /* too deep to be timed */
-    slot->zone_count++;
-}
-
-/* Zones inside the one that ends were left by a longjmp. */
-static void take_zone_end(const struct arrival *arrival) {
-    struct slot_state *slot = arrival->slot;
-    if (slot->zone_count > MAX_OPEN_ZONES) {
-        slot->zone_count--;
-        return;
-    }
-    for (uint32_t depth = slot->zone_count; depth--;) {
-        if (slot->zones[depth].site != arrival->record->word)
-            continue;
-        struct event event = event_for(arrival, EVENT_ZONE);
-        event.start_ns = min_ns(slot->zones[depth].start_ns, event.end_ns);
-        event.value = depth;
-        event.text = slot->zones[depth].name;
-        zone_times_close(arrival->bench, slot, depth, event.end_ns);
-        bench_add_event(arrival->bench, &event, NULL);
-        return;
-    }
 }
 
 static void take_mark(const struct arrival *arrival) {
@@ -145,6 +103,7 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
     struct entry entry = {ENTRY_THREAD, arrival->time_ns,
                           .thread = {arrival->image->id, serial, tid,
                                      arena_copy_text(&bench->batch->arena, name, JD_THREAD_NAME_BYTES), NULL}};
+    draft_finish(&bench->line_draft, &bench->batch->lines, &bench->batch->arena); /* it may have the old name */
     traces_note_thread(arrival->image, serial, tid, name);
     const struct raw_stack *located =
         routine ? code_map_locate(&arrival->image->code, &bench->library, routine, arrival->time_ns) : NULL;
@@ -238,9 +197,9 @@ static void take_exec(const struct arrival *arrival) {
         examine_program(arrival->bench, path);
 }
 
-static void take_trace(const struct arrival *arrival) {
-    traces_take(arrival->image, arrival->bench, arrival->slot_index, arrival->thread, arrival->time_ns,
-                arrival->record);
+/* Any sound one has been taken by traces_take. */
+static void refuse_trace(const struct arrival *arrival) {
+    arrival->bench->losses[LOSS_CORRUPT]++;
 }
 
 static void take_profile(const struct arrival *arrival) {
@@ -252,8 +211,6 @@ static const struct {
     void (*take)(const struct arrival *);
     size_t least_size;
 } TAKERS[] = {
-    [JD_RECORD_ZONE_BEGIN] = {take_zone_begin, sizeof(struct jd_record)},
-    [JD_RECORD_ZONE_END] = {take_zone_end, sizeof(struct jd_record)},
     [JD_RECORD_PRESENT] = {take_mark, sizeof(struct jd_record_present)},
     [JD_RECORD_STREAM_END] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_OP] = {take_mark, sizeof(struct jd_record_object)},
@@ -275,15 +232,14 @@ static const struct {
     [JD_RECORD_RELEASE] = {take_release, sizeof(struct jd_record_object)},
     [JD_RECORD_USAGE] = {take_usage, sizeof(struct jd_record_usage)},
     [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
-    [JD_RECORD_TRACE] = {take_trace, sizeof(struct jd_record)},
+    [JD_RECORD_TRACE] = {refuse_trace, sizeof(struct jd_record)},
     [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 
 /* Zones that were never closed end with their thread, where it is known when that was. */
 static void close_zones(struct workbench *bench, struct slot_state *slot, int64_t otherwise_ns) {
-    zone_times_close(bench, slot, 0,
-                     slot->ended_thread == slot->writers[JD_LANE_PROGRAM] ? slot->ended_ns : otherwise_ns);
+    zones_close_all(bench, slot, slot->ended_thread == slot->writers[JD_LANE_PROGRAM] ? slot->ended_ns : otherwise_ns);
 }
 
 static void set_writer(struct workbench *bench, struct slot_state *slot, enum jd_lane_kind lane, uint32_t thread) {
@@ -324,14 +280,23 @@ static void take_piece(struct live_image *image, struct workbench *bench, const 
         set_writer(bench, arrival.slot, piece->lane, piece->thread);
     if (piece->lost && !image->began_earlier)
         note_loss(&arrival, piece);
-    for (size_t offset = 0; (arrival.record = next_record(&bench->haul, piece, &offset));) {
+    struct tick_span span = {0};
+    for (size_t offset = 0;;) {
+        for (size_t before = SIZE_MAX; piece->lane == JD_LANE_PROGRAM && offset != before;) {
+            before = offset;
+            offset = traces_take(image, bench, piece, zones_take(image, bench, piece, offset));
+        }
+        arrival.record = next_record(&bench->haul, piece, &offset);
+        if (!arrival.record)
+            break;
+        bench->cost.records++;
         size_t type = record_type(arrival.record);
         if (type == JD_RECORD_OWNER)
             set_writer(bench, arrival.slot, piece->lane, arrival.record->word);
         if (type >= COUNT_OF(TAKERS) || !TAKERS[type].take)
             continue;
         arrival.thread = arrival.slot->writers[piece->lane];
-        arrival.time_ns = tick_clock_to_ns(bench->clock, arrival.record->ticks);
+        arrival.time_ns = tick_span_to_ns(&span, bench->clock, arrival.record->ticks);
         if (record_size(arrival.record) >= TAKERS[type].least_size && arrival.time_ns >= image->start_ns)
             TAKERS[type].take(&arrival);
         else if (!image->began_earlier)
@@ -361,6 +326,16 @@ static void take_header(struct live_image *image, struct workbench *bench) {
     }
 }
 
+/* No thread can have spent more time than has passed, so a larger step is damage. */
+static void take_time_spent(struct live_image *image, struct workbench *bench, uint32_t slot, int64_t now_ns) {
+    struct slot_state *state = image->slots.items[slot];
+    uint32_t spent = SHARED_LOAD(image->view.memory->slots[slot].spent);
+    double ns = (double)(spent - state->spent) * bench->clock->ns_per_tick;
+    if (!image->began_earlier && ns < (double)(now_ns - image->start_ns))
+        bench->cost.program_ns += (int64_t)ns;
+    state->spent = spent;
+}
+
 void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     struct haul *haul = &bench->haul;
     int64_t began_ns = monotonic_ns();
@@ -382,6 +357,7 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
         code_map_refresh(&image->code, &bench->library, &image->view, image->pid, bench->clock);
         ARRAY_EACH (piece, haul->pieces)
             take_piece(image, bench, piece, now_ns);
+        take_time_spent(image, bench, slot, now_ns);
         if (haul->words.count * sizeof(uint64_t) > bench->largest_haul)
             bench->largest_haul = haul->words.count * sizeof(uint64_t);
     }

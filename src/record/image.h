@@ -7,7 +7,7 @@
 #include "record/scheduling.h"
 #include "record/traces.h"
 
-enum { MAX_OPEN_ZONES = 64, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
+enum { MAX_OPEN_ZONES = 64, KNOWN_ZONES = 251, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
 
 struct watch_options {
     int64_t stall_ns; /* 0 for no stall dumps */
@@ -25,10 +25,12 @@ struct workbench {
     struct haul haul;
     struct scheduling scheduling;
     struct batch *batch;
-    bool shedding;          /* the keeper is behind, so events are dropped */
-    bool shedding_presents; /* it is so far behind that presents are too */
-    size_t largest_haul;    /* the most bytes that one thread gave in this round */
+    struct draft zone_draft, line_draft; /* for that batch */
+    bool shedding;                       /* the keeper is behind, so events are dropped */
+    bool shedding_presents;              /* it is so far behind that presents are too */
+    size_t largest_haul;                 /* the most bytes that one thread gave in this round */
     uint64_t losses[LOSSES];
+    struct cost cost; /* the program's part */
     uint32_t stream_count;
     struct watch_options options;
     struct map examined_programs;
@@ -59,11 +61,11 @@ struct slot_state {
     struct lane_cursor cursors[JD_LANES];
     uint32_t writers[JD_LANES];
     uint32_t lost_presents;
+    uint32_t spent;      /* as last read from the slot */
     uint32_t zone_count; /* may be above MAX_OPEN_ZONES */
     struct open_zone {
-        uint32_t site;
+        uint32_t site, row; /* the row is in the bench's table */
         int64_t start_ns;
-        const char *name;
         int64_t inner_ns; /* in the zones that have ended directly inside it */
     } zones[MAX_OPEN_ZONES];
     uint32_t tid;          /* of the last thread that began in it */
@@ -135,6 +137,9 @@ struct live_image {
     struct code_map code;
     struct map sites;         /* names by id */
     struct map script_places; /* locations, by site and line */
+    struct known_zone {
+        uint32_t site, row;
+    } known_zones[KNOWN_ZONES]; /* a cache, by site */
     ARRAY(struct slot_state *) slots;
     struct ledger_state ledger;
     struct tracer tracers[TRACERS]; /* by serial number */
@@ -163,9 +168,6 @@ const char *image_site_name(struct live_image *image, struct workbench *bench, u
 /* Adds a sample of a thread at work, and keeps it for a stall dump. */
 void image_add_sample(struct slot_state *slot, struct workbench *bench, const struct event *sample,
                       const struct raw_stack *stack);
-
-/* Adds the zones that are still open, as far as they have got. */
-void image_add_open_zones(struct live_image *image, struct workbench *bench, int64_t time_ns);
 
 void bench_add_event(struct workbench *bench, const struct event *event, const struct raw_stack *stack);
 void bench_add_note(struct workbench *bench, enum note_kind kind, const char *text);

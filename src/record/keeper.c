@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "record/answers.h"
+#include "record/cost.h"
 
 static const int64_t LAST_SECONDS_NS = 3 * SECOND;
 static const int64_t FLUSH_EVERY_NS = 500 * MILLISECOND;
@@ -12,8 +13,12 @@ static const int64_t MARGIN_NS = 3 * MILLISECOND;
 /* A process that has not presented for this long is in a hitch, whatever the verdict will be. */
 static const int64_t SILENT_NS = 500 * MILLISECOND;
 static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
+static const int64_t COST_EVERY_NS = 10 * SECOND;
+static const int64_t DETAIL_EVENT_NS = SECOND / 20000;
+static const int64_t DETAIL_BURST_EVENTS = 1000000;
 
-enum { HISTORY_BYTES = 12 << 20, FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64, MAX_FACTS = 128 };
+enum { HISTORY_BYTES = 8 << 20, LAST_EVENTS = 60000 };
+enum { FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64, MAX_FACTS = 128 };
 
 struct kept_stream {
     struct keeper *keeper;
@@ -40,6 +45,27 @@ static void write_totals(const struct kept_stream *stream, const struct totals *
                       stream->keeper);
 }
 
+/* A program that is always late, and floods its rings too, must not fill the disk. */
+static bool can_afford_detail(const struct keeper *keeper) {
+    return keeper->detail_paid_until_ns <= keeper->now_ns + DETAIL_BURST_EVENTS * DETAIL_EVENT_NS;
+}
+
+static void pay_for_detail(struct keeper *keeper, uint64_t events) {
+    if (!range_is_all(keeper->keep))
+        keeper->detail_paid_until_ns =
+            max_ns(keeper->detail_paid_until_ns, keeper->now_ns) + (int64_t)events * DETAIL_EVENT_NS;
+}
+
+static void write_own_figures(struct keeper *keeper) {
+    if (keeper->losses[LOSS_DETAIL])
+        write_entry(keeper,
+                    &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {LOSS_DETAIL, keeper->losses[LOSS_DETAIL]}});
+    measure_own_cost(&keeper->cost);
+    keeper->cost.file_bytes = file_writer_total_bytes(keeper->scribe.file);
+    write_entry(keeper, &(struct entry){ENTRY_COST, keeper->now_ns, .cost = keeper->cost});
+    keeper->cost_written_ns = keeper->now_ns;
+}
+
 static void on_verdict(void *context, const struct frame *frame) {
     struct kept_stream *stream = context;
     struct keeper *keeper = stream->keeper;
@@ -55,7 +81,9 @@ static void on_verdict(void *context, const struct frame *frame) {
 
     if (range_holds(keeper->keep, stream->judged_number - 1))
         history_want(&keeper->history, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
-    if (frame_is_hitch(frame)) {
+    if (!can_afford_detail(keeper)) {
+        keeper->losses[LOSS_DETAIL] += frame_is_hitch(frame);
+    } else if (frame_is_hitch(frame)) {
         int64_t before_ns = min_ns(frame->expected_ns, 100 * MILLISECOND) * FRAMES_BEFORE_HITCH * 11 / 10;
         history_want(&keeper->history, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
         keeper->urgent_until_ns = max_ns(keeper->urgent_until_ns, end_ns + MARGIN_NS);
@@ -128,7 +156,7 @@ static void add_present(struct keeper *keeper, struct entry entry) {
 
     /* Under a flood of events, they may have to go before the verdict comes. */
     int64_t interval_ns = present->time_ns - stream->last_ns;
-    if (stream->last_number && keeper->history.batches.bytes > HISTORY_BYTES / 2 &&
+    if (stream->last_number && keeper->history.batches.bytes > HISTORY_BYTES / 2 && can_afford_detail(keeper) &&
         interval_ns > judge_expected_ns(stream->judge) / 5 * 7)
         history_want(&keeper->history, stream->last_ns - MARGIN_NS, present->time_ns + MARGIN_NS);
     stream->last_number = number;
@@ -230,23 +258,24 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
     keeper->run = *run;
     keeper->statistics = &analysis_so_far(analysis)->statistics;
     keeper->keep = keep;
-    keeper->now_ns = keeper->flushed_ns = keeper->history.settled_ns = run->time_ns;
+    keeper->now_ns = keeper->flushed_ns = keeper->cost_written_ns = keeper->history.settled_ns = run->time_ns;
     open_segment(keeper);
     scribe_flush(&keeper->scribe);
 }
 
-static void add_trace(struct keeper *keeper, struct item *item) {
-    item->written = range_is_all(keeper->keep) ||
-                    trace_allowance_take(&keeper->trace_allowance, &item->entry.trace, keeper->now_ns);
-    uint64_t chunks = keeper->scribe.chunks;
-    if (item->written)
-        write_entry(keeper, &item->entry);
-    if (keeper->scribe.chunks != chunks)
-        scribe_turn_page(&keeper->scribe);
+static void add_lines(struct keeper *keeper, struct series *series) {
+    EACH_HELD_LINE (line, series) {
+        line->written = range_is_all(keeper->keep) ||
+                        trace_allowance_take(&keeper->trace_allowance, line->word_count, keeper->now_ns);
+        if (!line->written)
+            return;
+        scribe_write_line(&keeper->scribe, series, line);
+        series->count--;
+    }
 }
 
 /* Takes what cannot wait. The rest stays in the batch. */
-static void take_at_once(struct keeper *keeper, struct item *item) {
+static void take_at_once(struct keeper *keeper, const struct item *item) {
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_PRESENT) {
         add_present(keeper, *entry);
@@ -268,8 +297,6 @@ static void take_at_once(struct keeper *keeper, struct item *item) {
         write_entry(keeper, entry);
     } else if (is_about_statistics(entry->type)) {
         write_entry(keeper, entry);
-    } else if (entry->type == ENTRY_TRACE) {
-        add_trace(keeper, item);
     } else if (entry->type == ENTRY_PROFILE) {
         roster_introduce(&keeper->roster, &keeper->scribe, entry->profile.image, 0);
         write_entry(keeper, entry);
@@ -298,6 +325,8 @@ static void take_in_order(struct keeper *keeper, const struct batch *batch) {
     }
     while (taken < batch->items.count)
         take_at_once(keeper, &batch->items.items[taken++]);
+    ARRAY_EACH (series, batch->lines)
+        add_lines(keeper, series);
 }
 
 static bool is_latest_of_its_image(const struct keeper *keeper, const struct kept_stream *stream) {
@@ -316,7 +345,8 @@ static int64_t follow_streams(struct keeper *keeper) {
         int64_t silent_ns = keeper->now_ns - stream->moving_since_ns;
         if (silent_ns >= SILENT_NS && silent_ns < LONGEST_KEPT_HANG_NS && stream->moving &&
             is_latest_of_its_image(keeper, stream)) {
-            history_want(&keeper->history, stream->judged_ns - 100 * MILLISECOND, keeper->now_ns);
+            if (can_afford_detail(keeper))
+                history_want(&keeper->history, stream->judged_ns - 100 * MILLISECOND, keeper->now_ns);
             keeper->urgent_until_ns = keeper->now_ns;
         } else if (stream->judged_number != stream->last_number || silent_ns < LAST_SECONDS_NS) {
             decided_ns = min_ns(decided_ns, stream->judged_ns);
@@ -330,12 +360,14 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     keeper->now_ns = max_ns(keeper->now_ns, batch->time_ns);
     bool keep_all = range_is_all(keeper->keep);
     bool has_stall = batch->urgent;
+    keeper->cost = batch->cost;
     batch_list_push(&history->batches, batch);
     take_in_order(keeper, batch);
 
     int64_t decided_ns = follow_streams(keeper);
     if (has_stall || keep_all) {
-        history_want(history, keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
+        if (can_afford_detail(keeper))
+            history_want(history, keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
         decided_ns = keeper->urgent_until_ns = keeper->now_ns;
     }
     bool is_time = has_stall || keeper->now_ns - keeper->flushed_ns >= FLUSH_EVERY_NS;
@@ -343,7 +375,11 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     int64_t until_ns = decided_ns == keeper->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
     if (keeper->urgent_until_ns <= history->settled_ns)
         until_ns = min_ns(until_ns, keeper->now_ns - LAST_SECONDS_NS);
+    uint64_t written = history->events_written;
     history_settle(history, &keeper->roster, &keeper->scribe, is_time || keep_all ? until_ns : 0, HISTORY_BYTES);
+    pay_for_detail(keeper, history->events_written - written);
+    if (keeper->now_ns - keeper->cost_written_ns >= COST_EVERY_NS)
+        write_own_figures(keeper);
     if (is_time) {
         scribe_flush(&keeper->scribe);
         keeper->flushed_ns = keeper->now_ns;
@@ -352,8 +388,11 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
 }
 
 void keeper_finish(struct keeper *keeper, const struct end_entry *end) {
-    history_want(&keeper->history, keeper->now_ns - LAST_SECONDS_NS, keeper->now_ns);
+    int64_t from_ns = max_ns(keeper->now_ns - LAST_SECONDS_NS, history_last_stretch(&keeper->history, LAST_EVENTS));
+    history_want(&keeper->history, from_ns, keeper->now_ns);
     history_settle(&keeper->history, &keeper->roster, &keeper->scribe, TIME_MAX, 0);
+    scribe_flush(&keeper->scribe);
+    write_own_figures(keeper);
     if (end)
         write_entry(keeper, &(struct entry){ENTRY_END, keeper->now_ns, .end = *end});
     scribe_flush(&keeper->scribe);

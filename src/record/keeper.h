@@ -20,6 +20,9 @@ struct keeper {
     ARRAY(struct kept_stream *) live_streams, ended_streams;
     ARRAY(struct entry) notes, facts;
     uint64_t losses[LOSSES];
+    struct cost cost;
+    int64_t cost_written_ns;
+    int64_t detail_paid_until_ns; /* each event that is written takes up some of the future */
     int64_t now_ns, flushed_ns;
     int64_t urgent_until_ns; /* the end of the last hitch, whose detail should reach the file soon */
 };

@@ -5,7 +5,8 @@ enum { SEGMENT_CATALOG_BYTES = 3 << 20 };
 
 void scribe_start(struct scribe *scribe, struct file_writer *file, struct analysis *analysis) {
     scribe->file = file;
-    scribe->decoder = (struct decoder){analysis_catalog(analysis), analysis_add, analysis, .segment = 0};
+    scribe->chunk_bytes = file_writer_chunk_size(file);
+    scribe->decoder = (struct decoder){analysis_catalog(analysis), analysis_add, analysis, .without_traces = true};
 }
 
 void scribe_flush(struct scribe *scribe) {
@@ -28,8 +29,18 @@ void scribe_write(struct scribe *scribe, const struct entry *entry, const struct
     } else {
         encoder_add(&scribe->encoder, entry);
     }
-    if (scribe->encoder.chunk.count >= file_writer_chunk_size(scribe->file))
+    if (scribe->encoder.chunk.count >= scribe->chunk_bytes)
         scribe_flush(scribe);
+}
+
+void scribe_write_line(struct scribe *scribe, const struct series *series, const struct held_line *line) {
+    struct entry entry;
+    unpack_line(series, line, &entry);
+    encoder_add(&scribe->encoder, &entry);
+    if (scribe->encoder.chunk.count >= scribe->chunk_bytes) {
+        scribe_flush(scribe);
+        scribe_turn_page(scribe);
+    }
 }
 
 bool scribe_turn_page(struct scribe *scribe) {

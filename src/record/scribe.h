@@ -11,6 +11,7 @@
 struct scribe {
     struct file_writer *file;
     struct error failure; /* why the file stopped growing; empty until then */
+    size_t chunk_bytes;
     uint32_t segment;
     uint64_t chunks;                     /* how many have been written */
     void (*open_segment)(void *context); /* writes what a segment opens with */
@@ -25,6 +26,10 @@ void scribe_start(struct scribe *scribe, struct file_writer *file, struct analys
 
 /* `stack` is the entry's own, not yet named, or null. */
 void scribe_write(struct scribe *scribe, const struct entry *entry, const struct raw_stack *stack);
+
+/* This may begin a new segment, since a line depends on no other entry. */
+void scribe_write_line(struct scribe *scribe, const struct series *series, const struct held_line *line);
+
 void scribe_flush(struct scribe *scribe);
 
 /* Begins a new segment if one is due, and says so. */

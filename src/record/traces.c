@@ -27,25 +27,52 @@ static const struct tracer *tracer_of(struct live_image *image, struct workbench
     return tracer;
 }
 
-void traces_take(struct live_image *image, struct workbench *bench, uint32_t slot, uint32_t serial, int64_t time_ns,
-                 const struct jd_record *record) {
-    size_t count = (record_size(record) - sizeof *record) / sizeof(uint64_t);
-    if (bench->shedding || count > JD_MAX_TRACE_WORDS) {
-        bench->losses[bench->shedding ? LOSS_BACKLOG : LOSS_CORRUPT]++;
-        return;
-    }
+static void begin_series(struct live_image *image, struct workbench *bench, uint32_t slot, uint32_t serial,
+                         int64_t time_ns) {
+    struct draft *draft = &bench->line_draft;
+    draft_finish(draft, &bench->batch->lines, &bench->batch->arena);
+    draft_begin(draft, image->id, serial, time_ns);
     const struct tracer *tracer = tracer_of(image, bench, slot, serial);
-    struct numbers words = {count ? arena_copy(&bench->batch->arena, record + 1, count * sizeof(uint64_t)) : NULL,
-                            count};
-    struct trace_entry trace = {image->pid, tracer->tid, tracer->kept_name, image_site_name(image, bench, record->word),
-                                words};
-    batch_add(bench->batch, &(struct entry){ENTRY_TRACE, time_ns, .trace = trace}, NULL);
+    draft->series.pid = image->pid;
+    draft->series.tid = tracer->tid;
+    draft->series.thread_name = tracer->kept_name;
 }
 
-bool trace_allowance_take(struct trace_allowance *allowance, const struct trace_entry *trace, int64_t now_ns) {
+size_t traces_take(struct live_image *image, struct workbench *bench, const struct piece *piece, size_t offset) {
+    const char *bytes = (const char *)bench->haul.words.items + piece->offset;
+    uint32_t serial = image->slots.items[piece->slot]->writers[JD_LANE_PROGRAM];
+    struct draft *draft = &bench->line_draft;
+    struct tick_span span = {0};
+    uint32_t site = 0;
+    const char *site_name = NULL;
+    for (size_t size; offset + sizeof(struct jd_record) <= piece->size; offset += size) {
+        const struct jd_record *record = (const void *)(bytes + offset);
+        size = record_size(record);
+        size_t count = (size - sizeof *record) / sizeof(uint64_t);
+        if (record_type(record) != JD_RECORD_TRACE || size % 8 || size > piece->size - offset ||
+            count > JD_MAX_TRACE_WORDS)
+            break;
+        bench->cost.records++;
+        int64_t time_ns = tick_span_to_ns(&span, bench->clock, record->ticks);
+        if (time_ns < image->start_ns || bench->shedding) {
+            bench->losses[bench->shedding ? LOSS_BACKLOG : LOSS_CORRUPT] += !image->began_earlier;
+            continue;
+        }
+        if (!site_name || site != record->word)
+            site_name = image_site_name(image, bench, site = record->word);
+        if (!draft_can_take(draft, image->id, serial, time_ns, held_line_size(count)))
+            begin_series(image, bench, piece->slot, serial, time_ns);
+        struct held_line *line = draft_add(draft, time_ns, time_ns, held_line_size(count));
+        *line = (struct held_line){site_name, (uint32_t)(time_ns - draft->series.base_ns), (uint16_t)count, false};
+        memcpy(line->words, record + 1, count * sizeof *line->words);
+    }
+    return offset;
+}
+
+bool trace_allowance_take(struct trace_allowance *allowance, size_t word_count, int64_t now_ns) {
     const int64_t line_ns = SECOND / LINES_PER_SECOND;
     int64_t spent_until_ns =
-        max_ns(allowance->spent_until_ns, now_ns) + line_ns * (int64_t)(1 + trace->words.count / WORDS_PER_LINE);
+        max_ns(allowance->spent_until_ns, now_ns) + line_ns * (int64_t)(1 + word_count / WORDS_PER_LINE);
     if (spent_until_ns > now_ns + BURST_LINES * line_ns)
         return false;
     allowance->spent_until_ns = spent_until_ns;

@@ -18,8 +18,8 @@ struct tracer {
 
 void traces_note_thread(struct live_image *image, uint32_t serial, uint32_t tid, const char name[JD_THREAD_NAME_BYTES]);
 
-void traces_take(struct live_image *image, struct workbench *bench, uint32_t slot, uint32_t serial, int64_t time_ns,
-                 const struct jd_record *record);
+/* Takes the trace records that stand in a row in `piece` from `offset` on, and returns the offset after them. */
+size_t traces_take(struct live_image *image, struct workbench *bench, const struct piece *piece, size_t offset);
 
 /* Lines are written at once while they are few. The rest wait, like any other detail, for a hitch to want them.
  * A zeroed one is full. */
@@ -27,4 +27,4 @@ struct trace_allowance {
     int64_t spent_until_ns;
 };
 
-bool trace_allowance_take(struct trace_allowance *allowance, const struct trace_entry *trace, int64_t now_ns);
+bool trace_allowance_take(struct trace_allowance *allowance, size_t word_count, int64_t now_ns);

@@ -9,6 +9,7 @@
 #include "record/proc.h"
 #include "record/runtime_frames.h"
 #include "record/streams.h"
+#include "record/zones.h"
 #include "symbols/machine.h"
 
 static const int64_t LOOK_EVERY_NS = 2 * MILLISECOND;
@@ -193,7 +194,7 @@ void watchdog_rest(struct live_image *image, struct workbench *bench, int64_t no
     if (!image->looking)
         return;
     image->looking = false;
-    image_add_open_zones(image, bench, now_ns);
+    zones_add_open(image, bench, now_ns);
     end_stop(image, bench, now_ns);
     ARRAY_EACH (slot, image->slots)
         hand_on(bench, &(*slot)->sighting);

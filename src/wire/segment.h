@@ -88,8 +88,8 @@ struct jd_slot {
     uint64_t shadow_stack; /* the address of its innermost jd_shadow_stack, or 0 */
     uint32_t wait_kind;    /* an enum jd_wait */
     uint32_t outer_kind;   /* the driver's call that this one is inside, if any */
-    uint32_t unused;
-    uint32_t idle; /* it is in its event loop, waiting for input */
+    uint32_t spent;        /* ticks that its threads took to write records; it wraps */
+    uint32_t idle;         /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_lane lanes[JD_LANES];
 };

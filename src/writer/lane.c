@@ -138,6 +138,16 @@ void jd_lane_trim(struct jd_record *record, size_t size) {
     record->type_and_size = (record->type_and_size & 0xFFFF) | (uint32_t)rounded(size) << 16;
 }
 
+/* A record is stamped before the work on it begins, and several may share a stamp. Past a quarter of a millisecond,
+ * the thread has lost its CPU. */
+static void count_time_spent(struct jd_thread *self, uint64_t stamp) {
+    uint64_t now = jd_ticks();
+    uint64_t spent = now - (stamp > self->closed_ticks ? stamp : self->closed_ticks);
+    if (spent < jd_ticks_per_ms() / 4)
+        STORE(self->slot->spent, self->slot->spent + (uint32_t)spent);
+    self->closed_ticks = now;
+}
+
 void jd_lane_close(struct jd_thread *self, enum jd_lane_kind lane) {
     struct jd_lane_writer *writer = &self->lanes[lane];
     struct jd_block *block = writer->block;
@@ -145,6 +155,8 @@ void jd_lane_close(struct jd_thread *self, enum jd_lane_kind lane) {
     if (block && writer->busy) {
         const struct jd_record *record = (const struct jd_record *)(block->bytes + (writer->used & BYTES_MASK));
         RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
+        if (lane != JD_LANE_PROGRAM)
+            count_time_spent(self, record->ticks);
     }
     jd_lane_abandon(self, lane);
 }

@@ -30,6 +30,7 @@ struct jd_thread {
     uint64_t blit_ns, wait_ns; /* spent in the driver since the last present */
     uint64_t idle_ns;          /* and in its event loop */
     const struct jd_shadow_stack *shadow_stack;
+    uint64_t closed_ticks; /* when it last finished a record */
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */
 };

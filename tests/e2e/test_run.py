@@ -117,3 +117,13 @@ def test_a_name_cannot_steer_the_terminal(work, steady):
     done = work.record(steady.rename(work.folder / "a\x1b[2Jb"), 3)
     assert "a\\x1b[2Jb presented" in done.stderr
     assert work.report()["streams"][0]["name"] == "a\x1b[2Jb"
+
+
+def test_a_report_shows_what_judder_cost(work, steady):
+    work.record(steady, 30)
+    cost = work.report()["cost"]
+    size = (work.folder / "run.judder").stat().st_size
+    assert size - 200 < cost["file_bytes"] < size
+    assert 0 < cost["program_ns"] < cost["over_ns"] and cost["recorder_cpu_ns"] > 0
+    assert cost["recorder_peak_bytes"] > 1 << 20 and cost["records"] > 30
+    assert "judder's own cost: " in work.judder("report", "run.judder").stdout

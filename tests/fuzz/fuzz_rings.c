@@ -66,9 +66,23 @@ static void check_batch(const struct batch *batch) {
             abort();
         encoder_add(&encoder, &item->entry);
     }
+    size_t lines = 0;
+    ARRAY_EACH (series, batch->lines) {
+        EACH_HELD_LINE (line, series) {
+            struct entry entry;
+            unpack_line(series, line, &entry);
+            encoder_add(&encoder, &entry);
+        }
+        lines += series->count;
+    }
+    ARRAY_EACH (series, batch->zones)
+        for (size_t index = 0; index < series->count; index++)
+            if (unpack_zone(series, index).start_ns < series->start_ns)
+                abort();
     size_t count = 0;
     struct decoder decoder = {&encoder.catalog, count_entry, &count, .segment = 0};
-    if (!decoder_add_chunk(&decoder, 0, encoder.chunk.items, encoder.chunk.count) || count != batch->items.count)
+    if (!decoder_add_chunk(&decoder, 0, encoder.chunk.items, encoder.chunk.count) ||
+        count != batch->items.count + lines)
         abort();
     decoder_free(&decoder);
     encoder_free(&encoder);
@@ -98,7 +112,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     }
     image_drain(&image, &collector.bench, true);
     streams_end_all(&image, &collector.bench, made_up_ns);
-    check_batch(collector.bench.batch);
+    struct batch *batch = collector_take_batch(&collector, made_up_ns);
+    check_batch(batch);
+    batch_free(batch);
 
     /* Much faster than clearing it all. The reader's own writes are hints that it never reads. */
     for (const uint8_t *at = bytes; next_patch(&at, bytes + size, &patch);)

@@ -114,6 +114,53 @@ TEST(every_field_of_every_entry_survives_a_round_trip) {
     encoder_free(&trip.encoder);
 }
 
+struct lines_trip {
+    struct catalog *catalog;
+    uint64_t seed;
+    int64_t time_ns;
+    size_t count;
+    uint64_t words[LIST_LENGTH];
+};
+
+/* Mostly from one thread and in order, so that they share entries. */
+static struct entry next_line(struct lines_trip *trip) {
+    uint64_t *seed = &trip->seed;
+    trip->count++;
+    trip->time_ns += random_between(seed, -10, 1000);
+    for (size_t index = 0; index < LIST_LENGTH; index++)
+        trip->words[index] = any_number(seed);
+    return (struct entry){ENTRY_TRACE, trip->time_ns,
+                          .trace = {random_next(seed) % 500 ? 1 : 2,
+                                    random_next(seed) % 500 ? 3 : 4,
+                                    catalog_string(trip->catalog, random_next(seed) % 500 ? "game" : "loader"),
+                                    any_name(trip->catalog, seed),
+                                    {trip->words, (size_t)random_between(seed, 0, LIST_LENGTH)}}};
+}
+
+static void compare_line(void *trip, const struct entry *entry) {
+    struct entry sent = next_line(trip);
+    assert_int_equal(entry->time_ns, sent.time_ns);
+    assert_true(entry->trace.pid == sent.trace.pid && entry->trace.tid == sent.trace.tid);
+    assert_true(entry->trace.thread == sent.trace.thread && entry->trace.site == sent.trace.site);
+    assert_int_equal(entry->trace.words.count, sent.trace.words.count);
+    assert_memory_equal(entry->trace.words.values, sent.trace.words.values, sent.trace.words.count * sizeof(uint64_t));
+}
+
+TEST(trace_lines_that_share_an_entry_come_back_one_by_one) {
+    struct encoder encoder = {0};
+    struct lines_trip sending = {&encoder.catalog, 1, .time_ns = 1000000};
+    struct lines_trip receiving = sending;
+    while (sending.count < 20000) {
+        struct entry line = next_line(&sending);
+        encoder_add(&encoder, &line);
+    }
+    struct decoder decoder = {&encoder.catalog, compare_line, &receiving, .segment = 0};
+    assert_true(decoder_add_chunk(&decoder, 0, encoder.chunk.items, encoder.chunk.count));
+    assert_int_equal(receiving.count, sending.count);
+    decoder_free(&decoder);
+    encoder_free(&encoder);
+}
+
 struct reading {
     struct catalog catalog;
     ARRAY(struct entry) entries;
@@ -275,6 +322,7 @@ TEST(a_newer_version_or_an_unknown_feature_is_refused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_field_of_every_entry_survives_a_round_trip),
+        cmocka_unit_test(trace_lines_that_share_an_entry_come_back_one_by_one),
         cmocka_unit_test(the_documented_example_reads_as_described),
         cmocka_unit_test(unknown_entries_and_trailing_fields_are_skipped),
         cmocka_unit_test(nonsense_ends_a_chunk_after_what_came_before),

@@ -21,12 +21,13 @@ struct script {
     uint64_t max_size;
     bool keep_all;
     uint32_t windows; /* streams that come and go, one a batch, each with a drop at either end */
+    bool always_late;
 };
 
 struct take {
     char path[32];
     struct totals live;
-    uint64_t largest_size;
+    uint64_t largest_size, events_written;
 };
 
 static void note_size(struct take *take) {
@@ -37,7 +38,7 @@ static void note_size(struct take *take) {
 
 static void add_frame(struct batch *batch, const struct script *script, uint64_t number, uint64_t *seed) {
     int64_t start_ns = batch->time_ns;
-    batch->time_ns += PERIOD_NS * (number % LATE_EVERY ? 1 : 3);
+    batch->time_ns += PERIOD_NS * (number % LATE_EVERY && !script->always_late ? 1 : 3);
     for (uint64_t zone = 0; zone < script->zones_in_frame; zone++) {
         int64_t end_ns = random_between(seed, start_ns, batch->time_ns);
         batch_add_event(batch, &(struct event){start_ns, end_ns, 1, 1, EVENT_ZONE, .text = "work"}, NULL);
@@ -67,7 +68,8 @@ static struct take play(struct script script) {
     struct analysis *analysis = analysis_new(&(struct analysis_options){.summary_only = true});
     struct keeper keeper = {0};
     struct frame_range keep = {0, script.keep_all ? UINT64_MAX : 0};
-    keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = {.command = ""}}, keep);
+    struct run_entry run = {.command = "", .refresh_hz = script.always_late ? SECOND / (double)PERIOD_NS : 0};
+    keeper_start(&keeper, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = run}, keep);
     uint64_t seed = 1;
     uint32_t windows = 0;
     int64_t now_ns = SECOND;
@@ -88,6 +90,7 @@ static struct take play(struct script script) {
     }
     keeper_finish(&keeper, &(struct end_entry){.images = 1});
     note_size(&take);
+    take.events_written = keeper.history.events_written;
     totals_merge(&take.live, &analysis_finish(analysis)->streams.items[0]->totals);
     assert_true(file_writer_close(file, &error));
     keeper_free(&keeper);
@@ -128,26 +131,26 @@ static void check_limit(struct script script) {
 
 TEST(a_long_run_stays_under_its_limit_with_exact_totals) {
     for (uint64_t presents = 20000; presents < 24000; presents += 1013)
-        check_limit((struct script){presents, 20, MAX_SIZE_LEAST, false, 0});
+        check_limit((struct script){presents, 20, MAX_SIZE_LEAST, false, .windows = 0});
 }
 
 TEST(so_does_one_whose_last_seconds_alone_are_over_the_limit) {
-    check_limit((struct script){400, 400, MAX_SIZE_LEAST, false, 0});
+    check_limit((struct script){400, 400, MAX_SIZE_LEAST, false, .windows = 0});
 }
 
 TEST(so_does_one_whose_segments_pass_faster_than_its_verdicts) {
     for (uint64_t presents = 61; presents < 300; presents += 47)
-        check_limit((struct script){presents, 400, MAX_SIZE_LEAST, true, 0});
+        check_limit((struct script){presents, 400, MAX_SIZE_LEAST, true, .windows = 0});
 }
 
 TEST(or_whose_windows_come_and_go_by_the_thousand) {
-    check_limit((struct script){21000, 1, MAX_SIZE_LEAST, false, 2000});
+    check_limit((struct script){21000, 1, MAX_SIZE_LEAST, false, .windows = 2000});
 }
 
 TEST(drops_at_either_end_of_a_stream_count_once) {
     enum { WINDOWS = 2 * WINDOW_PRESENTS };
     for (uint64_t max_size = 0; max_size <= MAX_SIZE_LEAST; max_size += MAX_SIZE_LEAST) {
-        struct take take = play((struct script){4000, 20, max_size, true, WINDOWS});
+        struct take take = play((struct script){4000, 20, max_size, true, .windows = WINDOWS});
         struct source source;
         load(&source, &take);
         struct analysis *analysis = analyse(&source);
@@ -163,7 +166,7 @@ TEST(drops_at_either_end_of_a_stream_count_once) {
 
 TEST(the_frames_of_a_damaged_chunk_count_as_lost) {
     enum { PRESENTS = 1000 };
-    struct take take = play((struct script){PRESENTS, 1, 0, false, 0});
+    struct take take = play((struct script){PRESENTS, 1, 0, false, .windows = 0});
     struct source whole;
     load(&whole, &take);
     const uint8_t *bytes = whole.buffer.items;
@@ -187,6 +190,22 @@ TEST(the_frames_of_a_damaged_chunk_count_as_lost) {
     totals_free(&take.live);
 }
 
+TEST(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact) {
+    enum { PRESENTS = 1000, ZONES = 3000, SECONDS = 30 };
+    struct take take = play((struct script){PRESENTS, ZONES, .always_late = true});
+    /* The burst, the steady rate, and the last moments, of 3 million in all. */
+    assert_in_range(take.events_written, 1000000, 1000000 + SECONDS * 20000 + 200000);
+    struct source source;
+    load(&source, &take);
+    struct analysis *analysis = analyse(&source);
+    const struct report *report = analysis_finish(analysis);
+    assert_int_equal(report->streams.items[0]->totals.late_frames, PRESENTS - 1);
+    assert_in_range(report->losses[LOSS_DETAIL], PRESENTS / 4, PRESENTS * 2 / 3);
+    assert_true(report->cost.file_bytes > 1000000 && report->cost_over_ns > (SECONDS - 1) * SECOND);
+    analysis_free(analysis);
+    totals_free(&take.live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_run_stays_under_its_limit_with_exact_totals),
@@ -195,6 +214,7 @@ int main(void) {
         cmocka_unit_test(or_whose_windows_come_and_go_by_the_thousand),
         cmocka_unit_test(drops_at_either_end_of_a_stream_count_once),
         cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
+        cmocka_unit_test(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
