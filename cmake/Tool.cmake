@@ -37,10 +37,17 @@ judder_layer(import USES base model LINKS PkgConfig::JANSSON)
 judder_layer(perf USES base)
 judder_layer(record USES base wire trace model analysis symbols capture perf LINKS Threads::Threads)
 judder_layer(output USES base trace model analysis LINKS PkgConfig::JANSSON)
+judder_layer(page USES base model analysis output)
+
+file(GLOB page_assets CONFIGURE_DEPENDS src/page/web/*.js src/page/web/*.css)
+add_custom_command(OUTPUT page_assets.c DEPENDS ${page_assets} cmake/EmbedPage.cmake
+    COMMAND ${CMAKE_COMMAND} -DFOLDER=${PROJECT_SOURCE_DIR}/src/page/web -DOUTPUT=page_assets.c
+            -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake VERBATIM)
+target_sources(judder_page PRIVATE page_assets.c)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
-judder_check_includes(cli base trace perf model analysis capture import record output)
+judder_check_includes(cli page base trace perf model analysis capture import record output)
 add_executable(judder ${cli_sources})
-target_link_libraries(judder PRIVATE judder_import judder_record judder_output)
+target_link_libraries(judder PRIVATE judder_page judder_import judder_record judder_output)
 add_dependencies(judder agent)
 install(TARGETS judder RUNTIME DESTINATION bin)

@@ -1,5 +1,6 @@
 /* judder compare */
 #include "cli/input.h"
+#include "cli/page_file.h"
 #include "output/compare_json.h"
 #include "output/compare_text.h"
 
@@ -9,14 +10,19 @@ struct request {
     struct analysis_options options;
     const char *stream_name;
     bool all, json;
+    struct page_file page;
 };
 
-static int compare_and_print(const struct compared_run runs[RUNS], const struct request *request) {
+static int compare_and_print(const struct compared_run runs[RUNS], struct request *request) {
     struct comparison comparison = compare_runs(runs, request->stream_name);
     struct printer printer = printer_for(stdout);
-    if (request->json)
+    if (!page_file_write(&request->page, &comparison)) {
+        comparison_free(&comparison);
+        return EXIT_TROUBLE;
+    }
+    if (request->json && !request->page.took_output)
         print_json(stdout, comparison_json(&comparison));
-    else
+    else if (!request->page.took_output)
         print_comparison(&printer, &comparison, request->all ? SIZE_MAX : USUAL_CAUSES);
     int status = finish_output(comparison.outcome == OUTCOME_WORSE ? EXIT_GATE_FAILED : EXIT_DONE);
     if (comparison.outcome == OUTCOME_NO_VERDICT) {
@@ -27,18 +33,18 @@ static int compare_and_print(const struct compared_run runs[RUNS], const struct 
     return status;
 }
 
-static int compare_files(char **files, const struct request *request) {
+static int compare_files(char **files, struct request *request) {
     struct compared_run runs[RUNS] = {0};
     struct analysis *analyses[RUNS] = {0};
     for (enum run run = 0; run < RUNS; run++) {
         struct analysis_options options = request->options;
         options.on_frame = compared_run_add;
         options.context = &runs[run];
-        analyses[run] = analyse_file(files[run], options);
+        analyses[run] = analyse_for_page(&request->page, run, files[run], options);
         if (!analyses[run])
             break;
         runs[run].name = strcmp(files[run], "-") != 0 ? files[run] : "standard input";
-        runs[run].report = analysis_finish(analyses[run]);
+        runs[run].report = analysis_so_far(analyses[run]);
     }
     int status = analyses[RUN_NEW] ? compare_and_print(runs, request) : EXIT_TROUBLE;
     for (enum run run = 0; run < RUNS; run++) {
@@ -56,6 +62,7 @@ static int run_command(int count, char **words) {
         {"all", 0, VALUE_NONE, &request.all, .help = "list every cause that changed, not just the worst"},
         INPUT_FLAGS(request.options),
         {"json", 0, VALUE_NONE, &request.json, .help = "print JSON"},
+        HTML_FLAG(request.page),
         {0},
     };
     char **files = read_flags(&COMPARE_COMMAND, flags, count, words, false);
@@ -64,7 +71,10 @@ static int run_command(int count, char **words) {
         refuse_usage(&COMPARE_COMMAND, "compare reads two files, the old run and the new");
     if (!strcmp(files[0], "-") && !strcmp(files[1], "-"))
         refuse_usage(&COMPARE_COMMAND, "only one of the two files can be standard input");
-    return compare_files(files, &request);
+    bool is_open = page_file_open(&request.page, (const char *const *)files);
+    int status = is_open ? compare_files(files, &request) : EXIT_TROUBLE;
+    page_file_free(&request.page);
+    return status;
 }
 
 const struct command COMPARE_COMMAND = {

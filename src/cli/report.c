@@ -6,6 +6,7 @@
 #include "cli/input.h"
 #include "cli/limits.h"
 #include "cli/output_names.h"
+#include "cli/page_file.h"
 #include "output/gate.h"
 #include "output/json.h"
 #include "output/text.h"
@@ -63,6 +64,7 @@ static int run(int count, char **words) {
     bool json = false;
     bool all = false;
     bool stalls = false;
+    struct page_file page = {0};
     const struct flag flags[] = {
         {"frame", 0, VALUE_COUNT, &options.frame_number, "N", "show one frame's path step by step", 1, 1e18},
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
@@ -70,6 +72,7 @@ static int run(int count, char **words) {
         INPUT_FLAGS(options),
         LIMIT_FLAGS(limits),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
+        HTML_FLAG(page),
         {0},
     };
     char **files = read_flags(&REPORT_COMMAND, flags, count, words, false);
@@ -83,11 +86,14 @@ static int run(int count, char **words) {
         return EXIT_TROUBLE;
     }
     const char *path = files[0] ? files[0] : newest;
-    struct analysis *analysis = analyse_file(path, options);
-    if (!analysis)
+    struct analysis *analysis =
+        page_file_open(&page, (const char *[]){path, NULL}) ? analyse_for_page(&page, 0, path, options) : NULL;
+    if (!analysis) {
+        page_file_free(&page);
         return EXIT_TROUBLE;
+    }
 
-    const struct report *report = analysis_finish(analysis);
+    const struct report *report = analysis_so_far(analysis);
     struct printer printer = printer_for(stdout);
     bool is_gate = complete_limits(&limits);
     struct trial trial = trial_of_report(report);
@@ -98,6 +104,10 @@ static int run(int count, char **words) {
             options.from_ns || options.to_ns ? " in that range" : "",
             counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
         status = EXIT_TROUBLE;
+    } else if (!page_file_write(&page, NULL)) {
+        status = EXIT_TROUBLE;
+    } else if (page.took_output) {
+        /* The page is all. */
     } else if (json) {
         print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
     } else if (options.frame_number) {
@@ -113,10 +123,11 @@ static int run(int count, char **words) {
             &printer, report,
             &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
     }
-    if (is_gate && !json) {
+    if (is_gate && !json && !page.took_output) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);
     }
+    page_file_free(&page);
     analysis_free(analysis);
     return finish_output(status);
 }

@@ -120,6 +120,16 @@ static void print_cautions(const struct printer *printer, const struct stream_pa
     }
 }
 
+void print_pair_remarks(const struct printer *printer, const struct stream_pair *pair) {
+    if (pair->obstacle || !pair->streams[RUN_OLD] || !pair->streams[RUN_NEW]) {
+        print(printer, WARNING, "Not compared: in the %s run it %s.", RUN_WORDS[pair->obstacle_run],
+              OBSTACLES[pair->obstacle]);
+        end_line(printer);
+    } else {
+        print_cautions(printer, pair);
+    }
+}
+
 static void print_pair(const struct printer *printer, const struct comparison *comparison,
                        const struct stream_pair *pair, size_t most_causes) {
     const struct stream_report *old = pair->streams[RUN_OLD];

@@ -17,8 +17,9 @@ struct printer printer_for(FILE *out) {
 }
 
 void print(const struct printer *printer, enum style style, const char *format, ...) {
+    /* A terminal shows "01" as it does "1", and the page tells the two apart. */
     static const char *const CODES[] = {
-        [STRONG] = "1", [FAINT] = "2", [THREAD] = "36", [CODE] = "1", [GOOD] = "32", [BAD] = "1;31", [WARNING] = "33"};
+        [STRONG] = "1", [FAINT] = "2", [THREAD] = "36", [CODE] = "01", [GOOD] = "32", [BAD] = "1;31", [WARNING] = "33"};
     char text[4096];
     va_list values;
     va_start(values, format);

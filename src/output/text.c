@@ -35,8 +35,13 @@ static void print_count(const struct printer *printer, uint64_t count, const cha
     }
 }
 
-static void print_verdict(const struct printer *printer, const struct report *report,
+void print_stream_verdict(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream) {
+    if (stream->rate.pacing == PACING_SAMPLED) {
+        print_stream_name(printer, report, stream);
+        print_sampled(printer, stream);
+        return;
+    }
     const struct totals *totals = &stream->totals;
     struct trial trial = trial_of_stream(report, stream);
     bool is_clean =
@@ -117,12 +122,9 @@ static void print_advice(const struct printer *printer, const struct stream_repo
 
 static void print_stream(const struct printer *printer, const struct report *report, const struct stream_report *stream,
                          const struct text_options *options) {
-    if (stream->rate.pacing == PACING_SAMPLED) {
-        print_stream_name(printer, report, stream);
-        print_sampled(printer, stream);
+    print_stream_verdict(printer, report, stream);
+    if (stream->rate.pacing == PACING_SAMPLED)
         return;
-    }
-    print_verdict(printer, report, stream);
     if (report->is_log)
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)

@@ -15,6 +15,10 @@ void print_report(const struct printer *printer, const struct report *report, co
 /* "game", or "game (EGL, pid 12)" where the report has several streams of that name. */
 void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream);
 
+/* A line on how many frames were late, and any warning that goes with it. */
+void print_stream_verdict(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream);
+
 /* What the user should know beside the figures: losses, processes that went unrecorded, a recording cut short. */
 void print_remarks(const struct printer *printer, const struct report *report);
 

@@ -4,6 +4,9 @@
 #include "analysis/report.h"
 #include "output/printer.h"
 
+/* "[name]message", and a newline. */
+void print_trace_message(const struct printer *printer, const struct trace_entry *trace);
+
 /* One line of `judder log`, timed in seconds from `start_ns`. */
 void print_trace_line(const struct printer *printer, const struct trace_line *line, int64_t start_ns);
 

@@ -1,0 +1,107 @@
+// The causes ranked by time lost, and the worst frames of the one that is picked.
+
+import { button, card, el, fill, meter, note, rove, styled } from "./dom.js";
+import { badge } from "./frame_view.js";
+import { colourOf, COLOURED_CAUSES } from "./stream.js";
+import { count, counted, duration, durationOfNs } from "./words.js";
+
+const CHIPS_AT_FIRST = 10;
+const CHIPS_A_TIME = 50;
+
+/**
+ * @param {Element} group
+ * @param {number} value
+ */
+export function pressOnly(group, value) {
+    for (const each of group.querySelectorAll("button[value]"))
+        each.setAttribute("aria-pressed", `${each.getAttribute("value") === `${value}`}`);
+}
+
+/**
+ * A list that shows its first rows, and the others on demand.
+ * @param {number} length
+ * @param {(place: number) => HTMLElement} rowAt
+ * @param {(first: number) => string} restWords
+ */
+export function foldedList(length, rowAt, restWords) {
+    const shown = length > COLOURED_CAUSES + 1 ? COLOURED_CAUSES : length;
+    const list = el(
+        "div",
+        "rows",
+        Array.from({ length: shown }, (_, place) => rowAt(place)),
+    );
+    const unfold = () => {
+        const rest = Array.from({ length: length - shown }, (_, place) => rowAt(shown + place));
+        list.lastElementChild?.replaceWith(...rest);
+        rest[0].focus();
+    };
+    if (shown < length) list.append(button("link rest", unfold, restWords(shown)));
+    return rove(list);
+}
+
+/**
+ * @param {import("./stream.js").Stream} stream
+ * @param {(rank: number) => void} onPick
+ */
+export function causesCard({ causes, isLog }, onPick) {
+    /** @param {number} place */
+    const rowAt = (place) => {
+        const { sentence, lost_ns, frames } = causes[place];
+        return button(
+            { class: `row cause-${colourOf(place + 1)}`, value: `${place + 1}`, "aria-pressed": "false" },
+            () => onPick(place + 1),
+            badge(place + 1),
+            el("span", "sentence", styled(sentence)),
+            el("span", "number faint", counted(frames, "frame")),
+            meter(lost_ns / causes[0].lost_ns),
+            el("b", "number", durationOfNs(lost_ns)),
+        );
+    };
+    /** @param {number} first */
+    const restWords = (first) => {
+        const lostNs = causes.slice(first).reduce((sum, cause) => sum + cause.lost_ns, 0);
+        return `Show ${count(causes.length - first)} more causes, which lost ${durationOfNs(lostNs)}`;
+    };
+    return card(
+        "causes",
+        isLog ? "Hitches" : "Why frames were late",
+        "Time lost",
+        foldedList(causes.length, rowAt, restWords),
+        isLog && note("A frame log says when frames were late, but not why. For the causes, record with judder run."),
+    );
+}
+
+/**
+ * @param {import("./stream.js").Stream} stream
+ * @param {number} rank of a cause, or 0 for all
+ * @param {(index: number) => void} onPick
+ */
+export function worstFrames(stream, rank, onPick) {
+    const { frames } = stream;
+    const total = stream.hitchesOf(rank).length;
+    /** @param {number} index */
+    const chip = (index) =>
+        button(
+            { class: `chip cause-${colourOf(frames.causes[index])}`, value: `${index}`, "aria-pressed": "false" },
+            () => onPick(index),
+            el("b", "", duration(frames.interval(index))),
+            el("span", "faint", ` #${frames.number(index)}`),
+        );
+    const worst = stream.worstOf(rank, CHIPS_AT_FIRST);
+    const chips = el("div", { class: "chips", role: "group", "aria-label": "The worst frames" }, worst.map(chip));
+    let shown = worst.length;
+    const showMore = () => {
+        const added = stream
+            .worstOf(rank, shown + CHIPS_A_TIME)
+            .slice(shown)
+            .map(chip);
+        shown += added.length;
+        more.before(...added);
+        added[0].focus();
+        if (shown < total) fill(more, `${count(total - shown)} more`);
+        else more.remove();
+    };
+    const more = button("link", showMore, `${count(total - shown)} more`);
+    if (shown < total) chips.append(more);
+    return { element: rove(chips), worst: worst[0] ?? -1 };
+}

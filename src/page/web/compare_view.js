@@ -1,0 +1,176 @@
+// Two runs together: the verdict, each figure with its interval, the causes that changed, and both graphs.
+
+import { addressOf } from "./address.js";
+import { foldedList, pressOnly } from "./causes_view.js";
+import { page } from "./data.js";
+import { button, card, el, fill, meter, note, styled, table } from "./dom.js";
+import { foldedText } from "./figures_view.js";
+import { badge, frameWords, legendKey } from "./frame_view.js";
+import { Graph, scrollBar } from "./graph.js";
+import { GRAPH_HINT, remarks, viewportOf } from "./report_view.js";
+import { Scale } from "./scale.js";
+import { colourOf, openStream } from "./stream.js";
+import { zoomButtons } from "./viewport.js";
+import { count, counted, durationOfNs, figure } from "./words.js";
+
+export const SIDES = /** @type {const} */ (["old", "new"]);
+
+const METRIC_WORDS = [
+    ["late_pct", "Late frames", "%"],
+    ["freezes_per_hour", "Freezes an hour", ""],
+    ["p50_ms", "Median frame", " ms"],
+    ["p95_ms", "95th percentile", " ms"],
+    ["p99_ms", "99th percentile", " ms"],
+    ["p99.9_ms", "99.9th percentile", " ms"],
+];
+
+/**
+ * Both estimates on one axis from 0, each a point on its 95% interval.
+ * @param {MetricData} metric
+ */
+function intervals(metric) {
+    const most = Math.max(...SIDES.map((side) => metric[side].high ?? metric[side].value * 1.25)) || 1;
+    return SIDES.map((side) => {
+        const { value, low, high } = metric[side];
+        const [range, point] = [el("span", "range"), el("span", "point")];
+        range.style.left = `${(100 * low) / most}%`;
+        range.style.right = `${100 - (100 * (high ?? most)) / most}%`;
+        point.style.left = `${(100 * value) / most}%`;
+        const title = `${side}: ${figure(low)} ${high === null ? "or more" : `to ${figure(high)}`}`;
+        return el("span", { class: `interval ${side}`, title, role: "img", "aria-label": title }, range, point);
+    });
+}
+
+/** @param {MetricData} metric */
+function changeWords({ change, ratio }) {
+    if (change === "unclear") {
+        const isSame = !ratio || Math.abs((ratio.value ?? Infinity) - 1) < 0.05;
+        return el("span", "faint", isSame ? "same" : "could be chance");
+    }
+    const times = ratio?.value ? `, ${figure(ratio.value)} times the old` : "";
+    return [el("b", change === "worse" ? "bad" : "good", change === "worse" ? "▲ worse" : "▼ better"), times];
+}
+
+/** @param {PairData} pair */
+function metricsCard(pair) {
+    const rows = METRIC_WORDS.map(([key, words, unit]) => {
+        const metric = pair.metrics[key];
+        if (!metric) return [words, "–", "–", "", el("span", "faint", "too few frames")];
+        const [before, after] = SIDES.map((side) => figure(metric[side].value) + unit);
+        return [words, before, el("b", "", after), intervals(metric), changeWords(metric)];
+    });
+    const headings = ["", ">Old", ">New", "With 95% confidence", "Change"];
+    const keys = SIDES.map((side) => legendKey(side, side));
+    return card("", "Figures", keys, el("div", "metrics", table(headings, rows)));
+}
+
+/**
+ * @param {PairData} pair
+ * @param {(rank: number) => void} onPick
+ */
+function changesCard({ causes }, onPick) {
+    const most = Math.max(...causes.flatMap((change) => [change.old.lost_ns, change.new.lost_ns]));
+    /** @param {number} place */
+    const rowAt = (place) => {
+        const change = causes[place];
+        const [before, after] = SIDES.map((side) => (change[side].frames ? durationOfNs(change[side].lost_ns) : "0"));
+        return button(
+            { class: `row change cause-${colourOf(place + 1)}`, value: `${place + 1}`, "aria-pressed": "false" },
+            () => onPick(place + 1),
+            badge(place + 1),
+            el("span", `status ${change.status}`, change.status === "kept" ? "as before" : change.status),
+            el("span", "sentence", styled(change.cause)),
+            el("span", "number faint", `${count(change.old.frames)} → ${counted(change.new.frames, "frame")}`),
+            el("span", "", meter(change.old.lost_ns / most, "typical"), meter(change.new.lost_ns / most)),
+            el("span", "number", `${before} → `, el("b", "", after)),
+        );
+    };
+    const list = foldedList(causes.length, rowAt, (first) => `Show ${count(causes.length - first)} more causes`);
+    return card("", "Causes", "Time lost, old and new", list);
+}
+
+/**
+ * Both graphs share their axes. The frame that is picked in one leads on to that run's own report.
+ * @param {PairData} pair
+ */
+function graphsCard(pair) {
+    const sides = [0, 1].filter((run) => pair.places[run] >= 0);
+    const streams = sides.map((run) => openStream(page.runs[run], pair.places[run]));
+    const scale = new Scale(streams.map((stream) => stream.data));
+    const viewport = viewportOf(streams);
+    const halves = streams.map((stream, at) => {
+        const run = sides[at];
+        const link = el("a", { href: addressOf({ run: SIDES[run], stream: pair.places[run] }) }, "Open its report");
+        /** @param {number} index */
+        const onPick = (index) => {
+            const { title, rest } = frameWords(stream.frames, index);
+            link.href = addressOf({ run: SIDES[run], stream: pair.places[run], frame: stream.frames.number(index) });
+            fill(link, `${title} ${rest}. Open it`);
+            graph.select(graph.rank, index);
+        };
+        /** @param {number} cause */
+        const rankOf = (cause) => (pair.changes_of_causes[run][cause - 1] ?? -1) + 1;
+        const graph = new Graph(stream, {
+            label: `Frame times of the ${SIDES[run]} run`,
+            scale,
+            viewport,
+            onPick,
+            rankOf,
+        });
+        const verdict = el("span", "sentence", styled(stream.data.verdict.split("\n")[0]));
+        const heading = el("h3", "half", el("span", "status", SIDES[run]), verdict, link);
+        const leftOut = stream.data.frames_left_out;
+        const rest = leftOut > 0 && note(`The graph leaves out the last ${counted(leftOut, "frame")}.`);
+        return { graph, element: el("div", "", heading, graph.element, rest) };
+    });
+    const aside = [el("span", "hint", GRAPH_HINT), zoomButtons(halves[0].graph)];
+    const element = card(
+        "",
+        "Frame times",
+        aside,
+        halves.map((half) => half.element),
+        scrollBar(viewport),
+    );
+    return { element, graphs: halves.map((half) => half.graph) };
+}
+
+/**
+ * @param {PairData} pair
+ * @param {boolean} isOneOfSeveral
+ */
+function pairView(pair, isOneOfSeveral) {
+    const both = pair.places.some((place) => place >= 0) ? graphsCard(pair) : null;
+    let picked = 0;
+    const changes = changesCard(pair, (rank) => {
+        pressOnly(changes, (picked = rank === picked ? 0 : rank));
+        for (const graph of both?.graphs ?? []) graph.select(picked, graph.picked);
+    });
+    return [
+        isOneOfSeveral && el("h2", "pair", (pair.old ?? pair.new)?.name, pair.worse && el("span", "bad", " is worse")),
+        remarks(pair.remarks),
+        !pair.not_compared && metricsCard(pair),
+        pair.causes.length > 0 && changes,
+        both?.element,
+    ];
+}
+
+/**
+ * @param {ComparisonData} comparison
+ * @returns {import("./main.js").View}
+ */
+export function compareView({ verdict, streams, streams_left_out, text }) {
+    const [before, after] = page.runs.map((run) => el("b", "", run.name));
+    const headlines = {
+        worse: el("span", "bad", "The new run is worse"),
+        not_worse: el("span", "good", "The new run is not measurably worse"),
+        none: el("span", "warning", "No verdict"),
+    };
+    const children = [
+        el("div", "verdict", el("div", "", el("p", "", after, " against ", before), el("h1", "", headlines[verdict]))),
+        remarks(...page.runs.map((run) => run.remarks.replace(/^(?=.)/gm, () => `${run.name}: `))),
+        ...streams.flatMap((pair) => pairView(pair, streams.length > 1)),
+        streams_left_out > 0 && note(`And ${counted(streams_left_out, "more stream")}: judder compare --json`),
+        el("section", "card", foldedText("The comparison as text", text)),
+    ];
+    return { children };
+}

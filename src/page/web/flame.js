@@ -1,0 +1,129 @@
+// A flame graph of the profile, which sets late frames against those on time.
+
+import { pressOnly } from "./causes_view.js";
+import { page } from "./data.js";
+import { button, card, el, fill, plain, rove, showTooltip } from "./dom.js";
+import { legendKey } from "./frame_view.js";
+import { counted, duration } from "./words.js";
+
+const ROW_PX = 21;
+/** Narrower boxes appear on zooming in. */
+const LEAST_SHARE = 0.003;
+
+/** @typedef {{name: string, ms: number[], parent: FlameNode | undefined, children: FlameNode[]}} FlameNode */
+
+/**
+ * Times become means a frame, so that the two sides compare. Side 0 is the late frames.
+ * @param {FlameData} flame
+ * @param {FlameNodes} nodes
+ */
+function flameTree({ late_frames, on_time_frames }, nodes) {
+    /** @type {FlameNode[]} */
+    const all = [];
+    for (const [place, text, lateNs, onTimeNs] of nodes) {
+        const name = typeof text === "number" ? page.texts[text] : plain(text);
+        const ms = [lateNs / 1e6 / (late_frames || 1), onTimeNs / 1e6 / (on_time_frames || 1)];
+        const node = { name, ms, parent: all[place], children: [] };
+        node.parent?.children.push(node);
+        all.push(node);
+    }
+    return all[0];
+}
+
+/** @param {FlameNode} node */
+function flameWords({ ms }) {
+    return `${duration(ms[0])} of a late frame, and ${duration(ms[1])} of one on time`;
+}
+
+/** @param {FlameData} flame */
+export function flameCard(flame) {
+    const roots = [flameTree(flame, flame.running), flameTree(flame, flame.waiting)];
+    let root = roots[0];
+    const hasBoth = flame.late_frames > 0 && flame.on_time_frames > 0;
+    const boxes = el("div", { class: "flame", role: "group", "aria-label": "Functions. Enter zooms in on one." });
+    let side = flame.late_frames ? 0 : 1;
+    let focus = root;
+
+    /**
+     * @param {FlameNode} node
+     * @param {number} depth
+     * @param {number} left
+     * @param {number} share
+     */
+    const addBox = (node, depth, left, share) => {
+        const [late, onTime] = node.ms;
+        const excess = hasBoth ? (late - onTime) / Math.max(late, onTime) : 0;
+        const classes = `${excess < 0 ? "less" : "more"} ${share < 0.025 ? "narrow" : ""}`;
+        const attributes = { class: classes, "aria-label": `${node.name}: ${flameWords(node)}`, tabindex: "-1" };
+        const box = button(attributes, () => show(side, node === focus ? root : node).focus(), node.name);
+        if (share > 0.15) box.append(el("span", "", duration(node.ms[side])));
+        Object.assign(box.style, { top: `${depth * ROW_PX}px`, left: `${100 * left}%`, width: `${100 * share}%` });
+        box.style.setProperty("--strength", `${100 * excess ** 2}%`);
+        box.addEventListener("pointermove", (event) =>
+            showTooltip(event, el("b", "code", node.name), el("p", "", flameWords(node))),
+        );
+        boxes.append(box);
+        return box;
+    };
+
+    /**
+     * @param {FlameNode} node
+     * @param {number} depth
+     * @param {number} left
+     * @returns {number} the depth below its deepest box
+     */
+    const addChildren = (node, depth, left) => {
+        let deepest = depth;
+        for (const child of node.children.toSorted((a, b) => b.ms[side] - a.ms[side])) {
+            const share = child.ms[side] / focus.ms[side];
+            if (!(share >= LEAST_SHARE)) break;
+            addBox(child, depth, left, share);
+            deepest = Math.max(deepest, addChildren(child, depth + 1, left));
+            left += share;
+        }
+        return deepest;
+    };
+
+    /**
+     * @param {number} newSide
+     * @param {FlameNode} newFocus
+     */
+    const show = (newSide, newFocus) => {
+        [side, focus] = [newSide, newFocus];
+        showTooltip(null);
+        pressOnly(sides, side);
+        pressOnly(states, roots.indexOf(root));
+        fill(boxes);
+        const line = [];
+        for (let node = /** @type {FlameNode | undefined} */ (focus); node; node = node.parent) line.unshift(node);
+        const focused = line.map((node, depth) => addBox(node, depth, 0, 1))[line.length - 1];
+        boxes.style.height = `${addChildren(focus, line.length, 0) * ROW_PX}px`;
+        focused.tabIndex = 0;
+        return focused;
+    };
+
+    /**
+     * @param {string[]} choices
+     * @param {(choice: number) => void} choose
+     */
+    const segments = (choices, choose) =>
+        el(
+            "div",
+            "segments",
+            choices.map((words, each) => button({ value: `${each}` }, () => choose(each), words)),
+        );
+    const sides = segments(["Late", "On time"], (each) => show(each, root));
+    const states = segments(["Running", "Waiting"], (each) => show(side, (root = roots[each])));
+    show(side, root);
+    boxes.addEventListener("pointerleave", () => showTooltip(null));
+    const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
+    const basis = `${counted(flame.late_frames, "late frame")} and ${counted(flame.on_time_frames, "frame")} on time`;
+    const scope = flame.in_stretches ? ", where the program asked for a profile" : "";
+    return card(
+        "flame",
+        hasBoth ? "Late frames against those on time" : "Where the time went",
+        [states, hasBoth && sides],
+        rove(boxes),
+        el("div", "legend", hasBoth && keys, el("div", "aside", `Mean time in a frame, over ${basis}${scope}`)),
+    );
+}

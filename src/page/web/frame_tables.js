@@ -1,0 +1,94 @@
+// What one frame holds beside its lanes, each against the typical frame. A function gives null if it has nothing.
+
+import { kindWords } from "./blocks.js";
+import { page } from "./data.js";
+import { el, meter, note, panel, plain, styled, table } from "./dom.js";
+import { count, counted, durationOfNs, figure, size } from "./words.js";
+
+const MOST_ROWS = 10;
+
+/** @typedef {{cells: string[], amount: number, isNs: boolean}} Entry */
+
+/**
+ * Sums the entries of both frames by their cells, and lists those that grew most first.
+ * @param {string} title
+ * @param {string[]} headings
+ * @param {DetailData[]} details the frame, and the typical one if there is one
+ * @param {(detail: DetailData) => Entry[]} entriesOf
+ */
+function contrast(title, headings, details, entriesOf, mostRows = MOST_ROWS) {
+    /** @type {Map<string, Entry & {amounts: number[]}>} */
+    const sums = new Map();
+    details.forEach((detail, side) => {
+        for (const entry of entriesOf(detail)) {
+            const key = JSON.stringify(entry.cells);
+            const sum = sums.get(key) ?? { ...entry, amounts: [0, 0] };
+            sum.amounts[side] += entry.amount;
+            sums.set(key, sum);
+        }
+    });
+    if (!sums.size) return null;
+    const all = [...sums.values()].sort((a, b) => b.amounts[0] - b.amounts[1] - (a.amounts[0] - a.amounts[1]));
+    const most = all.reduce((largest, sum) => Math.max(largest, ...sum.amounts), 0);
+    const larger = (/** @type {{amounts: number[]}} */ sum) => Math.max(...sum.amounts);
+    const kept = new Set(all.toSorted((a, b) => larger(b) - larger(a)).slice(0, mostRows));
+    const hasBars = all.every((sum) => sum.isNs);
+    const rows = all
+        .filter((sum) => kept.has(sum))
+        .map(({ cells, amounts, isNs }) => [
+            ...cells,
+            hasBars && [meter(amounts[0] / most), details[1] && meter(amounts[1] / most, "typical")],
+            ...details.map((_, side) => (amounts[side] ? (isNs ? durationOfNs : count)(amounts[side]) : "–")),
+        ]);
+    const sides = [">This frame", ">Typical"].slice(0, details.length);
+    const rest = all.length - kept.size;
+    return panel(title, table([...headings, "", ...sides], rows), rest > 0 && note(`And ${count(rest)} smaller.`));
+}
+
+/** @param {DetailData[]} details */
+export function pathTable(details) {
+    return contrast("Time on the critical path", ["Thread", "State"], details, (detail) =>
+        detail.parts.map(({ thread, kind, ns }) => ({
+            cells: [plain(thread), kindWords(kind)],
+            amount: ns,
+            isNs: true,
+        })),
+    );
+}
+
+/** @param {DetailData[]} details */
+export function zoneTable(details) {
+    return contrast("Zones", ["Zone", "Thread"], details, (detail) =>
+        detail.lanes.flatMap((lane) =>
+            lane.zones.map(([, ns, name]) => ({ cells: [page.texts[name], plain(lane.name)], amount: ns, isNs: true })),
+        ),
+    );
+}
+
+/** @param {DetailData[]} details */
+export function counterTable(details) {
+    /** @param {DetailData} detail */
+    const entriesOf = (detail) =>
+        detail.counters.map(([name, amount, isNs]) => ({ cells: [page.texts[name]], amount, isNs: isNs > 0 }));
+    return contrast("Counters", ["Rose by"], details, entriesOf, Infinity);
+}
+
+/** @param {DetailData} detail */
+export function opTable({ ops }) {
+    const rows = ops.map((op) => [op.name, op.bytes ? size(op.bytes) : "–"]);
+    return rows.length ? panel("Ops", table(["Op", ">Bytes"], rows)) : null;
+}
+
+/** @param {DetailData} detail */
+export function traceTable(detail) {
+    if (!detail.traces.length) return null;
+    const rows = detail.traces.map(([ns, thread, , message]) => [
+        `${figure(ns / 1e6)} ms`,
+        page.texts[thread],
+        el("span", "trace", styled(message)),
+    ]);
+    const rest = `And ${counted(detail.traces_left_out, "more line")}: judder log --frame ${detail.number}`;
+    const traces = panel("Trace lines", table([">At", "Thread", "Line"], rows), detail.traces_left_out && note(rest));
+    traces.classList.add("wide");
+    return traces;
+}

@@ -1,0 +1,316 @@
+// The graph of frame times: each frame is as wide as it lasted, and each hitch has the colour of its cause.
+
+import { el, showTooltip, styled } from "./dom.js";
+import { CLASS_WORDS, countUpTo } from "./frames.js";
+import { Histogram } from "./histogram.js";
+import { PLOT_TOP_PX } from "./scale.js";
+import { colourOf } from "./stream.js";
+import { Surface } from "./surface.js";
+import { steer } from "./viewport.js";
+import { duration, moment } from "./words.js";
+
+const AXIS_PX = 56;
+/** No hitch is drawn narrower, and of those that share so much room only the worst is drawn. */
+const HITCH_PX = 3;
+const BADGE_PX = 16;
+const MOST_BADGES = 24;
+
+/**
+ * @typedef {object} GraphOptions
+ * @property {string} label
+ * @property {import("./scale.js").Scale} scale
+ * @property {import("./viewport.js").Viewport} viewport
+ * @property {(index: number) => void} onPick
+ * @property {(cause: number) => number} [rankOf] for where the causes are numbered in another way
+ */
+
+export class Graph {
+    /**
+     * @param {import("./stream.js").Stream} stream
+     * @param {GraphOptions} options
+     */
+    constructor(stream, { label, scale, viewport, onPick, rankOf = (cause) => cause }) {
+        this.stream = stream;
+        this.frames = stream.frames;
+        this.scale = scale;
+        this.viewport = viewport;
+        this.onPick = onPick;
+        this.ranks = Array.from({ length: stream.causes.length + 1 }, (_, cause) => cause && rankOf(cause));
+        /** The rank that stands out, or 0 for all. */
+        this.rank = 0;
+        this.picked = -1;
+        /** @type {number[]} the hitches on the canvas, the worst first */
+        this.drawn = [];
+        const attributes = { class: "graph", tabindex: "0", role: "application", "aria-label": label };
+        this.surface = new Surface(attributes, () => this.draw());
+        steer(this.surface.canvas, this);
+        viewport.listeners.push(() => this.surface.redraw());
+        this.element = el("div", "plots", this.surface.canvas, new Histogram(this).surface.canvas);
+    }
+
+    /**
+     * @param {number} rank
+     * @param {number} index of a frame, or -1
+     */
+    select(rank, index) {
+        this.rank = rank;
+        this.picked = index;
+        if (index >= 0) this.viewport.reveal(this.middle(index));
+        this.surface.redraw();
+    }
+
+    /** @param {number} index */
+    rankOfHitch(index) {
+        return this.ranks[this.frames.causes[index]];
+    }
+
+    /** @param {number} index */
+    colourOfHitch(index) {
+        return colourOf(this.rankOfHitch(index));
+    }
+
+    /** @param {number} index */
+    standsOut(index) {
+        return !this.rank || this.rankOfHitch(index) === this.rank;
+    }
+
+    /** @param {number} index */
+    middle(index) {
+        return this.frames.edges[index] + this.frames.interval(index) / 2;
+    }
+
+    /** @param {number} ms */
+    x(ms) {
+        return AXIS_PX + ((ms - this.viewport.from) / this.viewport.span) * (this.surface.width - AXIS_PX);
+    }
+
+    /** @param {number} ms */
+    y(ms) {
+        return this.scale.y(ms, this.surface.height);
+    }
+
+    /** @param {number} x */
+    timeAt(x) {
+        return this.viewport.from + ((x - AXIS_PX) / (this.surface.width - AXIS_PX)) * this.viewport.span;
+    }
+
+    focusTime() {
+        return this.picked < 0 ? undefined : this.middle(this.picked);
+    }
+
+    /** The first frame between two times, and the one after the last. */
+    visible(from = this.viewport.from, to = this.viewport.to) {
+        const { frames } = this;
+        if (from >= frames.edges[frames.count] || to <= frames.edges[0]) return [0, 0];
+        return [frames.indexAt(from), frames.indexAt(to) + 1];
+    }
+
+    draw() {
+        const { surface, viewport } = this;
+        const [first, end] = this.visible();
+        this.drawAxes();
+        surface.clipped(AXIS_PX, surface.width, () => {
+            if ((end - first) * 5 < surface.width) this.drawBars(first, end);
+            else this.drawColumns();
+            this.drawHitches(first, end);
+            this.drawExpected();
+            if (this.picked >= 0) this.drawPicked();
+            if (!viewport.brush) return;
+            const [left, right] = viewport.brush.map((ms) => this.x(ms));
+            surface.box("brush", left, 0, right - left, this.y(0));
+        });
+        this.drawBadges();
+    }
+
+    drawAxes() {
+        const { surface } = this;
+        for (const ms of this.scale.ticks(surface.height)) {
+            const y = Math.round(this.y(ms));
+            surface.box(ms ? "grid" : "line", AXIS_PX, y, surface.width, 1);
+            const words = ms >= 1000 ? `${ms / 1000} s` : ms ? `${ms} ms` : "0";
+            surface.text("faint", words, AXIS_PX - 8, y, { align: "right" });
+        }
+        const { step, times } = this.viewport.ticks(surface.width - AXIS_PX);
+        for (const ms of times.filter((each) => this.x(each) < surface.width - 24)) {
+            surface.box("line", Math.round(this.x(ms)), this.y(0), 1, 4);
+            surface.text("faint", moment(ms, step), this.x(ms), this.y(0) + 16, { align: "center" });
+        }
+    }
+
+    /**
+     * @param {number} first
+     * @param {number} end
+     */
+    drawBars(first, end) {
+        for (let index = first; index < end; index++) {
+            if (this.frames.isHitch(index)) continue;
+            const [left, width] = this.across(index, 1);
+            const top = this.y(this.frames.interval(index));
+            this.surface.box("frame", left, top, width, this.y(0) - top);
+            this.surface.box("frame-edge", left, top - 0.75, width, 1.5);
+        }
+    }
+
+    /** Where frames share a pixel, the darker band goes from the shortest of them to the longest. */
+    drawColumns() {
+        const bottom = this.y(0);
+        for (let x = AXIS_PX; x < this.surface.width; x++) {
+            const [first, end] = this.visible(this.timeAt(x), this.timeAt(x + 1));
+            const [least, most] = this.frames.extremes(first, end);
+            if (least > most) continue;
+            const [low, top] = [this.y(least), this.y(most)];
+            this.surface.box("frame", x, low, 1, bottom - low);
+            this.surface.box("frame-edge", x, top - 0.75, 1, low - top + 1.5);
+        }
+    }
+
+    /**
+     * A frame's left and width on the canvas.
+     * @param {number} index
+     * @param {number} leastPx
+     */
+    across(index, leastPx) {
+        const left = Math.max(this.x(this.frames.edges[index]), AXIS_PX - 8);
+        const right = Math.min(this.x(this.frames.edges[index + 1]), this.surface.width + 8);
+        const width = Math.max(Math.round(right) - Math.round(left) - 1, leastPx);
+        return [Math.round((left + right - width) / 2), width];
+    }
+
+    /**
+     * @param {number} first
+     * @param {number} end
+     */
+    drawHitches(first, end) {
+        const { frames, surface } = this;
+        /** @param {number} index */
+        const weight = (index) => frames.interval(index) + (this.standsOut(index) ? 1e12 : 0);
+        const cellMs = this.timeAt(HITCH_PX + 1) - this.timeAt(0);
+        const drawn = (this.drawn = /** @type {number[]} */ ([]));
+        const last = countUpTo(frames.hitches, end - 1);
+        for (let at = countUpTo(frames.hitches, first - 1), lastCell = -1; at < last; at++) {
+            const index = frames.hitches[at];
+            const cell = Math.floor(this.middle(index) / cellMs);
+            if (cell !== lastCell) drawn.push(index);
+            else if (weight(index) > weight(drawn[drawn.length - 1])) drawn[drawn.length - 1] = index;
+            lastCell = cell;
+        }
+        drawn.sort((a, b) => weight(b) - weight(a));
+        for (const index of drawn.toReversed()) {
+            const [left, width] = this.across(index, HITCH_PX);
+            const top = this.y(frames.interval(index));
+            surface.pen.globalAlpha = this.standsOut(index) ? 1 : 0.25;
+            surface.box(`cause-${this.colourOfHitch(index)}`, left, top, width, this.y(0) - top, [2, 2, 0, 0]);
+        }
+        surface.pen.globalAlpha = 1;
+    }
+
+    drawExpected() {
+        const points = [];
+        for (let x = AXIS_PX; x <= this.surface.width; x += 2) {
+            const [first, end] = this.visible(this.timeAt(x), this.timeAt(x));
+            if (first < end && this.frames.expected[first]) points.push([x, this.y(this.frames.expected[first])]);
+        }
+        this.surface.line("faint", points, 1, [3, 3]);
+    }
+
+    drawPicked() {
+        const [left, width] = this.across(this.picked, HITCH_PX);
+        const top = this.y(this.frames.interval(this.picked));
+        if (!this.frames.isHitch(this.picked)) this.surface.box("faint", left, top, width, this.y(0) - top);
+        this.surface.box("ink", left - 4, this.y(0) + 2, width + 8, 4, 2);
+    }
+
+    /** The causes' numbers, so that nothing rests on colour alone. They go wherever no worse hitch is in the way. */
+    drawBadges() {
+        const { surface } = this;
+        /** @type {number[][]} */
+        const passed = [];
+        let badges = 0;
+        for (const index of this.drawn) {
+            const [left, width] = this.across(index, HITCH_PX);
+            const x = Math.min(left + width / 2, surface.width - BADGE_PX / 2);
+            const y = Math.max(this.y(this.frames.interval(index)), PLOT_TOP_PX) - BADGE_PX / 2 - 4;
+            const isClear = passed.every(([otherX, otherPx]) => Math.abs(otherX - x) > BADGE_PX / 2 + otherPx);
+            const rank = this.rankOfHitch(index);
+            const isShown = isClear && rank > 0 && rank < 100 && x >= AXIS_PX && this.standsOut(index);
+            passed.push([x, isShown ? BADGE_PX / 2 : width / 2]);
+            if (!isShown) continue;
+            surface.box(`cause-${colourOf(rank)}`, x - BADGE_PX / 2, y - BADGE_PX / 2, BADGE_PX, BADGE_PX, BADGE_PX);
+            surface.text(`on-cause-${colourOf(rank)}`, `${rank}`, x, y + 0.5, { align: "center", weight: 700, px: 10 });
+            if (++badges === MOST_BADGES) return;
+        }
+    }
+
+    /**
+     * A hitch is easier to hit than its width would make it. Returns -1 for no frame.
+     * @param {number} x
+     */
+    frameAt(x) {
+        const [first, end] = this.visible(this.timeAt(x), this.timeAt(x));
+        const near = this.drawn.find((index) => Math.abs(this.x(this.middle(index)) - x) <= 2 * HITCH_PX);
+        if (x < AXIS_PX) return -1;
+        return near ?? (first < end ? first : -1);
+    }
+
+    /** @param {PointerEvent} event */
+    hover(event) {
+        const { frames } = this;
+        const index = this.frameAt(event.offsetX);
+        if (index < 0) return showTooltip(null);
+        const cause = !this.stream.isLog && this.stream.causes[frames.causes[index] - 1];
+        showTooltip(
+            event,
+            el("b", "", `${duration(frames.interval(index))}, ${CLASS_WORDS[frames.classes[index]]}`),
+            el("span", "faint", ` · frame ${frames.number(index)} at ${moment(frames.edges[index])}`),
+            cause && el("p", "sentence", styled(cause.sentence)),
+        );
+    }
+
+    /** @param {PointerEvent} event */
+    click(event) {
+        const index = this.frameAt(event.offsetX);
+        if (index >= 0) this.onPick(index);
+    }
+
+    /** @param {KeyboardEvent} event */
+    key(event) {
+        const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1 }[event.key];
+        if (!step) return false;
+        if (event.key === "ArrowUp" || event.key === "ArrowDown")
+            this.onPick(Math.max(0, Math.min(this.picked + step, this.frames.count - 1)));
+        else this.stepToHitch(step);
+        return true;
+    }
+
+    /** @param {number} step 1 for the next hitch that stands out, and -1 for the one before */
+    stepToHitch(step) {
+        const { hitches } = this.frames;
+        let at = step > 0 ? countUpTo(hitches, this.picked) : countUpTo(hitches, this.picked - 1) - 1;
+        while (at in hitches && !this.standsOut(hitches[at])) at += step;
+        if (at in hitches) this.onPick(hitches[at]);
+    }
+}
+
+/**
+ * A bar that shows which part of the run is in view, and moves it.
+ * @param {import("./viewport.js").Viewport} viewport
+ */
+export function scrollBar(viewport) {
+    const thumb = el("span", "");
+    const bar = el("div", "scroll", thumb);
+    const whole = viewport.most - viewport.least;
+    viewport.listeners.push(() => {
+        bar.classList.toggle("zoomed", viewport.isZoomed);
+        thumb.style.left = `${(100 * (viewport.from + viewport.span / 2 - viewport.least)) / whole}%`;
+        thumb.style.width = `${(100 * viewport.span) / whole}%`;
+    });
+    /** @param {PointerEvent} event */
+    const follow = (event) => {
+        if (!event.buttons) return;
+        bar.setPointerCapture(event.pointerId);
+        viewport.show(viewport.least + (event.offsetX / bar.clientWidth) * whole - viewport.span / 2, viewport.span);
+    };
+    bar.addEventListener("pointerdown", follow);
+    bar.addEventListener("pointermove", follow);
+    return bar;
+}

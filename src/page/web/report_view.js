@@ -1,0 +1,186 @@
+// The report of one run: the verdict, the causes, the graph, and the frame that is picked.
+
+import { addressed, addressOf, rememberPick } from "./address.js";
+import { causesCard, pressOnly, worstFrames } from "./causes_view.js";
+import { announcer, button, card, el, fill, note, plain, styled } from "./dom.js";
+import { figuresCard, foldedText, stallsCard, tiles } from "./figures_view.js";
+import { flameCard } from "./flame.js";
+import { badge, frameView, frameWords, legendKey } from "./frame_view.js";
+import { Graph, scrollBar } from "./graph.js";
+import { Scale } from "./scale.js";
+import { openStream } from "./stream.js";
+import { Viewport, zoomButtons } from "./viewport.js";
+import { count, counted, durationOfNs } from "./words.js";
+
+export const GRAPH_HINT = "Drag to zoom, click to pick a frame";
+
+/** @param {import("./stream.js").Stream[]} streams */
+export function viewportOf(streams) {
+    const starts = streams.map(({ frames }) => frames.edges[0]);
+    const ends = streams.map(({ frames }) => frames.edges[frames.count]);
+    const usualMs = streams[0].data.timing_ms.interval?.p50 || 1;
+    const [least, most] = [Math.min(...starts), Math.max(...ends)];
+    return new Viewport(least, most, Math.min(8 * usualMs, most - least) || 1);
+}
+
+/**
+ * What the reader should know before trusting the figures.
+ * @param {Styled[]} texts
+ */
+export function remarks(...texts) {
+    const lines = texts.flatMap((text) => text.split("\n")).filter((line) => plain(line).trim());
+    return (
+        lines.length > 0 &&
+        el(
+            "ul",
+            "remarks",
+            lines.map((line) => el("li", "", plain(line).trim())),
+        )
+    );
+}
+
+/**
+ * The terminal's verdict, broken after the colon that ends its account of the stream.
+ * @param {RunData} run
+ * @param {StreamData} stream
+ */
+function verdictView(run, stream) {
+    const [first, ...warnings] = stream.verdict.split("\n");
+    const colon = first.indexOf(": ", stream.name.length);
+    const [from, to] = [
+        run.from_ns ? durationOfNs(run.from_ns) : "the start",
+        run.to_ns ? durationOfNs(run.to_ns) : "the end",
+    ];
+    const over = run.from_ns || run.to_ns ? `, from ${from} to ${to}` : ` over ${durationOfNs(stream.duration_ns)}`;
+    const lead = el("p", "", styled(first.slice(0, colon)), stream.sampled ? "" : over);
+    const headline = el("h1", stream.sampled ? "long" : "", styled(first.slice(colon + 2)));
+    return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), remarks(...warnings, run.remarks)];
+}
+
+/**
+ * @param {RunData} run
+ * @param {number} chosen
+ */
+function streamLinks(run, chosen) {
+    const links = run.streams.map((stream, place) => {
+        const href = addressOf({ run: addressed("run"), stream: place });
+        const attributes = { href, "aria-current": place === chosen ? "page" : "" };
+        return el(
+            "a",
+            attributes,
+            plain(stream.name),
+            el("span", "faint", ` ${count(stream.frame_count + stream.frames_left_out)}`),
+        );
+    });
+    const rest = run.streams_left_out > 0 && note(`and ${counted(run.streams_left_out, "stream")} with fewer frames`);
+    return links.length > 1 && el("nav", { class: "streams", "aria-label": "Streams" }, links, rest);
+}
+
+/** Keeps the causes, the graph and the frame in step. */
+class Explorer {
+    /** @param {import("./stream.js").Stream} stream */
+    constructor(stream) {
+        this.stream = stream;
+        this.rank = 0;
+        this.causes = causesCard(stream, (rank) => this.pickCause(rank === this.rank ? 0 : rank));
+        this.graph = new Graph(stream, {
+            label: "Frame times. Left and right go from hitch to hitch, and up and down from frame to frame.",
+            scale: new Scale([stream.data]),
+            viewport: viewportOf([stream]),
+            onPick: (index) => this.pickFrame(index),
+        });
+        this.picker = el("div", "picker");
+        this.frame = el("div", "");
+        this.frameCard = el(
+            "section",
+            { id: "frame", class: "card", "aria-label": "One frame" },
+            this.picker,
+            this.frame,
+        );
+    }
+
+    graphCard() {
+        const { data, frames } = this.stream;
+        const rest = `The graph ends after ${counted(frames.count, "frame")}, and leaves out ${count(data.frames_left_out)}.`;
+        return card(
+            "graph",
+            data.sampled ? "Sampled frame times" : "Frame times",
+            [!data.sampled && legendKey("due", "when due"), el("span", "hint", GRAPH_HINT), zoomButtons(this.graph)],
+            this.graph.element,
+            scrollBar(this.graph.viewport),
+            data.frames_left_out > 0 && note(`${rest} The totals count them all; --from shows later ones.`),
+        );
+    }
+
+    /**
+     * @param {number} rank 0 for all
+     * @param {number} index of the frame to show, or -1 for its worst
+     */
+    pickCause(rank, index = -1) {
+        this.rank = rank;
+        pressOnly(this.causes, rank);
+        const { element, worst } = worstFrames(this.stream, rank, (picked) => this.pickFrame(picked));
+        const title = el("h2", "", rank ? ["Frames of ", badge(rank)] : "Worst frames");
+        const showAll = rank > 0 && button("link", () => this.pickCause(0, this.graph.picked), "Show all");
+        fill(this.picker, worst >= 0 && [title, element, showAll]);
+        const typical = this.stream.frames.indexOfNumber(this.stream.data.typical?.number ?? -1);
+        this.pickFrame([index, worst, typical].find((each) => each >= 0) ?? -1);
+    }
+
+    /** @param {number} index */
+    pickFrame(index) {
+        const { frames } = this.stream;
+        if (this.rank && index >= 0 && frames.isHitch(index) && frames.causes[index] !== this.rank) {
+            this.pickCause(0, index);
+            return;
+        }
+        this.graph.select(this.rank, index);
+        this.frameCard.hidden = index < 0;
+        if (index < 0) return;
+        pressOnly(this.picker, index);
+        fill(this.frame, frameView(this.stream, index));
+        if (!this.frameCard.isConnected) return;
+        fill(announcer, Object.values(frameWords(frames, index)).join(" "));
+        rememberPick(this.rank, frames.number(index));
+    }
+
+    /** @param {string} key */
+    shortcut(key) {
+        const ranks = this.stream.causes.length;
+        if (key === "n" || key === "p") this.graph.stepToHitch(key === "n" ? 1 : -1);
+        else if (key === "Escape") this.pickCause(0, this.graph.picked);
+        else if (/^[1-9]$/.test(key) && Number(key) <= ranks) this.pickCause(Number(key));
+    }
+}
+
+/**
+ * @param {RunData} run
+ * @returns {import("./main.js").View}
+ */
+export function reportView(run) {
+    if (!run.streams.length) {
+        const text = foldedText("The report as text", run.text);
+        text.open = true;
+        return { children: [el("div", "verdict", el("h1", "", "No frames")), el("section", "card", text)] };
+    }
+    const place = Number(addressed("stream")) in run.streams ? Number(addressed("stream")) : 0;
+    const stream = openStream(run, place);
+    const explorer = new Explorer(stream);
+    const rank = Number(addressed("cause"));
+    explorer.pickCause(
+        rank - 1 in stream.causes ? rank : 0,
+        stream.frames.indexOfNumber(Number(addressed("frame")) || run.frame),
+    );
+    const children = [
+        streamLinks(run, place),
+        ...verdictView(run, stream.data),
+        stream.causes.length > 0 && explorer.causes,
+        explorer.graphCard(),
+        explorer.frameCard,
+        run.flame && flameCard(run.flame),
+        stallsCard(stream.data),
+        figuresCard(run, stream.data),
+        run.evidence && note(plain(run.evidence).trim()),
+    ];
+    return { children, shortcut: (key) => explorer.shortcut(key) };
+}

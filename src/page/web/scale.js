@@ -1,0 +1,51 @@
+// The axis of frame times. It is about linear up to a usual frame and logarithmic above, so that a freeze of seconds
+// does not flatten the rest.
+
+export const PLOT_TOP_PX = 24;
+export const PLOT_BOTTOM_PX = 26;
+
+export class Scale {
+    /** @param {StreamData[]} streams */
+    constructor(streams) {
+        const timings = streams.map((stream) => stream.timing_ms.interval ?? { p50: 16, max: 16 });
+        this.kneeMs = Math.max(Math.min(...timings.map((timing) => timing.p50)), 0.01);
+        this.topMs = Math.max(...timings.map((timing) => Math.max(timing.max, 2 * timing.p50)), 0.02);
+        this.range = Math.log1p(this.topMs / this.kneeMs);
+    }
+
+    /**
+     * From 0 at the bottom to 1 at the top.
+     * @param {number} ms
+     */
+    share(ms) {
+        return Math.min(Math.log1p(ms / this.kneeMs) / this.range, 1);
+    }
+
+    /** @param {number} share */
+    msAt(share) {
+        return Math.expm1(share * this.range) * this.kneeMs;
+    }
+
+    /**
+     * @param {number} ms
+     * @param {number} height of the canvas
+     */
+    y(ms, height) {
+        return height - PLOT_BOTTOM_PX - this.share(ms) * (height - PLOT_TOP_PX - PLOT_BOTTOM_PX);
+    }
+
+    /**
+     * Round times that stand well apart, the rounder by choice.
+     * @param {number} height
+     */
+    ticks(height) {
+        const ticks = [0];
+        for (const factor of [1, 5, 2, 3])
+            for (let power = Math.floor(Math.log10(this.topMs)); power >= -2; power--) {
+                const ms = Number(`${factor}e${power}`);
+                const isApart = ticks.every((tick) => Math.abs(this.y(tick, height) - this.y(ms, height)) >= 21);
+                if (ms <= this.topMs && isApart) ticks.push(ms);
+            }
+        return ticks;
+    }
+}
