@@ -127,7 +127,7 @@ static void unwind(struct jd_shadow_stack *stack, uint32_t depth) {
 }
 
 uint32_t jd_runtime_function(const char *name, const char *file, uint32_t line) {
-    return jd_core()->site(name && *name ? name : "(anonymous)", file ? file : "", line);
+    return jd_core()->runtime->site(name && *name ? name : "(anonymous)", file ? file : "", line);
 }
 
 void jd_runtime_hide(const void *code) {

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "writer/sites.h"
 #include "writer/thread.h"
 
 enum { MOST_NAPS = 1000 };
@@ -62,7 +63,11 @@ static void set_shadow_stack(const struct jd_shadow_stack *stack) {
     adopt_thread();
 }
 
-const struct jd_runtime_core jd_own_runtime = {hide, set_walker, adopt_thread, set_shadow_stack};
+static uint32_t site(const char *name, const char *file, uint32_t line) {
+    return jd_self() ? jd_script_site_id(name, file, line) : 0;
+}
+
+const struct jd_runtime_core jd_own_runtime = {hide, set_walker, adopt_thread, set_shadow_stack, site};
 
 bool jd_thread_has_runtime(void) {
     return jd_thread.has_runtime || LOAD(walker);

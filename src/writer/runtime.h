@@ -27,6 +27,9 @@ struct jd_runtime_core {
 
     /* The calling thread's innermost one, or null. */
     void (*set_shadow_stack)(const struct jd_shadow_stack *stack);
+
+    /* As jd_script_site_id, but 0 when nothing is being recorded. */
+    uint32_t (*site)(const char *name, const char *file, uint32_t line);
 };
 
 extern const struct jd_runtime_core jd_own_runtime;

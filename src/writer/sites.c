@@ -12,6 +12,7 @@ struct wanted {
     const char *name, *file;
     size_t name_length, file_length;
     uint32_t line;
+    uint32_t limit_bytes; /* how full the table may get by it */
 };
 
 static uint32_t hash_text(uint32_t hash, const char *text, size_t length) {
@@ -42,7 +43,7 @@ static uint32_t store(const struct wanted *site) {
     do {
         used = LOAD(jd_process.sites_used);
         id = used ? used : FIRST_ID;
-        if (id + size > JD_SITE_BYTES || !jd_commit_pages(entry_at(id), size))
+        if (id + size > site->limit_bytes || !jd_commit_pages(entry_at(id), size))
             return 0;
     } while (!SWAP_IF(jd_process.sites_used, used, id + size));
     struct jd_site_entry *entry = entry_at(id);
@@ -53,8 +54,9 @@ static uint32_t store(const struct wanted *site) {
     return id;
 }
 
-uint32_t jd_site_id(const char *name, const char *file, uint32_t line) {
-    struct wanted site = {name, file, strnlen(name, JD_SITE_TEXT_MAX), strnlen(file, JD_SITE_TEXT_MAX), line};
+static uint32_t find_or_store(const char *name, const char *file, uint32_t line, uint32_t limit_bytes) {
+    struct wanted site = {name, file,       strnlen(name, JD_SITE_TEXT_MAX), strnlen(file, JD_SITE_TEXT_MAX),
+                          line, limit_bytes};
     uint32_t hash = hash_text(hash_text(2166136261u + line, name, site.name_length), file, site.file_length);
     uint32_t stored = 0;
     for (uint32_t probe = 0; probe < 64; probe++) {
@@ -71,4 +73,12 @@ uint32_t jd_site_id(const char *name, const char *file, uint32_t line) {
     }
     jd_count_drop(JD_DROP_SITES);
     return 0;
+}
+
+uint32_t jd_site_id(const char *name, const char *file, uint32_t line) {
+    return find_or_store(name, file, line, JD_SITE_BYTES);
+}
+
+uint32_t jd_script_site_id(const char *name, const char *file, uint32_t line) {
+    return find_or_store(name, file, line, JD_SITE_BYTES / 8 * 7);
 }

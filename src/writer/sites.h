@@ -7,3 +7,6 @@ enum { JD_SITE_TEXT_MAX = 1023 };
 
 /* Returns the site's id, or 0 if the table is full. Longer text is cut. Safe in a signal handler. */
 uint32_t jd_site_id(const char *name, const char *file, uint32_t line);
+
+/* The same for a script's functions, of which there may be no end. They leave room for libraries, zones and ops. */
+uint32_t jd_script_site_id(const char *name, const char *file, uint32_t line);

@@ -98,6 +98,9 @@ def test_frames_stand_among_those_of_an_interpreter_that_recurses(work):
     assert stack_of_sleep(work, 2) == ["mark", "catch_error", *outer]
     assert stack_of_sleep(work, 3)[:5] == ["mark", "yield_and_mark", "task", "evaluate", "run_task"]
     assert stack_of_sleep(work, 4) == ["mark", "misuse", *outer]
+    assert stack_of_sleep(work, 1, stream=1) == ["mark", "in_child", *outer]
+    assert stack_of_sleep(work, 6) == ["mark", "(unknown)", "evaluate", "too_many_functions", *outer]
+    assert "still named" in work.judder("stats", "run.judder").stdout
 
 
 def test_the_interface_compiles_out_in_cpp(work):

@@ -101,8 +101,16 @@ NAMED static void in_child(void) {
     _exit(0);
 }
 
+NAMED static void too_many_functions(void) {
+    uint32_t line = 1;
+    while (jd_runtime_function("generated", "(a string)", line))
+        line++;
+    JD_ZONE("still named");
+    evaluate("one too many", mark);
+}
+
 int main(void) {
-    void (*scenes[])(void) = {call_inner, catch_error, schedule, misuse, in_child};
+    void (*scenes[])(void) = {call_inner, catch_error, schedule, misuse, in_child, too_many_functions};
     coroutine = jd_coroutine_new();
     REQUIRE(coroutine);
     jd_frame();
