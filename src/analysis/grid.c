@@ -143,7 +143,8 @@ struct grid_sum grid_sum_steady(const struct grid *grid, const struct beat *beat
 /* Copies the beats with the refreshes that each took as its hold, so that late ones on the grid count as steady. */
 static struct window snap(double period_ns, struct window window, struct beat *copy) {
     for (size_t i = 0; i < window.count; i++)
-        copy[i] = (struct beat){window.beats[i].interval_ns, nearest_refreshes(period_ns, &window.beats[i])};
+        copy[i] =
+            (struct beat){window.beats[i].interval_ns, .hold = (float)nearest_refreshes(period_ns, &window.beats[i])};
     return (struct window){copy, window.count};
 }
 

@@ -3,11 +3,13 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* A moving interval that is short enough to say something about the period. */
 struct beat {
     double interval_ns;
-    double hold;
+    float hold;
+    int32_t refresh_ns; /* the interval over the hold */
 };
 
 /* In rising order of trust. */

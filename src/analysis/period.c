@@ -300,18 +300,19 @@ static int64_t median_around_ns(const struct period_tracker *tracker, size_t ind
         values_ns[i] = INT32_MAX;
     for (size_t i = 0; i < count; i++) {
         const struct beat *beat = &tracker->beats.items[first + i + (first + i >= index ? skipped : 0)];
-        values_ns[i] = (int32_t)(beat->interval_ns / beat->hold);
+        values_ns[i] = beat->refresh_ns;
     }
 
     /* This runs for every frame of a free stream. Counting ranks has no branches to mispredict, and is vectorised.
      * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
-    int32_t middle_rank = (int32_t)count / 2, median_ns = 0;
-    for (size_t i = 0; i < count; i++) {
-        int32_t rank = 0;
+    int32_t ranks[NEIGHBOURS] = {0};
+    for (size_t other = 0; other < NEIGHBOURS; other++)
 #pragma GCC unroll 4
-        for (size_t other = 0; other < NEIGHBOURS; other++)
-            rank += values_ns[other] < values_ns[i];
-        int32_t if_low_ns = values_ns[i] * (rank <= middle_rank);
+        for (size_t i = 0; i < NEIGHBOURS; i++)
+            ranks[i] += values_ns[other] < values_ns[i];
+    int32_t middle_rank = (int32_t)count / 2, median_ns = 0;
+    for (size_t i = 0; i < NEIGHBOURS; i++) {
+        int32_t if_low_ns = values_ns[i] & -(ranks[i] <= middle_rank);
         median_ns = if_low_ns > median_ns ? if_low_ns : median_ns;
     }
     return median_ns;

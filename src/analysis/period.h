@@ -33,7 +33,7 @@ struct period_tracker {
 };
 
 static inline void period_add(struct period_tracker *tracker, int64_t interval_ns, uint32_t hold) {
-    ARRAY_PUSH(tracker->beats, (struct beat){(double)interval_ns, hold});
+    ARRAY_PUSH(tracker->beats, (struct beat){(double)interval_ns, (float)hold, (int32_t)((double)interval_ns / hold)});
 }
 
 /* How long after the first waiting beat the next review is due. */
