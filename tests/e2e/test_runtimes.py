@@ -100,7 +100,7 @@ def test_frames_stand_among_those_of_an_interpreter_that_recurses(work):
     assert stack_of_sleep(work, 4) == ["mark", "misuse", *outer]
     assert stack_of_sleep(work, 1, stream=1) == ["mark", "in_child", *outer]
     assert stack_of_sleep(work, 6) == ["mark", "(unknown)", "evaluate", "too_many_functions", *outer]
-    assert "still named" in work.judder("stats", "run.judder").stdout
+    assert "still named" in work.judder("stats", "run.judder", "--zones").stdout
 
 
 def test_the_interface_compiles_out_in_cpp(work):
