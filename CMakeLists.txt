@@ -36,6 +36,7 @@ if(NOT JUDDER_TOOL)
 endif()
 
 include(cmake/Tool.cmake)
+include(cmake/Python.cmake)
 add_subdirectory(examples)
 add_subdirectory(bench)
 

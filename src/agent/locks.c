@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <threads.h>
 
+#include "agent/python.h"
 #include "agent/waits.h"
 
 #define ADDRESS(pointer) ((uint64_t)(uintptr_t)(pointer))
@@ -91,7 +92,7 @@ EXPORT int mtx_unlock(mtx_t *mutex) {
         struct jd_waiting waiting;                                                                     \
         if (has_waiters(mutex))                                                                        \
             jd_release(ADDRESS(mutex));                                                                \
-        jd_wait_begin(&waiting, JD_WAIT_CONDITION, ADDRESS(condition));                                \
+        jd_wait_begin(&waiting, jd_kind_of_condition(ADDRESS(condition)), ADDRESS(condition));         \
         int result = (call);                                                                           \
         jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(result == (timed_out)), ADDRESS(mutex)); \
         result;                                                                                        \

@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <threads.h>
 
+#include "agent/python.h"
 #include "agent/waits.h"
 #include "writer/sampler.h"
 
@@ -15,6 +16,7 @@ static struct launch {
     uintptr_t routine; /* 0 when free */
     void *argument;
     uint64_t ticks;
+    char name[JD_THREAD_NAME_BYTES]; /* its runtime's for it, or "" */
 } launches[LAUNCHES];
 
 /* Returns null if the thread is to start untouched. It is then noticed at its first wrapped call. */
@@ -23,6 +25,7 @@ static struct launch *prepare(uintptr_t routine, void *argument) {
     for (struct launch *launch = launches; jd_self() && routine && launch < launches + LAUNCHES; launch++) {
         if (!LOAD(launch->routine) && SWAP_IF(launch->routine, 0, routine)) {
             launch->argument = argument;
+            jd_python_name_new_thread(launch->name);
             launch->ticks = jd_ticks();
             jd_release((uintptr_t)launch);
             return launch;
@@ -54,6 +57,8 @@ static __attribute__((noinline)) void *arrive(struct launch *launch) {
         wait->value = 0;
         jd_lane_close(self, JD_LANE_WAITS);
     }
+    if (self && launch->name[0])
+        jd_thread_rename(self, self->slot, launch->name);
     RELEASE(launch->routine, 0);
     return argument;
 }

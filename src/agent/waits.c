@@ -16,7 +16,7 @@ static THREAD_LOCAL uint16_t unsampled[JD_WAITS];
 
 uint64_t jd_idle_begin(void) {
     struct jd_thread *self = jd_self();
-    if (!self || self->slot->idle || self->slot->wait_kind >= JD_WAIT_PRESENT)
+    if (!self || self->slot->idle || jd_wait_is_in_driver(self->slot->wait_kind))
         return 0;
     STORE(self->slot->idle, true);
     return jd_ticks();
@@ -41,7 +41,7 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
     waiting->start_ticks = jd_ticks();
     jd_usage_update(self, waiting->start_ticks);
     /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
-    waiting->outer_kind = self->slot->wait_kind >= JD_WAIT_PRESENT ? self->slot->wait_kind : JD_WAIT_NONE;
+    waiting->outer_kind = jd_wait_is_in_driver(self->slot->wait_kind) ? self->slot->wait_kind : JD_WAIT_NONE;
     self->slot->wait_object = object;
     self->slot->outer_kind = waiting->outer_kind;
     RELEASE(self->slot->wait_kind, kind);

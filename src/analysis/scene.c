@@ -126,7 +126,7 @@ static void link_seen_wait(struct scene *scene, uint32_t waiter, struct stretch 
 static void set_waker(struct stretch *wait, const struct event *release) {
     wait->waker = release->thread;
     wait->release_ns = release->end_ns;
-    wait->is_lock = wait->wait == JD_WAIT_MUTEX || wait->wait == JD_WAIT_RWLOCK;
+    wait->is_lock = wait->wait == JD_WAIT_MUTEX || wait->wait == JD_WAIT_RWLOCK || wait->wait == JD_WAIT_INTERPRETER;
 }
 
 /* Takes back the timed waits on the same object that came just before this one, and the moments between them. */
@@ -163,8 +163,10 @@ static void add_relock(const struct scene *scene, uint32_t waiter, stretch_array
 
 static void link_wait(const struct scene *scene, uint32_t waiter, stretch_array *linked, struct stretch wait) {
     const struct event *call = wait.event;
+    /* A wait for an interpreter's lock never gives up, and may find it free just as one round of it times out. */
+    bool gave_up = call->flags & JD_WAIT_TIMED_OUT && call->wait != JD_WAIT_INTERPRETER;
     const struct event *release =
-        call->flags & JD_WAIT_TIMED_OUT ? NULL : last_release(scene, wait.object, waiter, call->start_ns, call->end_ns);
+        gave_up ? NULL : last_release(scene, wait.object, waiter, call->start_ns, call->end_ns);
     if (release) {
         set_waker(&wait, release);
         /* The pieces of one call, cut apart by readings or looks, are one wait again. */

@@ -72,6 +72,7 @@ enum note_kind {
     NOTE_NEVER_CALLED,
     NOTE_NO_AGENT,      /* `text` had libjudder alone */
     NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
+    NOTE_PYTHON_UNSEEN, /* `text` has CPython in it, for which there was no module */
     NOTE_KINDS,
 };
 

@@ -46,12 +46,12 @@ struct event {
 };
 
 static inline bool wait_is_in_driver(enum jd_wait wait) {
-    return wait == JD_WAIT_PRESENT || wait == JD_WAIT_ACQUIRE || wait == JD_WAIT_FENCE;
+    return jd_wait_is_in_driver(wait);
 }
 
 /* Whether only another thread, or a timeout, can end it. */
 static inline bool wait_is_on_thread(enum jd_wait wait) {
-    return wait >= JD_WAIT_MUTEX && wait <= JD_WAIT_START;
+    return (wait >= JD_WAIT_MUTEX && wait <= JD_WAIT_START) || wait == JD_WAIT_INTERPRETER;
 }
 
 /* As in reports: "mutex", "read" and so on. */

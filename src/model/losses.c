@@ -35,4 +35,7 @@ const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
+    [NOTE_PYTHON_UNSEEN] = {"python_unseen",
+                            " ran a Python that judder has no module for, so only its native side was recorded. "
+                            "For CPython 3.11 to 3.13, run that Python's pip install on judder's bindings/python."},
 };

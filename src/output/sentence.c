@@ -136,6 +136,7 @@ const char *wait_noun(enum jd_wait wait) {
         [JD_WAIT_PRESENT] = "the present",
         [JD_WAIT_ACQUIRE] = "the next image",
         [JD_WAIT_FENCE] = "a GPU fence",
+        [JD_WAIT_INTERPRETER] = "the interpreter lock",
     };
     return NOUNS[wait];
 }

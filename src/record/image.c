@@ -324,6 +324,10 @@ static void take_header(struct live_image *image, struct workbench *bench) {
         image->noted_sandbox = true;
         bench_add_note(bench, NOTE_SANDBOXED, image->name);
     }
+    if (SHARED_LOAD(header->flags) & JD_PYTHON_UNSEEN && !image->noted_python) {
+        image->noted_python = true;
+        bench_add_note(bench, NOTE_PYTHON_UNSEEN, image->name);
+    }
 }
 
 /* No thread can have spent more time than has passed, so a larger step is damage. */

@@ -131,7 +131,7 @@ struct live_image {
     bool has_agent;
     bool began_earlier; /* the recorder attached to it, and has yet to catch up */
     int64_t surveyed_ns;
-    bool noted_sandbox, noted_unwatched, damaged;
+    bool noted_sandbox, noted_python, noted_unwatched, damaged;
     int64_t start_ns; /* nothing in it is older */
     uint32_t drops[JD_DROPS];
     struct code_map code;

@@ -1,11 +1,12 @@
 #include "record/runtime_frames.h"
 
 #include "record/proc.h"
+#include "record/python_frames.h"
 
 enum { MOST_PLACES = 1 << 16 };
 
 static outside_walker *const OUTSIDE_WALKERS[JD_WALKER_KINDS] = {
-    [JD_WALKER_NONE] = NULL,
+    [JD_WALKER_CPYTHON] = python_walk_outside,
 };
 
 const struct location *script_location(struct workbench *bench, const char *name, const char *file, uint32_t first_line,

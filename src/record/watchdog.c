@@ -7,6 +7,7 @@
 #include "record/i386_calls.h"
 #include "record/peers.h"
 #include "record/proc.h"
+#include "record/python_frames.h"
 #include "record/runtime_frames.h"
 #include "record/streams.h"
 #include "record/zones.h"
@@ -85,18 +86,21 @@ static const struct raw_stack *stack_of_blocked(const struct look *look, size_t 
  * thread is its own object. */
 static uint32_t holder_of(const struct look *look, uint32_t waiter, enum jd_wait wait, uint64_t object) {
     uint32_t words[8] = {0};
-    if (wait != JD_WAIT_JOIN && ((wait != JD_WAIT_MUTEX && wait != JD_WAIT_RWLOCK && wait != JD_WAIT_FUTEX) ||
-                                 proc_read_memory(look->image->pid, object, words, sizeof words) < 16))
+    bool has_handle_as_object = wait == JD_WAIT_JOIN || wait == JD_WAIT_INTERPRETER;
+    object = wait == JD_WAIT_INTERPRETER ? python_lock_holder(look->image) : object;
+    if (!has_handle_as_object && ((wait != JD_WAIT_MUTEX && wait != JD_WAIT_RWLOCK && wait != JD_WAIT_FUTEX) ||
+                                  proc_read_memory(look->image->pid, object, words, sizeof words) < 16))
         return 0;
     bool narrow = look->image->code.narrow_machine;
-    uint64_t handle = wait == JD_WAIT_JOIN ? object : words[2] | (narrow ? 0 : (uint64_t)words[3] << 32);
+    uint64_t handle = has_handle_as_object ? object : words[2] | (narrow ? 0 : (uint64_t)words[3] << 32);
     /* A bare futex may be anything, and in a container any small number is some thread's id. */
     bool is_held_mutex =
         wait == JD_WAIT_FUTEX ? words[0] == MUTEX_WITH_WAITERS && words[narrow ? 4 : 3] <= MOST_MUTEX_USERS : words[0];
     uint32_t tid = wait == JD_WAIT_RWLOCK ? words[narrow ? 7 : 6] : is_held_mutex ? words[2] : 0;
     for (size_t index = 0; index < look->image->slots.count; index++) {
         struct occupant other = occupant_of(look->image, index);
-        bool has_handle = handle && other.handle == handle && (other.thread != waiter || wait != JD_WAIT_FUTEX);
+        bool has_handle = handle && other.handle == handle &&
+                          (other.thread != waiter || (wait != JD_WAIT_FUTEX && wait != JD_WAIT_INTERPRETER));
         if (other.thread && ((tid && other.tid == tid) || has_handle))
             return other.thread;
     }

@@ -1,6 +1,7 @@
 /* What a program writes into its lanes. A record's size is a multiple of 8, and a reader skips types that it lacks. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "wire/segment.h"
@@ -117,8 +118,13 @@ enum jd_wait {
     JD_WAIT_PRESENT, /* this and the next two enclose whatever else the driver waits for */
     JD_WAIT_ACQUIRE,
     JD_WAIT_FENCE,
+    JD_WAIT_INTERPRETER, /* for the lock that lets one thread run a script */
     JD_WAITS,
 };
+
+static inline bool jd_wait_is_in_driver(uint32_t wait) {
+    return wait >= JD_WAIT_PRESENT && wait <= JD_WAIT_FENCE;
+}
 
 enum jd_wait_flag {
     JD_WAIT_KIND_MASK = 0xFF,

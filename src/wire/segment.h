@@ -117,7 +117,8 @@ enum jd_clock { JD_CLOCK_MONOTONIC, JD_CLOCK_CYCLES };
 
 enum jd_segment_flag {
     JD_HAS_AGENT = 1,
-    JD_SANDBOXED = 2, /* the program installed a seccomp filter, so the writer makes no more system calls */
+    JD_SANDBOXED = 2,     /* the program installed a seccomp filter, so the writer makes no more system calls */
+    JD_PYTHON_UNSEEN = 4, /* it has CPython in it, and there is no module that fits that */
 };
 
 /* What the writer had to leave out. */
