@@ -19,6 +19,18 @@ static void on_stall(void *recording, const struct stream_report *stream, const 
 
 static void on_progress(void *recording, struct analysis *analysis, bool last) {
     stats_file_update(&((struct recording *)recording)->stats, analysis, last);
+    metrics_update(&((struct recording *)recording)->metrics, analysis, last);
+}
+
+static void on_frame(void *recording, const struct stream_report *stream, const struct frame *frame) {
+    (void)stream;
+    meter_add_frame(&((struct recording *)recording)->metrics.meter, frame);
+}
+
+static void on_cause(void *recording, const struct stream_report *stream, const struct hitch *hitch,
+                     const struct cause *cause) {
+    (void)stream;
+    meter_add_cause(&((struct recording *)recording)->metrics.meter, hitch, cause);
 }
 
 char **recording_read_flags(struct recording *recording, const struct command *command, const struct flag *flags,
@@ -34,6 +46,10 @@ char **recording_read_flags(struct recording *recording, const struct command *c
         refuse_usage(command, "--keep takes \"all\" or frame numbers such as 100-200, not \"%s\"", recording->keep);
     options->analysis = (struct analysis_options){
         .summary_only = true, .on_stall = recording->quiet ? NULL : on_stall, .context = recording};
+    if (metrics_are_wanted(&recording->metrics)) {
+        options->analysis.on_frame = on_frame;
+        options->analysis.on_cause = on_cause;
+    }
     options->on_progress = on_progress;
     return rest;
 }
@@ -57,7 +73,8 @@ static bool open_output(struct recording *recording, struct error *error) {
 }
 
 bool recording_prepare(struct recording *recording, struct error *error) {
-    if (!stats_file_start(&recording->stats, recording->options.watch.long_pause_ns, error) ||
+    if (!metrics_start(&recording->metrics, recording->options.command[0], recording->quiet, error) ||
+        !stats_file_start(&recording->stats, recording->options.watch.long_pause_ns, error) ||
         !open_output(recording, error))
         return false;
     recording->recorder = recorder_new(&recording->options, &recording->session, error);
@@ -78,6 +95,7 @@ int recording_give_up(struct recording *recording, int status) {
 
 bool recording_conclude(struct recording *recording, int wait_status) {
     struct recorder_outcome outcome = recorder_finish(recording->recorder, wait_status);
+    metrics_stop(&recording->metrics);
     session_close(&recording->session);
     if (outcome.report && !recording->quiet) {
         struct printer printer = printer_for(stderr);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "capture/file_writer.h"
+#include "cli/metrics.h"
 #include "cli/stall_alarm.h"
 #include "cli/stats_file.h"
 #include "record/recorder.h"
@@ -14,6 +15,7 @@ struct recording {
     char output_path[PATH_MAX];
     struct stall_alarm alarm;
     struct stats_file stats;
+    struct metrics metrics;
     struct session session;
     struct recorder *recorder;
 };
@@ -39,6 +41,7 @@ struct recording {
      "stay under this much disk, keeping the totals and the newest detail", MAX_SIZE_LEAST, 0x1p60},                   \
     {"stats", 0, VALUE_NONE, &(recording).prints_statistics, .help = "end with the line that judder stats prints"},    \
     STATS_FLAGS((recording).stats),                                                                                    \
+    METRICS_FLAGS((recording).metrics),                                                                                \
     {"debug-memory", 0, VALUE_SIZE, &(recording).options.debug_bytes, "SIZE",                                          \
      "memory for debug information, which gives lines (36M)", 1 << 10, 0x1p40},                                        \
     {"quiet", 'q', VALUE_NONE, &(recording).quiet, .help = "print no summary and no stall dumps"}

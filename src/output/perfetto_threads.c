@@ -59,8 +59,9 @@ static struct thread *thread_for(struct image *image, uint32_t serial) {
 }
 
 static void gather_event(struct image *image, const struct event *event) {
-    struct span span = {event->start_ns, event->end_ns, event->text ? event->text : "", (uint32_t)event->value};
+    struct span span = {event->start_ns, event->end_ns, event->text ? event->text : "", 0};
     if (event->type == EVENT_ZONE) {
+        span.depth = (uint32_t)event->value;
         ARRAY_PUSH(thread_for(image, event->thread)->zones, span);
         return;
     }
@@ -107,8 +108,8 @@ static uint64_t track_of(const struct writer *writer, uint32_t serial) {
     uint32_t pid = writer->image->timeline.pid;
     if (tid_of(writer, serial))
         return thread_track(writer->packets, pid, tid_of(writer, serial), name_of(writer, serial));
-    return child_track(writer->packets, process_track(writer->packets, pid, NULL), thread_key(writer->image->id, serial),
-                       TRACK_OF_SLICES, name_of(writer, serial), "");
+    return child_track(writer->packets, process_track(writer->packets, pid, NULL),
+                       thread_key(writer->image->id, serial), TRACK_OF_SLICES, name_of(writer, serial), "");
 }
 
 /* ---- States and wakes ---- */
@@ -142,7 +143,8 @@ static void write_wake(struct writer *writer, uint32_t serial, const struct stre
     struct packets *packets = writer->packets;
     uint64_t from = track_of(writer, wait->waker);
     uint64_t to = track_of(writer, serial);
-    event_open(packets, from, INSTANT, clamp_ns(wait->release_ns, writer->range.start_ns, wait->end_ns), "wake", "wakes");
+    event_open(packets, from, INSTANT, clamp_ns(wait->release_ns, writer->range.start_ns, wait->end_ns), "wake",
+               "wakes");
     event_add_text(packets, "thread", name_of(writer, serial));
     event_add_number(packets, "inferred", wait->inferred);
     event_start_flow(packets);
@@ -203,8 +205,15 @@ static int outermost_first(const void *a, const void *b) {
     const struct span *second = b;
     if (first->start_ns != second->start_ns)
         return COMPARE(first->start_ns, second->start_ns);
-    return first->end_ns != second->end_ns ? COMPARE(second->end_ns, first->end_ns)
-                                           : COMPARE(first->depth, second->depth);
+    return first->depth != second->depth ? COMPARE(first->depth, second->depth)
+                                         : COMPARE(first->end_ns, second->end_ns);
+}
+
+/* A zone that was open while a frame was overdue is recorded as far as it had come, and again when it ends. */
+static bool is_superseded(const span_array *spans, const struct span *span) {
+    const struct span *next = span + 1;
+    return next < spans->items + spans->count && next->start_ns == span->start_ns && next->depth == span->depth &&
+           next->name == span->name;
 }
 
 /* The reader pairs each end with the last begin, and takes no notice if they cross. So a span is cut to its parent. */
@@ -217,7 +226,7 @@ static void write_spans(struct writer *writer, uint32_t serial, span_array *span
     span_array open = {0};
     ARRAY_SORT(*spans, outermost_first);
     ARRAY_EACH (span, *spans) {
-        if (!time_range_holds(writer->range, span->start_ns, span->end_ns))
+        if (is_superseded(spans, span) || !time_range_holds(writer->range, span->start_ns, span->end_ns))
             continue;
         while (open.count && ARRAY_LAST(open).end_ns <= span->start_ns &&
                (ARRAY_LAST(open).end_ns < span->end_ns || ARRAY_LAST(open).depth >= span->depth))

@@ -76,7 +76,7 @@ int main(int count, char **words) {
     REQUIRE(!sem_init(&wanted, 0, 0) && !sem_init(&held, 0, 0) && !pthread_create(&loader, NULL, load, NULL));
     for (int frame = 0; frames ? frame <= frames : !input_has_ended(); frame++) {
         update(frame);
-        if (jd_value(stall_ms)) {
+        if (frame && jd_value(stall_ms)) {
             usleep((useconds_t)jd_value(stall_ms) * 1000);
             jd_traces_set("stall_ms=0");
         }

@@ -1,0 +1,71 @@
+#include "analysis/meter.h"
+
+const int64_t METER_BOUNDS_NS[METER_BOUNDS] = {
+    2 * MILLISECOND,   5 * MILLISECOND,   7500 * MICROSECOND, 9 * MILLISECOND,  12 * MILLISECOND, 15 * MILLISECOND,
+    18 * MILLISECOND,  22 * MILLISECOND,  30 * MILLISECOND,   36 * MILLISECOND, 45 * MILLISECOND, 60 * MILLISECOND,
+    100 * MILLISECOND, 250 * MILLISECOND, 500 * MILLISECOND,  SECOND,           5 * SECOND};
+
+/* The same frames as the report's percentiles cover. */
+void meter_add_frame(struct meter *meter, const struct frame *frame) {
+    if (frame->class == FRAME_STATIC || frame->class == FRAME_LOST || frame->class == FRAME_HANDOVER)
+        return;
+    size_t bucket = 0;
+    while (bucket < METER_BOUNDS && frame_interval_ns(frame) > METER_BOUNDS_NS[bucket])
+        bucket++;
+    meter->buckets[bucket]++;
+    meter->total_ns = min_ns(meter->total_ns + frame_interval_ns(frame), TIME_MAX);
+}
+
+void meter_add_cause(struct meter *meter, const struct hitch *hitch, const struct cause *cause) {
+    if (hitch->class == FRAME_HANDOVER)
+        return;
+    struct cause_counts *counts = &meter->causes[cause->kind < KINDS ? cause->kind : KIND_UNKNOWN];
+    counts->late_frames += hitch->class == FRAME_LATE;
+    counts->freezes += hitch->class == FRAME_FREEZE;
+    counts->lost_ns = min_ns(counts->lost_ns + hitch_lost_ns(hitch), TIME_MAX);
+}
+
+/* Null past the limit, and for a name that another kind of statistic has taken. */
+static struct metered_statistic *statistic_for(struct meter *meter, const struct statistic_entry *entry) {
+    ARRAY_EACH (known, meter->statistics)
+        if (known->key == entry->key)
+            return known->kind == entry->kind ? known : NULL;
+    if (meter->statistics.count == METER_MAX_STATISTICS)
+        return NULL;
+    ARRAY_PUSH(meter->statistics, (struct metered_statistic){entry->key, .kind = entry->kind});
+    return &ARRAY_LAST(meter->statistics);
+}
+
+/* The report forgets processes that have ended, so a sum that is to keep rising must be made of increases. */
+void meter_read_statistics(struct meter *meter, const struct statistics *statistics) {
+    struct map sums = {0};
+    bool is_live[METER_MAX_STATISTICS] = {0};
+    meter->statistics_left_out = 0;
+    ARRAY_EACH (process, statistics->processes) {
+        ARRAY_EACH (statistic, (*process)->all) {
+            const struct statistic_entry *entry = &statistic->entry;
+            struct metered_statistic *metered = entry->kind ? statistic_for(meter, entry) : NULL;
+            meter->statistics_left_out += entry->kind && !metered;
+            if (!metered)
+                continue;
+            if (entry->kind == JD_STAT_COUNTER || entry->kind == JD_STAT_SECONDS) {
+                uint64_t key = thread_key(entry->image, entry->number);
+                uint64_t stored = map_get(&meter->last_sums, key);
+                uint64_t before = stored ? stored - 1 : 0;
+                uint64_t sum = entry->reading.value < UINT64_MAX ? entry->reading.value : UINT64_MAX - 1;
+                metered->reading.value = add_bytes(metered->reading.value, sum > before ? sum - before : 0);
+                map_put(&sums, key, sum + 1);
+            } else if (!is_live[metered - meter->statistics.items]) {
+                metered->reading = entry->reading;
+                is_live[metered - meter->statistics.items] = !(*process)->footprint.ended;
+            }
+        }
+    }
+    map_free(&meter->last_sums);
+    meter->last_sums = sums;
+}
+
+void meter_free(struct meter *meter) {
+    ARRAY_FREE(meter->statistics);
+    map_free(&meter->last_sums);
+}
