@@ -35,11 +35,8 @@ static void add_self(struct table *table, const struct profile_stack *stack) {
     while (host->caller && host->location->flags & LOCATION_INLINED)
         host = host->caller;
     profile_amount_add(&row_for(table, host->location, NULL)->self, stack);
-    if (function_key(host->location) == function_key(stack->stack->location))
-        return;
-    struct profile_function *inlined = row_for(table, stack->stack->location, NULL);
-    profile_amount_add(&inlined->self, stack);
-    profile_amount_add(&inlined->inlined_self, stack);
+    if (function_key(host->location) != function_key(stack->stack->location))
+        profile_amount_add(&row_for(table, stack->stack->location, NULL)->inlined_self, stack);
 }
 
 static void add_stack(struct table *table, const struct profile_stack *stack) {

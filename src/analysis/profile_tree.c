@@ -29,7 +29,10 @@ static struct profile_node *descend(struct growth *growth, const struct stack *f
     struct profile_node *parent = frame->caller       ? descend(growth, frame->caller)
                                   : frame->incomplete ? step_into(growth, growth->root, NULL, PROFILE_INCOMPLETE)
                                                       : growth->root;
-    return step_into(growth, parent, frame->location, NULL);
+    if (!parent->location || function_key(parent->location) != function_key(frame->location))
+        return step_into(growth, parent, frame->location, NULL);
+    parent->recursive = true;
+    return parent;
 }
 
 static int by_total(const void *a, const void *b) {

@@ -159,6 +159,10 @@ size_t file_writer_chunk_size(const struct file_writer *writer) {
     return (size_t)share_of_limit(writer, 16, USUAL_CHUNK_BYTES);
 }
 
+bool file_writer_drops_segments(const struct file_writer *writer) {
+    return writer->max_size;
+}
+
 bool file_writer_wants_segment(const struct file_writer *writer) {
     return !writer->failed &&
            writer->size - ARRAY_LAST(writer->segment_starts) >= share_of_limit(writer, 8, USUAL_SEGMENT_BYTES);

@@ -23,6 +23,9 @@ uint64_t file_writer_total_bytes(const struct file_writer *writer);
 /* How many bytes a chunk should have at most, before it is packed. */
 size_t file_writer_chunk_size(const struct file_writer *writer);
 
+/* Whether it has a limit on the size. */
+bool file_writer_drops_segments(const struct file_writer *writer);
+
 /* Whether the next chunk should open a new segment. */
 bool file_writer_wants_segment(const struct file_writer *writer);
 

@@ -26,3 +26,6 @@ static inline void check_input_flags(const struct command *command, const struct
 
 /* Says what is wrong and returns null if it cannot be read. */
 struct analysis *analyse_file(const char *path, struct analysis_options options);
+
+/* Says why and returns false if the finished report has no profile. */
+bool check_profile(const char *path, const struct report *report);

@@ -6,10 +6,12 @@
 
 /* Recordings store these numbers, so new ones go last. */
 enum event_type {
-    EVENT_USAGE,   /* what the kernel charged it with; `value` is CPU time in ns */
-    EVENT_WAIT,    /* a wrapped call that may have blocked, as in struct jd_record_wait */
-    EVENT_DRIVER,  /* the same for a call into the graphics driver, which may hold other waits */
-    EVENT_SAMPLE,  /* its stack at the end of a wait; or at work, with `value` the CPU time since the last such */
+    EVENT_USAGE,  /* what the kernel charged it with; `value` is CPU time in ns */
+    EVENT_WAIT,   /* a wrapped call that may have blocked, as in struct jd_record_wait */
+    EVENT_DRIVER, /* the same for a call into the graphics driver, which may hold other waits */
+    /* Its stack at the end of a wait; or at work, with `value` the CPU time since the last such, apart from `object` ns
+     * in a kernel that samples cannot see. */
+    EVENT_SAMPLE,
     EVENT_SEEN,    /* its state as seen from outside; `value` is the thread that held the lock, if known */
     EVENT_ZONE,    /* `text` is the name, and `value` how many zones were open around it */
     EVENT_RELEASE, /* it let go of `object`, or wrote to it */

@@ -115,6 +115,7 @@ void perf_start(struct perf *perf, uint32_t sample_hz) {
         open_rings(perf, RING_SAMPLES, sampling(PERF_COUNT_SW_TASK_CLOCK, 1000000000 / sample_hz, with_kernel),
                    SAMPLE_RING_BYTES * (sample_hz > 500 ? 4 : 1), SAMPLE_RING_BYTES / 2)) {
         perf->powers |= PERF_SAMPLES;
+        perf->sample_period_ns = 1000000000 / sample_hz;
         if (!with_kernel)
             add_fault_samples(perf);
     }

@@ -18,6 +18,7 @@ enum perf_ring_kind { RING_SAMPLES, RING_SWITCHES, RING_MACHINE, RING_KINDS };
 struct perf {
     uint32_t powers;
     int refusal; /* the errno that kept it from the next power */
+    int64_t sample_period_ns;
     struct waking_layout waking;
     ARRAY(struct perf_ring) rings[RING_KINDS];
     ARRAY(int) other_fds;
@@ -31,7 +32,16 @@ void perf_stop(struct perf *perf);
 /* Lets a child of fork read the rings, or leaves it with no power. Call it while the parent still has them. */
 void perf_follow_fork(struct perf *perf);
 
-enum perf_news_kind { NEWS_SAMPLE, NEWS_OUT, NEWS_IN, NEWS_BLOCKING_STACK, NEWS_WAKING, NEWS_CPU_TAKEN, NEWS_LOST };
+enum perf_news_kind {
+    NEWS_SAMPLE,
+    NEWS_OUT,
+    NEWS_IN,
+    NEWS_BLOCKING_STACK,
+    NEWS_WAKING,
+    NEWS_CPU_TAKEN,
+    NEWS_LOST,
+    NEWS_SAMPLES_LOST
+};
 
 enum { PERF_REGISTERS = 32, PERF_STACK_BYTES = 32 << 10 };
 

@@ -52,7 +52,7 @@ static bool parse(const struct perf *perf, enum perf_ring_kind kind, const struc
     const uint64_t *words = (const uint64_t *)(record + 1);
     switch (record->type) {
     case PERF_RECORD_LOST:
-        news->kind = NEWS_LOST;
+        news->kind = kind == RING_SAMPLES ? NEWS_SAMPLES_LOST : NEWS_LOST;
         news->lost = words[1];
         return true;
     case PERF_RECORD_SWITCH:

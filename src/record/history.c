@@ -5,22 +5,7 @@
 enum { EVENTS_BETWEEN_MARKS = 10000 };
 
 void history_want(struct history *history, int64_t start_ns, int64_t end_ns) {
-    start_ns = max_ns(start_ns, history->settled_ns);
-    if (end_ns <= start_ns)
-        return;
-    size_t end = history->wanted.count;
-    while (end && history->wanted.items[end - 1].start_ns > end_ns)
-        end--;
-    size_t first = end;
-    for (; first && history->wanted.items[first - 1].end_ns >= start_ns; first--) {
-        start_ns = min_ns(start_ns, history->wanted.items[first - 1].start_ns);
-        end_ns = max_ns(end_ns, history->wanted.items[first - 1].end_ns);
-    }
-    ARRAY_REMOVE(history->wanted, first, end - first);
-    ARRAY_RESERVE(history->wanted, history->wanted.count + 1);
-    struct window *place = &history->wanted.items[first];
-    memmove(place + 1, place, (history->wanted.count++ - first) * sizeof *place);
-    *place = (struct window){start_ns, end_ns};
+    spans_add(&history->wanted, max_ns(start_ns, history->settled_ns), end_ns);
 }
 
 /* A long wait ends, and so arrives, after the window that it overlaps has been settled. */

@@ -2,15 +2,12 @@
 #pragma once
 
 #include "record/roster.h"
-
-struct window {
-    int64_t start_ns, end_ns;
-};
+#include "record/spans.h"
 
 /* A zeroed one is empty. */
 struct history {
     struct batch_list batches;
-    ARRAY(struct window) wanted; /* in order, and apart */
+    span_array wanted;
     int64_t settled_ns;          /* what came before has been written or dropped */
     int64_t written_until_ns;    /* the end of the last window that was settled */
     uint64_t events_written, traces_left_out;

@@ -73,6 +73,7 @@ static void on_verdict(void *context, const struct frame *frame) {
     totals_add(&stream->totals, frame);
     stream->judged_number = stream->first_number + frame->number;
     stream->judged_ns = end_ns;
+    profiler_add_frame(&keeper->profiler, stream->opening.stream.image, frame);
     /* A reader that starts at that segment has every frame after this one. */
     if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
         ARRAY_REMOVE(stream->segment_firsts, 0, 1);
@@ -204,19 +205,14 @@ static int by_frames(const void *a, const void *b) {
                                                          : COMPARE(second->opening.stream.id, first->opening.stream.id);
 }
 
-/* About how much has been written, before packing. */
-static uint64_t bytes_written(const struct scribe *scribe) {
-    return scribe->chunks * file_writer_chunk_size(scribe->file) + scribe->encoder.chunk.count;
-}
-
 /* Thousands of windows may have come and gone, and must not fill every segment. So the longest streams go first, the
  * shorter ones lose their distributions, and the shortest may be left out. */
 static void repeat_ended_streams(struct keeper *keeper) {
-    uint64_t start = bytes_written(&keeper->scribe);
+    uint64_t start = scribe_bytes(&keeper->scribe);
     uint64_t room = 2 * (uint64_t)file_writer_chunk_size(keeper->scribe.file);
     ARRAY_SORT(keeper->ended_streams, by_frames);
     ARRAY_EACH (stream, keeper->ended_streams) {
-        uint64_t used = bytes_written(&keeper->scribe) - start;
+        uint64_t used = scribe_bytes(&keeper->scribe) - start;
         if (used > room)
             break;
         struct totals totals = (*stream)->totals;
@@ -248,6 +244,7 @@ static void open_segment(void *context) {
         write_totals(*stream, &(*stream)->totals);
     }
     repeat_ended_streams(keeper);
+    slices_repeat(&keeper->profiler.slices);
 }
 
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
@@ -259,6 +256,7 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
     keeper->statistics = &analysis_so_far(analysis)->statistics;
     keeper->keep = keep;
     keeper->now_ns = keeper->flushed_ns = keeper->cost_written_ns = keeper->history.settled_ns = run->time_ns;
+    profiler_start(&keeper->profiler, &keeper->scribe, run, range_is_all(keep));
     open_segment(keeper);
     scribe_flush(&keeper->scribe);
 }
@@ -355,6 +353,20 @@ static int64_t follow_streams(struct keeper *keeper) {
     return decided_ns;
 }
 
+/* The profile waits for verdicts even where the events do not, but not through a long hang. */
+static void settle_profile(struct keeper *keeper) {
+    int64_t judged_ns = keeper->now_ns;
+    ARRAY_EACH (each, keeper->live_streams) {
+        const struct kept_stream *stream = *each;
+        if (stream->judged_number != stream->last_number || keeper->now_ns - stream->last_ns < LAST_SECONDS_NS)
+            judged_ns = min_ns(judged_ns, stream->judged_ns);
+        else if (stream->moving && keeper->now_ns - stream->moving_since_ns >= SILENT_NS &&
+                 is_latest_of_its_image(keeper, stream))
+            profiler_add_hang(&keeper->profiler, stream->moving_since_ns, keeper->now_ns);
+    }
+    profiler_settle(&keeper->profiler, judged_ns);
+}
+
 void keeper_add(struct keeper *keeper, struct batch *batch) {
     struct history *history = &keeper->history;
     keeper->now_ns = max_ns(keeper->now_ns, batch->time_ns);
@@ -363,8 +375,10 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     keeper->cost = batch->cost;
     batch_list_push(&history->batches, batch);
     take_in_order(keeper, batch);
+    profiler_add_batch(&keeper->profiler, batch);
 
     int64_t decided_ns = follow_streams(keeper);
+    settle_profile(keeper);
     if (has_stall || keep_all) {
         if (can_afford_detail(keeper))
             history_want(history, keep_all ? 0 : decided_ns - 100 * MILLISECOND, keeper->now_ns);
@@ -391,6 +405,7 @@ void keeper_finish(struct keeper *keeper, const struct end_entry *end) {
     int64_t from_ns = max_ns(keeper->now_ns - LAST_SECONDS_NS, history_last_stretch(&keeper->history, LAST_EVENTS));
     history_want(&keeper->history, from_ns, keeper->now_ns);
     history_settle(&keeper->history, &keeper->roster, &keeper->scribe, TIME_MAX, 0);
+    profiler_finish(&keeper->profiler);
     scribe_flush(&keeper->scribe);
     write_own_figures(keeper);
     if (end)
@@ -412,6 +427,7 @@ void keeper_free(struct keeper *keeper) {
     ARRAY_FREE(keeper->ended_streams);
     ARRAY_FREE(keeper->notes);
     ARRAY_FREE(keeper->facts);
+    profiler_free(&keeper->profiler);
     history_free(&keeper->history);
     roster_free(&keeper->roster);
     scribe_free(&keeper->scribe);

@@ -5,12 +5,14 @@
 #include "analysis/pauses.h"
 #include "model/frame_range.h"
 #include "record/history.h"
+#include "record/profiler.h"
 #include "record/traces.h"
 
 struct keeper {
     struct scribe scribe;
     struct roster roster;
     struct history history;
+    struct profiler profiler;
     struct trace_allowance trace_allowance;
     struct entry run;
     struct frame_range keep;

@@ -11,7 +11,7 @@ static const int64_t SHORTEST_ABSENCE_NS = 30 * MICROSECOND;
 /* Only an absence this long is worth a name or a stack. */
 static const int64_t LONG_ABSENCE_NS = MILLISECOND;
 
-enum { MAX_THREADS = 1 << 15, CPU_HISTORY = 64, KERNEL_DEPTH = 32 };
+enum { MAX_THREADS = 1 << 15, CPU_HISTORY = 64, KERNEL_DEPTH = 32, SAMPLE_HAUL_BYTES = PERF_STACK_BYTES / 4 };
 
 struct known_thread {
     struct live_image *image;
@@ -20,6 +20,9 @@ struct known_thread {
     int64_t out_ns;          /* 0 while it is on a CPU */
     int64_t runnable_ns;     /* 0 while it is blocked, as far as is known */
     int64_t self_sampled_ns; /* since when it has taken its own samples, or 0 */
+    int64_t in_ns;           /* since when it has been on a CPU, or else was last sampled; 0 if not known */
+    int64_t ran_ns;          /* before that, since its last sample */
+    int64_t sampled_ns;
     uint32_t waker_pid, waker_tid;
     size_t kernel_depth;
     uint64_t kernel_frames[KERNEL_DEPTH];
@@ -33,6 +36,7 @@ struct turn {
     bool preempted;
     size_t kernel_depth;
     const uint64_t *kernel_frames;
+    size_t item; /* a sample's place in the batch */
 };
 
 struct cpu_history {
@@ -135,6 +139,10 @@ static void take_sample(struct workbench *bench, const struct known_thread *thre
     if (!user->whole)
         fill_holes(thread, news);
     struct event sample = {news->time_ns, news->time_ns, thread->image->id, thread->serial, .type = EVENT_SAMPLE};
+    if (!bench->shedding)
+        ARRAY_PUSH(bench->scheduling.turns,
+                   (struct turn){news->time_ns, NEWS_SAMPLE, .tid = news->tid, .item = bench->batch->items.count});
+    bench->scheduling.samples_read++;
     image_add_sample(thread->image->slots.items[thread->slot], bench, &sample,
                      joined_stack(bench, news->kernel_frames, news->kernel_depth, user));
 }
@@ -144,15 +152,18 @@ static void take_news(void *context, const struct perf_news *news) {
     struct scheduling *scheduling = &bench->scheduling;
     const struct known_thread *thread =
         thread_with(scheduling, news->kind == NEWS_WAKING ? news->woken_tid : news->tid);
-    if (news->kind == NEWS_LOST)
+    if (news->kind == NEWS_LOST || news->kind == NEWS_SAMPLES_LOST)
         bench->losses[LOSS_PERF] += news->lost;
-    if (news->kind == NEWS_SAMPLE && thread)
+    if (news->kind == NEWS_SAMPLES_LOST)
+        scheduling->samples_lost_ns = max_ns(scheduling->samples_lost_ns, news->time_ns);
+    else if (news->kind == NEWS_SAMPLE && thread)
         take_sample(bench, thread, news);
     else if (thread || news->kind == NEWS_CPU_TAKEN || news->kind == NEWS_LOST)
-        ARRAY_PUSH(scheduling->turns, (struct turn){news->time_ns, news->kind, news->cpu, news->pid, news->tid,
-                                                    news->woken_tid, news->preempted, news->kernel_depth,
-                                                    arena_copy(&scheduling->frames, news->kernel_frames,
-                                                               news->kernel_depth * sizeof(uint64_t))});
+        ARRAY_PUSH(scheduling->turns,
+                   (struct turn){
+                       news->time_ns, news->kind, news->cpu, news->pid, news->tid, news->woken_tid, news->preempted,
+                       news->kernel_depth,
+                       arena_copy(&scheduling->frames, news->kernel_frames, news->kernel_depth * sizeof(uint64_t)), 0});
 }
 
 static struct cpu_history *history_of(struct scheduling *scheduling, uint32_t cpu) {
@@ -218,6 +229,21 @@ static void take_return(struct workbench *bench, struct known_thread *thread, co
         bench_add_event(bench, &event, NULL);
 }
 
+/* A sample stands for all that its thread ran since the last one, however many the kernel lost or held back. Where
+ * samples are blind to the kernel, and none was lost, the time beyond one period was spent there. */
+static void weigh_sample(struct workbench *bench, struct known_thread *thread, const struct turn *turn) {
+    const struct perf *perf = bench->scheduling.perf;
+    struct event *sample = &bench->batch->items.items[turn->item].entry.event;
+    int64_t ran_ns =
+        thread->ran_ns + (thread->in_ns ? max_ns(turn->time_ns - thread->in_ns, 0) : perf->sample_period_ns);
+    bool hides_kernel = !(perf->powers & PERF_KERNEL) && ran_ns > perf->sample_period_ns / 2 * 3 &&
+                        bench->scheduling.samples_lost_ns <= thread->sampled_ns;
+    sample->value = (uint64_t)(hides_kernel ? perf->sample_period_ns : ran_ns);
+    sample->object = (uint64_t)ran_ns - sample->value;
+    thread->ran_ns = 0;
+    thread->in_ns = thread->sampled_ns = turn->time_ns;
+}
+
 static void take_turn(struct workbench *bench, const struct turn *turn) {
     struct scheduling *scheduling = &bench->scheduling;
     struct known_thread *thread = thread_with(scheduling, turn->kind == NEWS_WAKING ? turn->woken_tid : turn->tid);
@@ -226,12 +252,18 @@ static void take_turn(struct workbench *bench, const struct turn *turn) {
         history->tenants[history->count++ % CPU_HISTORY] = (struct tenancy){turn->time_ns, turn->pid, turn->tid};
     } else if (turn->kind == NEWS_LOST) {
         /* Any thread may have come back and left again unseen. */
-        MAP_EACH (entry, scheduling->threads)
-            ((struct known_thread *)map_entry_pointer(entry))->out_ns = 0;
+        MAP_EACH (entry, scheduling->threads) {
+            struct known_thread *each = map_entry_pointer(entry);
+            each->out_ns = each->in_ns = 0;
+        }
+    } else if (turn->kind == NEWS_SAMPLE) {
+        weigh_sample(bench, thread, turn);
     } else if (turn->kind == NEWS_BLOCKING_STACK) {
         thread->kernel_depth = turn->kernel_depth < KERNEL_DEPTH ? turn->kernel_depth : KERNEL_DEPTH;
         memcpy(thread->kernel_frames, turn->kernel_frames, thread->kernel_depth * sizeof *thread->kernel_frames);
     } else if (turn->kind == NEWS_OUT) {
+        thread->ran_ns += thread->in_ns ? max_ns(turn->time_ns - thread->in_ns, 0) : 0;
+        thread->in_ns = 0;
         thread->out_ns = turn->time_ns;
         thread->runnable_ns = turn->preempted ? turn->time_ns : 0;
         thread->waker_pid = thread->waker_tid = 0;
@@ -239,9 +271,11 @@ static void take_turn(struct workbench *bench, const struct turn *turn) {
         thread->runnable_ns = max_ns(turn->time_ns, thread->out_ns);
         thread->waker_pid = turn->pid;
         thread->waker_tid = turn->tid;
-    } else if (turn->kind == NEWS_IN && thread->out_ns) {
-        take_return(bench, thread, turn);
+    } else if (turn->kind == NEWS_IN) {
+        if (thread->out_ns)
+            take_return(bench, thread, turn);
         thread->out_ns = 0;
+        thread->in_ns = turn->time_ns;
     }
 }
 
@@ -253,12 +287,16 @@ void scheduling_read(struct workbench *bench, int64_t until_ns) {
     struct scheduling *scheduling = &bench->scheduling;
     if (!scheduling->perf)
         return;
+    scheduling->samples_read = 0;
     perf_read(scheduling->perf, until_ns, take_news, bench);
     ARRAY_SORT(scheduling->turns, by_time);
     ARRAY_EACH (turn, scheduling->turns)
         take_turn(bench, turn);
     scheduling->turns.count = 0;
     arena_free(&scheduling->frames);
+    /* Each sample fills the same room in perf's ring, however little of it is stack, so many call for haste. */
+    if (scheduling->samples_read * SAMPLE_HAUL_BYTES > bench->largest_haul)
+        bench->largest_haul = scheduling->samples_read * SAMPLE_HAUL_BYTES;
 
     /* A thread is forgotten a round after its end, when all of its news is in. */
     ARRAY_EACH (tid, scheduling->ended[1])

@@ -17,6 +17,8 @@ struct scheduling {
     ARRAY(struct turn) turns;
     ARRAY(struct cpu_history) cpus;
     struct arena frames;
+    int64_t samples_lost_ns; /* when that last happened */
+    size_t samples_read;     /* in the last reading */
 };
 
 /* Ties a thread id to a recorded thread, from now until that ends. */

@@ -32,6 +32,11 @@ void scribe_write_line(struct scribe *scribe, const struct series *series, const
 
 void scribe_flush(struct scribe *scribe);
 
+/* About how much has been written, before packing. */
+static inline uint64_t scribe_bytes(const struct scribe *scribe) {
+    return scribe->chunks * file_writer_chunk_size(scribe->file) + scribe->encoder.chunk.count;
+}
+
 /* Begins a new segment if one is due, and says so. */
 bool scribe_turn_page(struct scribe *scribe);
 
