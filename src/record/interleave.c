@@ -31,8 +31,10 @@ static uint32_t place_of(const struct raw_stack *native, const uint64_t *pointer
         if (anchor >= pointers[place] && anchor < pointers[place + 1] &&
             pointers[place + 1] - pointers[place] <= LARGEST_FRAME_BYTES)
             return place;
-    bool is_past_the_end = !native->whole && from < native->depth && anchor >= pointers[native->depth - 1];
-    return is_past_the_end ? native->depth : from;
+    /* Else it is beyond the copy, or on the C stack of a coroutine's resumer; unless its call has just returned. */
+    if (from >= native->depth || (!from && anchor < pointers[native->depth - 1]))
+        return from;
+    return native->whole ? native->depth - 1 : native->depth;
 }
 
 static void add(struct raw_stack *result, struct code_address frame) {

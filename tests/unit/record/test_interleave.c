@@ -82,11 +82,17 @@ TEST(frames_beyond_the_end_of_the_copy_are_kept) {
     assert_string_equal(interleaved("abc."), "aAbcB.");
 }
 
-TEST(anchors_never_change_the_scripts_order) {
+TEST(frames_on_a_resumers_stack_come_after_the_coroutines_and_keep_their_order) {
     add_script_frame(inside(2));
     add_script_frame(inside(0));
     add_script_frame(UINT64_MAX);
-    assert_string_equal(interleaved("abcd"), "abABCcd");
+    assert_string_equal(interleaved("abcd"), "abAcBCd");
+}
+
+TEST(a_frame_whose_native_one_has_just_returned_is_innermost) {
+    add_script_frame(BASE - 8);
+    add_script_frame(inside(1));
+    assert_string_equal(interleaved("abc"), "AaBbc");
 }
 
 TEST(a_handler_on_another_stack_is_inside_the_script) {
@@ -122,7 +128,8 @@ int main(void) {
         CASE(a_frame_with_no_anchor_has_its_callers),
         CASE(with_no_anchor_at_all_they_stand_for_the_interpreter),
         CASE(frames_beyond_the_end_of_the_copy_are_kept),
-        CASE(anchors_never_change_the_scripts_order),
+        CASE(frames_on_a_resumers_stack_come_after_the_coroutines_and_keep_their_order),
+        CASE(a_frame_whose_native_one_has_just_returned_is_innermost),
         CASE(a_handler_on_another_stack_is_inside_the_script),
         CASE(nothing_outside_a_script_that_was_cut_is_claimed_as_its_caller),
         CASE(too_many_frames_lose_the_outer_ones),
