@@ -37,6 +37,7 @@ endif()
 
 include(cmake/Tool.cmake)
 include(cmake/Python.cmake)
+include(cmake/Manuals.cmake)
 add_subdirectory(examples)
 add_subdirectory(bench)
 

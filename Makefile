@@ -3,16 +3,18 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
+CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 10
 PYTEST = /usr/bin/python3 -m pytest -q
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGET)
 define build
-@cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF $(2) >/dev/null
+@cmake -S . -B $(1) --log-level=WARNING -DCMAKE_RULE_MESSAGES=OFF -DCMAKE_TARGET_MESSAGES=OFF \
+	$(2) $(CMAKE_OPTIONS) >/dev/null
 @cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench install clean
+.PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench install uninstall deb dist clean
 
 all:
 	@scripts/packages build
@@ -31,13 +33,15 @@ test:
 
 test-all: test lint sanitize fuzz test-heavy
 
-test-heavy: all
-	@scripts/packages test heavy
+# The packages come first, since the build adds the 32-bit agent once there is a compiler for it.
+test-heavy:
+	@scripts/packages build test heavy cross deb install
+	$(call build,$(BUILD),,all)
 	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/heavy
 
 # Those that take minutes or very large tools. They are run before a release, and not in CI.
 test-long: all
-	@scripts/packages test heavy long
+	@scripts/packages test heavy cross long
 	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/long
 
 # The unit tests, and the recorder on real programs, under each sanitizer.
@@ -72,8 +76,28 @@ bench: all
 	@scripts/packages bench
 	/usr/bin/python3 -B bench/run.py --build $(BUILD) $(PARTS)
 
+# Not every shell expands the tilde in PREFIX=~/.local. The loader finds a library in the system's folders by a cache.
+prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
+refresh_loader = $(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(prefix:/=)),ldconfig || true))
+
 install: all
-	cmake --install $(BUILD) --prefix $(PREFIX)
+	cmake --install $(BUILD) --prefix "$(prefix)"
+	$(refresh_loader)
+
+uninstall: all
+	@scripts/uninstall $(BUILD) "$(prefix)"
+	$(refresh_loader)
+
+VERSION = $(shell sed -n 's/^project.judder VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
+
+deb: all
+	@scripts/packages deb
+	@scripts/deb $(BUILD) $(VERSION)
+
+# The sources as they were last committed.
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=judder-$(VERSION)/ -o $(BUILD)/judder-$(VERSION).tar.gz HEAD
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-asan $(BUILD)-tsan $(BUILD)-fuzz

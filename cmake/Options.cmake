@@ -3,9 +3,14 @@
 add_library(judder_options INTERFACE)
 target_compile_definitions(judder_options INTERFACE _GNU_SOURCE JUDDER_VERSION="${PROJECT_VERSION}")
 target_compile_options(judder_options INTERFACE
-    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -ffile-prefix-map=${PROJECT_SOURCE_DIR}=judder
+    -Wall -Wextra -Wshadow -Wformat=2 -Wundef -ffile-prefix-map=${PROJECT_SOURCE_DIR}=judder
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${JUDDER_WERROR}>:-Werror>)
+
+# The tool keeps indexes in 64-bit maps, and on a 32-bit processor each use of one would be warned of.
+if(CMAKE_SIZEOF_VOID_P EQUAL 8 OR NOT JUDDER_TOOL)
+    target_compile_options(judder_options INTERFACE -Wconversion)
+endif()
 
 # The agent and the programs that tests record are never built with these.
 add_library(judder_sanitizers INTERFACE)

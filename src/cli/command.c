@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <getopt.h>
 #include <math.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
@@ -103,8 +104,32 @@ void read_value(const struct command *command, const struct flag *flag, const ch
         *(uint64_t *)flag->target = (uint64_t)value;
 }
 
+/* A command's flags point into its own frame, and so exist only once it has begun. It gets as far as read_flags. */
+static struct {
+    void (*visit)(FILE *, const struct flag *);
+    FILE *out;
+    jmp_buf back;
+} visitor;
+
+void visit_flags(const struct command *command, void (*visit)(FILE *, const struct flag *), FILE *out) {
+    visitor.visit = visit;
+    visitor.out = out;
+    if (!setjmp(visitor.back))
+        command->run(1, (char *[]){(char *)command->name, NULL});
+    visitor.visit = NULL;
+    visit(out, &(struct flag){"help", 'h', VALUE_NONE, .help = "list these options"});
+}
+
+static _Noreturn void show_visitor(const struct flag *flags) {
+    for (const struct flag *flag = flags; flag->name; flag++)
+        visitor.visit(visitor.out, flag);
+    longjmp(visitor.back, 1);
+}
+
 char **read_flags(const struct command *command, const struct flag *flags, int count, char **words,
                   bool stop_at_first) {
+    if (visitor.visit)
+        show_visitor(flags);
     struct option options[MAX_FLAGS + 2] = {{"help", no_argument, NULL, 'h'}};
     char letters[2 * MAX_FLAGS + 4];
     char *letter = stpcpy(letters, stop_at_first ? "+:h" : ":h");

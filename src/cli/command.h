@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum exit_status { EXIT_DONE = 0, EXIT_GATE_FAILED = 1, EXIT_TROUBLE = 2 };
 
@@ -42,6 +43,9 @@ extern const struct command LOG_COMMAND, SET_COMMAND, LIST_COMMAND;
 /* Sets the flags' targets, and returns the other words, which end with a null. With `stop_at_first`, all from the first
  * of them on are left as they are. Exits after --help, and on a mistake. */
 char **read_flags(const struct command *command, const struct flag *flags, int count, char **words, bool stop_at_first);
+
+/* Calls `visit` for each of a command's flags, and then for --help, without running the command. */
+void visit_flags(const struct command *command, void (*visit)(FILE *, const struct flag *), FILE *out);
 
 /* Sets one flag's target from text that came from `origin`. Exits on a mistake. */
 void read_value(const struct command *command, const struct flag *flag, const char *origin, const char *text);

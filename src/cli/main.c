@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/manuals.h"
 #include "output/json.h"
 
 static const struct command *const COMMANDS[] = {
@@ -33,6 +34,8 @@ int main(int count, char **words) {
         puts("judder " JUDDER_VERSION);
         return finish_output(EXIT_DONE);
     }
+    if (count == 3 && !strcmp(words[1], "--write-manuals")) /* for the build alone */
+        return write_manuals((struct command_list){COMMANDS, COUNT_OF(COMMANDS)}, words[2]);
     char *name = words[wants_help ? 2 : 1];
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         if (!strcmp(name, COMMANDS[index]->name))

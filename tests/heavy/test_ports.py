@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from e2e import test_causes, test_presents, test_statistics
+from e2e import test_causes, test_presents, test_statistics, test_traces
 from e2e.test_statistics import program  # noqa: F401
 from harness import ROOT, hitch_at
 from ports import AGENT, PORTS, TIME64, PortWorkspace, quietly, with_own_recorder
@@ -85,7 +85,7 @@ def test_calls_with_a_64_bit_time(work):
     (stream,) = work.report()["streams"]
     kinds = {name: hitch_at(stream, int(ns))["cause"]["kind"] for name, ns in map(str.split, printed.splitlines())}
     sleeps = dict.fromkeys(["nanosleep", "clock_nanosleep", "select"], "sleep")
-    assert kinds == sleeps | dict.fromkeys(["pthread_cond_clockwait", "sem_clockwait", "ppoll"], "timeout")
+    assert kinds == sleeps | {"pthread_cond_clockwait": "timeout", "sem_clockwait": "timeout", "ppoll": "io"}
 
 
 @EACH_PROCESSOR
@@ -95,10 +95,10 @@ def test_the_library_counts_and_traces(work, program):  # noqa: F811
     assert test_statistics.KINDS in work.judder("stats", "run.judder").stdout
     test_statistics.test_large_values_keep_an_exact_mean_and_maximum(work, program)
 
-    traces = work.build("traces.c", "-rdynamic", packages=["judder"])
-    printed = work.record(traces, "rounds", env={"JUDDER_TRACES": "all"}).stdout.splitlines()
-    logged = work.judder("log", "run.judder").stdout
-    assert printed and all(line.split("]", 1)[1] in logged for line in printed if line.startswith("["))
+    traces = work.build("traces_header.c", packages=["judder"])
+    printed = work.record(traces, flags=["-t", "words"]).stdout.splitlines()
+    assert printed[:-1] == test_traces.logged(work, "--name", "words")
+    assert printed[:-1] == [f"[words]{line}" for line in test_traces.EVERY_FORM]
 
 
 def exports(library):
@@ -141,16 +141,16 @@ def test_shared_memory_has_one_layout(tmp_path):
     headers = sorted((ROOT / "src/wire").glob("*.h"))
     names = re.findall(r"^struct (\w+) \{", "".join(header.read_text() for header in headers), re.MULTILINE)
     source = tmp_path / "sizes.c"
-    source.write_text("".join(f"char {name}_[sizeof(struct {name})];\n" for name in names))
+    source.write_text("".join(f"char size_of_{name}[sizeof(struct {name})];\n" for name in names))
     flags = ["-D_GNU_SOURCE", f"-I{ROOT}/src", f"-I{ROOT}/include", *(f"-include{header}" for header in headers)]
 
     def sizes(compiler):
         quietly(compiler, *flags, "-c", source, "-o", tmp_path / "sizes.o")
         symbols = quietly("nm", "--print-size", tmp_path / "sizes.o").splitlines()
-        return {words[3]: int(words[1], 16) for words in map(str.split, symbols) if len(words) == 4}
+        return {words[3]: int(words[1], 16) for words in map(str.split, symbols) if words[-1].startswith("size_of_")}
 
     own = sizes("gcc")
-    assert "jd_header_" in own
+    assert "size_of_jd_header" in own
     for triple in {port.triple for port in PORTS.values()}:
         assert sizes(f"{triple}-gcc") == own, triple
 

@@ -109,11 +109,11 @@ int main(void) {
     begin_hitch("present");
     present(1);
     begin_hitch("acquire");
-    CALL(vkAcquireNextImageKHR)(device, swapchains[0], UINT64_MAX, NULL, NULL, &(uint32_t){0});
+    CALL(vkAcquireNextImageKHR)(device, swapchains[0], UINT64_MAX, VK_NULL_HANDLE, VK_NULL_HANDLE, &(uint32_t){0});
     begin_hitch("fence");
     CALL(vkWaitForFences)(device, 0, NULL, VK_TRUE, UINT64_MAX);
     begin_hitch("pipeline");
-    CALL(vkCreateGraphicsPipelines)(device, NULL, 0, NULL, NULL, NULL);
+    CALL(vkCreateGraphicsPipelines)(device, VK_NULL_HANDLE, 0, NULL, NULL, NULL);
     present(1);
     return 0;
 }
