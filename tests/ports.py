@@ -53,6 +53,14 @@ def cross_build(triple, name, *options):
     return folder
 
 
+def sysroot(architecture, *packages):
+    return pathlib.Path(quietly(ROOT / "scripts" / "sysroot", architecture, *packages).strip())
+
+
+def build_everything(port):
+    return cross_build(port.triple, "whole", f"-DJUDDER_CROSS_ROOT={sysroot(port.debian)}", "-DJUDDER_TESTS=ON")
+
+
 def spare_the_emulator(prefix):
     """qemu is a program of this machine, and would load this machine's agent. It gets an empty library."""
     empty = prefix / "lib" / "judder" / "lib" / "x86_64-linux-gnu" / AGENT

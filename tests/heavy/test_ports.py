@@ -138,7 +138,9 @@ def test_a_wrapped_function_is_wrapped_under_its_64_bit_names_too(work):
 
 
 def test_shared_memory_has_one_layout(tmp_path):
-    headers = sorted((ROOT / "src/wire").glob("*.h"))
+    headers = sorted(
+        set((ROOT / "src/wire").glob("*.h")) - {ROOT / "src/wire/stat_fields.h"}
+    )  # that one is for printing
     names = re.findall(r"^struct (\w+) \{", "".join(header.read_text() for header in headers), re.MULTILINE)
     source = tmp_path / "sizes.c"
     source.write_text("".join(f"char size_of_{name}[sizeof(struct {name})];\n" for name in names))
