@@ -25,6 +25,8 @@ struct analysis_options {
     bool keeps_traces;     /* for the report, as asking for a frame does */
     bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
 
+    const char *symbols_folder; /* for whoever reads the file: where to look for names that it lacks; may be null */
+
     struct path_request path; /* the frames whose paths are added up */
 
     /* Only what lies wholly between these times since the start is counted and listed. A `to_ns` of 0 is the end. */

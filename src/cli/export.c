@@ -4,13 +4,16 @@
 #include "cli/input.h"
 #include "cli/output_file.h"
 #include "cli/output_names.h"
+#include "output/folded.h"
 #include "output/frame_log.h"
 #include "output/perfetto.h"
+#include "output/pprof.h"
 #include "output/printer.h"
 
 struct export {
     const char *path; /* of the input */
     struct analysis_options options;
+    struct profile_filter filter;
     FILE *out;
 };
 
@@ -57,8 +60,34 @@ static bool write_perfetto(struct export *export) {
     return was_read;
 }
 
+static bool write_profile(struct export *export, bool is_folded) {
+    struct analysis *analysis = analyse_file(export->path, export->options);
+    if (!analysis)
+        return false;
+    const struct report *report = analysis_finish(analysis);
+    bool has_profile = check_profile(export->path, report);
+    if (has_profile && export->filter.hitches_only && !profile_sum(&report->profile, &export->filter).all.ns)
+        say("%s has no such time in hitches, so the export is empty", export->path);
+    if (has_profile && is_folded)
+        write_folded(export->out, &report->profile, &export->filter);
+    else if (has_profile)
+        write_pprof(export->out, report, &export->filter);
+    analysis_free(analysis);
+    return has_profile;
+}
+
+static bool write_pprof_profile(struct export *export) {
+    return write_profile(export, false);
+}
+
+static bool write_folded_stacks(struct export *export) {
+    return write_profile(export, true);
+}
+
 static const struct format FORMATS[] = {
     {"perfetto", {".pftrace", ".perfetto-trace", ".perfetto"}, false, write_perfetto},
+    {"pprof", {".pprof", ".pb.gz"}, false, write_pprof_profile},
+    {"folded", {".folded"}, true, write_folded_stacks},
     {"csv", {".csv"}, true, write_frame_log},
 };
 
@@ -106,8 +135,12 @@ static int run(int count, char **words) {
     const char *format_name = NULL;
     const char *output = "-";
     const struct flag flags[] = {
-        {"format", 'f', VALUE_TEXT, &format_name, "FORMAT", .help = "perfetto or csv; else told by the name of OUT"},
+        {"format", 'f', VALUE_TEXT, &format_name, "FORMAT",
+         .help = "perfetto, pprof, folded or csv; else told by the name of OUT"},
         {"output", 'o', VALUE_TEXT, &output, "OUT", .help = "write to this file, instead of standard output"},
+        {"late", 0, VALUE_NONE, &export.filter.hitches_only, .help = "for pprof and folded: only what fell in hitches"},
+        {"off-cpu", 0, VALUE_NONE, &export.filter.off_cpu,
+         .help = "for pprof and folded: where threads waited, instead of where they ran"},
         INPUT_FLAGS(export.options),
         {0},
     };
@@ -116,6 +149,9 @@ static int run(int count, char **words) {
     if (files[0] && files[1])
         refuse_usage(&EXPORT_COMMAND, "export reads one file, and was given %s and %s", files[0], files[1]);
     const struct format *format = choose_format(format_name, output);
+    bool is_profile = format->write == write_pprof_profile || format->write == write_folded_stacks;
+    if (!is_profile && (export.filter.hitches_only || export.filter.off_cpu))
+        refuse_usage(&EXPORT_COMMAND, "--late and --off-cpu are for the formats pprof and folded");
     char newest[PATH_MAX];
     struct error error;
     if (!files[0] && !find_newest_recording(newest, &error)) {

@@ -3,15 +3,30 @@
 #include "capture/file_reader.h"
 #include "import/crit.h"
 #include "import/log.h"
+#include "record/renamer.h"
 
-static bool read_into(struct analysis *analysis, struct source *source, bool is_log, struct error *error) {
+static bool read_with_symbols(struct analysis *analysis, struct source *source, const char *folder,
+                              struct error *error) {
+    struct renamer renamer = {analysis_catalog(analysis), analysis_add, .context = analysis};
+    bool was_read =
+        renamer_start(&renamer, folder, error) && read_recording(source, renamer.catalog, renamer_add, &renamer, error);
+    if (was_read && renamer.lacked_names && !renamer.open_files)
+        say("%s has no symbols with the build id of any stripped code in %s", folder, source->name);
+    renamer_free(&renamer);
+    return was_read;
+}
+
+static bool read_into(struct analysis *analysis, struct source *source, const struct analysis_options *options,
+                      struct error *error) {
     struct catalog *catalog = analysis_catalog(analysis);
     if (!source_fill(source, 1))
         return fail(error, "%s is empty", source->name);
     if (is_crit(source))
         return read_crit(source, catalog, analysis_add, analysis, error);
-    return is_log ? read_log(source, catalog, analysis_add, analysis, analysis_log_summary(analysis), error)
-                  : read_recording(source, catalog, analysis_add, analysis, error);
+    if (options->symbols_folder && !options->is_log)
+        return read_with_symbols(analysis, source, options->symbols_folder, error);
+    return options->is_log ? read_log(source, catalog, analysis_add, analysis, analysis_log_summary(analysis), error)
+                           : read_recording(source, catalog, analysis_add, analysis, error);
 }
 
 struct analysis *analyse_file(const char *path, struct analysis_options options) {
@@ -23,7 +38,7 @@ struct analysis *analyse_file(const char *path, struct analysis_options options)
     }
     options.is_log = !is_recording(&source) && !is_crit(&source);
     struct analysis *analysis = analysis_new(&options);
-    bool was_read = read_into(analysis, &source, options.is_log, &error);
+    bool was_read = read_into(analysis, &source, &options, &error);
     source_close(&source);
     if (was_read)
         return analysis;

@@ -9,7 +9,12 @@
 #define INPUT_FLAGS(options)                                                                                           \
     {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
      "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
+    SYMBOLS_FLAG(options),                                                                                             \
     RANGE_FLAGS(options)
+
+#define SYMBOLS_FLAG(options)                                                                                          \
+    {"symbols", 0, VALUE_TEXT, &(options).symbols_folder, "DIR",                                                       \
+     .help = "name stripped code from the debug files and perf maps in this folder"}
 
 #define RANGE_FLAGS(options)                                                                                           \
     {"from", 0, VALUE_DURATION, &(options).from_ns, "TIME",                                                            \

@@ -35,6 +35,7 @@ static int run(int count, char **words) {
         {"off-cpu", 0, VALUE_NONE, &view.off_cpu, .help = "show where threads waited, instead of where they ran"},
         {"top", 0, VALUE_COUNT, &top, "N", "show this many rows of each table (30)", 1, 1e9},
         {"all", 0, VALUE_NONE, &view.all, .help = "show every row, and every branch of a tree"},
+        SYMBOLS_FLAG(options),
         RANGE_FLAGS(options),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON, with every row"},
         {0},

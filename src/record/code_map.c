@@ -10,8 +10,9 @@
 #include "base/units.h"
 #include "record/interleave.h"
 #include "record/process_maps.h"
+#include "symbols/kernel.h"
 
-enum { MAX_BINARIES = 8192, MAX_FRAMES = 192 };
+enum { MAX_BINARIES = 8192, MAX_PERF_MAPS = 1024, MAX_FRAMES = 192 };
 
 void code_library_start(struct code_library *library) {
     struct rlimit files = {0, 0};
@@ -28,6 +29,9 @@ void code_library_free(struct code_library *library) {
     MAP_EACH (entry, library->binaries)
         binary_close(map_entry_pointer(entry));
     map_free(&library->binaries);
+    MAP_EACH (entry, library->perf_maps)
+        binary_close(map_entry_pointer(entry));
+    map_free(&library->perf_maps);
     free(library->scratch);
     free(library->interleaved);
 }
@@ -63,6 +67,7 @@ static const struct binary *binary_for(struct code_library *library, const char 
 
 void code_map_refresh(struct code_map *map, struct code_library *library, const struct segment_view *view, uint32_t pid,
                       struct tick_clock *clock) {
+    map->pid = pid;
     uint32_t machine = SHARED_LOAD(view->memory->header.narrow_machine);
     map->narrow_machine = machine == EM_386 || machine == EM_ARM ? (uint16_t)machine : 0;
     uint32_t changes = SHARED_LOAD(view->memory->header.module_changes);
@@ -110,6 +115,7 @@ static void add_surveyed(void *context, const char *path, const struct jd_module
 }
 
 void code_map_survey(struct code_map *map, struct code_library *library, uint32_t pid) {
+    map->pid = pid;
     map->mappings.count = map->order.count = 0;
     list_process_modules(pid, add_surveyed, &(struct survey){map, library, pid});
 }
@@ -141,6 +147,20 @@ static const struct binary *find_binary(void *context, uint64_t pc, uint64_t *bi
     return NULL;
 }
 
+static const struct binary *perf_map_of(struct code_library *library, uint32_t pid) {
+    struct binary *binary = map_get_pointer(&library->perf_maps, pid);
+    if (binary || !pid || library->perf_maps.count == MAX_PERF_MAPS)
+        return binary;
+    char process[32], path[32], location[96];
+    snprintf(process, sizeof process, "/proc/%u", pid);
+    snprintf(path, sizeof path, "/tmp/perf-%u.map", pid);
+    snprintf(location, sizeof location, "%s/root%s", process, path);
+    struct stat status;
+    binary = binary_of_perf_map(path, location, stat(process, &status) ? 0 : status.st_uid);
+    map_put_pointer(&library->perf_maps, pid, binary);
+    return binary;
+}
+
 const struct raw_stack *code_map_unwind(struct code_map *map, struct code_library *library,
                                         const struct stack_copy *copy, int64_t time_ns) {
     struct raw_stack *stack = library->scratch;
@@ -148,6 +168,10 @@ const struct raw_stack *code_map_unwind(struct code_map *map, struct code_librar
     told.narrow_machine = map->narrow_machine;
     stack->depth = (uint32_t)unwind(library->unwinder, &told, find_binary, &(struct lookup){map, time_ns},
                                     stack->frames, MAX_FRAMES, &stack->whole);
+    /* A process whose libraries are not known has all of its code outside them. */
+    for (uint32_t depth = 0; map->order.count && depth < stack->depth; depth++)
+        if (!stack->frames[depth].binary && !is_kernel_address(stack->frames[depth].address))
+            stack->frames[depth].binary = perf_map_of(library, map->pid);
     return stack;
 }
 

@@ -12,6 +12,7 @@ enum { RAW_STACK_SPARE_FRAMES = 32 };
 /* The files of all recorded processes, each opened once, and the unwinder that knows them. */
 struct code_library {
     struct map binaries;
+    struct map perf_maps; /* by pid */
     size_t max_open;
     struct unwinder *unwinder;
     struct raw_stack *scratch;
@@ -32,6 +33,7 @@ struct mapping {
 struct code_map {
     uint16_t narrow_machine; /* as in the segment's header */
     uint32_t changes;
+    uint32_t pid;
     ARRAY(struct mapping) mappings; /* as in the segment's table */
     ARRAY(uint32_t) order;          /* their indices, those in use first */
 };

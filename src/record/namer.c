@@ -1,7 +1,5 @@
 #include "record/namer.h"
 
-#include <stdio.h>
-
 #include "base/memory.h"
 #include "record/interleave.h"
 #include "symbols/symbols.h"
@@ -88,9 +86,7 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
         in_kernel ? kernel_function_at(&namer->kernel, address->address, &lookup.frames->entry) : NULL;
     if (kernel_function)
         lookup.frames[0] = (struct source_frame){kernel_function, "", lookup.frames->entry, .named = true};
-    char build_id[2 * BUILD_ID_MAX + 1] = "";
-    for (size_t index = 0; binary && index < binary->build_id_size; index++)
-        snprintf(build_id + 2 * index, 3, "%02x", binary->build_id[index]);
+    struct build_id_text build_id = binary_build_id(binary);
     struct place place = {*address, .count = 0};
     for (const struct source_frame *frame = lookup.frames; frame < lookup.frames + lookup.count; frame++) {
         if (is_judders(module, frame))
@@ -98,7 +94,7 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
         struct location location = {catalog_string(catalog, frame->function),
                                     catalog_string(catalog, frame->file),
                                     catalog_string(catalog, module),
-                                    catalog_string(catalog, build_id),
+                                    catalog_string(catalog, build_id.text),
                                     address->address,
                                     frame->entry,
                                     frame->line,

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <link.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
@@ -65,6 +66,20 @@ struct binary *binary_open(const char *path, const char *location, const uint8_t
         binary->fd = -1;
     }
     return binary;
+}
+
+struct binary *binary_of_perf_map(const char *path, const char *location, uid_t owner) {
+    struct binary *binary = allocate(sizeof *binary);
+    *binary = (struct binary){copy_string(path), -1, .location = copy_string(location), .is_perf_map = true,
+                              .map_owner = owner};
+    return binary;
+}
+
+struct build_id_text binary_build_id(const struct binary *binary) {
+    struct build_id_text id = {""};
+    for (size_t index = 0; binary && index < binary->build_id_size; index++)
+        snprintf(id.text + 2 * index, 3, "%02x", binary->build_id[index]);
+    return id;
 }
 
 void binary_close(struct binary *binary) {

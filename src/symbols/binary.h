@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 enum { BUILD_ID_MAX = 32 };
@@ -17,6 +18,8 @@ struct binary {
     char *location;
     uint64_t size; /* with `modified`: the file as it was when opened */
     struct timespec modified;
+    bool is_perf_map; /* it stands for a process's JIT code, and its addresses are the process's */
+    uid_t map_owner;  /* who may have written that, besides this user and root */
 };
 
 /* Opens the file at once, so that it stays readable if it is deleted. A file that lacks the given build id is not used;
@@ -24,7 +27,17 @@ struct binary {
  * from `path` (/proc/PID/root/...). The path "[vdso]" means this process's own vDSO. Never returns NULL. The result
  * never changes, so threads may share it. */
 struct binary *binary_open(const char *path, const char *location, const uint8_t *build_id, size_t build_id_size);
+
+/* The file need not be there yet. */
+struct binary *binary_of_perf_map(const char *path, const char *location, uid_t owner);
 void binary_close(struct binary *binary);
+
+struct build_id_text {
+    char text[2 * BUILD_ID_MAX + 1];
+};
+
+/* In hex; "" if there is none, or no binary. */
+struct build_id_text binary_build_id(const struct binary *binary);
 
 /* Whether nobody has written to the file since it was opened. Ask after reading, to learn if the bytes can be used. */
 bool binary_unchanged(const struct binary *binary);

@@ -8,6 +8,7 @@
 #include "symbols/debug_file.h"
 #include "symbols/debug_info.h"
 #include "symbols/eh_frame.h"
+#include "symbols/perf_map.h"
 #include "symbols/symbol_table.h"
 
 enum {
@@ -28,6 +29,7 @@ struct symbolizer {
     struct map modules;                         /* by binary */
     uint64_t budget_bytes, system_budget_bytes; /* what is left for debug sections */
     uint64_t decoding_budget_bytes;
+    struct perf_maps perf_maps;
     struct debug_frame found[SYMBOLS_MAX_INLINED];
 };
 
@@ -57,6 +59,7 @@ void symbolizer_free(struct symbolizer *symbolizer) {
         free(module);
     }
     map_free(&symbolizer->modules);
+    perf_maps_free(&symbolizer->perf_maps);
     free(symbolizer);
 }
 
@@ -133,8 +136,20 @@ static bool name_outermost(const struct module *module, uint64_t address, struct
     return named;
 }
 
+/* With no map, nothing tells where one of its functions ends, so all of them count as one. */
+static struct source_frame name_jit_code(struct symbolizer *symbolizer, const struct binary *binary, uint64_t address) {
+    struct name_text *name = &symbolizer->found->name;
+    uint64_t start = 0;
+    bool named = perf_map_find(&symbolizer->perf_maps, binary, address, name, &start);
+    return (struct source_frame){named ? name->text : "[JIT code]", "", start, .named = named};
+}
+
 size_t symbolize(struct symbolizer *symbolizer, const struct binary *binary, uint64_t address,
                  struct source_frame frames[SYMBOLS_MAX_INLINED]) {
+    if (binary && binary->is_perf_map) {
+        frames[0] = name_jit_code(symbolizer, binary, address);
+        return 1;
+    }
     struct module *module = binary ? module_of(symbolizer, binary) : NULL;
     struct debug_frame *found = symbolizer->found;
     uint64_t entry = address;

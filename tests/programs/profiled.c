@@ -107,9 +107,8 @@ static void frames(void) {
         light(10);
         if (frame == 8)
             heavy(300);
-        struct timespec until = {0};
         int64_t tick_ns = (now_ns(CLOCK_MONOTONIC) / 100000000 + 1) * 100000000;
-        until = (struct timespec){tick_ns / 1000000000, tick_ns % 1000000000};
+        struct timespec until = {tick_ns / 1000000000, tick_ns % 1000000000};
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
         jd_frame();
     }
