@@ -108,8 +108,8 @@ static void add_settled(void *context, const struct settled_frame *settled) {
     struct page_run *run = context;
     const struct hitch *frame = settled->frame;
     struct page_stream *stream = stream_for(run, settled->stream->id);
-    bool is_worthy = frame->class != FRAME_ON_TIME && (double)hitch_lost_ns(frame) > run->least_worth;
-    if (frame->class == FRAME_ON_TIME)
+    bool is_worthy = frame->class >= FRAME_LATE && (double)hitch_lost_ns(frame) > run->least_worth;
+    if (frame->class == FRAME_ON_TIME && settled->evidence)
         add_on_time(stream, settled);
     if (frame->number > stream->number || (!is_worthy && frame->number != run->inner.frame_number))
         return;
@@ -127,22 +127,28 @@ void page_run_begin(struct page_run *run, struct analysis_options *options) {
     options->context = run;
 }
 
-static int by_work(const void *a, const void *b) {
-    return COMPARE((*(struct detail *const *)a)->work_ns, (*(struct detail *const *)b)->work_ns);
-}
-
 void page_run_finish(struct page_run *run, const struct report *report, const char *name) {
     run->report = report;
     run->name = name;
     keep_worthiest(run);
-    MAP_EACH (entry, run->streams) {
-        struct page_stream *stream = map_entry_pointer(entry);
-        ARRAY_SORT(stream->on_time, by_work);
-    }
+}
+
+static double distance_ns(const struct detail *a, const struct detail *b) {
+    int64_t longer_ns = (a->frame.end_ns - a->frame.start_ns) - (b->frame.end_ns - b->frame.start_ns);
+    return fabs((double)longer_ns) + fabs((double)(a->work_ns - b->work_ns));
 }
 
 const struct detail *typical_frame(const struct page_stream *stream) {
-    return stream->on_time.count ? stream->on_time.items[stream->on_time.count / 2] : NULL;
+    const struct detail *best = NULL;
+    double least_ns = INFINITY;
+    ARRAY_EACH (candidate, stream->on_time) {
+        double sum_ns = 0;
+        ARRAY_EACH (other, stream->on_time)
+            sum_ns += distance_ns(*candidate, *other);
+        best = sum_ns < least_ns ? *candidate : best;
+        least_ns = fmin(sum_ns, least_ns);
+    }
+    return best;
 }
 
 static void free_details(detail_array *details) {

@@ -40,7 +40,7 @@ void page_run_begin(struct page_run *run, struct analysis_options *options);
 void page_run_finish(struct page_run *run, const struct report *report, const char *name);
 void page_run_free(struct page_run *run);
 
-/* The on-time frame whose work is the median of the sample; null if the recording has none in detail. */
+/* The on-time frame that is nearest to the rest of the sample in length and work; null if none has detail. */
 const struct detail *typical_frame(const struct page_stream *stream);
 
 /* Seven bits a byte, the lowest first. */

@@ -1,19 +1,12 @@
 """judder compare, on logs whose late frames are known, and on recordings."""
 
-import itertools
 import json
 import re
 
 import pytest
+from frame_logs import write_log
 
 pytestmark = pytest.mark.sanitized
-
-
-def write_log(work, name, late=(), frames=6000):
-    late = set(late)
-    ticks = itertools.accumulate((1 + (index in late) for index in range(frames)), initial=0)
-    (work.folder / name).write_text("time_s\n" + "".join(f"{tick / 60:.6f}\n" for tick in ticks))
-    return name
 
 
 def test_worse_better_and_the_same(work):

@@ -6,6 +6,7 @@
 #include "capture/format.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "page/page.h"
 
 static void read_unpacked(struct analysis *analysis, const uint8_t *bytes, size_t size) {
     struct decoder decoder = {analysis_catalog(analysis), analysis_add, analysis, .segment = 0};
@@ -26,7 +27,7 @@ static void read_packed(struct analysis *analysis, const uint8_t *bytes, size_t 
     source_close(&source);
 }
 
-static void print_everything(const struct report *report, bool brief) {
+static void print_everything(const struct report *report, bool brief, struct page_run *page) {
     static FILE *nowhere;
     if (!nowhere)
         nowhere = fopen("/dev/null", "we");
@@ -39,6 +40,9 @@ static void print_everything(const struct report *report, bool brief) {
             if ((*stream)->id == stall->stream)
                 print_stall(&printer, *stream, stall);
     print_report_json(nowhere, report, NULL);
+    page_run_finish(page, report, "input");
+    if (!brief)
+        print_page(nowhere, page, NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
@@ -46,12 +50,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct analysis_options options = {.frame_number = size % 2 ? 30 : 2};
     if (size % 7 == 0)
         options = (struct analysis_options){.summary_only = true};
+    struct page_run page;
+    page_run_begin(&page, &options);
     struct analysis *analysis = analysis_new(&options);
     if (size >= MAGIC_BYTES && !memcmp(bytes, CHUNK_MARKER, MAGIC_BYTES))
         read_unpacked(analysis, bytes, size);
     else
         read_packed(analysis, bytes, size);
-    print_everything(analysis_finish(analysis), options.summary_only);
+    print_everything(analysis_finish(analysis), options.summary_only, &page);
+    page_run_free(&page);
     analysis_free(analysis);
     return 0;
 }

@@ -9,6 +9,8 @@ import shutil
 import signal
 import subprocess
 
+from harness import wait_until
+
 FLAGS = [
     "--headless",
     "--disable-gpu",
@@ -125,6 +127,10 @@ class Tab:
 
     def settle(self):
         self.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+
+    def wait_for(self, condition):
+        wait_until(lambda: self.evaluate(f"Boolean({condition})"), PATIENCE_SECONDS)
+        self.settle()
 
     def texts(self, selector):
         return self.evaluate(f"[...document.querySelectorAll({json.dumps(selector)})].map((e) => e.textContent)")

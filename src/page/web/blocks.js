@@ -74,5 +74,5 @@ export function blocksOf(detail, lane) {
 
 /** @param {Block} block */
 export function blockWords(block) {
-    return block.place ? `${block.deed} in ${block.place}` : block.deed;
+    return block.place ? `${block.deed} · ${block.place}` : block.deed;
 }

@@ -128,7 +128,11 @@ function graphsCard(pair) {
         "",
         "Frame times",
         aside,
-        halves.map((half) => half.element),
+        el(
+            "div",
+            "both",
+            halves.map((half) => half.element),
+        ),
         scrollBar(viewport),
     );
     return { element, graphs: halves.map((half) => half.graph) };
@@ -161,7 +165,7 @@ function pairView(pair, isOneOfSeveral) {
 export function compareView({ verdict, streams, streams_left_out, text }) {
     const [before, after] = page.runs.map((run) => el("b", "", run.name));
     const headlines = {
-        worse: el("span", "bad", "The new run is worse"),
+        worse: el("span", "worse", "The new run is worse"),
         not_worse: el("span", "good", "The new run is not measurably worse"),
         none: el("span", "warning", "No verdict"),
     };

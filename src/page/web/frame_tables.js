@@ -5,7 +5,7 @@ import { page } from "./data.js";
 import { el, meter, note, panel, plain, styled, table } from "./dom.js";
 import { count, counted, durationOfNs, figure, size } from "./words.js";
 
-const MOST_ROWS = 10;
+const MOST_ROWS = 8;
 
 /** @typedef {{cells: string[], amount: number, isNs: boolean}} Entry */
 

@@ -22,7 +22,7 @@ export class Histogram {
             this.cells[index] = bin * TINTS + (frames.isHitch(index) ? 1 + graph.colourOfHitch(index) : 0);
         }
         this.counts = new Uint32Array(BINS * TINTS);
-        const attributes = { class: "histogram", role: "img", "aria-label": "Histogram of the frame times in view" };
+        const attributes = { class: "histogram", role: "img" };
         this.surface = new Surface(attributes, () => this.draw());
         this.surface.canvas.addEventListener("pointermove", (event) => this.hover(event));
         this.surface.canvas.addEventListener("pointerleave", () => showTooltip(null));
@@ -61,7 +61,8 @@ export class Histogram {
             const words = frames >= 1e6 ? `${frames / 1e6}M` : frames >= 1000 ? `${frames / 1000}k` : `${frames}`;
             surface.text("faint", words, x, bottom + 16, { align: "center" });
         }
-        surface.text("faint", `${counted(end - first, "frame")}`, 0, 9);
+        surface.text("faint", counted(end - first, "frame"), 0, 9, { room: surface.width });
+        surface.canvas.setAttribute("aria-label", `Histogram of the ${counted(end - first, "frame")} in view`);
         totals.forEach((total, bin) => {
             let x = 0;
             this.tintsOf(bin).forEach((frames, tint) => {

@@ -40,6 +40,18 @@ export function remarks(...texts) {
 }
 
 /**
+ * Standing alone, it needs the noun that the terminal's line has earlier. Its only colour is for good news, since the
+ * others mean causes here.
+ * @param {Styled} text
+ */
+function headlineOf(text) {
+    const words = text
+        .replace("none late", "no late frames")
+        .replace(/([\d,]+) late \(/, (_, number) => `${number} late frame${number === "1" ? "" : "s"} (`);
+    return styled(words);
+}
+
+/**
  * The terminal's verdict, broken after the colon that ends its account of the stream.
  * @param {RunData} run
  * @param {StreamData} stream
@@ -53,7 +65,7 @@ function verdictView(run, stream) {
     ];
     const over = run.from_ns || run.to_ns ? `, from ${from} to ${to}` : ` over ${durationOfNs(stream.duration_ns)}`;
     const lead = el("p", "", styled(first.slice(0, colon)), stream.sampled ? "" : over);
-    const headline = el("h1", stream.sampled ? "long" : "", styled(first.slice(colon + 2)));
+    const headline = el("h1", stream.sampled ? "long" : "", headlineOf(first.slice(colon + 2)));
     return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), remarks(...warnings, run.remarks)];
 }
 
@@ -102,6 +114,7 @@ class Explorer {
     graphCard() {
         const { data, frames } = this.stream;
         const rest = `The graph ends after ${counted(frames.count, "frame")}, and leaves out ${count(data.frames_left_out)}.`;
+        this.graph.element.classList.toggle("tall", this.stream.isLog || !frames.hitches.length);
         return card(
             "graph",
             data.sampled ? "Sampled frame times" : "Frame times",
@@ -167,10 +180,9 @@ export function reportView(run) {
     const stream = openStream(run, place);
     const explorer = new Explorer(stream);
     const rank = Number(addressed("cause"));
-    explorer.pickCause(
-        rank - 1 in stream.causes ? rank : 0,
-        stream.frames.indexOfNumber(Number(addressed("frame")) || run.frame),
-    );
+    const cause = rank - 1 in stream.causes ? rank : 0;
+    const asked = stream.frames.indexOfNumber(Number(addressed("frame")) || run.frame);
+    explorer.pickCause(cause, asked >= 0 ? asked : (stream.worstOf(cause || 1, 1)[0] ?? -1));
     const children = [
         streamLinks(run, place),
         ...verdictView(run, stream.data),

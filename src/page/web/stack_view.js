@@ -1,7 +1,32 @@
 // Stacks, innermost function first.
 
 import { unwind } from "./data.js";
-import { el, note, plain } from "./dom.js";
+import { button, el, note, plain } from "./dom.js";
+
+/** A run of the kernel's or the C library's frames is folded if it is longer than this. */
+const MOST_SYSTEM_FRAMES = 3;
+
+/** @param {Place} place */
+function stackItem(place) {
+    const where = place.line ? `${place.file}:${place.line}` : place.unnamed ? "" : place.module;
+    const remark = place.inlined ? `inlined, ${where}` : where;
+    return el("li", place.system ? "system" : "", el("span", "code", place.name), el("span", "where", remark));
+}
+
+/**
+ * Keeps the run's two ends, and unfolds the rest on demand.
+ * @param {HTMLElement[]} run
+ */
+function foldRun(run) {
+    if (run.length <= MOST_SYSTEM_FRAMES) return run;
+    const inner = run.slice(1, -1);
+    const unfold = () => {
+        folded.closest("ol")?.focus();
+        folded.replaceWith(...inner);
+    };
+    const folded = el("li", "", button("link", unfold, `${inner.length} more of the system's`));
+    return [run[0], folded, run[run.length - 1]];
+}
 
 /**
  * @param {import("./dom.js").Child | import("./dom.js").Child[]} title
@@ -9,18 +34,19 @@ import { el, note, plain } from "./dom.js";
  */
 export function stackList(title, ...stacks) {
     const unwound = stacks.map(unwind);
-    const items = unwound
+    /** @type {HTMLElement[][]} */
+    const runs = [];
+    unwound
         .flatMap(({ places }) => places)
-        .map((place) => {
-            const where = place.line ? `${place.file}:${place.line}` : place.unnamed ? "" : place.module;
-            const remark = place.inlined ? `inlined, ${where}` : where;
-            return el("li", place.system ? "system" : "", el("span", "code", place.name), el("span", "where", remark));
+        .forEach((place, at, places) => {
+            if (!place.system || !places[at - 1]?.system) runs.push([]);
+            runs[runs.length - 1].push(stackItem(place));
         });
     return el(
         "div",
         "stack",
         el("h4", "", title),
-        items.length ? el("ol", "", items) : note("No stack was taken."),
+        runs.length ? el("ol", { tabindex: "0" }, runs.flatMap(foldRun)) : note("No stack was taken."),
         unwound.at(-1)?.incomplete && note("Its callers could not be unwound."),
     );
 }

@@ -1,0 +1,1 @@
+target_sources(test_page PRIVATE unit/analysis/story.c)
