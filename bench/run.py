@@ -7,6 +7,7 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 
+import calls
 import events
 import reading
 import whole_runs
@@ -15,6 +16,7 @@ from rig import ROOT, Invalid, Missing, Rig, Row
 PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "events": ("Traces and zones", events.traces_and_zones),
     "lines": ("A million printed lines", events.printed_lines),
+    "calls": ("A counted call", calls.counted_calls),
     "mutex": ("A free mutex", events.free_mutex),
     "cpu": ("Left on", whole_runs.always_on),
     "doom": ("Chocolate Doom", whole_runs.doom),

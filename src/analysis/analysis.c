@@ -359,6 +359,7 @@ void analysis_add(void *context, const struct entry *entry) {
         break;
     case ENTRY_SLICE:
     case ENTRY_SPENT:
+    case ENTRY_CALLS:
         add_profile(analysis, entry);
         break;
     case ENTRY_KEPT:

@@ -1,5 +1,6 @@
 #include "analysis/profile.h"
 
+#include "analysis/calls.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -38,7 +39,7 @@ static void add_slice(struct profile *profile, const struct entry *entry, int64_
     add_frames(&profile->state.stretch_frames, slice->stretch_frames);
 }
 
-static const struct profile_thread *thread_for(struct profile *profile, const struct spent_entry *spent) {
+const struct profile_thread *profile_thread_for(struct profile *profile, const struct spent_entry *spent) {
     struct actor actor = {spent->thread, spent->routine && !spent->is_main ? spent->routine->location->function : NULL,
                           !spent->is_main && spent->thread == spent->process};
     uint64_t key = hash_mix(hash_mix(actor_key(&actor), (uintptr_t)spent->process), actor.name_is_inherited);
@@ -52,11 +53,18 @@ static const struct profile_thread *thread_for(struct profile *profile, const st
     return thread;
 }
 
+/* The cost of counting calls stands by itself, and so is in no function's total. */
+static const struct stack *without_counting(const struct stack *stack) {
+    static const struct location PLACE = {COUNTING_FUNCTION, "", "", "", .address = 0};
+    static const struct stack COUNTING = {NULL, &PLACE, 1, false};
+    return is_counting_calls(stack) ? &COUNTING : stack;
+}
+
 static void add_spent(struct profile *profile, const struct spent_entry *spent) {
     if (spent->activity >= ACTIVITIES)
         return;
-    struct profile_stack added = {spent->stack,
-                                  thread_for(profile, spent),
+    struct profile_stack added = {without_counting(spent->stack),
+                                  profile_thread_for(profile, spent),
                                   .during = spent->during < DURINGS ? spent->during : DURING_OTHER,
                                   .activity = spent->activity,
                                   .wait = spent->wait < JD_WAITS ? spent->wait : JD_WAIT_NONE,
@@ -74,7 +82,9 @@ static void add_spent(struct profile *profile, const struct spent_entry *spent) 
 
 void profile_add(struct profile *profile, const struct entry *entry, int64_t from_ns, int64_t to_ns) {
     /* The slice that a row belongs to may have been in a damaged chunk. */
-    if (entry->type == ENTRY_SLICE)
+    if (entry->type == ENTRY_CALLS)
+        profile_add_calls(profile, entry, from_ns, to_ns);
+    else if (entry->type == ENTRY_SLICE)
         add_slice(profile, entry, from_ns, to_ns);
     else if (profile->state.takes_slice && entry->time_ns == profile->state.slice_end_ns &&
              entry->spent.repeated == profile->state.slice_is_repeated)
@@ -124,6 +134,7 @@ void profile_finish(struct profile *profile) {
     rank_threads(profile);
     map_free(&profile->state.stacks);
     map_free(&profile->state.threads);
+    map_free(&profile->state.calls);
 }
 
 void profile_free(struct profile *profile) {
@@ -131,8 +142,10 @@ void profile_free(struct profile *profile) {
         free(*thread);
     ARRAY_FREE(profile->threads);
     ARRAY_FREE(profile->stacks);
+    ARRAY_FREE(profile->calls);
     map_free(&profile->state.stacks);
     map_free(&profile->state.threads);
+    map_free(&profile->state.calls);
 }
 
 bool profile_filter_holds(const struct profile_filter *filter, const struct profile_stack *stack) {

@@ -20,26 +20,40 @@ struct profile_stack {
     bool in_stretch;
 };
 
+/* The calls of one function by one kind of thread. calls.h joins them to the rows. */
+struct profile_calls {
+    const struct location *function;
+    const struct profile_thread *thread; /* null if it is not known */
+    uint64_t all, inside;                /* the latter are those in stretches */
+    bool all_is_cut, inside_is_cut;      /* some were counted together with calls before or after the profile's time */
+    uint64_t last_outside, last_inside;  /* as the recording had them */
+};
+
 /* A zeroed one is empty. All but `state` may be read once it is finished. */
 struct profile {
     ARRAY(struct profile_stack) stacks;     /* no two alike */
     ARRAY(struct profile_thread *) threads; /* by CPU time, most first */
+    ARRAY(struct profile_calls) calls;
     struct slice_frames frames;
     int64_t start_ns, end_ns; /* of the slices that were taken; both 0 if there were none */
     int64_t wall_ns;          /* the time that it covers */
     bool in_stretches;        /* it covers only the stretches between jd_profile_start and jd_profile_stop */
     struct {
-        struct map stacks, threads;
+        struct map stacks, threads, calls;
         struct slice_frames stretch_frames;
         int64_t stretches_ns, slice_end_ns;
         bool has_slice, takes_slice, slice_is_repeated;
     } state;
 };
 
-/* Takes an ENTRY_SLICE or ENTRY_SPENT. A slice counts if it lies mostly between the two times, or they mostly in it. */
+/* Takes an ENTRY_SLICE, ENTRY_SPENT or ENTRY_CALLS. A slice counts if it lies mostly between the two times, or they
+ * mostly in it. */
 void profile_add(struct profile *profile, const struct entry *entry, int64_t from_ns, int64_t to_ns);
 void profile_finish(struct profile *profile);
 void profile_free(struct profile *profile);
+
+/* The kind of thread that a row speaks of, which is added if it is new. */
+const struct profile_thread *profile_thread_for(struct profile *profile, const struct spent_entry *spent);
 
 /* Which stacks to add up. A zeroed one takes the CPU time of all threads, in frames or not. */
 struct profile_filter {

@@ -41,3 +41,10 @@ const struct stream_report *report_leading_stream(const struct report *report) {
     }
     return leader;
 }
+
+bool report_has_note(const struct report *report, enum note_kind kind) {
+    ARRAY_EACH (note, report->notes)
+        if (note->kind == kind)
+            return true;
+    return false;
+}

@@ -134,3 +134,5 @@ static inline int64_t hitch_lost_ns(const struct hitch *hitch) {
     int64_t lost_ns = hitch->end_ns - hitch->start_ns - hitch->expected_ns;
     return lost_ns > 0 ? lost_ns : 0;
 }
+
+bool report_has_note(const struct report *report, enum note_kind kind);

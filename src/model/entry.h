@@ -2,6 +2,7 @@
  * or later. docs/format.md says what each means. */
 #pragma once
 
+#include "model/calls.h"
 #include "model/event.h"
 #include "model/present.h"
 #include "model/slice.h"
@@ -49,6 +50,7 @@ enum entry_type {
     ENTRY_SLICE,
     ENTRY_SPENT,
     ENTRY_COST,
+    ENTRY_CALLS,
     ENTRY_TYPES,
 };
 
@@ -73,6 +75,7 @@ enum note_kind {
     NOTE_NO_AGENT,      /* `text` had libjudder alone */
     NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
     NOTE_PYTHON_UNSEEN, /* `text` has CPython in it, for which there was no module */
+    NOTE_CALLS_LOST,
     NOTE_KINDS,
 };
 
@@ -227,6 +230,7 @@ struct entry {
         struct trace_entry trace;
         uint64_t traces_left_out; /* since the start of the run */
         struct profile_entry profile;
+        struct calls_entry calls;
         struct slice_entry slice;
         struct spent_entry spent;
         struct cost cost;

@@ -31,9 +31,11 @@ const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                         " installed a seccomp filter. From then on its frames were counted, but not explained."},
     [NOTE_UNWATCHED] = {"unwatched",
                         " could not be looked at from outside, so calls that judder does not wrap are unknown."},
-    [NOTE_NO_AGENT] = {"no_agent", " ran without the agent, so it has no CPU stacks and few of its waits were seen."},
+    [NOTE_NO_AGENT] = {"no_agent", " ran without the agent, so few of its waits were seen, and it has CPU stacks only "
+                                   "where it started its profile."},
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
+    [NOTE_CALLS_LOST] = {"calls_lost", "There was no room to count some calls, so counts may be too low."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
     [NOTE_PYTHON_UNSEEN] = {"python_unseen",
                             " ran a Python that judder has no module for, so only its native side was recorded. "

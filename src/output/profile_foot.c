@@ -22,10 +22,10 @@ static void print_span(const struct printer *printer, const struct report *repor
 static void print_rate(const struct printer *printer, const struct report *report, uint64_t samples) {
     double hz = profile_sample_hz(&report->profile);
     uint32_t asked_hz = report->run.sample_hz;
-    if (!asked_hz) {
+    if (!asked_hz && !samples) {
         print(printer, WARNING, "No samples were taken: %s.",
               report->run.evidence & EVIDENCE_AGENT ? "the rate was 0, or this kernel does not allow it"
-                                                    : "only judder run can start them");
+                                                    : "only judder run or jd_profile_start can start them");
     } else if (samples) {
         print(printer, PLAIN, "A second of CPU time gave %s", counted_words((uint64_t)llround(hz), "sample").text);
         if (hz < 0.9 * asked_hz)
@@ -101,6 +101,10 @@ static void print_remarks(const struct printer *printer, const struct report *re
             print(printer, WARNING, "%s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
             end_line(printer);
         }
+    }
+    if (report_has_note(report, NOTE_CALLS_LOST)) {
+        print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[NOTE_CALLS_LOST].text);
+        end_line(printer);
     }
     if (!report->whole) {
         print(printer, WARNING, "The recording has no end; the profile stops %s in.",

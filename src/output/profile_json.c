@@ -94,6 +94,7 @@ void print_profile_json(FILE *out, const struct report *report, const struct pro
                   (json_int_t)profile->wall_ns, "stretches", profile->in_stretches, "sample_hz",
                   profile_sample_hz(profile), "requested_sample_hz", (json_int_t)report->run.sample_hz, "hitches",
                   json_count(profile->frames.hitches), "on_time_frames", json_count(profile->frames.on_time));
+    json_object_set_new(root, "calls_lost", json_boolean(report_has_note(report, NOTE_CALLS_LOST)));
     add_totals(root, profile, &filter);
     add_tables(root, report, view, &filter);
     json_object_set_new(root, "threads", threads_json(report, view));

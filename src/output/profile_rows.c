@@ -1,5 +1,7 @@
 #include "output/profile.h"
 
+#include "analysis/calls.h"
+
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -18,6 +20,8 @@ profile_function_array profile_rows(const struct report *report, const struct pr
                                     const struct profile_thread *thread) {
     struct profile_filter filter = {.off_cpu = view->off_cpu, .thread = thread};
     profile_function_array rows = profile_functions(&report->profile, &filter);
+    filter.hitches_only = view->late;
+    profile_join_calls(&report->profile, &filter, &rows);
     if (!view->late)
         return rows;
     size_t kept = 0;

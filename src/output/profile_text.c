@@ -15,6 +15,7 @@ struct table {
     const struct profile_view *view;
     struct profile_amount whole;
     bool has_calls;
+    struct map calls; /* in a tree: by function_key */
 };
 
 static struct words time_words(int64_t ns) {
@@ -166,6 +167,9 @@ static size_t print_branches(const struct table *table, struct profile_node *par
             continue;
         }
         print_figures(table, &node->self, &node->total);
+        uint64_t calls = node->location ? map_get(&table->calls, function_key(node->location)) : 0;
+        if (table->has_calls)
+            print(table->printer, PLAIN, "%14s", calls ? count_words(calls).text : "-");
         print(table->printer, PLAIN, "  %*s", 2 * depth, "");
         print_function(table->printer, node->name, node->location, false);
         if (node->location && node->location->flags & LOCATION_INLINED)
@@ -178,7 +182,13 @@ static size_t print_branches(const struct table *table, struct profile_node *par
     return left_out;
 }
 
-static void print_tree(const struct table *table, const struct profile_filter *filter) {
+static void print_tree(struct table *table, const struct profile_filter *filter) {
+    profile_function_array rows = profile_rows(table->report, table->view, filter->thread);
+    ARRAY_EACH (row, rows)
+        if (row->counted)
+            map_put(&table->calls, row->key, row->calls);
+    ARRAY_FREE(rows);
+    table->has_calls = table->calls.count;
     struct profile_node *root = profile_tree(&table->report->profile, filter);
     print_heading(table);
     size_t left_out = print_branches(table, root, 0);
@@ -186,6 +196,11 @@ static void print_tree(const struct table *table, const struct profile_filter *f
         print(table->printer, FAINT, "  and %s more under 0.5%%; --all lists them", count_words(left_out).text);
         end_line(table->printer);
     }
+    if (table->has_calls) {
+        print(table->printer, FAINT, "  Calls are a function's from all of its callers.");
+        end_line(table->printer);
+    }
+    map_free(&table->calls);
     profile_tree_free(root);
 }
 
@@ -205,7 +220,7 @@ static void print_thread_title(const struct table *table, const struct profile_t
 static void print_table(const struct printer *printer, const struct report *report, const struct profile_view *view,
                         const struct profile_thread *thread) {
     struct profile_filter filter = {.off_cpu = view->off_cpu, .thread = thread};
-    struct table table = {printer, report, view, profile_sum(&report->profile, &filter).all, false};
+    struct table table = {printer, report, view, profile_sum(&report->profile, &filter).all, .has_calls = false};
     if (thread && !size_ns(&table, &table.whole))
         return;
     if (thread)

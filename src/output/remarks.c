@@ -62,13 +62,6 @@ void print_remarks(const struct printer *printer, const struct report *report) {
                strsignal(WTERMSIG(report->wait_status)));
 }
 
-static bool has_note(const struct report *report, enum note_kind kind) {
-    ARRAY_EACH (note, report->notes)
-        if (note->kind == kind)
-            return true;
-    return false;
-}
-
 void print_no_frames(const struct printer *printer, const struct report *report) {
     static const char *const UNKNOWN_API[] = {
         "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images. The program may have",
@@ -88,9 +81,9 @@ void print_no_frames(const struct printer *printer, const struct report *report)
     end_line(printer);
     if (report->streams.count || report->is_log || !report->whole)
         return;
-    bool kept_out = !report->images || has_note(report, NOTE_STATIC) || has_note(report, NOTE_FOREIGN) ||
-                    has_note(report, NOTE_NO_I386_AGENT);
-    const char *const *advice = has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
+    bool kept_out = !report->images || report_has_note(report, NOTE_STATIC) || report_has_note(report, NOTE_FOREIGN) ||
+                    report_has_note(report, NOTE_NO_I386_AGENT);
+    const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
     for (const char *const *line = kept_out ? NOT_LOADED : advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);
         end_line(printer);

@@ -23,7 +23,8 @@ size_t batch_event_count(const struct batch *batch) {
 
 size_t batch_bytes(const struct batch *batch) {
     return sizeof *batch + batch->items.capacity * sizeof *batch->items.items +
-           (batch->zones.capacity + batch->lines.capacity) * sizeof(struct series) + batch->arena.bytes;
+           (batch->zones.capacity + batch->lines.capacity) * sizeof(struct series) +
+           batch->calls.capacity * sizeof *batch->calls.items + batch->arena.bytes;
 }
 
 void batch_free(struct batch *batch) {
@@ -31,6 +32,7 @@ void batch_free(struct batch *batch) {
     ARRAY_FREE(batch->zones);
     ARRAY_FREE(batch->lines);
     ARRAY_FREE(batch->requests);
+    ARRAY_FREE(batch->calls);
     arena_free(&batch->arena);
     free(batch);
 }

@@ -16,14 +16,32 @@ struct item {
     const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
 };
 
+/* How many more calls a function has had, outside a profile's stretches and inside. */
+struct call_count {
+    struct code_address function;
+    uint64_t outside, inside;
+    uint32_t image, thread; /* the latter is 0 if it is not known */
+    int64_t since_ns, until_ns;
+};
+
+struct call_list {
+    const struct call_count *counts;
+    size_t count;
+    bool is_partial;
+};
+
 /* Something for the keeper that is no part of the recording. */
 struct request {
-    enum { REQUEST_REST, REQUEST_MOVE, REQUEST_TOTALS } kind;
+    enum { REQUEST_REST, REQUEST_MOVE, REQUEST_TOTALS, REQUEST_RESET, REQUEST_RESULTS } kind;
     size_t after_items; /* its place among the batch's items */
     int64_t time_ns;
     uint32_t stream;
     uint32_t number; /* a question's ticket */
     int fd;          /* of the asker's segment */
+    /* For the last two kinds, which are about a process's own profile. */
+    uint32_t image;
+    uint32_t offset, room; /* for the answer */
+    struct call_list calls;
 };
 
 /* Text in its entries lives in its arena, or as long as the collector. */
@@ -33,6 +51,7 @@ struct batch {
     ARRAY(struct item) items;
     series_array zones, lines;
     ARRAY(struct request) requests;
+    ARRAY(struct call_count) calls;
     size_t questions;
     struct cost cost; /* the program's part, since the start */
     struct arena arena;

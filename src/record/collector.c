@@ -119,6 +119,7 @@ static void retire(struct collector *collector, size_t index) {
     unlinkat(dirfd(collector->folder), image->file_name, 0);
     munmap(image->view.memory, image->view.size);
     close(image->fd);
+    call_tables_free(&image->calls, bench);
     image_free_state(image);
     free(image);
 }
@@ -165,10 +166,13 @@ static void search(struct collector *collector, bool last) {
 
 /* With no agent to list its libraries, they are read from /proc now and then. It may also have allowed that by now. */
 static void survey(struct live_image *image, struct workbench *bench, int64_t now_ns) {
-    if (image->has_agent ||
-        (image->surveyed_ns && now_ns - image->surveyed_ns < (image->watchable ? 5 * SECOND : SECOND / 10)))
+    int64_t pause_ns = image->watchable                    ? (image->has_unknown_code ? SECOND / 10 : 5 * SECOND)
+                       : now_ns - image->start_ns < SECOND ? 0
+                                                           : SECOND / 10;
+    if (image->has_agent || (image->surveyed_ns && now_ns - image->surveyed_ns < pause_ns))
         return;
     image->surveyed_ns = now_ns;
+    image->has_unknown_code = false;
     struct jd_header header = image->view.memory->header;
     header.pid = image->pid;
     image->watchable = can_watch(&header);

@@ -112,6 +112,8 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
 
 static void note_occupant(const struct arrival *arrival, uint32_t slot, uint32_t serial, uint32_t tid) {
     arrival->image->slots.items[slot]->tid = tid;
+    if (serial > arrival->image->calls.newest_thread)
+        arrival->image->calls.newest_thread = serial;
     scheduling_add_thread(&arrival->bench->scheduling, arrival->image, slot, serial, tid);
 }
 
@@ -125,6 +127,7 @@ static void take_thread(const struct arrival *arrival) {
 static void take_thread_end(const struct arrival *arrival) {
     arrival->slot->ended_thread = arrival->thread;
     arrival->slot->ended_ns = arrival->time_ns;
+    arrival->image->calls.thread_ended = true;
     scheduling_end_thread(&arrival->bench->scheduling, arrival->slot->tid);
     batch_add(
         arrival->bench->batch,
@@ -179,6 +182,7 @@ static void take_stack(const struct arrival *arrival) {
     struct event event = event_for(arrival, EVENT_SAMPLE);
     event.wait = (uint8_t)record->head.word;
     event.value = record->cpu_ns;
+    arrival->image->has_unknown_code |= stack->depth && !stack->frames[0].binary;
     if (event.wait == JD_WAIT_NONE) {
         scheduling_note_own_sample(&arrival->bench->scheduling, arrival->slot->tid, &event);
         image_add_sample(arrival->slot, arrival->bench, &event, stack);
@@ -234,6 +238,8 @@ static const struct {
     [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
     [JD_RECORD_TRACE] = {refuse_trace, sizeof(struct jd_record)},
     [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
+    [JD_RECORD_PROFILE_RESET] = {take_mark, sizeof(struct jd_record_object)},
+    [JD_RECORD_PROFILE_QUESTION] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 
@@ -369,6 +375,7 @@ void image_drain(struct live_image *image, struct workbench *bench, bool last) {
     haul->corrupt = 0;
     take_header(image, bench);
     ledger_read(image, bench, last);
+    call_tables_read(image, bench, last);
     for (size_t slot = 0; last && slot < image->slots.count; slot++)
         close_zones(bench, image->slots.items[slot], began_ns);
     image->began_earlier = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/losses.h"
+#include "record/call_tables.h"
 #include "record/code_map.h"
 #include "record/ledger.h"
 #include "record/scheduling.h"
@@ -35,6 +36,7 @@ struct workbench {
     struct watch_options options;
     struct map examined_programs;
     uint32_t first_pid;
+    size_t watched_calls;    /* in all images */
     struct zone_table zones; /* since they were last handed over */
     int64_t zones_handed_over_ns;
     struct {
@@ -131,6 +133,7 @@ struct live_image {
     bool has_agent;
     bool began_earlier; /* the recorder attached to it, and has yet to catch up */
     int64_t surveyed_ns;
+    bool has_unknown_code; /* a sample has fallen outside the libraries that were found then */
     bool noted_sandbox, noted_python, noted_unwatched, damaged;
     int64_t start_ns; /* nothing in it is older */
     uint32_t drops[JD_DROPS];
@@ -142,6 +145,7 @@ struct live_image {
     } known_zones[KNOWN_ZONES]; /* a cache, by site */
     ARRAY(struct slot_state *) slots;
     struct ledger_state ledger;
+    struct call_tables calls;
     struct tracer tracers[TRACERS]; /* by serial number */
     struct fibers fibers;
 

@@ -10,6 +10,10 @@ const struct location *script_location_at(const struct code_address *frame) {
     return frame->binary == &SCRIPT ? (const struct location *)(uintptr_t)frame->address : NULL;
 }
 
+struct code_address script_frame_address(const struct location *location) {
+    return (struct code_address){&SCRIPT, (uintptr_t)location};
+}
+
 static bool is_interpreters(const struct script_stack *script, const struct code_address *frame) {
     for (size_t index = 0; frame->binary && index < COUNT_OF(script->interpreters); index++)
         if (script->interpreters[index] == frame->binary)
@@ -61,7 +65,7 @@ void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, 
         for (; next < place; next++)
             if (!is_interpreters(script, &native->frames[next]))
                 add(result, native->frames[next]);
-        add(result, (struct code_address){&SCRIPT, (uintptr_t)script->frames[index].location});
+        add(result, script_frame_address(script->frames[index].location));
     }
     /* The root stays even if it is the interpreter's, since the namer takes the last frame for that. */
     for (; next < native->depth && !script->cut; next++)

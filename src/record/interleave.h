@@ -24,3 +24,4 @@ void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, 
 
 /* The script's function that a frame of such a stack is, or null if it is native. */
 const struct location *script_location_at(const struct code_address *frame);
+struct code_address script_frame_address(const struct location *location);

@@ -245,6 +245,7 @@ static void open_segment(void *context) {
     }
     repeat_ended_streams(keeper);
     slices_repeat(&keeper->profiler.slices);
+    call_log_repeat(&keeper->calls, &keeper->scribe, keeper->run.time_ns, keeper->now_ns);
 }
 
 void keeper_start(struct keeper *keeper, struct file_writer *file, struct analysis *analysis, const struct entry *run,
@@ -308,7 +309,7 @@ static void take_request(struct keeper *keeper, const struct request *request) {
     struct kept_stream *stream = map_get_pointer(&keeper->streams, request->stream);
     if (request->kind == REQUEST_TOTALS) {
         answer_question(request, stream ? &stream->totals : NULL, stream ? stream->judge : NULL);
-    } else {
+    } else if (request->kind == REQUEST_REST || request->kind == REQUEST_MOVE) {
         stream->moving = request->kind == REQUEST_MOVE;
         stream->moving_since_ns = request->time_ns;
     }
@@ -367,6 +368,12 @@ static void settle_profile(struct keeper *keeper) {
     profiler_settle(&keeper->profiler, judged_ns);
 }
 
+static void write_calls(struct keeper *keeper, bool last) {
+    call_log_write(&keeper->calls, &keeper->scribe, keeper->now_ns, last);
+    if (keeper->calls.has_left_out)
+        add_note(keeper, &(struct entry){ENTRY_NOTE, keeper->now_ns, .note = {NOTE_CALLS_LOST, ""}});
+}
+
 void keeper_add(struct keeper *keeper, struct batch *batch) {
     struct history *history = &keeper->history;
     keeper->now_ns = max_ns(keeper->now_ns, batch->time_ns);
@@ -376,6 +383,9 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     batch_list_push(&history->batches, batch);
     take_in_order(keeper, batch);
     profiler_add_batch(&keeper->profiler, batch);
+    own_profiles_add(&keeper->own_profiles, &keeper->scribe, batch);
+    call_log_add(&keeper->calls, &keeper->profiler.payroll, batch);
+    write_calls(keeper, false);
 
     int64_t decided_ns = follow_streams(keeper);
     settle_profile(keeper);
@@ -406,6 +416,7 @@ void keeper_finish(struct keeper *keeper, const struct end_entry *end) {
     history_want(&keeper->history, from_ns, keeper->now_ns);
     history_settle(&keeper->history, &keeper->roster, &keeper->scribe, TIME_MAX, 0);
     profiler_finish(&keeper->profiler);
+    write_calls(keeper, true);
     scribe_flush(&keeper->scribe);
     write_own_figures(keeper);
     if (end)
@@ -428,6 +439,8 @@ void keeper_free(struct keeper *keeper) {
     ARRAY_FREE(keeper->notes);
     ARRAY_FREE(keeper->facts);
     profiler_free(&keeper->profiler);
+    call_log_free(&keeper->calls);
+    own_profiles_free(&keeper->own_profiles);
     history_free(&keeper->history);
     roster_free(&keeper->roster);
     scribe_free(&keeper->scribe);

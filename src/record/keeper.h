@@ -4,7 +4,9 @@
 
 #include "analysis/pauses.h"
 #include "model/frame_range.h"
+#include "record/call_log.h"
 #include "record/history.h"
+#include "record/own_profiles.h"
 #include "record/profiler.h"
 #include "record/traces.h"
 
@@ -13,6 +15,8 @@ struct keeper {
     struct roster roster;
     struct history history;
     struct profiler profiler;
+    struct call_log calls;
+    struct own_profiles own_profiles;
     struct trace_allowance trace_allowance;
     struct entry run;
     struct frame_range keep;

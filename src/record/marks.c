@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "record/fibers.h"
+#include "record/results.h"
 #include "record/streams.h"
 
 static size_t place_of_op(const struct live_image *image, const char *name) {
@@ -46,6 +47,10 @@ static void take(struct live_image *image, struct workbench *bench, const struct
         break;
     case JD_RECORD_SUM:
         ledger_take_sum(image, bench, mark->head.word, mark->object.object);
+        break;
+    case JD_RECORD_PROFILE_RESET:
+    case JD_RECORD_PROFILE_QUESTION:
+        results_take(image, bench, mark);
         break;
     case JD_RECORD_FACT:
         take_fact(image, bench, mark);

@@ -51,6 +51,15 @@ static bool is_judders(const char *module, const struct source_frame *frame) {
            strstr(frame->file, "judder/src/client/") || strstr(frame->file, "judder/src/writer/");
 }
 
+static bool counts_calls(const struct source_frame *frame) {
+    static const char *const PREFIXES[] = {"__fentry__", "__cyg_profile_func_", "jd_profile_count_call",
+                                           "jd_count_call"};
+    for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
+        if (!strncmp(frame->function, PREFIXES[index], strlen(PREFIXES[index])))
+            return true;
+    return false;
+}
+
 static const struct place *remember(struct namer *namer, uint64_t key, const struct place *place) {
     const struct place *kept =
         arena_copy(&namer->arena, place, offsetof(struct place, locations) + place->count * sizeof *place->locations);
@@ -89,6 +98,11 @@ static const struct place *place_of(struct namer *namer, struct catalog *catalog
     struct build_id_text build_id = binary_build_id(binary);
     struct place place = {*address, .count = 0};
     for (const struct source_frame *frame = lookup.frames; frame < lookup.frames + lookup.count; frame++) {
+        if (counts_calls(frame)) {
+            const char *none = catalog_string(catalog, "");
+            struct location marker = {catalog_string(catalog, COUNTING_FUNCTION), none, none, none, .address = 0};
+            return remember(namer, key, &(struct place){*address, false, 1, {catalog_location(catalog, &marker)}});
+        }
         if (is_judders(module, frame))
             continue;
         struct location location = {catalog_string(catalog, frame->function),
@@ -114,10 +128,20 @@ const struct stack *namer_name(struct namer *namer, struct catalog *catalog, con
         /* The root, which is _start or clone, and the C library's frames after it are the same in every stack. */
         if (raw->whole && !stack && depth && (depth == raw->depth - 1 || place->is_start_up))
             continue;
+        /* What the counting has the C library do is part of it. */
+        if (is_counting_calls(stack) &&
+            (place->is_start_up || (place->count && place->locations[0] == stack->location)))
+            continue;
         for (size_t index = place->count; index--;)
             stack = catalog_stack(catalog, stack, place->locations[index], !raw->whole);
     }
     return stack;
+}
+
+const struct stack *namer_name_function(struct namer *namer, struct catalog *catalog,
+                                        const struct code_address *address) {
+    const struct place *place = place_of(namer, catalog, address);
+    return place->count ? catalog_stack(catalog, NULL, place->locations[place->count - 1], false) : NULL;
 }
 
 void namer_forget(struct namer *namer) {

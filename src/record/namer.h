@@ -16,6 +16,10 @@ struct namer {
 
 const struct stack *namer_name(struct namer *namer, struct catalog *catalog, const struct raw_stack *raw);
 
+/* One frame: the function that holds the address, and not one that was inlined there. Null if it is judder's. */
+const struct stack *namer_name_function(struct namer *namer, struct catalog *catalog,
+                                        const struct code_address *address);
+
 /* The catalog has been emptied. */
 void namer_forget(struct namer *namer);
 void namer_free(struct namer *namer);

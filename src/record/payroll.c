@@ -146,6 +146,13 @@ void payroll_add(struct payroll *payroll, const struct batch *batch) {
     ARRAY_REMOVE(payroll->ended, 0, ended_earlier);
 }
 
+const struct spender *payroll_spender(struct payroll *payroll, uint32_t image, uint32_t serial) {
+    struct employee *employee = map_get_pointer(&payroll->threads, thread_key(image, serial));
+    if (employee && !employee->sheet.spender)
+        find_spender(payroll, employee);
+    return employee ? employee->sheet.spender : NULL;
+}
+
 void payroll_finish(struct payroll *payroll) {
     dismiss_all(payroll, 0);
 }

@@ -18,6 +18,9 @@ struct payroll {
 
 void payroll_add(struct payroll *payroll, const struct batch *batch);
 
+/* Null for a thread that it does not know. */
+const struct spender *payroll_spender(struct payroll *payroll, uint32_t image, uint32_t serial);
+
 /* Closes all timesheets. */
 void payroll_finish(struct payroll *payroll);
 

@@ -219,7 +219,7 @@ static void take_question(struct live_image *image, struct workbench *bench, con
     if (fd < 0)
         return;
     ARRAY_PUSH(batch->requests, (struct request){REQUEST_TOTALS, batch->items.count, mark->time_ns,
-                                                 asked ? asked->id : 0, (uint32_t)mark->object.object, fd});
+                                                 asked ? asked->id : 0, (uint32_t)mark->object.object, .fd = fd});
     batch->questions++;
 }
 

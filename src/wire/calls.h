@@ -42,8 +42,9 @@ struct jd_call_entry {
 struct jd_call_table {
     uint32_t older; /* the offset of the next in the list, or 0 */
     uint32_t entry_count;
-    uint32_t thread; /* the serial number of its latest owner; 0 in one that all threads share */
-    uint32_t unused[5];
+    uint32_t thread;    /* the serial number of its latest owner; 0 in one that all threads share */
+    uint32_t handovers; /* how often it has gone to another */
+    uint32_t unused[4];
     struct jd_call_entry entries[];
 };
 

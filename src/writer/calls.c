@@ -8,6 +8,7 @@ enum {
     FIRST_HOMES = 256,
     GROWTH = 4,
     MOST_HOMES = 64 << 10,
+    MOST_INHERITED_KEYS = 32 << 10,
     /* Until the tables take this much, a new thread gets a new one, and its calls are told from its slot's last. */
     FRESH_TABLE_BYTES = 1 << 20,
 };
@@ -23,6 +24,10 @@ static const struct table *table_of_slot[JD_MAX_SLOTS];
 
 /* For threads that have no slot or no room. It is added to with a lock. */
 static const struct table *common_table;
+
+/* The keys that a forked child's ancestors had. They tell that a function which is still on its stack is counted. */
+static uint64_t *inherited_keys;
+static uint32_t inherited_count;
 
 static uint32_t never_opened = JD_GATE_CLOSED;
 static uint32_t *gate = &never_opened;
@@ -61,13 +66,15 @@ static const struct table *add_table(uint32_t homes, uint32_t thread) {
     return &tables[index];
 }
 
+/* With a closed gate, it only enters the key. */
 static bool count_in(const struct table *table, uint64_t key, uint32_t open_gate) {
     struct jd_call_entry *entry = table ? jd_call_home(table->shared->entries, mask_of(table), key) : NULL;
     for (int probe = 0; entry && probe < JD_CALL_PROBES; probe++, entry++) {
         if (!LOAD(entry->key))
             SWAP_IF(entry->key, 0, key);
         if (LOAD(entry->key) == key) {
-            FETCH_ADD(*(uint64_t *)((char *)entry + open_gate), 1);
+            if (open_gate != JD_GATE_CLOSED)
+                FETCH_ADD(*(uint64_t *)((char *)entry + open_gate), 1);
             return true;
         }
     }
@@ -101,10 +108,12 @@ static void point_cursor_at(const struct table *const *own) {
 static bool count_in_own(const struct jd_thread *self, uint64_t key, uint32_t open_gate) {
     const struct table **own = &table_of_slot[self->slot - jd_process.segment->slots];
     const struct table *left = LOAD(cursor.entries) ? NULL : LOAD(*own);
-    if (left && LOAD(table_bytes) < FRESH_TABLE_BYTES)
+    if (left && LOAD(table_bytes) < FRESH_TABLE_BYTES) {
         SWAP_IF(*own, left, NULL);
-    else if (left)
+    } else if (left) {
+        FETCH_ADD(left->shared->handovers, 1);
         RELEASE(left->shared->thread, self->serial);
+    }
     bool counted = count_in_growing(own, self->serial, key, open_gate);
     if (LOAD(*own))
         point_cursor_at(own);
@@ -200,12 +209,34 @@ void jd_calls_recall(void) {
     STORE(cursor.mask, 0);
 }
 
+static void inherit_entry(struct jd_call_entry *entry, const void *unused) {
+    (void)unused;
+    if (inherited_count < MOST_INHERITED_KEYS)
+        inherited_keys[inherited_count++] = LOAD(entry->key);
+}
+
+static void inherit_keys(void) {
+    void *memory = inherited_keys ? inherited_keys
+                                  : mmap(NULL, MOST_INHERITED_KEYS * sizeof *inherited_keys, PROT_READ | PROT_WRITE,
+                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory == MAP_FAILED)
+        return;
+    inherited_keys = memory;
+    visit_entries(inherit_entry, NULL);
+}
+
+void jd_calls_enter_inherited(void) {
+    for (; inherited_count; inherited_count--)
+        count_in_growing(&common_table, 0, inherited_keys[inherited_count - 1], JD_GATE_CLOSED);
+}
+
 void jd_calls_forget(void) {
     jd_calls_recall();
     if (gate != &never_opened)
         STORE(*gate, JD_GATE_FORKED);
     if (!table_count)
         return;
+    inherit_keys();
     memset(tables, 0, (table_count < JD_MAX_CALL_TABLES ? table_count : JD_MAX_CALL_TABLES) * sizeof *tables);
     memset(table_of_slot, 0, sizeof table_of_slot);
     table_count = table_bytes = 0;

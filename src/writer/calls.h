@@ -39,6 +39,9 @@ void jd_calls_recall(void);
 /* In a child after fork: lets go of the parent's tables. */
 void jd_calls_forget(void);
 
+/* Gives the functions that were called before a fork an entry with no calls. For one thread at a time. */
+void jd_calls_enter_inherited(void);
+
 static inline struct jd_call_entry *jd_call_home(struct jd_call_entry *entries, uintptr_t mask, uint64_t key) {
     return entries + (key * JD_CALL_HASH >> JD_CALL_HASH_SHIFT & mask) / sizeof *entries;
 }

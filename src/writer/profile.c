@@ -81,6 +81,7 @@ static int ask(uint64_t deadline_ns, int (*take)(const struct jd_results *, uint
     }
     if (!results_offset)
         return -ENOMEM;
+    jd_calls_enter_inherited();
     const struct jd_results *results = (const void *)((char *)jd_process.segment + results_offset);
     jd_own_core.tell(JD_RECORD_PROFILE_QUESTION, ++last_ticket, (uint64_t)results_room << 32 | results_offset);
     for (int failure; ACQUIRE(results->ticket) != last_ticket;)
