@@ -9,7 +9,7 @@ import tempfile
 import pytest
 from harness import ROOT, Workspace
 
-pytest_plugins = ["scenes"]
+pytest_plugins = ["displays", "scenes"]
 
 
 def open_folder():
