@@ -4,6 +4,9 @@
 #include "analysis/states.h"
 #include "base/units.h"
 
+/* Less would rest on one or two samples. */
+static const int64_t LEAST_EXTRA_WORK_NS = 10 * MILLISECOND;
+
 /* A step, less what of it is excused. */
 struct charge {
     const struct step *step;
@@ -154,6 +157,24 @@ static const char *text_of(const charge_array *charges, const struct stretch *ty
     return longest;
 }
 
+/* On a busy machine, a long job waits for a CPU for longer than it runs. That is then the cause, but the job is what a
+ * programmer can change, so it is named too if it would have made the frame late by itself. */
+static void find_extra_work(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
+                            uint32_t thread) {
+    charge_array charges = {0};
+    ARRAY_EACH (step, frame->path->steps)
+        if (step->thread == thread && step->kind == KIND_CPU)
+            ARRAY_PUSH(charges, (struct charge){step, part_key(frame, step), step_ns(step)});
+    int64_t excess_ns = keep_worst_part(&charges, baseline, frame->expected_ns);
+    struct culprit culprit = charges.count ? culprit_of(&charges, baseline) : (struct culprit){0};
+    if (culprit.stack && frame->expected_ns && excess_ns >= max_ns(frame->expected_ns, LEAST_EXTRA_WORK_NS)) {
+        cause->extra_work_ns = excess_ns;
+        cause->stack = culprit.stack;
+        cause->unusual = culprit.unusual;
+    }
+    ARRAY_FREE(charges);
+}
+
 void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
                 int64_t unkept_ns) {
     charge_array charges = {0};
@@ -188,6 +209,8 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     }
     if (cause->kind == KIND_UNKNOWN)
         cause->missing = !stretch ? MISSING_RECORDS : stretch->wait ? MISSING_WAKER : MISSING_CALL;
+    if (cause->kind == KIND_PREEMPTED)
+        find_extra_work(cause, frame, baseline, step->thread);
     fill_via(cause, frame, step);
     fill_zones(cause, frame, step);
     ARRAY_FREE(charges);

@@ -44,6 +44,7 @@ struct cause {
     enum missing missing;
     struct actor actor;
     int64_t excess_ns;
+    int64_t extra_work_ns; /* that a preempted thread also did, if it was much; `stack` is then that work's */
     const struct stack *stack;
     uint64_t unusual;                 /* as in struct culprit */
     enum jd_wait wait;                /* the call that it was in, if any */

@@ -17,7 +17,7 @@ static bool same_pool(const struct actor *a, const struct actor *b) {
 /* Of the waits on the way, the first tells the story: the rest vary from frame to frame. */
 static bool same_story(const struct cause *a, const struct cause *b) {
     if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || !a->via_count != !b->via_count ||
-        !same_pool(&a->actor, &b->actor))
+        !a->extra_work_ns != !b->extra_work_ns || !same_pool(&a->actor, &b->actor))
         return false;
     if (a->via_count && (!same_pool(&a->via[0].actor, &b->via[0].actor) || a->via[0].wait != b->via[0].wait ||
                          a->via[0].state != b->via[0].state))
@@ -50,7 +50,7 @@ static bool is_unusual_at(const struct cause *cause, uint32_t depth) {
 /* A wait's stack is exact. Samples of work scatter over the callees of whatever was slow, so two stacks are one cause
  * if the one leads on to the other through a function that on-time frames have no time in. */
 static bool same_place(const struct cause *a, const struct cause *b) {
-    if (!stack_matters(a->kind) || (!a->stack && !b->stack))
+    if ((!stack_matters(a->kind) && !a->extra_work_ns) || (!a->stack && !b->stack))
         return true;
     uint32_t shared = shared_depth(a->stack, b->stack);
     uint32_t depth_a = depth_in_program(a->stack);
@@ -59,7 +59,8 @@ static bool same_place(const struct cause *a, const struct cause *b) {
         return false;
     if (shared >= depth_a && shared >= depth_b)
         return true;
-    return (a->kind == KIND_CPU || a->kind == KIND_FAULTS) && is_unusual_at(a, shared) && is_unusual_at(b, shared);
+    return (a->kind == KIND_CPU || a->kind == KIND_FAULTS || a->extra_work_ns) && is_unusual_at(a, shared) &&
+           is_unusual_at(b, shared);
 }
 
 static void cut_stack(struct cause *cause, uint32_t depth) {

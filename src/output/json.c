@@ -77,6 +77,7 @@ json_t *cause_json(const struct cause *cause) {
         "stack", function_names(cause->stack), "via", via, "wait", cause->wait ? wait_name(cause->wait) : NULL,
         "subject", cause->text, "zones", zones, "missing", MISSING[cause->missing]);
     const struct peer *peer = &cause->peer;
+    json_object_set_new(object, "extra_work_ns", json_integer(cause->extra_work_ns));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer",
                         !peer->process ? json_null()

@@ -16,12 +16,27 @@ static void print_place(const struct printer *printer, const struct location *lo
         print(printer, FAINT, " (%s:%u)", base_name(location->file), location->line);
 }
 
+static bool is_in_library(const struct stack *stack) {
+    return strstr(base_name(stack->location->module), ".so");
+}
+
+/* How many frames lie inside the exported function through which a stripped library was entered; 0 if there is none. */
+static uint32_t count_nameless(const struct stack *stack) {
+    const struct stack *outer = stack;
+    while (outer && outer->location->module == stack->location->module && outer->location->flags & LOCATION_UNNAMED)
+        outer = outer->caller;
+    bool is_found = outer && outer->location->module == stack->location->module && is_in_library(stack);
+    return is_found ? stack->depth - outer->depth : 0;
+}
+
 /* Marks the innermost frame, and then those that on-time frames do not have; failing that, the next ones out. Of the
  * C library's frames, only the one that the program called says anything to its author. */
 static size_t choose_frames(const struct stack *stack, uint64_t unusual, const struct stack **chosen) {
     for (; stack->caller && location_is_system(stack->location) &&
            (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE));
          unusual >>= 1)
+        stack = stack->caller;
+    for (uint32_t nameless = count_nameless(stack); nameless--; unusual >>= 1)
         stack = stack->caller;
     size_t count = 0;
     chosen[count++] = stack;
@@ -31,9 +46,10 @@ static size_t choose_frames(const struct stack *stack, uint64_t unusual, const s
             stack->location->function != chosen[count - 1]->location->function)
             chosen[count++] = stack;
     /* A third frame inside one library, such as a driver, says less than the call that led into it. */
-    const char *module = chosen[0]->location->module;
-    if (count == BRIEF_FRAMES && chosen[count - 1]->location->module == module && strstr(base_name(module), ".so")) {
-        for (stack = chosen[count - 1]; stack && strstr(base_name(stack->location->module), ".so");)
+    const struct location *last = chosen[count - 1]->location;
+    if (count == BRIEF_FRAMES && is_in_library(chosen[count - 1]) &&
+        (last->module == chosen[0]->location->module || last->flags & LOCATION_UNNAMED)) {
+        for (stack = chosen[count - 1]; stack && is_in_library(stack);)
             stack = stack->caller;
         chosen[count - 1] = stack ? stack : chosen[count - 1];
     }
@@ -196,7 +212,7 @@ static const char *print_deed(const struct printer *printer, const struct cause 
     case KIND_PREEMPTED:
         print(printer, PLAIN, " had no CPU%s", cause->text ? ", having lost it to " : "");
         print(printer, STRONG, "%s", cause->text ? cause->text : "");
-        return NULL;
+        return !cause->extra_work_ns ? NULL : cause->text ? ", during extra work in " : " during extra work in ";
     case KIND_IO:
         print_io(printer, cause);
         return " in ";

@@ -329,7 +329,20 @@ TEST(sleeping_past_the_request_is_oversleep) {
 TEST(time_off_the_cpu_with_no_block_is_preemption) {
     story_smooth(&story, 80, 2);
     story_usage(&story, GAME, 42, 2, 0, 3);
-    assert_cause(finish(2), KIND_PREEMPTED, "game", NULL);
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_PREEMPTED, "game", NULL);
+    assert_int_equal(hitch->cause->extra_work_ns, 0);
+}
+
+TEST(a_long_job_that_is_starved_is_named_beside_the_starvation) {
+    story_smooth(&story, 80, 2);
+    for (int turn = 0; turn < 10; turn++) {
+        story_usage(&story, GAME, 10, 0, 0, 1);
+        story_work(&story, GAME, 4, "decode<load<main");
+    }
+    const struct hitch *hitch = finish(2);
+    assert_cause(hitch, KIND_PREEMPTED, "game", "decode");
+    assert_in_range(hitch->cause->extra_work_ns, story_ns(37), story_ns(41));
 }
 
 TEST(a_block_that_nobody_saw_is_unknown) {
@@ -439,6 +452,7 @@ int main(void) {
         STORY(a_wait_that_nobody_ended_is_a_timeout),
         STORY(sleeping_past_the_request_is_oversleep),
         STORY(time_off_the_cpu_with_no_block_is_preemption),
+        STORY(a_long_job_that_is_starved_is_named_beside_the_starvation),
         STORY(a_block_that_nobody_saw_is_unknown),
         STORY(a_block_that_was_seen_from_outside_is_named),
         STORY(a_stop_outranks_what_it_interrupted),
