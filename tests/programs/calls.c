@@ -23,8 +23,11 @@ static NAMED void call_leaf(int times) {
         leaf();
 }
 
+/* The empty statement keeps the compiler from making a loop of the second call. */
 static NAMED int fibonacci(int number) {
-    return number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2);
+    int result = number < 2 ? number : fibonacci(number - 1) + fibonacci(number - 2);
+    __asm__ volatile("");
+    return result;
 }
 
 static NAMED int compare(const void *a, const void *b) {
@@ -41,7 +44,6 @@ static NAMED int is_odd(int number) {
     return number && is_even(number - 1);
 }
 
-/* gprof leaves out the calls that come from outside the program, and a function's calls of itself are apart. */
 static NAMED void mixture(void) {
     int numbers[500];
     for (int index = 0; index < 500; index++)
@@ -80,7 +82,7 @@ static void run_workers(unsigned count, intptr_t times) {
     pthread_barrier_destroy(&barrier);
 }
 
-static void forks(void) {
+static NAMED void forks(void) {
     call_leaf(1);
     for (int raw = 0; raw < 2; raw++) {
         pid_t child = raw ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
