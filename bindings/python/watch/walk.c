@@ -48,8 +48,8 @@ static const struct place *place_of(struct desk *desk, const struct jd_python_fr
         uint32_t line = jd_python_line(&desk->memory, frame);
         if (desk->memory.failed)
             return NULL;
-        *place = (struct place){key, watch_core->site(desk->name, "", frame->first_line),
-                                watch_core->site(desk->file, "", 0), line};
+        *place = (struct place){key, watch_core->runtime->site(desk->name, "", frame->first_line),
+                                watch_core->runtime->site(desk->file, "", 0), line};
     }
     return place;
 }
