@@ -154,9 +154,9 @@ static void play(void) {
 }
 
 int main(void) {
-    pose_wanted.state = mesh_wanted.state = jd_declare_state("work", true);
-    pose_done.state = jd_declare_state("pose", true);
-    mesh_done.state = jd_declare_state("mesh", true);
+    pose_wanted.state = mesh_wanted.state = jd_fiber_declare_state("work", true);
+    pose_done.state = jd_fiber_declare_state("pose", true);
+    mesh_done.state = jd_fiber_declare_state("mesh", true);
     spawn(GAME, "game", JD_ROLE_MAIN | JD_ROLE_PRESENTER, play);
     spawn(ANIMATION, "animation", 0, animate);
     spawn(STREAMER, "streamer", 0, stream);

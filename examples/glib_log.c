@@ -26,7 +26,7 @@ static gboolean tick(gpointer main_loop) {
 }
 
 int main(void) {
-    jd_set_trace_handler(hand_to_glib);
+    jd_traces_set_handler(hand_to_glib);
     jd_traces_set("trace_stdlog");
     GMainLoop *main_loop = g_main_loop_new(NULL, FALSE);
     g_timeout_add(10, tick, main_loop);

@@ -105,7 +105,7 @@ JD_API void jd_fiber_name(uint32_t fiber, const char *name, int32_t priority, ui
 JD_API void jd_fiber_end(uint32_t fiber);
 
 /* Returns a state of the program's own, the same for the same arguments. A wait is reported as "wait NAME". */
-JD_API uint32_t jd_declare_state(const char *name, int is_wait);
+JD_API uint32_t jd_fiber_declare_state(const char *name, int is_wait);
 
 /* The fiber is in this state from now on: an enum jd_built_in_state, or one that was declared. */
 JD_API void jd_fiber_state(uint32_t fiber, uint32_t state);

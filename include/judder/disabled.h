@@ -25,7 +25,7 @@ JD_API int jd_measure_refresh(void (*swap)(void *context), void *context, double
     { return -ENOTSUP; }
 JD_API void jd_fiber_name(uint32_t fiber, const char *name, int32_t priority, uint32_t roles) {}
 JD_API void jd_fiber_end(uint32_t fiber) {}
-JD_API uint32_t jd_declare_state(const char *name, int is_wait) { return 0; }
+JD_API uint32_t jd_fiber_declare_state(const char *name, int is_wait) { return 0; }
 JD_API void jd_fiber_state(uint32_t fiber, uint32_t state) {}
 JD_API void jd_fiber_wake(uint32_t fiber, uint32_t waker) {}
 JD_API void jd_fiber_frame(uint32_t fiber) {}
@@ -34,7 +34,7 @@ JD_API int jd_get_totals(const char *stream, struct jd_totals *totals) { return 
 JD_API void jd_zone_begin(struct jd_site *site) {}
 JD_API void jd_zone_end(struct jd_site *site) {}
 JD_API int jd_traces_set(const char *settings) { return 0; }
-JD_API void jd_set_trace_handler(jd_trace_handler *handler) {}
+JD_API void jd_traces_set_handler(jd_trace_handler *handler) {}
 JD_API int jd_profile_start(void) { return 0; }
 JD_API int jd_profile_stop(void) { return 0; }
 JD_API int jd_profile_reset(void) { return 0; }

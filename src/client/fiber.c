@@ -21,7 +21,7 @@ void jd_fiber_end(uint32_t fiber) {
     tell(JD_RECORD_FIBER_END, fiber, 0);
 }
 
-uint32_t jd_declare_state(const char *name, int is_wait) {
+uint32_t jd_fiber_declare_state(const char *name, int is_wait) {
     return site_of(name) | JD_STATE_OWN | (is_wait ? JD_STATE_OWN_WAIT : 0);
 }
 

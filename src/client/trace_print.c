@@ -14,7 +14,7 @@ enum { PLACE_BYTES = 160, PREFIX_BYTES = 2 * PLACE_BYTES + JD_SWITCH_NAME_BYTES 
 
 static jd_trace_handler *handler;
 
-void jd_set_trace_handler(jd_trace_handler *wanted) {
+void jd_traces_set_handler(jd_trace_handler *wanted) {
     RELEASE(handler, wanted);
 }
 

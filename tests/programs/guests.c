@@ -29,7 +29,7 @@ static void *run_jobs(void *unused) {
     for (int frame = 0; frame <= FRAMES; frame++) {
         wait_on(&asked);
         errno = UNTOUCHED;
-        jd_fiber_state(JOB, jd_declare_state("decode", 0));
+        jd_fiber_state(JOB, jd_fiber_declare_state("decode", 0));
         REQUIRE(errno == UNTOUCHED);
         work_for(MS);
         jd_fiber_wake(GAME, JOB);
@@ -48,7 +48,7 @@ static void reuse_handles(void) {
     for (int frame = 0; frame <= FRAMES; frame++) {
         jd_fiber_name(JOB, frame % 2 ? "odd job" : "even job", 7, 0);
         jd_fiber_state(JOB, JD_STATE_WAIT_SYNC);
-        jd_fiber_state(GAME, jd_declare_state("vblank", 1));
+        jd_fiber_state(GAME, jd_fiber_declare_state("vblank", 1));
         wait_for_tick(10 * MS);
         jd_fiber_wake(GAME, 0);
         jd_fiber_state(GAME, JD_STATE_WAIT_CV);

@@ -69,7 +69,7 @@ static void handle(const struct jd_trace_line *line) {
 }
 
 static void use_handler(void) {
-    jd_set_trace_handler(handle);
+    jd_traces_set_handler(handle);
     jd_trace(net, "up %d", 1);
 }
 

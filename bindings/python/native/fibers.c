@@ -46,7 +46,7 @@ static PyObject *declare_state(PyObject *module, PyObject *arguments, PyObject *
     int is_wait = 0;
     if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "s|$p:declare_state", names, &name, &is_wait))
         return NULL;
-    return PyLong_FromUnsignedLong(jd_declare_state(name, is_wait));
+    return PyLong_FromUnsignedLong(jd_fiber_declare_state(name, is_wait));
 }
 
 static PyMethodDef functions[] = {

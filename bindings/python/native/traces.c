@@ -222,7 +222,7 @@ static void hand_over(const struct jd_trace_line *line) {
 
 static PyObject *set_trace_handler(PyObject *module, PyObject *wanted) {
     (void)module;
-    jd_set_trace_handler(wanted == Py_None ? NULL : hand_over);
+    jd_traces_set_handler(wanted == Py_None ? NULL : hand_over);
     Py_XSETREF(handler, wanted == Py_None ? NULL : Py_NewRef(wanted));
     Py_RETURN_NONE;
 }
