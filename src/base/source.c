@@ -53,9 +53,13 @@ bool source_check(const struct source *source, struct error *error) {
     return !source->read_error || fail(error, "cannot read %s: %s", source->name, strerror(source->read_error));
 }
 
-void source_close(struct source *source) {
+void source_stop(struct source *source) {
     if (source->fd >= 0)
         close(source->fd);
     source->fd = -1;
+}
+
+void source_close(struct source *source) {
+    source_stop(source);
     ARRAY_FREE(source->buffer);
 }

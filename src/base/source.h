@@ -45,4 +45,7 @@ static inline void source_skip(struct source *source, size_t size) {
 /* Fails if a read did. */
 bool source_check(const struct source *source, struct error *error);
 
+/* Makes what has been read so far all that there is. */
+void source_stop(struct source *source);
+
 void source_close(struct source *source);

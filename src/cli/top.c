@@ -1,6 +1,7 @@
 /* judder top. It follows the recording as it is written, so the recorder neither knows of it nor waits for it. */
 #include <errno.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "capture/file_reader.h"
@@ -177,7 +178,8 @@ static bool choose_recording(const char *word, char path[PATH_MAX], struct error
 static int run(int count, char **words) {
     static struct following following = {.view.zoom = ZOOM_USUAL};
     static char path[PATH_MAX];
-    char **rest = read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(following.options), {0}}, count, words, false);
+    char **rest =
+        read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(following.options), {0}}, count, words, false);
     check_input_flags(&TOP_COMMAND, &following.options);
     if (rest[0] && rest[1])
         refuse_usage(&TOP_COMMAND, "top follows one recording, and was given %s and %s", rest[0], rest[1]);

@@ -16,7 +16,7 @@ static bool refuse(struct error *error, pid_t pid, const char *reason) {
     return fail(error, "cannot reach the traces of process %d: %s", pid, reason);
 }
 
-static bool find_segment(pid_t pid, char path[PATH_MAX], struct error *error) {
+bool steering_find_segment(pid_t pid, char path[PATH_MAX], struct error *error) {
     snprintf(path, PATH_MAX, "/proc/%d/maps", pid);
     FILE *maps = fopen(path, "re");
     if (!maps)
@@ -57,7 +57,7 @@ static const char *examine(int fd) {
 
 struct jd_switches *steering_open(pid_t pid, struct error *error) {
     char path[PATH_MAX];
-    if (!find_segment(pid, path, error))
+    if (!steering_find_segment(pid, path, error))
         return NULL;
     int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0) {
@@ -74,4 +74,8 @@ struct jd_switches *steering_open(pid_t pid, struct error *error) {
         refuse(error, pid, problem ? problem : strerror(errno));
     close(fd);
     return segment == MAP_FAILED ? NULL : &segment->switches;
+}
+
+void steering_close(struct jd_switches *table) {
+    munmap((char *)table - offsetof(struct jd_segment, switches), sizeof(struct jd_segment));
 }

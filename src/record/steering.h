@@ -1,10 +1,15 @@
 /* Reaching the traces and tweaks of a running program, whether or not it is being recorded. */
 #pragma once
 
+#include <limits.h>
 #include <sys/types.h>
 
 #include "base/error.h"
 #include "wire/switches.h"
 
-/* Maps the table of a process of this user for as long as this one lives. Null on failure. */
+/* The file in shared memory that the process writes to. */
+bool steering_find_segment(pid_t pid, char path[PATH_MAX], struct error *error);
+
+/* Maps the table of a process of this user. Null on failure. */
 struct jd_switches *steering_open(pid_t pid, struct error *error);
+void steering_close(struct jd_switches *table);

@@ -8,6 +8,10 @@
 
 /* Below this, a row leaves out all that it can, to make room for the cause. */
 enum { WIDE_COLUMNS = 70 };
+enum { PROSE_INDENT = 3, LEAST_ROWS_TO_WRAP = 5 };
+
+/* A shorter stall would only flash by, and is soon listed as a hitch. */
+static const int64_t LEAST_STALL_SHOWN_NS = SECOND;
 
 struct pane {
     struct findings *findings;
@@ -25,8 +29,11 @@ void draw_heading(const char *const *titles, int count, int current, bool has_fo
     print(&sheet.printer, FAINT, "─");
     for (int index = 0; index < count; index++) {
         bool is_marked = index == current && count > 1;
-        print(&sheet.printer, index != current ? FAINT : has_focus ? STRONG : PLAIN, "%s%s%s", is_marked ? "[" : " ",
-              titles[index], is_marked ? "]" : " ");
+        print(&sheet.printer,
+              index != current ? FAINT
+              : has_focus      ? STRONG
+                               : PLAIN,
+              "%s%s%s", is_marked ? "[" : " ", titles[index], is_marked ? "]" : " ");
         print(&sheet.printer, FAINT, "─");
     }
     for (int column = 0; column < terminal_width(); column++)
@@ -72,6 +79,12 @@ static void fit_to_newest(struct pane *pane, int count, int fresh) {
     list_fit(list, count, pane->height);
 }
 
+/* A sentence ends with its function, so it is wrapped wherever there is room. */
+static void wrap_causes_at(struct pane *pane, int column) {
+    if (pane->height >= LEAST_ROWS_TO_WRAP)
+        pane->sheet.indent = terminal_width() >= WIDE_COLUMNS ? column + 2 : PROSE_INDENT;
+}
+
 static void print_hitches(struct pane *pane) {
     struct findings *findings = pane->findings;
     const struct watch *watch = pane->watch;
@@ -79,7 +92,8 @@ static void print_hitches(struct pane *pane) {
     const struct watched_hitch *hitches[WATCH_HITCHES];
     int count = 0;
     int fresh = 0;
-    for (uint64_t number = watch->hitch_count; pane->stream && number && watch->hitch_count - number < WATCH_HITCHES; number--) {
+    for (uint64_t number = watch->hitch_count; pane->stream && number && watch->hitch_count - number < WATCH_HITCHES;
+         number--) {
         hitches[count] = &watch->hitches[(number - 1) % WATCH_HITCHES];
         if (hitches[count]->stream == pane->stream->id) {
             fresh += number > findings->seen;
@@ -90,7 +104,8 @@ static void print_hitches(struct pane *pane) {
     fit_to_newest(pane, count, fresh);
     if (!count)
         print_note(pane, "No hitch so far.");
-    int64_t latest_ns = count ? hitches[0]->frame.end_ns - pane->report->start_ns : 0;
+    int clock_width = count ? (int)strlen(clock_words(hitches[0]->frame.end_ns - pane->report->start_ns).text) : 0;
+    wrap_causes_at(pane, clock_width + 12);
     for (int index = findings->list.first; index < count && list_shows(&findings->list, index); index++) {
         const struct hitch *frame = &hitches[index]->frame;
         if (index == findings->list.selected) {
@@ -99,8 +114,7 @@ static void print_hitches(struct pane *pane) {
         }
         list_begin_row(&pane->sheet, pane->has_focus && index == findings->list.selected);
         if (terminal_width() >= WIDE_COLUMNS)
-            print(printer, FAINT, "%*s ", (int)strlen(clock_words(latest_ns).text),
-                  clock_words(frame->end_ns - pane->report->start_ns).text);
+            print(printer, FAINT, "%*s ", clock_width, clock_words(frame->end_ns - pane->report->start_ns).text);
         print(printer, style_of(frame), "%8s  ", duration_words(frame->end_ns - frame->start_ns).text);
         print_cause(printer, &hitches[index]->cause);
         end_line(printer);
@@ -115,6 +129,7 @@ static void print_causes(struct pane *pane) {
         ARRAY_PUSH(groups, pane->stream->groups.items[index]);
     groups_sort(&groups);
     list_fit(&findings->list, (int)groups.count, pane->height);
+    wrap_causes_at(pane, 23);
     if (!groups.count)
         print_note(pane, "No hitch so far.");
     for (int index = findings->list.first; groups.items && list_shows(&findings->list, index); index++) {
@@ -183,13 +198,14 @@ static void print_chosen(struct pane *pane) {
 /* Until the hang ends it is no hitch, but it is what the user came to see. Returns the rows that it took. */
 static int draw_stall(const struct pane *pane, struct rows rows) {
     const struct stall *stall = current_stall(pane->report, pane->stream);
-    if (!stall || pane->findings->tab != TAB_HITCHES || pane->findings->is_open)
+    if (!stall || stall->end_ns - stall->start_ns < LEAST_STALL_SHOWN_NS || pane->findings->tab != TAB_HITCHES ||
+        pane->findings->is_open)
         return 0;
     struct stall now = *stall;
     now.dump_ns = stall->end_ns;
     struct sheet sheet;
     sheet_open(&sheet);
-    sheet.wraps = true;
+    sheet.indent = PROSE_INDENT;
     print_stall(&sheet.printer, pane->stream, &now);
     return (int)min_ns(sheet_paint(&sheet, rows) + 1, rows.count);
 }
@@ -205,13 +221,14 @@ void findings_draw(struct findings *findings, const struct watch *watch, const s
     sheet_open(&pane.sheet);
     findings->has_chosen = findings->is_open;
     if (findings->is_open) {
-        pane.sheet.wraps = true;
+        pane.sheet.indent = PROSE_INDENT;
         pane.sheet.skipped = findings->scroll;
         print_chosen(&pane);
     } else if (pane.height > 0) {
         PRINTERS[findings->tab](&pane);
     }
-    findings->hidden_rows = (int)max_ns(sheet_paint(&pane.sheet, (struct rows){rows.top + taken, pane.height}) - pane.height, 0);
+    findings->hidden_rows =
+        (int)max_ns(sheet_paint(&pane.sheet, (struct rows){rows.top + taken, pane.height}) - pane.height, 0);
 }
 
 void findings_press(struct findings *findings, int key) {

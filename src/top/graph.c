@@ -19,13 +19,16 @@ static int by_value(const void *a, const void *b) {
  * that a frame should take is a whole number of rows, so that steady frames draw a level line. */
 static void choose_scale(struct graph *graph, int64_t usual_ns) {
     enum { LEAST_FRAMES = 2, MOST_FRAMES = 5 };
-    int64_t heights_ns[HISTORY_COLUMNS];
+    int64_t heights_ns[CHART_COLUMNS];
     size_t count = 0;
     for (int age = 0; age < graph->columns; age++)
         if (strip_column(&graph->strip, age)->severity)
             heights_ns[count++] = strip_column(&graph->strip, age)->worst_ns;
     qsort(heights_ns, count, sizeof *heights_ns, by_value);
-    int64_t unit_ns = clamp_ns(usual_ns ? usual_ns : count ? heights_ns[count / 2] : 10 * MILLISECOND, MICROSECOND, 3600 * SECOND);
+    int64_t unit_ns = clamp_ns(usual_ns ? usual_ns
+                               : count  ? heights_ns[count / 2]
+                                        : 10 * MILLISECOND,
+                               MICROSECOND, 3600 * SECOND);
     int64_t frames = clamp_ns(count ? (heights_ns[count - 1] + unit_ns / 2) / unit_ns : 0, LEAST_FRAMES, MOST_FRAMES);
     int64_t rows_a_frame = graph->height / frames;
     graph->row_ns = rows_a_frame ? unit_ns / rows_a_frame : unit_ns * ((frames + graph->height - 1) / graph->height);
@@ -63,13 +66,13 @@ static void print_axis(const struct printer *printer, int zoom, int columns) {
     end_line(printer);
 }
 
-void draw_graph(const struct history *history, int zoom, int64_t now_ns, struct rows rows) {
-    struct graph graph = {.columns = (int)min_ns(terminal_width() - LABEL_WIDTH - 1, HISTORY_COLUMNS),
+void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows rows) {
+    struct graph graph = {.columns = (int)min_ns(terminal_width() - LABEL_WIDTH - 1, CHART_COLUMNS),
                           .height = rows.count - 1};
     if (graph.columns < 1 || graph.height < 1)
         return;
-    history_read(history, zoom, now_ns, &graph.strip);
-    choose_scale(&graph, history->usual_ns);
+    chart_read(chart, zoom, now_ns, &graph.strip);
+    choose_scale(&graph, chart->usual_ns);
     struct sheet sheet;
     sheet_open(&sheet);
     for (int row = graph.height; row--;) {

@@ -14,7 +14,7 @@
 
 #define HIGHLIGHT "\x1b[7m"
 
-enum { WRAP_INDENT = 3, ESCAPE_WAIT_MS = 50 };
+enum { ESCAPE_WAIT_MS = 50 };
 
 static SCREEN *screen;
 static bool is_unicode, is_coloured;
@@ -51,11 +51,11 @@ void terminal_close(void) {
 }
 
 int terminal_read_key(int timeout_ms) {
-    static const int KEYS[][2] = {
-        {KEY_UP, UP_KEY},       {KEY_DOWN, DOWN_KEY},       {KEY_LEFT, LEFT_KEY},       {KEY_RIGHT, RIGHT_KEY},
-        {KEY_PPAGE, PAGE_UP_KEY}, {KEY_NPAGE, PAGE_DOWN_KEY}, {KEY_HOME, HOME_KEY},       {KEY_END, END_KEY},
-        {KEY_ENTER, '\n'},      {'\r', '\n'},               {KEY_BACKSPACE, ERASE_KEY}, {0x7F, ERASE_KEY},
-        {'\b', ERASE_KEY},      {KEY_BTAB, '\t'},           {ERR, NO_KEY}};
+    static const int KEYS[][2] = {{KEY_UP, UP_KEY},       {KEY_DOWN, DOWN_KEY},       {KEY_LEFT, LEFT_KEY},
+                                  {KEY_RIGHT, RIGHT_KEY}, {KEY_PPAGE, PAGE_UP_KEY},   {KEY_NPAGE, PAGE_DOWN_KEY},
+                                  {KEY_HOME, HOME_KEY},   {KEY_END, END_KEY},         {KEY_ENTER, '\n'},
+                                  {'\r', '\n'},           {KEY_BACKSPACE, ERASE_KEY}, {0x7F, ERASE_KEY},
+                                  {'\b', ERASE_KEY},      {KEY_BTAB, '\t'},           {ERR, NO_KEY}};
     int key = getch();
     if (key == ERR) {
         struct pollfd input = {STDIN_FILENO, POLLIN, 0};
@@ -107,6 +107,7 @@ struct brush {
     attr_t attributes;
     short colour;
     bool is_highlighted;
+    int highlight_end; /* the row after it */
 };
 
 static wchar_t showable(uint32_t character) {
@@ -146,7 +147,9 @@ static void next_row(struct brush *brush, int column) {
     for (; brush->is_highlighted && brush->column < terminal_width(); brush->column++)
         put(brush, brush->column, L' ');
     brush->row++;
-    brush->column = column;
+    brush->highlight_end = brush->is_highlighted ? brush->row : brush->highlight_end;
+    for (brush->column = 0; brush->column < column; brush->column++)
+        put(brush, brush->column, L' ');
 }
 
 /* In bytes, which is near enough to choose where a line breaks. */
@@ -165,13 +168,14 @@ static void paint_character(struct brush *brush, uint32_t character, const char 
     int width = terminal_width();
     wchar_t shown = showable(character);
     int cells = is_unicode ? wcwidth(shown) : 1;
-    bool wraps = brush->sheet->wraps && width > 4 * WRAP_INDENT;
+    int indent = brush->sheet->indent;
+    bool wraps = indent && width > 2 * indent;
     if (wraps && character == ' ' && word_length(rest) < width / 2 && brush->column + 1 + word_length(rest) > width) {
-        next_row(brush, WRAP_INDENT);
+        next_row(brush, indent);
         return;
     }
     if (wraps && brush->column + cells > width)
-        next_row(brush, WRAP_INDENT);
+        next_row(brush, indent);
     if (brush->column + cells <= width && (cells || (brush->column && brush->column < width)))
         put(brush, brush->column, shown);
     else if (cells && brush->column <= width && character != L'─')
@@ -179,9 +183,7 @@ static void paint_character(struct brush *brush, uint32_t character, const char 
     brush->column += cells;
 }
 
-int sheet_paint(struct sheet *sheet, struct rows rows) {
-    if (fclose(sheet->printer.out))
-        out_of_memory();
+static struct brush paint(const struct sheet *sheet, struct rows rows) {
     struct brush brush = {sheet, .rows = rows};
     for (const char *text = sheet->text; *text;) {
         if (*text == '\x1b') {
@@ -197,6 +199,15 @@ int sheet_paint(struct sheet *sheet, struct rows rows) {
             paint_character(&brush, character, text);
         }
     }
+    return brush;
+}
+
+int sheet_paint(struct sheet *sheet, struct rows rows) {
+    if (fclose(sheet->printer.out))
+        out_of_memory();
+    int hidden = sheet->indent ? paint(sheet, (struct rows){0, 0}).highlight_end - rows.count : 0;
+    sheet->skipped = hidden > sheet->skipped ? hidden : sheet->skipped;
+    int count = paint(sheet, rows).row;
     free(sheet->text);
-    return brush.row;
+    return count;
 }

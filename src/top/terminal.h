@@ -1,4 +1,5 @@
-/* The terminal, through ncurses. All else prints to a sheet as it would to a file, in UTF-8 and the printer's styles. */
+/* The terminal, through ncurses. All else prints to a sheet as it would to a file, in UTF-8 and the printer's styles.
+ */
 #pragma once
 
 #include "base/error.h"
@@ -41,8 +42,8 @@ struct sheet {
     struct printer printer;
     char *text;
     size_t size;
-    bool wraps;  /* else a long line is cut */
-    int skipped; /* rows that are scrolled off the top */
+    int indent;  /* of the rest of a long line; with 0, that is cut off */
+    int skipped; /* rows that are scrolled off the top; more are, to keep a highlight in sight */
 };
 
 void sheet_open(struct sheet *sheet);

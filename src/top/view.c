@@ -66,23 +66,23 @@ static void print_share(const struct printer *printer, uint64_t late, uint64_t t
 }
 
 static void print_figures(const struct printer *printer, const struct report *report,
-                          const struct stream_report *stream, const struct history *history) {
+                          const struct stream_report *stream, const struct chart *chart) {
     const struct totals *totals = &stream->totals;
     bool is_wide = terminal_width() >= WIDE_COLUMNS;
     const char *gap = is_wide ? "   " : "  ";
-    double fps = stream->ended || !history         ? totals_average_fps(totals)
+    double fps = stream->ended || !chart         ? totals_average_fps(totals)
                  : current_stall(report, stream) ? 0
-                                                   : history_fps(history);
+                                                 : chart_fps(chart);
     print(printer, STRONG, " %.1f", fps);
     print(printer, FAINT, " fps%slate ", gap);
     print_share(printer, totals->late_frames, totals->timed_frames);
     if (is_wide)
         print(printer, FAINT, " of %s", count_words(totals->timed_frames).text);
-    if (is_wide && history && !stream->ended && report->end_ns - report->start_ns > 60 * SECOND) {
+    if (is_wide && chart && !stream->ended && report->end_ns - report->start_ns > 60 * SECOND) {
         struct strip strip;
         uint64_t late = 0;
         uint64_t timed = 0;
-        history_read(history, ZOOM_SECONDS, report->end_ns, &strip);
+        chart_read(chart, ZOOM_SECONDS, report->end_ns, &strip);
         for (int age = 0; age < 60; age++) {
             late += strip_column(&strip, age)->late_frames;
             timed += strip_column(&strip, age)->timed_frames;
@@ -165,7 +165,7 @@ void view_draw(struct view *view, struct watch *watch) {
     sheet_open(&sheet);
     print_title(&sheet.printer, view, report, stream);
     if (stream)
-        print_figures(&sheet.printer, report, stream, watched ? &watched->history : NULL);
+        print_figures(&sheet.printer, report, stream, watched ? &watched->chart : NULL);
     else
         print(&sheet.printer, FAINT, " No frame has been presented%s.", report->whole ? "" : " yet");
     sheet_paint(&sheet, (struct rows){0, 2});
@@ -175,7 +175,7 @@ void view_draw(struct view *view, struct watch *watch) {
     graph_rows = graph_rows < 3 || !watched || (view->findings.is_open && height < 2 * ROOMY_ROWS) ? 0 : graph_rows;
     if (graph_rows) {
         int64_t now_ns = stream->ended ? watched->last_ns : report->end_ns;
-        draw_graph(&watched->history, view->zoom, now_ns, (struct rows){top, graph_rows});
+        draw_graph(&watched->chart, view->zoom, now_ns, (struct rows){top, graph_rows});
     }
     top += graph_rows;
     draw_panes(view, watch, report, stream, (struct rows){top, height - top - 1});

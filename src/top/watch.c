@@ -26,7 +26,7 @@ static struct watched_stream *stream_for(struct watch *watch, uint32_t id, int64
         found = watch->streams.items[0];
         ARRAY_EACH (stream, watch->streams)
             found = (*stream)->last_ns < found->last_ns ? *stream : found;
-        history_free(&found->history);
+        chart_free(&found->chart);
         memset(found, 0, sizeof *found);
     }
     found->id = id;
@@ -37,7 +37,7 @@ static struct watched_stream *stream_for(struct watch *watch, uint32_t id, int64
 static void take_frame(void *context, const struct stream_report *report, const struct frame *frame) {
     struct watched_stream *stream = find_stream(context, report->id);
     if (stream)
-        history_add_frame(&stream->history, frame);
+        chart_add_frame(&stream->chart, frame);
 }
 
 static void take_cause(void *context, const struct stream_report *stream, const struct hitch *hitch,
@@ -84,7 +84,7 @@ void watch_add(void *context, const struct entry *entry) {
     if (entry->type == ENTRY_PRESENT) {
         struct watched_stream *stream = stream_for(watch, entry->present.stream, entry->time_ns);
         stream->last_ns = entry->time_ns;
-        history_add_present(&stream->history, entry->time_ns);
+        chart_add_present(&stream->chart, entry->time_ns);
     } else if (entry->type == ENTRY_TRACE) {
         add_line(watch, entry);
     } else if (entry->type == ENTRY_IMAGE || entry->type == ENTRY_IMAGE_END) {
@@ -95,7 +95,7 @@ void watch_add(void *context, const struct entry *entry) {
 
 void watch_free(struct watch *watch) {
     ARRAY_EACH (stream, watch->streams) {
-        history_free(&(*stream)->history);
+        chart_free(&(*stream)->chart);
         free(*stream);
     }
     for (size_t index = 0; index < WATCH_LINES; index++)

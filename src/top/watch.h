@@ -2,14 +2,14 @@
 #pragma once
 
 #include "analysis/analysis.h"
-#include "top/history.h"
+#include "top/chart.h"
 
 enum { WATCH_HITCHES = 256, WATCH_LINES = 256 };
 
 struct watched_stream {
     uint32_t id;
     int64_t last_ns;
-    struct history history;
+    struct chart chart;
 };
 
 struct watched_hitch {

@@ -1,4 +1,4 @@
-#include "top/history.h"
+#include "top/chart.h"
 
 #include "base/units.h"
 
@@ -8,10 +8,10 @@ const int64_t ZOOM_NS[ZOOMS] = {0, 100 * MILLISECOND, 250 * MILLISECOND, SECOND,
 enum { MAX_UNJUDGED = 1 << 14 };
 
 static struct column *column_numbered(struct strip *strip, int64_t number) {
-    for (int64_t fresh = max_ns(strip->newest + 1, number - HISTORY_COLUMNS + 1); fresh <= number; fresh++)
-        strip->columns[fresh % HISTORY_COLUMNS] = (struct column){0};
+    for (int64_t fresh = max_ns(strip->newest + 1, number - CHART_COLUMNS + 1); fresh <= number; fresh++)
+        strip->columns[fresh % CHART_COLUMNS] = (struct column){0};
     strip->newest = max_ns(strip->newest, number);
-    return &strip->columns[number % HISTORY_COLUMNS];
+    return &strip->columns[number % CHART_COLUMNS];
 }
 
 /* A long frame fills every column that it spans. Returns the last. */
@@ -19,7 +19,7 @@ static struct column *add_interval(struct strip *strip, int zoom, int64_t start_
                                    enum severity severity) {
     int64_t last = ZOOM_NS[zoom] ? end_ns / ZOOM_NS[zoom] : strip->newest + 1;
     int64_t first = ZOOM_NS[zoom] ? (start_ns + ZOOM_NS[zoom] - 1) / ZOOM_NS[zoom] : last;
-    for (int64_t number = clamp_ns(first, last - HISTORY_COLUMNS + 1, last); severity && number <= last; number++) {
+    for (int64_t number = clamp_ns(first, last - CHART_COLUMNS + 1, last); severity && number <= last; number++) {
         struct column *column = column_numbered(strip, number);
         column->worst_ns = max_ns(column->worst_ns, end_ns - start_ns);
         column->severity = severity > column->severity ? severity : column->severity;
@@ -27,15 +27,15 @@ static struct column *add_interval(struct strip *strip, int zoom, int64_t start_
     return column_numbered(strip, last);
 }
 
-void history_add_present(struct history *history, int64_t time_ns) {
-    history->judged += history->presents.count - history->judged > MAX_UNJUDGED;
-    time_ns = clamp_ns(time_ns, history->presents.count ? ARRAY_LAST(history->presents) : 0, TIME_MAX);
+void chart_add_present(struct chart *chart, int64_t time_ns) {
+    chart->judged += chart->presents.count - chart->judged > MAX_UNJUDGED;
+    time_ns = clamp_ns(time_ns, chart->presents.count ? ARRAY_LAST(chart->presents) : 0, TIME_MAX);
     /* Those that were judged are cleared away now and then, and not with each verdict. */
-    if (history->judged > history->presents.count / 2) {
-        ARRAY_REMOVE(history->presents, 0, history->judged);
-        history->judged = 0;
+    if (chart->judged > chart->presents.count / 2) {
+        ARRAY_REMOVE(chart->presents, 0, chart->judged);
+        chart->judged = 0;
     }
-    ARRAY_PUSH(history->presents, time_ns);
+    ARRAY_PUSH(chart->presents, time_ns);
 }
 
 static enum severity severity_of(enum frame_class class) {
@@ -46,36 +46,38 @@ static enum severity severity_of(enum frame_class class) {
     return class < FRAME_LATE ? SEVERITY_FINE : class == FRAME_LATE ? SEVERITY_LATE : SEVERITY_FROZEN;
 }
 
-void history_add_frame(struct history *history, const struct frame *frame) {
+void chart_add_frame(struct chart *chart, const struct frame *frame) {
     for (int zoom = 0; zoom < ZOOMS; zoom++) {
-        struct column *column = add_interval(&history->strips[zoom], zoom, frame->start_ns, frame->present.time_ns,
+        struct column *column = add_interval(&chart->strips[zoom], zoom, frame->start_ns, frame->present.time_ns,
                                              severity_of(frame->class));
         column->timed_frames += frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE;
         column->late_frames += frame->class == FRAME_LATE;
     }
-    history->usual_ns = frame->expected_ns ? frame->expected_ns : history->usual_ns;
-    history->judged += history->judged + 1 < history->presents.count;
+    chart->usual_ns = frame->expected_ns ? frame->expected_ns : chart->usual_ns;
+    while (chart->judged + 1 < chart->presents.count &&
+           chart->presents.items[chart->judged + 1] <= frame->present.time_ns)
+        chart->judged++;
 }
 
-void history_read(const struct history *history, int zoom, int64_t now_ns, struct strip *strip) {
-    *strip = history->strips[zoom];
-    const int64_t *times = history->presents.items;
-    for (size_t index = history->judged + 1; index < history->presents.count; index++)
+void chart_read(const struct chart *chart, int zoom, int64_t now_ns, struct strip *strip) {
+    *strip = chart->strips[zoom];
+    const int64_t *times = chart->presents.items;
+    for (size_t index = chart->judged + 1; index < chart->presents.count; index++)
         add_interval(strip, zoom, times[index - 1], times[index], SEVERITY_UNJUDGED);
     if (ZOOM_NS[zoom])
         column_numbered(strip, now_ns / ZOOM_NS[zoom]);
 }
 
-double history_fps(const struct history *history) {
+double chart_fps(const struct chart *chart) {
     struct strip strip;
-    history_read(history, ZOOM_FRAMES, 0, &strip);
+    chart_read(chart, ZOOM_FRAMES, 0, &strip);
     int frames = 0;
     int64_t total_ns = 0;
-    for (; frames < HISTORY_COLUMNS && total_ns < SECOND && strip_column(&strip, frames)->severity; frames++)
+    for (; frames < CHART_COLUMNS && total_ns < SECOND && strip_column(&strip, frames)->severity; frames++)
         total_ns += strip_column(&strip, frames)->worst_ns;
     return total_ns ? frames / to_seconds(total_ns) : 0;
 }
 
-void history_free(struct history *history) {
-    ARRAY_FREE(history->presents);
+void chart_free(struct chart *chart) {
+    ARRAY_FREE(chart->presents);
 }

@@ -4,7 +4,7 @@
 #include "analysis/judge.h"
 #include "base/array.h"
 
-enum { HISTORY_COLUMNS = 512, ZOOMS = 6, ZOOM_FRAMES = 0, ZOOM_USUAL = 2, ZOOM_SECONDS = 3 };
+enum { CHART_COLUMNS = 512, ZOOMS = 6, ZOOM_FRAMES = 0, ZOOM_USUAL = 2, ZOOM_SECONDS = 3 };
 
 /* The time that a column stands for; 0 where it is one frame. */
 extern const int64_t ZOOM_NS[ZOOMS];
@@ -19,31 +19,31 @@ struct column {
 
 /* Column number N is in place N modulo their count. */
 struct strip {
-    struct column columns[HISTORY_COLUMNS];
+    struct column columns[CHART_COLUMNS];
     int64_t newest;
 };
 
 /* A zeroed one is empty. */
-struct history {
+struct chart {
     struct strip strips[ZOOMS];
-    int64_t usual_ns;         /* what the last frame should have taken; 0 if not known */
+    int64_t usual_ns;        /* what the last frame should have taken; 0 if not known */
     ARRAY(int64_t) presents; /* their times */
-    size_t judged; /* the place there of the last that has its verdict */
+    size_t judged;           /* the place there of the last that has its verdict */
 };
 
 /* A present shows at once, and gets its colour when its verdict comes. */
-void history_add_present(struct history *history, int64_t time_ns);
-void history_add_frame(struct history *history, const struct frame *frame);
+void chart_add_present(struct chart *chart, int64_t time_ns);
+void chart_add_frame(struct chart *chart, const struct frame *frame);
 
 /* Fills in `strip` so that it ends at `now_ns`, or with the last frame. */
-void history_read(const struct history *history, int zoom, int64_t now_ns, struct strip *strip);
+void chart_read(const struct chart *chart, int zoom, int64_t now_ns, struct strip *strip);
 
-/* `age` counts back from the newest, and is below HISTORY_COLUMNS. */
+/* `age` counts back from the newest, and is below CHART_COLUMNS. */
 static inline const struct column *strip_column(const struct strip *strip, int age) {
-    return &strip->columns[(uint64_t)(strip->newest - age) % HISTORY_COLUMNS];
+    return &strip->columns[(uint64_t)(strip->newest - age) % CHART_COLUMNS];
 }
 
 /* Over the last second or so; 0 if not known. */
-double history_fps(const struct history *history);
+double chart_fps(const struct chart *chart);
 
-void history_free(struct history *history);
+void chart_free(struct chart *chart);
