@@ -104,9 +104,9 @@ static NAMED void on_alarm(int number) {
 
 static void signals(void) {
     signal(SIGALRM, on_alarm);
-    setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     long calls = 0;
-    for (; alarms < 500; calls++)
+    for (; alarms < 300; calls++)
         leaf();
     signal(SIGALRM, SIG_IGN);
     printf("%ld\n", calls + alarms);
