@@ -36,6 +36,13 @@ static void add_children(json_t *nodes, struct tables *tables, const struct prof
     }
 }
 
+static void print_thread(const struct printer *printer, const struct profile *profile,
+                         const struct profile_thread *thread) {
+    if (thread->process && thread->process != profile->threads.items[0]->process)
+        print(printer, PLAIN, "%s: ", thread->process);
+    print_actor(printer, &thread->actor);
+}
+
 static json_t *tree_data(struct tables *tables, const struct profile *profile, bool off_cpu) {
     struct profile_amount all = profile_sum(profile, &(struct profile_filter){.off_cpu = off_cpu}).all;
     struct profile_node *roots[MOST_THREADS];
@@ -54,7 +61,7 @@ static json_t *tree_data(struct tables *tables, const struct profile *profile, b
     json_t *nodes = json_pack("[o]", node_data(-1, json_string("all threads"), &all));
     for (size_t index = 0; index < count; index++) {
         if (is_kept(roots[index], least)) {
-            json_t *name = CAPTURED(print_actor, &profile->threads.items[index]->actor);
+            json_t *name = CAPTURED(print_thread, profile, profile->threads.items[index]);
             json_array_append_new(nodes, node_data(0, name, &roots[index]->total));
             add_children(nodes, tables, roots[index], least);
         }

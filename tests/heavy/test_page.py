@@ -212,7 +212,7 @@ def test_a_range_keeps_its_frames_numbers_and_a_link_leads_to_one(show, work):
     assert tab.text("#frame .title").startswith("Frame 5000 took 33.3 ms")
     assert "from 50.0 s to the end" in tab.text(".verdict p")
     tab.click(".chips .link", "more")
-    assert len(tab.texts(".chip")) == 58
+    assert len(tab.texts(".chip")) == 57
     assert tab.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
 

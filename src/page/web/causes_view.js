@@ -5,7 +5,7 @@ import { badge } from "./frame_view.js";
 import { colourOf, COLOURED_CAUSES } from "./stream.js";
 import { count, counted, duration, durationOfNs } from "./words.js";
 
-const CHIPS_AT_FIRST = 8;
+const CHIPS_AT_FIRST = 7;
 const CHIPS_A_TIME = 50;
 
 /**

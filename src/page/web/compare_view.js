@@ -96,6 +96,7 @@ function changesCard({ causes }, onPick) {
 function graphsCard(pair) {
     const sides = [0, 1].filter((run) => pair.places[run] >= 0);
     const streams = sides.map((run) => openStream(page.runs[run], pair.places[run]));
+    const hasChanges = pair.causes.length > 0;
     const scale = new Scale(streams.map((stream) => stream.data));
     const viewport = viewportOf(streams);
     const halves = streams.map((stream, at) => {
@@ -109,13 +110,14 @@ function graphsCard(pair) {
             graph.select(graph.rank, index);
         };
         /** @param {number} cause */
-        const rankOf = (cause) => (pair.changes_of_causes[run][cause - 1] ?? -1) + 1;
+        const rankOf = (cause) => (hasChanges ? (pair.changes_of_causes[run][cause - 1] ?? -1) + 1 : 1);
         const graph = new Graph(stream, {
             label: `Frame times of the ${SIDES[run]} run`,
             scale,
             viewport,
             onPick,
             rankOf,
+            hasBadges: hasChanges,
         });
         const verdict = el("span", "sentence", styled(stream.data.verdict.split("\n")[0]));
         const heading = el("h3", "half", el("span", "status", SIDES[run]), verdict, link);

@@ -111,7 +111,7 @@ export function stallsCard({ stalls, stalls_left_out }) {
     );
     const rest =
         stalls_left_out > 0 && note(`And ${counted(stalls_left_out, "earlier stall")}: judder report --stalls`);
-    return dumps.length > 0 && card("stalls", "Stalls", "What every thread was doing", dumps, rest);
+    return dumps.length > 0 && card("stalls", "Stalls", "What every thread was doing", el("div", "dumps", dumps), rest);
 }
 
 /**

@@ -8,7 +8,7 @@ import { counted, duration } from "./words.js";
 
 const ROW_PX = 21;
 /** Narrower boxes appear on zooming in. */
-const LEAST_SHARE = 0.003;
+const LEAST_SHARE = 0.006;
 
 /** @typedef {{name: string, ms: number[], parent: FlameNode | undefined, children: FlameNode[]}} FlameNode */
 
@@ -35,10 +35,13 @@ function flameWords({ ms }) {
     return `${duration(ms[0])} of a late frame, and ${duration(ms[1])} of one on time`;
 }
 
-/** @param {FlameData} flame */
-export function flameCard(flame) {
+/**
+ * @param {FlameData} flame
+ * @param {boolean} opensOnWaits
+ */
+export function flameCard(flame, opensOnWaits) {
     const roots = [flameTree(flame, flame.running), flameTree(flame, flame.waiting)];
-    let root = roots[0];
+    let root = roots[opensOnWaits ? 1 : 0];
     const hasBoth = flame.late_frames > 0 && flame.on_time_frames > 0;
     const boxes = el("div", { class: "flame", role: "group", "aria-label": "Functions. Enter zooms in on one." });
     let side = flame.late_frames ? 0 : 1;
@@ -117,7 +120,7 @@ export function flameCard(flame) {
     show(side, root);
     boxes.addEventListener("pointerleave", () => showTooltip(null));
     const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
-    const basis = `${counted(flame.late_frames, "late frame")} and ${counted(flame.on_time_frames, "frame")} on time`;
+    const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, "frame")} on time`;
     const scope = flame.in_stretches ? ", where the program asked for a profile" : "";
     return card(
         "flame",

@@ -6,6 +6,7 @@ import { el, meter, note, panel, plain, styled, table } from "./dom.js";
 import { count, counted, durationOfNs, figure, size } from "./words.js";
 
 const MOST_ROWS = 8;
+const LEAST_ROW_SHARE = 0.002;
 
 /** @typedef {{cells: string[], amount: number, isNs: boolean}} Entry */
 
@@ -16,7 +17,7 @@ const MOST_ROWS = 8;
  * @param {DetailData[]} details the frame, and the typical one if there is one
  * @param {(detail: DetailData) => Entry[]} entriesOf
  */
-function contrast(title, headings, details, entriesOf, mostRows = MOST_ROWS) {
+function contrast(title, headings, details, entriesOf, keepsAll = false) {
     /** @type {Map<string, Entry & {amounts: number[]}>} */
     const sums = new Map();
     details.forEach((detail, side) => {
@@ -31,7 +32,8 @@ function contrast(title, headings, details, entriesOf, mostRows = MOST_ROWS) {
     const all = [...sums.values()].sort((a, b) => b.amounts[0] - b.amounts[1] - (a.amounts[0] - a.amounts[1]));
     const most = all.reduce((largest, sum) => Math.max(largest, ...sum.amounts), 0);
     const larger = (/** @type {{amounts: number[]}} */ sum) => Math.max(...sum.amounts);
-    const kept = new Set(all.toSorted((a, b) => larger(b) - larger(a)).slice(0, mostRows));
+    const largest = all.filter((sum) => larger(sum) >= most * LEAST_ROW_SHARE).sort((a, b) => larger(b) - larger(a));
+    const kept = new Set(keepsAll ? all : largest.slice(0, MOST_ROWS));
     const hasBars = all.every((sum) => sum.isNs);
     const rows = all
         .filter((sum) => kept.has(sum))
@@ -70,7 +72,7 @@ export function counterTable(details) {
     /** @param {DetailData} detail */
     const entriesOf = (detail) =>
         detail.counters.map(([name, amount, isNs]) => ({ cells: [page.texts[name]], amount, isNs: isNs > 0 }));
-    return contrast("Counters", ["Rose by"], details, entriesOf, Infinity);
+    return contrast("How much counters rose", ["Counter"], details, entriesOf, true);
 }
 
 /** @param {DetailData} detail */

@@ -81,6 +81,7 @@ function lanesView(details, dueMs, rank, stacks) {
     const toggle = button("link", toggleThreads, "Show all threads");
     const keys = [
         legendKey("path", "critical path"),
+        legendKey("pacing", "its usual wait for the refresh"),
         legendKey("running", "running"),
         legendKey("ready", "no CPU"),
         legendKey("blocked", "waiting"),
@@ -97,10 +98,10 @@ function lanesView(details, dueMs, rank, stacks) {
  */
 function whyNoLanes(stream, index, detail) {
     const command = el("span", "code", `judder report --frame ${stream.frames.number(index)} --html OUT`);
-    if (stream.isLog) return note("A frame log holds no threads. Record with judder run to see why a frame was late.");
+    if (stream.isLog) return null;
     if (detail) return note("The recording holds no detail of this frame. judder run --keep all keeps every frame's.");
     if (stream.frames.isHitch(index))
-        return note("To stay small, this page has only the worst hitches of each cause in detail. See ", command, ".");
+        return note("Only the worst hitches of each cause are here in detail. For this one, see ", command, ".");
     return note("This page has the hitches in detail, and one typical frame. For this one, see ", command, ".");
 }
 

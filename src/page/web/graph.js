@@ -12,8 +12,10 @@ import { duration, moment } from "./words.js";
 const AXIS_PX = 56;
 /** No hitch is drawn narrower, and of those that share so much room only the worst is drawn. */
 const HITCH_PX = 3;
+/** More bars than this are a crowd. */
+const CROWD = 40;
 const BADGE_PX = 16;
-const MOST_BADGES = 24;
+const MOST_BADGES_A_CAUSE = 10;
 
 /**
  * @typedef {object} GraphOptions
@@ -22,6 +24,7 @@ const MOST_BADGES = 24;
  * @property {import("./viewport.js").Viewport} viewport
  * @property {(index: number) => void} onPick
  * @property {(cause: number) => number} [rankOf] for where the causes are numbered in another way
+ * @property {boolean} [hasBadges]
  */
 
 export class Graph {
@@ -29,12 +32,13 @@ export class Graph {
      * @param {import("./stream.js").Stream} stream
      * @param {GraphOptions} options
      */
-    constructor(stream, { label, scale, viewport, onPick, rankOf = (cause) => cause }) {
+    constructor(stream, { label, scale, viewport, onPick, rankOf = (cause) => cause, hasBadges = true }) {
         this.stream = stream;
         this.frames = stream.frames;
         this.scale = scale;
         this.viewport = viewport;
         this.onPick = onPick;
+        this.hasBadges = hasBadges;
         this.ranks = Array.from({ length: stream.causes.length + 1 }, (_, cause) => cause && rankOf(cause));
         /** The rank that stands out, or 0 for all. */
         this.rank = 0;
@@ -119,7 +123,7 @@ export class Graph {
             const [left, right] = viewport.brush.map((ms) => this.x(ms));
             surface.box("brush", left, 0, right - left, this.y(0));
         });
-        this.drawBadges();
+        if (this.hasBadges) this.drawBadges();
     }
 
     drawAxes() {
@@ -177,29 +181,56 @@ export class Graph {
     }
 
     /**
+     * Of the hitches in each cell of the width, the one to draw, and the time that they all lost. The worst come first.
+     * @param {number} first
+     * @param {number} end
+     */
+    chooseHitches(first, end) {
+        const { frames } = this;
+        const cellMs = this.timeAt(HITCH_PX + 1) - this.timeAt(0);
+        /** @type {{index: number, weight: number, lostMs: number}[]} */
+        const cells = [];
+        const last = countUpTo(frames.hitches, end - 1);
+        for (let at = countUpTo(frames.hitches, first - 1), lastPlace = -1; at < last; at++) {
+            const index = frames.hitches[at];
+            const place = Math.floor(this.middle(index) / cellMs);
+            if (place !== lastPlace) cells.push({ index, weight: -1, lostMs: 0 });
+            lastPlace = place;
+            const cell = cells[cells.length - 1];
+            const weight = frames.interval(index) + (this.standsOut(index) ? 1e12 : 0);
+            if (weight > cell.weight) [cell.index, cell.weight] = [index, weight];
+            if (this.standsOut(index)) cell.lostMs += frames.lost(index);
+        }
+        return cells.sort((a, b) => b.weight - a.weight);
+    }
+
+    /**
+     * The strong part of a bar is the time that it lost. In a crowd, bars fade but for those that stand for most of it.
      * @param {number} first
      * @param {number} end
      */
     drawHitches(first, end) {
         const { frames, surface } = this;
-        /** @param {number} index */
-        const weight = (index) => frames.interval(index) + (this.standsOut(index) ? 1e12 : 0);
-        const cellMs = this.timeAt(HITCH_PX + 1) - this.timeAt(0);
-        const drawn = (this.drawn = /** @type {number[]} */ ([]));
-        const last = countUpTo(frames.hitches, end - 1);
-        for (let at = countUpTo(frames.hitches, first - 1), lastCell = -1; at < last; at++) {
-            const index = frames.hitches[at];
-            const cell = Math.floor(this.middle(index) / cellMs);
-            if (cell !== lastCell) drawn.push(index);
-            else if (weight(index) > weight(drawn[drawn.length - 1])) drawn[drawn.length - 1] = index;
-            lastCell = cell;
-        }
-        drawn.sort((a, b) => weight(b) - weight(a));
-        for (const index of drawn.toReversed()) {
+        const cells = this.chooseHitches(first, end);
+        const mostLostMs = Math.max(...cells.map((cell) => cell.lostMs), 1e-6);
+        const crowding = Math.min(Math.max(cells.length / CROWD - 1, 0), 1);
+        this.drawn = cells.map((cell) => cell.index);
+        for (const { index, lostMs } of cells.reverse()) {
             const [left, width] = this.across(index, HITCH_PX);
-            const top = this.y(frames.interval(index));
-            surface.pen.globalAlpha = this.standsOut(index) ? 1 : 0.25;
-            surface.box(`cause-${this.colourOfHitch(index)}`, left, top, width, this.y(0) - top, [2, 2, 0, 0]);
+            const [top, due] = [this.y(frames.interval(index)), this.y(frames.expected[index])];
+            const ink = `cause-${this.colourOfHitch(index)}`;
+            const strength = this.standsOut(index) ? 1 : 0.25;
+            const fading = Math.max(
+                0.8 * crowding * (1 - Math.sqrt(lostMs / mostLostMs)),
+                Math.min(width / 150 - 0.1, 0.55),
+                0,
+            );
+            surface.pen.globalAlpha = strength * (1 - fading) * 0.35;
+            surface.box(ink, left, due, width, this.y(0) - due);
+            surface.pen.globalAlpha = strength * (1 - fading);
+            surface.box(ink, left, top, width, due - top);
+            surface.pen.globalAlpha = strength;
+            if (fading) surface.box(ink, left, top, width, 3);
         }
         surface.pen.globalAlpha = 1;
     }
@@ -225,19 +256,21 @@ export class Graph {
         const { surface } = this;
         /** @type {number[][]} */
         const passed = [];
-        let badges = 0;
+        const badges = this.ranks.map(() => 0);
         for (const index of this.drawn) {
             const [left, width] = this.across(index, HITCH_PX);
             const x = Math.min(left + width / 2, surface.width - BADGE_PX / 2);
             const y = Math.max(this.y(this.frames.interval(index)), PLOT_TOP_PX) - BADGE_PX / 2 - 4;
             const isClear = passed.every(([otherX, otherPx]) => Math.abs(otherX - x) > BADGE_PX / 2 + otherPx);
             const rank = this.rankOfHitch(index);
-            const isShown = isClear && rank > 0 && rank < 100 && x >= AXIS_PX && this.standsOut(index);
+            const cause = this.frames.causes[index];
+            const hasBadge = rank > 0 && rank < 100 && badges[cause] < MOST_BADGES_A_CAUSE && this.standsOut(index);
+            const isShown = hasBadge && isClear && x >= AXIS_PX;
             passed.push([x, isShown ? BADGE_PX / 2 : width / 2]);
             if (!isShown) continue;
             surface.box(`cause-${colourOf(rank)}`, x - BADGE_PX / 2, y - BADGE_PX / 2, BADGE_PX, BADGE_PX, BADGE_PX);
             surface.text(`on-cause-${colourOf(rank)}`, `${rank}`, x, y + 0.5, { align: "center", weight: 700, px: 10 });
-            if (++badges === MOST_BADGES) return;
+            badges[cause]++;
         }
     }
 

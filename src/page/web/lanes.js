@@ -143,23 +143,26 @@ export class Lanes {
     drawRow(band, row) {
         const { surface } = this;
         const visible = row.blocks.filter(({ start, end }) => end > this.viewport.from && start < this.viewport.to);
-        for (const block of visible) {
-            const [left, width] = this.across(block.start, block.end);
-            surface.box(block.look, left, row.top, width, BLOCK_PX, width > 6 ? 3 : 0);
-            if (block.look === "ready") this.drawStripes(left, row.top, width);
+        this.drawBlocks(visible, row.top, null);
+        if (band === this.bands[0]) {
+            surface.pen.save();
+            surface.pen.beginPath();
+            for (const [startNs, ns, place, , isPacing] of band.detail.path) {
+                const [left, right] = [this.x(startNs / 1e6), this.x((startNs + ns) / 1e6)];
+                if (place === row.place && !isPacing) surface.pen.rect(left, row.top, right - left, BLOCK_PX);
+            }
+            surface.pen.clip();
+            surface.box("card", 0, row.top, surface.width, BLOCK_PX);
+            this.drawBlocks(visible, row.top, band.tint);
+            surface.pen.restore();
         }
-        surface.pen.globalAlpha = 0.2;
-        for (const [startNs, ns, place, , isPacing] of band.detail.path) {
-            const [left, right] = [this.x(startNs / 1e6), this.x((startNs + ns) / 1e6)];
-            if (place === row.place && !isPacing) surface.box(band.tint, left, row.top, right - left, BLOCK_PX);
-        }
-        surface.pen.globalAlpha = 1;
         for (const block of visible) {
             const [left, width] = this.across(Math.max(block.start, this.viewport.from), block.end);
             const isPlainWork = block.deed === "running" && block.place;
             const ink = block.look === "running" ? "ink" : "soft";
             const style = { room: width - 10, weight: block.look === "running" ? 500 : 400 };
-            surface.text(ink, isPlainWork || blockWords(block), left + 6, row.top + BLOCK_PX / 2, style);
+            const words = isPlainWork || (width < 140 ? block.deed : blockWords(block));
+            surface.text(ink, words, left + 6, row.top + BLOCK_PX / 2, style);
         }
         for (const [startNs, ns, name, depth] of row.lane.zones) {
             const [left, width] = this.across(startNs / 1e6, (startNs + ns) / 1e6);
@@ -180,22 +183,30 @@ export class Lanes {
     }
 
     /**
-     * @param {number} left
+     * @param {Block[]} blocks
      * @param {number} top
-     * @param {number} width
+     * @param {string | null} tint for those on the critical path
      */
-    drawStripes(left, top, width) {
-        this.surface.clipped(left, left + width, () => {
-            for (let x = Math.floor((left - BLOCK_PX) / 6) * 6; x < left + width; x += 6)
-                this.surface.line(
-                    "running",
-                    [
+    drawBlocks(blocks, top, tint) {
+        const { surface } = this;
+        for (const { start, end, look } of blocks) {
+            const [left, width] = this.across(start, end);
+            surface.pen.globalAlpha = !tint ? 1 : look === "blocked" ? 0.17 : 0.45;
+            if (look !== "ready") {
+                surface.box(tint ?? look, left, top, width, BLOCK_PX, width > 6 ? 3 : 0);
+                continue;
+            }
+            surface.clipped(left, left + width, () => {
+                for (let x = Math.floor((left - BLOCK_PX) / 6) * 6; x < left + width; x += 6) {
+                    const [foot, head] = [
                         [x, top + BLOCK_PX],
                         [x + BLOCK_PX, top],
-                    ],
-                    1.5,
-                );
-        });
+                    ];
+                    surface.line(tint ?? "running", [foot, head], 1.25);
+                }
+            });
+        }
+        surface.pen.globalAlpha = 1;
     }
 
     /**

@@ -81,7 +81,7 @@ function streamLinks(run, chosen) {
             "a",
             attributes,
             plain(stream.name),
-            el("span", "faint", ` ${count(stream.frame_count + stream.frames_left_out)}`),
+            el("span", "faint", ` · ${counted(stream.frame_count + stream.frames_left_out, "frame")}`),
         );
     });
     const rest = run.streams_left_out > 0 && note(`and ${counted(run.streams_left_out, "stream")} with fewer frames`);
@@ -103,11 +103,15 @@ class Explorer {
         });
         this.picker = el("div", "picker");
         this.frame = el("div", "");
+        const [held, hitches] = [stream.data.details.length, stream.data.hitch_count];
+        const isCut = held < hitches && (!stream.isLog || Object.keys(stream.data.ops).length > 0);
         this.frameCard = el(
             "section",
             { id: "frame", class: "card", "aria-label": "One frame" },
             this.picker,
             this.frame,
+            isCut &&
+                note(`To stay small, this page holds ${count(held)} of the ${counted(hitches, "hitch")} in detail.`),
         );
     }
 
@@ -189,7 +193,7 @@ export function reportView(run) {
         stream.causes.length > 0 && explorer.causes,
         explorer.graphCard(),
         explorer.frameCard,
-        run.flame && flameCard(run.flame),
+        run.flame && flameCard(run.flame, !["cpu", "faults", undefined].includes(stream.data.causes[0]?.kind)),
         stallsCard(stream.data),
         figuresCard(run, stream.data),
         run.evidence && note(plain(run.evidence).trim()),

@@ -2,6 +2,9 @@
 
 import { el, inert } from "./dom.js";
 
+/** Text that would be cut to fewer characters is left out. */
+const SHORTEST_CUT = 7;
+
 /** @type {Set<Surface>} */
 const surfaces = new Set();
 /** @type {Map<string, string>} */
@@ -119,7 +122,7 @@ export class Surface {
         let width = pen.measureText(shown).width;
         for (let length = shown.length; width > room; width = pen.measureText(shown).width) {
             length = Math.min(length - 1, Math.floor((length * room) / width));
-            if (length < 3) return 0;
+            if (length < SHORTEST_CUT) return 0;
             shown = `${shown.slice(0, length)}…`;
         }
         pen.fillText(shown, x, y);
