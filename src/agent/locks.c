@@ -94,6 +94,8 @@ EXPORT int mtx_unlock(mtx_t *mutex) {
             jd_release(ADDRESS(mutex));                                                                \
         jd_wait_begin(&waiting, jd_kind_of_condition(ADDRESS(condition)), ADDRESS(condition));         \
         int result = (call);                                                                           \
+        if (result == (timed_out))                                                                     \
+            jd_python_stay_waiting(&waiting);                                                          \
         jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(result == (timed_out)), ADDRESS(mutex)); \
         result;                                                                                        \
     })

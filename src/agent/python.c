@@ -20,6 +20,7 @@ extern const unsigned long Py_Version __attribute__((weak));
 uintptr_t jd_python_lock, jd_python_lock_end;
 
 static const struct jd_python_module *module;
+static const int *lock_is_held;
 static char version[16];
 
 static void say_unseen(void) {
@@ -32,8 +33,15 @@ static void ready(const struct jd_python_layout *layout) {
         say_unseen();
         return;
     }
+    lock_is_held = (const int *)(uintptr_t)layout->lock_is_held;
     jd_python_lock = (uintptr_t)layout->lock;
     RELEASE(jd_python_lock_end, (uintptr_t)layout->lock_end);
+}
+
+/* The thread has the mutex that guards this word, so the interpreter's own loop will read the same. */
+void jd_python_stay_waiting(struct jd_waiting *waiting) {
+    if (waiting->kind == JD_WAIT_INTERPRETER && LOAD(*lock_is_held) == 1 && !waiting->outer_kind)
+        waiting->outer_kind = JD_WAIT_INTERPRETER;
 }
 
 void jd_python_name_new_thread(char name[JD_THREAD_NAME_BYTES]) {

@@ -218,6 +218,16 @@ static bool has_pending_handover(const struct live_image *image) {
     return false;
 }
 
+/* A thread that waits for an interpreter's lock wakes often, only to ask for it again. */
+static void see_through_retry(const struct look *look, const struct occupant *occupant, struct event *event) {
+    event->value = holder_of(look, occupant->thread, occupant->wait, occupant->wait_object);
+    if (event->value) {
+        event->flags = 0;
+        event->wait = (uint8_t)occupant->wait;
+        event->object = occupant->wait_object;
+    }
+}
+
 static void dump_stall(const struct look *look, const struct live_stream *stream, int64_t late_ns) {
     struct batch *batch = look->bench->batch;
     for (size_t index = 0; look->image->watchable && index < look->image->slots.count; index++) {
@@ -230,6 +240,8 @@ static void dump_stall(const struct look *look, const struct live_stream *stream
         struct entry entry = {ENTRY_STALL_THREAD, look->time_ns, .event = describe(look, &occupant, &state, text)};
         if (occupant.in_driver && !state.runnable && !entry.event.value)
             entry.event.wait = (uint8_t)occupant.in_driver;
+        if (state.runnable && occupant.wait == JD_WAIT_INTERPRETER)
+            see_through_retry(look, &occupant, &entry.event);
         entry.event.text = text[0] ? arena_copy_text(&batch->arena, text, sizeof text) : NULL;
         const struct raw_stack *stack = !state.runnable ? stack_of_blocked(look, index, &occupant, &state)
                                         : slot->last_sample_thread == occupant.thread ? slot->last_sample
