@@ -34,7 +34,9 @@ static void add_self(struct table *table, const struct profile_stack *stack) {
     const struct stack *host = stack->stack;
     while (host->caller && host->location->flags & LOCATION_INLINED)
         host = host->caller;
-    profile_amount_add(&row_for(table, host->location, NULL)->self, stack);
+    struct profile_function *row = row_for(table, host->location, NULL);
+    row->wait = !row->self.ns || row->wait == profile_stack_label(stack) ? profile_stack_label(stack) : NULL;
+    profile_amount_add(&row->self, stack);
     if (function_key(host->location) != function_key(stack->stack->location))
         profile_amount_add(&row_for(table, stack->stack->location, NULL)->inlined_self, stack);
 }

@@ -95,7 +95,7 @@ static void print_remarks(const struct printer *printer, const struct report *re
                         "give it to its callers."
                       : "has no stack: it came after a thread's last sample, or the sample was lost.");
     remark_on(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
-              "is in code with no symbols; --symbols DIR names it from debug files.");
+              "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
     for (size_t loss = 0; loss < LOSSES; loss++) {
         if (report->losses[loss]) {
             print(printer, WARNING, "%s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);

@@ -112,6 +112,8 @@ static void print_row(const struct table *table, const struct profile_function *
         print(printer, PLAIN, "%14s", row->counted ? count_words(row->calls).text : "-");
     print(printer, PLAIN, "  ");
     print_function(printer, row->name, row->location, row->has_namesake);
+    if (row->wait)
+        print(printer, PLAIN, "  %s", row->wait);
     if (row->only_inlined)
         print(printer, FAINT, "  (inlined%s)", row->inlined_self.ns ? ", so in its callers' self too" : "");
     else if (row->inlined_self.ns && !table->view->late)

@@ -100,7 +100,7 @@ def test_waits_are_counted_and_a_call_that_only_works_is_none(work):
     assert 280 * MS < rows["nap"]["self_ns"] <= napped_ns
     assert rows.get("copy_zeros", {"self_ns": 0})["self_ns"] < SLACK
     assert folded(work, "--off-cpu")["profiled", "main", "waits", "nap", "[sleep]"] == rows["nap"]["self_ns"]
-    assert "By kind: " in work.judder("profile", "run.judder", "--off-cpu").stdout
+    assert re.search(r"nap .*\[sleep\].*By kind: ", work.judder("profile", "run.judder", "--off-cpu").stdout, re.DOTALL)
 
 
 @pytest.mark.sanitized

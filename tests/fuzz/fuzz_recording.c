@@ -4,7 +4,10 @@
 #include "capture/decoder.h"
 #include "capture/file_reader.h"
 #include "capture/format.h"
+#include "output/folded.h"
 #include "output/json.h"
+#include "output/pprof.h"
+#include "output/profile.h"
 #include "output/text.h"
 #include "page/page.h"
 
@@ -27,6 +30,17 @@ static void read_packed(struct analysis *analysis, const uint8_t *bytes, size_t 
     source_close(&source);
 }
 
+static void print_profiles(const struct printer *printer, const struct report *report) {
+    for (int choice = 0; choice < 4; choice++) {
+        struct profile_view view = {
+            .tree = choice == 1, .by_thread = choice == 2, .late = choice % 2, .off_cpu = choice >= 2, .top = 30};
+        print_profile(printer, report, &view);
+        print_profile_json(printer->out, report, &view);
+    }
+    write_folded(printer->out, &report->profile, &(struct profile_filter){0});
+    write_pprof(printer->out, report, &(struct profile_filter){0});
+}
+
 static void print_everything(const struct report *report, bool brief, struct page_run *page) {
     static FILE *nowhere;
     if (!nowhere)
@@ -40,6 +54,7 @@ static void print_everything(const struct report *report, bool brief, struct pag
             if ((*stream)->id == stall->stream)
                 print_stall(&printer, *stream, stall);
     print_report_json(nowhere, report, NULL);
+    print_profiles(&printer, report);
     page_run_finish(page, report, "input");
     if (!brief)
         print_page(nowhere, page, NULL);
