@@ -5,26 +5,32 @@ const char UNCOUNTED_NOT_INSTRUMENTED[] = "not instrumented";
 const char UNCOUNTED_PART[] = "not counted for just this part of the run";
 const char UNCOUNTED_THREAD[] = "not counted by thread";
 
+struct tallied_function {
+    const struct location *location;
+    uint64_t calls;
+    const char *uncounted_reason;
+};
+
 /* A file may hold any numbers, and JSON's integers are signed. */
 static uint64_t add_calls(uint64_t a, uint64_t b) {
     return a < INT64_MAX && b < INT64_MAX - a ? a + b : INT64_MAX;
 }
 
-static struct profile_function *function_in(struct call_tally *tally, const struct location *location) {
+static struct tallied_function *function_in(struct call_tally *tally, const struct location *location) {
     uint64_t key = function_key(location);
     if (!map_get(&tally->places, key)) {
-        ARRAY_PUSH(tally->functions, (struct profile_function){location->function, location, .key = key});
+        ARRAY_PUSH(tally->functions, (struct tallied_function){.location = location});
         map_put(&tally->places, key, tally->functions.count);
     }
     return &tally->functions.items[map_get(&tally->places, key) - 1];
 }
 
 void call_tally_add(struct call_tally *tally, const struct location *function, uint64_t calls) {
-    struct profile_function *row = function_in(tally, function);
+    struct tallied_function *row = function_in(tally, function);
     row->calls = add_calls(row->calls, calls);
 }
 
-static void give_calls(struct profile_function *row, const struct profile_function *tallied) {
+static void give_calls(struct profile_function *row, const struct tallied_function *tallied) {
     row->uncounted_reason = !tallied                    ? UNCOUNTED_NOT_INSTRUMENTED
                             : tallied->uncounted_reason ? tallied->uncounted_reason
                             : !tallied->calls           ? UNCOUNTED_BEFORE_START
@@ -42,10 +48,11 @@ static void join(const struct call_tally *tally, profile_function_array *rows, b
         map_put(&present, row->key, 1);
     }
     ARRAY_EACH (function, tally->functions) {
-        if (adds_rows && function->calls && !function->uncounted_reason && !map_get(&present, function->key)) {
-            ARRAY_PUSH(*rows, *function);
-            ARRAY_LAST(*rows).counted = true;
-        }
+        const struct location *location = function->location;
+        uint64_t key = function_key(location);
+        if (adds_rows && function->calls && !function->uncounted_reason && !map_get(&present, key))
+            ARRAY_PUSH(*rows,
+                       (struct profile_function){location->function, location, key, .counted = true, function->calls});
     }
     map_free(&present);
     profile_functions_sort(rows);

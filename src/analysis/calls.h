@@ -8,7 +8,7 @@ extern const char UNCOUNTED_BEFORE_START[], UNCOUNTED_NOT_INSTRUMENTED[], UNCOUN
 
 /* Calls by function. A zeroed one is empty. */
 struct call_tally {
-    profile_function_array functions;
+    ARRAY(struct tallied_function) functions;
     struct map places; /* 1 + the index of each, by its key */
 };
 

@@ -24,8 +24,11 @@ struct call_count {
     int64_t since_ns, until_ns;
 };
 
+typedef ARRAY(struct call_count) call_count_array;
+
 struct call_list {
-    const struct call_count *counts;
+    const struct code_address *functions;
+    const uint64_t *calls;
     size_t count;
     bool is_partial;
 };
@@ -51,7 +54,7 @@ struct batch {
     ARRAY(struct item) items;
     series_array zones, lines;
     ARRAY(struct request) requests;
-    ARRAY(struct call_count) calls;
+    call_count_array calls;
     size_t questions;
     struct cost cost; /* the program's part, since the start */
     struct arena arena;

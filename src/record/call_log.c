@@ -15,8 +15,8 @@ struct logged_calls {
     uint32_t described_in;      /* 1 + a segment */
 };
 
-void call_log_add(struct call_log *log, struct payroll *payroll, const struct batch *batch) {
-    ARRAY_EACH (count, batch->calls) {
+void call_log_add(struct call_log *log, struct payroll *payroll, const call_count_array *counts) {
+    ARRAY_EACH (count, *counts) {
         const struct spender *spender = payroll_spender(payroll, count->image, count->thread);
         uint64_t key =
             hash_mix(hash_mix((uintptr_t)count->function.binary, count->function.address), (uintptr_t)spender);

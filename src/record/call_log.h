@@ -13,7 +13,7 @@ struct call_log {
 };
 
 /* Takes a batch's counts. The payroll must have had that batch. */
-void call_log_add(struct call_log *log, struct payroll *payroll, const struct batch *batch);
+void call_log_add(struct call_log *log, struct payroll *payroll, const call_count_array *counts);
 
 /* Writes the sums that have changed, if that is due. */
 void call_log_write(struct call_log *log, struct scribe *scribe, int64_t now_ns, bool last);

@@ -1,5 +1,6 @@
 #include "record/call_tables.h"
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "record/runtime_frames.h"
 #include "wire/calls.h"
@@ -11,12 +12,14 @@ static const int64_t PAUSE_PER_ENTRY_NS = 20000;
 /* A thread that began just after its ring was read has no name yet. */
 static const int64_t NEW_THREAD_PATIENCE_NS = 5 * SECOND;
 
-enum { MAX_WATCHED_CALLS = 1 << 17 /* in all processes */, FEW_CALLS = 8192 };
+enum {
+    MAX_WATCHED_CALLS = 1 << 18, /* in all processes */
+    FEW_CALLS = 8192,            /* no more are handed over at once */
+};
 
 struct watched_call {
-    struct code_address function;
     uint64_t outside, inside; /* as they were last handed over */
-    int64_t read_ns;
+    uint32_t function;        /* an index */
     uint32_t offset, table_offset;
     uint32_t handovers;
 };
@@ -55,6 +58,25 @@ static struct code_address function_of(struct live_image *image, struct workbenc
     return locate(image, bench, key, time_ns);
 }
 
+static uint32_t index_of(struct call_tables *state, struct code_address function) {
+    uint64_t key = hash_mix((uintptr_t)function.binary, function.address);
+    if (!map_get(&state->function_places, key)) {
+        ARRAY_PUSH(state->functions, function);
+        map_put(&state->function_places, key, state->functions.count);
+    }
+    return (uint32_t)map_get(&state->function_places, key) - 1;
+}
+
+/* Returns whether it was not marked before. */
+static bool mark_watched(struct call_tables *state, uint32_t offset) {
+    uint32_t place = offset / sizeof(struct jd_call_entry);
+    while (state->is_watched.count <= place / 8)
+        ARRAY_PUSH(state->is_watched, 0);
+    bool was_marked = state->is_watched.items[place / 8] >> place % 8 & 1;
+    state->is_watched.items[place / 8] |= (uint8_t)(1 << place % 8);
+    return !was_marked;
+}
+
 static void note_loss(struct live_image *image, struct workbench *bench) {
     if (!image->calls.noted_loss)
         bench_add_note(bench, NOTE_CALLS_LOST, "");
@@ -77,18 +99,15 @@ static size_t watch_new_entries(struct live_image *image, struct workbench *benc
         }
         for (const struct jd_call_entry *entry = table->entries; entry < table->entries + count; entry++) {
             uint32_t entry_offset = (uint32_t)((const char *)entry - (const char *)header);
-            if (!SHARED_LOAD(entry->key) || map_get(&state->places, entry_offset))
+            if (!SHARED_LOAD(entry->key) || !mark_watched(state, entry_offset))
                 continue;
             if (bench->watched_calls == MAX_WATCHED_CALLS) {
                 note_loss(image, bench);
                 continue;
             }
             bench->watched_calls++;
-            struct code_address function = function_of(image, bench, entry, &has_surveyed);
-            ARRAY_PUSH(state->watched,
-                       (struct watched_call){function, .read_ns = max_ns(state->read_ns, image->start_ns),
-                                             .offset = entry_offset, .table_offset = offset});
-            map_put(&state->places, entry_offset, state->watched.count);
+            uint32_t function = index_of(state, function_of(image, bench, entry, &has_surveyed));
+            ARRAY_PUSH(state->watched, (struct watched_call){.function = function, entry_offset, offset});
         }
         offset = SHARED_LOAD(table->older);
     }
@@ -109,57 +128,79 @@ static uint64_t rise_to(uint64_t *last, uint64_t now) {
 
 static void hand_over(struct live_image *image, struct workbench *bench, struct watched_call *watched, int64_t now_ns,
                       bool last) {
+    struct call_tables *state = &image->calls;
     const struct jd_call_table *table = (const void *)((const char *)image->view.memory + watched->table_offset);
     const struct jd_call_entry *entry = entry_of(image, watched);
     uint32_t thread = SHARED_LOAD(table->thread);
-    if (thread > image->calls.newest_thread && !last && now_ns - watched->read_ns < NEW_THREAD_PATIENCE_NS)
+    if (thread > state->newest_thread && !last && now_ns - state->since_ns < NEW_THREAD_PATIENCE_NS) {
+        state->has_skipped = true;
         return;
-    struct call_count count = {watched->function, .image = image->id, .since_ns = watched->read_ns, now_ns};
+    }
+    struct call_count count = {state->functions.items[watched->function], .image = image->id,
+                               .since_ns = state->since_ns, now_ns};
     count.outside = rise_to(&watched->outside, SHARED_LOAD(entry->outside));
     count.inside = rise_to(&watched->inside, SHARED_LOAD(entry->inside));
     /* If the table has changed hands since the last reading, the calls may be those of several. */
     uint32_t handovers = SHARED_LOAD(table->handovers);
     count.thread = handovers == watched->handovers ? thread : 0;
     watched->handovers = handovers;
-    watched->read_ns = now_ns;
     if (count.outside || count.inside)
         ARRAY_PUSH(bench->batch->calls, count);
 }
 
+static void begin_reading(struct live_image *image, struct workbench *bench, int64_t now_ns) {
+    struct call_tables *state = &image->calls;
+    size_t seen = watch_new_entries(image, bench);
+    state->since_ns = max_ns(state->since_ns, image->start_ns);
+    state->began_ns = now_ns;
+    state->next_read_ns = now_ns + max_ns(READ_EVERY_NS, (int64_t)seen * PAUSE_PER_ENTRY_NS);
+    state->resume_at = 0;
+    state->thread_ended = state->has_skipped = false;
+}
+
 void call_tables_read(struct live_image *image, struct workbench *bench, bool last) {
     struct call_tables *state = &image->calls;
-    if (!SHARED_LOAD(image->view.memory->header.call_tables))
+    if (!SHARED_LOAD(image->view.memory->header.call_tables) ||
+        (!last && (bench->shedding || !image->code.mappings.count)))
         return;
     int64_t now_ns = monotonic_ns();
     bool is_due = now_ns >= state->next_read_ns || (state->thread_ended && state->watched.count < FEW_CALLS);
-    if (!last && (!is_due || bench->shedding || !image->code.mappings.count))
+    if (last || (is_due && !state->resume_at))
+        begin_reading(image, bench, now_ns);
+    else if (!state->resume_at)
         return;
-    size_t seen = watch_new_entries(image, bench);
-    ARRAY_EACH (watched, state->watched)
-        hand_over(image, bench, watched, now_ns, last);
-    state->read_ns = now_ns;
-    state->next_read_ns = now_ns + max_ns(READ_EVERY_NS, (int64_t)seen * PAUSE_PER_ENTRY_NS);
-    state->thread_ended = false;
+    size_t end = last ? SIZE_MAX : state->resume_at + FEW_CALLS;
+    while (state->resume_at < state->watched.count && state->resume_at < end)
+        hand_over(image, bench, &state->watched.items[state->resume_at++], now_ns, last);
+    if (state->resume_at < state->watched.count)
+        return;
+    state->resume_at = 0;
+    if (!state->has_skipped)
+        state->since_ns = state->began_ns;
 }
 
 struct call_list call_tables_since_reset(struct live_image *image, struct workbench *bench) {
+    const struct call_tables *state = &image->calls;
     watch_new_entries(image, bench);
-    ARRAY(struct call_count) counts = {0};
-    ARRAY_EACH (watched, image->calls.watched) {
+    struct call_list list = {NULL, NULL, state->functions.count, state->noted_loss};
+    if (!list.count)
+        return list;
+    uint64_t *calls = allocate(list.count * sizeof *calls);
+    ARRAY_EACH (watched, state->watched) {
         const struct jd_call_entry *entry = entry_of(image, watched);
         uint64_t at_reset = SHARED_LOAD(entry->inside_at_reset);
-        uint64_t calls = rise_to(&at_reset, SHARED_LOAD(entry->inside));
-        ARRAY_PUSH(counts, (struct call_count){watched->function, .inside = calls});
+        calls[watched->function] += rise_to(&at_reset, SHARED_LOAD(entry->inside));
     }
-    struct call_list list = {NULL, counts.count, image->calls.noted_loss};
-    if (counts.count)
-        list.counts = arena_copy(&bench->batch->arena, counts.items, counts.count * sizeof *counts.items);
-    ARRAY_FREE(counts);
+    list.functions = arena_copy(&bench->batch->arena, state->functions.items, list.count * sizeof *list.functions);
+    list.calls = arena_copy(&bench->batch->arena, calls, list.count * sizeof *calls);
+    free(calls);
     return list;
 }
 
 void call_tables_free(struct call_tables *tables, struct workbench *bench) {
     bench->watched_calls -= tables->watched.count;
-    map_free(&tables->places);
     ARRAY_FREE(tables->watched);
+    ARRAY_FREE(tables->is_watched);
+    ARRAY_FREE(tables->functions);
+    map_free(&tables->function_places);
 }

@@ -380,11 +380,14 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     bool keep_all = range_is_all(keeper->keep);
     bool has_stall = batch->urgent;
     keeper->cost = batch->cost;
+    call_count_array calls = batch->calls; /* which need not wait with the batch */
+    batch->calls = (call_count_array){0};
     batch_list_push(&history->batches, batch);
     take_in_order(keeper, batch);
     profiler_add_batch(&keeper->profiler, batch);
     own_profiles_add(&keeper->own_profiles, &keeper->scribe, batch);
-    call_log_add(&keeper->calls, &keeper->profiler.payroll, batch);
+    call_log_add(&keeper->calls, &keeper->profiler.payroll, &calls);
+    ARRAY_FREE(calls);
     write_calls(keeper, false);
 
     int64_t decided_ns = follow_streams(keeper);

@@ -161,16 +161,17 @@ static void answer(struct own_profiles *profiles, struct scribe *scribe, const s
                               .all = profile->all,
                               .counting = profile->counting,
                               .calls_lost = question->calls.is_partial};
+    ARRAY_RESERVE(results.rows, profile->rows.count + question->calls.count);
     ARRAY_EACH (row, profile->rows)
         ARRAY_PUSH(results.rows, *row);
     struct call_tally tally = {0};
     for (size_t index = 0; index < question->calls.count; index++) {
-        const struct call_count *count = &question->calls.counts[index];
-        const struct stack *named = namer_name_function(&scribe->namer, &scribe->encoder.catalog, &count->function);
+        const struct stack *named =
+            namer_name_function(&scribe->namer, &scribe->encoder.catalog, &question->calls.functions[index]);
         const struct location *location = named ? adopt(profiles, named->location) : NULL;
         results.calls_lost |= named && !location;
         if (location)
-            call_tally_add(&tally, location, count->inside);
+            call_tally_add(&tally, location, question->calls.calls[index]);
     }
     call_tally_join(&tally, &results.rows);
     call_tally_free(&tally);

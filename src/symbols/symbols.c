@@ -9,6 +9,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/eh_frame.h"
 #include "symbols/perf_map.h"
+#include "symbols/plt.h"
 #include "symbols/symbol_table.h"
 
 enum {
@@ -128,6 +129,7 @@ static bool name_outermost(const struct module *module, uint64_t address, struct
     bool named = find_symbol(module, address, name, &start);
     if (is_described)
         return true;
+    named = named || plt_find(&module->file, address, name, &start);
     /* Functions in assembly often have a symbol with no size, but call-frame information that gives one. */
     uint64_t symbol_start = 0;
     if (!named && eh_frame_function_start(&module->file, address, &start))

@@ -30,7 +30,7 @@
  * start, so that the next library at that address gets counts of its own. */
 #define JD_CALL_UNLOADED (UINT64_C(1) << 62)
 
-enum { JD_CALL_MODULE_SHIFT = 40, JD_MAX_CALL_TABLES = 4096 };
+enum { JD_CALL_MODULE_SHIFT = 40 };
 
 struct jd_call_entry {
     uint64_t key;     /* 0 when free */

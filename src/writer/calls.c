@@ -7,7 +7,7 @@
 enum {
     FIRST_HOMES = 256,
     GROWTH = 4,
-    MOST_HOMES = 64 << 10,
+    LEVELS = 5, /* of growth */
     MOST_INHERITED_KEYS = 32 << 10,
     /* Until the tables take this much, a new thread gets a new one, and its calls are told from its slot's last. */
     FRESH_TABLE_BYTES = 1 << 20,
@@ -16,14 +16,18 @@ enum {
 /* Kept apart from the segment, so that a program which overwrites that by mistake does not crash in here. */
 static struct table {
     struct jd_call_table *shared; /* stored last */
-    uint32_t homes;
-} tables[JD_MAX_CALL_TABLES];
+    uint32_t homes, level;
+} tables[JD_SEGMENT_BYTES / 4 / (FIRST_HOMES * JD_CALL_ENTRY_BYTES) + LEVELS];
 static uint32_t table_count, table_bytes;
 
 static const struct table *table_of_slot[JD_MAX_SLOTS];
 
 /* For threads that have no slot or no room. It is added to with a lock. */
 static const struct table *common_table;
+static struct {
+    struct table table;
+    uint32_t offset, is_listed;
+} common_levels[LEVELS];
 
 /* The keys that a forked child's ancestors had. They tell that a function which is still on its stack is counted. */
 static uint64_t *inherited_keys;
@@ -43,27 +47,61 @@ static uint32_t size_for(uint32_t homes) {
     return (uint32_t)(sizeof(struct jd_call_table) + (homes + JD_CALL_PROBES) * sizeof(struct jd_call_entry));
 }
 
-/* Threads' own tables may take a quarter of the segment, and the common ones an eighth more. */
-static const struct table *add_table(uint32_t homes, uint32_t thread) {
-    uint32_t size = size_for(homes);
-    if (homes > MOST_HOMES || LOAD(table_bytes) + size > LOAD(jd_process.size) / 8 * (thread ? 2 : 3) ||
-        LOAD(table_count) >= JD_MAX_CALL_TABLES - JD_MAX_SLOTS)
-        return NULL;
-    uint32_t offset = jd_take_from_pool(size, size);
-    uint32_t index = offset ? FETCH_ADD(table_count, 1) : JD_MAX_CALL_TABLES;
-    if (index >= JD_MAX_CALL_TABLES)
-        return NULL;
-    FETCH_ADD(table_bytes, size);
-    struct jd_call_table *shared = (struct jd_call_table *)((char *)jd_process.segment + offset);
-    shared->entry_count = homes + JD_CALL_PROBES;
+static uint32_t homes_at(uint32_t level) {
+    uint32_t homes = FIRST_HOMES;
+    while (level--)
+        homes *= GROWTH;
+    return homes;
+}
+
+static struct jd_call_table *shared_at(uint32_t offset) {
+    return (struct jd_call_table *)((char *)jd_process.segment + offset);
+}
+
+/* Shows a table to the recorder, and to visit_entries. */
+static const struct table *list_table(uint32_t offset, uint32_t level, uint32_t thread) {
+    struct jd_call_table *shared = shared_at(offset);
+    shared->entry_count = homes_at(level) + JD_CALL_PROBES;
     shared->thread = thread;
     uint32_t *newest = &jd_process.segment->header.call_tables;
     do {
         shared->older = LOAD(*newest);
     } while (!SWAP_IF(*newest, shared->older, offset));
-    tables[index].homes = homes;
-    RELEASE(tables[index].shared, shared);
-    return &tables[index];
+    struct table *table = &tables[FETCH_ADD(table_count, 1)];
+    table->homes = homes_at(level);
+    table->level = level;
+    RELEASE(table->shared, shared);
+    return table;
+}
+
+/* They may take a quarter of the segment. */
+static const struct table *add_own_table(uint32_t level, uint32_t thread) {
+    uint32_t size = size_for(homes_at(level));
+    uint32_t before;
+    do {
+        before = LOAD(table_bytes);
+        if (before + size > LOAD(jd_process.size) / 4)
+            return NULL;
+    } while (!SWAP_IF(table_bytes, before, before + size));
+    uint32_t offset = jd_take_from_pool(size, size);
+    return offset ? list_table(offset, level, thread) : NULL;
+}
+
+/* Many threads may need it at once, and none may wait for another. So they agree on its place, and each sets it up. */
+static const struct table *add_common_table(uint32_t level) {
+    __auto_type common = &common_levels[level];
+    uint32_t size = size_for(homes_at(level));
+    if (!LOAD(common->offset))
+        SWAP_IF(common->offset, 0, jd_take_from_pool(size, 0));
+    uint32_t offset = LOAD(common->offset);
+    if (!offset || !jd_commit_pages(shared_at(offset), size))
+        return NULL;
+    STORE(common->table.homes, homes_at(level));
+    STORE(common->table.level, level);
+    STORE(common->table.shared, shared_at(offset));
+    if (SWAP_IF(common->is_listed, false, true))
+        list_table(offset, level, 0);
+    return &common->table;
 }
 
 /* With a closed gate, it only enters the key. */
@@ -84,7 +122,10 @@ static bool count_in(const struct table *table, uint64_t key, uint32_t open_gate
 /* Replaces a table that has no room for the key. Whoever loses a race to do that uses the winner's. */
 static bool count_in_growing(const struct table **current, uint32_t thread, uint64_t key, uint32_t open_gate) {
     for (const struct table *table; !count_in(table = ACQUIRE(*current), key, open_gate);) {
-        const struct table *larger = add_table(table ? table->homes * GROWTH : FIRST_HOMES, thread);
+        uint32_t level = table ? table->level + 1 : 0;
+        const struct table *larger = level == LEVELS ? NULL
+                                     : thread        ? add_own_table(level, thread)
+                                                     : add_common_table(level);
         if (!larger)
             return false;
         SWAP_IF(*current, table, larger);
@@ -171,7 +212,7 @@ void jd_calls_set_inside(bool inside) {
 }
 
 static void visit_entries(void (*visit)(struct jd_call_entry *, const void *), const void *context) {
-    for (uint32_t index = 0; index < ACQUIRE(table_count) && index < JD_MAX_CALL_TABLES; index++) {
+    for (uint32_t index = 0; index < ACQUIRE(table_count); index++) {
         struct jd_call_table *shared = ACQUIRE(tables[index].shared);
         for (uint32_t place = 0; shared && place < tables[index].homes + JD_CALL_PROBES; place++)
             if (LOAD(shared->entries[place].key))
@@ -234,11 +275,12 @@ void jd_calls_forget(void) {
     jd_calls_recall();
     if (gate != &never_opened)
         STORE(*gate, JD_GATE_FORKED);
-    if (!table_count)
+    if (!table_bytes && !common_levels->offset)
         return;
     inherit_keys();
-    memset(tables, 0, (table_count < JD_MAX_CALL_TABLES ? table_count : JD_MAX_CALL_TABLES) * sizeof *tables);
+    memset(tables, 0, table_count * sizeof *tables);
     memset(table_of_slot, 0, sizeof table_of_slot);
+    memset(common_levels, 0, sizeof common_levels);
     table_count = table_bytes = 0;
     common_table = NULL;
 }

@@ -207,7 +207,7 @@ uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size) {
         used = ACQUIRE(jd_process.pool_used);
         offset = (used + 63) & ~63u;
         if (offset + size > LOAD(jd_process.size) / 4 * 3 ||
-            !jd_commit_pages((char *)jd_process.segment + offset, committed_size))
+            (committed_size && !jd_commit_pages((char *)jd_process.segment + offset, committed_size)))
             return 0;
     } while (!SWAP_IF(jd_process.pool_used, used, offset + size));
     return offset;

@@ -41,7 +41,7 @@ def calls_in(rows):
 
 def gprofs_calls(work, *arguments):
     """From the call graph, whose heading for a function has its calls, and after a plus those from itself."""
-    program = work.build("calls.c", *GPROF, f"-I{work.prefix}/include", name="for_gprof")
+    program = work.build("calls.c", *GPROF, "-DJD_DISABLE", f"-I{work.prefix}/include", name="for_gprof")
     work.run(program, *arguments)
     graph = work.run("gprof", "--brief", "--graph", program).stdout
     headings = re.findall(r"^\[\d+\](?: +\d+\.\d+){3} +(\d+)(?:\+(\d+))? +(\w+) ", graph, re.MULTILINE)
@@ -154,6 +154,7 @@ def test_counting_is_in_no_functions_time(work, flags):
     rows = {row["name"]: row for row in result["functions"]}
     counting = rows["[counting calls]"]
     assert counting["self_ns"] > 0 and (counting["calls"], counting["uncounted"]) == (None, None)
+    assert not [name for name in rows if name.startswith(("calls+0x", "__cyg_profile", "__fentry__"))]
     assert rows["main"]["total_ns"] + counting["self_ns"] <= sum(row["self_ns"] for row in rows.values())
 
 
@@ -161,3 +162,10 @@ def test_with_no_recorder_to_be_had(work, own):
     assert work.run(own, "no_recorder", env={"JUDDER_ATTACH": "0"}).stdout == "EOPNOTSUPP\n"
     work.run("gcc", f"{own}.o", "-o", "linked", work.prefix / "lib" / "libjudder.a")
     assert work.run("./linked", "no_recorder", env={"PATH": "/nowhere"}).stdout == "ENOENT\n"
+
+
+def test_counts_outlive_dropped_segments(work, program):
+    work.record(program, "chatter", flags=["--max-size", "256K", "--keep", "all"])
+    assert "The oldest part was dropped" in work.judder("report", "run.judder").stdout
+    calls = calls_in(profile(work))
+    assert (calls["main"], calls["call_leaf"], calls["leaf"]) == (1, 1, 5 + 40_000)

@@ -160,6 +160,17 @@ static void arguments(void) {
     printf("%g\n", HAS_WIDE_REGISTERS ? fork_with_lanes() : 4);
 }
 
+/* Fills a recording with frames whose times do not pack well. */
+static void chatter(void) {
+    call_leaf(5);
+    for (int frame = 0; frame < 40000; frame++) {
+        leaf();
+        jd_frame_with(&(struct jd_frame_info){sizeof(struct jd_frame_info), .blit_ns = random(), .wait_ns = random()});
+        if (frame % 100 == 0)
+            usleep(2000);
+    }
+}
+
 int main(int count, char **words) {
     const char *name = count > 1 ? words[1] : "";
     pthread_key_create(&key, at_thread_end);
@@ -185,5 +196,7 @@ int main(int count, char **words) {
         plug_ins(words + 2);
     if (!strcmp(name, "arguments"))
         arguments();
+    if (!strcmp(name, "chatter"))
+        chatter();
     return 0;
 }
