@@ -26,6 +26,10 @@ def extension(name: str, *patterns: str) -> Extension:
 
 
 class Build(build_ext):  # type: ignore[misc]
+    def build_extensions(self) -> None:
+        self.compiler.src_extensions = [*self.compiler.src_extensions, ".S"]
+        super().build_extensions()
+
     def get_ext_filename(self, name: str) -> str:
         """The agent looks for its module by a name that needs nothing but Python's version."""
         if name.endswith("_watch"):

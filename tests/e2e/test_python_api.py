@@ -5,9 +5,8 @@ import os
 import textwrap
 
 import pytest
-from harness import PROGRAMS
-
 from e2e.test_python import python  # noqa: F401
+from harness import PROGRAMS
 
 
 @pytest.fixture

@@ -168,7 +168,7 @@ static PyTypeObject trace_type = {
     .tp_doc = "Trace(name, description='', *, recorded=False)\n--\n\n"
               "A named trace. Call it with a % format and its values. It is true while it is recorded or printed.",
     .tp_basicsize = sizeof(struct trace),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE,
     .tp_new = new_trace,
     .tp_call = call,
     .tp_as_number = &(PyNumberMethods){.nb_bool = is_on},
