@@ -22,8 +22,9 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
                              totals->gaps || trial->hang_ns ? " (counting gaps and hangs)" : "",
                              count_words(limits->max_freezes).text);
     case GRADE_NOTHING_TIMED:
-        return copy_string(totals->moving_frames ? "frames moved, but none could be timed"
-                                                 : "no frame was timed, because none moved");
+        if (totals->moving_frames || trial_freezes(trial))
+            return copy_string("frames moved, but none could be timed");
+        return copy_string(totals->static_frames ? "no frame was timed, because none moved" : "there were no frames");
     case GRADE_RATE_CHANGED:
         return format_string("the rate changed %s, and a slowdown can pass for that; give the rate with --refresh, "
                              "or pass --allow-unsteady",

@@ -83,6 +83,10 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         return;
     bool kept_out = !report->images || report_has_note(report, NOTE_STATIC) || report_has_note(report, NOTE_FOREIGN) ||
                     report_has_note(report, NOTE_NO_I386_AGENT);
+    if (!kept_out && WIFEXITED(report->wait_status) && WEXITSTATUS(report->wait_status)) {
+        print(printer, PLAIN, "The program failed, with exit status %d.", WEXITSTATUS(report->wait_status));
+        end_line(printer);
+    }
     const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
     for (const char *const *line = kept_out ? NOT_LOADED : advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);

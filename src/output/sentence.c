@@ -114,6 +114,12 @@ void print_brief_stack(const struct printer *printer, const struct stack *stack,
     }
 }
 
+/* Whether two frames would be printed as the same line. */
+static bool look_alike(const struct location *one, const struct location *other) {
+    return one->function == other->function && one->module == other->module && one->file == other->file &&
+           one->line == other->line && one->flags == other->flags;
+}
+
 void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
     for (; stack; stack = stack->caller) {
         const struct location *location = stack->location;
@@ -123,6 +129,11 @@ void print_whole_stack(const struct printer *printer, const struct stack *stack,
             print(printer, FAINT, " (%s)", base_name(location->module));
         if (location->flags & LOCATION_INLINED)
             print(printer, FAINT, " inlined");
+        size_t calls = 1;
+        for (; stack->caller && look_alike(stack->caller->location, location); stack = stack->caller)
+            calls++;
+        if (calls > 1)
+            print(printer, FAINT, ", %zu calls deep", calls);
         end_line(printer);
         if (!stack->caller && stack->incomplete) {
             print(printer, FAINT, "%*s(its callers could not be unwound)", indent, "");
