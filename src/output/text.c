@@ -159,6 +159,8 @@ static void print_hint(const struct printer *printer, const struct report *repor
         print(printer, FAINT, "One frame step by step: judder report %s%s%s --frame %" PRIu64, quote, path, quote,
               (*stream)->groups.items[0].worst_frame);
         end_line(printer);
+        print(printer, FAINT, "All of it in a browser: judder report %s%s%s --html report.html", quote, path, quote);
+        end_line(printer);
         return;
     }
 }

@@ -191,7 +191,7 @@ def test_a_log_zooms_and_leads_to_its_frames(show, work):
         return graph["x"] + AXIS_PX + share * (graph["width"] - AXIS_PX)
 
     tab.drag(x_at(0.75), y, x_at(0.75))
-    assert tab.text("#frame .title").startswith("Frame 4500 took 33.3 ms of the 16.7 ms that it had: late")
+    assert tab.text("#frame .title").startswith("Frame 4500 took 33.3 ms instead of 16.7 ms: late")
     assert tab.evaluate("location.hash") == "#frame=4500"
     tab.drag(x_at(0.45), y, x_at(0.55))
     assert frames_in_view(tab) == pytest.approx(600, abs=15)

@@ -30,7 +30,8 @@ export function legendKey(look, words) {
  * @param {number} index
  */
 export function frameWords(frames, index) {
-    const had = frames.expected[index] ? ` of the ${duration(frames.expected[index])} that it had` : "";
+    const had =
+        frames.isHitch(index) && frames.expected[index] ? ` instead of ${duration(frames.expected[index])}` : "";
     const took = `took ${duration(frames.interval(index))}${had}`;
     return { title: `Frame ${frames.number(index)}`, rest: `${took}: ${CLASS_WORDS[frames.classes[index]]}` };
 }
@@ -58,7 +59,7 @@ function lanesView(details, dueMs, rank, stacks) {
     const frames = details.map((detail, side) => ({
         detail,
         title: side ? `Typical: frame ${detail.number}` : `Frame ${detail.number}`,
-        tint: `cause-${side ? 0 : colourOf(rank)}`,
+        tint: side ? "faint" : `cause-${colourOf(rank)}`,
     }));
     const lanes = new Lanes(frames, dueMs, (row, block) => {
         const side = row.detail === details[0] ? "" : " of the typical frame";
@@ -81,7 +82,7 @@ function lanesView(details, dueMs, rank, stacks) {
     const toggle = button("link", toggleThreads, "Show all threads");
     const keys = [
         legendKey("path", "critical path"),
-        legendKey("pacing", "its usual wait for the refresh"),
+        legendKey("pacing", "pacing"),
         legendKey("running", "running"),
         legendKey("ready", "no CPU"),
         legendKey("blocked", "waiting"),

@@ -125,6 +125,7 @@ class Explorer {
             [!data.sampled && legendKey("due", "when due"), el("span", "hint", GRAPH_HINT), zoomButtons(this.graph)],
             this.graph.element,
             scrollBar(this.graph.viewport),
+            data.sampled && note("The samples are laid end to end, so the axis below is not the time that passed."),
             data.frames_left_out > 0 && note(`${rest} The totals count them all; --from shows later ones.`),
         );
     }

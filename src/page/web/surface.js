@@ -117,7 +117,12 @@ export class Surface {
         const { pen } = this;
         if (room < 2 * px) return 0;
         pen.font = `${weight} ${px}px ${this.family}`;
-        Object.assign(pen, { fillStyle: colour(ink), textAlign: align, textBaseline: "middle" });
+        Object.assign(pen, {
+            fillStyle: colour(ink),
+            textAlign: align,
+            textBaseline: "middle",
+            textRendering: "optimizeSpeed",
+        });
         let shown = inert(words);
         let width = pen.measureText(shown).width;
         for (let length = shown.length; width > room; width = pen.measureText(shown).width) {
