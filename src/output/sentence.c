@@ -36,7 +36,7 @@ static size_t choose_frames(const struct stack *stack, uint64_t unusual, const s
            (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE));
          unusual >>= 1)
         stack = stack->caller;
-    for (uint32_t nameless = count_nameless(stack); nameless--; unusual >>= 1)
+    for (uint32_t nameless = count_nameless(stack); nameless-- && stack->caller; unusual >>= 1)
         stack = stack->caller;
     size_t count = 0;
     chosen[count++] = stack;
