@@ -8,11 +8,14 @@ from events import ROUNDS, TURNS
 from rig import Rig, Row, Run, Word, expect_count, interleave, median
 
 FENTRY = ("-pg", "-mfentry")
+TARGETS = {"an empty hook": None, "-mfentry, static": 0.33, "-mfentry": 0.33, "-finstrument": None}
 
 
 def counted_calls(rig: Rig) -> Iterator[Row]:
     compiled = rig.build("calls.c", *FENTRY, "-c", name="calls.o")
     rig.run("gcc", compiled, "-o", "calls_fentry", *rig.with_judder)
+    rig.run("gcc", compiled, "-o", "calls_static", rig.build_folder / "libjudder.a")
+    rig.run("gcc", compiled, "-o", "calls_floor", rig.build("empty_hook.c", "-shared", "-fPIC"))
     instrumented = rig.build("calls.c", "-finstrument-functions", *rig.with_judder, name="calls_instrumented")
 
     def recorded(program: Word, threads: int) -> Run:
@@ -28,8 +31,10 @@ def counted_calls(rig: Rig) -> Iterator[Row]:
             {
                 "plain": partial(rig.run, rig.build("calls.c"), threads, ROUNDS),
                 "gprof": partial(rig.run, rig.build("calls.c", "-pg", name="calls_gprof"), threads, ROUNDS),
-                "-pg -mfentry": partial(recorded, "./calls_fentry", threads),
-                "-finstrument-functions": partial(recorded, instrumented, threads),
+                "an empty hook": partial(rig.run, "./calls_floor", threads, ROUNDS),
+                "-mfentry, static": partial(recorded, "./calls_static", threads),
+                "-mfentry": partial(recorded, "./calls_fentry", threads),
+                "-finstrument": partial(recorded, instrumented, threads),
             },
         )
         # With two threads, gprof skips the calls that it meets while it is busy, and is no measure.
@@ -37,7 +42,7 @@ def counted_calls(rig: Rig) -> Iterator[Row]:
             peer = {work: median(run[work] for run in runs["gprof"]) for work in ("one", "many")}
         for work, functions in (("one", "one function"), ("many", "1,000 functions")):
             ns = {who: median(run[work] for run in runs[who]) for who in runs}
-            for who, most in (("-pg -mfentry", 0.33), ("-finstrument-functions", None)):
+            for who, most in TARGETS.items():
                 text = f"{who} / gprof, {functions}{', 2 threads' * (threads > 1)}"
                 detail = f"{ns[who]:.2f} ns against {peer[work]:.2f}, and {ns['plain']:.2f} uncounted"
                 yield Row(text, (ns[who] - ns["plain"]) / (peer[work] - ns["plain"]), "x", detail, most)

@@ -31,11 +31,11 @@ static struct own_profile *profile_of(struct own_profiles *profiles, uint32_t im
 }
 
 static void add_turn(struct own_profile *profile, bool running, int64_t time_ns) {
-    struct profiled_time *last = profile->stretches.count ? &ARRAY_LAST(profile->stretches) : NULL;
-    if (last && last->end_ns == TIME_MAX && !running)
-        last->end_ns = max_ns(time_ns, last->start_ns);
-    else if (running && (!last || last->end_ns != TIME_MAX))
-        ARRAY_PUSH(profile->stretches, (struct profiled_time){max_ns(time_ns, last ? last->end_ns : 0), TIME_MAX});
+    int64_t last_end_ns = profile->stretches.count ? ARRAY_LAST(profile->stretches).end_ns : 0;
+    if (running && last_end_ns != TIME_MAX)
+        ARRAY_PUSH(profile->stretches, (struct profiled_time){max_ns(time_ns, last_end_ns), TIME_MAX});
+    else if (!running && last_end_ns == TIME_MAX)
+        ARRAY_LAST(profile->stretches).end_ns = max_ns(time_ns, ARRAY_LAST(profile->stretches).start_ns);
 }
 
 static int by_time(const void *a, const void *b) {

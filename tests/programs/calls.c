@@ -11,7 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define NAMED __attribute__((noipa))
+#else
+#define NAMED __attribute__((noinline))
+#endif
 #define UNCOUNTED __attribute__((no_instrument_function))
 
 static NAMED void leaf(void) {

@@ -8,7 +8,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#if __has_attribute(noipa)
 #define NAMED __attribute__((noipa))
+#else
+#define NAMED __attribute__((noinline))
+#endif
 #define UNCOUNTED __attribute__((no_instrument_function))
 #define EXPECT(condition) ((condition) ? (void)0 : fail(__LINE__, #condition))
 #define MS 1000000LL

@@ -1,0 +1,3 @@
+/* The floor of counting calls: a hook that does nothing. */
+void __fentry__(void) {
+}
