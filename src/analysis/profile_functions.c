@@ -4,8 +4,8 @@
 
 struct table {
     profile_function_array rows;
-    struct map places;                          /* 1 + the index of a row, by its key */
-    ARRAY(const struct profile_stack *) latest; /* by row: the last stack that its total counts */
+    struct map places; /* 1 + the index of a row, by its key */
+    struct map latest; /* by the same: the last stack that its total counts */
 };
 
 /* `location` is null for a label. The row lasts until the next call. */
@@ -14,17 +14,15 @@ static struct profile_function *row_for(struct table *table, const struct locati
     if (!map_get(&table->places, key)) {
         ARRAY_PUSH(table->rows, (struct profile_function){location ? location->function : label, location, key,
                                                           .only_inlined = location != NULL});
-        ARRAY_PUSH(table->latest, NULL);
         map_put(&table->places, key, table->rows.count);
     }
     return &table->rows.items[map_get(&table->places, key) - 1];
 }
 
 static void add_total(struct table *table, struct profile_function *row, const struct profile_stack *stack) {
-    const struct profile_stack **latest = &table->latest.items[row - table->rows.items];
-    if (*latest == stack)
+    if (map_get_pointer(&table->latest, row->key) == stack)
         return;
-    *latest = stack;
+    map_put_pointer(&table->latest, row->key, stack);
     profile_amount_add(&row->total, stack);
     if (stack->stack && stack->stack->incomplete)
         row->incomplete_ns = min_ns(row->incomplete_ns + stack->ns, TIME_MAX);
@@ -84,7 +82,7 @@ profile_function_array profile_functions(const struct profile *profile, const st
         if (profile_filter_holds(filter, stack))
             add_stack(&table, stack);
     map_free(&table.places);
-    ARRAY_FREE(table.latest);
+    map_free(&table.latest);
     profile_functions_sort(&table.rows);
     return table.rows;
 }

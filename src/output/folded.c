@@ -9,7 +9,7 @@ typedef ARRAY(char) text_array;
 
 struct line {
     const char *frames;
-    int64_t ns;
+    uint64_t key;
 };
 
 /* The format has no escapes, so what would end a frame or a line, or steer a terminal, is replaced. */
@@ -49,26 +49,23 @@ static int by_frames(const void *a, const void *b) {
 
 void write_folded(FILE *out, const struct profile *profile, const struct profile_filter *filter) {
     ARRAY(struct line) lines = {0};
-    struct map places = {0}; /* 1 + the index of a line, by its hash */
+    struct map sums = {0}; /* by the hash of a line */
     struct arena arena = {0};
     text_array text = {0};
     ARRAY_EACH (stack, profile->stacks) {
-        if (!profile_filter_holds(filter, stack))
+        if (!stack->ns || !profile_filter_holds(filter, stack))
             continue;
         fold(&text, stack);
         uint64_t key = hash_bytes(text.items, text.count);
-        if (!map_get(&places, key)) {
-            ARRAY_PUSH(lines, (struct line){arena_copy(&arena, text.items, text.count), 0});
-            map_put(&places, key, lines.count);
-        }
-        struct line *line = &lines.items[map_get(&places, key) - 1];
-        line->ns = min_ns(line->ns + stack->ns, TIME_MAX);
+        if (!map_get(&sums, key))
+            ARRAY_PUSH(lines, (struct line){arena_copy(&arena, text.items, text.count), key});
+        map_put(&sums, key, (uint64_t)min_ns((int64_t)map_get(&sums, key) + stack->ns, TIME_MAX));
     }
     ARRAY_SORT(lines, by_frames);
     ARRAY_EACH (line, lines)
-        fprintf(out, "%s %" PRId64 "\n", line->frames, line->ns);
+        fprintf(out, "%s %" PRIu64 "\n", line->frames, map_get(&sums, line->key));
     ARRAY_FREE(text);
     ARRAY_FREE(lines);
-    map_free(&places);
+    map_free(&sums);
     arena_free(&arena);
 }

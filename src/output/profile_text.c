@@ -209,8 +209,8 @@ static void print_tree(struct table *table, const struct profile_filter *filter)
 static void print_thread_title(const struct table *table, const struct profile_thread *thread) {
     const struct profile *profile = &table->report->profile;
     bool has_other_process = false;
-    ARRAY_EACH (other, profile->threads)
-        has_other_process |= (*other)->process != thread->process;
+    ARRAY_EACH (stack, profile->stacks)
+        has_other_process |= stack->thread->process != thread->process;
     print_actor(table->printer, &thread->actor);
     if (has_other_process && thread->process[0] && thread->process != thread->actor.name)
         print(table->printer, PLAIN, " of %s", thread->process);

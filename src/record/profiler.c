@@ -7,6 +7,8 @@
 
 /* Threads are read one after another, so the newest moments of a batch are not all in it. */
 static const int64_t STRAGGLERS_NS = 50 * MILLISECOND;
+/* No verdict takes this long while its stream is alive. */
+static const int64_t LONGEST_WAIT_NS = 10 * SECOND;
 /* A user who asks for more samples than these is given more room for them. */
 static const double USUAL_SAMPLE_HZ = 250;
 
@@ -165,7 +167,7 @@ static void forget_stretches(struct profiler *profiler, uint32_t image) {
 
 void profiler_settle(struct profiler *profiler, int64_t time_ns) {
     struct slices *slices = &profiler->slices;
-    time_ns = min_ns(time_ns, profiler->now_ns - STRAGGLERS_NS);
+    time_ns = clamp_ns(time_ns, profiler->now_ns - LONGEST_WAIT_NS, profiler->now_ns - STRAGGLERS_NS);
     while (slices->current.end_ns <= time_ns) {
         book_until(profiler, slices->current.end_ns);
         time_stretches(profiler, slices->current.end_ns);
@@ -181,8 +183,12 @@ void profiler_settle(struct profiler *profiler, int64_t time_ns) {
     /* Past its memory, the profile is first made coarser, and then stops waiting for verdicts. */
     if (profiler->pool.bytes > POOL_BYTES)
         slices_limit_memory(slices, true);
-    if (profiler->pool.bytes > POOL_BYTES || profiler->waiting.count > MAX_WAITING)
-        book_until(profiler, time_ns + (profiler->now_ns - time_ns) / 2);
+    while (time_ns < profiler->now_ns && (profiler->pool.bytes > POOL_BYTES || profiler->waiting.count > MAX_WAITING)) {
+        time_ns += (profiler->now_ns - time_ns + 1) / 2;
+        book_until(profiler, time_ns);
+        if (profiler->pool.bytes > POOL_BYTES)
+            slices_limit_memory(slices, true);
+    }
 }
 
 void profiler_finish(struct profiler *profiler) {

@@ -146,8 +146,8 @@ void timesheet_add(struct timesheet *sheet, const struct event *event, const str
 void timesheet_close(struct timesheet *sheet) {
     while (sheet->absences.count)
         give_up_oldest(sheet);
-    for (uint8_t wait = 0; wait < JD_WAITS; wait++)
-        spend_blocked(sheet, wait, NULL, sheet->read_ns, sheet->read_ns);
+    for (size_t wait = 0; wait < JD_WAITS; wait++)
+        spend_blocked(sheet, (uint8_t)wait, NULL, sheet->read_ns, sheet->read_ns);
     spend_runnable(sheet, sheet->read_ns, sheet->read_ns);
     spend(sheet, (struct expense){.ns = sheet->unsampled_ns}, sheet->read_ns, sheet->read_ns);
     stack_pool_release(sheet->pool, sheet->sighting.stack);

@@ -42,7 +42,7 @@ static void hand_over(struct take *take, int64_t time_ns) {
 
 static const struct report *finish(struct take *take) {
     struct error error;
-    struct stat file;
+    struct stat file = {0};
     struct source source;
     keeper_finish(&take->keeper, &(struct end_entry){.images = 1});
     assert_true(file_writer_close(take->file, &error) && !stat(take->path, &file));
