@@ -4,7 +4,6 @@ import pytest
 from e2e.test_python import (  # noqa: F401
     test_a_script_cannot_tell,
     test_a_stall_names_the_holder_of_the_interpreter_lock,
-    test_busy_threads_run_on_into_the_shutdown,
     test_every_collection_is_a_pause,
     test_stacks_are_those_that_python_gives,
 )
