@@ -72,6 +72,7 @@ def test_more_threads_than_slots(work, program):
     assert (calls["leaf"], calls["worker"]) == (700 * 104, 700)
 
 
+@pytest.mark.sanitized
 def test_fork_exec_and_a_crash(work, program):
     work.record(program, "forks", status=None)
     calls = calls_in(profile(work))
@@ -125,6 +126,7 @@ def run(request, work):
     return lambda *command: work.record(*command, env={"JUDDER_PERF": None if request.param == "perf" else "0"})
 
 
+@pytest.mark.sanitized
 def test_start_stop_reset_and_read(work, own, run):
     out = run(own, "nesting").stdout
     assert re.search(r" earlier  nesting  own_profile\.c:\d+\n", out) and re.search(r" -  burn  ", out)
