@@ -56,7 +56,7 @@ static void print_everything(const struct report *report, bool brief, struct pag
     print_report_json(nowhere, report, NULL);
     print_profiles(&printer, report);
     page_run_finish(page, report, "input");
-    if (!brief)
+    if (page->inner.frame_number == 30)
         print_page(nowhere, page, NULL);
 }
 

@@ -65,15 +65,20 @@ def start_browser(profile_folder):
     (their_commands, commands), (answers, their_answers) = os.pipe(), os.pipe()
     # It takes the pipes as descriptors 3 and 4.
     command = ["sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1', "sh", program, *flags]
-    with subprocess.Popen(command, stdin=their_commands, stdout=their_answers, start_new_session=True) as process:
+    options = {"env": {**os.environ, "HOME": str(profile_folder)}, "start_new_session": True}
+    with subprocess.Popen(command, stdin=their_commands, stdout=their_answers, **options) as process:
         os.close(their_commands)
         os.close(their_answers)
         try:
             yield Browser(commands, answers)
         finally:
-            os.killpg(process.pid, signal.SIGKILL)
+            # It tidies up and ends when its pipes close.
             os.close(commands)
             os.close(answers)
+            try:
+                process.wait(timeout=10)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
 
 
 class Tab:

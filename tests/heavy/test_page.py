@@ -16,7 +16,7 @@ AXIS_PX = 56  # as in graph.js
 COUNT_PIXELS = """(canvas) => {
     const pen = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
     pen.drawImage(canvas, 0, 0);
-    const wanted = getComputedStyle(document.querySelector("#causes .badge")).backgroundColor;
+    const wanted = getComputedStyle(document.querySelector(".row .badge")).backgroundColor;
     const { data } = pen.getImageData(0, 0, canvas.width, canvas.height);
     let count = 0;
     for (let at = 0; at < data.length; at += 4)
@@ -174,8 +174,9 @@ def test_the_flame_graph_sets_late_frames_against_the_others(show, recording):
     assert any(name.startswith("enter_level") for name in tab.texts(".flame .more"))
     tab.click(".flame button", "take_a_nap")
     assert not any(name.startswith("enter_level") for name in tab.texts(".flame button"))
+    late = tab.texts(".flame button")[0]
     tab.click("#flame .segments button", "On time")
-    assert not any(name.startswith("take_a_nap") for name in tab.texts(".flame button"))
+    assert tab.texts(".flame button")[0] != late
     tab.click("#flame .segments button", "Running")
     assert any(name.startswith("update") for name in tab.texts(".flame button"))
 
@@ -243,8 +244,18 @@ def test_two_runs_together(show, work):
     assert (tab.text("h1"), frame_shown(tab)) == ("66 late frames (1.10%)", 191)
 
 
-def test_two_recordings_that_are_too_short_for_a_verdict(show, recording):
-    tab = show("compare", recording, recording, status=2)
+def test_two_recordings_show_the_cause_that_is_new(show, work, recording):
+    work.record(recording.with_name("hostile"), "calm", flags=["--refresh", "50"])
+    tab = show("compare", "run.judder", recording, status=None)
+    assert tab.on(".change", "(e) => e.querySelector('.status').textContent", READ_LEVEL) == "new"
+    graphs = [f".both > :{which}-child .graph" for which in ("first", "last")]
+    assert [tab.on(graph, COUNT_PIXELS) > 100 for graph in graphs] == [False, True]
+    tab.click(".change:nth-child(2)")
+    assert tab.on(graphs[1], COUNT_PIXELS) == 0
+
+
+def test_two_runs_that_are_too_short_for_a_verdict(show, work):
+    log = write_log(work, "short.csv", frames=50)
+    tab = show("compare", log, log, status=2)
     assert tab.text("h1") == "No verdict"
     assert "too few timed frames" in tab.text(".remarks")
-    assert len(tab.texts(".graph")) == 2

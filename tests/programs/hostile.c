@@ -4,6 +4,7 @@
 #include <judder.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "loop.h"
@@ -55,13 +56,15 @@ NAMED static void update(void) {
     work_for(2 * MS);
 }
 
-int main(void) {
+/* With the word "calm" it loads no level. */
+int main(int count, char **words) {
+    int is_calm = count > 1 && !strcmp(words[1], "calm");
     jd_set_fact("fact" MARKUP, "__proto__");
-    for (int frame = 0; frame < 90; frame++) {
+    for (int frame = 0; frame < 110; frame++) {
         update();
         if (frame == 40)
             take_a_nap();
-        if (frame == 60)
+        if (frame == 60 && !is_calm)
             enter_level();
         wait_for_tick(20 * MS);
         jd_frame();

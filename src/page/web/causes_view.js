@@ -43,7 +43,7 @@ export function foldedList(length, rowAt, restWords) {
  * @param {import("./stream.js").Stream} stream
  * @param {(rank: number) => void} onPick
  */
-export function causesCard({ causes, isLog }, onPick) {
+export function causesCard({ causes, isLog, data }, onPick) {
     /** @param {number} place */
     const rowAt = (place) => {
         const { sentence, lost_ns, frames } = causes[place];
@@ -64,7 +64,7 @@ export function causesCard({ causes, isLog }, onPick) {
     };
     return card(
         "causes",
-        isLog ? "Hitches" : "Why frames were late",
+        isLog ? `Hitches${data.frames_left_out ? " in the graph" : ""}` : "Why frames were late",
         "Time lost",
         foldedList(causes.length, rowAt, restWords),
         isLog && note("A frame log says when frames were late, but not why. For the causes, record with judder run."),

@@ -14,6 +14,8 @@ const AXIS_PX = 56;
 const HITCH_PX = 3;
 /** More bars than this are a crowd. */
 const CROWD = 40;
+/** In a crowd, a bar has its full strength only if its cell lost at least this share of its time. */
+const FULL_LOSS = 0.05;
 const BADGE_PX = 16;
 const MOST_BADGES_A_CAUSE = 10;
 
@@ -96,6 +98,10 @@ export class Graph {
     /** @param {number} x */
     timeAt(x) {
         return this.viewport.from + ((x - AXIS_PX) / (this.surface.width - AXIS_PX)) * this.viewport.span;
+    }
+
+    get cellMs() {
+        return this.timeAt(HITCH_PX + 1) - this.timeAt(0);
     }
 
     focusTime() {
@@ -186,8 +192,7 @@ export class Graph {
      * @param {number} end
      */
     chooseHitches(first, end) {
-        const { frames } = this;
-        const cellMs = this.timeAt(HITCH_PX + 1) - this.timeAt(0);
+        const { frames, cellMs } = this;
         /** @type {{index: number, weight: number, lostMs: number}[]} */
         const cells = [];
         const last = countUpTo(frames.hitches, end - 1);
@@ -212,7 +217,7 @@ export class Graph {
     drawHitches(first, end) {
         const { frames, surface } = this;
         const cells = this.chooseHitches(first, end);
-        const mostLostMs = Math.max(...cells.map((cell) => cell.lostMs), 1e-6);
+        const mostLostMs = Math.max(...cells.map((cell) => cell.lostMs), FULL_LOSS * this.cellMs);
         const crowding = Math.min(Math.max(cells.length / CROWD - 1, 0), 1);
         this.drawn = cells.map((cell) => cell.index);
         for (const { index, lostMs } of cells.reverse()) {
