@@ -19,3 +19,8 @@ if(judder_processor STREQUAL arm)
         add_compile_options(-march=armv6k+fp)
     endif()
 endif()
+
+# Its unwinding tables name routines of libgcc, which are never called but would make the agent need that library.
+if(judder_processor STREQUAL arm)
+    add_link_options(-static-libgcc)
+endif()

@@ -1,7 +1,7 @@
 """Runs the ordinary tests on programs for other processors: 32-bit x86 as it is, and ARM under qemu-user."""
 
 import dataclasses
-import functools
+import fcntl
 import os
 import pathlib
 import shutil
@@ -36,6 +36,24 @@ PORTS = {
     "arm-time64": dataclasses.replace(ARM, flags=(*TIME64, "-marm")),
 }
 
+# Those of tests/programs/harm that need nothing but a C compiler.
+HARM_SCENES = {
+    "signals.c": [
+        "initial_state",
+        "all_blocked",
+        "all_handled",
+        "reset_by_system_call",
+        "own_profiler",
+        "never_interrupted",
+        "still_interrupted",
+        "change_user",
+    ],
+    "state.c": ["no_company", "error_number"],
+    "loading.c": ["same_addresses", "load_and_unload", "absent_functions"],
+    "stacks.c": ["smallest_thread", "coroutine", "coroutine_inside_own_stack", "alternate_stacks"],
+    "processes.c": ["by_fork", "by_clone", "by_fork_in_thread", "by_vfork", "by_spawn", "by_each_exec"],
+}
+
 
 def quietly(*command, **options):
     done = subprocess.run([str(word) for word in command], capture_output=True, text=True, **options)
@@ -43,13 +61,15 @@ def quietly(*command, **options):
     return done.stdout
 
 
-@functools.cache
-def cross_build(triple, name, *options):
-    """Builds beside the tests' own build, so that a second run has little to do. Returns the folder."""
+def cross_install(triple, name, into, *options):
+    """Builds inside the tests' own build folder, so that the next test has little to do. Returns where."""
     folder = ROOT / os.environ.get("JUDDER_BUILD", "build") / f"{name}-{triple}"
     toolchain = [f"-DCMAKE_TOOLCHAIN_FILE={ROOT}/cmake/cross.cmake", f"-DJUDDER_CROSS={triple}"]
-    quietly("cmake", "-S", ROOT, "-B", folder, *toolchain, "-DJUDDER_WERROR=ON", *options)
-    quietly("cmake", "--build", folder, "-j", JOBS)
+    with open(f"{folder}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # tests may run side by side
+        quietly("cmake", "-S", ROOT, "-B", folder, *toolchain, "-DJUDDER_WERROR=ON", *options)
+        quietly("cmake", "--build", folder, "-j", JOBS)
+        quietly("cmake", "--install", folder, "--prefix", into)
     return folder
 
 
@@ -57,8 +77,8 @@ def sysroot(architecture, *packages):
     return pathlib.Path(quietly(ROOT / "scripts" / "sysroot", architecture, *packages).strip())
 
 
-def build_everything(port):
-    return cross_build(port.triple, "whole", f"-DJUDDER_CROSS_ROOT={sysroot(port.debian)}", "-DJUDDER_TESTS=ON")
+def install_everything(port, into):
+    return cross_install(port.triple, "whole", into, f"-DJUDDER_CROSS_ROOT={sysroot(port.debian)}", "-DJUDDER_TESTS=ON")
 
 
 def spare_the_emulator(prefix):
@@ -75,8 +95,7 @@ def with_own_recorder(port, prefix, into):
         shutil.copytree(prefix, into, symlinks=True, dirs_exist_ok=True)
         assert (into / "lib/judder/i386").exists(), "judder was built before a 32-bit compiler was installed"
         return
-    build = cross_build(port.triple, "agent", "-DJUDDER_TOOL=OFF", "-DJUDDER_AGENT=ON")
-    quietly("cmake", "--install", build, "--prefix", into)
+    cross_install(port.triple, "agent", into, "-DJUDDER_TOOL=OFF", "-DJUDDER_AGENT=ON")
     shutil.copytree(prefix / "bin", into / "bin")
     spare_the_emulator(into)
 
@@ -97,6 +116,12 @@ class PortWorkspace(Workspace):
             flags = [*flags, f"-I{PROGRAMS}/ports", f"-L{self.folder}", "-lSDL2", f"-Wl,-rpath,{self.folder}"]
         others = [package for package in packages if package != "sdl2"]
         return super().build(source, *flags, *self.port.flags, packages=others, name=name)
+
+    def build_scenes(self, source):
+        for library in ("display", "plugin"):
+            self.build(f"harm/{library}.c", "-shared", "-fPIC", "-fexceptions", name=f"lib{library}.so")
+        linking = [f"-L{self.folder}", "-ldisplay", "-Wl,-z,now,--enable-new-dtags,-rpath,$ORIGIN"]
+        return self.build(f"harm/{source}", *linking)
 
     def is_emulated(self, word):
         if not str(word).startswith("/") or str(word).endswith(".so") or not os.path.isfile(word):

@@ -59,9 +59,9 @@ def repository(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def make_quickly(tmp_path_factory):
+def make_quickly():
     """Builds with no optimisation and no 32-bit agent, and shares objects between the tests through ccache."""
-    cache = tmp_path_factory.mktemp("ccache")
+    cache = BUILD / "install-ccache"
 
     def run(folder, *words, **variables):
         options = "CMAKE_OPTIONS=-DCMAKE_BUILD_TYPE=None -DJUDDER_I386=OFF -DCMAKE_C_COMPILER_LAUNCHER=ccache"
@@ -106,7 +106,7 @@ def test_from_a_release_tarball(work, repository, make_quickly):
 
 
 def test_from_a_debian_package(work):
-    package = make(ROOT, "--no-print-directory", "deb", f"BUILD={BUILD}").split("Made ")[1].strip()
+    package = make(ROOT, "--no-print-directory", "--old-file=all", "deb", f"BUILD={BUILD}").split("Made ")[1].strip()
     assert re.search(r"libc6 \(>= .*libdw1", quietly("dpkg-deb", "--field", package, "Depends"))
     for line in quietly("dpkg-deb", "--contents", package).splitlines():
         assert re.match(r"(l\S+|[-d]rw.r-.r-.) root/root .* \./(usr/.*)?$", line)

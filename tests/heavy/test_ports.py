@@ -1,6 +1,4 @@
-"""The library and the agent on other processors, under this machine's recorder. tests/long has the recorder's turn.
-
-Tests that are imported here run once more for each port."""
+"""The library and the agent on other processors, under this machine's recorder. tests/long has the recorder's turn."""
 
 import json
 import platform
@@ -79,6 +77,11 @@ def test_work_and_unwrapped_calls_are_named(work):
     assert hitches["stream_lock"]["cause"]["thread"] == "worker"
 
 
+@on("i386")
+def test_vulkan_layer(work):
+    test_presents.test_vulkan_layer(work)
+
+
 @on("i386-time64", "arm-time64")
 def test_calls_with_a_64_bit_time(work):
     printed = work.record(work.build("ports/timed.c", packages=["sdl2"]), flags=["--refresh", "50"]).stdout
@@ -101,6 +104,13 @@ def test_the_library_counts_and_traces(work, program):  # noqa: F811
     assert printed[:-1] == [f"[words]{line}" for line in test_traces.EVERY_FORM]
 
 
+@EACH_PROCESSOR
+def test_they_need_only_the_c_library(work):
+    for library in (agent_of(work), work.library_folder / "libjudder.so"):
+        needed = re.findall(r"NEEDED.*\[(.*)\]", quietly("readelf", "--dynamic", library))
+        assert [name for name in needed if not name.startswith("ld-linux")] == ["libc.so.6"]
+
+
 def exports(library):
     """The versions of each function, with their addresses."""
     found = {}
@@ -111,13 +121,13 @@ def exports(library):
 
 
 def agent_of(work):
-    return exports(work.prefix / "lib/judder" / ("native" if work.port.emulator else "i386") / AGENT)
+    return work.prefix / "lib/judder" / ("native" if work.port.emulator else "i386") / AGENT
 
 
 @EACH_PROCESSOR
 def test_a_wrapper_stands_for_the_current_forms_of_its_function_and_no_other(work):
     libc = exports(f"{work.root}/lib/libc.so.6")
-    for name, own in agent_of(work).items():
+    for name, own in exports(agent_of(work)).items():
         versions = libc.get(name, {})
         current = {address for address, is_default in versions.values() if is_default}
         covered = {version for version in versions if version in own or "" in own}
@@ -126,7 +136,7 @@ def test_a_wrapper_stands_for_the_current_forms_of_its_function_and_no_other(wor
 
 @on("i386", "arm")
 def test_a_wrapped_function_is_wrapped_under_its_64_bit_names_too(work):
-    wrapped = agent_of(work)
+    wrapped = exports(agent_of(work))
     names = [name for name in wrapped.keys() & exports(f"{work.root}/lib/libc.so.6").keys() if name[0] != "_"]
     sources = "".join(file.read_text() for file in (ROOT / "src/agent").glob("*.c"))
     headers = set(re.findall(r"#include <(?!vulkan|linux/|judder).*>", sources))

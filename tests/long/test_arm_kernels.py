@@ -11,12 +11,14 @@ import shutil
 import pytest
 from e2e.test_causes import ALONE, THROUGH_A_WORKER
 from e2e.test_presents import named_hitches
-from ports import AARCH64, ARM, PortWorkspace, build_everything, quietly, sysroot
+from ports import AARCH64, ARM, HARM_SCENES, PortWorkspace, install_everything, quietly, sysroot
+from scenes import WHOLE
 
 WIDE = ("arm64", "linux-image-cloud-arm64", "qemu-system-aarch64", "cortex-a72")
 NARROW = ("armhf", "linux-image-armmp", "qemu-system-arm", "cortex-a15")
 SYSTEMS = {"aarch64": (AARCH64, *WIDE), "arm": (ARM, *NARROW), "arm-on-aarch64": (ARM, *WIDE)}
 HITCHES = ["cpu", *ALONE, *THROUGH_A_WORKER]
+SCENES = [f"{source[:-2]}.{scene}" for source, scenes in HARM_SCENES.items() for scene in scenes]
 
 INIT = f"""#!/bin/busybox sh
 /bin/busybox --install -s /bin
@@ -30,7 +32,12 @@ for perf in 0 1; do
         sh -c './hitches {" ".join(HITCHES)}' >$perf.printed
     judder report --json $perf.judder >$perf.report
 done
-echo "[[[$(tar cz [01].* | base64)]]]"
+for scene in {" ".join(SCENES)}; do
+    ./${{scene%.*}} ${{scene#*.}} >$scene.bare 2>&1; echo "status $?" >>$scene.bare
+    JUDDER_PERF=0 judder run -q -o $scene.judder -- ./${{scene%.*}} ${{scene#*.}} >$scene.recorded 2>&1
+    echo "status $?" >>$scene.recorded
+done
+echo "[[[$(tar cz [01].* *.bare *.recorded *.*.judder | base64)]]]"
 poweroff -f
 """
 
@@ -47,10 +54,13 @@ def boot(work, port, kernel_architecture, kernel_package, emulator, processor):
     image = work.folder / "image"
     for folder in ("bin", "lib", "proc", "sys", "dev", "work"):
         (image / folder).mkdir(parents=True)
-    quietly("cmake", "--install", build_everything(port), "--prefix", image / "judder")
+    install_everything(port, image / "judder")
     copy_libraries(image / "judder/bin/judder", sysroot(port.debian), image / "lib")
     shutil.copy(sysroot(port.debian, "busybox-static") / "bin/busybox", image / "bin")
-    PortWorkspace(port, image / "judder", image / "work").build("hitches.c", packages=["sdl2"])
+    guest = PortWorkspace(port, image / "judder", image / "work")
+    guest.build("hitches.c", packages=["sdl2"])
+    for source in HARM_SCENES:
+        guest.build_scenes(source)
     (image / "init").write_text(INIT)
     (image / "init").chmod(0o755)
     work.run("sh", "-c", "cd image && find . | cpio --quiet -o -H newc >../image.cpio")
@@ -67,8 +77,14 @@ def boot(work, port, kernel_architecture, kernel_package, emulator, processor):
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_every_hitch_is_explained(work, system):
+def test_no_harm_is_done_and_every_hitch_is_explained(work, system):
     boot(work, *SYSTEMS[system])
+    for scene in SCENES:
+        bare, recorded = ((work.folder / f"{scene}.{way}").read_text() for way in ("bare", "recorded"))
+        assert (scene, recorded) == (scene, bare)
+        assert bare.endswith("status 0\n"), (scene, bare)
+        assert max(work.frame_counts(f"{scene}.judder")) >= WHOLE, scene
+
     for perf in "01":
         report = json.loads((work.folder / f"{perf}.report").read_text())
         assert report["streams"] == work.report(path=f"{perf}.judder")["streams"]

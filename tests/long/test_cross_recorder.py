@@ -2,18 +2,28 @@
 
 import pytest
 from e2e import test_causes, test_presents, test_statistics
-from ports import AARCH64, ARM, JOBS, PORTS, PortWorkspace, build_everything, quietly, spare_the_emulator, sysroot
+from ports import AARCH64, ARM, JOBS, PORTS, PortWorkspace, install_everything, quietly, spare_the_emulator, sysroot
 
 
 @pytest.mark.parametrize("port", [AARCH64, ARM], ids=["aarch64", "arm"])
-def test_units(port):
-    quietly("ctest", "--test-dir", build_everything(port), "--output-on-failure", "-j", JOBS)
+def test_units(tmp_path, port):
+    # Its simulations take minutes with emulated floating point.
+    quietly(
+        "ctest",
+        "--exclude-regex",
+        "test_compare",
+        "--test-dir",
+        install_everything(port, tmp_path),
+        "--output-on-failure",
+        "-j",
+        JOBS,
+    )
 
 
 @pytest.mark.parametrize("name", ["aarch64", "aarch64-16k", "aarch64-64k", "arm", "arm-time64"])
 def test_waits_get_their_stacks(work, name):
     port, tree = PORTS[name], work.folder / "tree"
-    quietly("cmake", "--install", build_everything(port), "--prefix", tree)
+    install_everything(port, tree)
     spare_the_emulator(tree)
     assert (tree / "share/man/man1/judder-run.1").exists()
     work = PortWorkspace(port, tree, work.folder, sysroot(port.debian))

@@ -39,7 +39,9 @@ static void error_number(void) {
     SEE_ERRNO(write(ends[1], "", 1));
     SEE_ERRNO(write(-1, "", 1));
     SEE_ERRNO(usleep(5000));
+#ifdef __LP64__ /* a 32-bit C library reads the time itself, and crashes */
     SEE_ERRNO(nanosleep(NULL, NULL));
+#endif
     SEE_ERRNO(sem_timedwait(&never_posted, &(struct timespec){0, 0}));
     SEE_ERRNO(execl("/no/such/program", "program", NULL));
     SEE_ERRNO((get_sampled(), 0));

@@ -75,6 +75,8 @@ TEST(names_a_stripped_function_by_its_start) {
 }
 
 TEST(qualifies_cxx_names) {
+    if (!fixture_exists("scopes.so")) /* a cross build has no C++ compiler */
+        skip();
     fixture_run("scopes.so", "scopes");
     expect_whole_with("C++", " game::(anonymous namespace)::Local::poke game::World<int>::advance game::update::");
     expect_whole_with("C++", "::operator() game::update scopes ");
