@@ -2,6 +2,7 @@
 
 install(FILES README.md LICENSE DESTINATION share/doc/judder)
 install(DIRECTORY docs DESTINATION share/doc/judder)
+install(DIRECTORY examples/prometheus DESTINATION share/doc/judder/examples)
 install(FILES examples/display.service DESTINATION share/doc/judder/examples)
 
 if(JUDDER_SANITIZE) # a sanitizer that cannot start should fail the tests, not the build

@@ -110,7 +110,8 @@ static void take_settled(void *context, const struct settled_frame *settled) {
 }
 
 /* A hang that the run ends in is no frame, so this is all that shows it. */
-static void write_stall(struct packets *packets, const struct stream_report *stream, const struct stall *stall) {
+static void write_stall(struct packets *packets, const struct stream_report *stream, const struct stall *stall,
+                        int64_t until_ns) {
     uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " stalls");
     event_open(packets, track, SLICE_BEGIN, stall->start_ns, "stall", stall->ended ? "stall" : "stall, to the end");
     ARRAY_EACH (thread, stall->threads) {
@@ -118,7 +119,7 @@ static void write_stall(struct packets *packets, const struct stream_report *str
         snprintf(key, sizeof key, "%s #%u", thread->actor.name, thread->serial);
         event_add_stack(packets, key, thread->stack);
     }
-    event_close_slice(packets, track, stall->end_ns);
+    event_close_slice(packets, track, min_ns(stall->end_ns, until_ns));
 }
 
 static void write_trace_line(struct packets *packets, const struct trace_line *line) {
@@ -161,7 +162,7 @@ void perfetto_end(struct perfetto *trace, const struct report *report) {
     ARRAY_EACH (stall, report->stalls)
         ARRAY_EACH (stream, report->streams)
             if ((*stream)->id == stall->stream)
-                write_stall(&trace->packets, *stream, stall);
+                write_stall(&trace->packets, *stream, stall, range.end_ns);
     /* An empty file is no trace. */
     if (!trace->packets.has_begun)
         child_track(&trace->packets, 0, 0, TRACK_OF_SLICES, "", "frames");

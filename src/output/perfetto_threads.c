@@ -226,8 +226,11 @@ static void write_spans(struct writer *writer, uint32_t serial, span_array *span
     span_array open = {0};
     ARRAY_SORT(*spans, outermost_first);
     ARRAY_EACH (span, *spans) {
-        if (is_superseded(spans, span) || !time_range_holds(writer->range, span->start_ns, span->end_ns))
+        if (is_superseded(spans, span) || span->end_ns < writer->range.start_ns ||
+            span->start_ns > writer->range.end_ns)
             continue;
+        span->start_ns = max_ns(span->start_ns, writer->range.start_ns);
+        span->end_ns = min_ns(span->end_ns, writer->range.end_ns);
         while (open.count && ARRAY_LAST(open).end_ns <= span->start_ns &&
                (ARRAY_LAST(open).end_ns < span->end_ns || ARRAY_LAST(open).depth >= span->depth))
             packets_end_slice(writer->packets, track, open.items[--open.count].end_ns);

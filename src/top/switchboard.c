@@ -9,11 +9,11 @@ static bool is_built_in(const struct jd_switch *item) {
     return item->kind == JD_KIND_TWEAK && !strncmp(item->name, "trace_", strlen("trace_"));
 }
 
-/* The program's own come first. */
+/* The program's own come first, and without any there is nothing for the built-in ones to shape. */
 static int gather(const struct switchboard *board, uint32_t places[JD_MAX_SWITCHES]) {
     int count = 0;
     struct jd_switch item;
-    for (int round = 0; board->table && round < 2; round++)
+    for (int round = 0; board->table && round < (count ? 2 : 1); round++)
         for (uint32_t place = 0; place < jd_switch_count(board->table) && count < JD_MAX_SWITCHES; place++)
             if (jd_table_read(board->table, place, &item) && is_built_in(&item) == round)
                 places[count++] = place;
@@ -35,7 +35,7 @@ static void print_state(const struct printer *printer, const struct jd_switch *i
 }
 
 void switchboard_draw(struct switchboard *board, struct rows rows, bool has_focus) {
-    uint32_t places[JD_MAX_SWITCHES];
+    uint32_t places[JD_MAX_SWITCHES] = {0};
     struct jd_switch item;
     list_fit(&board->list, gather(board, places), rows.count);
     int width = 0;

@@ -31,7 +31,7 @@ static void print_status(const struct printer *printer, const struct view *view,
         print(printer, WARNING, "reading…");
     else if (view->silent_ns >= LONG_SILENCE_NS)
         print(printer, BAD, "■ no news for %s", duration_words(view->silent_ns).text);
-    else if (stall && !stream->ended)
+    else if (stall && stream && !stream->ended)
         print(printer, BAD, "● stalled for %s", duration_words(stall->end_ns - stall->start_ns).text);
     else
         print(printer, GOOD, "● live");

@@ -7,6 +7,7 @@ import pytest
 
 pytestmark = pytest.mark.sanitized
 
+ONE_LATE = "time_s\n" + "".join(f"{index / 50:.3f}\n" for index in range(100) if index != 60)
 SAME = ["name", "frames", "pacing", "refresh_given", "average_fps", "totals", "ops", "timing_ms", "lows"]
 
 
@@ -28,7 +29,7 @@ def rows_of(path):
         return list(csv.DictReader(file))
 
 
-def write_log(work, text="time_s\n" + "".join(f"{index / 50:.3f}\n" for index in range(100) if index != 60)):
+def write_log(work, text=ONE_LATE):
     (work.folder / "log.csv").write_text(text)
 
 

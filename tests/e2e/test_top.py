@@ -123,9 +123,12 @@ def test_a_finished_run_at_every_size_and_in_ascii(work, terminal):
     terminal.resize(40, 12)
     terminal.expect(r"\A # ended .*~\n.* late .*\n(.*\n){9} q quit .*\n\Z")
 
-    # The next run of a service takes the same file.
+    # The next run of a service empties the file, and --max-size puts another in its place.
+    (work.folder / "first.judder").write_bytes((work.folder / "run.judder").read_bytes())
     work.record(program, 5)
     terminal.expect("# ended  showcase")
+    (work.folder / "first.judder").replace(work.folder / "run.judder")
+    terminal.expect("# ended  =cmd")
     terminal.press("q")
     terminal.expect("^status 0 icanon")
 

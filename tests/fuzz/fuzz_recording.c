@@ -5,11 +5,15 @@
 #include "capture/file_reader.h"
 #include "capture/format.h"
 #include "output/folded.h"
+#include "output/frame_log.h"
 #include "output/json.h"
+#include "output/perfetto.h"
 #include "output/pprof.h"
 #include "output/profile.h"
 #include "output/text.h"
 #include "page/page.h"
+
+static FILE *nowhere;
 
 static void read_unpacked(struct analysis *analysis, const uint8_t *bytes, size_t size) {
     struct decoder decoder = {analysis_catalog(analysis), analysis_add, analysis, .segment = 0};
@@ -41,10 +45,35 @@ static void print_profiles(const struct printer *printer, const struct report *r
     write_pprof(printer->out, report, &(struct profile_filter){0});
 }
 
+static struct analysis *analyse(const struct analysis_options *options, const uint8_t *bytes, size_t size) {
+    struct analysis *analysis = analysis_new(options);
+    if (size >= MAGIC_BYTES && !memcmp(bytes, CHUNK_MARKER, MAGIC_BYTES))
+        read_unpacked(analysis, bytes, size);
+    else
+        read_packed(analysis, bytes, size);
+    return analysis;
+}
+
+static void export_trace(const uint8_t *bytes, size_t size) {
+    struct analysis_options options = {0};
+    struct perfetto *trace = perfetto_begin(nowhere, &options);
+    struct analysis *analysis = analyse(&options, bytes, size);
+    perfetto_end(trace, analysis_finish(analysis));
+    analysis_free(analysis);
+    perfetto_free(trace);
+}
+
+static void export_log(const uint8_t *bytes, size_t size) {
+    struct analysis_options options = {0};
+    struct frame_log *log = frame_log_begin(nowhere, &options);
+    struct analysis *analysis = analyse(&options, bytes, size);
+    analysis_finish(analysis);
+    frame_log_end(log);
+    analysis_free(analysis);
+    frame_log_free(log);
+}
+
 static void print_everything(const struct report *report, bool brief, struct page_run *page) {
-    static FILE *nowhere;
-    if (!nowhere)
-        nowhere = fopen("/dev/null", "we");
     struct printer printer = {nowhere, brief};
     print_report(&printer, report, &(struct text_options){"input", MAX_GROUPS, brief});
     ARRAY_EACH (frame, report->frames)
@@ -61,17 +90,19 @@ static void print_everything(const struct report *report, bool brief, struct pag
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
+    if (!nowhere)
+        nowhere = fopen("/dev/null", "we");
+    if (size % 5 < 2) {
+        (size % 5 ? export_log : export_trace)(bytes, size);
+        return 0;
+    }
     /* Frame 30 is the hitch of the longer seed. */
     struct analysis_options options = {.frame_number = size % 2 ? 30 : 2};
     if (size % 7 == 0)
         options = (struct analysis_options){.summary_only = true};
     struct page_run page;
     page_run_begin(&page, &options);
-    struct analysis *analysis = analysis_new(&options);
-    if (size >= MAGIC_BYTES && !memcmp(bytes, CHUNK_MARKER, MAGIC_BYTES))
-        read_unpacked(analysis, bytes, size);
-    else
-        read_packed(analysis, bytes, size);
+    struct analysis *analysis = analyse(&options, bytes, size);
     print_everything(analysis_finish(analysis), options.summary_only, &page);
     page_run_free(&page);
     analysis_free(analysis);

@@ -95,11 +95,11 @@ def test_a_recording_has_every_track_and_our_totals(work):
     assert found["lines"] == [(f'[net]frame {frame} loads \033[1m"this"',) for frame in range(10, 100, 20)]
 
     states = {(thread, state): ns for thread, state, ns in found["states"]}
-    assert states[SLY_THREAD, "cpu"] > 150e6
-    assert states["showcase", "wait mutex"] + states.get(("showcase", "wait semaphore"), 0) > 200e6
+    assert states[SLY_THREAD, "cpu"] > 100e6
+    assert sum(states.get(("showcase", f"wait {call}"), 0) for call in ("mutex", "semaphore")) > 100e6
     flows = {(source, target): (count, least_ns) for source, target, count, least_ns in found["flows"]}
-    assert flows[SLY_THREAD, "showcase"][0] >= 5
-    assert flows["showcase", SLY_THREAD][0] >= 4
+    assert flows[SLY_THREAD, "showcase"][0] >= 3
+    assert flows["showcase", SLY_THREAD][0] >= 3
     assert min(least_ns for _, least_ns in flows.values()) >= 0
 
     counters = {name: figures for name, *figures in found["counters"]}

@@ -14,7 +14,7 @@ globalThis.location = { href: "" };
 globalThis.importScripts = () => {};
 globalThis.crypto ??= require("node:crypto").webcrypto;
 globalThis.XMLHttpRequest = function () {
-  return { open() {}, send() {}, response: fs.readFileSync("trace_processor.wasm") };
+    return { open() {}, send() {}, response: fs.readFileSync("trace_processor.wasm") };
 };
 vm.runInThisContext(`(function (process) {${fs.readFileSync("engine_bundle.js", "utf8")}\n})`)(undefined);
 
