@@ -41,6 +41,24 @@ static uint32_t place_of(const struct raw_stack *native, const uint64_t *pointer
     return native->whole ? native->depth - 1 : native->depth;
 }
 
+static bool is_c_librarys(const struct code_address *frame) {
+    static const char *const NAMES[] = {"libc.so.", "libm.so.", "[vdso]", "libjudder-agent."};
+    const char *path = frame->binary && frame->binary->path ? frame->binary->path : "";
+    const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    for (size_t index = 0; index < COUNT_OF(NAMES); index++)
+        if (!strncmp(name, NAMES[index], strlen(NAMES[index])))
+            return true;
+    return false;
+}
+
+/* How many of the innermost frames are the C library's, at work for the interpreter. */
+static uint32_t count_interpreters_helpers(const struct raw_stack *native, const struct script_stack *script) {
+    uint32_t count = 0;
+    while (count < native->depth && is_c_librarys(&native->frames[count]))
+        count++;
+    return count < native->depth && is_interpreters(script, &native->frames[count]) ? count : 0;
+}
+
 static void add(struct raw_stack *result, struct code_address frame) {
     if (result->depth < INTERLEAVED_MAX_FRAMES)
         result->frames[result->depth++] = frame;
@@ -58,7 +76,7 @@ void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, 
                 struct raw_stack *result) {
     result->depth = 0;
     result->whole = native->whole && !script->cut;
-    uint32_t next = 0;
+    uint32_t next = script->owns_c_library ? count_interpreters_helpers(native, script) : 0;
     for (uint32_t index = 0; index < script->count; index++) {
         uint64_t anchor = anchor_of(script, index);
         uint32_t place = anchor ? place_of(native, stack_pointers, next, anchor) : place_of_entry(native, script, next);

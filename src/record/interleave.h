@@ -14,6 +14,7 @@ struct script_frame {
 struct script_stack {
     uint32_t count;
     bool cut;
+    bool owns_c_library; /* what the interpreter itself has called in it, such as malloc, is left out too */
     struct script_frame frames[JD_RUNTIME_MAX_FRAMES];      /* innermost first */
     const struct binary *interpreters[JD_MAX_INTERPRETERS]; /* whose frames are left out; any may be null */
 };

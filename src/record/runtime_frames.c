@@ -77,6 +77,8 @@ const struct raw_stack *stack_of_record(struct live_image *image, struct workben
                                         int64_t time_ns) {
     struct script_stack script;
     script.count = 0;
+    /* Python's users know their profiles that way. A wait keeps its call. */
+    script.owns_c_library = !record->head.word && SHARED_LOAD(image->view.memory->runtimes.walker) == JD_WALKER_CPYTHON;
     size_t offset = (record->size + 7) & ~(size_t)7;
     size_t rest = record_size(&record->head) - sizeof *record - offset;
     const struct jd_runtime_frames *given = (const void *)(record->bytes + offset);

@@ -16,7 +16,7 @@ source = open(textwrap.__file__).read()
 print(os.getpid(), flush=True)
 while time.process_time() < 15:
     again = ast.unparse(ast.parse(source))
-    difflib.SequenceMatcher(None, source[:6000], again[:6000]).ratio()
+    difflib.SequenceMatcher(None, source[:3500], again[:3500]).ratio()
     pprint.pformat([line.split() for line in source.splitlines()], width=40)
     textwrap.wrap(source, 30)
     sum(fractions.Fraction(1, number) for number in range(1, 1500))

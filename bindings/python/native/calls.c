@@ -23,7 +23,8 @@ static void count_first_call(PyCodeObject *code) {
     PyErr_Clear();
 }
 
-static int on_event(PyObject *unused, PyFrameObject *frame, int event, PyObject *argument) {
+/* The recorder knows the cost of counting by the start of this name. */
+static int jd_count_call_in_python(PyObject *unused, PyFrameObject *frame, int event, PyObject *argument) {
     (void)unused, (void)argument;
     if (event != PyTrace_CALL)
         return 0;
@@ -61,7 +62,7 @@ static void set_hooks(Py_tracefunc hook) {
 
 static bool has_other_profiler(void) {
     for (PyThreadState *thread = first_thread(); thread; thread = PyThreadState_Next(thread))
-        if (thread->c_profilefunc && thread->c_profilefunc != on_event)
+        if (thread->c_profilefunc && thread->c_profilefunc != jd_count_call_in_python)
             return true;
     return false;
 }
@@ -73,7 +74,7 @@ static PyObject *count_calls(PyObject *module, PyObject *wanted) {
     if (wanted == Py_True && (site_index < 0 || has_other_profiler()))
         return PyErr_Format(PyExc_RuntimeError, "calls cannot be counted while another profiler is set");
     counting = wanted == Py_True;
-    set_hooks(counting ? on_event : NULL);
+    set_hooks(counting ? jd_count_call_in_python : NULL);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
@@ -84,9 +85,9 @@ static PyObject *adopt_thread(PyObject *module, PyObject *arguments) {
     const char *event;
     if (!PyArg_ParseTuple(arguments, "O!sO", &PyFrame_Type, &frame, &event, &argument))
         return NULL;
-    PyEval_SetProfile(counting ? on_event : NULL, NULL);
+    PyEval_SetProfile(counting ? jd_count_call_in_python : NULL, NULL);
     if (counting && !strcmp(event, "call"))
-        on_event(NULL, (PyFrameObject *)frame, PyTrace_CALL, NULL);
+        jd_count_call_in_python(NULL, (PyFrameObject *)frame, PyTrace_CALL, NULL);
     Py_RETURN_NONE;
 }
 

@@ -7,7 +7,7 @@
 
 enum { BASE = 0x10000000, FRAME_BYTES = 100, MOST = 200 };
 
-static struct binary program, interpreter;
+static struct binary program, interpreter, c_library = {.path = "/lib/libc.so.6"};
 static struct script_stack script;
 static uint64_t stack_pointers[MOST];
 
@@ -31,14 +31,17 @@ static void add_script_frame(uint64_t anchor) {
     script.count++;
 }
 
-/* A letter for each frame, innermost first, where i is the interpreter's. A stack that is not whole ends in a dot. */
+/* A letter for each frame, innermost first, where i is the interpreter's and l the C library's. A stack that is not
+ * whole ends in a dot. */
 static const char *interleaved(const char *letters) {
     static char text[INTERLEAVED_MAX_FRAMES + 2];
     struct raw_stack *native = allocate(raw_stack_size(MOST));
     struct raw_stack *result = allocate(raw_stack_size(INTERLEAVED_MAX_FRAMES));
     for (; *letters && *letters != '.'; letters++)
-        native->frames[native->depth++] =
-            (struct code_address){*letters == 'i' ? &interpreter : &program, (uint8_t)*letters};
+        native->frames[native->depth++] = (struct code_address){*letters == 'i'   ? &interpreter
+                                                                : *letters == 'l' ? &c_library
+                                                                                  : &program,
+                                                                (uint8_t)*letters};
     native->whole = !*letters;
     interleave(native, stack_pointers, &script, result);
     memset(text, 0, sizeof text);
@@ -62,6 +65,14 @@ TEST(the_interpreter_is_left_out_but_for_the_root) {
     add_script_frame(inside(2));
     add_script_frame(inside(5));
     assert_string_equal(interleaved("aiibiici"), "aAbBci");
+}
+
+TEST(the_c_library_may_be_left_out_where_the_interpreter_called_it) {
+    add_script_frame(inside(3));
+    assert_string_equal(interleaved("lliia"), "llAa");
+    script.owns_c_library = true;
+    assert_string_equal(interleaved("lliia"), "Aa");
+    assert_string_equal(interleaved("lbiia"), "lbAa");
 }
 
 TEST(a_frame_with_no_anchor_has_its_callers) {
@@ -126,6 +137,7 @@ int main(void) {
         CASE(each_frame_stands_inside_the_one_that_holds_its_anchor),
         CASE(the_interpreter_is_left_out_but_for_the_root),
         CASE(a_frame_with_no_anchor_has_its_callers),
+        CASE(the_c_library_may_be_left_out_where_the_interpreter_called_it),
         CASE(with_no_anchor_at_all_they_stand_for_the_interpreter),
         CASE(frames_beyond_the_end_of_the_copy_are_kept),
         CASE(frames_on_a_resumers_stack_come_after_the_coroutines_and_keep_their_order),
