@@ -65,11 +65,14 @@ def test_never_calls_the_allocator(work, build):
     compare(work, build("allocator.c"), "count_calls", frames=[WHOLE + RUN])
 
 
-@pytest.mark.parametrize("library", ["judder/native/libjudder-agent.so", "libjudder.so"])
+@pytest.mark.parametrize("library", ["judder/native/libjudder-agent.so", "libjudder.a"])
 def test_imports_nothing_that_allocates(work, library):
     """__tls_get_addr does so only after a dlopen, and it would be luck to catch a sample inside malloc just then."""
-    symbols = work.run("nm", "--dynamic", "--undefined-only", work.prefix / "lib" / library).stdout.split()
-    assert not {symbol.split("@")[0] for symbol in symbols} & {"__tls_get_addr", "malloc", "calloc", "realloc", "free"}
+    lines = work.run("nm", "--print-file-name", "--undefined-only", work.prefix / "lib" / library).stdout.splitlines()
+    imports = {(line.split(":")[1], line.split()[-1].split("@")[0]) for line in lines}
+    assert len(imports) > 20 and "__tls_get_addr" not in {symbol for _, symbol in imports}
+    # An interpreter's stack of calls grows with it, as judder/runtime.h says.
+    assert {file for file, symbol in imports if symbol in ("malloc", "calloc", "realloc", "free")} <= {"runtime.c.o"}
 
 
 def test_jemalloc(work, build):
