@@ -26,8 +26,9 @@ else()
     set(root /usr/${JUDDER_CROSS})
 endif()
 
-# With an emulator, ctest runs the unit tests, and the manual pages can be made.
+# With an emulator, ctest runs the unit tests, and the manual pages can be made. It sends only some calls into
+# the root, so the C library is loaded by its real path.
 find_program(JUDDER_EMULATOR qemu-${CMAKE_SYSTEM_PROCESSOR})
 if(JUDDER_EMULATOR)
-    set(CMAKE_CROSSCOMPILING_EMULATOR ${JUDDER_EMULATOR} -L ${root})
+    set(CMAKE_CROSSCOMPILING_EMULATOR ${JUDDER_EMULATOR} -L ${root} -E LD_LIBRARY_PATH=${root}/lib/${JUDDER_CROSS})
 endif()

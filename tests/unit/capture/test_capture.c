@@ -82,7 +82,10 @@ static void compare_entry(void *context, const struct entry *entry) {
         if (field->kind == FIELD_OPS) {
             const struct present *present = got;
             assert_int_equal(present->op_count, ((const struct present *)sent)->op_count);
-            assert_memory_equal(present->ops, trip->ops, present->op_count * sizeof *trip->ops);
+            for (size_t index = 0; index < present->op_count; index++) {
+                assert_ptr_equal(present->ops[index].name, trip->ops[index].name);
+                assert_int_equal(present->ops[index].bytes, trip->ops[index].bytes);
+            }
         } else if (field->kind == FIELD_NUMBERS) {
             const struct numbers *numbers = got;
             assert_int_equal(numbers->count, ((const struct numbers *)sent)->count);

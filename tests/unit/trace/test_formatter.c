@@ -84,7 +84,8 @@ static struct trial make_trial(uint64_t *seed, const char *modifier, const char 
 
 TEST(random_formats_agree_with_snprintf) {
     static const char *const NARROW[] = {"", "h", "hh"};
-    static const char *const WIDE[] = {"l", "ll", "z", "j", "t"};
+    static const char *const AS_POINTERS[] = {"l", "z", "t"};
+    static const char *const WIDE[] = {"ll", "j"};
     static const char *const STRINGS[] = {"", "a", "exactly8", "größe", "%n%s", "a rather longer piece of text", NULL};
     static const wchar_t *const WIDE_STRINGS[] = {L"", L"wide", L"a longer wide string"};
     static const uint64_t EDGES[] = {0, 1, UINT64_MAX, INT64_MAX, UINT64_C(1) << 63, INT32_MAX, UINT64_C(1) << 31, 128};
@@ -98,6 +99,7 @@ TEST(random_formats_agree_with_snprintf) {
         if (round % 2)
             memcpy(&real, &bits, sizeof real);
         TRY(PICK(&seed, NARROW), "diuxXo", (int)number);
+        TRY(PICK(&seed, AS_POINTERS), "diuxXo", (uintptr_t)number);
         TRY(PICK(&seed, WIDE), "diuxXo", number);
         TRY("", "c", (int)(bits % 256));
         TRY("", "p", (void *)(uintptr_t)number);
