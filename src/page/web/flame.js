@@ -37,9 +37,11 @@ function flameWords({ ms }) {
 
 /**
  * @param {FlameData} flame
- * @param {boolean} opensOnWaits
+ * @param {StreamData} stream
  */
-export function flameCard(flame, opensOnWaits) {
+export function flameCard(flame, { causes, typical, details }) {
+    const opensOnWaits = causes.length > 0 && !["cpu", "faults"].includes(causes[0].kind);
+    const presenter = plain((typical ?? details[0])?.lanes[0]?.name ?? "");
     const roots = [flameTree(flame, flame.running), flameTree(flame, flame.waiting)];
     let root = roots[opensOnWaits ? 1 : 0];
     const hasBoth = flame.late_frames > 0 && flame.on_time_frames > 0;
@@ -106,6 +108,16 @@ export function flameCard(flame, opensOnWaits) {
     };
 
     /**
+     * Idle threads wait all the time, which says nothing. So waits open on the thread that presents.
+     * @param {number} newSide
+     */
+    const showFirst = (newSide) => {
+        const thread =
+            root === roots[1] && root.children.find((child) => child.name === presenter && child.ms[newSide]);
+        show(newSide, thread || root);
+    };
+
+    /**
      * @param {string[]} choices
      * @param {(choice: number) => void} choose
      */
@@ -115,9 +127,12 @@ export function flameCard(flame, opensOnWaits) {
             "segments",
             choices.map((words, each) => button({ value: `${each}` }, () => choose(each), words)),
         );
-    const sides = segments(["Late", "On time"], (each) => show(each, root));
-    const states = segments(["Running", "Waiting"], (each) => show(side, (root = roots[each])));
-    show(side, root);
+    const sides = segments(["Late", "On time"], showFirst);
+    const states = segments(["Running", "Waiting"], (each) => {
+        root = roots[each];
+        showFirst(side);
+    });
+    showFirst(side);
     boxes.addEventListener("pointerleave", () => showTooltip(null));
     const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
     const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, "frame")} on time`;

@@ -194,7 +194,7 @@ export function reportView(run) {
         stream.causes.length > 0 && explorer.causes,
         explorer.graphCard(),
         explorer.frameCard,
-        run.flame && flameCard(run.flame, !["cpu", "faults", undefined].includes(stream.data.causes[0]?.kind)),
+        run.flame && flameCard(run.flame, stream.data),
         stallsCard(stream.data),
         figuresCard(run, stream.data),
         run.evidence && note(plain(run.evidence).trim()),
