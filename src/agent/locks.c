@@ -87,17 +87,16 @@ EXPORT int mtx_unlock(mtx_t *mutex) {
 
 /* ---- Conditions. A wait unlocks and relocks its mutex inside the C library, out of the wrappers' sight. ---- */
 
-#define WAIT_FOR_CONDITION(call, timed_out)                                                            \
-    __extension__({                                                                                    \
-        struct jd_waiting waiting;                                                                     \
-        if (has_waiters(mutex))                                                                        \
-            jd_release(ADDRESS(mutex));                                                                \
-        jd_wait_begin(&waiting, jd_kind_of_condition(ADDRESS(condition)), ADDRESS(condition));         \
-        int result = (call);                                                                           \
-        if (result == (timed_out))                                                                     \
-            jd_python_stay_waiting(&waiting);                                                          \
-        jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(result == (timed_out)), ADDRESS(mutex)); \
-        result;                                                                                        \
+#define WAIT_FOR_CONDITION(call, timed_out)                                                    \
+    __extension__({                                                                            \
+        struct jd_waiting waiting;                                                             \
+        if (has_waiters(mutex))                                                                \
+            jd_release(ADDRESS(mutex));                                                        \
+        jd_wait_begin(&waiting, jd_kind_of_condition(ADDRESS(condition)), ADDRESS(condition)); \
+        int result = (call);                                                                   \
+        bool expired = result == (timed_out) && !jd_python_finds_lock_free(&waiting);          \
+        jd_wait_end(&waiting, JD_WAIT_RELOCKED | TIMED_OUT_IF(expired), ADDRESS(mutex));       \
+        result;                                                                                \
     })
 
 EXPORT int pthread_cond_wait(pthread_cond_t *restrict condition, pthread_mutex_t *restrict mutex) {

@@ -39,9 +39,13 @@ static void ready(const struct jd_python_layout *layout) {
 }
 
 /* The thread has the mutex that guards this word, so the interpreter's own loop will read the same. */
-void jd_python_stay_waiting(struct jd_waiting *waiting) {
-    if (waiting->kind == JD_WAIT_INTERPRETER && LOAD(*lock_is_held) == 1 && !waiting->outer_kind)
+bool jd_python_finds_lock_free(struct jd_waiting *waiting) {
+    if (waiting->kind != JD_WAIT_INTERPRETER)
+        return false;
+    bool is_free = LOAD(*lock_is_held) != 1;
+    if (!is_free && !waiting->outer_kind)
         waiting->outer_kind = JD_WAIT_INTERPRETER;
+    return is_free;
 }
 
 void jd_python_name_new_thread(char name[JD_THREAD_NAME_BYTES]) {

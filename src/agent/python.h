@@ -11,9 +11,10 @@ static inline enum jd_wait jd_kind_of_condition(uint64_t condition) {
     return is_in_lock ? JD_WAIT_INTERPRETER : JD_WAIT_CONDITION;
 }
 
-/* Call it when a wait on a condition has timed out. One for the interpreter lock does so every 5 ms and begins again,
- * and the thread's slot then says that it waits in between too. */
-void jd_python_stay_waiting(struct jd_waiting *waiting);
+/* Call it when a wait on a condition has timed out. One for the interpreter lock does so every 5 ms. Either it then
+ * finds the lock free, and has succeeded, or it begins again, and the thread's slot says that it waits in between too.
+ */
+bool jd_python_finds_lock_free(struct jd_waiting *waiting);
 
 /* Gives the name that Python has for the thread that the caller is about to start, or "". */
 void jd_python_name_new_thread(char name[JD_THREAD_NAME_BYTES]);

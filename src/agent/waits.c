@@ -91,8 +91,8 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     uint64_t length = ticks > waiting->start_ticks ? ticks - waiting->start_ticks : 0;
     RELEASE(self->slot->wait_kind, waiting->outer_kind);
     jd_idle_end(waiting->idle_ticks);
-    /* A call of under 8 us did not block, or not so that it matters. */
-    if (length < jd_ticks_per_ms() / 128)
+    /* A call of under 8 us did not block, or not so that it matters, unless it ends a series of rounds. */
+    if (length < jd_ticks_per_ms() / 128 && waiting->kind != JD_WAIT_INTERPRETER)
         return ticks;
 
     jd_usage_update(self, ticks);

@@ -144,6 +144,25 @@ static void absorb_timeouts(stretch_array *linked, struct stretch *wait) {
     }
 }
 
+/* A wait for an interpreter's lock never gives up. So a round of it that timed out belongs to the next, however long
+ * the thread lacked a CPU in between. Work in between means that a round's record was lost. */
+static void absorb_rounds(stretch_array *linked, struct stretch *wait) {
+    int64_t work_ns = 0;
+    for (size_t count = linked->count; count-- && work_ns < SEEN_ERROR_NS;) {
+        const struct stretch *earlier = &linked->items[count];
+        if (!earlier->event || earlier->event->type != EVENT_WAIT) {
+            work_ns += earlier->kind == KIND_CPU ? earlier->end_ns - earlier->start_ns : 0;
+            continue;
+        }
+        if (earlier->object != wait->object || !(earlier->event->flags & JD_WAIT_TIMED_OUT))
+            return;
+        wait->start_ns = earlier->start_ns;
+        wait->wait_start_ns = earlier->wait_start_ns;
+        linked->count = count;
+        work_ns = 0;
+    }
+}
+
 /* A condition's wait ends with taking its mutex again, which another thread than the signaller may be holding. */
 static void add_relock(const struct scene *scene, uint32_t waiter, stretch_array *linked) {
     struct stretch *wait = &ARRAY_LAST(*linked);
@@ -163,16 +182,16 @@ static void add_relock(const struct scene *scene, uint32_t waiter, stretch_array
 
 static void link_wait(const struct scene *scene, uint32_t waiter, stretch_array *linked, struct stretch wait) {
     const struct event *call = wait.event;
-    /* A wait for an interpreter's lock never gives up, and may find it free just as one round of it times out. */
-    bool gave_up = call->flags & JD_WAIT_TIMED_OUT && call->wait != JD_WAIT_INTERPRETER;
     const struct event *release =
-        gave_up ? NULL : last_release(scene, wait.object, waiter, call->start_ns, call->end_ns);
+        call->flags & JD_WAIT_TIMED_OUT ? NULL : last_release(scene, wait.object, waiter, call->start_ns, call->end_ns);
     if (release) {
         set_waker(&wait, release);
         /* The pieces of one call, cut apart by readings or looks, are one wait again. */
         while (linked->count && ARRAY_LAST(*linked).event == call)
             wait.start_ns = linked->items[--linked->count].start_ns;
-        if (wait_is_on_thread(wait.wait))
+        if (wait.wait == JD_WAIT_INTERPRETER)
+            absorb_rounds(linked, &wait);
+        else if (wait_is_on_thread(wait.wait))
             absorb_timeouts(linked, &wait);
     }
     ARRAY_PUSH(*linked, wait);

@@ -40,7 +40,8 @@ def test_the_hottest_functions_have_py_spys_shares(work, python):
     spy = conda_program("py-spy", "py-spy", "py-spy")
     with work.start(work.executable, "run", "-o", "run.judder", "--", python, "-c", WORK) as recorder:
         pid = recorder.stdout.readline().strip()
-        flags = ["--rate", "250", "--nonblocking", "--function", "--format", "raw", "--full-filenames", "-o", "spy.txt"]
+        # Not --nonblocking: that drops the samples in which the stack changed, and so favours long functions.
+        flags = ["--rate", "200", "--function", "--format", "raw", "--full-filenames", "-o", "spy.txt"]
         work.run(spy, "record", "--pid", pid, *flags, status=None, timeout=600)
         assert recorder.wait(60) == 0
     samples = collections.Counter()

@@ -47,6 +47,8 @@ def free_level():
 
 def rename_player():
     patterns.put(LETTERS)
+    while not patterns.empty():  # so that the hitch falls in this frame
+        time.sleep(0.001)
 
 
 def save_game():

@@ -310,14 +310,16 @@ TEST(timed_waits_until_a_wake_are_one_wait) {
     assert_cause(finish(2), KIND_SLEEP, "loader", "nap");
 }
 
-TEST(the_interpreter_lock_is_followed_though_its_last_round_timed_out) {
+TEST(the_interpreter_lock_is_followed_through_rounds_that_are_far_apart) {
     story_smooth(&story, 80, 2);
     story.now_ms[LOADER] = story.now_ms[GAME];
     story_work(&story, LOADER, 39.9, "match<check");
-    story_release(&story, LOADER, LOCK);
-    for (int round = 0; round < 8; round++)
+    for (int round = 0; round < 4; round++) {
         story_wait(&story, GAME, 5,
                    (struct event){.wait = JD_WAIT_INTERPRETER, .object = LOCK, .flags = JD_WAIT_TIMED_OUT}, "main");
+        story_usage(&story, GAME, 4, 0, 0, 1);
+    }
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_INTERPRETER, LOCK);
     const struct hitch *hitch = finish(2);
     assert_cause(hitch, KIND_CPU, "loader", "match");
     assert_excess(hitch, 39.9);
@@ -462,7 +464,7 @@ int main(void) {
         STORY(a_busy_thread_is_not_blamed_for_more_than_it_held_the_lock),
         STORY(a_thread_that_gives_the_beat_is_not_blamed_for_sleeping),
         STORY(timed_waits_until_a_wake_are_one_wait),
-        STORY(the_interpreter_lock_is_followed_though_its_last_round_timed_out),
+        STORY(the_interpreter_lock_is_followed_through_rounds_that_are_far_apart),
         STORY(a_wait_that_nobody_ended_is_a_timeout),
         STORY(sleeping_past_the_request_is_oversleep),
         STORY(time_off_the_cpu_with_no_block_is_preemption),
