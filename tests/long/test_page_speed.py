@@ -34,6 +34,10 @@ def test_a_million_frames(work, tmp_path, late_share):
     written_s = time.monotonic() - began
 
     with start_browser(tmp_path) as browser:
+        # A browser with a new profile is busy with itself for its first seconds.
+        (tmp_path / "blank.html").write_text("<p>blank")
+        Tab(browser, tmp_path / "blank.html").close()
+        time.sleep(2)
         tab = Tab(browser, work.folder / "out.html")
         opened_ms = tab.evaluate("performance.now()")
         assert "1,000,000 frames" in tab.on(".histogram", "(e) => e.ariaLabel")
