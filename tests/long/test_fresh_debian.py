@@ -46,7 +46,7 @@ def fresh():
 
 
 def test_make_demo(fresh):
-    assert re.search(r"^ +make demo\b", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert re.search(r"^make demo\b", (ROOT / "README.md").read_text(), re.MULTILINE)
     printed = fresh("make demo")
     assert "Installing missing packages" in printed
     assert "stutter presented 419 frames" in printed
@@ -55,7 +55,7 @@ def test_make_demo(fresh):
 
 
 def test_make_test(fresh):
-    assert re.search(r"^ +make test\b", (ROOT / "README.md").read_text(), re.MULTILINE)
+    assert re.search(r"^make test\b", (ROOT / "README.md").read_text(), re.MULTILINE)
     printed = fresh("make test")
     assert "100% tests passed" in printed
     assert re.search(r"\d+ passed", printed)
