@@ -2,7 +2,6 @@
 
 import collections
 import json
-import os
 import re
 
 import pytest
@@ -11,9 +10,8 @@ from pythons import conda_program, conda_python, install_with_pip
 
 # The standard library at work on its own source, for 15 s of CPU time.
 WORK = """
-import ast, difflib, fractions, os, pprint, sys, textwrap, time, tomllib
+import ast, difflib, fractions, pprint, textwrap, time, tomllib
 source = open(textwrap.__file__).read()
-print(os.getpid(), flush=True)
 while time.process_time() < 15:
     again = ast.unparse(ast.parse(source))
     difflib.SequenceMatcher(None, source[:3500], again[:3500]).ratio()
@@ -35,15 +33,12 @@ def profile(work):
     return json.loads(work.judder("profile", "run.judder", "--json").stdout)
 
 
-@pytest.mark.skipif(os.geteuid() != 0, reason="py-spy needs root to look at a process that is not its child")
 def test_the_hottest_functions_have_py_spys_shares(work, python):
+    # Not --nonblocking: that drops the samples in which the stack changed, and so favours long functions.
+    flags = ["--rate", "250", "--function", "--format", "raw", "--full-filenames", "-o", "spy.txt"]
     spy = conda_program("py-spy", "py-spy", "py-spy")
-    with work.start(work.executable, "run", "-o", "run.judder", "--", python, "-c", WORK) as recorder:
-        pid = recorder.stdout.readline().strip()
-        # Not --nonblocking: that drops the samples in which the stack changed, and so favours long functions.
-        flags = ["--rate", "200", "--function", "--format", "raw", "--full-filenames", "-o", "spy.txt"]
-        work.run(spy, "record", "--pid", pid, *flags, status=None, timeout=600)
-        assert recorder.wait(60) == 0
+    work.run(spy, "record", *flags, "--", python, "-c", WORK, status=None, timeout=600)
+    work.record(python, "-c", WORK, timeout=600)
     samples = collections.Counter()
     for line in (work.folder / "spy.txt").read_text().splitlines():
         if found := re.search(r"([^;]+) \(([^;]+):(\d+)\) (\d+)$", line):
