@@ -34,6 +34,7 @@ static int timers[JD_MAX_SLOTS];      /* each id plus 1, by slot */
 static bool is_cramped[JD_MAX_SLOTS]; /* its thread has a small alternate stack */
 static uint32_t timers_pid, wanted_hz;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
+static THREAD_LOCAL uint32_t sampled_pid; /* in a child of fork, the thread's CPU time starts again from 0 */
 
 #ifdef __x86_64__
 /* These exact instructions are what unwinders know a signal frame by. */
@@ -62,6 +63,11 @@ static void pass_on(int number, siginfo_t *information, void *context) {
     }
 }
 
+static void mark_sampled(uint64_t cpu_ns) {
+    sampled_cpu_ns = cpu_ns;
+    sampled_pid = jd_process.pid;
+}
+
 static void on_signal(int number, siginfo_t *information, void *context) {
     if (information->si_code != SI_TIMER) {
         pass_on(number, information, context);
@@ -75,10 +81,12 @@ static void on_signal(int number, siginfo_t *information, void *context) {
     uint64_t ticks = jd_ticks();
     jd_usage_read(self, ticks);
     uint64_t since_ns = since ? (since - 1) * UINT64_C(1000000) : 0;
+    if (sampled_pid != jd_process.pid)
+        mark_sampled(0);
     if (sampled_cpu_ns < since_ns && since_ns <= self->usage.cpu_ns)
-        sampled_cpu_ns = since_ns;
+        mark_sampled(since_ns);
     jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
-    sampled_cpu_ns = self->usage.cpu_ns;
+    mark_sampled(self->usage.cpu_ns);
 }
 
 static bool install_handler(void) {
@@ -184,7 +192,7 @@ void jd_sampler_start_thread(struct jd_thread *self) {
     STORE(is_cramped[self->slot - jd_process.segment->slots], false);
     if (!needs_timer() || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
         return;
-    sampled_cpu_ns = self->usage.cpu_ns;
+    mark_sampled(self->usage.cpu_ns);
     keep_timer(timer_of(self), make_timer((uint32_t)SYSTEM_CALL(SYS_gettid), CLOCK_THREAD_CPUTIME_ID, 0));
     jd_sampler_arm(LOAD(*timer_of(self)));
 }

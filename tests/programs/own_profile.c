@@ -151,6 +151,7 @@ static NAMED void forked(void) {
     int status;
     jd_profile_start();
     tiny();
+    work_until_sampled("outside", outside);
     if (!fork()) {
         EXPECT(jd_profile_is_active());
         tiny();
@@ -159,6 +160,7 @@ static NAMED void forked(void) {
         struct jd_profile *profile = results();
         EXPECT(calls_of(profile, "tiny") == 2);
         EXPECT(jd_profile_find(profile, "forked")->calls_status == JD_CALLS_BEFORE_START);
+        EXPECT(profile->cpu_ns <= cpu_ns());
         exit(0);
     }
     EXPECT(wait(&status) > 0 && !status);
@@ -174,7 +176,6 @@ static void rate(void) {
         heavy();
     int rounds = 4 + work_until_sampled("heavy", heavy);
     EXPECT(results()->samples <= (uint64_t)rounds * 4); /* the usual rate gives 12 a round */
-    ;
 }
 
 static NAMED void call_tiny(void) {
