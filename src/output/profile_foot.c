@@ -28,7 +28,11 @@ static void print_rate(const struct printer *printer, const struct report *repor
                                                     : "only judder run or jd_profile_start can start them");
     } else if (samples) {
         print(printer, PLAIN, "A second of CPU time gave %s", counted_words((uint64_t)llround(hz), "sample").text);
-        if (hz < 0.9 * asked_hz)
+        /* A recording does not say whether the program called jd_profile_set_rate. */
+        if (hz < 0.9 * asked_hz && report->profile.in_stretches)
+            print(printer, PLAIN, ", not the %s that the run began with; the times allow for that",
+                  count_words(asked_hz).text);
+        else if (hz < 0.9 * asked_hz)
             print(printer, PLAIN, ", not the %s asked for%s; the times allow for that", count_words(asked_hz).text,
                   report->run.evidence & EVIDENCE_PERF_SAMPLES
                       ? ""
@@ -91,8 +95,8 @@ static void print_remarks(const struct printer *printer, const struct report *re
     if (!filter->off_cpu && sum->all.samples)
         remark_on(printer, sum->stackless.ns, sum->all.ns,
                   evidence & EVIDENCE_PERF_SAMPLES && !(evidence & EVIDENCE_KERNEL)
-                      ? "has no stack: most was in the kernel, which perf may not see here. Record with --no-perf to "
-                        "give it to its callers."
+                      ? "has no stack: it was in the kernel, which perf may not see here, or came after a thread's "
+                        "last sample. --no-perf gives the kernel's time to its callers."
                       : "has no stack: it came after a thread's last sample, or the sample was lost.");
     remark_on(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
               "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");

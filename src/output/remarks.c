@@ -67,7 +67,8 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images. The program may have",
         "ended before it drew, handed over to an instance that was already running, or drawn in some other way.",
         "For another way, name a library function that it calls once a frame (judder run --frame-at SYMBOL),",
-        "or link libjudder and call jd_frame().", NULL};
+        "or link libjudder and call jd_frame(). With or without frames, judder profile says where the time went.",
+        NULL};
     static const char *const WRONG_SYMBOL[] = {
         "--frame-at needs a function that one shared library defines and that the program or another library calls.",
         "nm -D --undefined-only PROGRAM lists such functions. Give the name without its @version, and mangled if C++.",

@@ -13,6 +13,7 @@ enum { NESTING_MAX = 128 };
 struct unit {
     Dwarf_Die die;
     range_table functions; /* to the offsets of their entries */
+    range_table copies;    /* from the offset of a function's declaration to its code */
     bool decoded;
 };
 
@@ -91,8 +92,10 @@ struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes
 void debug_info_free(struct debug_info *info) {
     if (!info)
         return;
-    ARRAY_EACH (unit, info->units)
+    ARRAY_EACH (unit, info->units) {
         ARRAY_FREE(unit->functions);
+        ARRAY_FREE(unit->copies);
+    }
     ARRAY_FREE(info->units);
     ARRAY_FREE(info->unit_ranges);
     dwarf_end(info->dwarf);
@@ -108,6 +111,15 @@ static bool may_hold_functions(int tag) {
            tag == DW_TAG_enumeration_type;
 }
 
+static void index_function(struct unit *unit, Dwarf_Die *die) {
+    size_t first = unit->functions.count;
+    add_ranges(&unit->functions, die, dwarf_dieoffset(die));
+    if (unit->functions.count > first && dwarf_hasattr(die, DW_AT_abstract_origin)) {
+        Dwarf_Off declaration = die_declaration(die);
+        ARRAY_PUSH(unit->copies, (struct range){declaration, declaration + 1, unit->functions.items[first].start});
+    }
+}
+
 /* `*seen` only moves forward, so that corrupt sibling links cannot make this visit an entry twice. */
 static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth, Dwarf_Off *seen) {
     Dwarf_Die die;
@@ -116,7 +128,7 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth, Dwa
         int tag = dwarf_tag(&die);
         *seen = dwarf_dieoffset(&die);
         if (tag == DW_TAG_subprogram)
-            add_ranges(&unit->functions, &die, *seen);
+            index_function(unit, &die);
         if (may_hold_functions(tag) && depth < NESTING_MAX)
             index_functions(unit, &die, depth + 1, seen);
     }
@@ -128,10 +140,11 @@ static void decode_unit(struct unit *unit, uint64_t *budget_bytes) {
     unit->decoded = true;
     index_functions(unit, &unit->die, 0, &seen);
     ranges_sort(&unit->functions);
+    ranges_sort(&unit->copies);
 
     Dwarf_Lines *lines = NULL;
     size_t line_count = 0;
-    uint64_t cost = UNIT_BYTES + unit->functions.count * sizeof(struct range);
+    uint64_t cost = UNIT_BYTES + (unit->functions.count + unit->copies.count) * sizeof(struct range);
     if (dwarf_getsrclines(&unit->die, &lines, &line_count) == 0)
         cost += (uint64_t)line_count * LINE_BYTES;
     *budget_bytes -= cost < *budget_bytes ? cost : *budget_bytes;
@@ -180,8 +193,15 @@ static void locate_call(struct unit *unit, Dwarf_Die *inlined, struct debug_fram
 /* `function` may be null. */
 static void locate_definition(Dwarf_Die *function, struct debug_frame *frame) {
     int number = 0;
-    frame->function_file = function ? dwarf_decl_file(function) : NULL;
-    frame->function_line = function && dwarf_decl_line(function, &number) == 0 && number > 0 ? (uint32_t)number : 0;
+    Dwarf_Die placed = function ? die_with_place(function) : (Dwarf_Die){0};
+    frame->function_file = function ? dwarf_decl_file(&placed) : NULL;
+    frame->function_line = function && dwarf_decl_line(&placed, &number) == 0 && number > 0 ? (uint32_t)number : 0;
+}
+
+static uint64_t find_copy(const struct unit *unit, Dwarf_Die *inlined, const struct name_text *name) {
+    const struct range *copy =
+        die_name_may_differ(inlined, name) ? ranges_find(&unit->copies, die_declaration(inlined)) : NULL;
+    return copy ? copy->value : 0;
 }
 
 static bool language_has_scopes(struct unit *unit) {
@@ -223,6 +243,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_f
         if (!die_name(&chain[level], language_has_scopes(unit), &frame->name))
             name_clear(&frame->name);
         locate_definition(&chain[level], frame);
+        frame->copy_address = level ? find_copy(unit, &chain[level], &frame->name) : 0;
         if (level + 1 < depth)
             locate_call(unit, &chain[level + 1], frame);
         else

@@ -11,6 +11,7 @@ struct debug_frame {
     uint32_t line;
     uint32_t function_line;    /* where the function is defined; 0 if not known */
     const char *function_file; /* null if not known */
+    uint64_t copy_address;     /* of an inlined function's own copy, if the symbol there may spell its name otherwise */
 };
 
 struct debug_info;

@@ -45,6 +45,10 @@ static size_t find_scopes(Dwarf_Die *die, Dwarf_Die scopes[SCOPES_MAX]) {
     return 0;
 }
 
+static bool is_call_operator(const char *name) {
+    return strncmp(name, "operator()", strlen("operator()")) == 0;
+}
+
 static void append_scope(Dwarf_Die *scope, const char *member, struct name_text *name) {
     int tag = dwarf_tag(scope);
     const char *text = string_of(scope, DW_AT_name);
@@ -55,7 +59,7 @@ static void append_scope(Dwarf_Die *scope, const char *member, struct name_text 
     else if (tag == DW_TAG_namespace)
         name_append(name, "(anonymous namespace)");
     else
-        name_append(name, strncmp(member, "operator()", strlen("operator()")) == 0 ? "{lambda}" : "{unnamed type}");
+        name_append(name, is_call_operator(member) ? "{lambda}" : "{unnamed type}");
     name_append(name, "::");
 }
 
@@ -85,6 +89,25 @@ static bool find_name(Dwarf_Die *function, int enclosing_left, struct name_text 
         append_scope(&scopes[index], plain, name);
     name_append(name, plain);
     return name->length > 0;
+}
+
+Dwarf_Off die_declaration(Dwarf_Die *function) {
+    Dwarf_Die declaration = declaration_of(*function);
+    return dwarf_dieoffset(&declaration);
+}
+
+Dwarf_Die die_with_place(Dwarf_Die *function) {
+    const char *plain = string_of(function, DW_AT_name);
+    if (!plain || !is_call_operator(plain) || dwarf_hasattr_integrate(function, DW_AT_decl_line))
+        return *function;
+    Dwarf_Die declaration = declaration_of(*function);
+    Dwarf_Die scopes[SCOPES_MAX];
+    size_t count = find_scopes(&declaration, scopes);
+    return count ? scopes[count - 1] : *function;
+}
+
+bool die_name_may_differ(Dwarf_Die *function, const struct name_text *name) {
+    return !dwarf_hasattr_integrate(function, DW_AT_linkage_name) && strpbrk(name->text, "<{");
 }
 
 bool die_name(Dwarf_Die *function, bool has_scopes, struct name_text *name) {

@@ -169,6 +169,10 @@ size_t symbolize(struct symbolizer *symbolizer, const struct binary *binary, uin
     bool named = module && name_outermost(module, address, &outermost->name, &entry);
     if (!named)
         name_by_offset(binary, entry, &outermost->name);
+    /* An inlined function must have the name of its own copy, or the two, and their calls, would be counted apart. */
+    for (struct debug_frame *frame = found; frame < outermost; frame++)
+        if (frame->copy_address)
+            find_symbol(module, frame->copy_address, &frame->name, &(uint64_t){0});
 
     size_t filled = 0;
     for (const struct debug_frame *frame = found; frame <= outermost; frame++) {

@@ -137,6 +137,16 @@ def test_namesakes_stay_apart(work, flags):
 
 
 @pytest.mark.sanitized
+@pytest.mark.parametrize("flags", [[], ["-finstrument-functions"]], ids=["plain", "counted"])
+def test_inlined_lambdas_stay_apart_and_have_their_calls(work, flags):
+    work.record(work.build("lambdas.cpp", *flags, packages=["judder"]))
+    rows = [row for row in profile(work)["functions"] if "lambda" in row["name"] or "burn" in row["name"]]
+    calls = {8: 2, 15: 1, 16: 1}
+    assert sorted((row["line"], row["calls"]) for row in rows) == [(at, calls[at] if flags else None) for at in calls]
+    assert all(row["total_ns"] for row in rows)
+
+
+@pytest.mark.sanitized
 def test_jit_code_is_named_from_its_map(work):
     os.unlink(record(work, "jit").stdout.strip())
     rows = by_name(profile(work))
