@@ -2,12 +2,15 @@
 
 #include <math.h>
 
+#include "analysis/verdict.h"
 #include "base/units.h"
 
 /* A display's rate wanders, and one that a user gives is rounded. */
 static const double MOST_PACE = 1.05;
 /* A program that takes a moment to shut down has not hung. */
 static const int64_t LEAST_HANG_NS = SECOND;
+/* A program may present twice in a row as it changes screens. */
+static const double STRAY_EARLY_FRAMES = 4;
 
 const char *const CEILING_FACTS[] = {"idle_refresh_hz", "limit_refresh_rate_hz", NULL};
 
@@ -27,10 +30,21 @@ double trial_excess_pace(const struct trial *trial) {
     return pace > MOST_PACE ? pace : 0;
 }
 
-bool trial_ran_ahead(const struct trial *trial) {
+/* The most frames that a limiter may hurry through to make up for hitches. Totals hold only the longest handover and
+ * the longest gap. */
+static double frames_owed(const struct trial *trial) {
     const struct totals *totals = trial->totals;
-    return trial_excess_pace(trial) > 0 || (totals->early_frames > totals->missed_refreshes &&
-                                            exceeds(totals->early_frames, totals->timed_frames, USUAL_MAX_LATE_PCT));
+    int64_t gap_ns = max_ns(totals->distributions[MEASURE_INTERVAL].max_ns, GAP_NS);
+    double seconds = to_seconds(totals->freeze_ns) + (double)totals->gaps * to_seconds(gap_ns) +
+                     (double)totals->handover_freezes * to_seconds(max_ns(totals->worst_interval_ns, FREEZE_NS));
+    return (double)totals->missed_refreshes + seconds * trial->frame_hz;
+}
+
+bool trial_ran_ahead(const struct trial *trial) {
+    double surplus = (double)trial->totals->early_frames - frames_owed(trial);
+    return trial_excess_pace(trial) > 0 ||
+           (surplus > STRAY_EARLY_FRAMES &&
+            exceeds((uint64_t)surplus, trial->totals->timed_frames, USUAL_MAX_LATE_PCT));
 }
 
 enum grade grade_trial(const struct trial *trial, const struct limits *limits) {

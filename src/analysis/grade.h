@@ -49,7 +49,7 @@ extern const char *const CEILING_FACTS[];
 /* How many frames came for each that the display could show, if that is clearly over 1; otherwise 0. */
 double trial_excess_pace(const struct trial *trial);
 
-/* Whether frames came early more often than catching up after late ones explains, or came too fast throughout. */
+/* Whether frames came early more often than catching up after hitches explains, or came too fast throughout. */
 bool trial_ran_ahead(const struct trial *trial);
 
 static inline uint64_t trial_freezes(const struct trial *trial) {

@@ -155,6 +155,28 @@ TEST(a_loop_half_again_too_fast_fails_though_no_frame_is_early) {
     assert_int_equal(grade_trial(&trial, &USUAL), GRADE_UNPACED);
 }
 
+TEST(catching_up_after_any_hitch_is_not_running_ahead) {
+    static const struct op HANDOVER = {"handover", 0};
+    static const struct {
+        int hitch_ms, early_frames;
+        bool is_handover, ran_ahead;
+    } CASES[] = {{20, 4, false, false},  {20, 9, false, true},    {200, 9, false, false},   {600, 29, false, false},
+                 {600, 45, false, true}, {2000, 99, true, false}, {8000, 399, false, false}};
+    for (size_t index = 0; index < COUNT_OF(CASES); index++) {
+        begin((struct analysis_options){0}, 50);
+        play(1500, 20);
+        present_after(1, CASES[index].hitch_ms * MILLISECOND,
+                      (struct present){.ops = &HANDOVER, .op_count = CASES[index].is_handover});
+        play(CASES[index].early_frames, 1);
+        play(CASES[index].hitch_ms > 1000 ? 9000 : 500, 20);
+        struct trial trial = finished_trial();
+        assert_int_equal(trial.totals->early_frames, CASES[index].early_frames);
+        assert_int_equal(trial_ran_ahead(&trial), CASES[index].ran_ahead);
+        assert_int_not_equal(grade_trial(&trial, &USUAL), GRADE_PASSED);
+        finish(NULL);
+    }
+}
+
 TEST(a_rate_above_the_displays_limit_is_no_clean_bill) {
     begin((struct analysis_options){0}, 0);
     add((struct entry){ENTRY_FACT, .fact = {"limit_refresh_rate_hz", "120"}});
@@ -191,6 +213,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_sampled_log_has_nothing_timed, finish),
         cmocka_unit_test_teardown(the_tally_sums_streams_and_divides_by_the_hold, finish),
         cmocka_unit_test_teardown(a_loop_half_again_too_fast_fails_though_no_frame_is_early, finish),
+        cmocka_unit_test_teardown(catching_up_after_any_hitch_is_not_running_ahead, finish),
         cmocka_unit_test_teardown(a_rate_above_the_displays_limit_is_no_clean_bill, finish),
         cmocka_unit_test_teardown(a_share_at_the_limit_passes, finish),
         cmocka_unit_test_teardown(an_op_stands_out_only_beyond_chance, finish),
