@@ -354,7 +354,7 @@ void analysis_add(void *context, const struct entry *entry) {
         add_totals(analysis, entry);
         break;
     case ENTRY_TRACE:
-        if (analysis->options.frame_number || analysis->options.keeps_traces)
+        if (analysis->options.frame_number || analysis->options.keeps_traces || analysis->options.on_settled)
             trace_log_add(&analysis->report.traces, entry);
         break;
     case ENTRY_SLICE:

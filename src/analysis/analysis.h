@@ -16,14 +16,16 @@ struct settled_frame {
     const struct frame_to_explain *evidence; /* null in a log */
     const struct baseline *baseline;
     const struct statistics *statistics; /* so far */
+    struct trace_log *traces;            /* the frame's lines are among them; they may be sorted */
 };
 
 struct analysis_options {
     double refresh_hz;     /* overrides the recording's; 0 for none */
     uint64_t frame_number; /* a frame to report step by step; 0 for none */
     bool is_log;           /* there are presents alone, and no causes to find */
-    bool keeps_traces;     /* for the report, as asking for a frame does */
-    bool summary_only;     /* list no hitches and only the latest stall, so that memory stays bounded */
+    bool keeps_traces; /* all lines, for the report; else it is sure to have only those of the frame that was asked for
+                        */
+    bool summary_only; /* list no hitches and only the latest stall, so that memory stays bounded */
 
     const char *symbols_folder; /* for whoever reads the file: where to look for names that it lacks; may be null */
 

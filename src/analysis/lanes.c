@@ -18,16 +18,26 @@ static void add_spans(struct lane *lane, struct scene *scene) {
     }
 }
 
-/* Zones are in order of their ends, so none after the first outermost one that outlasts the frame can touch it. */
+/* Zones are in order of their ends, so none after the first outermost one that outlasts the frame can touch it.
+ * One that was open while a frame was overdue is there as far as it had come, and again as a whole. */
 static void add_zones(struct lane *lane, const event_array *zones, int64_t start_ns, int64_t end_ns) {
+    struct map places = {0};
     for (size_t index = first_ending_after(zones, start_ns); index < zones->count; index++) {
         const struct event *zone = &zones->items[index];
-        if (zone->start_ns < end_ns && zone->text)
-            ARRAY_PUSH(lane->zones, (struct lane_zone){max_ns(zone->start_ns, start_ns), min_ns(zone->end_ns, end_ns),
-                                                       zone->text, (uint32_t)zone->value});
+        if (zone->start_ns < end_ns && zone->text) {
+            uint64_t key = hash_mix(hash_mix((uintptr_t)zone->text, zone->value), (uint64_t)zone->start_ns);
+            if (!map_get(&places, key)) {
+                ARRAY_PUSH(lane->zones,
+                           (struct lane_zone){max_ns(zone->start_ns, start_ns), 0, zone->text, (uint32_t)zone->value});
+                map_put(&places, key, lane->zones.count);
+            }
+            // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it has been added
+            lane->zones.items[map_get(&places, key) - 1].end_ns = min_ns(zone->end_ns, end_ns);
+        }
         if (!zone->value && zone->end_ns >= end_ns)
             break;
     }
+    map_free(&places);
 }
 
 static void add_lane(struct lanes *lanes, struct scene *scene, uint32_t serial, bool is_on_path) {

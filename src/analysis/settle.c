@@ -70,7 +70,7 @@ static void tell_settled(struct stream *stream, const struct pending_frame *pend
     analysis->options.on_settled(analysis->options.context,
                                  &(struct settled_frame){stream->report, stream->image, frame,
                                                          evidence.timeline ? &evidence : NULL, &stream->baseline,
-                                                         &analysis->report.statistics});
+                                                         &analysis->report.statistics, &analysis->report.traces});
 }
 
 static void report_frame(struct stream *stream, const struct pending_frame *pending) {
@@ -226,6 +226,27 @@ static bool settle_and_hold(struct stream *stream, int64_t time_ns) {
     return true;
 }
 
+static bool was_asked_for_at(const struct report *report, int64_t time_ns) {
+    ARRAY_EACH (asked, report->frames)
+        if (time_ns >= asked->frame.start_ns && time_ns < asked->frame.end_ns)
+            return true;
+    return false;
+}
+
+/* It waits until the lines have doubled, so that each is copied about once. */
+static void forget_traces(struct analysis *analysis, int64_t before_ns) {
+    struct report *report = &analysis->report;
+    if (analysis->options.keeps_traces || report->traces.lines.count <= 2 * analysis->traces_spared)
+        return;
+    struct trace_log spared = {0};
+    ARRAY_EACH (line, report->traces.lines)
+        if (line->time_ns >= before_ns || was_asked_for_at(report, line->time_ns))
+            trace_log_copy(&spared, line);
+    trace_log_free(&report->traces);
+    report->traces = spared;
+    analysis->traces_spared = spared.lines.count;
+}
+
 void settle(struct analysis *analysis, int64_t time_ns) {
     MAP_EACH (entry, analysis->images)
         ((struct image *)map_entry_pointer(entry))->needed_from_ns = time_ns;
@@ -239,6 +260,7 @@ void settle(struct analysis *analysis, int64_t time_ns) {
     int64_t oldest_ns = time_ns;
     MAP_EACH (entry, analysis->images)
         oldest_ns = min_ns(oldest_ns, ((struct image *)map_entry_pointer(entry))->needed_from_ns);
+    forget_traces(analysis, oldest_ns);
     oldest_ns = max_ns(oldest_ns, time_ns - PEERS_NS);
 
     ARRAY(struct image *) gone = {0};

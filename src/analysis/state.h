@@ -52,8 +52,9 @@ struct analysis {
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
     struct explanation scratch;
-    bool has_pauses; /* a pause or their totals has come, so later totals are no news */
-    bool has_start;  /* the report's start_ns is known, which in a log may well be 0 */
+    size_t traces_spared; /* how many lines were left when old ones were last forgotten */
+    bool has_pauses;      /* a pause or their totals has come, so later totals are no news */
+    bool has_start;       /* the report's start_ns is known, which in a log may well be 0 */
 };
 
 struct image *image_for(struct analysis *analysis, uint32_t id);

@@ -48,8 +48,12 @@ void timeline_end_thread(struct timeline *timeline, int64_t time_ns, uint32_t se
 static int by_end(const void *a, const void *b) {
     const struct event *first = a;
     const struct event *second = b;
-    return first->end_ns != second->end_ns ? COMPARE(first->end_ns, second->end_ns)
-                                           : COMPARE(first->start_ns, second->start_ns);
+    if (first->end_ns != second->end_ns)
+        return COMPARE(first->end_ns, second->end_ns);
+    /* Zones that end together, as those do that the watchdog found open, still come from the inside out. */
+    if (first->type == EVENT_ZONE && first->value != second->value)
+        return COMPARE(second->value, first->value);
+    return COMPARE(first->start_ns, second->start_ns);
 }
 
 static void sort_events(event_array *events) {

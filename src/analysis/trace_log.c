@@ -2,11 +2,14 @@
 
 #include "base/units.h"
 
-void trace_log_add(struct trace_log *log, const struct entry *entry) {
-    struct trace_line line = {entry->time_ns, log->lines.count, entry->trace};
-    struct numbers *words = &line.trace.words;
+void trace_log_copy(struct trace_log *log, const struct trace_line *line) {
+    ARRAY_PUSH(log->lines, (struct trace_line){line->time_ns, log->lines.count, line->trace});
+    struct numbers *words = &ARRAY_LAST(log->lines).trace.words;
     words->values = words->count ? arena_copy(&log->arena, words->values, words->count * sizeof *words->values) : NULL;
-    ARRAY_PUSH(log->lines, line);
+}
+
+void trace_log_add(struct trace_log *log, const struct entry *entry) {
+    trace_log_copy(log, &(struct trace_line){entry->time_ns, .trace = entry->trace});
 }
 
 static int by_time(const void *a, const void *b) {
@@ -17,7 +20,21 @@ static int by_time(const void *a, const void *b) {
 }
 
 void trace_log_sort(struct trace_log *log) {
-    ARRAY_SORT(log->lines, by_time);
+    if (log->sorted != log->lines.count)
+        ARRAY_SORT(log->lines, by_time);
+    log->sorted = log->lines.count;
+}
+
+size_t trace_log_find(const struct trace_log *log, int64_t time_ns) {
+    size_t low = 0;
+    for (size_t high = log->lines.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (log->lines.items[middle].time_ns < time_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
 }
 
 void trace_log_free(struct trace_log *log) {

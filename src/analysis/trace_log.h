@@ -14,10 +14,15 @@ struct trace_line {
 struct trace_log {
     ARRAY(struct trace_line) lines;
     struct arena arena;
+    size_t sorted; /* how many were there when it was last sorted */
 };
 
 void trace_log_add(struct trace_log *log, const struct entry *entry);
+void trace_log_copy(struct trace_log *log, const struct trace_line *line);
 void trace_log_sort(struct trace_log *log);
+
+/* The place of the first line from that time on, in a sorted log. */
+size_t trace_log_find(const struct trace_log *log, int64_t time_ns);
 
 /* Leaves it empty. */
 void trace_log_free(struct trace_log *log);

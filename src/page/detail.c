@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-enum { MOST_THREADS = 16, MOST_SPANS = 400, MOST_ZONES = 300, MOST_ZONE_DEPTH = 6 };
+enum { MOST_THREADS = 16, MOST_SPANS = 400, MOST_ZONES = 300, MOST_ZONE_DEPTH = 6, MOST_TRACE_LINES = 40 };
 
 #define LENGTH_NS(span) ((span).end_ns - (span).start_ns)
 
@@ -164,6 +164,14 @@ static void add_counters(struct detail *detail, const struct statistics *statist
     }
 }
 
+static void add_traces(struct detail *detail, struct trace_log *log) {
+    trace_log_sort(log);
+    size_t first = trace_log_find(log, detail->frame.start_ns);
+    detail->trace_count = trace_log_find(log, detail->frame.end_ns) - first;
+    for (size_t index = 0; index < detail->trace_count && index < MOST_TRACE_LINES; index++)
+        trace_log_copy(&detail->traces, &log->lines.items[first + index]);
+}
+
 struct detail *detail_new(const struct settled_frame *settled) {
     struct detail *detail = allocate(sizeof *detail);
     *detail = (struct detail){settled->stream->id, settled->image, .frame = *settled->frame};
@@ -175,6 +183,7 @@ struct detail *detail_new(const struct settled_frame *settled) {
         simplify(detail);
     }
     add_counters(detail, settled->statistics);
+    add_traces(detail, settled->traces);
     return detail;
 }
 
@@ -182,6 +191,7 @@ void detail_free(struct detail *detail) {
     lanes_free(&detail->lanes);
     ARRAY_FREE(detail->parts);
     ARRAY_FREE(detail->counters);
+    trace_log_free(&detail->traces);
     free(detail);
 }
 

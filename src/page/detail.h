@@ -18,7 +18,9 @@ struct detail {
     int64_t merged_under_ns; /* spans and steps shorter than this may have been joined; 0 if none were */
     ARRAY(struct part) parts;
     ARRAY(struct counter_rise) counters;
-    double worth; /* scratch, while choosing which to keep */
+    struct trace_log traces; /* its first lines */
+    size_t trace_count;      /* all of them */
+    double worth;            /* scratch, while choosing which to keep */
 };
 
 struct detail *detail_new(const struct settled_frame *settled);

@@ -3,7 +3,7 @@
 #include "output/trace_text.h"
 #include "page/data.h"
 
-enum { MOST_TRACE_LINES = 40, MOST_TRACE_BYTES = 8192 };
+enum { MOST_TRACE_BYTES = 8192 };
 
 json_t *cause_data(struct tables *tables, const struct cause *cause) {
     json_t *via = json_array();
@@ -82,32 +82,19 @@ static json_t *counters_data(struct tables *tables, const struct report *report,
     return counters;
 }
 
-static size_t first_line_from(const struct trace_log *log, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = log->lines.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (log->lines.items[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
-static void add_traces(json_t *object, struct tables *tables, const struct trace_log *log, const struct hitch *frame) {
+static void add_traces(json_t *object, struct tables *tables, const struct detail *detail) {
     json_t *lines = json_array();
-    size_t index = first_line_from(log, frame->start_ns);
-    size_t end = first_line_from(log, frame->end_ns);
-    for (size_t bytes = 0; index < end && json_array_size(lines) < MOST_TRACE_LINES && bytes < MOST_TRACE_BYTES;) {
-        const struct trace_line *line = &log->lines.items[index++];
+    size_t index = 0;
+    for (size_t bytes = 0; index < detail->traces.lines.count && bytes < MOST_TRACE_BYTES;) {
+        const struct trace_line *line = &detail->traces.lines.items[index++];
         json_t *message = CAPTURED(print_trace_message, &line->trace);
         bytes += json_string_length(message);
         json_array_append_new(lines,
-                              json_pack("[I, I, I, o]", (json_int_t)(line->time_ns - frame->start_ns),
+                              json_pack("[I, I, I, o]", (json_int_t)(line->time_ns - detail->frame.start_ns),
                                         text_place(tables, line->trace.thread), (json_int_t)line->trace.tid, message));
     }
     json_object_set_new(object, "traces", lines);
-    json_object_set_new(object, "traces_left_out", json_count(end - index));
+    json_object_set_new(object, "traces_left_out", json_count(detail->trace_count - index));
 }
 
 json_t *detail_data(struct tables *tables, const struct report *report, const struct detail *detail) {
@@ -126,6 +113,6 @@ json_t *detail_data(struct tables *tables, const struct report *report, const st
         path_data(tables, detail), "parts", parts_data(detail), "ops", ops, "counters",
         counters_data(tables, report, detail), "threads_left_out", json_count(detail->threads_left_out),
         "zones_left_out", json_count(detail->zones_left_out), "merged_under_ns", (json_int_t)detail->merged_under_ns);
-    add_traces(object, tables, &report->traces, frame);
+    add_traces(object, tables, detail);
     return object;
 }

@@ -123,7 +123,6 @@ void page_run_begin(struct page_run *run, struct analysis_options *options) {
     *run = (struct page_run){.least_worth = -1, .inner = *options};
     options->on_frame = add_frame;
     options->on_settled = add_settled;
-    options->keeps_traces = true;
     options->context = run;
 }
 

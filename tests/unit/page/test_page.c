@@ -76,6 +76,63 @@ TEST(lanes_show_who_waited_for_whom) {
     assert_int_equal(detail->merged_under_ns, 0);
 }
 
+TEST(zones_that_the_watchdog_found_open_are_there_once) {
+    static const char *const NAMES[] = {"level", "unpack"};
+    story_event(&story, GAME, 55, (struct event){.type = EVENT_ZONE, .text = "late", .value = 2});
+    for (uint32_t thread = GAME; thread <= LOADER; thread++) {
+        story.now_ms[LOADER] = story.now_ms[GAME];
+        /* The loader's are found after the frame's end, and never end. */
+        for (int pass = 0; pass < (thread == GAME ? 2 : 1); pass++)
+            for (uint32_t depth = 2; depth--;) {
+                int64_t start_ns = story_ns(story.now_ms[GAME]);
+                struct event zone = {start_ns + story_ns(depth),
+                                     start_ns + story_ns(thread == GAME ? 10 + 30 * pass : 99),
+                                     1,
+                                     thread,
+                                     EVENT_ZONE,
+                                     .value = depth,
+                                     .text = NAMES[depth]};
+                analysis_add(story.analysis, &(struct entry){ENTRY_EVENT, zone.end_ns, .event = zone});
+            }
+    }
+    story_event(&story, LOADER, 0.5, (struct event){.type = EVENT_ZONE, .text = "sooner"});
+    story_work(&story, GAME, 56, "update<main");
+    const struct detail *detail = finish();
+    assert_int_equal(detail->lanes.threads.count, 2);
+    ARRAY_EACH (lane, detail->lanes.threads) {
+        assert_int_equal(lane->zones.count, 3);
+        ARRAY_EACH (zone, lane->zones)
+            assert_true(zone->end_ns - zone->start_ns >= story_ns(39) || !strcmp(zone->name, "sooner"));
+    }
+}
+
+static void trace_and_settle(int lines) {
+    int64_t now_ns = story_ns(story.now_ms[GAME]);
+    for (uint64_t line = 0; line < (uint64_t)lines; line++)
+        analysis_add(story.analysis, &(struct entry){ENTRY_TRACE, now_ns + (int64_t)line,
+                                                     .trace = {1, 1, "game", "step:%d", {&line, 1}}});
+    analysis_add(story.analysis, &(struct entry){ENTRY_KEPT, now_ns, .kept_from_ns = 0});
+    analysis_add(story.analysis, &(struct entry){ENTRY_SETTLED, now_ns, .kept_from_ns = 0});
+}
+
+TEST(only_the_trace_lines_of_frames_with_detail_stay_in_memory) {
+    story.analysis->options.frame_number = 81;
+    trace_and_settle(70);
+    story_work(&story, GAME, 50, "rebuild<main");
+    story_end_frame(&story);
+    for (int frame = 0; frame < 3000; frame++) {
+        trace_and_settle(10);
+        story_smooth(&story, 1, 2);
+        assert_in_range(story.analysis->report.traces.lines.count, 70, 5000);
+    }
+    page_run_finish(&run, analysis_finish(story.analysis), "story");
+    assert_int_equal(run.hitches.count, 1);
+    const struct detail *detail = run.hitches.items[0];
+    assert_int_equal(detail->trace_count, 70);
+    assert_int_equal(ARRAY_LAST(detail->traces.lines).trace.words.values[0], 39);
+    assert_int_equal(trace_log_find(&run.report->traces, detail->frame.end_ns), 70);
+}
+
 TEST(a_frame_of_very_many_steps_is_cut_down_and_its_sums_stay_exact) {
     for (int step = 0; step < 2000; step++) {
         story_event(&story, GAME, 0.02, (struct event){.type = EVENT_ZONE, .text = "step"});
@@ -130,8 +187,12 @@ TEST(base64_is_padded) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(lanes_show_who_waited_for_whom), STORY(a_frame_of_very_many_steps_is_cut_down_and_its_sums_stay_exact),
-        STORY(the_typical_frame_is_like_most), STORY(a_rare_cause_keeps_its_detail_among_very_many_worse_hitches),
+        STORY(lanes_show_who_waited_for_whom),
+        STORY(a_frame_of_very_many_steps_is_cut_down_and_its_sums_stay_exact),
+        STORY(the_typical_frame_is_like_most),
+        STORY(a_rare_cause_keeps_its_detail_among_very_many_worse_hitches),
+        STORY(zones_that_the_watchdog_found_open_are_there_once),
+        STORY(only_the_trace_lines_of_frames_with_detail_stay_in_memory),
         cmocka_unit_test(base64_is_padded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
