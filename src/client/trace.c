@@ -30,9 +30,16 @@ static __attribute__((noinline)) uint32_t register_site(struct jd_trace_site_ *s
     return id;
 }
 
+/* A line that is printed need not also wait for a recorder that may never come. */
+static bool is_to_be_recorded(uint32_t mode) {
+    const struct jd_header *header = mode & JD_MODE_RECORD ? jd_core()->header() : NULL;
+    return header &&
+           (!(mode & JD_MODE_PRINT) || LOAD(header->flags) & JD_IN_SESSION || LOAD(header->control.recorder_pid));
+}
+
 static void emit(struct jd_trace_site_ *site, struct packed_trace *trace, size_t count) {
     uint32_t mode = JD_MODE_OF_(site->named);
-    if (mode & JD_MODE_RECORD && jd_core()->header()) {
+    if (is_to_be_recorded(mode)) {
         trace->head.word = LOAD(site->id) ? LOAD(site->id) : register_site(site);
         if (trace->head.word)
             jd_core()->append(&jd_thread_cursor_, JD_RECORD_TRACE, &trace->head,
@@ -47,7 +54,7 @@ void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {
     struct packed_trace trace;
     va_list values;
     va_start(values, format);
-    size_t count = jd_pack(trace.words, format, values, saved);
+    size_t count = jd_pack(trace.words, format, &values, saved);
     va_end(values);
     emit(site, &trace, count);
     errno = saved;

@@ -10,7 +10,7 @@ enum { BYTES_PER_LINE = 16, VALUE_BYTES = 256, MOST_FIELD_BYTES = 64 };
 
 /* Keeps other threads' lines out of a dump that is printed. */
 static struct jd_held_stream hold_stream(const struct jd_trace_site_ *site) {
-    return JD_MODE_OF_(site->named) & JD_MODE_PRINT ? jd_hold_stream() : (struct jd_held_stream){NULL, 0};
+    return JD_MODE_OF_(site->named) & JD_MODE_PRINT ? jd_hold_stream() : (struct jd_held_stream){0};
 }
 
 /* `text` must hold three letters a byte, and there must be a byte. */

@@ -2,10 +2,12 @@
 
 #include <pthread.h>
 #include <string.h>
+#include <sys/single_threaded.h>
 #include <syslog.h>
 #include <time.h>
 
 #include "client/switches.h"
+#include "trace/decimal.h"
 #include "trace/render.h"
 #include "writer/process.h"
 
@@ -19,32 +21,27 @@ void jd_traces_set_handler(jd_trace_handler *wanted) {
 }
 
 struct jd_held_stream jd_hold_stream(void) {
-    struct jd_held_stream held = {jd_is_set(JD_STDLOG) ? NULL : jd_is_set(JD_STDOUT) ? stdout : stderr, 0};
-    if (held.stream) {
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &held.cancel_state);
-        flockfile(held.stream);
-    }
-    return held;
+    FILE *stream = jd_is_set(JD_STDLOG) ? NULL : jd_is_set(JD_STDOUT) ? stdout : stderr;
+    if (!stream || __libc_single_threaded)
+        return (struct jd_held_stream){stream, 0, false};
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    flockfile(stream);
+    return (struct jd_held_stream){stream, cancel_state, true};
 }
 
 void jd_release_stream(struct jd_held_stream held) {
-    if (held.stream) {
+    if (held.locked) {
         funlockfile(held.stream);
         pthread_setcancelstate(held.cancel_state, NULL);
     }
 }
 
 /* The prefix is built backwards from the message, so that the whole line is one piece and is never copied. */
-static char *prepend(char *start, const char *text) {
+static inline char *prepend(char *start, const char *text) {
     size_t length = strlen(text);
     size_t kept = length < PLACE_BYTES ? length : PLACE_BYTES;
     return memcpy(start - kept, text + length - kept, kept);
-}
-
-static char *prepend_number(char *start, uint64_t number, int least_digits) {
-    for (; number || least_digits > 0; number /= 10, least_digits--)
-        *--start = (char)('0' + number % 10);
-    return start;
 }
 
 /* Call it with the stream locked, so that the times of its lines rise. */
@@ -59,8 +56,10 @@ static char *prepend_time(char *start) {
     } else {
         microseconds = now_ns > LOAD(first_ns) ? (now_ns - LOAD(first_ns)) / 1000 : 0;
     }
-    start = prepend_number(prepend(start, " "), microseconds % 1000000, 6);
-    return prepend_number(prepend(start, "."), microseconds / 1000000, 1);
+    /* The leading 1 keeps the zeros after it, and makes way for the point. */
+    start = jd_prepend_decimal(prepend(start, " "), (uint32_t)(1000000 + microseconds % 1000000));
+    *start = '.';
+    return jd_prepend_decimal(start, (uint32_t)(microseconds / 1000000));
 }
 
 static void send_to_log(const struct jd_trace_site_ *site, const char *message) {
@@ -92,7 +91,7 @@ static void send_line(const struct jd_trace_site_ *site, char *message, size_t l
     if (jd_is_set(JD_FUNCTION))
         start = prepend(prepend(start, ": "), site->function);
     if (jd_is_set(JD_LOCATION))
-        start = prepend(prepend(prepend_number(prepend(start, ": "), site->line, 1), ":"), site->file);
+        start = prepend(prepend(jd_prepend_decimal(prepend(start, ": "), site->line), ":"), site->file);
     if (jd_is_set(JD_TIMESTAMP))
         start = prepend_time(start);
     fwrite_unlocked(start, 1, (size_t)(message + length - start), held.stream);

@@ -11,7 +11,7 @@ void jd_print_message(const struct jd_trace_site_ *site, const char *message);
 /* A stream that this thread has locked. It cannot be cancelled meanwhile, which would leave the lock taken. */
 struct jd_held_stream {
     FILE *stream; /* null if lines go to no stream */
-    int cancel_state;
+    int cancel_state, locked;
 };
 
 struct jd_held_stream jd_hold_stream(void);

@@ -37,3 +37,10 @@ struct jd_conversion {
 
 /* `text` is just after the percent sign. Returns what follows the conversion. */
 const char *jd_conversion_read(const char *text, struct jd_conversion *conversion);
+
+/* The same as strchrnul(format, '%'), which is slower over the few bytes that lie between conversions. */
+static inline const char *jd_next_conversion(const char *format) {
+    while (*format && *format != '%')
+        format++;
+    return format;
+}

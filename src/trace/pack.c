@@ -13,7 +13,7 @@ enum { MOST_FIXED_WORDS = 4, SPARE_WORDS = 24, LONG_DOUBLE_BYTES = LDBL_MANT_DIG
 struct packer {
     uint64_t *words;
     size_t count;
-    va_list values;
+    va_list *values;
 };
 
 enum jd_format_kind jd_format_kind(const char *format) {
@@ -43,7 +43,8 @@ static void close_text(struct packer *packer, size_t length) {
         memset(text + length - 3, '.', 3);
     }
     size_t words = (length + 7) / 8;
-    memset(text + length, 0, words * 8 - length);
+    for (size_t index = length; index % 8; index++)
+        ((volatile char *)text)[index] = '\0'; /* volatile, or it would become a call of memset */
     packer->words[packer->count] = length;
     packer->count += 1 + words;
 }
@@ -79,32 +80,32 @@ static void pack_value(struct packer *packer, const struct jd_conversion *conver
     case JD_ARGUMENT_UNSIGNED:
     case JD_ARGUMENT_CHARACTER:
         if (conversion->bytes == sizeof(uint64_t))
-            *word = va_arg(packer->values, uint64_t);
+            *word = va_arg(*packer->values, uint64_t);
         else
-            *word = (uint64_t)va_arg(packer->values, int);
+            *word = (uint64_t)va_arg(*packer->values, int);
         packer->count++;
         break;
     case JD_ARGUMENT_POINTER:
-        *word = (uintptr_t)va_arg(packer->values, void *);
+        *word = (uintptr_t)va_arg(*packer->values, void *);
         packer->count++;
         break;
     case JD_ARGUMENT_DOUBLE:
-        memcpy(word, &(double){va_arg(packer->values, double)}, sizeof(double));
+        memcpy(word, &(double){va_arg(*packer->values, double)}, sizeof(double));
         packer->count++;
         break;
     case JD_ARGUMENT_LONG_DOUBLE:
         word[1] = 0;
-        memcpy(word, &(long double){va_arg(packer->values, long double)}, LONG_DOUBLE_BYTES);
+        memcpy(word, &(long double){va_arg(*packer->values, long double)}, LONG_DOUBLE_BYTES);
         packer->count += 2;
         break;
     case JD_ARGUMENT_STRING:
-        pack_text(packer, va_arg(packer->values, const char *), conversion->precision);
+        pack_text(packer, va_arg(*packer->values, const char *), conversion->precision);
         break;
     case JD_ARGUMENT_WIDE_STRING:
-        pack_wide_text(packer, va_arg(packer->values, const wchar_t *), conversion->precision);
+        pack_wide_text(packer, va_arg(*packer->values, const wchar_t *), conversion->precision);
         break;
     case JD_ARGUMENT_WIDE_CHARACTER:
-        pack_wide_text(packer, (const wchar_t[]){(wchar_t)va_arg(packer->values, wint_t), 0}, JD_ABSENT);
+        pack_wide_text(packer, (const wchar_t[]){(wchar_t)va_arg(*packer->values, wint_t), 0}, JD_ABSENT);
         break;
     case JD_ARGUMENT_ERRNO:
         pack_text(packer, strerror_r(error, reason, sizeof reason), conversion->precision);
@@ -115,15 +116,22 @@ static void pack_value(struct packer *packer, const struct jd_conversion *conver
 }
 
 static int pack_star(struct packer *packer) {
-    int amount = va_arg(packer->values, int);
+    int amount = va_arg(*packer->values, int);
     packer->words[packer->count++] = (uint64_t)amount;
     return amount;
 }
 
-size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list values, int error) {
-    struct packer packer = {.words = words};
-    va_copy(packer.values, values);
-    while (packer.count + MOST_FIXED_WORDS <= JD_MAX_TRACE_WORDS && (format = strchr(format, '%'))) {
+size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list *values, int error) {
+    struct packer packer = {words, 0, values};
+    while (packer.count + MOST_FIXED_WORDS <= JD_MAX_TRACE_WORDS && *(format = jd_next_conversion(format))) {
+        if (format[1] == 'd' || format[1] == 'u' || format[1] == 's') { /* the commonest need no parsing */
+            if (format[1] == 's')
+                pack_text(&packer, va_arg(*values, const char *), JD_ABSENT);
+            else
+                words[packer.count++] = (uint64_t)va_arg(*values, int);
+            format += 2;
+            continue;
+        }
         struct jd_conversion conversion;
         format = jd_conversion_read(format + 1, &conversion);
         if (conversion.argument == JD_ARGUMENT_REFUSED)
@@ -134,6 +142,5 @@ size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list v
             conversion.precision = pack_star(&packer);
         pack_value(&packer, &conversion, error);
     }
-    va_end(packer.values);
     return packer.count;
 }

@@ -22,4 +22,4 @@ enum jd_format_kind jd_format_kind(const char *format);
 
 /* Returns how many words it wrote. Text that does not fit is cut, and ends in "...". It stops at a refused conversion,
  * whose argument it never touches. `error` is the errno for %m. */
-size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list values, int error);
+size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list *values, int error);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "trace/conversion.h"
+#include "trace/decimal.h"
 #include "trace/pack.h"
 
 struct renderer {
@@ -160,10 +161,44 @@ static bool put_conversion(struct renderer *renderer, struct jd_conversion *conv
     }
 }
 
+/* Plain text, and the conversions that most lines are made of, for as long as there is room to spare. Returns the rest
+ * of the format. */
+static const char *put_commonest(struct renderer *renderer, const char *format) {
+    const uint64_t *word = renderer->words;
+    const uint64_t *words_end = word ? word + renderer->words_left : NULL;
+    char *end = renderer->text + renderer->length;
+    const char *limit = renderer->text + JD_MESSAGE_BYTES - JD_DECIMAL_BYTES - 1;
+    while (end < limit && *format) {
+        if (*format != '%') {
+            *end++ = *format++;
+        } else if (word != words_end && (format[1] == 'd' || format[1] == 'u')) {
+            uint32_t value = (uint32_t)*word++;
+            bool negative = format[1] == 'd' && (int32_t)value < 0;
+            *end = '-';
+            end = jd_put_decimal(end + negative, negative ? -value : value);
+            format += 2;
+        } else if (word != words_end && format[1] == 's' && *word < (uint64_t)(limit - end) &&
+                   (*word + 7) / 8 < (uint64_t)(words_end - word)) {
+            end = mempcpy(end, word + 1, (size_t)*word);
+            word += 1 + (*word + 7) / 8;
+            format += 2;
+        } else {
+            break;
+        }
+    }
+    renderer->length = (size_t)(end - renderer->text);
+    renderer->words = word;
+    renderer->words_left = word ? (size_t)(words_end - word) : 0;
+    return format;
+}
+
 size_t jd_render(char text[JD_MESSAGE_BYTES], const char *format, const uint64_t *words, size_t count) {
     struct renderer renderer = {text, 0, words, count};
     while (renderer.length < JD_MESSAGE_BYTES) {
-        const char *percent = strchrnul(format, '%');
+        format = put_commonest(&renderer, format);
+        if (!*format)
+            break;
+        const char *percent = jd_next_conversion(format);
         put(&renderer, format, (size_t)(percent - format));
         if (!*percent)
             break;

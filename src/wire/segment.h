@@ -119,6 +119,7 @@ enum jd_segment_flag {
     JD_HAS_AGENT = 1,
     JD_SANDBOXED = 2,     /* the program installed a seccomp filter, so the writer makes no more system calls */
     JD_PYTHON_UNSEEN = 4, /* it has CPython in it, and there is no module that fits that */
+    JD_IN_SESSION = 8,    /* it was started under a recorder */
 };
 
 /* What the writer had to leave out. */

@@ -133,7 +133,7 @@ static void publish(void) {
     header->narrow_machine = NARROW_MACHINE;
     header->pid = jd_process.pid;
     header->clock = jd_process.settings.clock;
-    header->flags = jd_process.hooks ? JD_HAS_AGENT : 0;
+    header->flags = (jd_process.hooks ? JD_HAS_AGENT : 0u) | (folder[0] ? JD_IN_SESSION : 0u);
     header->address = (uintptr_t)header;
     header->start_ticks = jd_ticks();
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, header->name);

@@ -18,7 +18,11 @@ static char text[JD_MESSAGE_BYTES];
 
 static size_t defer_list(const char *format, va_list values) {
     uint64_t words[JD_MAX_TRACE_WORDS];
-    return jd_render(text, format, words, jd_pack(words, format, values, ENOENT));
+    va_list copy;
+    va_copy(copy, values);
+    size_t count = jd_pack(words, format, &copy, ENOENT);
+    va_end(copy);
+    return jd_render(text, format, words, count);
 }
 
 static const char *defer(const char *format, ...) {
