@@ -11,7 +11,7 @@ from rig import Missing, Rig, Row, Run, Word, expect_count, interleave, median
 
 TURNS = 5
 ROUNDS = 60
-ROUNDS_FOR_TOTALS = 1000
+ROUNDS_FOR_TOTALS = 600
 LINES = 1_000_000
 TRACY_NOTE = "its packaged build, 1.4 to 2.6 times slower than a static one"
 
@@ -23,11 +23,11 @@ def judder_runner(rig: Rig) -> Runner:
 
     def run(arguments: list[Word]) -> Run:
         only = arguments[2] if len(arguments) > 2 else None
-        done = rig.run(*rig.recording(*([] if only == "zone" else ["--keep", "all"])), program, *arguments)
-        if only != "zone":
+        done = rig.run(*rig.recording(*(["--keep", "all"] if only in (None, "recorded") else [])), program, *arguments)
+        if only in (None, "recorded"):
             lines = rig.run("sh", "-c", '"$0" log run.judder 2>/dev/null | wc -l', rig.judder).output
             expect_count("traces", int(lines), done["count"])
-        if only != "recorded":
+        if only in (None, "zone"):
             table = json.loads(rig.run(rig.judder, "stats", "--zones", "--json", "run.judder").output)
             expect_count("zones", table["zones"][0]["count"], done["count"])
         return done
@@ -59,14 +59,16 @@ def on_the_thread(runners: dict[str, Runner], threads: int) -> Iterator[Row]:
 
 
 def in_all(runners: dict[str, Runner], threads: int) -> Iterator[Row]:
-    """The CPU time of everything, with judder's start-up and the pauses between bursts."""
+    """The CPU time of everything, less that of the same run with flag tests in place of the events."""
+
+    def added_ns(who: str, work: str) -> float:
+        busy, idle = (runners[who]([threads, ROUNDS_FOR_TOTALS // threads, each]) for each in (work, "flag_test"))
+        seconds = busy["own_cpu_s"] - idle["own_cpu_s"] if who == "Tracy" else busy.cpu_s - idle.cpu_s
+        return seconds * 1e9 / busy["count"]
+
     for work, what, peer, most in (("recorded", "trace", "quill", 0.1), ("zone", "zone", "Tracy", 0.5)):
-        arguments: list[Word] = [threads, ROUNDS_FOR_TOTALS // threads, work]
-        runs = interleave(3, {who: partial(runners[who], arguments) for who in ("judder", peer) if who in runners})
-        ns = {
-            who: median((run["own_cpu_s"] if who == "Tracy" else run.cpu_s) * 1e9 / run["count"] for run in runs[who])
-            for who in runs
-        }
+        runs = interleave(3, {who: partial(added_ns, who, work) for who in ("judder", peer) if who in runners})
+        ns = {who: median(runs[who]) for who in runs}
         yield Row(f"a {what} with the recorder's share", ns["judder"], "ns")
         if peer in ns:
             detail = f"{ns[peer]:.0f} ns" + (f"; {TRACY_NOTE}" if peer == "Tracy" else "")

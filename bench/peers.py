@@ -31,7 +31,8 @@ def quill(rig: Rig) -> Iterator[Runner]:
 
     def run(arguments: list[Word]) -> Run:
         done = rig.run(program, *arguments)
-        expect_count("of quill's lines", (rig.folder / "quill.log").read_bytes().count(b"\n"), done["count"])
+        lines = (rig.folder / "quill.log").read_bytes().count(b"\n")
+        expect_count("of quill's lines", lines, 0 if "flag_test" in arguments else done["count"])
         return done
 
     yield run

@@ -30,7 +30,7 @@ static uint64_t new_id(struct map *ids, const void *item) {
 static uint64_t name_id(struct encoder *encoder, const char *text) {
     if (!text || !*text)
         return 0;
-    struct recent_name *recent = &encoder->recent_names[(uintptr_t)text % RECENT_NAMES];
+    struct recent_name *recent = &encoder->recent_names[(uintptr_t)text / 8 % RECENT_NAMES];
     if (recent->name && !strcmp(recent->name, text))
         return recent->id;
     const char *name = catalog_string(&encoder->catalog, text);
@@ -126,6 +126,13 @@ static uint8_t *put_field(struct encoder *encoder, uint8_t *at, const struct fie
     }
 }
 
+static inline uint64_t lasting_name_id(struct encoder *encoder, const char *text) {
+    struct recent_name *recent = &encoder->lasting_names[(uintptr_t)text / 16 % RECENT_NAMES];
+    if (recent->name != text)
+        *recent = (struct recent_name){text, name_id(encoder, text)};
+    return recent->id;
+}
+
 static bool can_join_last_line(const struct encoder *encoder, const struct trace_entry *trace, uint64_t thread,
                                int64_t time_ns) {
     const struct open_lines *lines = &encoder->lines;
@@ -137,8 +144,8 @@ static bool can_join_last_line(const struct encoder *encoder, const struct trace
 static void add_line(struct encoder *encoder, const struct trace_entry *trace, int64_t time_ns) {
     struct open_lines *lines = &encoder->lines;
     byte_array *chunk = &encoder->chunk;
-    uint64_t thread = name_id(encoder, trace->thread);
-    uint64_t site = name_id(encoder, trace->site);
+    uint64_t thread = lasting_name_id(encoder, trace->thread);
+    uint64_t site = lasting_name_id(encoder, trace->site);
     bool joins = can_join_last_line(encoder, trace, thread, time_ns);
     if (!joins)
         append(encoder, ENTRY_TRACE, time_ns, "", 0);
@@ -196,5 +203,6 @@ void encoder_free(struct encoder *encoder) {
     map_free(&encoder->location_ids);
     map_free(&encoder->stack_ids);
     memset(encoder->recent_names, 0, sizeof encoder->recent_names);
+    memset(encoder->lasting_names, 0, sizeof encoder->lasting_names);
     encoder->time_ns = 0;
 }

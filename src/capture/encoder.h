@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "model/entry.h"
 
-enum { RECENT_NAMES = 251 };
+enum { RECENT_NAMES = 256 };
 
 typedef ARRAY(uint8_t) byte_array;
 
@@ -23,9 +23,10 @@ struct encoder {
     struct recent_name {
         const char *name;
         uint64_t id;
-    } recent_names[RECENT_NAMES]; /* a cache, by the address at which the text came */
+    } recent_names[RECENT_NAMES], lasting_names[RECENT_NAMES]; /* caches, by the address at which the text came */
 };
 
+/* The names in an ENTRY_TRACE must stay as they are, where they are, until encoder_free. */
 void encoder_add(struct encoder *encoder, const struct entry *entry);
 
 /* Empties `chunk`, once the caller has taken its bytes. */

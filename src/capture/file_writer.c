@@ -11,7 +11,10 @@
 #include "base/memory.h"
 #include "capture/format.h"
 
-enum { USUAL_CHUNK_BYTES = 256 << 10, USUAL_SEGMENT_BYTES = 16 << 20, COMPRESSION_LEVEL = 3 };
+enum { USUAL_CHUNK_BYTES = 256 << 10, USUAL_SEGMENT_BYTES = 16 << 20 };
+
+/* A chunk that has filled up before its time is part of a flood, and speed then counts for more than size. */
+enum { USUAL_LEVEL = 3, FLOOD_LEVEL = -1 };
 
 struct file_writer {
     int fd;
@@ -57,7 +60,6 @@ struct file_writer *file_writer_new(int fd, const char *path, uint64_t max_size,
     writer->compressor = ZSTD_createCCtx();
     if (!writer->compressor)
         out_of_memory();
-    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_checksumFlag, 1);
     if (!write_header(fd)) {
         give_up(writer, error);
@@ -124,6 +126,8 @@ bool file_writer_add_chunk(struct file_writer *writer, uint32_t segment, const u
     size_t room = ZSTD_compressBound(size);
     ARRAY_RESERVE(writer->packed, CHUNK_HEADER_BYTES + room);
     uint8_t *chunk = writer->packed.items;
+    ZSTD_CCtx_setParameter(writer->compressor, ZSTD_c_compressionLevel,
+                           size < USUAL_CHUNK_BYTES ? USUAL_LEVEL : FLOOD_LEVEL);
     size_t packed_size = ZSTD_compress2(writer->compressor, chunk + CHUNK_HEADER_BYTES, room, bytes, size);
     if (ZSTD_isError(packed_size))
         out_of_memory();                      /* with this much room, nothing else can go wrong */

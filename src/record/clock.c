@@ -119,7 +119,7 @@ int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct t
         if (between && !jumped(clock, from, to)) {
             uint64_t length = to->ticks - from->ticks;
             *span = (struct tick_span){from->ticks, length, from->ns, (double)(to->ns - from->ns) / (double)length};
-            return ticks == to->ticks ? to->ns : tick_span_to_ns(span, clock, ticks);
+            return ticks == to->ticks ? to->ns : tick_span_convert(span, ticks);
         }
         /* Ticks from before the jump count on from the one side, and those after it count back from the other. */
         int64_t before_ns = offset_from(clock, from, ticks);

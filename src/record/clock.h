@@ -1,6 +1,7 @@
 /* Turns the programs' ticks into CLOCK_MONOTONIC, by interpolating between readings of both. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -47,9 +48,15 @@ struct tick_span {
 /* Converts, and makes `span` the stretch that these ticks are in, if they are in an ordinary one. */
 int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct tick_span *span);
 
+static inline bool tick_span_holds(const struct tick_span *span, uint64_t ticks) {
+    return ticks - span->first_ticks < span->ticks;
+}
+
+static inline int64_t tick_span_convert(const struct tick_span *span, uint64_t ticks) {
+    return span->first_ns + (int64_t)((double)(int64_t)(ticks - span->first_ticks) * span->ns_per_tick);
+}
+
 /* As tick_clock_to_ns, and quick for a series of ticks that lie close together. */
 static inline int64_t tick_span_to_ns(struct tick_span *span, const struct tick_clock *clock, uint64_t ticks) {
-    uint64_t offset = ticks - span->first_ticks;
-    return offset < span->ticks ? span->first_ns + (int64_t)((double)(int64_t)offset * span->ns_per_tick)
-                                : tick_clock_find(clock, ticks, span);
+    return tick_span_holds(span, ticks) ? tick_span_convert(span, ticks) : tick_clock_find(clock, ticks, span);
 }

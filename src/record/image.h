@@ -8,7 +8,7 @@
 #include "record/scheduling.h"
 #include "record/traces.h"
 
-enum { MAX_OPEN_ZONES = 64, KNOWN_ZONES = 251, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
+enum { MAX_OPEN_ZONES = 64, KNOWN_ZONES = 512, RECENT_INTERVALS = 15, RECENT_PROCESSES = 256 };
 
 struct watch_options {
     int64_t stall_ns; /* 0 for no stall dumps */

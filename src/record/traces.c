@@ -64,7 +64,9 @@ size_t traces_take(struct live_image *image, struct workbench *bench, const stru
             begin_series(image, bench, piece->slot, serial, time_ns);
         struct held_line *line = draft_add(draft, time_ns, time_ns, held_line_size(count));
         *line = (struct held_line){site_name, (uint32_t)(time_ns - draft->series.base_ns), (uint16_t)count, false};
-        memcpy(line->words, record + 1, count * sizeof *line->words);
+        /* Volatile, or the compiler would call memcpy for a word or two. */
+        for (size_t index = 0; index < count; index++)
+            line->words[index] = ((const volatile uint64_t *)(record + 1))[index];
     }
     return offset;
 }
