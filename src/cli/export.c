@@ -24,13 +24,21 @@ struct format {
     bool (*write)(struct export *export); /* says what is wrong if it fails */
 };
 
-static void remark_on_dropped_frames(const struct report *report) {
+/* An export has no place for the remarks of a report. */
+static void say_what_is_missing(const struct report *report) {
     uint64_t dropped = 0;
     ARRAY_EACH (stream, report->streams)
         dropped += (*stream)->frames_dropped;
     if (dropped)
         say("--max-size dropped the first %s from the recording, so the export lacks them",
             counted_words(dropped, "frame").text);
+    if (report->log.skipped_rows)
+        say("the export lacks %s that could not be read; judder report says why",
+            counted_words(report->log.skipped_rows, "row").text);
+    if (report->losses[LOSS_DAMAGED_CHUNKS])
+        say("parts of the recording are damaged, so the export lacks them");
+    if (!report->is_log && !report->whole)
+        say("the recording stops short, so the export does too");
 }
 
 static bool write_frame_log(struct export *export) {
@@ -38,7 +46,7 @@ static bool write_frame_log(struct export *export) {
     struct analysis *analysis = analyse_file(export->path, export->options);
     bool was_read = analysis;
     if (was_read) {
-        remark_on_dropped_frames(analysis_finish(analysis));
+        say_what_is_missing(analysis_finish(analysis));
         frame_log_end(log);
         analysis_free(analysis);
     }
@@ -52,7 +60,7 @@ static bool write_perfetto(struct export *export) {
     bool was_read = analysis;
     if (was_read) {
         const struct report *report = analysis_finish(analysis);
-        remark_on_dropped_frames(report);
+        say_what_is_missing(report);
         perfetto_end(trace, report);
         analysis_free(analysis);
     }
@@ -66,6 +74,8 @@ static bool write_profile(struct export *export, bool is_folded) {
         return false;
     const struct report *report = analysis_finish(analysis);
     bool has_profile = check_profile(export->path, report);
+    if (has_profile)
+        say_what_is_missing(report);
     if (has_profile && export->filter.hitches_only && !profile_sum(&report->profile, &export->filter).all.ns)
         say("%s has no such time in hitches, so the export is empty", export->path);
     if (has_profile && is_folded)
@@ -152,13 +162,10 @@ static int run(int count, char **words) {
     bool is_profile = format->write == write_pprof_profile || format->write == write_folded_stacks;
     if (!is_profile && (export.filter.hitches_only || export.filter.off_cpu))
         refuse_usage(&EXPORT_COMMAND, "--late and --off-cpu are for the formats pprof and folded");
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    export.path = files[0] ? files[0] : newest;
+    export.path = path;
     return write_export(format, &export, output);
 }
 

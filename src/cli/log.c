@@ -171,13 +171,10 @@ static int run(int count, char **words) {
         refuse_usage(&LOG_COMMAND, "log reads one file, and was given %s and %s", files[0], files[1]);
     if (reading.follow && reading.options.frame_number)
         refuse_usage(&LOG_COMMAND, "--follow and --frame do not go together");
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    reading.path = files[0] ? files[0] : newest;
+    reading.path = path;
     reading.analysis = analysis_new(&(struct analysis_options){.frame_number = reading.options.frame_number});
     int status = print_log(&reading);
     trace_log_free(&reading.log);

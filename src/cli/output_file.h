@@ -1,4 +1,5 @@
-/* A file that a command writes. It takes the place of an old one only once it is whole. */
+/* A file that a command writes. It takes the place of an old one only once it is whole, and a signal that ends
+ * the command leaves no part of it. */
 #pragma once
 
 #include <stdio.h>
@@ -11,7 +12,7 @@ struct output_file {
     char *fresh, *final; /* null for standard output, a pipe or a device, which are written directly */
 };
 
-/* "-" is standard output. Refuses to replace the file `input`. */
+/* "-" is standard output. Refuses the file `input`, and the name of a recording. */
 bool output_file_open(struct output_file *file, const char *path, const char *input, struct error *error);
 
 /* Fails if anything could not be written. */

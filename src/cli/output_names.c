@@ -67,12 +67,16 @@ int create_recording(const char *program, char path[PATH_MAX], struct error *err
     return create_in(folder, stem, path);
 }
 
+bool is_recording_name(const char *path) {
+    const char *dot = strrchr(path, '.');
+    return dot && !strcmp(dot, SUFFIX);
+}
+
 static void look_in(const char *folder, char *path, int64_t *newest_ns) {
     DIR *files = opendir(*folder ? folder : ".");
     for (struct dirent *entry; files && (entry = readdir(files));) {
-        const char *dot = strrchr(entry->d_name, '.');
         struct stat file;
-        if (!dot || strcmp(dot, SUFFIX) != 0 || fstatat(dirfd(files), entry->d_name, &file, 0) ||
+        if (!is_recording_name(entry->d_name) || fstatat(dirfd(files), entry->d_name, &file, 0) ||
             !S_ISREG(file.st_mode))
             continue;
         int64_t modified_ns = file.st_mtim.tv_sec * SECOND + file.st_mtim.tv_nsec;
@@ -85,12 +89,17 @@ static void look_in(const char *folder, char *path, int64_t *newest_ns) {
         closedir(files);
 }
 
-bool find_newest_recording(char path[PATH_MAX], struct error *error) {
+const char *given_or_newest(const char *file) {
+    static char path[PATH_MAX];
+    if (file)
+        return file;
     int64_t newest_ns = -1;
     char folder[FOLDER_BYTES];
     look_in("", path, &newest_ns);
     if (find_state_folder(folder))
         look_in(folder, path, &newest_ns);
-    return newest_ns >= 0 ||
-           fail(error, "there is no " SUFFIX " file in this folder; name one, or make one with judder run -- PROGRAM");
+    if (newest_ns >= 0)
+        return path;
+    say("there is no " SUFFIX " file in this folder; name one, or make one with judder run -- PROGRAM");
+    return NULL;
 }

@@ -9,5 +9,7 @@
  * Never overwrites. Returns the descriptor, or -1. */
 int create_recording(const char *program, char path[PATH_MAX], struct error *error);
 
-/* Looks in both those places. */
-bool find_newest_recording(char path[PATH_MAX], struct error *error);
+bool is_recording_name(const char *path);
+
+/* With no file, looks in both those places. Says so, and returns null, if there is none. */
+const char *given_or_newest(const char *file);

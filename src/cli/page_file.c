@@ -3,11 +3,6 @@
 #include "cli/input.h"
 
 bool page_file_open(struct page_file *page, const char *const *inputs) {
-    const char *ending = page->path ? strrchr(page->path, '.') : NULL;
-    if (ending && !strcmp(ending, ".judder")) {
-        say("--html takes the name of the page to write, and %s is that of a recording", page->path);
-        return false;
-    }
     for (struct error error; page->path && *inputs; inputs++) {
         output_file_discard(&page->file);
         if (!output_file_open(&page->file, page->path, *inputs, &error)) {

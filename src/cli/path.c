@@ -102,13 +102,10 @@ static int run(int count, char **words) {
     if (!read_frame_range(wishes.frames, &wishes.options.path.range))
         refuse_usage(&PATH_COMMAND, "--frames takes a number or a range such as 100-200, not \"%s\"", wishes.frames);
     wishes.options.path.choice = late ? CHOOSE_LATE : on_time ? CHOOSE_ON_TIME : CHOOSE_ALL;
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    return show_path(files[0] ? files[0] : newest, &wishes);
+    return show_path(path, &wishes);
 }
 
 const struct command PATH_COMMAND = {

@@ -45,13 +45,10 @@ static int run(int count, char **words) {
     if (files[0] && files[1])
         refuse_usage(&PROFILE_COMMAND, "profile reads one file, and was given %s and %s", files[0], files[1]);
     view.top = view.all ? SIZE_MAX : (size_t)top;
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    return show_profile(files[0] ? files[0] : newest, options, &view, json);
+    return show_profile(path, options, &view, json);
 }
 
 const struct command PROFILE_COMMAND = {"profile", "Show the time and the calls of each function",

@@ -2,18 +2,22 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "cli/output_names.h"
+
+static char *beside(const char *path, const char *name) {
+    const char *slash = strrchr(path, '/');
+    return format_string("%.*s%s", slash ? (int)(slash - path) + 1 : 0, path, name);
+}
 
 /* Whether it is a name such as /dev/stdout, which leads to a regular file when output is redirected. */
 static bool is_directly_in_dev(const char *path) {
-    const char *slash = strrchr(path, '/');
-    char *folder = format_string("%.*s.", slash ? (int)(slash - path) + 1 : 0, path);
+    char *folder = beside(path, ".");
     struct stat found, devices;
     bool same = !stat(folder, &found) && !stat("/dev", &devices) && found.st_dev == devices.st_dev &&
                 found.st_ino == devices.st_ino;
@@ -21,23 +25,45 @@ static bool is_directly_in_dev(const char *path) {
     return same;
 }
 
-/* Returns 0 or an errno. */
-static int write_and_close(int fd, const char *text) {
-    int cause = fchmod(fd, 0644) && errno != EPERM ? errno : 0; /* FAT has no modes to set */
-    if (!cause && dprintf(fd, "%s", text) < 0)
+/* The fresh name is short, as the final one may be as long as a name can be. */
+FILE *open_replacement(const char *path, mode_t mode, char **fresh) {
+    *fresh = beside(path, ".judder-XXXXXX");
+    int fd = mkostemp(*fresh, O_CLOEXEC);
+    if (fd < 0) {
+        int cause = errno;
+        free(*fresh);
+        *fresh = NULL;
+        errno = cause;
+        return NULL;
+    }
+    (void)fchmod(fd, mode); /* FAT has no modes to set */
+    FILE *out = fdopen(fd, "w");
+    if (!out)
+        out_of_memory();
+    return out;
+}
+
+int flush_and_close(FILE *out) {
+    int cause = fflush(out) ? errno : ferror(out) ? EIO : 0;
+    return out != stdout && fclose(out) && !cause ? errno : cause;
+}
+
+int finish_replacement(FILE *out, const char *fresh, const char *path) {
+    int cause = flush_and_close(out);
+    if (!cause && rename(fresh, path))
         cause = errno;
-    return close(fd) && !cause ? errno : cause;
+    if (cause)
+        unlink(fresh);
+    return cause;
 }
 
 /* The new file is made under a fresh name, and a rename replaces a symlink itself, so neither step follows one. */
 bool replace_file(const char *path, const char *role, const char *text, struct error *error) {
-    char *fresh = format_string("%s.XXXXXX", path);
-    int fd = mkostemp(fresh, O_CLOEXEC);
-    int cause = fd < 0 ? errno : write_and_close(fd, text);
-    if (!cause && rename(fresh, path))
-        cause = errno;
-    if (cause && fd >= 0)
-        unlink(fresh);
+    char *fresh;
+    FILE *out = open_replacement(path, 0644, &fresh);
+    int cause = !out || fputs(text, out) < 0 ? errno : 0;
+    int last_cause = out ? finish_replacement(out, fresh, path) : 0;
+    cause = cause ? cause : last_cause;
     free(fresh);
     return !cause || fail(error, "cannot write %s %s: %s", role, path, strerror(cause));
 }
@@ -46,5 +72,5 @@ bool can_replace_file(const char *path, const char *role, struct error *error) {
     struct stat file;
     if ((!lstat(path, &file) && !S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode)) || is_directly_in_dev(path))
         return fail(error, "%s is no ordinary file, so %s cannot take its place", path, role);
-    return true;
+    return !is_recording_name(path) || fail(error, "%s is the name of a recording, so %s cannot have it", path, role);
 }

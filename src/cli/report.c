@@ -79,13 +79,9 @@ static int run(int count, char **words) {
     check_input_flags(&REPORT_COMMAND, &options);
     if (files[0] && files[1])
         refuse_usage(&REPORT_COMMAND, "report reads one file, and was given %s and %s", files[0], files[1]);
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    const char *path = files[0] ? files[0] : newest;
     struct analysis *analysis =
         page_file_open(&page, (const char *[]){path, NULL}) ? analyse_for_page(&page, 0, path, options) : NULL;
     if (!analysis) {

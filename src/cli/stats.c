@@ -42,13 +42,9 @@ static int run(int count, char **words) {
     check_input_flags(&STATS_COMMAND, &options);
     if (files[0] && files[1])
         refuse_usage(&STATS_COMMAND, "stats reads one file, and was given %s and %s", files[0], files[1]);
-    char newest[PATH_MAX];
-    struct error error;
-    if (!files[0] && !find_newest_recording(newest, &error)) {
-        say("%s", error.text);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
         return EXIT_TROUBLE;
-    }
-    const char *path = files[0] ? files[0] : newest;
     struct analysis *analysis = analyse_file(path, options);
     if (!analysis)
         return EXIT_TROUBLE;

@@ -1,7 +1,10 @@
 """judder export: the command itself, and the frame log."""
 
+import contextlib
 import csv
 import re
+import signal
+import subprocess
 
 import pytest
 
@@ -95,6 +98,7 @@ def test_a_sampled_log_stays_sampled(work):
         (["log.csv"], "give --format"),
         (["log.csv", "-f", "xml"], 'no format "xml"'),
         (["log.csv", "-o", "log.csv"], "log.csv is the file to be read"),
+        (["log.csv", "-f", "csv", "-o", "run.judder"], "run.judder is the name of a recording"),
         (["log.csv", "-o", "no/out.csv"], "cannot write no/out.csv: No such file"),
         (["log.csv", "-f", "csv", "-o", "/dev/full"], "cannot write /dev/full: No space"),
         (["absent", "-o", "old.csv"], "absent"),
@@ -109,3 +113,39 @@ def test_a_refusal_is_one_line_and_leaves_files_alone(work, words, message):
     assert message in result.stderr
     assert (result.stderr.count("\n"), result.stdout) == (1, "")
     assert {path.name: path.read_bytes() for path in work.folder.iterdir()} == before
+
+
+def test_it_will_not_append_to_its_input(work):
+    write_log(work)
+    before = (work.folder / "log.csv").read_bytes()
+    with (work.folder / "log.csv").open("a") as log:
+        assert "the file to be read" in work.judder("export", "log.csv", "-f", "csv", stdout=log, status=2).stderr
+    assert (work.folder / "log.csv").read_bytes() == before
+
+
+def test_the_longest_name_will_do(work):
+    write_log(work)
+    work.judder("export", "log.csv", "-o", "x" * 251 + ".csv")
+    assert work.frame_counts("x" * 251 + ".csv") == work.frame_counts("log.csv")
+
+
+@pytest.mark.parametrize("words", [["export", "-", "-o", "out.csv"], ["report", "-", "--html", "out.html"]])
+def test_a_signal_leaves_no_part_of_a_file(work, words):
+    with work.start(work.executable, *words, stdin=subprocess.PIPE) as process:
+        # More than a pipe holds, so it is reading by now.
+        process.stdin.write("time_s\n" + "".join(f"{frame / 60}\n" for frame in range(100_000)))
+        assert len(list(work.folder.iterdir())) == 1
+        process.terminate()
+        assert process.wait(60) == -signal.SIGTERM
+        with contextlib.suppress(BrokenPipeError):
+            process.stdin.close()
+    assert not list(work.folder.iterdir())
+
+
+def test_it_says_what_is_missing(work):
+    (work.folder / "log.csv").write_text("time_s\n" + "".join(f"{frame / 60}\n" for frame in range(200)) + "oops\n")
+    assert "lacks 1 row" in work.judder("export", "log.csv", "-f", "csv").stderr
+    work.record("true")
+    assert not work.judder("export", "run.judder", "-f", "csv").stderr
+    (work.folder / "cut.judder").write_bytes((work.folder / "run.judder").read_bytes()[:-5])
+    assert "stops short" in work.judder("export", "cut.judder", "-o", "out.pftrace").stderr

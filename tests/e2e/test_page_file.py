@@ -87,7 +87,7 @@ def test_the_exit_status_is_still_the_verdict(work):
         (["report", "old.csv", "--html", "old.csv"], "old.csv is the file to be read"),
         (["compare", "old.csv", "new.csv", "--html", "old.csv"], "old.csv is the file to be read"),
         (["compare", "old.csv", "new.csv", "--html", "new.csv"], "new.csv is the file to be read"),
-        (["report", "--html", "run.judder", "old.csv"], "run.judder is that of a recording"),
+        (["report", "--html", "run.judder", "old.csv"], "run.judder is the name of a recording"),
         (["report", "old.csv", "--html", "absent/out.html"], "cannot write absent/out.html"),
         (["report", "old.csv", "--html", "/dev/full"], "cannot write /dev/full"),
         (["report", "absent.csv", "--html", "out.html"], "absent.csv"),
