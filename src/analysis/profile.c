@@ -195,6 +195,7 @@ const char *profile_stack_label(const struct profile_stack *stack) {
         [JD_WAIT_READ] = "[read]",       [JD_WAIT_WRITE] = "[write]",         [JD_WAIT_POLL] = "[poll]",
         [JD_WAIT_SYNC] = "[fsync]",      [JD_WAIT_CALL] = "[system call]",    [JD_WAIT_CHILD] = "[child]",
         [JD_WAIT_PRESENT] = "[present]", [JD_WAIT_ACQUIRE] = "[acquire]",     [JD_WAIT_FENCE] = "[fence]",
+        [JD_WAIT_INTERPRETER] = "[interpreter lock]",
     };
     if (stack->activity == ACTIVITY_CPU)
         return stack->stack ? NULL : "[no stack]";

@@ -113,11 +113,20 @@ TEST(a_repeated_slice_counts_only_first_and_only_whole) {
     assert_int_equal(total_between(3100 * MILLISECOND, 3200 * MILLISECOND, false), 100);
 }
 
+TEST(each_kind_of_wait_has_a_label_of_its_own) {
+    for (uint8_t wait = 0; wait < JD_WAITS; wait++)
+        for (uint8_t other = 0; other < wait; other++)
+            assert_string_not_equal(
+                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = wait}),
+                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = other}));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(recursion_counts_once_and_inlined_code_is_its_hosts),
         cmocka_unit_test(the_excess_is_of_a_mean_hitch_over_a_mean_frame),
         cmocka_unit_test(a_repeated_slice_counts_only_first_and_only_whole),
+        cmocka_unit_test(each_kind_of_wait_has_a_label_of_its_own),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
