@@ -1,6 +1,7 @@
 /* A profile's results, in memory of their own: the library does not call the program's allocator. */
 #include <errno.h>
 #include <inttypes.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -134,11 +135,14 @@ int jd_profile_print(FILE *out) {
     if (result)
         return result;
     int saved = errno;
+    int cancel_state; /* a thread that was cancelled in the middle would leave the stream locked */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     flockfile(out);
     print_table(out, profile);
     result = fflush(out) || ferror(out) ? -EIO : 0;
     funlockfile(out);
     jd_profile_free(profile);
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
     return result;
 }

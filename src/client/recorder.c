@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -69,7 +70,10 @@ int jd_start_recorder(const char *const *flags) {
     if (jd_core()->has_recorder())
         return -EALREADY;
     int saved = errno;
+    int cancel_state; /* a thread that was cancelled as it waits would keep all others from starting a profile */
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     int result = spawn_recorder(flags, header);
+    pthread_setcancelstate(cancel_state, NULL);
     errno = saved;
     if (result || !jd_core()->has_recorder())
         return result ? result : -EIO;

@@ -236,11 +236,14 @@ void jd_sampler_stop_all(void) {
 
 /* A sample lands on the alternate stack, perhaps on top of a handler of the program's. So a thread goes unsampled
  * while it has one with no room for both. */
-void jd_sampler_resume_thread(struct jd_thread *self) {
+bool jd_sampler_has_room(void) {
     stack_t now;
-    if (SYSTEM_CALL(SYS_sigaltstack, 0, &now))
-        return;
-    if (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES) {
+    return !SYSTEM_CALL(SYS_sigaltstack, 0, &now) &&
+           (now.ss_flags & SS_DISABLE || now.ss_size >= 2 * (size_t)sysconf(_SC_MINSIGSTKSZ) + HANDLER_STACK_BYTES);
+}
+
+void jd_sampler_resume_thread(struct jd_thread *self) {
+    if (jd_sampler_has_room()) {
         jd_sampler_start_thread(self);
     } else {
         STORE(is_cramped[self->slot - jd_process.segment->slots], true);

@@ -27,3 +27,6 @@ int jd_sampler_time_other(uint32_t tid, bool from_its_start);
 
 /* Sets such a timer to the rate. */
 void jd_sampler_arm(int timer);
+
+/* False if the calling thread's alternate stack is too small to take a sample safely. */
+bool jd_sampler_has_room(void);

@@ -24,6 +24,10 @@ static uint32_t known_count;
 
 static uint32_t is_running, has_looked;
 
+/* A thread can be asked about no alternate stack but its own, so this is known only of the one that starts the scout.
+ */
+static uint32_t cramped_tid;
+
 /* A thread that is new since the last round has used all of its CPU time in the profile. */
 static void meet(uint32_t tid, bool is_new) {
     struct known *thread = known;
@@ -31,8 +35,12 @@ static void meet(uint32_t tid, bool is_new) {
         thread++;
     if (thread == known + JD_MAX_SLOTS)
         return;
-    if (thread == known + known_count)
-        known[known_count++] = (struct known){tid, jd_sampler_time_other(tid, is_new), false};
+    if (thread == known + known_count) {
+        bool is_cramped = tid == LOAD(cramped_tid);
+        if (is_cramped)
+            jd_count_drop(JD_DROP_TIMERS);
+        known[known_count++] = (struct known){tid, is_cramped ? 0 : jd_sampler_time_other(tid, is_new), false};
+    }
     thread->is_listed = true;
 }
 
@@ -130,6 +138,7 @@ void jd_scout_start(void) {
     if (LOAD(is_running) || !jd_sampler_rate() || !SWAP_IF(is_running, false, true))
         return;
     int saved = errno;
+    STORE(cramped_tid, jd_sampler_has_room() ? 0 : (uint32_t)SYSTEM_CALL(SYS_gettid));
     uint64_t deadline_ns = jd_monotonic_ns() + FIRST_ROUND_PATIENCE_NS;
     if (launch()) {
         while (!ACQUIRE(has_looked) && LOAD(is_running) && jd_monotonic_ns() < deadline_ns)

@@ -150,6 +150,11 @@ def test_from_code(own, run, case):
     run(own, case)
 
 
+@pytest.mark.parametrize("case", ["cancelled", "cramped"])
+def test_it_does_no_harm_with_no_agent(work, own, case):
+    work.run(own, case)
+
+
 def test_counting_is_in_no_functions_time(work, flags):
     work.record(build_counted(work, "own_profile.c", flags), "cost")
     result = profile(work)

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <judder.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -178,6 +179,33 @@ static void rate(void) {
     EXPECT(results()->samples <= (uint64_t)rounds * 4); /* the usual rate gives 12 a round */
 }
 
+static void *print_though_cancelled(void *out) {
+    pthread_cancel(pthread_self());
+    EXPECT(!jd_profile_start() && !jd_profile_print(out));
+    sink = 1;
+    pthread_testcancel();
+    return NULL;
+}
+
+static void cancelled(void) {
+    pthread_t thread;
+    void *result;
+    EXPECT(!pthread_create(&thread, NULL, print_though_cancelled, stdout) && !pthread_join(thread, &result));
+    if (sink != 1) /* fail() would wait for what the thread still holds */
+        _exit(1);
+    EXPECT(result == PTHREAD_CANCELED && !jd_profile_print(stdout));
+}
+
+/* The kernel ends a process whose alternate stack has no room for a signal's frame. */
+static void cramped(void) {
+    static char small[2048];
+    if (sigaltstack(&(stack_t){.ss_sp = small, .ss_size = sizeof small}, NULL))
+        return;
+    jd_profile_start();
+    heavy();
+    EXPECT(calls_of(results(), "heavy") == 1);
+}
+
 static NAMED void call_tiny(void) {
     for (int call = 0; call < 5000000; call++)
         tiny();
@@ -210,8 +238,8 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } CASES[] = {{"nesting", nesting}, {"threads", threads}, {"forked", forked},
-                 {"rate", rate},       {"cost", cost},       {"no_recorder", no_recorder}};
+    } CASES[] = {{"nesting", nesting}, {"threads", threads},         {"forked", forked},       {"rate", rate},
+                 {"cost", cost},       {"no_recorder", no_recorder}, {"cancelled", cancelled}, {"cramped", cramped}};
     for (size_t index = 0; count > 1 && index < sizeof CASES / sizeof *CASES; index++) {
         if (!strcmp(words[1], CASES[index].name)) {
             CASES[index].run();
