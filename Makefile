@@ -5,7 +5,8 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 10
-PYTEST = /usr/bin/python3 -m pytest -q
+# Most tests spend their time waiting for frames, so several run at once.
+PYTEST = /usr/bin/python3 -m pytest -q -n $(JOBS) --maxprocesses 4
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGET)
 define build
@@ -42,7 +43,7 @@ test-heavy:
 # Those that take minutes or very large tools. They are run before a release, and not in CI.
 test-long: all
 	@scripts/packages test heavy cross long
-	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/long
+	JUDDER_BUILD=$(BUILD) $(PYTEST) -n 0 tests/long
 
 # The unit tests, and the recorder on real programs, under each sanitizer.
 sanitize:

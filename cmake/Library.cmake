@@ -30,7 +30,9 @@ add_library(judder_static STATIC $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECT
 set_target_properties(judder_shared judder_static PROPERTIES OUTPUT_NAME judder)
 set_target_properties(judder_shared PROPERTIES EXPORT_NAME judder VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(judder_static PROPERTIES EXPORT_NAME static)
-target_link_options(judder_shared PRIVATE LINKER:-z,now,-z,nodelete,-z,defs)
+set(version_script ${PROJECT_SOURCE_DIR}/src/client/judder.map)
+set_target_properties(judder_shared PROPERTIES LINK_DEPENDS ${version_script})
+target_link_options(judder_shared PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--version-script,${version_script})
 foreach(target judder_shared judder_static)
     target_include_directories(${target} INTERFACE
         $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
