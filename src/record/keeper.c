@@ -265,7 +265,7 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
 static void add_lines(struct keeper *keeper, struct series *series) {
     EACH_HELD_LINE (line, series) {
         line->written = range_is_all(keeper->keep) ||
-                        trace_allowance_take(&keeper->trace_allowance, line->word_count, keeper->now_ns);
+                        line_allowance_take(&keeper->line_allowance, line->word_count, keeper->now_ns);
         if (!line->written)
             return;
         scribe_write_line(&keeper->scribe, series, line);

@@ -6,9 +6,9 @@
 #include "model/frame_range.h"
 #include "record/call_log.h"
 #include "record/history.h"
+#include "record/line_allowance.h"
 #include "record/own_profiles.h"
 #include "record/profiler.h"
-#include "record/traces.h"
 
 struct keeper {
     struct scribe scribe;
@@ -17,7 +17,7 @@ struct keeper {
     struct profiler profiler;
     struct call_log calls;
     struct own_profiles own_profiles;
-    struct trace_allowance trace_allowance;
+    struct line_allowance line_allowance;
     struct entry run;
     struct frame_range keep;
     struct pause_totals pauses;

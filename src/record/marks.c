@@ -2,7 +2,7 @@
 
 #include "base/units.h"
 #include "record/fibers.h"
-#include "record/results.h"
+#include "record/questions.h"
 #include "record/streams.h"
 
 static size_t place_of_op(const struct live_image *image, const char *name) {
@@ -50,7 +50,7 @@ static void take(struct live_image *image, struct workbench *bench, const struct
         break;
     case JD_RECORD_PROFILE_RESET:
     case JD_RECORD_PROFILE_QUESTION:
-        results_take(image, bench, mark);
+        pass_on_profile_request(image, bench, mark);
         break;
     case JD_RECORD_FACT:
         take_fact(image, bench, mark);

@@ -1,32 +1,11 @@
 #include "record/results.h"
 
-#include <fcntl.h>
 #include <judder.h>
 #include <unistd.h>
 
 #include "analysis/calls.h"
 #include "base/memory.h"
 #include "wire/profile.h"
-
-enum { MAX_QUESTIONS = 64 };
-
-void results_take(struct live_image *image, struct workbench *bench, const struct mark *mark) {
-    struct batch *batch = bench->batch;
-    struct request request = {REQUEST_RESET, batch->items.count, mark->time_ns, .image = image->id};
-    if (record_type(&mark->head) == JD_RECORD_PROFILE_QUESTION) {
-        request.kind = REQUEST_RESULTS;
-        request.number = mark->head.word;
-        request.offset = (uint32_t)mark->object.object;
-        request.room = (uint32_t)(mark->object.object >> 32);
-        if (request.offset < JD_POOL_OFFSET || request.room <= sizeof(struct jd_results) ||
-            (uint64_t)request.offset + request.room > image->view.size || batch->questions >= MAX_QUESTIONS ||
-            bench->shedding_presents || (request.fd = fcntl(image->fd, F_DUPFD_CLOEXEC, 0)) < 0)
-            return;
-        request.calls = call_tables_since_reset(image, bench);
-        batch->questions++;
-    }
-    ARRAY_PUSH(batch->requests, request);
-}
 
 /* The text of the rows. Each name and file is there once. */
 struct text {

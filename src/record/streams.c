@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "record/fibers.h"
+#include "record/questions.h"
 
 /* A window that is made this soon after another of its kind was closed is the same one, made anew. */
 static const int64_t REOPEN_NS = 5 * SECOND;
@@ -12,7 +13,7 @@ static const int64_t REOPEN_NS = 5 * SECOND;
 /* Waiting this long for input is idling, however slow the stream. */
 static const int64_t SURELY_IDLE_NS = 50 * MILLISECOND;
 
-enum { MAX_QUESTIONS = 16, MAX_STATED = 1024, MAX_IMAGE_STREAMS = 64, MAX_STREAMS = 4096 };
+enum { MAX_STATED = 1024, MAX_IMAGE_STREAMS = 64, MAX_STREAMS = 4096 };
 
 static void end_stream(struct live_image *image, struct workbench *bench, size_t index, int64_t time_ns) {
     const struct live_stream *stream = &image->streams.items[index];
@@ -215,7 +216,7 @@ static void take_question(struct live_image *image, struct workbench *bench, con
         if (wants_busiest && (!asked || stream->presents > asked->presents))
             asked = stream;
     struct batch *batch = bench->batch;
-    int fd = bench->shedding || batch->questions == MAX_QUESTIONS ? -1 : fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
+    int fd = bench->shedding || batch->questions >= MAX_QUESTIONS ? -1 : fcntl(image->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
         return;
     ARRAY_PUSH(batch->requests, (struct request){REQUEST_TOTALS, batch->items.count, mark->time_ns,

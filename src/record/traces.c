@@ -4,9 +4,6 @@
 #include "record/image.h"
 #include "trace/pack.h"
 
-/* A line with long arguments counts as several. */
-enum { LINES_PER_SECOND = 100, WORDS_PER_LINE = 8, BURST_LINES = 10000 };
-
 void traces_note_thread(struct live_image *image, uint32_t serial, uint32_t tid,
                         const char name[JD_THREAD_NAME_BYTES]) {
     struct tracer *tracer = &image->tracers[serial % TRACERS];
@@ -69,14 +66,4 @@ size_t traces_take(struct live_image *image, struct workbench *bench, const stru
             line->words[index] = ((const volatile uint64_t *)(record + 1))[index];
     }
     return offset;
-}
-
-bool trace_allowance_take(struct trace_allowance *allowance, size_t word_count, int64_t now_ns) {
-    const int64_t line_ns = SECOND / LINES_PER_SECOND;
-    int64_t spent_until_ns =
-        max_ns(allowance->spent_until_ns, now_ns) + line_ns * (int64_t)(1 + word_count / WORDS_PER_LINE);
-    if (spent_until_ns > now_ns + BURST_LINES * line_ns)
-        return false;
-    allowance->spent_until_ns = spent_until_ns;
-    return true;
 }

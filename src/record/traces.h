@@ -1,4 +1,4 @@
-/* From the records of a program's traces to entries, and how many of those a recording keeps. */
+/* From the records of a program's traces to lines. */
 #pragma once
 
 #include "record/batch.h"
@@ -20,11 +20,3 @@ void traces_note_thread(struct live_image *image, uint32_t serial, uint32_t tid,
 
 /* Takes the trace records that stand in a row in `piece` from `offset` on, and returns the offset after them. */
 size_t traces_take(struct live_image *image, struct workbench *bench, const struct piece *piece, size_t offset);
-
-/* Lines are written at once while they are few. The rest wait, like any other detail, for a hitch to want them.
- * A zeroed one is full. */
-struct trace_allowance {
-    int64_t spent_until_ns;
-};
-
-bool trace_allowance_take(struct trace_allowance *allowance, size_t word_count, int64_t now_ns);
