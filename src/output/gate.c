@@ -22,7 +22,7 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
                              totals->gaps || trial->hang_ns ? " (counting gaps and hangs)" : "",
                              count_words(limits->max_freezes).text);
     case GRADE_NOTHING_TIMED:
-        if (totals->moving_frames || trial_freezes(trial))
+        if (totals->moving_frames || totals->freezes || totals->gaps)
             return copy_string("frames moved, but none could be timed");
         return copy_string(totals->static_frames ? "no frame was timed, because none moved" : "there were no frames");
     case GRADE_RATE_CHANGED:

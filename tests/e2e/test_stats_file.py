@@ -63,7 +63,7 @@ def test_it_is_written_while_the_program_hangs_and_sums_processes(work, program)
         process.stdin.flush()
         wait_until(is_hanging)
         soak = work.judder("soak", path, "--duration", "300ms", status=2)
-        assert "no frame was timed" in soak.stdout and "had presented nothing for" in soak.stdout
+        assert "there were no frames" in soak.stdout and "had presented nothing for" in soak.stdout
         process.communicate(timeout=60)
     assert seen == sorted(seen)
 
