@@ -123,6 +123,14 @@ def test_names_stay_text(show, recording):
     assert len(tab.texts("script")) == 2
 
 
+def test_a_zone_inside_itself_counts_once(show, work):
+    work.record(work.build("nested_zones.c", packages=["judder"]), flags=["--refresh", "50"])
+    hitch = max(work.report()["streams"][0]["hitches"], key=lambda hitch: "walk" in hitch["cause"]["zones"])
+    cells = show("report", "run.judder", "--frame", hitch["frame"]).texts("#frame td")
+    number, unit = cells[len(cells) - 1 - cells[::-1].index("walk") + 3].split()
+    assert 400 <= float(number) * {"ms": 1, "s": 1000}[unit] <= 1.01 * (hitch["end_ns"] - hitch["start_ns"]) / 1e6
+
+
 def test_the_policy_refuses_markup_and_requests(browser, work, recording):
     """This also shows that the other tests would notice either."""
     work.judder("report", recording, "--html", "out.html")

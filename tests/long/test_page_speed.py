@@ -29,8 +29,17 @@ def test_a_million_frames(work, tmp_path, late_share):
     ticks = itertools.accumulate((1 + (chance.random() < late_share) for _ in range(FRAMES)), initial=1)
     rows = "".join(f"{tick / 60 + chance.gauss(0, 0.0005):.6f}\n" for tick in ticks)
     (work.folder / "log.csv").write_text(f"time_s\n{rows}")
+    check_speed(work, tmp_path, f"{late_share:.1%} late", "log.csv", "--refresh", 60)
+
+
+def test_a_recording_of_a_million_frames(work, tmp_path):
+    work.record(work.build("million.c", packages=["judder"]), timeout=600)
+    check_speed(work, tmp_path, "a recording", "run.judder")
+
+
+def check_speed(work, tmp_path, label, *words):
     began = time.monotonic()
-    work.judder("report", "log.csv", "--refresh", 60, "--html", "out.html")
+    work.judder("report", *words, "--html", "out.html")
     written_s = time.monotonic() - began
 
     with start_browser(tmp_path) as browser:
@@ -46,7 +55,7 @@ def test_a_million_frames(work, tmp_path, late_share):
 
     most_ms = statistics.quantiles(steps_ms, n=20)[-1]
     print(
-        f"\n{late_share:.1%} late: {(work.folder / 'out.html').stat().st_size / 1e6:.1f} MB written in "
+        f"\n{label}: {(work.folder / 'out.html').stat().st_size / 1e6:.1f} MB written in "
         f"{written_s:.1f} s, drawn after {opened_ms:.0f} ms; zoom at {1000 / statistics.mean(steps_ms):.0f} fps, "
         f"95% of steps within {most_ms:.0f} ms, the worst {max(steps_ms):.0f} ms"
     )

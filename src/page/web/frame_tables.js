@@ -58,11 +58,32 @@ export function pathTable(details) {
     );
 }
 
+/**
+ * Leaves out those inside a namesake, whose time would count twice.
+ * @param {number[][]} zones
+ */
+function outermost(zones) {
+    return zones.filter(
+        ([start, ns, name, depth]) =>
+            !zones.some(
+                ([outerStart, outerNs, outerName, outerDepth]) =>
+                    outerName === name &&
+                    outerDepth < depth &&
+                    outerStart <= start &&
+                    start + ns <= outerStart + outerNs,
+            ),
+    );
+}
+
 /** @param {DetailData[]} details */
 export function zoneTable(details) {
     return contrast("Zones", ["Zone", "Thread"], details, (detail) =>
         detail.lanes.flatMap((lane) =>
-            lane.zones.map(([, ns, name]) => ({ cells: [page.texts[name], plain(lane.name)], amount: ns, isNs: true })),
+            outermost(lane.zones).map(([, ns, name]) => ({
+                cells: [page.texts[name], plain(lane.name)],
+                amount: ns,
+                isNs: true,
+            })),
         ),
     );
 }
