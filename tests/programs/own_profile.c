@@ -161,7 +161,7 @@ static NAMED void forked(void) {
         struct jd_profile *profile = results();
         EXPECT(calls_of(profile, "tiny") == 2);
         EXPECT(jd_profile_find(profile, "forked")->calls_status == JD_CALLS_BEFORE_START);
-        EXPECT(profile->cpu_ns <= cpu_ns());
+        EXPECT(profile->cpu_ns < cpu_ns() + 1000 * MS); /* perf's clock also runs during interrupts */
         exit(0);
     }
     EXPECT(wait(&status) > 0 && !status);

@@ -114,11 +114,11 @@ TEST(a_repeated_slice_counts_only_first_and_only_whole) {
 }
 
 TEST(each_kind_of_wait_has_a_label_of_its_own) {
-    for (uint8_t wait = 0; wait < JD_WAITS; wait++)
-        for (uint8_t other = 0; other < wait; other++)
+    for (int wait = 0; wait < JD_WAITS; wait++)
+        for (int other = 0; other < wait; other++)
             assert_string_not_equal(
-                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = wait}),
-                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = other}));
+                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = (uint8_t)wait}),
+                profile_stack_label(&(struct profile_stack){.activity = ACTIVITY_BLOCKED, .wait = (uint8_t)other}));
 }
 
 int main(void) {
