@@ -15,16 +15,19 @@
 #define TEN(each, name)                                                                                             \
     each(name##0) each(name##1) each(name##2) each(name##3) each(name##4) each(name##5) each(name##6) each(name##7) \
         each(name##8) each(name##9)
-#define HUNDRED(each, name)                                                                                           \
-    TEN(each, name##0)                                                                                                \
-    TEN(each, name##1)                                                                                                \
-    TEN(each, name##2) TEN(each, name##3) TEN(each, name##4) TEN(each, name##5) TEN(each, name##6) TEN(each, name##7) \
-        TEN(each, name##8) TEN(each, name##9)
+#define HUNDRED(each, name) \
+    TEN(each, name##0)      \
+    TEN(each, name##1)      \
+    TEN(each, name##2)      \
+    TEN(each, name##3)      \
+    TEN(each, name##4) TEN(each, name##5) TEN(each, name##6) TEN(each, name##7) TEN(each, name##8) TEN(each, name##9)
 #define THOUSAND(each, name)                                                                                           \
     HUNDRED(each, name##0)                                                                                             \
     HUNDRED(each, name##1)                                                                                             \
-    HUNDRED(each, name##2) HUNDRED(each, name##3) HUNDRED(each, name##4) HUNDRED(each, name##5) HUNDRED(each, name##6) \
-        HUNDRED(each, name##7) HUNDRED(each, name##8) HUNDRED(each, name##9)
+    HUNDRED(each, name##2)                                                                                             \
+    HUNDRED(each, name##3)                                                                                             \
+    HUNDRED(each, name##4) HUNDRED(each, name##5) HUNDRED(each, name##6) HUNDRED(each, name##7) HUNDRED(each, name##8) \
+        HUNDRED(each, name##9)
 
 _Static_assert(BURST == 1000, "each of the many is called once in a burst");
 

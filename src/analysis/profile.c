@@ -189,12 +189,24 @@ int64_t profile_excess_ns(const struct profile *profile, const struct profile_am
 
 const char *profile_stack_label(const struct profile_stack *stack) {
     static const char *const WAITS[JD_WAITS] = {
-        [JD_WAIT_MUTEX] = "[mutex]",     [JD_WAIT_RWLOCK] = "[rwlock]",       [JD_WAIT_CONDITION] = "[condition]",
-        [JD_WAIT_BARRIER] = "[barrier]", [JD_WAIT_SEMAPHORE] = "[semaphore]", [JD_WAIT_FUTEX] = "[futex]",
-        [JD_WAIT_JOIN] = "[join]",       [JD_WAIT_START] = "[thread start]",  [JD_WAIT_SLEEP] = "[sleep]",
-        [JD_WAIT_READ] = "[read]",       [JD_WAIT_WRITE] = "[write]",         [JD_WAIT_POLL] = "[poll]",
-        [JD_WAIT_SYNC] = "[fsync]",      [JD_WAIT_CALL] = "[system call]",    [JD_WAIT_CHILD] = "[child]",
-        [JD_WAIT_PRESENT] = "[present]", [JD_WAIT_ACQUIRE] = "[acquire]",     [JD_WAIT_FENCE] = "[fence]",
+        [JD_WAIT_MUTEX] = "[mutex]",
+        [JD_WAIT_RWLOCK] = "[rwlock]",
+        [JD_WAIT_CONDITION] = "[condition]",
+        [JD_WAIT_BARRIER] = "[barrier]",
+        [JD_WAIT_SEMAPHORE] = "[semaphore]",
+        [JD_WAIT_FUTEX] = "[futex]",
+        [JD_WAIT_JOIN] = "[join]",
+        [JD_WAIT_START] = "[thread start]",
+        [JD_WAIT_SLEEP] = "[sleep]",
+        [JD_WAIT_READ] = "[read]",
+        [JD_WAIT_WRITE] = "[write]",
+        [JD_WAIT_POLL] = "[poll]",
+        [JD_WAIT_SYNC] = "[fsync]",
+        [JD_WAIT_CALL] = "[system call]",
+        [JD_WAIT_CHILD] = "[child]",
+        [JD_WAIT_PRESENT] = "[present]",
+        [JD_WAIT_ACQUIRE] = "[acquire]",
+        [JD_WAIT_FENCE] = "[fence]",
         [JD_WAIT_INTERPRETER] = "[interpreter lock]",
     };
     if (stack->activity == ACTIVITY_CPU)

@@ -7,7 +7,7 @@ struct profile_node {
     const char *name;                /* a function's, PROFILE_INCOMPLETE or a profile_stack_label; "" at the root */
     const struct location *location; /* some place in the function; null for the others */
     struct profile_amount self, total;
-    bool recursive; /* it stands for its direct calls of itself too */
+    bool recursive;                        /* it stands for its direct calls of itself too */
     ARRAY(struct profile_node *) children; /* by total time, most first */
 };
 

@@ -8,8 +8,8 @@
 struct history {
     struct batch_list batches;
     span_array wanted;
-    int64_t settled_ns;          /* what came before has been written or dropped */
-    int64_t written_until_ns;    /* the end of the last window that was settled */
+    int64_t settled_ns;       /* what came before has been written or dropped */
+    int64_t written_until_ns; /* the end of the last window that was settled */
     uint64_t events_written, traces_left_out;
 };
 

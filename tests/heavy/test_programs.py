@@ -2,7 +2,6 @@
 
 import csv
 import re
-import shutil
 import statistics
 import subprocess
 
@@ -43,12 +42,8 @@ def clip(tmp_path_factory):
 @pytest.fixture(scope="session")
 def sdl3():
     """The folder that holds SDL3, which Debian 12 lacks."""
-    folder = ROOT / "build" / "sdl3"
-    if not (folder / "lib" / "libSDL3.so").exists():
-        if not shutil.which("micromamba"):
-            pytest.skip("SDL3 comes from conda-forge, and there is no micromamba to fetch it with")
-        subprocess.run(["micromamba", "create", "-y", "-q", "-p", folder, "-c", "conda-forge", "sdl3"], check=True)
-    return folder / "lib"
+    folder = subprocess.check_output([ROOT / "scripts" / "conda", "sdl3", "sdl3"], text=True).strip()
+    return f"{folder}/lib"
 
 
 @pytest.mark.parametrize(("program", "display"), [("vkcube", "x11"), ("vkcube-wayland", "wayland")])
