@@ -21,13 +21,13 @@
     TEN(each, name##2)      \
     TEN(each, name##3)      \
     TEN(each, name##4) TEN(each, name##5) TEN(each, name##6) TEN(each, name##7) TEN(each, name##8) TEN(each, name##9)
-#define THOUSAND(each, name)                                                                                           \
-    HUNDRED(each, name##0)                                                                                             \
-    HUNDRED(each, name##1)                                                                                             \
-    HUNDRED(each, name##2)                                                                                             \
-    HUNDRED(each, name##3)                                                                                             \
-    HUNDRED(each, name##4) HUNDRED(each, name##5) HUNDRED(each, name##6) HUNDRED(each, name##7) HUNDRED(each, name##8) \
-        HUNDRED(each, name##9)
+#define THOUSAND(each, name) \
+    HUNDRED(each, name##0)   \
+    HUNDRED(each, name##1)   \
+    HUNDRED(each, name##2)   \
+    HUNDRED(each, name##3)   \
+    HUNDRED(each, name##4)   \
+    HUNDRED(each, name##5) HUNDRED(each, name##6) HUNDRED(each, name##7) HUNDRED(each, name##8) HUNDRED(each, name##9)
 
 _Static_assert(BURST == 1000, "each of the many is called once in a burst");
 

@@ -1,6 +1,6 @@
 #include "analysis/state.h"
 
-#include "analysis/stored_totals.h"
+#include "analysis/judge/stored_totals.h"
 #include "base/memory.h"
 #include "base/units.h"
 

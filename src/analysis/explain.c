@@ -1,6 +1,6 @@
 #include "analysis/explain.h"
 
-#include "analysis/scene.h"
+#include "analysis/cause/scene.h"
 
 struct study {
     struct scene scene;

@@ -1,6 +1,6 @@
 #include "analysis/lanes.h"
 
-#include "analysis/scene.h"
+#include "analysis/cause/scene.h"
 #include "base/units.h"
 
 static void add_spans(struct lane *lane, struct scene *scene) {

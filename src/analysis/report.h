@@ -1,12 +1,12 @@
 /* What the analysis finds, ready to be printed. Names and stacks belong to the analysis's catalog. */
 #pragma once
 
-#include "analysis/groups.h"
-#include "analysis/path_sum.h"
-#include "analysis/pauses.h"
-#include "analysis/profile.h"
+#include "analysis/cause/groups.h"
+#include "analysis/cause/path_sum.h"
+#include "analysis/judge/pauses.h"
+#include "analysis/judge/tally.h"
+#include "analysis/profile/profile.h"
 #include "analysis/statistics.h"
-#include "analysis/tally.h"
 #include "analysis/trace_log.h"
 #include "model/log_summary.h"
 #include "model/losses.h"

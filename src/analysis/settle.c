@@ -1,6 +1,6 @@
 #include "analysis/state.h"
 
-#include "analysis/peer.h"
+#include "analysis/cause/peer.h"
 #include "base/units.h"
 
 /* Events that end just after a frame, such as a zone around the present, still belong to it. */

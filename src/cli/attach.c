@@ -4,8 +4,8 @@
 
 #include "base/units.h"
 #include "cli/recording.h"
-#include "record/attach.h"
-#include "record/launch.h"
+#include "record/process/attach.h"
+#include "record/process/launch.h"
 #include "record/supervisor.h"
 
 static int record(struct recording *recording, const struct attachment *attachment, int64_t duration_ns) {

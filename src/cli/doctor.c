@@ -6,8 +6,8 @@
 #include "cli/command.h"
 #include "output/printer.h"
 #include "perf/perf.h"
-#include "record/environment.h"
-#include "record/proc.h"
+#include "record/process/environment.h"
+#include "record/process/proc.h"
 #include "record/recorder.h"
 
 /* A setting of the kernel's, or `otherwise` if it has no such one. */

@@ -4,10 +4,10 @@
 #include "cli/input.h"
 #include "cli/output_file.h"
 #include "cli/output_names.h"
-#include "output/folded.h"
-#include "output/frame_log.h"
-#include "output/perfetto.h"
-#include "output/pprof.h"
+#include "output/export/folded.h"
+#include "output/export/frame_log.h"
+#include "output/export/perfetto.h"
+#include "output/export/pprof.h"
 #include "output/printer.h"
 
 struct export {

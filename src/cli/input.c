@@ -3,7 +3,7 @@
 #include "capture/file_reader.h"
 #include "import/crit.h"
 #include "import/log.h"
-#include "record/renamer.h"
+#include "record/keep/renamer.h"
 
 static bool read_with_symbols(struct analysis *analysis, struct source *source, const char *folder,
                               struct error *error) {

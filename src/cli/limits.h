@@ -1,7 +1,7 @@
 /* The flags that `judder soak` and `judder report` grade by. */
 #pragma once
 
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "cli/command.h"
 
 // clang-format off

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "cli/replace_file.h"
-#include "record/clock.h"
+#include "record/process/clock.h"
 
 static const char FILE_ROLE[] = "the metrics file";
 /* The analysis gets news no more often. */

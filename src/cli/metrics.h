@@ -4,7 +4,7 @@
 #include "analysis/analysis.h"
 #include "cli/command.h"
 #include "cli/metrics_server.h"
-#include "output/prometheus.h"
+#include "output/export/prometheus.h"
 
 /* A zeroed one does nothing. */
 struct metrics {

@@ -15,7 +15,7 @@
 #include "base/array.h"
 #include "base/memory.h"
 #include "base/units.h"
-#include "record/clock.h"
+#include "record/process/clock.h"
 
 static const int64_t CLIENT_PATIENCE_NS = 10 * SECOND;
 /* A pause after each turn bounds the CPU time that a flood can take from the program. */

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "capture/format.h"
-#include "record/proc.h"
-#include "record/steering.h"
+#include "record/process/proc.h"
+#include "record/process/steering.h"
 
 /* A descriptor's link has the permissions that it was opened with. Other commands of judder only read. */
 static bool writes_recording(int folder, const char *name) {

@@ -9,7 +9,7 @@
 #include "cli/output_names.h"
 #include "output/statistics.h"
 #include "output/text.h"
-#include "record/launch.h"
+#include "record/process/launch.h"
 
 enum { SUMMARY_CAUSES = 5 };
 

@@ -5,9 +5,9 @@
 
 #include "base/memory.h"
 #include "cli/recording.h"
-#include "record/environment.h"
-#include "record/launch.h"
-#include "record/programs.h"
+#include "record/collect/programs.h"
+#include "record/process/environment.h"
+#include "record/process/launch.h"
 #include "record/supervisor.h"
 #include "trace/table.h"
 

@@ -1,7 +1,7 @@
 /* One reading of a stats file, judder's or LEDMatrix's own, and the difference between two. */
 #pragma once
 
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "base/error.h"
 #include "output/json.h"
 

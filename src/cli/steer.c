@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 #include "output/printer.h"
-#include "record/steering.h"
+#include "record/process/steering.h"
 #include "trace/table.h"
 
 static void print_line(const char *line) {

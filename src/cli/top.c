@@ -7,8 +7,8 @@
 #include "capture/file_reader.h"
 #include "cli/input.h"
 #include "cli/recorders.h"
-#include "record/clock.h"
-#include "record/steering.h"
+#include "record/process/clock.h"
+#include "record/process/steering.h"
 #include "top/view.h"
 
 static const int64_t REDRAW_EVERY_NS = 500 * MILLISECOND;

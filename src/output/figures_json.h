@@ -1,7 +1,7 @@
 /* The figures that the report, the stats file and soak have in common, as JSON. */
 #pragma once
 
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "output/json.h"
 
 /* Null for 0. */

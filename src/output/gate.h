@@ -1,7 +1,7 @@
 /* A grade and its reason, in words and as JSON. */
 #pragma once
 
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "output/json.h"
 #include "output/printer.h"
 

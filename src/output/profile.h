@@ -1,7 +1,7 @@
 /* What judder profile prints. */
 #pragma once
 
-#include "analysis/profile_functions.h"
+#include "analysis/profile/profile_functions.h"
 #include "analysis/report.h"
 #include "output/printer.h"
 

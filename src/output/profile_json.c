@@ -1,6 +1,6 @@
 #include "output/profile.h"
 
-#include "analysis/profile_tree.h"
+#include "analysis/profile/profile_tree.h"
 #include "output/json.h"
 
 static json_t *text_or_null(const char *text) {

@@ -1,6 +1,6 @@
 #include "output/profile.h"
 
-#include "analysis/calls.h"
+#include "analysis/profile/calls.h"
 
 #include "base/memory.h"
 #include "base/units.h"

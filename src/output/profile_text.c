@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile_tree.h"
+#include "analysis/profile/profile_tree.h"
 #include "base/units.h"
 #include "output/sentence.h"
 

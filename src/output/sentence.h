@@ -1,7 +1,7 @@
 /* Causes, waits and stacks in plain words. */
 #pragma once
 
-#include "analysis/cause.h"
+#include "analysis/cause/cause.h"
 #include "output/printer.h"
 
 void print_actor(const struct printer *printer, const struct actor *actor);

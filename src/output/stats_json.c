@@ -1,7 +1,7 @@
 #include "output/stats_json.h"
 
-#include "analysis/grade.h"
-#include "analysis/verdict.h"
+#include "analysis/compare/grade.h"
+#include "analysis/judge/verdict.h"
 #include "output/figures_json.h"
 
 static const char GIL_FACT[] = "binding_releases_gil";

@@ -1,7 +1,7 @@
 /* The figures under a verdict, as text. The report and soak share them. */
 #pragma once
 
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "output/printer.h"
 
 /* Begins a line with its label, in a column of its own. */

@@ -1,7 +1,7 @@
 /* One frame, step by step. */
 #include <inttypes.h>
 
-#include "analysis/states.h"
+#include "analysis/cause/states.h"
 #include "base/units.h"
 #include "model/declared.h"
 #include "output/sentence.h"

@@ -1,7 +1,7 @@
 /* The page's data, whose types web/types.d.ts gives. It is no promise to anyone else: a page holds its own reader. */
 #pragma once
 
-#include "analysis/compare.h"
+#include "analysis/compare/compare.h"
 #include "page/gather.h"
 #include "page/tables.h"
 

@@ -1,6 +1,6 @@
 #include "page/detail.h"
 
-#include "analysis/states.h"
+#include "analysis/cause/states.h"
 #include "base/memory.h"
 #include "base/units.h"
 

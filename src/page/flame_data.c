@@ -1,4 +1,4 @@
-#include "analysis/profile_tree.h"
+#include "analysis/profile/profile_tree.h"
 #include "base/units.h"
 #include "output/sentence.h"
 #include "page/data.h"

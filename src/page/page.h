@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "analysis/compare.h"
+#include "analysis/compare/compare.h"
 #include "page/gather.h"
 
 /* There is one run if `comparison` is null, and otherwise the old and the new. */

@@ -1,7 +1,7 @@
 /* The page's data refers to texts and stacks by their places in tables, and holds what is printed as styled text. */
 #pragma once
 
-#include "analysis/cause.h"
+#include "analysis/cause/cause.h"
 #include "output/json.h"
 #include "output/printer.h"
 

@@ -7,10 +7,10 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "record/collector.h"
+#include "record/collect/collector.h"
+#include "record/collect/programs.h"
 #include "record/faults.h"
-#include "record/keeper.h"
-#include "record/programs.h"
+#include "record/keep/keeper.h"
 #include "wire/timers.h"
 
 static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;

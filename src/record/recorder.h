@@ -4,8 +4,8 @@
 
 #include "analysis/analysis.h"
 #include "model/frame_range.h"
-#include "record/image.h"
-#include "record/session.h"
+#include "record/collect/image.h"
+#include "record/process/session.h"
 
 struct recorder_options {
     char *const *command;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "record/clock.h"
-#include "record/proc.h"
+#include "record/process/clock.h"
+#include "record/process/proc.h"
 
 static const struct timespec CHECK_EVERY = {0, 50 * MILLISECOND};
 /* Between a fork and the child's first record, or across an exec, there is a moment with no recorded process. */

@@ -2,8 +2,8 @@
  * It allocates nothing, so it carries on whatever becomes of the recorder's threads. */
 #pragma once
 
+#include "record/process/witness.h"
 #include "record/recorder.h"
-#include "record/witness.h"
 
 /* For a program that is this process's child. Returns its wait status. All signals must be blocked. */
 int supervise_child(struct recorder *recorder, pid_t program, int64_t launched_ns, struct witness *witness);

@@ -1,7 +1,7 @@
 /* The recent frames of one stream, as the columns of a graph at each of a few scales, in fixed memory. */
 #pragma once
 
-#include "analysis/judge.h"
+#include "analysis/judge/judge.h"
 #include "base/array.h"
 
 enum { CHART_COLUMNS = 512, ZOOMS = 6, ZOOM_FRAMES = 0, ZOOM_USUAL = 2, ZOOM_SECONDS = 3 };

@@ -11,8 +11,8 @@
 #include "capture/decoder.h"
 #include "capture/encoder.h"
 #include "patch.h"
-#include "record/collector.h"
-#include "record/streams.h"
+#include "record/collect/collector.h"
+#include "record/collect/streams.h"
 
 enum { SEGMENT_BYTES = 4 << 20, MOST_DRAINS = 8 };
 

@@ -1,4 +1,4 @@
-#include "analysis/calls.h"
+#include "analysis/profile/calls.h"
 #include "base/units.h"
 #include "testing.h"
 

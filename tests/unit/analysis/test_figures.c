@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "analysis/analysis.h"
-#include "analysis/grade.h"
+#include "analysis/compare/grade.h"
 #include "testing.h"
 
 static const struct limits USUAL = {USUAL_MAX_LATE_PCT, ANY_NUMBER_OF_FREEZES, false};

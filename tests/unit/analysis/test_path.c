@@ -1,6 +1,6 @@
 /* The walk through random schedules of declared states: its parts sum to the interval, in linear time. */
-#include "analysis/declared_states.h"
-#include "analysis/scene.h"
+#include "analysis/cause/declared_states.h"
+#include "analysis/cause/scene.h"
 #include "base/memory.h"
 #include "testing.h"
 

@@ -1,8 +1,8 @@
 /* Adds up made-up slices. */
 #include "testing.h"
 
-#include "analysis/profile_functions.h"
-#include "analysis/profile_tree.h"
+#include "analysis/profile/profile_functions.h"
+#include "analysis/profile/profile_tree.h"
 #include "base/units.h"
 
 struct bench {

@@ -1,7 +1,7 @@
 #include "testing.h"
 
 #include "base/units.h"
-#include "record/clock.h"
+#include "record/process/clock.h"
 
 enum { TICKS_PER_NS = 3 };
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "record/interleave.h"
+#include "record/batch/interleave.h"
 
 enum { BASE = 0x10000000, FRAME_BYTES = 100, MOST = 200 };
 

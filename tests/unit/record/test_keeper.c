@@ -9,7 +9,7 @@
 #include "base/units.h"
 #include "capture/file_reader.h"
 #include "capture/format.h"
-#include "record/keeper.h"
+#include "record/keep/keeper.h"
 
 enum { FRAMES_IN_BATCH = 10, LATE_EVERY = 97, WINDOW_PRESENTS = 40 };
 

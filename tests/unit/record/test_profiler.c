@@ -6,11 +6,11 @@
 
 #include "testing.h"
 
-#include "analysis/profile_functions.h"
+#include "analysis/profile/profile_functions.h"
 #include "base/memory.h"
 #include "base/units.h"
 #include "capture/file_reader.h"
-#include "record/keeper.h"
+#include "record/keep/keeper.h"
 
 enum { DEPTH = 6 };
 

@@ -4,7 +4,7 @@
 
 #include "testing.h"
 
-#include "record/rings.h"
+#include "record/collect/rings.h"
 
 static const enum jd_lane_kind LANE = JD_LANE_WAITS;
 

@@ -2,7 +2,7 @@
 #include "testing.h"
 
 #include "base/memory.h"
-#include "record/zones.h"
+#include "record/collect/zones.h"
 
 enum { SITES = 4, DEEPEST = 5, PIECE_RECORDS = 700 };
 

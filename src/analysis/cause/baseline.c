@@ -1,0 +1,147 @@
+#include "analysis/cause/baseline.h"
+
+#include "base/units.h"
+
+enum { MAX_FRAMES = 64, MAX_SITES = 64, SITE_DEPTH = 4 };
+
+/* Entries that have faded below this are dropped. */
+static const uint64_t NEGLIGIBLE_NS = 50 * MICROSECOND;
+
+uint64_t part_key(const struct walked_frame *frame, const struct step *step) {
+    struct actor actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
+    return hash_mix(actor_key(&actor), (uintptr_t)kind_label(step->kind, step_state(step)));
+}
+
+static void add_ns(struct map *map, uint64_t key, int64_t ns) {
+    map_put(map, key, (uint64_t)min_ns((int64_t)map_get(map, key) + ns, TIME_MAX));
+}
+
+void count_functions(struct map *map, uint64_t part, const struct stack *stack, int64_t ns) {
+    uint64_t counted[STACK_MAX_DEPTH];
+    size_t count = 0;
+    for (; stack; stack = stack->caller) {
+        uint64_t key = hash_mix(part, function_key(stack->location));
+        size_t index = 0;
+        while (index < count && counted[index] != key)
+            index++;
+        if (index == count) {
+            counted[count++] = key;
+            add_ns(map, key, ns);
+        }
+    }
+}
+
+/* A limiter may spin on the clock instead of sleeping. */
+static bool is_spinning(const struct step *step) {
+    for (const struct stack *stack = step_stack(step);
+         step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
+        const char *function = stack->location->function;
+        if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") ||
+            strstr(function, "sched_yield"))
+            return true;
+    }
+    return false;
+}
+
+static bool can_pace(const struct step *step) {
+    return step->kind == KIND_SLEEP || step->kind == KIND_TIMEOUT || step->kind == KIND_IO ||
+           step->kind == KIND_PRESENT || is_spinning(step);
+}
+
+static uint64_t site_key(uint64_t part, const struct step *step) {
+    const struct stack *stack = step->kind == KIND_PRESENT ? NULL : step_stack(step);
+    while (stack && location_is_system(stack->location))
+        stack = stack->caller;
+    for (int depth = 0; stack && depth < SITE_DEPTH; depth++, stack = stack->caller)
+        part = hash_mix(part, function_key(stack->location));
+    return part;
+}
+
+static void add_site(struct baseline *baseline, uint64_t part, const struct step *step) {
+    uint64_t key = site_key(part, step);
+    ARRAY_EACH (site, baseline->sites) {
+        if (site->key == key) {
+            site->ns = min_ns(site->ns + step_ns(step), TIME_MAX);
+            return;
+        }
+    }
+    if (baseline->sites.count < MAX_SITES)
+        ARRAY_PUSH(baseline->sites, (struct site){key, part, step->kind, step_ns(step)});
+}
+
+static void fade(struct baseline *baseline) {
+    struct map faded = {0};
+    MAP_EACH (entry, baseline->ns)
+        if (entry->value / 2 >= NEGLIGIBLE_NS)
+            map_put(&faded, entry->key, entry->value / 2);
+    map_free(&baseline->ns);
+    baseline->ns = faded;
+    size_t kept = 0;
+    ARRAY_EACH (site, baseline->sites) {
+        site->ns /= 2;
+        if (site->ns >= (int64_t)NEGLIGIBLE_NS)
+            baseline->sites.items[kept++] = *site;
+    }
+    baseline->sites.count = kept;
+    baseline->frames /= 2;
+}
+
+void baseline_add(struct baseline *baseline, const struct walked_frame *frame) {
+    if (baseline->frames == MAX_FRAMES)
+        fade(baseline);
+    baseline->frames++;
+    ARRAY_EACH (step, frame->path->steps) {
+        uint64_t part = part_key(frame, step);
+        add_ns(&baseline->ns, part, step_ns(step));
+        count_functions(&baseline->ns, part, step_stack(step), step_ns(step));
+        if (can_pace(step))
+            add_site(baseline, part, step);
+    }
+}
+
+void baseline_free(struct baseline *baseline) {
+    map_free(&baseline->ns);
+    ARRAY_FREE(baseline->sites);
+}
+
+/* A sleep paces the frames if it is among the largest waits. Other waits must be the largest, and a good part of the
+ * frame: a read that usually takes a millisecond is no limiter. */
+static bool site_paces(const struct baseline *baseline, const struct site *site, int64_t expected_ns) {
+    int64_t largest_ns = 0;
+    ARRAY_EACH (other, baseline->sites)
+        largest_ns = max_ns(largest_ns, other->ns);
+    if (site->kind == KIND_PRESENT || site->kind == KIND_SLEEP)
+        return site->kind == KIND_PRESENT || site->ns >= largest_ns / 4;
+    return site->ns == largest_ns && site->ns / baseline->frames >= expected_ns / 5;
+}
+
+static int64_t mean_ns(const struct baseline *baseline, int64_t total_ns) {
+    return baseline->frames ? max_ns(total_ns, 0) / baseline->frames : 0;
+}
+
+int64_t baseline_part_ns(const struct baseline *baseline, uint64_t part, int64_t expected_ns) {
+    int64_t total_ns = (int64_t)map_get(&baseline->ns, part);
+    ARRAY_EACH (site, baseline->sites)
+        if (site->part == part && site_paces(baseline, site, expected_ns))
+            total_ns = max_ns(0, total_ns - site->ns);
+    return mean_ns(baseline, total_ns);
+}
+
+int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, const struct location *location) {
+    return mean_ns(baseline, (int64_t)map_get(&baseline->ns, hash_mix(part, function_key(location))));
+}
+
+bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step) {
+    if (!can_pace(step) || step->kind == KIND_PRESENT)
+        return step->kind == KIND_PRESENT;
+    /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. After a
+     * near miss it lasts a whole period, and one that was seen from outside has its oversleep in it. */
+    if (!baseline->sites.count)
+        return step->kind == KIND_SLEEP && frame->end_ns - step->end_ns < frame->expected_ns / 4 &&
+               step_ns(step) <= frame->expected_ns + frame->expected_ns / 8;
+    uint64_t key = site_key(part_key(frame, step), step);
+    ARRAY_EACH (site, baseline->sites)
+        if (site->key == key)
+            return site_paces(baseline, site, frame->expected_ns);
+    return false;
+}

@@ -1,0 +1,64 @@
+/* Why a frame was late: the part of its path with the most excess over on-time frames. */
+#pragma once
+
+#include "analysis/cause/baseline.h"
+
+enum { CAUSE_MAX_VIA = 8, CAUSE_MAX_ZONES = 8 };
+
+struct via_step {
+    struct actor actor;
+    enum jd_wait wait;
+    bool inferred;
+    const struct stack *stack;
+    const char *state; /* the wait as its program declared it, or null */
+};
+
+/* Why a cause is KIND_UNKNOWN. */
+enum missing {
+    MISSING_NOTHING,
+    MISSING_DETAIL,  /* the recording does not hold this frame's events */
+    MISSING_RECORDS, /* it does, but none cover the time */
+    MISSING_CALL,    /* the thread was blocked where no wrapper saw it, and before anybody looked */
+    MISSING_WAKER,   /* it was in a wait whose end no wrapper saw */
+    MISSING_EXCESS,  /* nothing took longer than usual */
+};
+
+/* The wait that a cause was, as far as another process may have ended it. */
+struct awaited {
+    int64_t start_ns, end_ns;
+    uint64_t object;
+    uint32_t pid;
+};
+
+struct peer {
+    const char *process; /* null if there was none, or it is not known */
+    enum kind kind;      /* what it was doing; KIND_UNKNOWN if it was not recorded */
+    enum jd_wait wait;
+    const struct stack *stack;
+    const char *text;
+    int64_t ns;
+};
+
+struct cause {
+    enum kind kind;
+    enum missing missing;
+    struct actor actor;
+    int64_t excess_ns;
+    int64_t extra_work_ns; /* that a preempted thread also did, if it was much; `stack` is then that work's */
+    const struct stack *stack;
+    uint64_t unusual;                 /* as in struct culprit */
+    enum jd_wait wait;                /* the call that it was in, if any */
+    const char *text;                 /* its file, peer or command, or what held its CPU; may be null */
+    const char *state;                /* as its program declared it, or null */
+    const struct stack *kernel_stack; /* where it blocked; may be null */
+    const char *op;                   /* of the frame, where that says what the work was; may be null */
+    struct awaited awaited;
+    struct peer peer;
+    uint8_t via_count, zone_count;
+    struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
+    const char *zones[CAUSE_MAX_ZONES]; /* outermost first */
+};
+
+/* `unkept_ns` is how much of the frame the recording holds no detail of. */
+void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
+                int64_t unkept_ns);

@@ -1,0 +1,23 @@
+/* One stream's figures in two runs, and whether they differ by more than chance. docs/compare.md gives the method. */
+#pragma once
+
+#include "analysis/compare/chance.h"
+#include "analysis/compare/series.h"
+
+enum run { RUN_OLD, RUN_NEW, RUNS };
+
+enum metric_kind { METRIC_LATE, METRIC_FREEZES, METRIC_P50, METRIC_P95, METRIC_P99, METRIC_P999, METRICS };
+
+enum change { CHANGE_UNKNOWN, CHANGE_UNCLEAR, CHANGE_BETTER, CHANGE_WORSE };
+
+struct metric {
+    enum change change;         /* if unknown, a run had too few frames, and the rest is 0 */
+    struct estimate runs[RUNS]; /* in per cent, freezes an hour or milliseconds, with 95% confidence */
+    bool has_ratio;
+    struct estimate ratio; /* of new to old, by which the change is decided */
+    uint64_t events[RUNS]; /* late frames or freezes */
+    double burstiness;     /* how many events count as one independent one */
+};
+
+/* `streams` is how many are being compared: they share the risk of a false alarm. */
+void compare_series(const struct series *const series[RUNS], size_t streams, struct metric metrics[METRICS]);

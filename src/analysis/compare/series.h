@@ -1,0 +1,31 @@
+/* A stream's frames in consecutive blocks of equal length. Hitches come in bursts, so frames are no independent trials,
+ * but long blocks nearly are: how much they differ says how much a second run would. A zeroed one is empty. */
+#pragma once
+
+#include "analysis/judge/distribution.h"
+#include "analysis/judge/judge.h"
+
+/* At this many, neighbours are joined, so a long stream has from half as many up. */
+enum { SERIES_MAX_BLOCKS = 64 };
+
+struct block {
+    uint64_t timed_frames, late_frames;
+    uint64_t freezes; /* and gaps */
+    struct distribution intervals;
+};
+
+struct series {
+    ARRAY(struct block) blocks;
+    unsigned doublings; /* of the blocks' length */
+};
+
+/* Leaves out what says nothing of the motion: static and lost frames, and handovers. */
+void series_add(struct series *series, const struct frame *frame);
+
+/* The length of every block but the last. */
+uint64_t series_block_frames(const struct series *series);
+
+/* All blocks as one. The caller frees its intervals. */
+struct block series_sum(const struct series *series);
+
+void series_free(struct series *series);

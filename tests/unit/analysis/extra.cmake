@@ -1,0 +1,1 @@
+target_link_libraries(support_analysis PUBLIC judder_analysis_compare)
