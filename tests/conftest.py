@@ -3,6 +3,7 @@
 import os
 import pathlib
 import shutil
+import signal
 import subprocess
 import tempfile
 
@@ -10,6 +11,11 @@ import pytest
 from harness import ROOT, Workspace
 
 pytest_plugins = ["displays", "scenes"]
+
+# A shell's background job, or nohup, hands these down ignored, and the programs under test would inherit that.
+for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, signal.SIG_DFL)
 
 
 def open_folder():
