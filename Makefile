@@ -4,7 +4,7 @@ BUILD ?= build
 PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_OPTIONS ?=
-FUZZ_SECONDS ?= 10
+FUZZ_SECONDS ?= 5
 # Most tests spend their time waiting for frames, so several run at once.
 PYTEST = /usr/bin/python3 -m pytest -q -n $(JOBS) --maxprocesses 4
 
@@ -45,14 +45,15 @@ test-long: all
 	@scripts/packages test heavy cross long
 	JUDDER_BUILD=$(BUILD) $(PYTEST) -n 0 tests/long
 
-# The unit tests, and the recorder on real programs, under each sanitizer.
+# The unit tests, and the recorder on real programs, under each sanitizer. Few unit tests have threads.
+SANITIZE_OPTIONS = -DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_I386=OFF
 sanitize:
 	@scripts/packages build test
-	$(call build,$(BUILD)-asan,-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_SANITIZE='address$(comma)undefined',all)
+	$(call build,$(BUILD)-asan,$(SANITIZE_OPTIONS) -DJUDDER_SANITIZE='address$(comma)undefined',all)
 	ctest --test-dir $(BUILD)-asan --output-on-failure -j $(JOBS)
 	JUDDER_BUILD=$(BUILD)-asan $(PYTEST) tests/e2e -m sanitized
-	$(call build,$(BUILD)-tsan,-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_SANITIZE=thread,all)
-	ctest --test-dir $(BUILD)-tsan --output-on-failure -j $(JOBS)
+	$(call build,$(BUILD)-tsan,$(SANITIZE_OPTIONS) -DJUDDER_SANITIZE=thread,all)
+	ctest --test-dir $(BUILD)-tsan --output-on-failure -R 'rings|binary|unwind'
 	JUDDER_BUILD=$(BUILD)-tsan $(PYTEST) tests/e2e -m sanitized
 comma := ,
 

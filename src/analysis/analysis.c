@@ -246,7 +246,7 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
 /* A rate that the user gave wins over the program's. */
 static void add_refresh(struct analysis *analysis, const struct refresh_entry *refresh) {
     struct stream *stream = stream_for(analysis, refresh->stream);
-    if (stream && stream->judge && !given_refresh(analysis))
+    if (stream && stream->judge && given_refresh(analysis) == 0)
         judge_set_refresh(stream->judge, refresh->hz);
 }
 

@@ -70,5 +70,5 @@ struct words duration_words(int64_t ns) {
 
 struct words share_words(uint64_t part, uint64_t whole) {
     double percent = 100.0 * (double)part / (double)whole;
-    return words_of(percent && percent < 0.01 ? "%.1g%%" : percent < 10 ? "%.2f%%" : "%.1f%%", percent);
+    return words_of(percent > 0 && percent < 0.01 ? "%.1g%%" : percent < 10 ? "%.2f%%" : "%.1f%%", percent);
 }

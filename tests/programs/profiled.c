@@ -12,7 +12,11 @@
 
 #include <judder.h>
 
+#ifdef __clang__
+#define NAMED __attribute__((noinline))
+#else
 #define NAMED __attribute__((noipa))
+#endif
 #define INLINED static inline __attribute__((always_inline))
 
 static __thread volatile uint64_t sink;

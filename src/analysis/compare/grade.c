@@ -69,7 +69,7 @@ struct trial trial_of_stream(const struct report *report, const struct stream_re
     struct trial trial = {&stream->totals, stream->rate.change_count,
                           .frame_hz = stream->rate.pacing == PACING_FREE ? totals_average_fps(&stream->totals)
                                                                          : stream->rate.refresh_hz};
-    for (const char *const *key = CEILING_FACTS; *key && !trial.ceiling_hz; key++) {
+    for (const char *const *key = CEILING_FACTS; *key && trial.ceiling_hz == 0; key++) {
         const char *value = report_fact(report, *key);
         double hz = value ? strtod(value, NULL) : 0;
         trial.ceiling_hz = hz >= 1 ? hz : 0;

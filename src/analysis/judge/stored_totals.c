@@ -83,8 +83,11 @@ void totals_to_entries(const struct totals *totals, uint32_t stream, uint64_t th
                                           .totals = {stream, through, op->name, {counts, COUNT_OF(counts)}}});
     }
     for (size_t measure = 0; measure < MEASURES; measure++) {
-        struct part_writer writer = {
-            {ENTRY_DISTRIBUTION, time_ns, .totals = {stream, through}}, on_entry, context, {measure}, PART_START};
+        struct part_writer writer = {{ENTRY_DISTRIBUTION, time_ns, .totals = {stream, through, .op = NULL}},
+                                     on_entry,
+                                     context,
+                                     {measure},
+                                     PART_START};
         if (totals->distributions[measure].count)
             write_distribution(&writer, &totals->distributions[measure]);
     }

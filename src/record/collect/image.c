@@ -102,7 +102,8 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
     struct workbench *bench = arrival->bench;
     struct entry entry = {ENTRY_THREAD, arrival->time_ns,
                           .thread = {arrival->image->id, serial, tid,
-                                     arena_copy_text(&bench->batch->arena, name, JD_THREAD_NAME_BYTES), NULL}};
+                                     arena_copy_text(&bench->batch->arena, name, JD_THREAD_NAME_BYTES),
+                                     .routine = NULL}};
     draft_finish(&bench->line_draft, &bench->batch->lines, &bench->batch->arena); /* it may have the old name */
     traces_note_thread(arrival->image, serial, tid, name);
     const struct raw_stack *located =

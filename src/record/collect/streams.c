@@ -141,8 +141,8 @@ static int64_t duration_of(uint64_t ns) {
 /* A loop that paces itself in poll waits there for up to a period, and is not idle. */
 static bool was_idle(const struct workbench *bench, const struct live_stream *stream,
                      const struct jd_record_present *record) {
-    double given_hz = bench->options.refresh_hz ? bench->options.refresh_hz : stream->refresh_hz;
-    int64_t period_ns = given_hz            ? (int64_t)(SECOND / given_hz)
+    double given_hz = bench->options.refresh_hz > 0 ? bench->options.refresh_hz : stream->refresh_hz;
+    int64_t period_ns = given_hz > 0        ? (int64_t)(SECOND / given_hz)
                         : stream->period_ns ? min_ns(stream->period_ns, SURELY_IDLE_NS)
                                             : SURELY_IDLE_NS;
     return bench->options.on_demand && duration_of(record->idle_ns) > period_ns * record->hold + period_ns / 4;

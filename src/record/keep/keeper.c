@@ -99,7 +99,7 @@ static void on_verdict(void *context, const struct frame *frame) {
 static void introduce_stream(struct keeper *keeper, const struct kept_stream *stream) {
     roster_introduce(&keeper->roster, &keeper->scribe, stream->opening.stream.image, 0);
     write_entry(keeper, &stream->opening);
-    if (stream->refresh_hz)
+    if (stream->refresh_hz != 0)
         write_entry(keeper, &(struct entry){ENTRY_REFRESH, keeper->now_ns,
                                             .refresh = {stream->opening.stream.id, stream->refresh_hz}});
 }
@@ -193,7 +193,7 @@ static void add_fact(struct keeper *keeper, const struct entry *entry) {
 static void set_refresh(struct keeper *keeper, const struct entry *entry) {
     struct kept_stream *stream = map_get_pointer(&keeper->streams, entry->refresh.stream);
     stream->refresh_hz = entry->refresh.hz;
-    if (!keeper->run.run.refresh_hz)
+    if (keeper->run.run.refresh_hz == 0)
         judge_set_refresh(stream->judge, stream->refresh_hz);
     write_entry(keeper, entry);
 }

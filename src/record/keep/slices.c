@@ -13,7 +13,7 @@ static const double HITCH_WEIGHT = 16;
 enum { SLICES_IN_AGE = 20, MAX_ROWS = 4096, FIRST_ROW_BYTES = 40, FIRST_REPEATED_ROW_BYTES = 160 };
 
 static int64_t next_end_ns(const struct slices *slices, int64_t time_ns) {
-    int64_t length_ns = slices->generosity ? (time_ns - slices->first_ns) / SLICES_IN_AGE : 0;
+    int64_t length_ns = slices->generosity != 0 ? (time_ns - slices->first_ns) / SLICES_IN_AGE : 0;
     return time_ns + clamp_ns(length_ns, SHORTEST_SLICE_NS, LONGEST_SLICE_NS);
 }
 
@@ -75,7 +75,7 @@ static double write_slice(struct scribe *scribe, struct slice *slice, double mos
         hitch_bytes += row->during == DURING_HITCH ? row_bytes : 0;
         rows++;
     }
-    if (rows)
+    if (rows != 0)
         slice->row_bytes += (bytes / rows - slice->row_bytes) / 2;
     ARRAY_EACH (row, unstacked.rows)
         bytes += (double)write_row(scribe, slice, row);
@@ -118,8 +118,8 @@ void slices_advance(struct slices *slices) {
     slices->allowance_bytes += earned_bytes(slices, time_ns) - earned_bytes(slices, slices->paid_until_ns);
     slices->allowance_bytes = fmin(slices->allowance_bytes, 2 * FIRST_BYTES * slices->generosity);
     slices->paid_until_ns = time_ns;
-    if (!slices->generosity || slices->allowance_bytes > 0)
-        write_current(slices, slices->generosity ? slices->allowance_bytes / 4 : INFINITY);
+    if (slices->generosity == 0 || slices->allowance_bytes > 0)
+        write_current(slices, slices->generosity != 0 ? slices->allowance_bytes / 4 : INFINITY);
     slices->current.end_ns = next_end_ns(slices, time_ns);
 }
 
