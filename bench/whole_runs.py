@@ -8,10 +8,10 @@ import time
 from collections.abc import Iterator
 from functools import partial
 
-from rig import Rig, Row, Run, Word, expect_count, interleave, median, tool
+from rig import Invalid, Rig, Row, Run, Word, expect_count, interleave, median, tool
 
 DOOM = ["-iwad", "freedoom1.wad", "-nosound", "-nogui", "-window", "-geometry", "320x240"]
-DOOM_PRESENTS = 1571
+DOOM_TICS = 1500  # and a wipe, which goes by the clock, so that the count of presents varies
 MIB = 1 << 20
 
 
@@ -65,8 +65,8 @@ def doom(rig: Rig) -> Iterator[Row]:
 
         def timedemo(*before: Word) -> float:
             done = rig.run(*before, *command, "-timedemo", "demo1", env=environment, status=255)
-            if before:
-                expect_count("frames", rig.report()["streams"][0]["frames"], DOOM_PRESENTS - 1)
+            if before and ((report := rig.report())["streams"][0]["frames"] < DOOM_TICS or report["losses"]):
+                raise Invalid("not all of Doom was recorded")
             return done.wall_s
 
         runs = interleave(15, {"with": partial(timedemo, *rig.recording()), "without": partial(timedemo)})

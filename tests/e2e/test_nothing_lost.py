@@ -163,3 +163,9 @@ def test_max_size_keeps_the_totals_and_the_newest_detail(work, mishaps):
     assert stream["totals"]["freezes"] >= 2
     functions = {name for hitch in stream["hitches"] for name in hitch["cause"]["stack"]}
     assert "freeze_late" in functions and "freeze_early" not in functions
+
+
+def test_a_hitch_outlasts_a_flood_that_comes_before_its_verdict(work, mishaps):
+    work.record(mishaps, "early", status=STATUS)
+    (stream,) = work.report()["streams"]
+    assert any("hitch_at_once" in hitch["cause"]["stack"] for hitch in stream["hitches"])

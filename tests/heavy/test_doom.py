@@ -93,5 +93,9 @@ def test_provoked_hitches(work, x11):
 
 
 def test_timedemo_has_every_present(work, x11):
-    work.record(*DOOM, "-timedemo", "demo1", env=x11, status=255)
-    assert work.frame_counts() == [1571 - 1]
+    """Its opening wipe goes by the clock, so a slow start has a few presents less than the usual 1,571."""
+    library = work.build("graphics/count_presents.c", "-shared", "-fPIC", name="count_presents.so")
+    done = work.record(*DOOM, "-timedemo", "demo1", env={**x11, "LD_PRELOAD": str(library)}, status=255)
+    presents = done.stdout.count("<present>")
+    assert presents > 1500
+    assert work.frame_counts() == [presents - 1]

@@ -3,6 +3,7 @@
  *   mishaps hitch            12 presents, with a stall behind a lock
  *   mishaps endless          prints its session and each present's time, until its input ends
  *   mishaps flood PRESENTS   with many zones in each frame, and a freeze near each end
+ *   mishaps early            a hitch in the second frame, and then more zones than can wait for its verdict
  *   mishaps scribble SEED    50 presents; then, once its input ends, more while it overwrites its shared memory
  *   mishaps same-tid         two threads with one id each hold up a frame; needs a pid namespace of its own
  *   mishaps plugins PATH...  loads, runs and unloads each, and prints where it was
@@ -95,6 +96,22 @@ static void run_flood(long presents) {
     }
 }
 
+static NAMED void hitch_at_once(void) {
+    usleep(200000);
+}
+
+static void run_early(void) {
+    present(2);
+    hitch_at_once();
+    for (int frame = 0; frame < 400; frame++) {
+        for (int zone = 0; zone < 4000; zone++) {
+            JD_ZONE("step");
+        }
+        usleep(1000 + rand() % 2000);
+        jd_frame();
+    }
+}
+
 /* Seeds 0 and 1 fill it all. Others change words that are in use, to values both wild and nearly right. */
 static void scribble(uint32_t *words, size_t count, unsigned seed) {
     if (seed < 2) {
@@ -161,6 +178,8 @@ int main(int count, char **words) {
         run_endless();
     } else if (!strcmp(words[1], "flood")) {
         run_flood(number);
+    } else if (!strcmp(words[1], "early")) {
+        run_early();
     } else if (!strcmp(words[1], "scribble")) {
         run_scribble((unsigned)number);
     } else if (!strcmp(words[1], "same-tid")) {

@@ -34,6 +34,7 @@ struct kept_stream {
     uint32_t numbered_in;           /* 1 + the segment that has a present of it */
     ARRAY(uint64_t) segment_firsts; /* the first present of each segment, until it has its verdict */
     uint64_t numbered_chunk;
+    span_array suspects; /* the intervals that look late, and have no verdict yet */
 };
 
 static void write_entry(void *keeper, const struct entry *entry) {
@@ -73,6 +74,8 @@ static void on_verdict(void *context, const struct frame *frame) {
     totals_add(&stream->totals, frame);
     stream->judged_number = stream->first_number + frame->number;
     stream->judged_ns = end_ns;
+    if (stream->suspects.count && stream->suspects.items[0].end_ns <= end_ns)
+        ARRAY_REMOVE(stream->suspects, 0, 1);
     profiler_add_frame(&keeper->profiler, stream->opening.stream.image, frame);
     /* A reader that starts at that segment has every frame after this one. */
     if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
@@ -155,11 +158,8 @@ static void add_present(struct keeper *keeper, struct entry entry) {
     stream->numbered_chunk = keeper->scribe.chunks + 1;
     write_entry(keeper, &entry);
 
-    /* Under a flood of events, they may have to go before the verdict comes. */
-    int64_t interval_ns = present->time_ns - stream->last_ns;
-    if (stream->last_number && keeper->history.batches.bytes > HISTORY_BYTES / 2 && can_afford_detail(keeper) &&
-        interval_ns > judge_expected_ns(stream->judge) / 5 * 7)
-        history_want(&keeper->history, stream->last_ns - MARGIN_NS, present->time_ns + MARGIN_NS);
+    if (stream->last_number && present->time_ns - stream->last_ns > judge_expected_ns(stream->judge) / 5 * 7)
+        spans_add(&stream->suspects, stream->last_ns, present->time_ns);
     stream->last_number = number;
     stream->last_ns = present->time_ns;
     stream->moving = present->moving;
@@ -335,12 +335,22 @@ static bool is_latest_of_its_image(const struct keeper *keeper, const struct kep
     return true;
 }
 
+/* Under a flood of events, they may have to go before the verdicts come. */
+static void keep_suspects(struct keeper *keeper, struct kept_stream *stream) {
+    if (keeper->history.batches.bytes <= HISTORY_BYTES / 2 || !can_afford_detail(keeper))
+        return;
+    ARRAY_EACH (suspect, stream->suspects)
+        history_want(&keeper->history, suspect->start_ns - MARGIN_NS, suspect->end_ns + MARGIN_NS);
+    stream->suspects.count = 0;
+}
+
 /* Returns the time up to which every frame has its verdict, or is kept anyway. */
 static int64_t follow_streams(struct keeper *keeper) {
     int64_t decided_ns = keeper->now_ns;
     ARRAY_EACH (each, keeper->live_streams) {
         struct kept_stream *stream = *each;
         judge_advance(stream->judge, keeper->now_ns - 10 * MILLISECOND);
+        keep_suspects(keeper, stream);
         int64_t silent_ns = keeper->now_ns - stream->moving_since_ns;
         if (silent_ns >= SILENT_NS && silent_ns < LONGEST_KEPT_HANG_NS && stream->moving &&
             is_latest_of_its_image(keeper, stream)) {
@@ -434,6 +444,7 @@ void keeper_free(struct keeper *keeper) {
             judge_free(stream->judge);
         totals_free(&stream->totals);
         ARRAY_FREE(stream->segment_firsts);
+        ARRAY_FREE(stream->suspects);
         free(stream);
     }
     map_free(&keeper->streams);
