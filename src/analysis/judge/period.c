@@ -1,6 +1,7 @@
 #include "analysis/judge/period.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #define USUAL_WAIT_NS SECOND
 #define CHANGE_WAIT_NS (2 * SECOND)
@@ -17,6 +18,7 @@ enum {
     SEARCH_BEATS = 32,   /* enough to say that there is no grid */
     PLENTY_BEATS = 4000, /* enough for any decision, in however short a time */
     HISTORY_BEATS = 256,
+    MAX_SKIPPED_SEARCHES = 7,
     NEIGHBOURS = 16, /* half before a beat and half after it */
 };
 
@@ -260,6 +262,27 @@ static size_t review_fixed(struct period_tracker *tracker) {
 
 /* ---- Free pacing ---- */
 
+static struct beat_shape shape_of(const struct beat *beats, size_t count) {
+    int64_t sum_ns = 0, steps_ns = 0;
+    for (size_t i = 1; i < count; i++) {
+        sum_ns += beats[i].refresh_ns;
+        steps_ns += abs(beats[i].refresh_ns - beats[i - 1].refresh_ns);
+    }
+    return (struct beat_shape){(double)sum_ns / (double)count, (double)steps_ns / (double)count};
+}
+
+/* A search is dear, and beats that look like the last ones in which there was no grid will seldom have one. */
+static bool is_worth_searching(struct period_tracker *tracker, size_t count) {
+    struct beat_shape shape = shape_of(latest(tracker, count), count), last = tracker->searched;
+    bool is_alike = fabs(shape.mean_ns - last.mean_ns) < 0.1 * last.mean_ns &&
+                    fabs(shape.step_ns - last.step_ns) < 0.25 * last.step_ns;
+    if (is_alike && !tracker->candidate_votes && tracker->skipped_searches++ < MAX_SKIPPED_SEARCHES)
+        return false;
+    tracker->searched = shape;
+    tracker->skipped_searches = 0;
+    return true;
+}
+
 /* A free stream looks like a grid by chance now and then, so weaker evidence must be seen more often in a row. */
 static void search_for_grid(struct period_tracker *tracker, size_t count) {
     static const int votes[] = {[GRID_NONE] = 0, [GRID_LOOSE] = 1, [GRID_LOCKED] = 2, [GRID_TIGHT] = 3};
@@ -280,42 +303,63 @@ static size_t review_free(struct period_tracker *tracker) {
     size_t settled = count - min_count(NEIGHBOURS / 2, count / 2);
     tracker->unsearched_count += settled;
     if (tracker->unsearched_count >= SEARCH_BEATS) {
-        size_t searched = min_count(tracker->unsearched_count + count - settled, tracker->beats.count);
+        size_t unseen = min_count(tracker->unsearched_count + count - settled, tracker->beats.count);
+        size_t searched = min_count(unseen, 2 * START_BEATS);
         tracker->unsearched_count = 0;
-        search_for_grid(tracker, min_count(searched, 2 * START_BEATS));
+        if (is_worth_searching(tracker, searched))
+            search_for_grid(tracker, searched);
     }
     return settled;
 }
 
-/* The median for one refresh of the beats nearest to the place before `index`, leaving out `skipped` from there. */
+typedef int32_t quad __attribute__((vector_size(4 * sizeof(int32_t))));
+
+static inline quad quad_of(const struct beat *beats) {
+    return (quad){beats[0].refresh_ns, beats[1].refresh_ns, beats[2].refresh_ns, beats[3].refresh_ns};
+}
+
+static inline quad rotated(quad values, int by) {
+    return (quad){values[by % 4], values[(by + 1) % 4], values[(by + 2) % 4], values[(by + 3) % 4]};
+}
+
+/* For each of `values`, minus how many of `others` are below it. */
+static inline quad count_below(quad values, quad others) {
+    return (others < values) + (rotated(others, 1) < values) + (rotated(others, 2) < values) +
+           (rotated(others, 3) < values);
+}
+
+/* The value at `rank` among two halves of NEIGHBOURS. This runs for every frame of a free stream, and counting ranks
+ * has no branches to mispredict. */
+static int32_t ranked_ns(const struct beat *before, const struct beat *after, int32_t rank) {
+    const quad values[] = {quad_of(before), quad_of(before + 4), quad_of(after), quad_of(after + 4)};
+    quad highest = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        quad below = count_below(values[i], values[0]) + count_below(values[i], values[1]) +
+                     count_below(values[i], values[2]) + count_below(values[i], values[3]);
+        quad low = values[i] & (below >= -rank);
+        highest ^= (highest ^ low) & (low > highest);
+    }
+    return (int32_t)max_ns(max_ns(highest[0], highest[1]), max_ns(highest[2], highest[3]));
+}
+
+/* The median for one refresh of the beats nearest to the place before `index`, leaving out `skipped` from there.
+ * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
 static int64_t median_around_ns(const struct period_tracker *tracker, size_t index, size_t skipped) {
+    const struct beat *beats = tracker->beats.items;
     size_t others = tracker->beats.count - skipped;
     size_t count = min_count(NEIGHBOURS, others);
     if (count < 3)
         return 0;
     size_t first = min_count(index - min_count(index, NEIGHBOURS / 2), others - count);
+    if (count == NEIGHBOURS && first + NEIGHBOURS / 2 == index)
+        return ranked_ns(beats + first, beats + index + skipped, NEIGHBOURS / 2);
 
-    int32_t values_ns[NEIGHBOURS];
+    struct beat nearest[NEIGHBOURS];
     for (size_t i = 0; i < NEIGHBOURS; i++)
-        values_ns[i] = INT32_MAX;
-    for (size_t i = 0; i < count; i++) {
-        const struct beat *beat = &tracker->beats.items[first + i + (first + i >= index ? skipped : 0)];
-        values_ns[i] = beat->refresh_ns;
-    }
-
-    /* This runs for every frame of a free stream. Counting ranks has no branches to mispredict, and is vectorised.
-     * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
-    int32_t ranks[NEIGHBOURS] = {0};
-    for (size_t other = 0; other < NEIGHBOURS; other++)
-#pragma GCC unroll 4
-        for (size_t i = 0; i < NEIGHBOURS; i++)
-            ranks[i] += values_ns[other] < values_ns[i];
-    int32_t middle_rank = (int32_t)count / 2, median_ns = 0;
-    for (size_t i = 0; i < NEIGHBOURS; i++) {
-        int32_t if_low_ns = values_ns[i] & -(ranks[i] <= middle_rank);
-        median_ns = if_low_ns > median_ns ? if_low_ns : median_ns;
-    }
-    return median_ns;
+        nearest[i].refresh_ns =
+            i < count ? beats[first + i + (first + i >= index ? skipped : 0)].refresh_ns : INT32_MAX;
+    return ranked_ns(nearest, nearest + NEIGHBOURS / 2, (int32_t)count / 2);
 }
 
 int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat) {

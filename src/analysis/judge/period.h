@@ -9,6 +9,11 @@
 #include "base/array.h"
 #include "base/units.h"
 
+/* The mean of some beats, and the mean difference from one to the next. */
+struct beat_shape {
+    double mean_ns, step_ns;
+};
+
 struct period_tracker {
     enum pacing pacing;
     struct grid grid; /* while the pacing is fixed */
@@ -30,6 +35,8 @@ struct period_tracker {
     size_t unsearched_count; /* beats settled since the last search for a grid */
     double candidate_ns;     /* the period that the last searches agreed on */
     int candidate_votes;
+    struct beat_shape searched; /* of the beats of the last search */
+    int skipped_searches;       /* since that one */
 };
 
 static inline void period_add(struct period_tracker *tracker, int64_t interval_ns, uint32_t hold) {
