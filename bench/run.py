@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures what judder costs, beside its peers and the floor. It needs an idle machine, and about ten minutes."""
+"""Measures what judder costs, beside its peers and the floor. It needs an idle machine, and about 25 minutes."""
 
 import argparse
 import pathlib

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import pathlib
+import re
+import statistics
 import subprocess
 import time
 from collections.abc import Iterator
@@ -11,7 +13,11 @@ from functools import partial
 from rig import Invalid, Rig, Row, Run, Word, expect_count, interleave, median, tool
 
 DOOM = ["-iwad", "freedoom1.wad", "-nosound", "-nogui", "-window", "-geometry", "320x240"]
-DOOM_TICS = 1500  # and a wipe, which goes by the clock, so that the count of presents varies
+DOOM_HZ = 35
+DOOM_RENDERERS = {
+    "on every core (llvmpipe)": {},
+    "on one core": {"SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0"},
+}
 MIB = 1 << 20
 
 
@@ -58,24 +64,33 @@ def resident_mib(pid: int, field: str) -> float:
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
 
 
+def timedemo_s(rig: Rig, command: list[Word], environment: dict[str, str], recorded: bool) -> float:
+    """By Doom's own clock."""
+    done = rig.run(*(rig.recording() if recorded else []), *command, "-timedemo", "demo1", env=environment, status=255)
+    timed = re.search(r"timed (\d+) gametics in (\d+) realtics", done.output)
+    if not timed:
+        raise Invalid("Doom did not time its demo")
+    # The opening wipe goes by the clock, so the count of presents beyond the tics varies.
+    if recorded and ((report := rig.report())["streams"][0]["frames"] < int(timed[1]) or report["losses"]):
+        raise Invalid("not all of Doom was recorded")
+    return int(timed[2]) / DOOM_HZ
+
+
 def doom(rig: Rig) -> Iterator[Row]:
-    command = [tool("chocolate-doom"), *DOOM]
+    command: list[Word] = [tool("chocolate-doom"), *DOOM]
     with x_server() as display:
         environment = {**display, "HOME": str(rig.folder)}
-
-        def timedemo(*before: Word) -> float:
-            done = rig.run(*before, *command, "-timedemo", "demo1", env=environment, status=255)
-            if before and ((report := rig.report())["streams"][0]["frames"] < DOOM_TICS or report["losses"]):
-                raise Invalid("not all of Doom was recorded")
-            return done.wall_s
-
-        runs = interleave(15, {"with": partial(timedemo, *rig.recording()), "without": partial(timedemo)})
-        slower = median(ours / plain for ours, plain in zip(runs["with"], runs["without"], strict=True)) - 1
-        yield Row("-timedemo, slower by", 100 * slower, "%", f"{median(runs['without']):.2f} s alone", 2)
+        for text, renderer in DOOM_RENDERERS.items():
+            timed = partial(timedemo_s, rig, command, {**environment, **renderer})
+            runs = interleave(15, {"with": partial(timed, True), "without": partial(timed, False)})
+            # A shared machine slows whole runs by far more than 2%, and never speeds one up.
+            ours, plain = (statistics.mean(sorted(runs[who])[:5]) for who in ("with", "without"))
+            yield Row(f"-timedemo {text}, slower by", 100 * (ours / plain - 1), "%", f"{plain:.2f} s alone", 2)
 
         words = [str(word) for word in (*rig.recording(), *command)]
+        environment = {**rig.environment, **environment}
         quiet = subprocess.DEVNULL
-        with subprocess.Popen(words, cwd=rig.folder, env={**rig.environment, **environment}, stdout=quiet) as judder:
+        with subprocess.Popen(words, cwd=rig.folder, env=environment, stdout=quiet, stderr=quiet) as judder:
             time.sleep(30)
             early = resident_mib(judder.pid, "VmRSS")
             time.sleep(60)

@@ -36,32 +36,49 @@ static bool read_header(const struct elf_file *file, struct index_header *header
            header->count <= (index->size - sizeof *header) / sizeof(struct index_entry);
 }
 
-bool eh_frame_function_start(const struct elf_file *file, uint64_t address, uint64_t *start) {
-    const struct segment *index = &file->frame_index;
+static bool read_entries(const struct elf_file *file, uint64_t first, struct index_entry *entries, size_t count) {
+    uint64_t offset = file->frame_index.offset + sizeof(struct index_header) + first * sizeof *entries;
+    return binary_read(file->binary, offset, entries, count * sizeof *entries);
+}
+
+/* The last entry that begins at or before the address. A read costs two system calls, so the end of the search is done
+ * on one page. */
+static bool find_entry(const struct elf_file *file, uint64_t address, struct index_entry *found) {
+    struct index_entry page[512];
     struct index_header header;
     if (!read_header(file, &header))
         return false;
-
-    struct index_entry found = {0};
-    uint64_t low = 0;
-    for (uint64_t high = header.count; low < high;) {
-        uint64_t middle = (low + high) / 2;
-        struct index_entry entry;
-        if (!binary_read(file->binary, index->offset + sizeof header + middle * sizeof entry, &entry, sizeof entry))
+    uint64_t first = 0, end = header.count;
+    while (end - first > sizeof page / sizeof *page) {
+        uint64_t middle = (first + end) / 2;
+        if (!read_entries(file, middle, page, 1))
             return false;
-        if (displace(index->address, entry.function) <= address) {
-            found = entry;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
+        if (displace(file->frame_index.address, page->function) <= address)
+            first = middle;
+        else
+            end = middle;
     }
+    size_t count = (size_t)(end - first);
+    if (!read_entries(file, first, page, count))
+        return false;
+    while (count && displace(file->frame_index.address, page[count - 1].function) > address)
+        count--;
+    if (count)
+        *found = page[count - 1];
+    return count;
+}
+
+bool eh_frame_function_start(const struct elf_file *file, uint64_t address, uint64_t *start) {
+    const struct segment *index = &file->frame_index;
+    struct index_entry found;
+    if (!find_entry(file, address, &found))
+        return false;
 
     /* The index has no sizes, and the address may lie in code with no tables that follows the function. */
     uint64_t function = displace(index->address, found.function);
     uint64_t place = displace(index->address, found.description);
     struct description description;
-    if (low == 0 || elf_file_read(file, place, &description, sizeof description) != sizeof description ||
+    if (elf_file_read(file, place, &description, sizeof description) != sizeof description ||
         displace(place + offsetof(struct description, function), description.function) != function ||
         address - function >= description.function_size)
         return false;
