@@ -109,7 +109,7 @@ def printed_lines(rig: Rig) -> Iterator[Row]:
 
     for threads in (1, 2):
         for name, sink in sinks.items():
-            runs = interleave(TURNS, {who: partial(seconds, who, threads, sink) for who in ("judder", "fprintf")})
+            runs = interleave(3 * TURNS, {who: partial(seconds, who, threads, sink) for who in ("judder", "fprintf")})
             ours, theirs = median(runs["judder"]), median(runs["fprintf"])
             text = f"fprintf / judder, {name}, {threads} thread{'s' * (threads > 1)}"
             yield Row(text, theirs / ours, "x", f"{theirs * 1e3:.0f} ms against {ours * 1e3:.0f}", least=1.5)

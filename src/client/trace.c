@@ -51,12 +51,18 @@ static void emit(struct jd_trace_site_ *site, struct packed_trace *trace, size_t
 
 void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {
     int saved = errno;
-    struct packed_trace trace;
+    uint32_t mode = JD_MODE_OF_(site->named);
     va_list values;
     va_start(values, format);
-    size_t count = jd_pack(trace.words, format, &values, saved);
+    bool is_done = mode & JD_MODE_PRINT && !is_to_be_recorded(mode) && jd_print_simple(site, &values);
     va_end(values);
-    emit(site, &trace, count);
+    if (!is_done) {
+        struct packed_trace trace;
+        va_start(values, format);
+        size_t count = jd_pack(trace.words, format, &values, saved);
+        va_end(values);
+        emit(site, &trace, count);
+    }
     errno = saved;
 }
 

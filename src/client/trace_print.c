@@ -109,3 +109,11 @@ void jd_print_message(const struct jd_trace_site_ *site, const char *message) {
     *(char *)mempcpy(line + PREFIX_BYTES, message, length) = '\0';
     send_line(site, line + PREFIX_BYTES, length);
 }
+
+bool jd_print_simple(const struct jd_trace_site_ *site, va_list *values) {
+    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
+    size_t length = jd_render_simple(line + PREFIX_BYTES, site->format, values);
+    if (length)
+        send_line(site, line + PREFIX_BYTES, length);
+    return length;
+}

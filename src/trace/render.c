@@ -161,6 +161,13 @@ static bool put_conversion(struct renderer *renderer, struct jd_conversion *conv
     }
 }
 
+/* A plain %d or %u. */
+static inline char *put_number(char *end, char letter, uint32_t value) {
+    bool negative = letter == 'd' && (int32_t)value < 0;
+    *end = '-';
+    return jd_put_decimal(end + negative, negative ? -value : value);
+}
+
 /* Plain text, and the conversions that most lines are made of, for as long as there is room to spare. Returns the rest
  * of the format. */
 static const char *put_commonest(struct renderer *renderer, const char *format) {
@@ -172,10 +179,7 @@ static const char *put_commonest(struct renderer *renderer, const char *format) 
         if (*format != '%') {
             *end++ = *format++;
         } else if (word != words_end && (format[1] == 'd' || format[1] == 'u')) {
-            uint32_t value = (uint32_t)*word++;
-            bool negative = format[1] == 'd' && (int32_t)value < 0;
-            *end = '-';
-            end = jd_put_decimal(end + negative, negative ? -value : value);
+            end = put_number(end, format[1], (uint32_t)*word++);
             format += 2;
         } else if (word != words_end && format[1] == 's' && *word < (uint64_t)(limit - end) &&
                    (*word + 7) / 8 < (uint64_t)(words_end - word)) {
@@ -217,4 +221,25 @@ size_t jd_render(char text[JD_MESSAGE_BYTES], const char *format, const uint64_t
         memset(text + --renderer.length - 3, '.', 3);
     text[renderer.length] = '\0';
     return renderer.length;
+}
+
+size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list *values) {
+    char *end = text;
+    const char *limit = text + JD_MESSAGE_BYTES / 4; /* well short of where jd_pack would cut a string */
+    for (char letter; (letter = *format++);) {
+        if (letter != '%') {
+            *end++ = letter;
+        } else if ((letter = *format++) == 'd' || letter == 'u') {
+            end = put_number(end, letter, va_arg(*values, uint32_t));
+        } else {
+            const char *string = letter == 's' ? va_arg(*values, const char *) : NULL;
+            if (!string)
+                return 0;
+            end = mempcpy(end, string, strnlen(string, (size_t)(limit - end)));
+        }
+        if (end >= limit)
+            return 0;
+    }
+    *end = '\0';
+    return (size_t)(end - text);
 }

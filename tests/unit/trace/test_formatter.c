@@ -136,6 +136,39 @@ TEST(long_text_is_cut_and_leaves_room_for_what_follows) {
     assert_string_equal(defer("%.3s", unended), "abc");
 }
 
+/* Returns whether the line was taken. */
+static bool compare_simple(const char *format, ...) {
+    char wanted[JD_MESSAGE_BYTES];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(wanted, sizeof wanted, format, values);
+    va_end(values);
+    va_start(values, format);
+    size_t length = jd_render_simple(text, format, &values);
+    va_end(values);
+    if (length) {
+        assert_string_equal(text, wanted);
+        assert_int_equal(length, strlen(wanted));
+    }
+    return length;
+}
+
+TEST(simple_lines_agree_with_snprintf_and_others_are_declined) {
+    static char letters[1200];
+    memset(letters, 'x', sizeof letters - 1);
+    uint64_t seed = 2;
+    for (int round = 0; round < 20000; round++) {
+        int number = (int)(random_next(&seed) >> random_between(&seed, 0, 63));
+        size_t length = (size_t)random_between(&seed, 0, sizeof letters - 1);
+        bool taken = compare_simple("a=%d %s %u.", number, letters + sizeof letters - 1 - length, number);
+        assert_true(length < 480 ? taken : length < 512 || !taken);
+    }
+    assert_true(compare_simple("%d", INT32_MIN));
+    assert_false(compare_simple("%d %x", 1, 2));
+    assert_false(compare_simple("%d %s", 1, NULL));
+    assert_false(compare_simple("50%"));
+}
+
 TEST(missing_words_are_said_to_be) {
     jd_render(text, "%d %s", (const uint64_t[]){1, 100, 0}, 3);
     assert_string_equal(text, "1 (no value: %s)");
@@ -146,6 +179,7 @@ int main(void) {
         cmocka_unit_test(random_formats_agree_with_snprintf),
         cmocka_unit_test(percent_n_and_numbered_arguments_are_refused),
         cmocka_unit_test(long_text_is_cut_and_leaves_room_for_what_follows),
+        cmocka_unit_test(simple_lines_agree_with_snprintf_and_others_are_declined),
         cmocka_unit_test(missing_words_are_said_to_be),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
