@@ -11,7 +11,8 @@ from rig import Missing, Rig, Row, Run, Word, expect_count, interleave, median
 
 TURNS = 5
 ROUNDS = 60
-ROUNDS_FOR_TOTALS = 600
+# Enough that what is paid once, such as filling the recorder's 8 MiB of history with zones, is a small part.
+ROUNDS_FOR_TOTALS = {"recorded": 600, "zone": 2000}
 LINES = 1_000_000
 TRACY_NOTE = "its packaged build, 1.4 to 2.6 times slower than a static one"
 
@@ -62,7 +63,8 @@ def in_all(runners: dict[str, Runner], threads: int) -> Iterator[Row]:
     """The CPU time of everything, less that of the same run with flag tests in place of the events."""
 
     def added_ns(who: str, work: str) -> float:
-        busy, idle = (runners[who]([threads, ROUNDS_FOR_TOTALS // threads, each]) for each in (work, "flag_test"))
+        rounds = ROUNDS_FOR_TOTALS[work] // threads
+        busy, idle = (runners[who]([threads, rounds, each]) for each in (work, "flag_test"))
         seconds = busy["own_cpu_s"] - idle["own_cpu_s"] if who == "Tracy" else busy.cpu_s - idle.cpu_s
         return seconds * 1e9 / busy["count"]
 
