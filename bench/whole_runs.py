@@ -14,7 +14,7 @@ from rig import Invalid, Rig, Row, Run, Word, expect_count, interleave, median, 
 
 DOOM = ["-iwad", "freedoom1.wad", "-nosound", "-nogui", "-window", "-geometry", "320x240"]
 DOOM_HZ = 35
-DOOM_RENDERERS = {
+DOOM_RENDERERS: dict[str, dict[str, str]] = {
     "on every core (llvmpipe)": {},
     "on one core": {"SDL_RENDER_DRIVER": "software", "SDL_FRAMEBUFFER_ACCELERATION": "0"},
 }
