@@ -67,15 +67,13 @@ void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {
 }
 
 void jd_trace_words_(struct jd_trace_site_ *site, const uint64_t *words, size_t count) {
-    /* %m and %lc take integers or nothing, yet are stored as text. Only such a format comes back as arguments. */
-    if (!LOAD(site->inline_id) && jd_format_kind(site->format) == JD_FORMAT_MIXED) {
-        void (*const unchecked)(struct jd_trace_site_ *, const char *, ...) = jd_trace_format_;
-        unchecked(site, site->format, words[0], words[1], words[2], words[3], words[4], words[5]);
-        return;
-    }
     int saved = errno;
     struct packed_trace trace;
-    memcpy(trace.words, words, JD_INLINE_WORDS_ * sizeof *words);
+    /* %m and %lc take integers or nothing, yet are stored as text. */
+    if (!LOAD(site->inline_id) && jd_format_kind(site->format) == JD_FORMAT_MIXED)
+        count = jd_pack_integers(trace.words, site->format, words, count, saved);
+    else
+        memcpy(trace.words, words, JD_INLINE_WORDS_ * sizeof *words);
     emit(site, &trace, count);
     errno = saved;
 }

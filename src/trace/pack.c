@@ -14,7 +14,18 @@ struct packer {
     uint64_t *words;
     size_t count;
     va_list *values;
+    const uint64_t *integers; /* if not null, the arguments are these instead */
+    size_t integers_left;
 };
+
+static uint64_t next_integer(struct packer *packer, size_t bytes) {
+    if (!packer->integers)
+        return bytes == sizeof(uint64_t) ? va_arg(*packer->values, uint64_t) : (uint64_t)va_arg(*packer->values, int);
+    if (!packer->integers_left)
+        return 0;
+    packer->integers_left--;
+    return *packer->integers++;
+}
 
 enum jd_format_kind jd_format_kind(const char *format) {
     enum jd_format_kind kind = JD_FORMAT_INTEGERS;
@@ -72,17 +83,22 @@ static void pack_wide_text(struct packer *packer, const wchar_t *wide, int preci
         close_text(packer, (size_t)length < room ? (size_t)length : room + 1);
 }
 
+static void pack_errno(struct packer *packer, const struct jd_conversion *conversion, int error) {
+    char reason[128];
+    const char *text =
+        conversion->flags & JD_FLAG_ALTERNATE ? strerrorname_np(error) : strerror_r(error, reason, sizeof reason);
+    if (!text)
+        snprintf(reason, sizeof reason, "%d", error);
+    pack_text(packer, text ? text : reason, conversion->precision);
+}
+
 static void pack_value(struct packer *packer, const struct jd_conversion *conversion, int error) {
     uint64_t *word = &packer->words[packer->count];
-    char reason[128];
     switch (conversion->argument) {
     case JD_ARGUMENT_SIGNED:
     case JD_ARGUMENT_UNSIGNED:
     case JD_ARGUMENT_CHARACTER:
-        if (conversion->bytes == sizeof(uint64_t))
-            *word = va_arg(*packer->values, uint64_t);
-        else
-            *word = (uint64_t)va_arg(*packer->values, int);
+        *word = next_integer(packer, conversion->bytes);
         packer->count++;
         break;
     case JD_ARGUMENT_POINTER:
@@ -105,10 +121,10 @@ static void pack_value(struct packer *packer, const struct jd_conversion *conver
         pack_wide_text(packer, va_arg(*packer->values, const wchar_t *), conversion->precision);
         break;
     case JD_ARGUMENT_WIDE_CHARACTER:
-        pack_wide_text(packer, (const wchar_t[]){(wchar_t)va_arg(*packer->values, wint_t), 0}, JD_ABSENT);
+        pack_wide_text(packer, (const wchar_t[]){(wchar_t)next_integer(packer, sizeof(wint_t)), 0}, JD_ABSENT);
         break;
     case JD_ARGUMENT_ERRNO:
-        pack_text(packer, strerror_r(error, reason, sizeof reason), conversion->precision);
+        pack_errno(packer, conversion, error);
         break;
     default:
         break;
@@ -116,13 +132,37 @@ static void pack_value(struct packer *packer, const struct jd_conversion *conver
 }
 
 static int pack_star(struct packer *packer) {
-    int amount = va_arg(*packer->values, int);
+    int amount = (int)next_integer(packer, sizeof(int));
     packer->words[packer->count++] = (uint64_t)amount;
     return amount;
 }
 
+static void pack_conversion(struct packer *packer, struct jd_conversion *conversion, int error) {
+    if (conversion->width == JD_FROM_ARGUMENT)
+        pack_star(packer);
+    if (conversion->precision == JD_FROM_ARGUMENT)
+        conversion->precision = pack_star(packer);
+    pack_value(packer, conversion, error);
+}
+
+size_t jd_pack_integers(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, const uint64_t *integers, size_t count,
+                        int error) {
+    struct packer packer = {words, .integers = integers, .integers_left = count};
+    while (packer.count + MOST_FIXED_WORDS <= JD_MAX_TRACE_WORDS && *(format = jd_next_conversion(format))) {
+        struct jd_conversion conversion;
+        format = jd_conversion_read(format + 1, &conversion);
+        if (conversion.argument == JD_ARGUMENT_POINTER)
+            conversion.argument = JD_ARGUMENT_UNSIGNED;
+        if (conversion.argument == JD_ARGUMENT_REFUSED ||
+            (conversion.argument >= JD_ARGUMENT_DOUBLE && conversion.argument <= JD_ARGUMENT_WIDE_STRING))
+            break;
+        pack_conversion(&packer, &conversion, error);
+    }
+    return packer.count;
+}
+
 size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list *values, int error) {
-    struct packer packer = {words, 0, values};
+    struct packer packer = {words, .values = values};
     while (packer.count + MOST_FIXED_WORDS <= JD_MAX_TRACE_WORDS && *(format = jd_next_conversion(format))) {
         if (format[1] == 'd' || format[1] == 'u' || format[1] == 's') { /* the commonest need no parsing */
             if (format[1] == 's')
@@ -136,11 +176,7 @@ size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list *
         format = jd_conversion_read(format + 1, &conversion);
         if (conversion.argument == JD_ARGUMENT_REFUSED)
             break;
-        if (conversion.width == JD_FROM_ARGUMENT)
-            pack_star(&packer);
-        if (conversion.precision == JD_FROM_ARGUMENT)
-            conversion.precision = pack_star(&packer);
-        pack_value(&packer, &conversion, error);
+        pack_conversion(&packer, &conversion, error);
     }
     return packer.count;
 }

@@ -23,3 +23,8 @@ enum jd_format_kind jd_format_kind(const char *format);
 /* Returns how many words it wrote. Text that does not fit is cut, and ends in "...". It stops at a refused conversion,
  * whose argument it never touches. `error` is the errno for %m. */
 size_t jd_pack(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, va_list *values, int error);
+
+/* The same for arguments that are all integers, each widened to a word. It stops where the format wants anything else.
+ */
+size_t jd_pack_integers(uint64_t words[JD_MAX_TRACE_WORDS], const char *format, const uint64_t *integers, size_t count,
+                        int error);

@@ -231,6 +231,11 @@ size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list
             *end++ = letter;
         } else if ((letter = *format++) == 'd' || letter == 'u') {
             end = put_number(end, letter, va_arg(*values, uint32_t));
+        } else if ((letter == 'l' || letter == 'z') && (*format == 'd' || *format == 'u')) {
+            unsigned long value = va_arg(*values, unsigned long);
+            if (value > INT32_MAX)
+                return 0;
+            end = put_number(end, *format++, (uint32_t)value);
         } else {
             const char *string = letter == 's' ? va_arg(*values, const char *) : NULL;
             if (!string)

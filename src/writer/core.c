@@ -18,10 +18,11 @@ static void append(struct jd_cursor_ *cursor, enum jd_record_type type, struct j
         return;
     copy->word = record->word;
     memcpy(copy + 1, record + 1, size - sizeof *record);
+    uint32_t was_busy = cursor->busy;
     cursor->busy = true; /* until the record is closed, a signal handler must not use what is lent here */
     jd_lane_lend(self, cursor);
     jd_lane_close(self, JD_LANE_PROGRAM);
-    cursor->busy = false;
+    cursor->busy = was_busy;
 }
 
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks) {

@@ -10,6 +10,7 @@ from harness import PROGRAMS, ROOT, Workspace, unprivileged
 
 ROUND = ["none", "{} 5 x 1 -3 -1", "1 2 3 4 5 6 7", "first 0.5 (nil)"]
 FIELDS = ["small=-3", "large=18446744073709551615", "ratio=0.5", "tag=PING", "label=first", "nothing=(nil)"]
+WITH_ERRNO = "[net]2 1099511627776   4 z No such file or directory"
 EVERY_FORM = [
     *(line.format(number) for number in (1, 2) for line in ROUND),
     "00000000: 50 49 4E 47",
@@ -66,7 +67,7 @@ def test_a_recorded_line_reads_as_it_would_have_printed(work):
     program = work.build("traces_header.c", f"-I{work.prefix}/include", work.prefix / "lib" / "libjudder.a")
     assert "[" not in work.record(program, flags=["-t", "words=record"]).stdout
     assert logged(work, "--name", "w*") == [f"[words]{line}" for line in EVERY_FORM]
-    assert logged(work, "--name", "other:net") == ["[net]2 No such file or directory"]
+    assert logged(work, "--name", "other:net") == [WITH_ERRNO]
     assert "NAME=NUMBER" in work.record(program, flags=["-t", "words=lots"], status=2).stderr
 
 

@@ -102,6 +102,7 @@ def test_the_library_counts_and_traces(work, program):  # noqa: F811
     printed = work.record(traces, flags=["-t", "words"]).stdout.splitlines()
     assert printed[:-1] == test_traces.logged(work, "--name", "words")
     assert printed[:-1] == [f"[words]{line}" for line in test_traces.EVERY_FORM]
+    assert test_traces.logged(work, "--name", "net") == [test_traces.WITH_ERRNO]
 
 
 @EACH_PROCESSOR

@@ -36,7 +36,7 @@ int main(void) {
     }
     errno = ENOENT;
 #ifndef PEDANTIC
-    jd_trace(net, "%d %m", 2);
+    jd_trace(net, "%d %lld %*d %lc %m", 2, 1LL << 40, 3, 4, (unsigned)'z');
 #endif
     jd_trace_hex(words, sample.tag, sizeof sample.tag);
     jd_trace_fields(words, struct sample, &sample, small, large, ratio, tag, label, nothing, raw, colour);

@@ -114,6 +114,7 @@ TEST(random_formats_agree_with_snprintf) {
         TRY("l", "c", (wint_t)(L'a' + bits % 26));
     }
     compare("%m|%-30m|%.4m|%d", 5);
+    compare("%#m|%-#12m|");
     compare("%3000d", 1);
     compare("%-*d", 1 << 20, 1);
 }
@@ -164,6 +165,9 @@ TEST(simple_lines_agree_with_snprintf_and_others_are_declined) {
         assert_true(length < 480 ? taken : length < 512 || !taken);
     }
     assert_true(compare_simple("%d", INT32_MIN));
+    assert_true(compare_simple("%zu %ld %lu.", (size_t)INT32_MAX, 0L, 7UL));
+    assert_false(compare_simple("%ld", -1L));
+    assert_false(compare_simple("%lu", 1UL << 31));
     assert_false(compare_simple("%d %x", 1, 2));
     assert_false(compare_simple("%d %s", 1, NULL));
     assert_false(compare_simple("50%"));
