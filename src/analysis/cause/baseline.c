@@ -94,6 +94,7 @@ void baseline_add(struct baseline *baseline, const struct walked_frame *frame) {
         uint64_t part = part_key(frame, step);
         add_ns(&baseline->ns, part, step_ns(step));
         count_functions(&baseline->ns, part, step_stack(step), step_ns(step));
+        count_functions(&baseline->ns, ANY_PART, step_stack(step), step_ns(step));
         if (can_pace(step))
             add_site(baseline, part, step);
     }

@@ -4,6 +4,9 @@
 #include "analysis/cause/path.h"
 #include "analysis/cause/timeline.h"
 
+/* In place of a part's key, for a function's time in all of them. */
+enum { ANY_PART = 0 };
+
 /* A frame's path, with what is needed to say whose each step is. */
 struct walked_frame {
     const struct timeline *timeline;

@@ -16,12 +16,14 @@ struct charge {
 
 typedef ARRAY(struct charge) charge_array;
 
-/* The pacing wait is excused for up to one period, and so is time that the recording left out. */
-static void charge_steps(charge_array *charges, const struct walked_frame *frame, const struct baseline *baseline,
-                         int64_t unkept_ns) {
+/* The pacing wait is excused for up to one period, and so is time that the recording left out. Returns how much of the
+ * path that time was. */
+static int64_t charge_steps(charge_array *charges, const struct walked_frame *frame, const struct baseline *baseline,
+                            int64_t unkept_ns) {
     int64_t pacing_ns = frame->expected_ns;
+    int64_t unspent_ns = unkept_ns;
     ARRAY_EACH (step, frame->path->steps) {
-        int64_t *excuse_ns = !step->stretch                              ? &unkept_ns
+        int64_t *excuse_ns = !step->stretch                              ? &unspent_ns
                              : baseline_is_pacing(baseline, frame, step) ? &pacing_ns
                                                                          : NULL;
         int64_t excused_ns = excuse_ns ? min_ns(*excuse_ns, step_ns(step)) : 0;
@@ -30,6 +32,7 @@ static void charge_steps(charge_array *charges, const struct walked_frame *frame
         if (excused_ns < step_ns(step))
             ARRAY_PUSH(*charges, (struct charge){step, part_key(frame, step), step_ns(step) - excused_ns});
     }
+    return unkept_ns - unspent_ns;
 }
 
 /* Leaves only the charges of the part with the most excess, and returns that. */
@@ -178,9 +181,11 @@ static void find_extra_work(struct cause *cause, const struct walked_frame *fram
 void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
                 int64_t unkept_ns) {
     charge_array charges = {0};
-    charge_steps(&charges, frame, baseline, unkept_ns);
+    int64_t unseen_ns = charge_steps(&charges, frame, baseline, unkept_ns);
     *cause = (struct cause){.excess_ns = keep_worst_part(&charges, baseline, frame->expected_ns)};
-    if (!charges.count) {
+    /* A trifle in the part that was kept does not explain a frame that is mostly missing. */
+    if (!charges.count || cause->excess_ns < min_ns(unseen_ns, frame->expected_ns)) {
+        cause->excess_ns = 0;
         uint32_t presenter = frame->path->steps.count ? frame->path->steps.items[0].thread : 0;
         cause->actor = timeline_actor(frame->timeline, presenter, frame->end_ns);
         cause->missing = unkept_ns ? MISSING_DETAIL : MISSING_EXCESS;

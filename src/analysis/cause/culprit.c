@@ -68,6 +68,13 @@ static size_t keep_branch(struct weighted_stack *stacks, size_t count, uint32_t 
     return kept;
 }
 
+/* Frames that do next to no work leave no samples, but their waits show which functions are always there. */
+static bool is_unusual(const struct search *search, const struct location *location) {
+    int64_t usual_ns = baseline_function_ns(search->baseline, search->part, location);
+    int64_t elsewhere_ns = baseline_function_ns(search->baseline, ANY_PART, location) - usual_ns;
+    return usual_ns < function_ns(search, location) / 50 && elsewhere_ns < MILLISECOND;
+}
+
 struct culprit find_culprit(struct weighted_stack *stacks, size_t count, const struct baseline *baseline,
                             uint64_t part) {
     struct search search = {baseline, .part = part};
@@ -83,9 +90,7 @@ struct culprit find_culprit(struct weighted_stack *stacks, size_t count, const s
         count = keep_branch(stacks, count, depth, branch.key);
         excess_ns = depth > 1 ? min_ns(excess_ns, branch.excess_ns) : branch.excess_ns;
         culprit.stack = stack_at_depth(stacks[0].stack, depth);
-        const struct location *location = culprit.stack->location;
-        bool unusual = baseline_function_ns(baseline, part, location) < function_ns(&search, location) / 50;
-        culprit.unusual = culprit.unusual << 1 | unusual;
+        culprit.unusual = culprit.unusual << 1 | is_unusual(&search, culprit.stack->location);
     }
     map_free(&search.ns);
     return culprit;

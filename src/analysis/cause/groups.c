@@ -48,7 +48,8 @@ static bool is_unusual_at(const struct cause *cause, uint32_t depth) {
 }
 
 /* A wait's stack is exact. Samples of work scatter over the callees of whatever was slow, so two stacks are one cause
- * if the one leads on to the other through a function that on-time frames have no time in. */
+ * if the one leads on to the other through a function that on-time frames have no time in. A thread's
+ * outermost function does not count, since all that the thread does is inside it. */
 static bool same_place(const struct cause *a, const struct cause *b) {
     if ((!stack_matters(a->kind) && !a->extra_work_ns) || (!a->stack && !b->stack))
         return true;
@@ -59,6 +60,8 @@ static bool same_place(const struct cause *a, const struct cause *b) {
         return false;
     if (shared >= depth_a && shared >= depth_b)
         return true;
+    if (!depth_in_program(stack_at_depth(a->stack, shared - 1)))
+        return false;
     return (a->kind == KIND_CPU || a->kind == KIND_FAULTS || a->extra_work_ns) && is_unusual_at(a, shared) &&
            is_unusual_at(b, shared);
 }

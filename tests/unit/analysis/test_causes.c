@@ -439,6 +439,38 @@ TEST(the_parts_sum_to_the_interval_whatever_the_events) {
 
 #define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
+static const struct stream_report *finish_kept(double from_ms, double until_ms) {
+    analysis_add(story.analysis, &(struct entry){ENTRY_KEPT, story_ns(until_ms), .kept_from_ns = story_ns(from_ms)});
+    return analysis_finish(story.analysis)->streams.items[0];
+}
+
+TEST(a_trifle_does_not_explain_a_frame_whose_detail_is_mostly_missing) {
+    story_smooth(&story, 80, 2);
+    double gap_ms = story.now_ms[GAME];
+    analysis_add(story.analysis, &(struct entry){ENTRY_KEPT, story_ns(gap_ms), .kept_from_ns = 0});
+    story.now_ms[GAME] += 50;
+    story_work(&story, GAME, 3, "update<main");
+    story_end_frame(&story);
+    story_smooth(&story, 20, 2);
+    const struct stream_report *stream = finish_kept(gap_ms + 50, story.now_ms[GAME]);
+    assert_int_equal(stream->hitches.count, 1);
+    assert_int_equal(stream->hitches.items->cause->kind, KIND_UNKNOWN);
+    assert_int_equal(stream->hitches.items->cause->missing, MISSING_DETAIL);
+}
+
+TEST(work_in_the_loop_itself_does_not_swallow_other_causes) {
+    static const char *const STACKS[] = {"ai<limit<main", "limit<main", "physics<limit<main", "main", "ai<limit<main"};
+    for (size_t hitch = 0; hitch <= COUNT_OF(STACKS); hitch++) {
+        for (int frame = 0; frame < 80; frame++)
+            story_end_frame(&story);
+        if (hitch < COUNT_OF(STACKS))
+            story_work(&story, GAME, 50, STACKS[hitch]);
+    }
+    const struct stream_report *stream = finish_kept(0, story.now_ms[GAME]);
+    assert_int_equal(stream->hitches.count, 5);
+    assert_int_equal(stream->groups.count, 4);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(the_stack_is_where_the_excess_was_and_not_where_most_time_was),
@@ -474,6 +506,8 @@ int main(void) {
         STORY(a_stop_outranks_what_it_interrupted),
         STORY(blocking_inside_the_present_is_the_drivers),
         STORY(the_cause_has_the_zones_that_were_open),
+        STORY(a_trifle_does_not_explain_a_frame_whose_detail_is_mostly_missing),
+        STORY(work_in_the_loop_itself_does_not_swallow_other_causes),
         STORY(the_parts_sum_to_the_interval_whatever_the_events),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
