@@ -1,20 +1,34 @@
 /* judder path */
 #include "output/path.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "cli/command.h"
 #include "cli/input.h"
 #include "cli/output_names.h"
+#include "output/sentence.h"
 
 enum { USUAL_ROWS = 20 };
 
 struct wishes {
     struct analysis_options options;
     const char *frames; /* as given, or "all" */
-    uint64_t top, stream;
+    const char *stream; /* a name, or else a rank */
+    uint64_t top;
     bool json;
 };
+
+/* From 1; 0 if there is no such stream. */
+static size_t rank_of(const struct report *report, const char *stream) {
+    if (!stream)
+        return report->streams.count > 0;
+    for (size_t index = 0; index < report->streams.count; index++)
+        if (!strcmp(report->streams.items[index]->name, stream))
+            return index + 1;
+    unsigned long rank = stream[strspn(stream, "0123456789")] ? 0 : strtoul(stream, NULL, 10);
+    return rank <= report->streams.count ? rank : 0;
+}
 
 static void print_remarks(const struct printer *printer, const struct report *report, const struct path_sum *sum,
                           const struct wishes *wishes) {
@@ -27,14 +41,14 @@ static void print_remarks(const struct printer *printer, const struct report *re
     }
     if (report->streams.count > 1) {
         end_line(printer);
-        print(printer, PLAIN, "This is stream %" PRIu64 " of %zu, by their frame counts; --stream picks another.",
-              wishes->stream, report->streams.count);
+        print(printer, PLAIN, "This is stream %zu of %zu, by their frame counts; --stream picks another.",
+              rank_of(report, wishes->stream), report->streams.count);
         end_line(printer);
     }
     for (size_t loss = 0; loss < LOSSES; loss++) {
         if (!report->losses[loss])
             continue;
-        print(printer, WARNING, "%s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
+        print(printer, WARNING, "%s.", loss_words(loss, report->losses[loss]).text);
         end_line(printer);
     }
 }
@@ -43,14 +57,15 @@ static void print_remarks(const struct printer *printer, const struct report *re
 static const struct stream_report *find_stream(const char *path, const struct report *report,
                                                const struct wishes *wishes) {
     const struct analysis_options *options = &wishes->options;
-    const struct stream_report *stream =
-        wishes->stream <= report->streams.count ? report->streams.items[wishes->stream - 1] : NULL;
+    size_t rank = rank_of(report, wishes->stream);
+    const struct stream_report *stream = rank ? report->streams.items[rank - 1] : NULL;
     const char *noun = chosen_noun(options->path.choice);
     bool has_range = !range_is_all(options->path.range) || options->from_ns || options->to_ns;
     if (report->is_log)
         say("%s is a frame log, which says nothing of threads; record the program with judder run --keep all", path);
     else if (!stream && report->streams.count)
-        say("%s has only %s", path, counted_words(report->streams.count, "stream").text);
+        say("%s has only %s, and none is \"%s\"", path, counted_words(report->streams.count, "stream").text,
+            wishes->stream);
     else if (stream && stream->path.frames)
         return stream;
     else if (stream && stream->path.frames_without_detail)
@@ -80,7 +95,7 @@ static int show_path(const char *path, const struct wishes *wishes) {
 }
 
 static int run(int count, char **words) {
-    struct wishes wishes = {.frames = "all", .top = USUAL_ROWS, .stream = 1};
+    struct wishes wishes = {.frames = "all", .top = USUAL_ROWS};
     bool late = false;
     bool on_time = false;
     const struct flag flags[] = {
@@ -88,7 +103,8 @@ static int run(int count, char **words) {
         {"on-time", 0, VALUE_NONE, &on_time, .help = "only frames that were on time"},
         {"frames", 0, VALUE_TEXT, &wishes.frames, "LO-HI", .help = "only the frames with these numbers"},
         {"top", 0, VALUE_COUNT, &wishes.top, "N", "show this many rows of each table (20)", 1, 1e9},
-        {"stream", 0, VALUE_COUNT, &wishes.stream, "N", "take the stream with the Nth most frames (1)", 1, 1e9},
+        {"stream", 0, VALUE_TEXT, &wishes.stream, "NAME",
+         .help = "take this stream, or for a number the one with the Nth most frames (1)"},
         INPUT_FLAGS(wishes.options),
         {"json", 0, VALUE_NONE, &wishes.json, .help = "print JSON, with every row"},
         {0},

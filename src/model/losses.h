@@ -25,17 +25,24 @@ enum loss {
     LOSS_DAMAGED_CHUNKS,
     LOSS_PERF,
     LOSS_DETAIL,
+    LOSS_BRIEF_ZONES,
     LOSSES,
 };
 
 _Static_assert((int)LOSS_THREADS == JD_LANES && LOSS_CORRUPT == LOSS_THREADS + JD_DROPS, "losses follow the wire");
 
 struct loss_description {
-    const char *key;  /* in JSON */
-    const char *text; /* follows a count */
+    const char *key;        /* in JSON */
+    const char *one, *many; /* what follows a count */
+    const char *rest;
 };
 
 extern const struct loss_description LOSS_DESCRIPTIONS[LOSSES];
 
+struct note_description {
+    const char *key;
+    const char *text;
+};
+
 /* By enum note_kind. Their text follows the note's own. */
-extern const struct loss_description NOTE_DESCRIPTIONS[NOTE_KINDS];
+extern const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS];

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "output/sentence.h"
 
 /* Smaller parts of the whole go without a remark. */
 enum { WORTH_A_REMARK = 100 };
@@ -102,7 +103,7 @@ static void print_remarks(const struct printer *printer, const struct report *re
               "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
     for (size_t loss = 0; loss < LOSSES; loss++) {
         if (report->losses[loss]) {
-            print(printer, WARNING, "%s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
+            print(printer, WARNING, "%s.", loss_words(loss, report->losses[loss]).text);
             end_line(printer);
         }
     }

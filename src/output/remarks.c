@@ -2,7 +2,10 @@
 #include <sys/wait.h>
 
 #include "output/log_text.h"
+#include "output/sentence.h"
 #include "output/text.h"
+
+enum { LOADER_FAILED = 127 };
 
 struct remarks {
     const struct printer *printer;
@@ -42,7 +45,7 @@ void print_remarks(const struct printer *printer, const struct report *report) {
         REMARK(&remarks, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
     for (size_t loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
-            REMARK(&remarks, "Lost: %s %s.", count_words(report->losses[loss]).text, LOSS_DESCRIPTIONS[loss].text);
+            REMARK(&remarks, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
     if (report->is_log) {
         print_log_remarks(printer, &report->log);
         return;
@@ -76,20 +79,26 @@ void print_no_frames(const struct printer *printer, const struct report *report)
     static const char *const NOT_LOADED[] = {
         "judder's agent never got into the program. It cannot enter one that is statically linked or setuid.",
         "Run a dynamically linked build, or link libjudder and call jd_frame().", NULL};
+    static const char *const NEVER_STARTED[] = {
+        "It ended before judder's agent started, as a program does when the loader cannot find a library.",
+        "ldd PROGRAM shows which; LD_LIBRARY_PATH or an rpath tells the loader where it is.", NULL};
     print(printer, WARNING,
           report->streams.count ? "No frames: there was a single present, and a frame lies between two."
                                 : "No frames were presented.");
     end_line(printer);
     if (report->streams.count || report->is_log || !report->whole)
         return;
-    bool kept_out = !report->images || report_has_note(report, NOTE_STATIC) || report_has_note(report, NOTE_FOREIGN) ||
-                    report_has_note(report, NOTE_NO_I386_AGENT);
-    if (!kept_out && WIFEXITED(report->wait_status) && WEXITSTATUS(report->wait_status)) {
-        print(printer, PLAIN, "The program failed, with exit status %d.", WEXITSTATUS(report->wait_status));
+    bool is_barred = report_has_note(report, NOTE_STATIC) || report_has_note(report, NOTE_FOREIGN) ||
+                     report_has_note(report, NOTE_NO_I386_AGENT);
+    int status = WIFEXITED(report->wait_status) ? WEXITSTATUS(report->wait_status) : 0;
+    if (status) {
+        print(printer, PLAIN, "The program failed, with exit status %d.", status);
         end_line(printer);
     }
     const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
-    for (const char *const *line = kept_out ? NOT_LOADED : advice; *line; line++) {
+    if (is_barred || !report->images)
+        advice = !is_barred && status == LOADER_FAILED ? NEVER_STARTED : NOT_LOADED;
+    for (const char *const *line = advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);
         end_line(printer);
     }

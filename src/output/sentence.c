@@ -313,8 +313,8 @@ void print_cause(const struct printer *printer, const struct cause *cause) {
 
 const char *missing_advice(enum missing missing) {
     static const char *const ADVICE[] = {
-        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded: give --refresh "
-                           "or --keep all to judder run.",
+        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded, and is shed in a "
+                           "flood of events: give --refresh or --keep all to judder run.",
         [MISSING_RECORDS] =
             "A thread left no record because its records were lost, or because it had not yet come back from a call.",
         [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
@@ -336,4 +336,12 @@ char *cause_sentence(const struct cause *cause) {
     if (fclose(printer.out))
         out_of_memory();
     return text;
+}
+
+struct loss_words loss_words(enum loss loss, uint64_t count) {
+    const struct loss_description *description = &LOSS_DESCRIPTIONS[loss];
+    struct loss_words words;
+    snprintf(words.text, sizeof words.text, "%s %s %s", count_words(count).text,
+             count == 1 ? description->one : description->many, description->rest);
+    return words;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cause/cause.h"
+#include "model/losses.h"
 #include "output/printer.h"
 
 void print_actor(const struct printer *printer, const struct actor *actor);
@@ -23,3 +24,10 @@ void print_whole_stack(const struct printer *printer, const struct stack *stack,
 
 /* "a mutex", "a read" */
 const char *wait_noun(enum jd_wait wait);
+
+struct loss_words {
+    char text[256];
+};
+
+/* "1 thread could not be sampled" */
+struct loss_words loss_words(enum loss loss, uint64_t count);

@@ -18,6 +18,13 @@ static inline bool is_wanted(const struct history *history, int64_t start_ns, in
     return false;
 }
 
+static bool pay_in_flood(struct history *history, struct allowance *own, struct quota quota, int64_t units,
+                         int64_t time_ns) {
+    if (history->keeps_floods)
+        allowance_spend(&history->events, EVENT_QUOTA, 1, time_ns);
+    return history->keeps_floods || allowance_take(own, quota, units, time_ns);
+}
+
 static void settle_lines(struct history *history, struct scribe *scribe, const struct series *series) {
     if (!is_wanted(history, series->start_ns, series->end_ns)) {
         history->traces_left_out += series->count;
@@ -27,7 +34,8 @@ static void settle_lines(struct history *history, struct scribe *scribe, const s
         int64_t time_ns = series->base_ns + line->time_ns;
         if (line->written)
             continue;
-        if (is_wanted(history, time_ns, time_ns)) {
+        if (is_wanted(history, time_ns, time_ns) &&
+            pay_in_flood(history, &history->lines, HELD_LINE_QUOTA, units_of_line(line->word_count), series->end_ns)) {
             scribe_write_line(scribe, series, line);
             history->events_written++;
         } else {
@@ -41,13 +49,26 @@ struct settling {
     struct history *history;
     struct roster *roster;
     struct scribe *scribe;
+    int64_t time_ns;
     uint64_t introduced; /* the thread of the last event */
     uint64_t chunks;
 };
 
+static bool pay_for_event(struct history *history, const struct event *event, int64_t time_ns) {
+    if (event->type != EVENT_ZONE || event->end_ns - event->start_ns >= BRIEF_ZONE_NS) {
+        allowance_spend(&history->events, EVENT_QUOTA, 1, time_ns);
+        return true;
+    }
+    bool is_paid = pay_in_flood(history, &history->brief_zones, BRIEF_ZONE_QUOTA, 1, time_ns);
+    history->zones_left_out += !is_paid;
+    return is_paid;
+}
+
 static void write_event(struct settling *settling, const struct entry *entry, const struct raw_stack *stack) {
     struct scribe *scribe = settling->scribe;
     const struct event *event = &entry->event;
+    if (!pay_for_event(settling->history, event, settling->time_ns))
+        return;
     /* Seconds of events may be settled at once, which could be more than the whole file may hold. */
     if (entry->type == ENTRY_EVENT && scribe->chunks != settling->chunks && scribe_turn_page(scribe))
         settling->introduced = 0;
@@ -80,7 +101,7 @@ static void settle_batch(struct history *history, struct roster *roster, struct 
     ARRAY_EACH (series, batch->lines)
         if (series->count)
             settle_lines(history, scribe, series);
-    struct settling settling = {history, roster, scribe, .chunks = 0};
+    struct settling settling = {history, roster, scribe, batch->time_ns, .chunks = 0};
     ARRAY_EACH (series, batch->zones)
         settle_zones(&settling, series);
     ARRAY_EACH (item, batch->items) {

@@ -1,6 +1,7 @@
 /* Holds the last few seconds of events until it is known which of them are worth keeping. */
 #pragma once
 
+#include "record/keep/allowance.h"
 #include "record/keep/roster.h"
 #include "record/keep/spans.h"
 
@@ -10,7 +11,10 @@ struct history {
     span_array wanted;
     int64_t settled_ns;       /* what came before has been written or dropped */
     int64_t written_until_ns; /* the end of the last window that was settled */
-    uint64_t events_written, traces_left_out;
+    uint64_t events_written, traces_left_out, zones_left_out;
+    struct allowance lines, brief_zones; /* past these they are left out, unless `keeps_floods` */
+    struct allowance events;             /* only spent here: whoever asks for more must heed it */
+    bool keeps_floods;
 };
 
 /* Asks for the events that overlap this time, as far as they are still held. */

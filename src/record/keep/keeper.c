@@ -14,8 +14,6 @@ static const int64_t MARGIN_NS = 3 * MILLISECOND;
 static const int64_t SILENT_NS = 500 * MILLISECOND;
 static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
 static const int64_t COST_EVERY_NS = 10 * SECOND;
-static const int64_t DETAIL_EVENT_NS = SECOND / 20000;
-static const int64_t DETAIL_BURST_EVENTS = 1000000;
 
 enum { HISTORY_BYTES = 8 << 20, LAST_EVENTS = 60000 };
 enum { FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64, MAX_FACTS = 128 };
@@ -48,19 +46,14 @@ static void write_totals(const struct kept_stream *stream, const struct totals *
 
 /* A program that is always late, and floods its rings too, must not fill the disk. */
 static bool can_afford_detail(const struct keeper *keeper) {
-    return keeper->detail_paid_until_ns <= keeper->now_ns + DETAIL_BURST_EVENTS * DETAIL_EVENT_NS;
-}
-
-static void pay_for_detail(struct keeper *keeper, uint64_t events) {
-    if (!range_is_all(keeper->keep))
-        keeper->detail_paid_until_ns =
-            max_ns(keeper->detail_paid_until_ns, keeper->now_ns) + (int64_t)events * DETAIL_EVENT_NS;
+    return range_is_all(keeper->keep) || !allowance_is_overdrawn(keeper->history.events, EVENT_QUOTA, keeper->now_ns);
 }
 
 static void write_own_figures(struct keeper *keeper) {
-    if (keeper->losses[LOSS_DETAIL])
-        write_entry(keeper,
-                    &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {LOSS_DETAIL, keeper->losses[LOSS_DETAIL]}});
+    keeper->losses[LOSS_BRIEF_ZONES] = keeper->history.zones_left_out;
+    for (uint32_t loss = LOSS_DETAIL; loss <= LOSS_BRIEF_ZONES; loss++)
+        if (keeper->losses[loss])
+            write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
     measure_own_cost(&keeper->cost);
     keeper->cost.file_bytes = file_writer_total_bytes(keeper->scribe.file);
     write_entry(keeper, &(struct entry){ENTRY_COST, keeper->now_ns, .cost = keeper->cost});
@@ -256,6 +249,7 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
     keeper->run = *run;
     keeper->statistics = &analysis_so_far(analysis)->statistics;
     keeper->keep = keep;
+    keeper->history.keeps_floods = keep.last != 0;
     keeper->now_ns = keeper->flushed_ns = keeper->cost_written_ns = keeper->history.settled_ns = run->time_ns;
     profiler_start(&keeper->profiler, &keeper->scribe, run, range_is_all(keep));
     open_segment(keeper);
@@ -264,8 +258,8 @@ void keeper_start(struct keeper *keeper, struct file_writer *file, struct analys
 
 static void add_lines(struct keeper *keeper, struct series *series) {
     EACH_HELD_LINE (line, series) {
-        line->written = range_is_all(keeper->keep) ||
-                        line_allowance_take(&keeper->line_allowance, line->word_count, keeper->now_ns);
+        line->written = range_is_all(keeper->keep) || allowance_take(&keeper->prompt_lines, PROMPT_LINE_QUOTA,
+                                                                     units_of_line(line->word_count), keeper->now_ns);
         if (!line->written)
             return;
         scribe_write_line(&keeper->scribe, series, line);
@@ -412,9 +406,7 @@ void keeper_add(struct keeper *keeper, struct batch *batch) {
     int64_t until_ns = decided_ns == keeper->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
     if (keeper->urgent_until_ns <= history->settled_ns)
         until_ns = min_ns(until_ns, keeper->now_ns - LAST_SECONDS_NS);
-    uint64_t written = history->events_written;
     history_settle(history, &keeper->roster, &keeper->scribe, is_time || keep_all ? until_ns : 0, HISTORY_BYTES);
-    pay_for_detail(keeper, history->events_written - written);
     if (keeper->now_ns - keeper->cost_written_ns >= COST_EVERY_NS)
         write_own_figures(keeper);
     if (is_time) {

@@ -6,7 +6,6 @@
 #include "model/frame_range.h"
 #include "record/keep/call_log.h"
 #include "record/keep/history.h"
-#include "record/keep/line_allowance.h"
 #include "record/keep/own_profiles.h"
 #include "record/keep/profiler.h"
 
@@ -17,7 +16,7 @@ struct keeper {
     struct profiler profiler;
     struct call_log calls;
     struct own_profiles own_profiles;
-    struct line_allowance line_allowance;
+    struct allowance prompt_lines;
     struct entry run;
     struct frame_range keep;
     struct pause_totals pauses;
@@ -28,7 +27,6 @@ struct keeper {
     uint64_t losses[LOSSES];
     struct cost cost;
     int64_t cost_written_ns;
-    int64_t detail_paid_until_ns; /* each event that is written takes up some of the future */
     int64_t now_ns, flushed_ns;
     int64_t urgent_until_ns; /* the end of the last hitch, whose detail should reach the file soon */
 };

@@ -22,6 +22,7 @@ struct script {
     bool keep_all;
     uint32_t windows; /* streams that come and go, one a batch, each with a drop at either end */
     bool always_late;
+    bool brief; /* the zones last a microsecond */
 };
 
 struct take {
@@ -41,7 +42,8 @@ static void add_frame(struct batch *batch, const struct script *script, uint64_t
     batch->time_ns += PERIOD_NS * (number % LATE_EVERY && !script->always_late ? 1 : 3);
     for (uint64_t zone = 0; zone < script->zones_in_frame; zone++) {
         int64_t end_ns = random_between(seed, start_ns, batch->time_ns);
-        batch_add_event(batch, &(struct event){start_ns, end_ns, 1, 1, EVENT_ZONE, .text = "work"}, NULL);
+        int64_t from_ns = script->brief ? end_ns - 1000 : start_ns;
+        batch_add_event(batch, &(struct event){from_ns, end_ns, 1, 1, EVENT_ZONE, .text = "work"}, NULL);
     }
     struct present present = {.time_ns = batch->time_ns, .hold = 1, .thread = 1, .moving = true};
     batch_add(batch, &(struct entry){ENTRY_PRESENT, batch->time_ns, .present = {1, number, present}}, NULL);
@@ -206,6 +208,20 @@ TEST(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact) {
     totals_free(&take.live);
 }
 
+TEST(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it) {
+    enum { PRESENTS = 500, ZONES = 5000, SECONDS = 15 };
+    struct take take = play((struct script){PRESENTS, ZONES, .always_late = true, .brief = true});
+    assert_in_range(take.events_written, 200000, 200000 + SECONDS * 10000);
+    struct source source;
+    load(&source, &take);
+    struct analysis *analysis = analyse(&source);
+    const struct report *report = analysis_finish(analysis);
+    assert_int_equal(report->losses[LOSS_DETAIL], 0);
+    assert_in_range(report->losses[LOSS_BRIEF_ZONES] + take.events_written, (PRESENTS - 1) * ZONES, PRESENTS * ZONES);
+    analysis_free(analysis);
+    totals_free(&take.live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_run_stays_under_its_limit_with_exact_totals),
@@ -215,6 +231,7 @@ int main(void) {
         cmocka_unit_test(drops_at_either_end_of_a_stream_count_once),
         cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
         cmocka_unit_test(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact),
+        cmocka_unit_test(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
