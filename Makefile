@@ -83,7 +83,7 @@ prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 refresh_loader = $(if $(DESTDIR),,$(if $(filter /usr /usr/local,$(prefix:/=)),ldconfig || true))
 
 install: all
-	cmake --install $(BUILD) --prefix "$(prefix)"
+	umask 022 && cmake --install $(BUILD) --prefix "$(prefix)"
 	$(refresh_loader)
 
 uninstall: all

@@ -2,8 +2,8 @@
 
 install(FILES README.md LICENSE DESTINATION share/doc/judder)
 install(DIRECTORY docs DESTINATION share/doc/judder)
-install(DIRECTORY examples/prometheus DESTINATION share/doc/judder/examples)
-install(FILES examples/display.service DESTINATION share/doc/judder/examples)
+# The manual links to both.
+install(DIRECTORY examples include DESTINATION share/doc/judder PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)
 
 if(JUDDER_SANITIZE) # a sanitizer that cannot start should fail the tests, not the build
     return()

@@ -1,7 +1,7 @@
 /* judder: tells why a frame was late. This header is valid as C11 and as C++17.
  *
  * Any thread may call any function. None ends the program or changes errno, and unless its comment says otherwise, none
- * waits or allocates and each is safe in a signal handler. Those that return an int give 0, or a negative errno.
+ * waits or allocates and each is safe in a signal handler. Those that can fail return 0, or a negative errno.
  * Names are copied, up to 1,023 bytes. A structure starts with its size, so that it can grow in later releases.
  * Names that end in an underscore serve the macros, and are not for programs to use.
  */
@@ -119,8 +119,9 @@ JD_API void jd_fiber_frame(uint32_t fiber);
 /* ---- The recorder ---- */
 
 /* Starts `judder attach` on this process, with `flags`, a list that ends with a null, or null. Waits until it has
- * attached. -EALREADY if there is a recorder, -ENOENT if judder is not installed, -EIO if it refused, and said why on
- * standard error. Allocates, and is not safe in a signal handler. */
+ * attached. -EALREADY if there is a recorder, -ENOENT if judder is not installed, -ENOTSUP with JUDDER_ATTACH=0,
+ * -E2BIG for too many flags, -EIO if it refused, and said why on standard error. Allocates, and is not safe in a signal
+ * handler. */
 JD_API int jd_start_recorder(const char *const *flags);
 
 /* Set `size` to the structure's. docs/frames.md defines the counts. */

@@ -74,13 +74,14 @@ struct jd_profile {
  * -ETIMEDOUT after 10 s, -ENOMEM; `*profile` is then null. Not safe in a signal handler. */
 JD_API int jd_profile_read(struct jd_profile **profile);
 
-/* Frees it with its rows and their names. Null is harmless. */
+/* Frees it with its rows and their names. Null is harmless. Not safe in a signal handler. */
 JD_API void jd_profile_free(struct jd_profile *profile);
 
 /* The first row of that name, or null if the function had neither samples nor calls. */
 JD_API const struct jd_profile_function *jd_profile_find(const struct jd_profile *profile, const char *name);
 
-/* Reads the results and writes them as a table. Fails as jd_profile_read does, or with -EIO. */
+/* Reads the results and writes them as a table. Waits and fails as jd_profile_read does, or fails with -EIO. Not safe
+ * in a signal handler. */
 JD_API int jd_profile_print(FILE *out);
 
 #ifdef __cplusplus

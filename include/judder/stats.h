@@ -3,10 +3,11 @@
  * A statistic belongs to the process, by its name: it keeps its value when its thread ends or its plug-in is unloaded.
  * Each thread counts in memory of its own, which a thread's first count claims with a few system calls.
  */
+#include <judder.h>
+
 #ifndef JUDDER_STATS_H
 #define JUDDER_STATS_H
 
-#include <judder.h>
 #include <stdio.h>
 
 #ifdef __cplusplus

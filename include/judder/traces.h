@@ -4,6 +4,8 @@
  * recorded never waits, and is safe in a signal handler unless it has a wide string or %m, or dumps fields. One that is
  * printed goes through stdio or the handler: it may wait and allocate, and is not safe in a signal handler.
  */
+#include <judder.h>
+
 #ifndef JUDDER_TRACES_H
 #define JUDDER_TRACES_H
 

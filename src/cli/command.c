@@ -43,7 +43,8 @@ int finish_output(int status) {
 }
 
 static _Noreturn void print_help(const struct command *command, const struct flag *flags) {
-    printf("%s.\n\nUsage: judder %s %s\n\n", command->summary, command->name, command->arguments);
+    printf("%s.\n\nUsage: judder %s %s\n%s", command->summary, command->name, command->arguments,
+           flags->name ? "\n" : "");
     for (const struct flag *flag = flags; flag->name; flag++) {
         char spelling[64];
         snprintf(spelling, sizeof spelling, "%c%c%c --%s %s", flag->letter ? '-' : ' ',
@@ -151,6 +152,10 @@ char **read_flags(const struct command *command, const struct flag *flags, int c
             flag++;
         char origin[64];
         snprintf(origin, sizeof origin, "--%s", flag->name);
+        /* An abbreviation could mean something else once there are more options. */
+        const char *word = words[optind - 1 - (optarg == words[optind - 1])];
+        if (found >= FIRST_LONG && strcspn(word, "=") != strlen(origin))
+            refuse_usage(command, "unknown option %s; did you mean %s?", word, origin);
         read_value(command, flag, origin, optarg ? optarg : "");
     }
     return words + optind;

@@ -145,8 +145,8 @@ static int run(int count, char **words) {
     const char *format_name = NULL;
     const char *output = "-";
     const struct flag flags[] = {
-        {"format", 'f', VALUE_TEXT, &format_name, "FORMAT",
-         .help = "perfetto, pprof, folded or csv; else told by the name of OUT"},
+        {"format", 'f', VALUE_TEXT, &format_name, "perfetto|pprof|folded|csv",
+         .help = "what to write; else told by the name of OUT"},
         {"output", 'o', VALUE_TEXT, &output, "OUT", .help = "write to this file, instead of standard output"},
         {"late", 0, VALUE_NONE, &export.filter.hitches_only, .help = "for pprof and folded: only what fell in hitches"},
         {"off-cpu", 0, VALUE_NONE, &export.filter.off_cpu,

@@ -1,9 +1,11 @@
 /* judder run */
 #include <errno.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "cli/output_names.h"
 #include "cli/recording.h"
 #include "record/collect/programs.h"
 #include "record/process/environment.h"
@@ -136,6 +138,13 @@ static void prepare(void *context) {
         say("%s", error.text);
 }
 
+static void refuse_to_overwrite(const char *output, const char *input) {
+    struct stat written, read;
+    if (output && !stat(output, &written) && S_ISREG(written.st_mode) && !stat(input, &read) &&
+        written.st_dev == read.st_dev && written.st_ino == read.st_ino)
+        refuse_usage(&RUN_COMMAND, "the recording would overwrite %s, which the command needs", input);
+}
+
 static int run_program(int count, char **words) {
     static struct run run;
     read_options(&run, count, words);
@@ -143,6 +152,11 @@ static int run_program(int count, char **words) {
     int missing = find_program(run.command[0], path, sizeof path);
     if (missing)
         return refuse_to_start(run.command[0], missing);
+    const char *output = run.recording.options.output_path;
+    refuse_to_overwrite(output, path);
+    /* A program may well be told where its own recording is. */
+    for (char *const *word = run.command + 1; *word && output && !is_recording_name(output); word++)
+        refuse_to_overwrite(output, *word);
 
     struct error error;
     struct session *session = &run.recording.session;

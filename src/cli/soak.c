@@ -146,11 +146,11 @@ static json_t *result_json(const struct soak *soak, enum grade grade) {
     json_t *result = grade_json(grade, &difference->trial, &soak->limits);
     json_object_update_new(result, shares_json(&difference->trial));
     json_object_update_new(
-        result,
-        json_pack("{s:f, s:o, s:f, s:O?, s:O, s:O, s:O}", "seconds", to_seconds(difference->totals.duration_ns),
-                  "measured_refresh_hz", json_rate(difference->trial.frame_hz), "hang_seconds",
-                  to_seconds(difference->trial.hang_ns), "info", json_object_get(soak->last.root, "info"), "totals",
-                  difference->totals_json, "gc", difference->pauses, "histograms", difference->histograms));
+        result, json_pack("{s:i, s:f, s:o, s:f, s:O?, s:O, s:O, s:O}", "schema", 1, "seconds",
+                          to_seconds(difference->totals.duration_ns), "measured_refresh_hz",
+                          json_rate(difference->trial.frame_hz), "hang_seconds", to_seconds(difference->trial.hang_ns),
+                          "info", json_object_get(soak->last.root, "info"), "totals", difference->totals_json, "gc",
+                          difference->pauses, "histograms", difference->histograms));
     return result;
 }
 
@@ -163,8 +163,8 @@ static int conclude(struct soak *soak, const char *trouble) {
         say("%s", soak->error.text);
         utf8_repair(soak->error.text);
         if (soak->json)
-            print_json(stdout,
-                       json_pack("{s:s, s:s, s:s}", "verdict", "none", "reason", trouble, "message", soak->error.text));
+            print_json(stdout, json_pack("{s:i, s:s, s:s, s:s}", "schema", 1, "verdict", "none", "reason", trouble,
+                                         "message", soak->error.text));
         return EXIT_TROUBLE;
     }
     enum grade grade = grade_trial(&soak->difference.trial, &soak->limits);

@@ -61,3 +61,10 @@ def test_the_demo_shows_its_three_causes(work):
     ran = {(part["thread"], part["kind"]) for hitch in stream["hitches"] for part in hitch["path"] if part["ns"] > 15e6}
     assert {("loader", "cpu"), ("stutter", "cpu"), ("stutter", "io")} <= ran
     assert "fetch_scores (stutter.c:" in work.judder("report", "run.judder").stdout
+
+
+@pytest.mark.parametrize("header", ["traces", "stats", "profile", "runtime"])
+def test_each_header_compiles_alone(work, header):
+    (work.folder / "alone.c").write_text(f"#include <judder/{header}.h>\n")
+    for defined in "-DJD_UNUSED", "-DJD_DISABLE":
+        assert not work.run("gcc", "-Wall", "-fsyntax-only", defined, f"-I{work.prefix}/include", "alone.c").stderr

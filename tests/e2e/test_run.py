@@ -105,6 +105,29 @@ def test_bad_usage_gets_one_line(work, words, complaint):
     assert_one_line(work.judder(*words, status=2), complaint)
 
 
+def test_an_option_is_not_taken_by_its_start(work):
+    assert_one_line(work.judder("report", "--js", status=2), "did you mean --json?")
+    assert_one_line(work.judder("run", "--out", "a", "--", "true", status=2), "did you mean --output?")
+    assert_one_line(work.judder("run", "--out=a", "--", "true", status=2), "did you mean --output?")
+
+
+@pytest.mark.parametrize("command", [["./play"], ["sh", "play"]])
+def test_the_recording_does_not_replace_the_program(work, command):
+    program = work.folder / "play"
+    program.write_text("#!/bin/sh\n")
+    program.chmod(0o755)
+    assert_one_line(work.judder("run", "-o", "play", "--", *command, status=2), "would overwrite")
+    assert program.read_text() == "#!/bin/sh\n"
+
+
+def test_a_missing_library_is_not_taken_for_static_linking(work):
+    (work.folder / "still.c").write_text("int main(void) { return 0; }")
+    work.run("gcc", "-shared", "-fPIC", "still.c", "-o", "libgone.so")
+    work.run("gcc", "still.c", "-o", "still", "-L.", "-Wl,--no-as-needed", "-lgone")
+    said = work.record("./still", status=127).stderr
+    assert "exit status 127" in said and "ldd PROGRAM" in said and "statically" not in said
+
+
 def test_a_program_with_no_frames_is_told_why(work):
     assert "--frame-at" in work.record("true").stderr
     (work.folder / "still.c").write_text("int main(void) { return 0; }")
