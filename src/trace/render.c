@@ -1,5 +1,6 @@
 #include "trace/render.h"
 
+#include <langinfo.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -113,6 +114,40 @@ static void put_integer(struct renderer *renderer, const struct jd_conversion *c
                conversion->flags & JD_FLAG_ZEROS ? '0' : ' ');
 }
 
+/* A plain %f, where one multiplication settles its digits; false for any other. The range is tested on the bits, so
+ * that a NaN cannot spring a trap that the program has set. */
+static bool put_fixed(struct renderer *renderer, const struct jd_conversion *conversion, uint64_t bits) {
+    static const uint32_t SCALES[] = {1, 10, 100, 1000, 10000, 100000, 1000000};
+    enum { MOST_DECIMALS = 6 };
+    int decimals = conversion->precision == JD_ABSENT ? MOST_DECIMALS : conversion->precision;
+    uint64_t magnitude = bits & INT64_MAX;
+    int exponent = (int)(magnitude >> 52) - 1023;
+    const char *point = nl_langinfo(RADIXCHAR);
+    if (conversion->letter != 'f' || conversion->flags & ~(unsigned)JD_FLAG_LEFT || decimals > MOST_DECIMALS ||
+        (magnitude && (exponent < -64 || exponent >= 20)) || strlen(point) != 1)
+        return false;
+    double scaled;
+    memcpy(&scaled, &magnitude, sizeof scaled);
+    scaled *= SCALES[decimals]; /* under 2^40, and so wrong by under 2^-12 */
+    int64_t units = (int64_t)scaled;
+    double rest = scaled - (double)units;
+    if (rest > 0.499 && rest < 0.501)
+        return false;
+    units += rest > 0.5;
+    char digits[2 * JD_DECIMAL_BYTES];
+    char *first = digits + sizeof digits;
+    if (decimals) {
+        /* The leading 1 keeps the zeros after it, and gives its place to the point. */
+        first = jd_prepend_decimal(first, SCALES[decimals] + (uint32_t)(units % SCALES[decimals]));
+        *first = *point;
+    }
+    first = jd_prepend_decimal(first, (uint32_t)(units / SCALES[decimals]));
+    if (bits != magnitude)
+        *--first = '-';
+    put_padded(renderer, conversion, first, (size_t)(digits + sizeof digits - first), ' ');
+    return true;
+}
+
 static bool put_text(struct renderer *renderer, const struct jd_conversion *conversion, uint64_t length) {
     if (length == JD_NULL_TEXT) {
         bool fits = conversion->precision == JD_ABSENT || (size_t)conversion->precision >= strlen("(null)");
@@ -150,7 +185,8 @@ static bool put_conversion(struct renderer *renderer, struct jd_conversion *conv
         return true;
     case JD_ARGUMENT_DOUBLE:
         memcpy(&real, word, sizeof real);
-        put_through_libc(renderer, conversion, "", conversion->width, conversion->precision, real);
+        if (!put_fixed(renderer, conversion, *word))
+            put_through_libc(renderer, conversion, "", conversion->width, conversion->precision, real);
         return true;
     case JD_ARGUMENT_LONG_DOUBLE:
         memcpy(&long_real, word, sizeof long_real);

@@ -86,6 +86,17 @@ static struct trial make_trial(uint64_t *seed, const char *modifier, const char 
             compare(trial.format, -7, value, "z");                                 \
     } while (0)
 
+TEST(everyday_reals_round_as_snprintf_does) {
+    static const double DIVISORS[] = {1, 2, 8, 200, 1000, 2000, 1500, 2e6, 1e9, 1 << 30};
+    uint64_t seed = 3;
+    for (int round = 0; round < 100000; round++) {
+        int64_t most = INT64_C(1) << random_between(&seed, 1, 50);
+        double real = (double)random_between(&seed, -most, most) / PICK(&seed, DIVISORS);
+        compare("%f|%.*f|%-9.2f|%8.1f", real, round % 8, real, real, real);
+    }
+    compare("%.2f %.0f %.0f %.3f %f", -0.001, 0.6, -0.0, 0.9996, 1048575.9999999);
+}
+
 TEST(random_formats_agree_with_snprintf) {
     static const char *const NARROW[] = {"", "h", "hh"};
     static const char *const AS_POINTERS[] = {"l", "z", "t"};
@@ -180,6 +191,7 @@ TEST(missing_words_are_said_to_be) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(everyday_reals_round_as_snprintf_does),
         cmocka_unit_test(random_formats_agree_with_snprintf),
         cmocka_unit_test(percent_n_and_numbered_arguments_are_refused),
         cmocka_unit_test(long_text_is_cut_and_leaves_room_for_what_follows),
