@@ -102,9 +102,9 @@ def printed_lines(rig: Rig) -> Iterator[Row]:
     program = rig.build("lines.c", *rig.with_judder)
     sinks = {"to a file": "> lines.txt", "through grep": "| grep -c host= > lines.txt"}
 
-    def seconds(who: str, threads: int, sink: str) -> float:
+    def seconds(who: str, threads: int, sink: str, form: str = "plain") -> float:
         (rig.folder / "lines.txt").unlink(missing_ok=True)
-        done = rig.run("sh", "-c", f'"$0" {who} {threads} {sink}', program)
+        done = rig.run("sh", "-c", f'"$0" {who} {threads} {form} {sink}', program)
         text = (rig.folder / "lines.txt").read_bytes()
         expect_count("lines", int(text) if "grep" in sink else text.count(b"\n"), LINES)
         return done.wall_s
@@ -115,6 +115,13 @@ def printed_lines(rig: Rig) -> Iterator[Row]:
             ours, theirs = median(runs["judder"]), median(runs["fprintf"])
             text = f"fprintf / judder, {name}, {threads} thread{'s' * (threads > 1)}"
             yield Row(text, theirs / ours, "x", f"{theirs * 1e3:.0f} ms against {ours * 1e3:.0f}", least=1.5)
+
+    runs = interleave(
+        TURNS, {who: partial(seconds, who, 1, sinks["to a file"], "real") for who in ("judder", "fprintf")}
+    )
+    ours, theirs = median(runs["judder"]), median(runs["fprintf"])
+    detail = f"{theirs * 1e3:.0f} ms against {ours * 1e3:.0f}"
+    yield Row("fprintf / judder, to a file, with a %.2f in each", theirs / ours, "x", detail)
 
 
 def free_mutex(rig: Rig) -> Iterator[Row]:

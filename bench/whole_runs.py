@@ -130,18 +130,27 @@ def recording_size(rig: Rig) -> Iterator[Row]:
 
 
 def what_hurts(rig: Rig) -> Iterator[Row]:
-    """Each fails unless every frame was counted."""
+    """Each fails unless every frame was counted, and the scene kept three quarters of its pace."""
     scenes = {
-        "contending": ("64 threads that contend for a lock", 10),
-        "waking": ("100,000 wakes a second", 10),
-        "fast": ("2,000 frames a second", 10),
-        "always_late": ("every frame late for a minute", 60),
+        "contending": ("64 threads that contend for a lock", 10, 60),
+        "waking": ("100,000 wakes a second", 10, 60),
+        "zoning": ("2.4 million zones a second", 10, 60),
+        "fast": ("2,000 frames a second", 10, 2000),
+        "always_late": ("every frame late for a minute", 60, 30),
     }
-    for scene, (text, seconds) in scenes.items():
+    for scene, (text, seconds, fps) in scenes.items():
         percent = added_cpu(rig, scene, seconds, 1)
         report = rig.report()
+        if (reached := report["streams"][0]["average_fps"]) < 0.75 * fps:
+            raise Invalid(f"{text}: it reached {reached:.0f} frames a second of {fps}")
         rate = (rig.folder / "run.judder").stat().st_size / seconds / 1e3
         memory = report["cost"]["recorder_peak_bytes"] / MIB
         lost = ", ".join(f"{count} {kind}" for kind, count in report["losses"].items()) or "nothing"
-        yield Row(f"{text}, CPU added", percent, "%", f"{rate:.0f} KB/s; lost {lost}")
+        yield Row(f"{text}, CPU added", percent, "%", f"{reached:.0f} fps; {rate:.0f} KB/s; lost {lost}")
         yield Row("  the recorder's peak memory", memory, "MiB", most=64)
+
+    # These threads take all that they can get, so the cost shows in what they get done.
+    alone = partial(rig.run, game(rig), "saturating", 5, env={"JUDDER_ATTACH": "0"})
+    runs = interleave(5, {"without": alone, "with": partial(play, rig, "saturating", 5)})
+    ours, plain = (median(run["turns"] for run in runs[who]) for who in ("with", "without"))
+    yield Row("64 threads that saturate a lock, turns lost", 100 * (1 - ours / plain), "%", f"{plain / 5:.0f} a second")

@@ -2,9 +2,10 @@
  *
  *     game SCENE SECONDS
  *
- * It prints how many frames it presented. */
+ * It prints how many frames it presented, and how many turns the hoggers had. */
 #include <judder.h>
 #include <pthread.h>
+#include <sched.h>
 #include <semaphore.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,8 @@ static const struct scene {
     int hitch_every;
     int contenders;      /* threads that take one lock over and over */
     int wakes_per_frame; /* between the main thread and a partner */
+    int hoggers;         /* threads that take one lock with no pause */
+    int zones_per_frame; /* on a thread of their own */
 } SCENES[] = {
     {"steady", 60, 1000, .workers = 3},
     {"hitching", 60, 1000, .workers = 3, .hitch_every = 600},
@@ -28,9 +31,12 @@ static const struct scene {
     {"fast", 2000, 50, .workers = 1},
     {"contending", 60, 1000, .contenders = MOST_HELPERS},
     {"waking", 60, 100, .wakes_per_frame = 1667},
+    {"saturating", 60, 100, .hoggers = MOST_HELPERS},
+    {"zoning", 60, 100, .hitch_every = 120, .zones_per_frame = 40000},
 };
 
 static const struct scene *scene;
+static _Atomic long turns;
 static sem_t jobs, jobs_done, ping, pong;
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -66,6 +72,34 @@ static void *contend(void *unused) {
     return unused;
 }
 
+static void *hog(void *unused) {
+    while (!pthread_mutex_lock(&shared_lock)) {
+        compute(4);
+        turns++;
+        pthread_mutex_unlock(&shared_lock);
+    }
+    return unused;
+}
+
+static void *make_zones(void *unused) {
+    while (!sem_wait(&ping)) {
+        for (int zone = 0; zone < scene->zones_per_frame; zone++) {
+            JD_ZONE("item");
+            compute(zone % 4 == 0);
+        }
+    }
+    return unused;
+}
+
+/* Across cores, a virtual machine takes so long over a wake that the rate is out of reach. */
+static void stay_on_one_core(void) {
+    cpu_set_t core;
+    CPU_ZERO(&core);
+    CPU_SET((size_t)sched_getcpu(), &core);
+    if (sched_setaffinity(0, sizeof core, &core))
+        abort();
+}
+
 static void start_threads(int count, void *(*routine)(void *)) {
     pthread_t thread;
     while (count--)
@@ -82,6 +116,8 @@ static void make_frame(long number) {
     int helpers = scene->workers + scene->contenders;
     for (int job = 0; job < helpers; job++)
         sem_post(&jobs);
+    if (scene->zones_per_frame)
+        sem_post(&ping);
     compute(scene->work_us);
     for (int wake = 0; wake < scene->wakes_per_frame; wake += 2) {
         sem_post(&ping);
@@ -108,7 +144,11 @@ int main(int argc, char **argv) {
     sem_init(&jobs_done, 0, 0);
     sem_init(&ping, 0, 0);
     sem_init(&pong, 0, 0);
+    if (scene->wakes_per_frame)
+        stay_on_one_core();
     start_threads(scene->workers, work);
+    start_threads(scene->hoggers, hog);
+    start_threads(scene->zones_per_frame != 0, make_zones);
     start_threads(scene->contenders, contend);
     start_threads(scene->wakes_per_frame != 0, answer);
     jd_set_refresh(NULL, scene->hz);
@@ -122,6 +162,6 @@ int main(int argc, char **argv) {
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){due_ns / SECOND, due_ns % SECOND}, NULL);
         jd_frame();
     }
-    printf("presents %ld\n", frames);
+    printf("presents %ld\nturns %ld\n", frames, turns);
     return 0;
 }
