@@ -22,7 +22,7 @@ function love.draw() love.graphics.points(dots) end
 PROGRAMS = {
     "doom": ("x11", "chocolate-doom -iwad freedoom1.wad -nosound -nogui -window -geometry 320x240", "SDL_RenderClear"),
     "ffplay": ("x11", "ffplay -an -v error -loop 0 clip.mp4", "SDL_RenderClear"),
-    "mpv": ("x11", "mpv --no-config --really-quiet --ao=null --vo=x11 --loop clip.mp4", "XPutImage"),
+    "mpv": ("x11", "mpv --no-config --really-quiet --ao=null --vo=x11 --loop clip.mp4", "XPending"),
     "love": ("x11", "love .", "SDL_PollEvent"),
     "glxgears": ("x11", "glxgears -geometry 160x120", "glClear"),
     "weston": ("wayland", "weston-simple-egl", "glClear"),
