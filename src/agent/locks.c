@@ -44,6 +44,12 @@ static int first_unlock(pthread_mutex_t *mutex);
 static int (*real_lock)(pthread_mutex_t *) = first_lock;
 static int (*real_unlock)(pthread_mutex_t *) = first_unlock;
 
+/* Done ahead of the first call where possible: on AMD, a jump that has had two targets stays a nanosecond slower. */
+static __attribute__((constructor)) void find_mutex_functions(void) {
+    STORE(real_lock, NEXT(pthread_mutex_lock));
+    STORE(real_unlock, NEXT(pthread_mutex_unlock));
+}
+
 static int first_lock(pthread_mutex_t *mutex) {
     STORE(real_lock, NEXT(pthread_mutex_lock));
     return LOAD(real_lock)(mutex);
