@@ -162,7 +162,8 @@ def test_counting_is_in_no_functions_time(work, flags):
     counting = rows["[counting calls]"]
     assert counting["self_ns"] > 0 and (counting["calls"], counting["uncounted"]) == (None, None)
     assert not [name for name in rows if name.startswith(("calls+0x", "__cyg_profile", "__fentry__"))]
-    assert rows["main"]["total_ns"] + counting["self_ns"] <= sum(row["self_ns"] for row in rows.values())
+    longest_ns = max(row["total_ns"] for row in rows.values() if row is not counting)
+    assert longest_ns + counting["self_ns"] <= sum(row["self_ns"] for row in rows.values())
 
 
 def test_with_no_recorder_to_be_had(work, own):

@@ -119,6 +119,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     /* Much faster than clearing it all. The reader's own writes are hints that it never reads. */
     for (const uint8_t *at = bytes; next_patch(&at, bytes + size, &patch);)
         memset(memory + patch.offset, 0, patch.size);
+    call_tables_free(&image.calls, &collector.bench);
     image_free_state(&image);
     collector_free(&collector);
     isolated = false;
