@@ -43,7 +43,7 @@ void print_remarks(const struct printer *printer, const struct report *report) {
     struct remarks remarks = {printer, false};
     ARRAY_EACH (note, report->notes)
         REMARK(&remarks, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
-    for (size_t loss = 0; loss < LOSSES; loss++)
+    for (enum loss loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
             REMARK(&remarks, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
     if (report->is_log) {
