@@ -51,12 +51,12 @@ static __attribute__((constructor)) void find_mutex_functions(void) {
 }
 
 static int first_lock(pthread_mutex_t *mutex) {
-    STORE(real_lock, NEXT(pthread_mutex_lock));
+    find_mutex_functions();
     return LOAD(real_lock)(mutex);
 }
 
 static int first_unlock(pthread_mutex_t *mutex) {
-    STORE(real_unlock, NEXT(pthread_mutex_unlock));
+    find_mutex_functions();
     return LOAD(real_unlock)(mutex);
 }
 

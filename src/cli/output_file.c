@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/same_file.h"
 #include "cli/output_names.h"
 #include "cli/replace_file.h"
 
@@ -31,10 +32,6 @@ static void remove_at_signals(const char *path) {
             sigaction(SIGNALS[index],
                       &(struct sigaction){.sa_handler = remove_unfinished, .sa_flags = (int)SA_RESETHAND}, NULL);
     }
-}
-
-static bool is_same_file(const struct stat *a, const struct stat *b) {
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
 static mode_t usual_mode(void) {

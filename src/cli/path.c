@@ -45,12 +45,7 @@ static void print_remarks(const struct printer *printer, const struct report *re
               rank_of(report, wishes->stream), report->streams.count);
         end_line(printer);
     }
-    for (enum loss loss = 0; loss < LOSSES; loss++) {
-        if (!report->losses[loss])
-            continue;
-        print(printer, WARNING, "%s.", loss_words(loss, report->losses[loss]).text);
-        end_line(printer);
-    }
+    print_losses(printer, report->losses);
 }
 
 /* Says why and returns null if there is no path to show. */

@@ -1,10 +1,10 @@
 /* judder run */
 #include <errno.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/same_file.h"
 #include "cli/output_names.h"
 #include "cli/recording.h"
 #include "record/collect/programs.h"
@@ -139,9 +139,8 @@ static void prepare(void *context) {
 }
 
 static void refuse_to_overwrite(const char *output, const char *input) {
-    struct stat written, read;
-    if (output && !stat(output, &written) && S_ISREG(written.st_mode) && !stat(input, &read) &&
-        written.st_dev == read.st_dev && written.st_ino == read.st_ino)
+    struct stat written;
+    if (output && !stat(output, &written) && S_ISREG(written.st_mode) && is_file_at(&written, input))
         refuse_usage(&RUN_COMMAND, "the recording would overwrite %s, which the command needs", input);
 }
 

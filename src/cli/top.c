@@ -4,6 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/same_file.h"
 #include "capture/file_reader.h"
 #include "cli/input.h"
 #include "cli/recorders.h"
@@ -27,11 +28,6 @@ struct following {
     bool has_quit, must_reopen;
 };
 
-static bool is_same_file(const struct stat *file, const char *path) {
-    struct stat other;
-    return !stat(path, &other) && file->st_dev == other.st_dev && file->st_ino == other.st_ino;
-}
-
 /* ---- The program's traces and tweaks ---- */
 
 /* A pid in an old recording, or in one from another machine, may be any process here. */
@@ -40,7 +36,7 @@ static bool is_recorded_into(const char *path, uint32_t pid) {
     bool is_so = false;
     recorder_array recorders = find_recorders();
     ARRAY_EACH (recorder, recorders)
-        is_so |= !stat(path, &file) && is_same_file(&file, recorder->path) && recorder_records(recorder, (pid_t)pid);
+        is_so |= !stat(path, &file) && is_file_at(&file, recorder->path) && recorder_records(recorder, (pid_t)pid);
     ARRAY_FREE(recorders);
     return is_so;
 }
@@ -116,7 +112,7 @@ static bool wait_for_more(void *context, int fd) {
     if (fstat(fd, &file))
         return false;
     following->must_reopen = file.st_size < lseek(fd, 0, SEEK_CUR) ||
-                             (!access(following->view.path, R_OK) && !is_same_file(&file, following->view.path));
+                             (!access(following->view.path, R_OK) && !is_file_at(&file, following->view.path));
     if (following->must_reopen || following->has_quit)
         return false;
     clock_gettime(CLOCK_REALTIME, &today);

@@ -101,12 +101,7 @@ static void print_remarks(const struct printer *printer, const struct report *re
                       : "has no stack: it came after a thread's last sample, or the sample was lost.");
     remark_on(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
               "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
-    for (enum loss loss = 0; loss < LOSSES; loss++) {
-        if (report->losses[loss]) {
-            print(printer, WARNING, "%s.", loss_words(loss, report->losses[loss]).text);
-            end_line(printer);
-        }
-    }
+    print_losses(printer, report->losses);
     if (report_has_note(report, NOTE_CALLS_LOST)) {
         print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[NOTE_CALLS_LOST].text);
         end_line(printer);

@@ -345,3 +345,12 @@ struct loss_words loss_words(enum loss loss, uint64_t count) {
              count == 1 ? description->one : description->many, description->rest);
     return words;
 }
+
+void print_losses(const struct printer *printer, const uint64_t losses[LOSSES]) {
+    for (enum loss loss = 0; loss < LOSSES; loss++) {
+        if (losses[loss]) {
+            print(printer, WARNING, "%s.", loss_words(loss, losses[loss]).text);
+            end_line(printer);
+        }
+    }
+}

@@ -31,3 +31,6 @@ struct loss_words {
 
 /* "1 thread could not be sampled" */
 struct loss_words loss_words(enum loss loss, uint64_t count);
+
+/* A line for each kind that is not 0. */
+void print_losses(const struct printer *printer, const uint64_t losses[LOSSES]);

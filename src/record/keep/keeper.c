@@ -49,11 +49,15 @@ static bool can_afford_detail(const struct keeper *keeper) {
     return range_is_all(keeper->keep) || !allowance_is_overdrawn(keeper->history.events, EVENT_QUOTA, keeper->now_ns);
 }
 
-static void write_own_figures(struct keeper *keeper) {
-    keeper->losses[LOSS_BRIEF_ZONES] = keeper->history.zones_left_out;
-    for (uint32_t loss = LOSS_DETAIL; loss <= LOSS_BRIEF_ZONES; loss++)
+static void write_losses(struct keeper *keeper, enum loss first, enum loss last) {
+    for (uint32_t loss = first; loss <= last; loss++)
         if (keeper->losses[loss])
             write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
+}
+
+static void write_own_figures(struct keeper *keeper) {
+    keeper->losses[LOSS_BRIEF_ZONES] = keeper->history.zones_left_out;
+    write_losses(keeper, LOSS_DETAIL, LOSS_BRIEF_ZONES);
     measure_own_cost(&keeper->cost);
     keeper->cost.file_bytes = file_writer_total_bytes(keeper->scribe.file);
     write_entry(keeper, &(struct entry){ENTRY_COST, keeper->now_ns, .cost = keeper->cost});
@@ -228,9 +232,7 @@ static void open_segment(void *context) {
         write_entry(keeper, fact);
     if (pause_totals_generations(&keeper->pauses))
         pause_totals_to_entry(&keeper->pauses, keeper->now_ns, write_entry, keeper);
-    for (uint32_t loss = 0; loss < LOSSES; loss++)
-        if (keeper->losses[loss])
-            write_entry(keeper, &(struct entry){ENTRY_LOSS, keeper->now_ns, .loss = {loss, keeper->losses[loss]}});
+    write_losses(keeper, 0, LOSSES - 1);
     statistics_to_entries(keeper->statistics, keeper->now_ns, write_entry, keeper);
     ARRAY_EACH (stream, keeper->live_streams) {
         introduce_stream(keeper, *stream);
