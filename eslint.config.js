@@ -14,5 +14,5 @@ export default [
         },
     },
     { files: ["**/*.cjs"], languageOptions: { globals: globals.node } },
-    { files: ["src/page/web/*.js"], languageOptions: { globals: globals.browser } },
+    { files: ["src/ui/page/web/*.js"], languageOptions: { globals: globals.browser } },
 ];

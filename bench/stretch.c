@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 #include "base/units.h"
-#include "capture/encoder.h"
-#include "capture/file_reader.h"
-#include "capture/file_writer.h"
+#include "formats/recording/encoder.h"
+#include "formats/recording/file_reader.h"
+#include "formats/recording/file_writer.h"
 
 struct stretcher {
     struct encoder encoder;
@@ -27,7 +27,7 @@ static void flush(struct stretcher *stretcher) {
 }
 
 static bool is_an_ending(enum entry_type type) {
-    return type == ENTRY_END || type == ENTRY_IMAGE_END || type == ENTRY_STREAM_END || type == ENTRY_THREAD_END;
+    return type == ENTRY_END || type == ENTRY_PROCESS_END || type == ENTRY_STREAM_END || type == ENTRY_THREAD_END;
 }
 
 static void copy_entry(void *context, const struct entry *original) {

@@ -7,7 +7,7 @@ if(judder_processor STREQUAL other OR (judder_processor STREQUAL i386 AND JUDDER
     message(FATAL_ERROR "judder is for x86-64, aarch64 and 32-bit ARM. -DJUDDER_TOOL=OFF builds the library alone.")
 endif()
 find_path(VULKAN_INCLUDE_DIR vulkan/vk_layer.h REQUIRED)
-judder_check_includes(agent wire writer)
+judder_check_includes(inprocess/agent wire inprocess/writer)
 judder_in_process_objects(agent)
 
 set(agent_folder ${PROJECT_BINARY_DIR}/lib/judder)
@@ -17,10 +17,10 @@ target_link_options(agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-f
 # On aarch64 the C library has one version of each function that is wrapped.
 if(NOT judder_processor STREQUAL aarch64)
     string(REGEX REPLACE "x86_64|i386" x86 family ${judder_processor})
-    set_target_properties(agent PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/agent/agent_${family}.map)
-    target_link_options(agent PRIVATE LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/agent/agent_${family}.map)
+    set_target_properties(agent PROPERTIES LINK_DEPENDS ${PROJECT_SOURCE_DIR}/src/inprocess/agent/agent_${family}.map)
+    target_link_options(agent PRIVATE LINKER:--version-script,${PROJECT_SOURCE_DIR}/src/inprocess/agent/agent_${family}.map)
 endif()
-configure_file(src/agent/layer.json ${agent_folder}/vulkan/judder.json COPYONLY)
+configure_file(src/inprocess/agent/layer.json ${agent_folder}/vulkan/judder.json COPYONLY)
 
 function(judder_agent_link spelling kind)
     file(MAKE_DIRECTORY ${agent_folder}/${spelling})

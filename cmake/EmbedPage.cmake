@@ -1,4 +1,4 @@
-# Joins the page's scripts and styles into one C file:   cmake -DFOLDER=src/page/web -DOUTPUT=FILE -P EmbedPage.cmake
+# Joins the page's scripts and styles into one C file:   cmake -DFOLDER=src/ui/page/web -DOUTPUT=FILE -P EmbedPage.cmake
 #
 # The scripts are modules, so that tsc and eslint can check them. Here they lose their imports and share one scope,
 # which needs no bundler. So their top-level names must differ, and their imports may form no cycle.
@@ -36,7 +36,7 @@ endfunction()
 add_script(${FOLDER}/main.js)
 file(GLOB styles ${FOLDER}/*.css)
 
-set(source "#include \"page/assets.h\"\n")
+set(source "#include \"ui/page/assets.h\"\n")
 embed(PAGE_SCRIPT ${scripts})
 embed(PAGE_STYLE ${styles})
 file(WRITE ${OUTPUT} "${source}")

@@ -1,11 +1,11 @@
 # libjudder, and the writer that it shares with the agent. These run in users' processes, and need libc alone.
 
 judder_check_includes(wire)
-judder_check_includes(writer wire)
-judder_check_includes(client wire writer trace)
+judder_check_includes(inprocess/writer wire)
+judder_check_includes(inprocess/client wire wire/trace inprocess/writer)
 
 function(judder_in_process_objects layer)
-    file(GLOB sources CONFIGURE_DEPENDS src/${layer}/*.c src/${layer}/*.S)
+    file(GLOB sources CONFIGURE_DEPENDS src/inprocess/${layer}/*.c src/inprocess/${layer}/*.S)
     add_library(judder_${layer} OBJECT ${sources})
     set_target_properties(judder_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_include_directories(judder_${layer} PUBLIC src include)
@@ -21,8 +21,8 @@ endfunction()
 
 judder_in_process_objects(writer)
 judder_in_process_objects(client)
-# The tool has src/trace as a layer of its own, which may be built with sanitizers.
-file(GLOB trace_sources CONFIGURE_DEPENDS src/trace/*.c)
+# The tool has src/wire/trace as a layer of its own, which may be built with sanitizers.
+file(GLOB trace_sources CONFIGURE_DEPENDS src/wire/trace/*.c)
 target_sources(judder_client PRIVATE ${trace_sources})
 
 add_library(judder_shared SHARED $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
@@ -30,7 +30,7 @@ add_library(judder_static STATIC $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECT
 set_target_properties(judder_shared judder_static PROPERTIES OUTPUT_NAME judder)
 set_target_properties(judder_shared PROPERTIES EXPORT_NAME judder VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(judder_static PROPERTIES EXPORT_NAME static)
-set(version_script ${PROJECT_SOURCE_DIR}/src/client/judder.map)
+set(version_script ${PROJECT_SOURCE_DIR}/src/inprocess/client/judder.map)
 set_target_properties(judder_shared PROPERTIES LINK_DEPENDS ${version_script})
 target_link_options(judder_shared PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,--version-script,${version_script})
 foreach(target judder_shared judder_static)

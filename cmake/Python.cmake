@@ -12,7 +12,7 @@ foreach(file IN LISTS python_files)
     configure_file(${file} ${python_folder}/ COPYONLY)
 endforeach()
 file(GLOB python_native_sources CONFIGURE_DEPENDS ${python_source}/native/*.c)
-file(GLOB python_shared_sources CONFIGURE_DEPENDS ${python_source}/watch/*.c src/python/*.c)
+file(GLOB python_shared_sources CONFIGURE_DEPENDS ${python_source}/watch/*.c src/runtimes/cpython/*.c)
 add_custom_target(python)
 add_dependencies(judder python)
 

@@ -1,6 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-# Each tests/unit/LAYER/test_NAME.c is a program, linked with that layer and with the other C files of its folder.
+# Each tests/unit/LAYER/test_NAME.c is a program, linked with the tool's layers and with the other C files of its folder.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)
 foreach(source IN LISTS unit_tests)
     get_filename_component(name ${source} NAME_WE)
@@ -11,11 +11,11 @@ foreach(source IN LISTS unit_tests)
     if(support AND NOT TARGET support_${layer})
         add_library(support_${layer} STATIC ${support})
         target_include_directories(support_${layer} PRIVATE unit)
-        target_link_libraries(support_${layer} PUBLIC judder_${layer} PkgConfig::CMOCKA)
+        target_link_libraries(support_${layer} PUBLIC judder_all_layers PkgConfig::CMOCKA)
     endif()
     add_executable(${name} ${source})
     target_include_directories(${name} PRIVATE unit)
-    target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:support_${layer}> judder_${layer} PkgConfig::CMOCKA)
+    target_link_libraries(${name} PRIVATE $<TARGET_NAME_IF_EXISTS:support_${layer}> judder_all_layers PkgConfig::CMOCKA)
     add_test(NAME ${name} COMMAND ${name})
 endforeach()
 

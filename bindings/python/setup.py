@@ -9,7 +9,7 @@ from setuptools.command.build_ext import build_ext  # type: ignore[import]
 
 HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-SHARED = ["bindings/python/watch/*.c", "src/python/*.c"]
+SHARED = ["bindings/python/watch/*.c", "src/runtimes/cpython/*.c"]
 VERSION = re.findall(r"project\(judder VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 
 
@@ -47,7 +47,7 @@ setup(
         extension(
             "judder._native",
             "bindings/python/native/*.c",
-            *(f"src/{layer}/*.[cS]" for layer in ("writer", "client", "trace")),
+            *(f"src/{layer}/*.[cS]" for layer in ("inprocess/writer", "inprocess/client", "wire/trace")),
         ),
     ],
     cmdclass={"build_ext": Build},

@@ -1,6 +1,6 @@
 #include "analysis/state.h"
 
-#include "analysis/judge/stored_totals.h"
+#include "analysis/frames/stored_totals.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -31,15 +31,15 @@ struct log_summary *analysis_log_summary(struct analysis *analysis) {
     return &analysis->report.log;
 }
 
-struct image *image_for(struct analysis *analysis, uint32_t id) {
-    struct image *image = map_get_pointer(&analysis->images, id);
-    if (!image) {
-        image = allocate(sizeof *image);
-        image->id = id;
-        image->needed_from_ns = TIME_MAX;
-        map_put_pointer(&analysis->images, id, image);
+struct process *process_for(struct analysis *analysis, uint32_t id) {
+    struct process *process = map_get_pointer(&analysis->processes, id);
+    if (!process) {
+        process = allocate(sizeof *process);
+        process->id = id;
+        process->needed_from_ns = TIME_MAX;
+        map_put_pointer(&analysis->processes, id, process);
     }
-    return image;
+    return process;
 }
 
 bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
@@ -159,7 +159,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
     stream->last_number = number;
     stream->last_present_ns = present.time_ns;
     if (!analysis->options.is_log)
-        image_for(analysis, stream->image)->last_present_ns = present.time_ns;
+        process_for(analysis, stream->process)->last_present_ns = present.time_ns;
     end_stall(stream, present.time_ns, true);
     judge_add(stream->judge, &present);
 }
@@ -204,11 +204,11 @@ static void add_stall(struct analysis *analysis, const struct entry *entry) {
                              .handover = entry->stall.handover,
                              .stopped = entry->stall.stopped};
         ARRAY_EACH (seen, analysis->stall_threads) {
-            struct actor actor =
-                timeline_actor(&image_for(analysis, seen->image)->timeline, seen->thread, entry->time_ns);
+            struct thread_group thread_group =
+                timeline_thread_group(&process_for(analysis, seen->process)->timeline, seen->thread, entry->time_ns);
             ARRAY_PUSH(dump.threads,
-                       (struct stall_thread){seen->thread, actor, seen->flags & SEEN_RUNNABLE, seen->wait, seen->object,
-                                             (uint32_t)seen->value, seen->stack, seen->text});
+                       (struct stall_thread){seen->thread, thread_group, seen->flags & THREAD_RUNNABLE, seen->wait,
+                                             seen->sync_object, (uint32_t)seen->lock_holder, seen->stack, seen->text});
         }
         struct stall *stall = place_for_stall(analysis, entry->stall.stream);
         *stall = dump;
@@ -234,12 +234,12 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
         end_stream(stream, entry->time_ns);
     } else if (stream) {
         stream->sampled = entry->stream.sampled;
-        stream->image = entry->stream.image;
+        stream->process = entry->stream.process;
         stream->report->name = entry->stream.name;
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
         if (stream->judge)
             judge_set_source(stream->judge, stream->report->source);
-        stream->report->pid = image_for(analysis, stream->image)->timeline.pid;
+        stream->report->pid = process_for(analysis, stream->process)->timeline.pid;
     }
 }
 
@@ -280,7 +280,7 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
     } else if (entry->type == ENTRY_END) {
         report->whole = true;
         report->wait_status = entry->end.wait_status;
-        report->images = entry->end.images;
+        report->processes = entry->end.processes;
     } else if (entry->type == ENTRY_COST) {
         report->cost = entry->cost;
         report->cost_over_ns = entry->time_ns - report->start_ns;
@@ -329,20 +329,21 @@ void analysis_add(void *context, const struct entry *entry) {
         add_pauses(analysis, entry);
         __attribute__((fallthrough));
     case ENTRY_EVENT:
-        timeline_add_event(&image_for(analysis, entry->event.image)->timeline, &entry->event);
+        timeline_add_event(&process_for(analysis, entry->event.process)->timeline, &entry->event);
         break;
     case ENTRY_THREAD:
-        timeline_add_thread(&image_for(analysis, entry->thread.image)->timeline, entry->time_ns, &entry->thread);
+        timeline_add_thread(&process_for(analysis, entry->thread.process)->timeline, entry->time_ns, &entry->thread);
         break;
     case ENTRY_THREAD_END:
-        timeline_end_thread(&image_for(analysis, entry->thread.image)->timeline, entry->time_ns, entry->thread.serial);
+        timeline_end_thread(&process_for(analysis, entry->thread.process)->timeline, entry->time_ns,
+                            entry->thread.serial);
         break;
-    case ENTRY_IMAGE:
-        image_for(analysis, entry->image.id)->timeline.pid = entry->image.pid;
-        image_for(analysis, entry->image.id)->timeline.name = entry->image.name;
+    case ENTRY_PROCESS:
+        process_for(analysis, entry->process.id)->timeline.pid = entry->process.pid;
+        process_for(analysis, entry->process.id)->timeline.name = entry->process.name;
         break;
-    case ENTRY_IMAGE_END:
-        image_for(analysis, entry->image.id)->ended = true;
+    case ENTRY_PROCESS_END:
+        process_for(analysis, entry->process.id)->ended = true;
         break;
     case ENTRY_STREAM:
     case ENTRY_STREAM_END:
@@ -440,13 +441,13 @@ void analysis_free(struct analysis *analysis) {
         totals_free(&stream->earlier);
         free(stream);
     }
-    MAP_EACH (entry, analysis->images) {
-        struct image *image = map_entry_pointer(entry);
-        timeline_free(&image->timeline);
-        free(image);
+    MAP_EACH (entry, analysis->processes) {
+        struct process *process = map_entry_pointer(entry);
+        timeline_free(&process->timeline);
+        free(process);
     }
     map_free(&analysis->streams);
-    map_free(&analysis->images);
+    map_free(&analysis->processes);
     ARRAY_FREE(analysis->active);
     ARRAY_FREE(analysis->kept);
     ARRAY_FREE(analysis->stall_threads);

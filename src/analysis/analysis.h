@@ -11,7 +11,7 @@
  */
 struct settled_frame {
     const struct stream_report *stream;
-    uint32_t image;
+    uint32_t process;
     const struct hitch *frame;               /* whatever its class; with a cause, parts and ops only if it is a hitch */
     const struct frame_to_explain *evidence; /* null in a log */
     const struct baseline *baseline;

@@ -1,22 +1,22 @@
 #include "analysis/explain.h"
 
-#include "analysis/cause/scene.h"
+#include "analysis/graph/wait_graph.h"
 
 struct study {
-    struct scene scene;
+    struct wait_graph wait_graph;
     struct path path;
     struct walked_frame walked;
 };
 
 static void begin(struct study *study, const struct frame_to_explain *frame) {
     *study = (struct study){.walked = {frame->timeline, &study->path, frame->end_ns, frame->expected_ns}};
-    scene_open(&study->scene, frame->timeline, frame->start_ns, frame->end_ns);
-    scene_walk(&study->scene, frame->presenter, &study->path);
+    wait_graph_open(&study->wait_graph, frame->timeline, frame->start_ns, frame->end_ns);
+    wait_graph_walk(&study->wait_graph, frame->presenter, &study->path);
 }
 
 static void end(struct study *study) {
     path_free(&study->path);
-    scene_close(&study->scene);
+    wait_graph_close(&study->wait_graph);
 }
 
 void learn_frame(const struct frame_to_explain *frame, struct baseline *baseline) {
@@ -37,8 +37,8 @@ void sum_frame(const struct frame_to_explain *frame, struct path_sum *sum) {
     end(&study);
 }
 
-static struct actor actor_of(const struct study *study, uint32_t thread) {
-    return timeline_actor(study->walked.timeline, thread, study->walked.end_ns);
+static struct thread_group thread_group_of(const struct study *study, uint32_t thread) {
+    return timeline_thread_group(study->walked.timeline, thread, study->walked.end_ns);
 }
 
 static void sum_parts(const struct study *study, struct explanation *explanation) {
@@ -49,7 +49,7 @@ static void sum_parts(const struct study *study, struct explanation *explanation
         uint64_t key = part_key(&study->walked, step);
         if (!map_get(&places, key)) {
             ARRAY_PUSH(explanation->parts,
-                       (struct part){actor_of(study, step->thread), step->kind, 0, step_state(step)});
+                       (struct part){thread_group_of(study, step->thread), step->kind, 0, step_state(step)});
             map_put(&places, key, explanation->parts.count);
         }
         explanation->parts.items[map_get(&places, key) - 1].ns +=
@@ -60,21 +60,21 @@ static void sum_parts(const struct study *study, struct explanation *explanation
 
 static struct frame_step describe_step(const struct study *study, const struct baseline *baseline,
                                        const struct step *step) {
-    struct frame_step described = {step->start_ns, step->end_ns, actor_of(study, step->thread), step->kind,
+    struct frame_step described = {step->start_ns, step->end_ns, thread_group_of(study, step->thread), step->kind,
                                    .is_pacing = baseline_is_pacing(baseline, &study->walked, step)};
-    const struct stretch *stretch = step->stretch;
-    if (stretch) {
-        described.wait = stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
-        described.stack = stretch->stack;
-        described.text = stretch->text;
-        described.state = stretch->state;
+    const struct state_interval *interval = step->interval;
+    if (interval) {
+        described.wait = interval->driver_call ? interval->driver_call->wait : interval->wait;
+        described.stack = interval->stack;
+        described.text = interval->text;
+        described.state = interval->state;
     }
     if (step->link >= 0) {
         const struct link *link = &study->path.links.items[step->link];
         described.has_waiter = true;
-        const struct stretch *wait = wait_during(&study->path, step->link, step);
-        described.waiter =
-            (struct via_step){actor_of(study, link->thread), wait->wait, wait->inferred, wait->stack, wait->state};
+        const struct state_interval *wait = wait_during(&study->path, step->link, step);
+        described.waiter = (struct via_step){thread_group_of(study, link->thread), wait->wait, wait->inferred,
+                                             wait->stack, wait->state};
     }
     return described;
 }
@@ -85,7 +85,8 @@ void explain_frame(const struct frame_to_explain *frame, const struct baseline *
     begin(&study, frame);
     find_cause(&explanation->cause, &study.walked, baseline, frame->unkept_ns);
     if (frame->unkept_ns == frame->end_ns - frame->start_ns)
-        explanation->cause = (struct cause){.missing = MISSING_DETAIL, .actor = actor_of(&study, frame->presenter)};
+        explanation->cause =
+            (struct cause){.missing = MISSING_DETAIL, .thread_group = thread_group_of(&study, frame->presenter)};
     sum_parts(&study, explanation);
     for (size_t index = study.path.steps.count; detail && index--;)
         ARRAY_PUSH(detail->steps, describe_step(&study, baseline, &study.path.steps.items[index]));

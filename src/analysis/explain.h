@@ -1,4 +1,4 @@
-/* Explains one frame from the events of its process image. */
+/* Explains one frame from the events of its process. */
 #pragma once
 
 #include "analysis/report.h"

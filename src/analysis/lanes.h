@@ -23,7 +23,7 @@ struct lane_zone {
 /* Its spans are in time order, and apart. They and its zones are cut to the frame. */
 struct lane {
     uint32_t serial, tid;
-    struct actor actor;
+    struct thread_group thread_group;
     ARRAY(struct lane_span) spans;
     ARRAY(struct lane_zone) zones;
 };

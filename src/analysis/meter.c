@@ -49,7 +49,7 @@ void meter_read_statistics(struct meter *meter, const struct statistics *statist
             if (!metered)
                 continue;
             if (entry->kind == JD_STAT_COUNTER || entry->kind == JD_STAT_SECONDS) {
-                uint64_t key = thread_key(entry->image, entry->number);
+                uint64_t key = thread_key(entry->process, entry->number);
                 uint64_t stored = map_get(&meter->last_sums, key);
                 uint64_t before = stored ? stored - 1 : 0;
                 uint64_t sum = entry->reading.value < UINT64_MAX ? entry->reading.value : UINT64_MAX - 1;

@@ -27,7 +27,7 @@ struct meter {
     int64_t total_ns;
     ARRAY(struct metered_statistic) statistics;
     uint64_t statistics_left_out;
-    struct map last_sums; /* 1 + each, by image and number */
+    struct map last_sums; /* 1 + each, by process and number */
 };
 
 void meter_add_frame(struct meter *meter, const struct frame *frame);

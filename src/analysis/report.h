@@ -3,17 +3,17 @@
 
 #include "analysis/cause/groups.h"
 #include "analysis/cause/path_sum.h"
-#include "analysis/judge/pauses.h"
-#include "analysis/judge/tally.h"
+#include "analysis/frames/pauses.h"
+#include "analysis/frames/tally.h"
 #include "analysis/profile/profile.h"
 #include "analysis/statistics.h"
 #include "analysis/trace_log.h"
 #include "model/log_summary.h"
 #include "model/losses.h"
 
-/* A frame's time on one actor in one kind. */
+/* A frame's time on one thread group in one kind. */
 struct part {
-    struct actor actor;
+    struct thread_group thread_group;
     enum kind kind;
     int64_t ns;
     const char *state; /* as its program declared it, or null */
@@ -50,7 +50,7 @@ struct stream_report {
 /* A piece of one frame's path. */
 struct frame_step {
     int64_t start_ns, end_ns;
-    struct actor actor;
+    struct thread_group thread_group;
     enum kind kind;
     enum jd_wait wait;
     const struct stack *stack;
@@ -71,7 +71,7 @@ struct frame_report {
 
 struct stall_thread {
     uint32_t serial;
-    struct actor actor;
+    struct thread_group thread_group;
     bool running;
     enum jd_wait wait;
     uint64_t object;
@@ -100,7 +100,7 @@ struct report {
     int64_t from_ns, to_ns; /* the range that was asked for, as in the options */
     bool whole;             /* the recorder saw the run end */
     uint32_t wait_status;
-    uint64_t images;
+    uint64_t processes;
     uint64_t losses[LOSSES];
     struct cost cost;
     int64_t cost_over_ns; /* 0 if the file does not say */

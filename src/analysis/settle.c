@@ -10,7 +10,7 @@ static const int64_t BEFORE_FRAME_NS = 50 * MILLISECOND;
 /* A stream that is silent for this long while another of its process presents is taken to be out of use. */
 static const int64_t ABANDONED_NS = 30 * SECOND;
 
-enum { MAX_PENDING_FRAMES = 1 << 17, MAX_KEPT_WINDOWS = 1024, MAX_IMAGE_EVENTS = 1 << 18 };
+enum { MAX_PENDING_FRAMES = 1 << 17, MAX_KEPT_WINDOWS = 1024, MAX_PROCESS_EVENTS = 1 << 18 };
 
 void note_kept(struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
     if (analysis->kept.count && start_ns <= ARRAY_LAST(analysis->kept).end_ns) {
@@ -33,7 +33,7 @@ static int64_t unkept_ns(const struct analysis *analysis, int64_t start_ns, int6
 
 static struct frame_to_explain prepare(struct stream *stream, const struct pending_frame *pending) {
     const struct hitch *hitch = &pending->hitch;
-    struct timeline *timeline = &image_for(stream->analysis, stream->image)->timeline;
+    struct timeline *timeline = &process_for(stream->analysis, stream->process)->timeline;
     timeline_sort(timeline);
     return (struct frame_to_explain){timeline,           pending->presenter,
                                      hitch->start_ns,    hitch->end_ns,
@@ -42,9 +42,9 @@ static struct frame_to_explain prepare(struct stream *stream, const struct pendi
 
 /* Looks beyond the frame's own process, and at its ops. */
 static void complete_cause(const struct stream *stream, const struct pending_frame *pending, struct cause *cause) {
-    MAP_EACH (entry, stream->analysis->images) {
-        struct image *other = map_entry_pointer(entry);
-        if (other->id != stream->image && cause->awaited.end_ns) {
+    MAP_EACH (entry, stream->analysis->processes) {
+        struct process *other = map_entry_pointer(entry);
+        if (other->id != stream->process && cause->awaited.end_ns) {
             timeline_sort(&other->timeline);
             find_peer(cause, &other->timeline);
         }
@@ -68,7 +68,7 @@ static void tell_settled(struct stream *stream, const struct pending_frame *pend
     if (!analysis->options.is_log)
         evidence = prepare(stream, pending);
     analysis->options.on_settled(analysis->options.context,
-                                 &(struct settled_frame){stream->report, stream->image, frame,
+                                 &(struct settled_frame){stream->report, stream->process, frame,
                                                          evidence.timeline ? &evidence : NULL, &stream->baseline,
                                                          &analysis->report.statistics, &analysis->report.traces});
 }
@@ -182,7 +182,7 @@ void take_verdict(void *context, const struct frame *frame) {
     count_verdict(stream, frame);
     uint64_t number = frame->number + stream->first_number - 1;
     if (!analysis->options.summary_only)
-        statistics_add_frame(&analysis->report.statistics, stream->image, stream->report->id, number, frame);
+        statistics_add_frame(&analysis->report.statistics, stream->process, stream->report->id, number, frame);
     bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);
     if (!frame_is_hitch(frame) && !is_summed && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))
@@ -219,10 +219,10 @@ static bool settle_and_hold(struct stream *stream, int64_t time_ns) {
         baseline_free(&stream->baseline);
         return false;
     }
-    struct image *image = image_for(stream->analysis, stream->image);
+    struct process *process = process_for(stream->analysis, stream->process);
     int64_t next_start_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
-    if (stream->last_number && image->last_present_ns - stream->last_present_ns < ABANDONED_NS)
-        image->needed_from_ns = min_ns(image->needed_from_ns, next_start_ns);
+    if (stream->last_number && process->last_present_ns - stream->last_present_ns < ABANDONED_NS)
+        process->needed_from_ns = min_ns(process->needed_from_ns, next_start_ns);
     return true;
 }
 
@@ -248,8 +248,8 @@ static void forget_traces(struct analysis *analysis, int64_t before_ns) {
 }
 
 void settle(struct analysis *analysis, int64_t time_ns) {
-    MAP_EACH (entry, analysis->images)
-        ((struct image *)map_entry_pointer(entry))->needed_from_ns = time_ns;
+    MAP_EACH (entry, analysis->processes)
+        ((struct process *)map_entry_pointer(entry))->needed_from_ns = time_ns;
     size_t active = 0;
     ARRAY_EACH (stream, analysis->active)
         if (settle_and_hold(*stream, time_ns))
@@ -258,27 +258,27 @@ void settle(struct analysis *analysis, int64_t time_ns) {
 
     /* A frame may have waited for any other process. */
     int64_t oldest_ns = time_ns;
-    MAP_EACH (entry, analysis->images)
-        oldest_ns = min_ns(oldest_ns, ((struct image *)map_entry_pointer(entry))->needed_from_ns);
+    MAP_EACH (entry, analysis->processes)
+        oldest_ns = min_ns(oldest_ns, ((struct process *)map_entry_pointer(entry))->needed_from_ns);
     forget_traces(analysis, oldest_ns);
     oldest_ns = max_ns(oldest_ns, time_ns - PEERS_NS);
 
-    ARRAY(struct image *) gone = {0};
-    MAP_EACH (entry, analysis->images) {
-        struct image *image = map_entry_pointer(entry);
-        int64_t from_ns = max_ns(0, min_ns(image->needed_from_ns, oldest_ns));
-        timeline_forget(&image->timeline, from_ns - BEFORE_FRAME_NS);
-        while (image->timeline.event_count > MAX_IMAGE_EVENTS && time_ns - from_ns > SECOND) {
+    ARRAY(struct process *) gone = {0};
+    MAP_EACH (entry, analysis->processes) {
+        struct process *process = map_entry_pointer(entry);
+        int64_t from_ns = max_ns(0, min_ns(process->needed_from_ns, oldest_ns));
+        timeline_forget(&process->timeline, from_ns - BEFORE_FRAME_NS);
+        while (process->timeline.event_count > MAX_PROCESS_EVENTS && time_ns - from_ns > SECOND) {
             from_ns += (time_ns - from_ns) / 4;
-            timeline_forget(&image->timeline, from_ns);
+            timeline_forget(&process->timeline, from_ns);
         }
-        if (image->ended && !image->timeline.event_count && image->needed_from_ns == time_ns)
-            ARRAY_PUSH(gone, image);
+        if (process->ended && !process->timeline.event_count && process->needed_from_ns == time_ns)
+            ARRAY_PUSH(gone, process);
     }
-    ARRAY_EACH (image, gone) {
-        map_put(&analysis->images, (*image)->id, 0);
-        timeline_free(&(*image)->timeline);
-        free(*image);
+    ARRAY_EACH (process, gone) {
+        map_put(&analysis->processes, (*process)->id, 0);
+        timeline_free(&(*process)->timeline);
+        free(*process);
     }
     ARRAY_FREE(gone);
 }

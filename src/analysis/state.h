@@ -4,7 +4,7 @@
 #include "analysis/analysis.h"
 #include "analysis/explain.h"
 
-struct image {
+struct process {
     uint32_t id;
     bool ended;
     struct timeline timeline;
@@ -22,7 +22,7 @@ struct pending_frame {
 struct stream {
     struct analysis *analysis;
     struct stream_report *report;
-    uint32_t image;
+    uint32_t process;
     struct judge *judge; /* null once it has ended */
     uint64_t first_number, last_number;
     uint64_t known_through; /* the last present that any stored totals count */
@@ -47,7 +47,7 @@ struct analysis {
     struct catalog catalog;
     struct arena results;
     struct report report;
-    struct map images, streams; /* by id */
+    struct map processes, streams; /* by id */
     ARRAY(struct stream *) active;
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
@@ -57,7 +57,7 @@ struct analysis {
     bool has_start;       /* the report's start_ns is known, which in a log may well be 0 */
 };
 
-struct image *image_for(struct analysis *analysis, uint32_t id);
+struct process *process_for(struct analysis *analysis, uint32_t id);
 
 /* Whether a span lies wholly in the range that was asked for. */
 bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns);

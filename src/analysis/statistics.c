@@ -11,16 +11,16 @@ static void free_process(struct process_statistics *process) {
     free(process);
 }
 
-static struct process_statistics *find_process(const struct statistics *statistics, uint32_t image) {
+static struct process_statistics *find_process(const struct statistics *statistics, uint32_t process_id) {
     ARRAY_EACH (process, statistics->processes)
-        if ((*process)->footprint.image == image)
+        if ((*process)->footprint.process == process_id)
             return *process;
     return NULL;
 }
 
 /* Makes room by forgetting the oldest that has ended, and is null if none has. */
-static struct process_statistics *process_for(struct statistics *statistics, uint32_t image) {
-    struct process_statistics *process = find_process(statistics, image);
+static struct process_statistics *process_for(struct statistics *statistics, uint32_t process_id) {
+    struct process_statistics *process = find_process(statistics, process_id);
     if (process)
         return process;
     for (size_t index = 0; statistics->processes.count == MAX_PROCESSES; index++) {
@@ -33,7 +33,7 @@ static struct process_statistics *process_for(struct statistics *statistics, uin
         ARRAY_REMOVE(statistics->processes, index, 1);
     }
     process = allocate(sizeof *process);
-    process->footprint = (struct footprint_entry){image, .name = ""};
+    process->footprint = (struct footprint_entry){process_id, .name = ""};
     ARRAY_PUSH(statistics->processes, process);
     return process;
 }
@@ -49,7 +49,7 @@ static struct statistic *statistic_for(struct process_statistics *process, uint6
 static void add_statistic(struct statistics *statistics, const struct statistic_entry *entry, bool is_before) {
     if (entry->kind < JD_STAT_COUNTER || entry->kind > JD_STAT_HISTOGRAM || !jd_is_stat_key(entry->key))
         return;
-    struct statistic *statistic = statistic_for(process_for(statistics, entry->image), entry->number);
+    struct statistic *statistic = statistic_for(process_for(statistics, entry->process), entry->number);
     if (!statistic)
         return;
     statistic->entry = *entry;
@@ -58,7 +58,7 @@ static void add_statistic(struct statistics *statistics, const struct statistic_
 }
 
 static void add_footprint(struct statistics *statistics, const struct footprint_entry *entry, bool is_before) {
-    struct process_statistics *process = process_for(statistics, entry->image);
+    struct process_statistics *process = process_for(statistics, entry->process);
     if (!process) {
         statistics->processes_left_out += entry->ended;
         return;
@@ -81,7 +81,7 @@ static void add_end(struct statistics *statistics, const struct end_entry *end, 
 
 static void add_increases(struct statistics *statistics, const struct entry *entry,
                           const struct statistics_scope *scope) {
-    struct process_statistics *process = process_for(statistics, entry->increases.image);
+    struct process_statistics *process = process_for(statistics, entry->increases.process);
     const struct numbers *pairs = &entry->increases.pairs;
     for (size_t index = 0; index + 1 < pairs->count; index += 2) {
         struct statistic *statistic = statistic_for(process, pairs->values[index]);
@@ -122,9 +122,9 @@ void statistics_add(struct statistics *statistics, const struct entry *entry, co
     }
 }
 
-void statistics_add_frame(struct statistics *statistics, uint32_t image, uint32_t stream, uint64_t number,
+void statistics_add_frame(struct statistics *statistics, uint32_t process_id, uint32_t stream, uint64_t number,
                           const struct frame *frame) {
-    struct process_statistics *process = find_process(statistics, image);
+    struct process_statistics *process = find_process(statistics, process_id);
     if (process)
         movements_add_frame(&process->movements, stream, number, frame);
 }
@@ -179,7 +179,7 @@ static void finish_process(struct process_statistics *process, bool is_range, un
     figures->cpu_ns = since(figures->cpu_ns, process->before.cpu_ns);
 }
 
-/* A process with no statistics is printed only if none has any, and then in its last image alone. */
+/* A process with no statistics is printed only if none has any, and then in its last process alone. */
 void statistics_finish(struct statistics *statistics, bool is_range) {
     size_t kept = 0;
     size_t count = statistics->processes.count;

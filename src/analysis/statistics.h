@@ -38,7 +38,7 @@ bool is_about_statistics(enum entry_type type);
 /* Takes such an entry, or the ENTRY_END. */
 void statistics_add(struct statistics *statistics, const struct entry *entry, const struct statistics_scope *scope);
 
-void statistics_add_frame(struct statistics *statistics, uint32_t image, uint32_t stream, uint64_t number,
+void statistics_add_frame(struct statistics *statistics, uint32_t process, uint32_t stream, uint64_t number,
                           const struct frame *frame);
 
 /* Gives all that a segment must open with. */

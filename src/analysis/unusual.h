@@ -1,7 +1,7 @@
 /* Finds the counters that rose far more in late frames than in those on time. docs/statistics.md gives the rule. */
 #pragma once
 
-#include "analysis/judge/judge.h"
+#include "analysis/frames/judge.h"
 #include "base/array.h"
 #include "model/statistics.h"
 

@@ -7,20 +7,20 @@
 #include "base/units.h"
 
 struct declared_state numbered_state(struct catalog *catalog, uint32_t number) {
-    static const struct declared_state STATES[BUILT_IN_STATES] = {{"off", NATURE_OUTSIDE},
-                                                                  {"run", NATURE_WORKS},
-                                                                  {"core", NATURE_READY},
-                                                                  {"host", NATURE_OUTSIDE},
-                                                                  {"sleep", NATURE_SLEEPS},
-                                                                  {WAIT_PREFIX "sync", NATURE_WAITS},
-                                                                  {WAIT_PREFIX "cv", NATURE_WAITS},
-                                                                  {WAIT_PREFIX "lock", NATURE_WAITS},
-                                                                  {WAIT_PREFIX "addr", NATURE_WAITS}};
+    static const struct declared_state STATES[BUILT_IN_STATES] = {{"off", STATE_CLASS_OUTSIDE},
+                                                                  {"run", STATE_CLASS_WORKS},
+                                                                  {"core", STATE_CLASS_READY},
+                                                                  {"host", STATE_CLASS_OUTSIDE},
+                                                                  {"sleep", STATE_CLASS_SLEEPS},
+                                                                  {WAIT_PREFIX "sync", STATE_CLASS_WAITS},
+                                                                  {WAIT_PREFIX "cv", STATE_CLASS_WAITS},
+                                                                  {WAIT_PREFIX "lock", STATE_CLASS_WAITS},
+                                                                  {WAIT_PREFIX "addr", STATE_CLASS_WAITS}};
     if (number < BUILT_IN_STATES)
-        return (struct declared_state){catalog_string(catalog, STATES[number].name), STATES[number].nature};
+        return (struct declared_state){catalog_string(catalog, STATES[number].name), STATES[number].state_class};
     char name[16];
     snprintf(name, sizeof name, "s%" PRIu32, number);
-    return (struct declared_state){catalog_string(catalog, name), NATURE_WORKS};
+    return (struct declared_state){catalog_string(catalog, name), STATE_CLASS_WORKS};
 }
 
 const char *without_wait_prefix(const char *state) {
@@ -34,13 +34,13 @@ void declared_flush(const struct span_writer *writer, struct declared_thread *th
     if (thread->state.name && thread->entered_ns >= writer->lost_until_ns) {
         struct event span = {.start_ns = thread->written_until_ns,
                              .end_ns = time_ns,
-                             .image = thread->image,
+                             .process = thread->process,
                              .thread = thread->serial,
                              .type = EVENT_DECLARED,
-                             .flags = (uint16_t)thread->state.nature,
-                             .counts[DECLARED_CARRIER] = thread->carrier,
-                             .object = thread->waker,
-                             .value = thread->waker ? (uint64_t)(time_ns - thread->woken_ns) : 0,
+                             .flags = (uint16_t)thread->state.state_class,
+                             .carrier = thread->carrier,
+                             .waker = thread->waker,
+                             .woken_for_ns = thread->waker ? (uint64_t)(time_ns - thread->woken_ns) : 0,
                              .text = thread->state.name};
         writer->on_entry(writer->context, &(struct entry){ENTRY_EVENT, time_ns, .event = span});
     }
@@ -58,7 +58,7 @@ void declared_enter(const struct span_writer *writer, struct declared_thread *th
 
 void declared_wake(const struct span_writer *writer, struct declared_thread *thread, int64_t time_ns,
                    struct declared_thread *waker) {
-    if (thread->state.nature != NATURE_WAITS || !waker || waker == thread)
+    if (thread->state.state_class != STATE_CLASS_WAITS || !waker || waker == thread)
         return;
     declared_flush(writer, waker, time_ns);
     thread->waker = waker->serial;

@@ -11,17 +11,21 @@
 #define DECLARED_SERIAL (UINT32_C(1) << 31)
 
 /* What a state means for the cause of a hitch. An EVENT_DECLARED has it in `flags`, so new ones go last. */
-enum nature { NATURE_WORKS, NATURE_READY, NATURE_SLEEPS, NATURE_OUTSIDE, NATURE_WAITS, NATURES };
-
-/* The place in its `counts` of the real thread that declared the state, if known. */
-enum { DECLARED_CARRIER = USAGE_BLOCKS };
+enum state_class {
+    STATE_CLASS_WORKS,
+    STATE_CLASS_READY,
+    STATE_CLASS_SLEEPS,
+    STATE_CLASS_OUTSIDE,
+    STATE_CLASS_WAITS,
+    STATE_CLASSES
+};
 
 /* The name of every wait starts with this. */
 #define WAIT_PREFIX "wait "
 
 struct declared_state {
     const char *name; /* as a kind: "run", "wait cv" */
-    enum nature nature;
+    enum state_class state_class;
 };
 
 enum { BUILT_IN_STATES = 9 };
@@ -34,7 +38,7 @@ const char *without_wait_prefix(const char *state);
 
 /* Zeroed but for the first two, it is in no state yet. */
 struct declared_thread {
-    uint32_t image, serial;
+    uint32_t process, serial;
     struct declared_state state;
     uint32_t carrier;
     uint32_t waker; /* the last of this wait, or 0 */

@@ -11,7 +11,7 @@
 
 /* Recordings store these numbers, so new ones go last. */
 enum entry_type {
-    /* These three give ids to what other entries refer to. They never leave src/capture. */
+    /* These three give ids to what other entries refer to. They never leave src/formats/recording. */
     ENTRY_NAME = 1,
     ENTRY_LOCATION,
     ENTRY_STACK,
@@ -20,8 +20,8 @@ enum entry_type {
     ENTRY_END,
     ENTRY_NOTE,
     ENTRY_LOSS,
-    ENTRY_IMAGE,
-    ENTRY_IMAGE_END,
+    ENTRY_PROCESS,
+    ENTRY_PROCESS_END,
     ENTRY_STREAM,
     ENTRY_STREAM_END,
     ENTRY_PRESENT,
@@ -92,8 +92,8 @@ struct run_entry {
 
 struct end_entry {
     uint32_t wait_status;
-    uint64_t images; /* how many process images were recorded */
-    uint32_t pid;    /* of the program, if the recorder was its parent */
+    uint64_t processes; /* how many processes were recorded */
+    uint32_t pid;       /* of the program, if the recorder was its parent */
     struct jd_footprint footprint;
 };
 
@@ -107,13 +107,13 @@ struct loss_entry {
     uint64_t count; /* since the start of the run */
 };
 
-struct image_entry {
+struct process_entry {
     uint32_t id, pid;
     const char *name;
 };
 
 struct stream_entry {
-    uint32_t id, image;
+    uint32_t id, process;
     uint32_t source; /* an enum jd_source */
     const char *name;
     uint32_t dropped; /* in ENTRY_STREAM_END: video frames given up after the last present */
@@ -144,7 +144,7 @@ struct numbers {
 
 /* How much a process's sums rose up to the present at the entry's time, since the one before. */
 struct increases_entry {
-    uint32_t image;
+    uint32_t process;
     struct numbers pairs; /* of a statistic's number and an amount */
 };
 
@@ -166,14 +166,14 @@ struct priority {
 };
 
 struct thread_entry {
-    uint32_t image, serial, tid;
+    uint32_t process, serial, tid;
     const char *name;
     const struct stack *routine; /* one frame, or null */
     struct priority priority;
     uint32_t roles; /* those that its program declared; `tid` is then the program's handle for it */
 };
 
-/* A stall's threads come first, each as an EVENT_SEEN, and then this. */
+/* A stall's threads come first, each as an EVENT_PROC_SAMPLE, and then this. */
 struct stall_entry {
     uint32_t stream;
     uint32_t presenter;
@@ -188,11 +188,11 @@ struct trace_entry {
     uint32_t pid, tid;
     const char *thread;
     const char *site;     /* the trace's name, a colon, and the format */
-    struct numbers words; /* the arguments, as trace/pack.h has them */
+    struct numbers words; /* the arguments, as wire/trace/pack.h has them */
 };
 
 struct profile_entry {
-    uint32_t image;
+    uint32_t process;
     bool running;
 };
 
@@ -213,8 +213,8 @@ struct entry {
         struct end_entry end;
         struct note_entry note;
         struct loss_entry loss;
-        struct image_entry image;   /* also ENTRY_IMAGE_END */
-        struct stream_entry stream; /* also ENTRY_STREAM_END */
+        struct process_entry process; /* also ENTRY_PROCESS_END */
+        struct stream_entry stream;   /* also ENTRY_STREAM_END */
         struct present_entry present;
         struct totals_entry totals; /* also ENTRY_OP_TOTALS, ENTRY_DISTRIBUTION and ENTRY_PAUSE_TOTALS */
         struct thread_entry thread; /* also ENTRY_THREAD_END */
@@ -240,6 +240,6 @@ struct entry {
 /* The entry and any list in it last only for the call. Its names and stacks belong to the reader's catalog. */
 typedef void entry_callback(void *context, const struct entry *entry);
 
-static inline uint64_t thread_key(uint32_t image, uint32_t serial) {
-    return (uint64_t)image << 32 | serial;
+static inline uint64_t thread_key(uint32_t process, uint32_t serial) {
+    return (uint64_t)process << 32 | serial;
 }

@@ -1,61 +1,68 @@
-/* A piece of evidence about one thread over a stretch of time. */
+/* A piece of evidence about what one thread did between two times. */
 #pragma once
 
 #include "model/catalog.h"
+#include "model/waits.h"
 #include "wire/records.h"
 
 /* Recordings store these numbers, so new ones go last. */
 enum event_type {
-    EVENT_USAGE,  /* what the kernel charged it with; `value` is CPU time in ns */
-    EVENT_WAIT,   /* a wrapped call that may have blocked, as in struct jd_record_wait */
-    EVENT_DRIVER, /* the same for a call into the graphics driver, which may hold other waits */
-    /* Its stack at the end of a wait; or at work, with `value` the CPU time since the last such, apart from `object` ns
-     * in a kernel that samples cannot see. */
-    EVENT_SAMPLE,
-    EVENT_SEEN,    /* its state as seen from outside; `value` is the thread that held the lock, if known */
-    EVENT_ZONE,    /* `text` is the name, and `value` how many zones were open around it */
-    EVENT_RELEASE, /* it let go of `object`, or wrote to it */
-    EVENT_STOP,    /* the whole process stood still; `thread` is 0 */
-    EVENT_PAUSE,   /* its runtime paused; `text` is the name, and `value` the generation */
-    /* A state that its program declared: see model/declared.h. `text` is the name and `flags` the nature. In a wait,
-     * `object` is the thread that woke it, or 0, and `value` how long before the end that was. */
-    EVENT_DECLARED,
-    /* Off its CPU, by perf: runnable, with `text` naming what held the CPU; or blocked, with its kernel stack, and
-     * woken by the thread `object` or by the process `value`, which `text` names. */
+    EVENT_USAGE,       /* CPU time, page faults and context switches between two readings of the kernel's counters */
+    EVENT_WAIT,        /* a wrapped call that may have blocked; `flags` are an enum jd_wait_flag */
+    EVENT_DRIVER,      /* the same for a call into the graphics driver, which may hold other waits */
+    EVENT_SAMPLE,      /* the thread's stack at the end of a `wait`, or a CPU sample if that is JD_WAIT_NONE */
+    EVENT_PROC_SAMPLE, /* the thread's state as the recorder read it from /proc */
+    EVENT_ZONE,        /* `text` is the zone's name */
+    EVENT_RELEASE,     /* the thread unlocked, signalled or wrote to `sync_object` */
+    EVENT_STOP,        /* the whole process stood still; `thread` is 0 */
+    EVENT_PAUSE,       /* the thread's runtime paused; `text` is the pause's name */
+    EVENT_DECLARED,    /* see model/declared.h; `text` is the state's name, and `flags` an enum state_class */
+    /* An off-CPU interval, from perf. If the thread was runnable, `text` names what held the CPU. If it was blocked,
+     * `stack` is the kernel's, and `text` names the process `waker_pid`. */
     EVENT_OFF_CPU,
     EVENT_TYPES,
 };
 
-enum usage_count { USAGE_MINOR_FAULTS, USAGE_MAJOR_FAULTS, USAGE_BLOCKS, USAGE_PREEMPTIONS, USAGE_COUNTS };
-
-/* Beside enum jd_wait_flag, for EVENT_SEEN and EVENT_OFF_CPU. */
-enum seen_flag {
-    SEEN_RUNNABLE = 1, /* on a CPU, or waiting for one */
-    SEEN_FAULTING = 2, /* blocked outside any system call */
+/* The `flags` of EVENT_PROC_SAMPLE and EVENT_OFF_CPU. */
+enum thread_state_flag {
+    THREAD_RUNNABLE = 1, /* on a CPU, or waiting for one */
+    THREAD_FAULTING = 2, /* blocked outside any system call */
 };
 
+/* The members of each union share one field of the recording. A comment names the types of event that use a member. */
 struct event {
     int64_t start_ns, end_ns;
-    uint32_t image;
-    uint32_t thread; /* its serial number in the image */
+    uint32_t process;
+    uint32_t thread; /* its serial number in the process */
     uint8_t type;    /* an enum event_type */
     uint8_t wait;    /* an enum jd_wait */
     uint16_t flags;
-    uint32_t counts[USAGE_COUNTS];
-    uint64_t object, value;
+    uint32_t minor_faults, major_faults; /* usage */
+    union {
+        uint32_t blocks;  /* usage: voluntary context switches */
+        uint32_t carrier; /* declared: the real thread that declared the state, or 0 */
+    };
+    uint32_t preemptions; /* usage: involuntary context switches */
+    union {
+        uint64_t sync_object; /* wait, /proc sample, release: the lock, condition, pipe or the like; or 0 */
+        uint64_t kernel_ns;   /* CPU sample: time since the last sample in a kernel that samples cannot see */
+        uint64_t waker;       /* declared, off-CPU: the thread of this process that ended the wait, or 0 */
+    };
+    union {
+        uint64_t cpu_ns;         /* usage; CPU sample: since the last sample, without `kernel_ns` */
+        uint64_t wait_detail;    /* wait: whichever of the next four its flags select */
+        uint64_t asked_ns;       /* JD_WAIT_ASKED */
+        uint64_t overslept_ns;   /* JD_WAIT_OVERSLEPT */
+        uint64_t relocked_mutex; /* JD_WAIT_RELOCKED */
+        uint64_t child_pid;      /* JD_WAIT_FOR_PID */
+        uint64_t lock_holder;    /* /proc sample: the thread that held the lock, or 0 */
+        uint64_t zone_depth;     /* zone: how many zones were open around it */
+        uint64_t generation;     /* pause: of the garbage collector */
+        uint64_t woken_for_ns;   /* declared: how long before its end the wait was ended */
+        uint64_t waker_pid;      /* off-CPU: the other process that ended the block, or 0 */
+    };
     const struct stack *stack;
     const char *text; /* may be null */
 };
 
-static inline bool wait_is_in_driver(enum jd_wait wait) {
-    return jd_wait_is_in_driver(wait);
-}
-
-/* Whether only another thread, or a timeout, can end it. */
-static inline bool wait_is_on_thread(enum jd_wait wait) {
-    return (wait >= JD_WAIT_MUTEX && wait <= JD_WAIT_START) || wait == JD_WAIT_INTERPRETER;
-}
-
-/* As in reports: "mutex", "read" and so on. */
-const char *wait_name(enum jd_wait wait);
 const char *source_name(enum jd_source source);

@@ -5,7 +5,7 @@
 
 /* Recordings store these numbers, so new ones go last. */
 enum loss {
-    /* Overwritten before the recorder read them, in the order of enum jd_lane_kind. */
+    /* Overwritten before the recorder read them, in the order of enum jd_ring_kind. */
     LOSS_PRESENTS,
     LOSS_WAITS,
     LOSS_STACKS,
@@ -29,7 +29,7 @@ enum loss {
     LOSSES,
 };
 
-_Static_assert((int)LOSS_THREADS == JD_LANES && LOSS_CORRUPT == LOSS_THREADS + JD_DROPS, "losses follow the wire");
+_Static_assert((int)LOSS_THREADS == JD_RINGS && LOSS_CORRUPT == LOSS_THREADS + JD_DROPS, "losses follow the wire");
 
 struct loss_description {
     const char *key;        /* in JSON */

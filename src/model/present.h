@@ -22,7 +22,7 @@ struct present {
     int64_t blit_ns;  /* spent copying */
     int64_t wait_ns;  /* spent blocked in the swap */
     uint32_t hold;    /* the refreshes that should have passed since the present before; at least 1 */
-    uint32_t thread;  /* the presenting thread's serial number in its process image; 0 in a log */
+    uint32_t thread;  /* the presenting thread's serial number in its process; 0 in a log */
     uint32_t lost;    /* presents just before this one that happened, but whose records were lost */
     uint32_t dropped; /* video frames that the program gave up since the present before */
     int64_t due_ns;   /* when a video frame should have been shown; 0 if not said */

@@ -15,9 +15,9 @@ struct slice_frames {
 struct slice_entry {
     int64_t start_ns;
     struct slice_frames frames;
-    bool has_stretches; /* the program has called jd_profile_start, in this slice or before */
-    int64_t stretches_ns;
-    struct slice_frames stretch_frames;
+    bool has_regions; /* the program has called jd_profile_start, in this slice or before */
+    int64_t regions_ns;
+    struct slice_frames region_frames;
     bool repeated; /* it sums all earlier slices, for when the segments before this one have been dropped */
 };
 
@@ -31,6 +31,6 @@ struct spent_entry {
     uint8_t during;   /* an enum during */
     uint8_t activity; /* an enum activity */
     uint8_t wait;     /* an enum jd_wait, if it was blocked */
-    bool in_stretch;  /* between jd_profile_start and jd_profile_stop */
+    bool in_region;   /* between jd_profile_start and jd_profile_stop */
     bool repeated;    /* as its slice is */
 };

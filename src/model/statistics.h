@@ -5,7 +5,7 @@
 #include "wire/stat_fields.h"
 
 struct footprint_entry {
-    uint32_t image, pid;
+    uint32_t process, pid;
     const char *name;
     struct jd_footprint figures;
     bool ended;
@@ -13,7 +13,7 @@ struct footprint_entry {
 };
 
 struct statistic_entry {
-    uint32_t image, number;
+    uint32_t process, number;
     uint32_t kind; /* an enum jd_stat_kind */
     const char *key, *description;
     uint64_t order;

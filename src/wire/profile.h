@@ -1,5 +1,5 @@
 /* A profile's results, as a recorder writes them for the program that asked. They lie in an area of the pool that the
- * question names: this structure, its rows, and then their text. The recorder writes through the file, which commits
+ * request names: this structure, its rows, and then their text. The recorder writes through the file, which commits
  * the pages. */
 #pragma once
 
@@ -16,7 +16,7 @@ struct jd_result_row {
 };
 
 struct jd_results {
-    uint32_t ticket; /* of the question; stored last */
+    uint32_t ticket; /* of the request; stored last */
     uint32_t size;   /* of the whole, which ends with a NUL; 0 if it could not be written */
     uint32_t row_count, rows_left_out;
     int64_t wall_ns, cpu_ns, counting_ns;

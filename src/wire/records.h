@@ -1,12 +1,13 @@
-/* What a program writes into its lanes. A record's size is a multiple of 8, and a reader skips types that it lacks. */
+/* What a program writes into its rings. A record's size is a multiple of 8, and a reader skips types that it lacks. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
 #include "wire/segment.h"
+#include "wire/waits.h"
 
-/* Each line gives the lane, the structure and what `word` holds. */
+/* Each line gives the ring, the structure and what `word` holds. */
 enum jd_record_type {
     JD_RECORD_ZONE_BEGIN = 1, /* program  jd_record          the site */
     JD_RECORD_ZONE_END,       /* program  jd_record          the site */
@@ -21,25 +22,25 @@ enum jd_record_type {
     JD_RECORD_STACK,          /* stacks   jd_record_stack    the enum jd_wait that just ended; none in a CPU sample */
     JD_RECORD_OP,             /* waits    jd_record_object   the name's site; the object is a count of bytes */
     JD_RECORD_EXEC,           /* waits    jd_record_text     an enum jd_exec; the text is the program's path */
-    /* The rest are each a jd_record_object in the waits lane. Each line gives `word`, and then `object`. */
+    /* The rest are each a jd_record_object in the waits ring. Each line gives `word`, and then `object`. */
     JD_RECORD_OP_WITHDRAWN, /* the name's site */
     JD_RECORD_PAUSE_BEGIN,  /* the name's site; the generation */
     JD_RECORD_PAUSE_END,
     JD_RECORD_REFRESH,     /* a stream's key; the rate, in steps */
     JD_RECORD_MOTION,      /* a stream's key; whether it moves */
     JD_RECORD_FACT,        /* the key's site; the value's */
-    JD_RECORD_QUESTION,    /* a stream's key; the ticket that the answer must have */
+    JD_RECORD_REQUEST,     /* a stream's key; the ticket that the answer must have */
     JD_RECORD_FIBER_NAME,  /* the handle; the priority in the high half, then the roles, then the name's site */
     JD_RECORD_FIBER_END,   /* the handle */
     JD_RECORD_FIBER_STATE, /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
     JD_RECORD_FIBER_WAKE,  /* the handle; the waker's */
     JD_RECORD_SUM,         /* a statistic's number; its value just before a present */
     JD_RECORD_PROFILE,     /* whether the profile starts, or stops */
-    /* In the program lane: a jd_record whose word is the site, and then the words of trace/pack.h. */
+    /* In the program ring: a jd_record whose word is the site, and then the words of wire/trace/pack.h. */
     JD_RECORD_TRACE,
-    /* Each a jd_record_object in the waits lane. */
+    /* Each a jd_record_object in the waits ring. */
     JD_RECORD_PROFILE_RESET,
-    JD_RECORD_PROFILE_QUESTION, /* a ticket; the room for a jd_results in the high half, and then its offset */
+    JD_RECORD_PROFILE_REQUEST, /* a ticket; the room for a jd_results in the high half, and then its offset */
 };
 
 enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };
@@ -96,35 +97,6 @@ struct jd_record_thread {
     uint32_t unused;
     char name[JD_THREAD_NAME_BYTES];
 };
-
-/* Recordings store these numbers, so new ones go last. */
-enum jd_wait {
-    JD_WAIT_NONE,
-    JD_WAIT_MUTEX,
-    JD_WAIT_RWLOCK,
-    JD_WAIT_CONDITION,
-    JD_WAIT_SEMAPHORE,
-    JD_WAIT_BARRIER,
-    JD_WAIT_FUTEX,
-    JD_WAIT_JOIN,
-    JD_WAIT_START, /* from pthread_create to the new thread's first instruction */
-    JD_WAIT_SLEEP,
-    JD_WAIT_READ,
-    JD_WAIT_WRITE,
-    JD_WAIT_POLL,
-    JD_WAIT_SYNC,
-    JD_WAIT_CALL, /* any other system call; only the recorder sees these */
-    JD_WAIT_CHILD,
-    JD_WAIT_PRESENT, /* this and the next two enclose whatever else the driver waits for */
-    JD_WAIT_ACQUIRE,
-    JD_WAIT_FENCE,
-    JD_WAIT_INTERPRETER, /* for the lock that lets one thread run a script */
-    JD_WAITS,
-};
-
-static inline bool jd_wait_is_in_driver(uint32_t wait) {
-    return wait >= JD_WAIT_PRESENT && wait <= JD_WAIT_FENCE;
-}
 
 enum jd_wait_flag {
     JD_WAIT_KIND_MASK = 0xFF,

@@ -1,19 +1,19 @@
-/* The shared memory of one process image. The layout is the same for 32-bit and 64-bit programs.
+/* The shared memory of one process. The layout is the same for 32-bit and 64-bit programs.
  *
  * A segment is a sparse file that only its user can open:
  *
  *     header | runtimes | modules | sites | thread slots | switches | pool of blocks
  *
- * The program maps it, holds a shared flock through the mapping and closes it, so the lock goes exactly when the image
- * does, by exec or by any kind of death. It commits each page before the first write, so a full /dev/shm refuses a
- * page and raises no SIGBUS.
+ * The program maps it, holds a shared flock through the mapping and closes it, so the lock goes exactly when the
+ * process does, by exec or by any kind of death. It commits each page before the first write, so a full /dev/shm
+ * refuses a page and raises no SIGBUS.
  *
- * A thread claims a slot, which has one ring, or lane, for each kind of record, so that a flood of one kind cannot push
- * out another. A lane has one writer, which never waits and overwrites what nobody read. It is a list of blocks from
+ * A thread claims a slot, which has one ring, or ring, for each kind of record, so that a flood of one kind cannot push
+ * out another. A ring has one writer, which never waits and overwrites what nobody read. It is a list of blocks from
  * the pool, which stay with the slot for its next thread. A block in use has a sequence number, which counts up from 1:
  *
  *     append   write the record, then release-store `used`; no record spans two blocks
- *     advance  take the oldest block if the reader is past it, else a new one while the lane may grow, else the oldest
+ *     advance  take the oldest block if the reader is past it, else a new one while the ring may grow, else the oldest
  *              all the same; zero its sequence number, fence, reset it, publish the number
  *     read     acquire the sequence number and `used`, copy, fence, and check the sequence number again
  *
@@ -34,41 +34,41 @@ enum {
     JD_MAX_MODULES = 1024,
     JD_SITE_BYTES = 512 << 10,
     JD_MAX_SLOTS = 512,
-    JD_LANE_MAX_BLOCKS = 24,
+    JD_RING_MAX_BLOCKS = 24,
     JD_SEGMENT_BYTES = 32 << 20,
     JD_SEGMENT_MIN_BYTES = 2 << 20, /* under a limit on address space or file size */
     JD_THREAD_NAME_BYTES = 16,
     JD_BUILD_ID_BYTES = 32,
 };
 
-enum jd_lane_kind {
-    JD_LANE_FRAMES,
-    JD_LANE_WAITS, /* waits, releases, usage and the lives of threads */
-    JD_LANE_STACKS,
-    JD_LANE_PROGRAM, /* what the program says through the C API */
-    JD_LANES,
+enum jd_ring_kind {
+    JD_RING_FRAMES,
+    JD_RING_WAITS, /* waits, releases, usage and the lives of threads */
+    JD_RING_STACKS,
+    JD_RING_PROGRAM, /* what the program says through the C API */
+    JD_RINGS,
 };
 
 enum { JD_MAX_BLOCK_BYTES = 48 << 10 };
 
-/* A block's size, its header included. With jd_lane_blocks, a thread can use just under 1 MiB. */
-static inline uint32_t jd_block_size(enum jd_lane_kind lane) {
-    return lane == JD_LANE_STACKS ? JD_MAX_BLOCK_BYTES : lane == JD_LANE_PROGRAM ? 16 << 10 : 8 << 10;
+/* A block's size, its header included. With jd_ring_blocks, a thread can use just under 1 MiB. */
+static inline uint32_t jd_block_size(enum jd_ring_kind ring) {
+    return ring == JD_RING_STACKS ? JD_MAX_BLOCK_BYTES : ring == JD_RING_PROGRAM ? 16 << 10 : 8 << 10;
 }
 
-static inline uint32_t jd_lane_blocks(enum jd_lane_kind lane) {
-    return lane == JD_LANE_STACKS ? 6 : lane == JD_LANE_FRAMES ? 19 : JD_LANE_MAX_BLOCKS;
+static inline uint32_t jd_ring_blocks(enum jd_ring_kind ring) {
+    return ring == JD_RING_STACKS ? 6 : ring == JD_RING_FRAMES ? 19 : JD_RING_MAX_BLOCKS;
 }
 
 struct jd_block {
     uint32_t used;         /* bytes in the low half, records in the high half */
-    uint32_t first_record; /* how many the lane had before this block */
+    uint32_t first_record; /* how many the ring had before this block */
     uint32_t thread;       /* the owner's serial number; a JD_RECORD_OWNER changes it */
     uint32_t unused;
     unsigned char bytes[];
 };
 
-struct jd_lane {
+struct jd_ring {
     uint32_t block_count;
     uint32_t current;  /* the index of the block being written */
     uint32_t sequence; /* that block's number; 0 before the first */
@@ -76,11 +76,11 @@ struct jd_lane {
     struct {
         uint32_t offset; /* in the segment */
         uint32_t sequence;
-    } blocks[JD_LANE_MAX_BLOCKS];
+    } blocks[JD_RING_MAX_BLOCKS];
 };
 
 struct jd_slot {
-    uint32_t thread; /* the owner's serial number, unique in the image; 0 when free */
+    uint32_t thread; /* the owner's serial number, unique in the process; 0 when free */
     uint32_t tid;
     uint64_t handle;       /* its pthread_t */
     uint64_t stack_top;    /* 0 if not known */
@@ -91,7 +91,7 @@ struct jd_slot {
     uint32_t spent;        /* ticks that its threads took to write records; it wraps */
     uint32_t idle;         /* it is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
-    struct jd_lane lanes[JD_LANES];
+    struct jd_ring rings[JD_RINGS];
 };
 
 /* An entry stays after an unload until it is needed again, since stacks that were copied earlier refer to it. */
@@ -137,7 +137,7 @@ enum jd_drop {
 struct jd_control {
     uint32_t attachments;  /* how many recorders have attached; the program then repeats what it has stated */
     uint32_t recorder_pid; /* of one that has attached, or 0 */
-    uint32_t answered;     /* the ticket of the last question; stored after the answer */
+    uint32_t answered;     /* the ticket of the last request; stored after the answer */
     uint32_t unused;
     uint64_t answer[30]; /* a struct jd_totals, from its first count on */
 };
@@ -158,7 +158,7 @@ struct jd_header {
     uint32_t drops[JD_DROPS];
     char name[JD_THREAD_NAME_BYTES];
     struct jd_control control;
-    uint32_t ledger;      /* the offset of the statistics, or 0 */
+    uint32_t stat_table;  /* the offset of the statistics, or 0 */
     uint32_t call_tables; /* the offset of the newest, or 0 */
     uint32_t calls_lost;  /* whether any call found no room */
     uint32_t unused;

@@ -1,7 +1,7 @@
 /* How a program finds its recorder.
  *
  * JUDDER_SESSION names a folder in shared memory. The recorder holds an exclusive flock on the settings file in it for
- * as long as it lives. Each process image makes its segment in that folder, under a name that starts with its pid.
+ * as long as it lives. Each process makes its segment in that folder, under a name that starts with its pid.
  *
  * With no session, libjudder makes its segment directly in shared memory, and `judder attach` links it into a folder.
  */
@@ -12,7 +12,7 @@
 
 #define JD_SHARED_MEMORY "/dev/shm"
 #define JD_SESSION_PREFIX "judder-run-"
-#define JD_ALONE_PREFIX "judder-alone-"
+#define JD_STANDALONE_PREFIX "judder-alone-"
 #define JD_SESSION_VARIABLE "JUDDER_SESSION"
 #define JD_SETTINGS_FILE "settings"
 

@@ -1,12 +1,12 @@
 /* A process's statistics, and how the program and its recorder both read them.
  *
- * The ledger lies in the segment's pool, so the recorder can read it whenever it likes, and after a crash. With no
- * segment it is private memory. Its pages are committed as they come into use.
+ * The statistics table lies in the segment's pool, so the recorder can read it whenever it likes, and after a crash.
+ * With no segment it is private memory. Its pages are committed as they come into use.
  *
- * A thread claims a sheet, which has a cell for each statistic, and is then its only writer. A sheet is never cleared:
+ * A thread claims a shard, which has a cell for each statistic, and is then its only writer. A shard is never cleared:
  * the next thread carries on where the last left off, so a value is always the sum, or the largest, of its cells in all
- * sheets. Sheet 0 is for threads that could get no other, which add to it atomically. A histogram's cell holds 1 + the
- * index of that sheet's bins. Cells are the one use of 64-bit atomics.
+ * shards. Shard 0 is for threads that could get no other, which add to it atomically. A histogram's cell holds 1 + the
+ * index of that shard's bins. Cells are the one use of 64-bit atomics.
  */
 #pragma once
 
@@ -18,10 +18,10 @@
 
 enum {
     JD_STAT_CELLS = 512, /* statistics are numbered from 1 */
-    JD_STAT_SHEETS = 256,
+    JD_STAT_SHARDS = 256,
     JD_STAT_KEY_BYTES = 80,
     JD_MAX_HISTOGRAMS = 64,
-    JD_BIN_SETS = 320, /* the first JD_MAX_HISTOGRAMS are sheet 0's */
+    JD_BIN_SETS = 320, /* the first JD_MAX_HISTOGRAMS are shard 0's */
     JD_EXACT_BITS = 10,
     JD_EXACT_BINS = 1 << JD_EXACT_BITS,
     JD_BINS = JD_EXACT_BINS + 64 - JD_EXACT_BITS,
@@ -40,19 +40,19 @@ struct jd_bins {
     uint64_t counts[JD_BINS];
 };
 
-struct jd_ledger {
+struct jd_stat_table {
     uint32_t count; /* stored after the entry */
-    uint32_t sheet_count;
+    uint32_t shard_count;
     uint32_t exited; /* the footprint is the one at exit */
     uint32_t unused;
     struct jd_footprint footprint;
     struct jd_stat_entry entries[JD_STAT_CELLS];
     _Alignas(64) uint64_t levels[JD_STAT_CELLS]; /* what a gauge's cells are added to */
-    uint64_t sheets[JD_STAT_SHEETS][JD_STAT_CELLS];
+    uint64_t shards[JD_STAT_SHARDS][JD_STAT_CELLS];
     struct jd_bins bins[JD_BIN_SETS];
 };
 
-_Static_assert(sizeof(struct jd_ledger) == 3887168, "the layout must not depend on the compiler");
+_Static_assert(sizeof(struct jd_stat_table) == 3887168, "the layout must not depend on the compiler");
 
 /* `value` is a histogram's maximum, and the rest is 0 for other kinds. */
 struct jd_reading {
@@ -73,15 +73,15 @@ static inline uint64_t jd_load_cell(const uint64_t *cell) {
     return __atomic_load_n(cell, __ATOMIC_RELAXED);
 }
 
-static inline uint32_t jd_sheet_count(const struct jd_ledger *ledger) {
-    uint32_t count = __atomic_load_n(&ledger->sheet_count, __ATOMIC_ACQUIRE);
-    return count < JD_STAT_SHEETS ? count : JD_STAT_SHEETS;
+static inline uint32_t jd_shard_count(const struct jd_stat_table *stat_table) {
+    uint32_t count = __atomic_load_n(&stat_table->shard_count, __ATOMIC_ACQUIRE);
+    return count < JD_STAT_SHARDS ? count : JD_STAT_SHARDS;
 }
 
-static inline uint64_t jd_sum_cells(const struct jd_ledger *ledger, uint32_t number) {
+static inline uint64_t jd_sum_cells(const struct jd_stat_table *stat_table, uint32_t number) {
     uint64_t sum = 0;
-    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;)
-        sum += jd_load_cell(&ledger->sheets[sheet][number]);
+    for (uint32_t shard = jd_shard_count(stat_table); shard--;)
+        sum += jd_load_cell(&stat_table->shards[shard][number]);
     return sum;
 }
 
@@ -100,16 +100,16 @@ static inline void jd_set_mean(struct jd_reading *reading, uint64_t high, uint64
 }
 
 /* Of an even count, the median is the lower of the middle two. */
-static inline struct jd_reading jd_read_histogram(const struct jd_ledger *ledger, uint32_t number) {
+static inline struct jd_reading jd_read_histogram(const struct jd_stat_table *stat_table, uint32_t number) {
     struct jd_reading reading = {0};
-    const struct jd_bins *sets[JD_STAT_SHEETS];
+    const struct jd_bins *sets[JD_STAT_SHARDS];
     uint32_t set_count = 0;
     uint64_t count = 0, low = 0, high = 0;
-    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;) {
-        uint64_t index = __atomic_load_n(&ledger->sheets[sheet][number], __ATOMIC_ACQUIRE) - 1;
+    for (uint32_t shard = jd_shard_count(stat_table); shard--;) {
+        uint64_t index = __atomic_load_n(&stat_table->shards[shard][number], __ATOMIC_ACQUIRE) - 1;
         if (index >= JD_BIN_SETS)
             continue;
-        const struct jd_bins *bins = sets[set_count++] = &ledger->bins[index];
+        const struct jd_bins *bins = sets[set_count++] = &stat_table->bins[index];
         for (uint32_t bin = 0; bin < JD_BINS; bin++)
             count += jd_load_cell(&bins->counts[bin]);
         high += jd_load_cell(&bins->sum_high) + __builtin_add_overflow(low, jd_load_cell(&bins->sum_low), &low);
@@ -128,17 +128,18 @@ static inline struct jd_reading jd_read_histogram(const struct jd_ledger *ledger
     return reading;
 }
 
-/* `number` is below JD_STAT_CELLS. Whatever the ledger holds, this reads nothing outside it. */
-static inline struct jd_reading jd_read_statistic(const struct jd_ledger *ledger, uint32_t number, uint32_t kind) {
+/* `number` is below JD_STAT_CELLS. Whatever the statistics table holds, this reads nothing outside it. */
+static inline struct jd_reading jd_read_statistic(const struct jd_stat_table *stat_table, uint32_t number,
+                                                  uint32_t kind) {
     struct jd_reading reading = {0};
     if (kind == JD_STAT_HISTOGRAM)
-        return jd_read_histogram(ledger, number);
+        return jd_read_histogram(stat_table, number);
     if (kind != JD_STAT_MAXIMUM) {
-        reading.value = jd_load_cell(&ledger->levels[number]) + jd_sum_cells(ledger, number);
+        reading.value = jd_load_cell(&stat_table->levels[number]) + jd_sum_cells(stat_table, number);
         return reading;
     }
-    for (uint32_t sheet = jd_sheet_count(ledger); sheet--;) {
-        uint64_t value = jd_load_cell(&ledger->sheets[sheet][number]);
+    for (uint32_t shard = jd_shard_count(stat_table); shard--;) {
+        uint64_t value = jd_load_cell(&stat_table->shards[shard][number]);
         reading.value = value > reading.value ? value : reading.value;
     }
     return reading;

@@ -1,21 +1,12 @@
 # Each fuzz_NAME.c is a libFuzzer target, linked with every layer of the tool. Its first inputs are in seeds/NAME of the
 # build folder, if make_seeds puts any there.
 
-get_property(layers DIRECTORY ${PROJECT_SOURCE_DIR} PROPERTY BUILDSYSTEM_TARGETS)
-list(FILTER layers INCLUDE REGEX "^judder_")
-foreach(layer IN LISTS layers)
-    get_target_property(linked ${layer} INTERFACE_LINK_LIBRARIES)
-    if(NOT judder_sanitizers IN_LIST linked)
-        list(REMOVE_ITEM layers ${layer})
-    endif()
-endforeach()
-
 add_custom_target(fuzzers)
 file(GLOB fuzzers CONFIGURE_DEPENDS fuzz_*.c)
 foreach(source IN LISTS fuzzers)
     get_filename_component(name ${source} NAME_WE)
     add_executable(${name} ${source})
-    target_link_libraries(${name} PRIVATE ${layers})
+    target_link_libraries(${name} PRIVATE judder_all_layers)
     target_link_options(${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers ${name})
 endforeach()
@@ -24,7 +15,7 @@ add_executable(seed_subject seed_subject.c)
 target_include_directories(seed_subject PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(seed_subject PRIVATE judder_options judder::judder Threads::Threads)
 add_executable(seed_unpack seed_unpack.c)
-target_link_libraries(seed_unpack PRIVATE judder_capture)
+target_link_libraries(seed_unpack PRIVATE judder_formats_recording)
 
 # The seeds are recorded by an ordinary build of judder, which JUDDER_FUZZ names.
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/seeds/made

@@ -1,6 +1,6 @@
 /* Any bytes as a CRIT file: it is refused in one line, or every frame's parts sum to its interval. */
 #include "analysis/analysis.h"
-#include "import/crit.h"
+#include "formats/import/crit.h"
 
 static void require(bool condition) {
     if (!condition)

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "trace/pack.h"
-#include "trace/render.h"
+#include "wire/trace/pack.h"
+#include "wire/trace/render.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

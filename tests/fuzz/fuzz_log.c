@@ -1,9 +1,9 @@
 /* Any bytes, read as a frame log, judged and printed. */
 #include "analysis/analysis.h"
 #include "base/units.h"
-#include "import/log.h"
-#include "output/json.h"
-#include "output/text.h"
+#include "formats/import/log.h"
+#include "ui/text/json.h"
+#include "ui/text/text.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 

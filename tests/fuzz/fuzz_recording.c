@@ -1,17 +1,18 @@
 /* From the bytes of a recording to every form of its report. An input that starts with a chunk's marker is taken as
  * unpacked chunks parted by markers, since hardly any change to a packed one gets past its checksum. */
 #include "analysis/analysis.h"
-#include "capture/decoder.h"
-#include "capture/file_reader.h"
-#include "capture/format.h"
-#include "output/export/folded.h"
-#include "output/export/frame_log.h"
-#include "output/export/perfetto.h"
-#include "output/export/pprof.h"
-#include "output/json.h"
-#include "output/profile.h"
-#include "output/text.h"
-#include "page/page.h"
+#include "formats/export/folded.h"
+#include "formats/export/frame_log.h"
+#include "formats/export/perfetto.h"
+#include "formats/export/pprof.h"
+#include "formats/recording/decoder.h"
+#include "formats/recording/file_reader.h"
+#include "formats/recording/format.h"
+#include "ui/page/page.h"
+#include "ui/text/json.h"
+#include "ui/text/profile.h"
+#include "ui/text/sentence.h"
+#include "ui/text/text.h"
 
 static FILE *nowhere;
 
@@ -56,7 +57,7 @@ static struct analysis *analyse(const struct analysis_options *options, const ui
 
 static void export_trace(const uint8_t *bytes, size_t size) {
     struct analysis_options options = {0};
-    struct perfetto *trace = perfetto_begin(nowhere, &options);
+    struct perfetto *trace = perfetto_begin(nowhere, &options, cause_sentence);
     struct analysis *analysis = analyse(&options, bytes, size);
     perfetto_end(trace, analysis_finish(analysis));
     analysis_free(analysis);

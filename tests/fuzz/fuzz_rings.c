@@ -8,11 +8,11 @@
 
 #include "base/memory.h"
 #include "base/units.h"
-#include "capture/decoder.h"
-#include "capture/encoder.h"
+#include "formats/recording/decoder.h"
+#include "formats/recording/encoder.h"
 #include "patch.h"
-#include "record/collect/collector.h"
-#include "record/collect/streams.h"
+#include "recorder/sources/collector.h"
+#include "recorder/sources/streams.h"
 
 enum { SEGMENT_BYTES = 4 << 20, MOST_DRAINS = 8 };
 
@@ -102,16 +102,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
 
     struct collector collector = {0};
     collector_start(&collector, "/", &clock, &(struct watch_options){.long_pause_ns = MILLISECOND});
-    struct live_image image = {1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000};
+    struct live_process process = {1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000};
     struct patch patch;
     size_t drains = 0;
     for (const uint8_t *at = bytes, *from; (from = next_patch(&at, bytes + size, &patch));) {
         memcpy(memory + patch.offset, from, patch.size);
         if (!patch.size && drains++ < MOST_DRAINS)
-            image_drain(&image, &collector.bench, false);
+            process_drain(&process, &collector.bench, false);
     }
-    image_drain(&image, &collector.bench, true);
-    streams_end_all(&image, &collector.bench, made_up_ns);
+    process_drain(&process, &collector.bench, true);
+    streams_end_all(&process, &collector.bench, made_up_ns);
     struct batch *batch = collector_take_batch(&collector, made_up_ns);
     check_batch(batch);
     batch_free(batch);
@@ -119,8 +119,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     /* Much faster than clearing it all. The reader's own writes are hints that it never reads. */
     for (const uint8_t *at = bytes; next_patch(&at, bytes + size, &patch);)
         memset(memory + patch.offset, 0, patch.size);
-    call_tables_free(&image.calls, &collector.bench);
-    image_free_state(&image);
+    call_tables_free(&process.calls, &collector.bench);
+    process_free_state(&process);
     collector_free(&collector);
     isolated = false;
     return 0;

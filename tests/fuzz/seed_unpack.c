@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <zstd.h>
 
-#include "capture/format.h"
+#include "formats/recording/format.h"
 
 int main(int count, char **words) {
     static uint8_t packed[CHUNK_MAX_BYTES];

@@ -1,6 +1,6 @@
 /* The module itself, and what its parts share. */
 #include "../watch/watch.h"
-#include "client/link.h"
+#include "inprocess/client/link.h"
 #include "native.h"
 
 PyObject *native_result(int result, const char *problem) {

@@ -4,7 +4,7 @@
 
 #include <sys/uio.h>
 
-#include "python/frames.h"
+#include "runtimes/cpython/frames.h"
 
 enum { DESKS = 16, REMEMBERED = 2048 };
 

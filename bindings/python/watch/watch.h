@@ -9,7 +9,7 @@
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
 
-#include "agent/python_module.h"
+#include "inprocess/agent/python_module.h"
 
 #if PY_VERSION_HEX < 0x030B0000 || PY_VERSION_HEX >= 0x030E0000 || defined(Py_GIL_DISABLED)
 #error "judder needs CPython 3.11, 3.12 or 3.13, with the interpreter lock"

@@ -8,8 +8,8 @@ enum { MAX_FRAMES = 64, MAX_SITES = 64, SITE_DEPTH = 4 };
 static const uint64_t NEGLIGIBLE_NS = 50 * MICROSECOND;
 
 uint64_t part_key(const struct walked_frame *frame, const struct step *step) {
-    struct actor actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
-    return hash_mix(actor_key(&actor), (uintptr_t)kind_label(step->kind, step_state(step)));
+    struct thread_group thread_group = timeline_thread_group(frame->timeline, step->thread, frame->end_ns);
+    return hash_mix(thread_group_key(&thread_group), (uintptr_t)kind_label(step->kind, step_state(step)));
 }
 
 static void add_ns(struct map *map, uint64_t key, int64_t ns) {

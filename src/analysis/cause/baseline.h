@@ -1,8 +1,8 @@
 /* What a stream's recent on-time frames spent their time on. */
 #pragma once
 
-#include "analysis/cause/path.h"
-#include "analysis/cause/timeline.h"
+#include "analysis/graph/path.h"
+#include "analysis/graph/timeline.h"
 
 /* In place of a part's key, for a function's time in all of them. */
 enum { ANY_PART = 0 };
@@ -32,7 +32,7 @@ struct baseline {
 void baseline_add(struct baseline *baseline, const struct walked_frame *frame);
 void baseline_free(struct baseline *baseline);
 
-/* Steps with one actor and one kind are one part. */
+/* Steps with one thread group and one kind are one part. */
 uint64_t part_key(const struct walked_frame *frame, const struct step *step);
 
 /* The mean time in a part, less its usual pacing. */
@@ -48,5 +48,5 @@ bool baseline_is_pacing(const struct baseline *baseline, const struct walked_fra
 void count_functions(struct map *map, uint64_t part, const struct stack *stack, int64_t ns);
 
 static inline const struct stack *step_stack(const struct step *step) {
-    return step->stretch ? step->stretch->stack : NULL;
+    return step->interval ? step->interval->stack : NULL;
 }

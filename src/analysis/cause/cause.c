@@ -1,7 +1,7 @@
 #include "analysis/cause/cause.h"
 
 #include "analysis/cause/culprit.h"
-#include "analysis/cause/states.h"
+#include "analysis/graph/states.h"
 #include "base/units.h"
 
 /* Less would rest on one or two samples. */
@@ -23,7 +23,7 @@ static int64_t charge_steps(charge_array *charges, const struct walked_frame *fr
     int64_t pacing_ns = frame->expected_ns;
     int64_t unspent_ns = unkept_ns;
     ARRAY_EACH (step, frame->path->steps) {
-        int64_t *excuse_ns = !step->stretch                              ? &unspent_ns
+        int64_t *excuse_ns = !step->interval                             ? &unspent_ns
                              : baseline_is_pacing(baseline, frame, step) ? &pacing_ns
                                                                          : NULL;
         int64_t excused_ns = excuse_ns ? min_ns(*excuse_ns, step_ns(step)) : 0;
@@ -115,10 +115,11 @@ static void fill_via(struct cause *cause, const struct walked_frame *frame, cons
         count++;
     cause->via_count = (uint8_t)(count < CAUSE_MAX_VIA ? count : CAUSE_MAX_VIA);
     for (int32_t index = step->link; index >= 0; index = links[index].outer) {
-        const struct stretch *wait = wait_during(frame->path, index, step);
+        const struct state_interval *wait = wait_during(frame->path, index, step);
         if (--count < CAUSE_MAX_VIA)
-            cause->via[count] = (struct via_step){timeline_actor(frame->timeline, links[index].thread, frame->end_ns),
-                                                  wait->wait, wait->inferred, wait->stack, wait->state};
+            cause->via[count] =
+                (struct via_step){timeline_thread_group(frame->timeline, links[index].thread, frame->end_ns),
+                                  wait->wait, wait->inferred, wait->stack, wait->state};
     }
 }
 
@@ -132,10 +133,10 @@ static void fill_zones(struct cause *cause, const struct walked_frame *frame, co
     for (size_t index = first_ending_after(zones, time_ns);
          index < zones->count && depth && cause->zone_count < CAUSE_MAX_ZONES; index++) {
         const struct event *zone = &zones->items[index];
-        if (zone->start_ns <= time_ns && zone->value < depth && zone->text) {
+        if (zone->start_ns <= time_ns && zone->zone_depth < depth && zone->text) {
             names[cause->zone_count++] = zone->text;
-            depth = zone->value;
-        } else if (!zone->value) {
+            depth = zone->zone_depth;
+        } else if (!zone->zone_depth) {
             break;
         }
     }
@@ -144,11 +145,11 @@ static void fill_zones(struct cause *cause, const struct walked_frame *frame, co
 }
 
 /* The name with the most time: only some of a run of short waits carry one, and a CPU may have had several holders. */
-static const char *text_of(const charge_array *charges, const struct stretch *typical) {
+static const char *text_of(const charge_array *charges, const struct state_interval *typical) {
     struct map ns = {0};
     const char *longest = NULL;
     ARRAY_EACH (charge, *charges) {
-        const struct stretch *other = charge->step->stretch;
+        const struct state_interval *other = charge->step->interval;
         if (!typical || !other || !other->text ||
             (other->kind != KIND_PREEMPTED && (other->wait != typical->wait || other->object != typical->object)))
             continue;
@@ -187,7 +188,7 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     if (!charges.count || cause->excess_ns < min_ns(unseen_ns, frame->expected_ns)) {
         cause->excess_ns = 0;
         uint32_t presenter = frame->path->steps.count ? frame->path->steps.items[0].thread : 0;
-        cause->actor = timeline_actor(frame->timeline, presenter, frame->end_ns);
+        cause->thread_group = timeline_thread_group(frame->timeline, presenter, frame->end_ns);
         cause->missing = unkept_ns ? MISSING_DETAIL : MISSING_EXCESS;
         ARRAY_FREE(charges);
         return;
@@ -195,25 +196,25 @@ void find_cause(struct cause *cause, const struct walked_frame *frame, const str
     struct culprit culprit = culprit_of(&charges, baseline);
     keep_inside(&charges, culprit.stack);
     const struct step *step = typical_step(&charges);
-    const struct stretch *stretch = step->stretch;
+    const struct state_interval *interval = step->interval;
     cause->kind = step->kind;
     cause->state = step_state(step);
-    cause->actor = timeline_actor(frame->timeline, step->thread, frame->end_ns);
+    cause->thread_group = timeline_thread_group(frame->timeline, step->thread, frame->end_ns);
     cause->stack = culprit.stack;
     cause->unusual = culprit.unusual;
-    cause->wait = !stretch ? JD_WAIT_NONE : stretch->driver_call ? stretch->driver_call->wait : stretch->wait;
-    cause->text = text_of(&charges, stretch);
+    cause->wait = !interval ? JD_WAIT_NONE : interval->driver_call ? interval->driver_call->wait : interval->wait;
+    cause->text = text_of(&charges, interval);
     if (cause->kind == KIND_WAKE_LATENCY)
         cause->text = NULL;
-    if (stretch && !kind_is_active(cause->kind)) {
-        const struct event *call = stretch->event && stretch->event->type == EVENT_WAIT ? stretch->event : NULL;
-        cause->kernel_stack = stretch->kernel_stack;
+    if (interval && !kind_is_active(cause->kind)) {
+        const struct event *call = interval->event && interval->event->type == EVENT_WAIT ? interval->event : NULL;
+        cause->kernel_stack = interval->kernel_stack;
         cause->awaited =
-            (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, stretch->object, stretch->peer_pid};
-        cause->peer.process = stretch->absence && cause->kind != KIND_CHILD ? stretch->absence->text : NULL;
+            (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, interval->object, interval->peer_pid};
+        cause->peer.process = interval->absence && cause->kind != KIND_CHILD ? interval->absence->text : NULL;
     }
     if (cause->kind == KIND_UNKNOWN)
-        cause->missing = !stretch ? MISSING_RECORDS : stretch->wait ? MISSING_WAKER : MISSING_CALL;
+        cause->missing = !interval ? MISSING_RECORDS : interval->wait ? MISSING_WAKER : MISSING_CALL;
     if (cause->kind == KIND_PREEMPTED)
         find_extra_work(cause, frame, baseline, step->thread);
     fill_via(cause, frame, step);

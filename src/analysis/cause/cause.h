@@ -6,7 +6,7 @@
 enum { CAUSE_MAX_VIA = 8, CAUSE_MAX_ZONES = 8 };
 
 struct via_step {
-    struct actor actor;
+    struct thread_group thread_group;
     enum jd_wait wait;
     bool inferred;
     const struct stack *stack;
@@ -42,7 +42,7 @@ struct peer {
 struct cause {
     enum kind kind;
     enum missing missing;
-    struct actor actor;
+    struct thread_group thread_group;
     int64_t excess_ns;
     int64_t extra_work_ns; /* that a preempted thread also did, if it was much; `stack` is then that work's */
     const struct stack *stack;

@@ -8,7 +8,7 @@ bool stack_matters(enum kind kind) {
 }
 
 /* The workers of a pool differ only in a number, and which of them was slow is chance. */
-static bool same_pool(const struct actor *a, const struct actor *b) {
+static bool same_pool(const struct thread_group *a, const struct thread_group *b) {
     size_t stem = strcspn(a->name, "0123456789");
     return a->routine == b->routine && (a->name == b->name || (a->routine && stem == strcspn(b->name, "0123456789") &&
                                                                !strncmp(a->name, b->name, stem)));
@@ -17,10 +17,10 @@ static bool same_pool(const struct actor *a, const struct actor *b) {
 /* Of the waits on the way, the first tells the story: the rest vary from frame to frame. */
 static bool same_story(const struct cause *a, const struct cause *b) {
     if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || !a->via_count != !b->via_count ||
-        !a->extra_work_ns != !b->extra_work_ns || !same_pool(&a->actor, &b->actor))
+        !a->extra_work_ns != !b->extra_work_ns || !same_pool(&a->thread_group, &b->thread_group))
         return false;
-    if (a->via_count && (!same_pool(&a->via[0].actor, &b->via[0].actor) || a->via[0].wait != b->via[0].wait ||
-                         a->via[0].state != b->via[0].state))
+    if (a->via_count && (!same_pool(&a->via[0].thread_group, &b->via[0].thread_group) ||
+                         a->via[0].wait != b->via[0].wait || a->via[0].state != b->via[0].state))
         return false;
     return !stack_matters(a->kind) || a->wait == b->wait;
 }

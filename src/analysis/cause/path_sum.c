@@ -13,7 +13,7 @@ bool path_request_holds(const struct path_request *request, uint64_t number, enu
 
 static struct path_thread describe_thread(const struct walked_frame *frame, uint32_t serial) {
     struct path_thread thread = {.is_declared = serial & DECLARED_SERIAL,
-                                 .actor = timeline_actor(frame->timeline, serial, frame->end_ns)};
+                                 .thread_group = timeline_thread_group(frame->timeline, serial, frame->end_ns)};
     const struct thread_line *line = timeline_thread(frame->timeline, serial);
     if (line) {
         bool is_main = !thread.is_declared && line->tid && line->tid == frame->timeline->pid;
@@ -27,7 +27,7 @@ static struct path_thread describe_thread(const struct walked_frame *frame, uint
 /* A job system ends its fibers and makes them anew all the time, so those with one handle and one name are one. */
 static size_t place_of_thread(struct path_sum *sum, const struct walked_frame *frame, uint32_t serial) {
     struct path_thread thread = describe_thread(frame, serial);
-    uint64_t key = thread.is_declared ? hash_mix(actor_key(&thread.actor), thread.id) : serial;
+    uint64_t key = thread.is_declared ? hash_mix(thread_group_key(&thread.thread_group), thread.id) : serial;
     size_t place = map_get(&sum->thread_places, key);
     if (!place) {
         ARRAY_PUSH(sum->threads, thread);

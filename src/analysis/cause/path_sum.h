@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/cause/baseline.h"
-#include "analysis/judge/judge.h"
+#include "analysis/frames/judge.h"
 #include "model/frame_range.h"
 
 enum frame_choice { CHOOSE_ALL, CHOOSE_LATE, CHOOSE_ON_TIME };
@@ -17,7 +17,7 @@ struct path_request {
 struct path_thread {
     uint32_t id; /* the kernel's, or the handle that its program gave it */
     bool is_declared;
-    struct actor actor;
+    struct thread_group thread_group;
     struct priority priority;
     uint32_t roles;
     int64_t ns;

@@ -1,6 +1,6 @@
 #include "analysis/cause/peer.h"
 
-#include "analysis/cause/scene.h"
+#include "analysis/graph/wait_graph.h"
 #include "base/units.h"
 
 /* Where the other process ended the wait: by a write to the pipe or socket, or by coming to its end. */
@@ -9,7 +9,7 @@ static uint32_t ending_thread(const struct awaited *awaited, const struct timeli
         for (size_t index = first_ending_after(&other->releases, awaited->end_ns);
              index-- && other->releases.items[index].end_ns > awaited->start_ns;) {
             *time_ns = other->releases.items[index].end_ns;
-            if (other->releases.items[index].object == awaited->object)
+            if (other->releases.items[index].sync_object == awaited->object)
                 return other->releases.items[index].thread;
         }
     }
@@ -32,16 +32,16 @@ void find_peer(struct cause *cause, const struct timeline *other) {
                           : 0;
     if (!thread)
         return;
-    struct scene scene;
+    struct wait_graph wait_graph;
     struct path path = {0};
     struct cause theirs;
-    scene_open(&scene, other, awaited->start_ns, end_ns);
-    scene_walk(&scene, thread, &path);
+    wait_graph_open(&wait_graph, other, awaited->start_ns, end_ns);
+    wait_graph_walk(&wait_graph, thread, &path);
     find_cause(&theirs, &(struct walked_frame){other, &path, end_ns, 0}, &(struct baseline){0}, 0);
     path_free(&path);
-    scene_close(&scene);
+    wait_graph_close(&wait_graph);
 
-    /* A process may have had several images meanwhile, of which one took most of the time. */
+    /* A process may have had several processes meanwhile, of which one took most of the time. */
     if (theirs.kind == KIND_UNKNOWN || theirs.excess_ns < (awaited->end_ns - awaited->start_ns) / 3)
         theirs = (struct cause){.kind = KIND_UNKNOWN};
     if (!cause->peer.process || theirs.excess_ns > cause->peer.ns)

@@ -3,5 +3,5 @@
 
 #include "analysis/cause/cause.h"
 
-/* `other` is the sorted timeline of any other image. Changes nothing if that is not the one. */
+/* `other` is the sorted timeline of any other process. Changes nothing if that is not the one. */
 void find_peer(struct cause *cause, const struct timeline *other);

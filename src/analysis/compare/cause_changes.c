@@ -10,7 +10,7 @@ static bool same_text(const char *a, const char *b) {
 }
 
 /* Pools number their threads, and which of them gets a job is chance. */
-static bool same_actor(const struct actor *a, const struct actor *b) {
+static bool same_thread_group(const struct thread_group *a, const struct thread_group *b) {
     size_t length = strcspn(a->name, "0123456789");
     return length == strcspn(b->name, "0123456789") && !strncmp(a->name, b->name, length) &&
            same_text(a->routine, b->routine);
@@ -18,10 +18,11 @@ static bool same_actor(const struct actor *a, const struct actor *b) {
 
 static bool same_story(const struct cause *a, const struct cause *b) {
     if (a->kind != b->kind || a->missing != b->missing || a->via_count != b->via_count ||
-        !same_actor(&a->actor, &b->actor))
+        !same_thread_group(&a->thread_group, &b->thread_group))
         return false;
     for (size_t index = 0; index < a->via_count; index++)
-        if (a->via[index].wait != b->via[index].wait || !same_actor(&a->via[index].actor, &b->via[index].actor))
+        if (a->via[index].wait != b->via[index].wait ||
+            !same_thread_group(&a->via[index].thread_group, &b->via[index].thread_group))
             return false;
     return !stack_matters(a->kind) || a->wait == b->wait;
 }

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/judge/verdict.h"
+#include "analysis/frames/verdict.h"
 #include "base/units.h"
 
 /* A display's rate wanders, and one that a user gives is rounded. */

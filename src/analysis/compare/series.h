@@ -2,8 +2,8 @@
  * but long blocks nearly are: how much they differ says how much a second run would. A zeroed one is empty. */
 #pragma once
 
-#include "analysis/judge/distribution.h"
-#include "analysis/judge/judge.h"
+#include "analysis/frames/distribution.h"
+#include "analysis/frames/judge.h"
 
 /* At this many, neighbours are joined, so a long stream has from half as many up. */
 enum { SERIES_MAX_BLOCKS = 64 };

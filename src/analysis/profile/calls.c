@@ -105,8 +105,8 @@ void profile_join_calls(const struct profile *profile, const struct profile_filt
                         profile_function_array *rows) {
     struct call_tally tally = {0};
     ARRAY_EACH (calls, profile->calls) {
-        uint64_t count = profile->in_stretches ? calls->inside : calls->all;
-        bool is_cut = profile->in_stretches ? calls->inside_is_cut : calls->all_is_cut;
+        uint64_t count = profile->in_regions ? calls->inside : calls->all;
+        bool is_cut = profile->in_regions ? calls->inside_is_cut : calls->all_is_cut;
         bool is_others = filter->thread && calls->thread && calls->thread != filter->thread;
         call_tally_add(&tally, calls->function, is_others ? 0 : count);
         if (filter->hitches_only || (is_cut && !is_others))

@@ -28,25 +28,27 @@ static void add_slice(struct profile *profile, const struct entry *entry, int64_
     profile->state.has_slice = true;
     profile->state.slice_end_ns = entry->time_ns;
     profile->state.slice_is_repeated = slice->repeated;
-    profile->in_stretches |= slice->has_stretches;
+    profile->in_regions |= slice->has_regions;
     if (!profile->state.takes_slice)
         return;
     profile->start_ns = profile->end_ns ? min_ns(profile->start_ns, slice->start_ns) : slice->start_ns;
     profile->end_ns = max_ns(profile->end_ns, entry->time_ns);
     profile->wall_ns = add_ns(profile->wall_ns, entry->time_ns - slice->start_ns);
-    profile->state.stretches_ns = add_ns(profile->state.stretches_ns, slice->stretches_ns);
+    profile->state.regions_ns = add_ns(profile->state.regions_ns, slice->regions_ns);
     add_frames(&profile->frames, slice->frames);
-    add_frames(&profile->state.stretch_frames, slice->stretch_frames);
+    add_frames(&profile->state.region_frames, slice->region_frames);
 }
 
 const struct profile_thread *profile_thread_for(struct profile *profile, const struct spent_entry *spent) {
-    struct actor actor = {spent->thread, spent->routine && !spent->is_main ? spent->routine->location->function : NULL,
-                          !spent->is_main && spent->thread == spent->process};
-    uint64_t key = hash_mix(hash_mix(actor_key(&actor), (uintptr_t)spent->process), actor.name_is_inherited);
+    struct thread_group thread_group = {spent->thread,
+                                        spent->routine && !spent->is_main ? spent->routine->location->function : NULL,
+                                        !spent->is_main && spent->thread == spent->process};
+    uint64_t key =
+        hash_mix(hash_mix(thread_group_key(&thread_group), (uintptr_t)spent->process), thread_group.name_is_inherited);
     struct profile_thread *thread = map_get_pointer(&profile->state.threads, key);
     if (!thread) {
         thread = allocate(sizeof *thread);
-        *thread = (struct profile_thread){spent->process, actor};
+        *thread = (struct profile_thread){spent->process, thread_group};
         map_put_pointer(&profile->state.threads, key, thread);
         ARRAY_PUSH(profile->threads, thread);
     }
@@ -68,8 +70,8 @@ static void add_spent(struct profile *profile, const struct spent_entry *spent) 
                                   .during = spent->during < DURINGS ? spent->during : DURING_OTHER,
                                   .activity = spent->activity,
                                   .wait = spent->wait < JD_WAITS ? spent->wait : JD_WAIT_NONE,
-                                  .in_stretch = spent->in_stretch};
-    uint64_t kind = (uint64_t)added.wait << 24 | added.activity << 16 | added.during << 8 | added.in_stretch;
+                                  .in_region = spent->in_region};
+    uint64_t kind = (uint64_t)added.wait << 24 | added.activity << 16 | added.during << 8 | added.in_region;
     uint64_t key = hash_mix(hash_mix((uintptr_t)added.stack, (uintptr_t)added.thread), kind);
     if (!map_get(&profile->state.stacks, key)) {
         ARRAY_PUSH(profile->stacks, added);
@@ -122,14 +124,14 @@ static void rank_threads(struct profile *profile) {
 }
 
 void profile_finish(struct profile *profile) {
-    if (profile->in_stretches) {
+    if (profile->in_regions) {
         size_t kept = 0;
         ARRAY_EACH (stack, profile->stacks)
-            if (stack->in_stretch)
+            if (stack->in_region)
                 profile->stacks.items[kept++] = *stack;
         profile->stacks.count = kept;
-        profile->frames = profile->state.stretch_frames;
-        profile->wall_ns = profile->state.stretches_ns;
+        profile->frames = profile->state.region_frames;
+        profile->wall_ns = profile->state.regions_ns;
     }
     rank_threads(profile);
     map_free(&profile->state.stacks);
@@ -188,30 +190,9 @@ int64_t profile_excess_ns(const struct profile *profile, const struct profile_am
 }
 
 const char *profile_stack_label(const struct profile_stack *stack) {
-    static const char *const WAITS[JD_WAITS] = {
-        [JD_WAIT_MUTEX] = "[mutex]",
-        [JD_WAIT_RWLOCK] = "[rwlock]",
-        [JD_WAIT_CONDITION] = "[condition]",
-        [JD_WAIT_BARRIER] = "[barrier]",
-        [JD_WAIT_SEMAPHORE] = "[semaphore]",
-        [JD_WAIT_FUTEX] = "[futex]",
-        [JD_WAIT_JOIN] = "[join]",
-        [JD_WAIT_START] = "[thread start]",
-        [JD_WAIT_SLEEP] = "[sleep]",
-        [JD_WAIT_READ] = "[read]",
-        [JD_WAIT_WRITE] = "[write]",
-        [JD_WAIT_POLL] = "[poll]",
-        [JD_WAIT_SYNC] = "[fsync]",
-        [JD_WAIT_CALL] = "[system call]",
-        [JD_WAIT_CHILD] = "[child]",
-        [JD_WAIT_PRESENT] = "[present]",
-        [JD_WAIT_ACQUIRE] = "[acquire]",
-        [JD_WAIT_FENCE] = "[fence]",
-        [JD_WAIT_INTERPRETER] = "[interpreter lock]",
-    };
     if (stack->activity == ACTIVITY_CPU)
         return stack->stack ? NULL : "[no stack]";
     if (stack->activity == ACTIVITY_RUNNABLE)
         return "[waiting for a CPU]";
-    return WAITS[stack->wait] ? WAITS[stack->wait] : "[unseen wait]";
+    return wait_words(stack->wait)->profile_name;
 }

@@ -1,12 +1,12 @@
 /* Where the threads spent their time, as weighted stacks. profile_functions.h and profile_tree.h add them up. */
 #pragma once
 
-#include "analysis/cause/timeline.h"
+#include "analysis/graph/timeline.h"
 
 /* Threads with one name and one start routine, in processes of one name. */
 struct profile_thread {
     const char *process;
-    struct actor actor;
+    struct thread_group thread_group;
 };
 
 struct profile_stack {
@@ -17,7 +17,7 @@ struct profile_stack {
     enum during during;
     enum activity activity;
     enum jd_wait wait; /* JD_WAIT_NONE unless it was blocked in a call that is known */
-    bool in_stretch;
+    bool in_region;
 };
 
 /* The calls of one function by one kind of thread. calls.h joins them to the rows. */
@@ -37,11 +37,11 @@ struct profile {
     struct slice_frames frames;
     int64_t start_ns, end_ns; /* of the slices that were taken; both 0 if there were none */
     int64_t wall_ns;          /* the time that it covers */
-    bool in_stretches;        /* it covers only the stretches between jd_profile_start and jd_profile_stop */
+    bool in_regions;          /* it covers only the stretches between jd_profile_start and jd_profile_stop */
     struct {
         struct map stacks, threads, calls;
-        struct slice_frames stretch_frames;
-        int64_t stretches_ns, slice_end_ns;
+        struct slice_frames region_frames;
+        int64_t regions_ns, slice_end_ns;
         bool has_slice, takes_slice, slice_is_repeated;
     } state;
 };

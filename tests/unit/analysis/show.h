@@ -1,7 +1,7 @@
 /* A simulated program, and what a judge makes of it. */
 #pragma once
 
-#include "analysis/judge/totals.h"
+#include "analysis/frames/totals.h"
 
 /* A zeroed one has no presents yet, and begins at time 0. */
 struct show {

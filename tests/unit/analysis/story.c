@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "testing.h"
 
-enum { IMAGE = 1, STREAM = 1, PID = 100, START_MS = 1000 };
+enum { PROCESS = 1, STREAM = 1, PID = 100, START_MS = 1000 };
 
 int64_t story_ns(double ms) {
     return llround(ms * 1e6);
@@ -22,12 +22,13 @@ static void add(struct story *story, struct entry entry) {
 void story_begin(struct story *story) {
     static const char *const NAMES[] = {[GAME] = "game", [LOADER] = "loader", [PHYSICS] = "physics"};
     story->analysis = analysis_new(&(struct analysis_options){0});
-    add(story, (struct entry){ENTRY_IMAGE, 1, .image = {IMAGE, PID, name(story, "game")}});
-    add(story, (struct entry){ENTRY_STREAM, 1, .stream = {.id = STREAM, .image = IMAGE, .name = name(story, "game")}});
+    add(story, (struct entry){ENTRY_PROCESS, 1, .process = {PROCESS, PID, name(story, "game")}});
+    add(story,
+        (struct entry){ENTRY_STREAM, 1, .stream = {.id = STREAM, .process = PROCESS, .name = name(story, "game")}});
     for (uint32_t thread = GAME; thread < STORY_THREADS; thread++) {
         story->now_ms[thread] = START_MS;
         add(story, (struct entry){ENTRY_THREAD, 1,
-                                  .thread = {.image = IMAGE,
+                                  .thread = {.process = PROCESS,
                                              .serial = thread,
                                              .tid = PID + thread - GAME,
                                              .name = name(story, NAMES[thread])}});
@@ -50,7 +51,7 @@ const struct stack *story_stack(struct story *story, const char *functions) {
 void story_event(struct story *story, uint32_t thread, double ms, struct event event) {
     event.start_ns = story_ns(story->now_ms[thread]);
     event.end_ns = story_ns(story->now_ms[thread] + ms);
-    event.image = IMAGE;
+    event.process = PROCESS;
     event.thread = thread;
     event.text = name(story, event.text);
     add(story, (struct entry){ENTRY_EVENT, event.end_ns, .event = event});
@@ -58,9 +59,9 @@ void story_event(struct story *story, uint32_t thread, double ms, struct event e
 
 void story_usage(struct story *story, uint32_t thread, double ms, double cpu_ms, uint32_t blocks,
                  uint32_t preemptions) {
-    struct event usage = {.type = EVENT_USAGE, .value = (uint64_t)story_ns(cpu_ms)};
-    usage.counts[USAGE_BLOCKS] = blocks;
-    usage.counts[USAGE_PREEMPTIONS] = preemptions;
+    struct event usage = {.type = EVENT_USAGE, .cpu_ns = (uint64_t)story_ns(cpu_ms)};
+    usage.blocks = blocks;
+    usage.preemptions = preemptions;
     story_event(story, thread, ms, usage);
     story->now_ms[thread] += ms;
 }
@@ -87,13 +88,13 @@ void story_wait(struct story *story, uint32_t thread, double ms, struct event de
 }
 
 void story_release(struct story *story, uint32_t thread, uint64_t object) {
-    story_event(story, thread, 0, (struct event){.type = EVENT_RELEASE, .object = object});
+    story_event(story, thread, 0, (struct event){.type = EVENT_RELEASE, .sync_object = object});
 }
 
 void story_hand_over(struct story *story, uint32_t waker, uint32_t thread, enum jd_wait wait, uint64_t object) {
     story_release(story, waker, object);
     story_wait(story, thread, story->now_ms[waker] + 0.1 - story->now_ms[thread],
-               (struct event){.wait = (uint8_t)wait, .object = object}, "await<main");
+               (struct event){.wait = (uint8_t)wait, .sync_object = object}, "await<main");
 }
 
 void story_present(struct story *story) {
@@ -130,7 +131,7 @@ const struct hitch *story_hitch(struct story *story) {
 
 void assert_cause(const struct hitch *hitch, enum kind kind, const char *thread, const char *function) {
     assert_string_equal(kind_name(hitch->cause->kind), kind_name(kind));
-    assert_string_equal(hitch->cause->actor.name, thread);
+    assert_string_equal(hitch->cause->thread_group.name, thread);
     if (function) {
         assert_non_null(hitch->cause->stack);
         assert_string_equal(hitch->cause->stack->location->function, function);

@@ -13,17 +13,17 @@ static const char GAME[] = "game", LOADER[] = "loader";
 static struct profile profile;
 static int64_t from_ns, to_ns;
 
-static void begin(int64_t from, int64_t to, bool has_stretches) {
+static void begin(int64_t from, int64_t to, bool has_regions) {
     profile_free(&profile);
     profile = (struct profile){0};
     from_ns = from;
     to_ns = to;
-    profile_add(&profile, &(struct entry){ENTRY_SLICE, 3 * SECOND, .slice = {SECOND, .has_stretches = has_stretches}},
+    profile_add(&profile, &(struct entry){ENTRY_SLICE, 3 * SECOND, .slice = {SECOND, .has_regions = has_regions}},
                 from_ns, to_ns);
 }
 
 static void spend(const struct stack *stack, int64_t ns) {
-    struct spent_entry spent = {stack, ns, 1, GAME, GAME, .is_main = true, .in_stretch = true};
+    struct spent_entry spent = {stack, ns, 1, GAME, GAME, .is_main = true, .in_region = true};
     profile_add(&profile, &(struct entry){ENTRY_SPENT, 3 * SECOND, .spent = spent}, from_ns, to_ns);
 }
 

@@ -68,13 +68,14 @@ TEST(the_kernels_waker_is_followed_where_no_wrapper_saw_one) {
     story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
     story_work(&story, LOADER, 60, "inflate<load");
     story_work(&story, PHYSICS, 60, "step");
-    story_event(&story, GAME, 42, (struct event){.type = EVENT_OFF_CPU, .object = LOADER});
+    story_event(&story, GAME, 42, (struct event){.type = EVENT_OFF_CPU, .waker = LOADER});
     story_usage(&story, GAME, 42, 0, 1, 0);
     assert_cause(finish(2), KIND_CPU, "loader", "inflate");
 }
 
 static void wait_unseen_on_a_futex(void) {
-    story_event(&story, GAME, 41, (struct event){.type = EVENT_SEEN, .wait = JD_WAIT_FUTEX, .object = LOCK});
+    story_event(&story, GAME, 41,
+                (struct event){.type = EVENT_PROC_SAMPLE, .wait = JD_WAIT_FUTEX, .sync_object = LOCK});
     story_usage(&story, GAME, 42, 0, 1, 0);
 }
 
@@ -115,7 +116,7 @@ TEST(perf_alone_tells_what_a_worker_did) {
     story.now_ms[LOADER] = story.now_ms[GAME] - 10;
     be_absent(LOADER, 10, 0);
     work_unmeasured(LOADER, 20, "inflate<load");
-    be_absent(LOADER, 6, SEEN_RUNNABLE);
+    be_absent(LOADER, 6, THREAD_RUNNABLE);
     work_unmeasured(LOADER, 20, "inflate<load");
     wait_unseen_on_a_futex();
     const struct hitch *hitch = finish(2);
@@ -153,7 +154,7 @@ static void smooth_without_agent(int frames) {
 }
 
 static void see(double from_ms, double ms, struct event look) {
-    look.type = EVENT_SEEN;
+    look.type = EVENT_PROC_SAMPLE;
     story.now_ms[GAME] += from_ms;
     story_event(&story, GAME, ms, look);
     story.now_ms[GAME] -= from_ms;
@@ -161,7 +162,7 @@ static void see(double from_ms, double ms, struct event look) {
 
 TEST(a_limiter_that_was_seen_to_begin_is_not_blamed_for_earlier_time) {
     smooth_without_agent(80);
-    see(21, 4, (struct event){.flags = SEEN_RUNNABLE});
+    see(21, 4, (struct event){.flags = THREAD_RUNNABLE});
     see(27, 12, (struct event){.wait = JD_WAIT_SLEEP});
     story_usage(&story, GAME, 40, 8, 1, 3);
     story_present(&story);
@@ -255,9 +256,9 @@ TEST(the_path_follows_a_chain_of_waits) {
     const struct hitch *hitch = finish(2);
     assert_cause(hitch, KIND_CPU, "loader", "inflate");
     assert_int_equal(hitch->cause->via_count, 2);
-    assert_string_equal(hitch->cause->via[0].actor.name, "game");
+    assert_string_equal(hitch->cause->via[0].thread_group.name, "game");
     assert_int_equal(hitch->cause->via[0].wait, JD_WAIT_CONDITION);
-    assert_string_equal(hitch->cause->via[1].actor.name, "physics");
+    assert_string_equal(hitch->cause->via[1].thread_group.name, "physics");
     assert_int_equal(hitch->cause->via[1].wait, JD_WAIT_MUTEX);
 }
 
@@ -305,7 +306,8 @@ TEST(timed_waits_until_a_wake_are_one_wait) {
     story_wait(&story, LOADER, 42, (struct event){.wait = JD_WAIT_SLEEP}, "nap<hold_interpreter");
     for (int round = 0; round < 8; round++)
         story_wait(&story, GAME, 5,
-                   (struct event){.wait = JD_WAIT_CONDITION, .object = LOCK, .flags = JD_WAIT_TIMED_OUT}, "take<main");
+                   (struct event){.wait = JD_WAIT_CONDITION, .sync_object = LOCK, .flags = JD_WAIT_TIMED_OUT},
+                   "take<main");
     story_hand_over(&story, LOADER, GAME, JD_WAIT_CONDITION, LOCK);
     assert_cause(finish(2), KIND_SLEEP, "loader", "nap");
 }
@@ -316,7 +318,8 @@ TEST(the_interpreter_lock_is_followed_through_rounds_that_are_far_apart) {
     story_work(&story, LOADER, 39.9, "match<check");
     for (int round = 0; round < 4; round++) {
         story_wait(&story, GAME, 5,
-                   (struct event){.wait = JD_WAIT_INTERPRETER, .object = LOCK, .flags = JD_WAIT_TIMED_OUT}, "main");
+                   (struct event){.wait = JD_WAIT_INTERPRETER, .sync_object = LOCK, .flags = JD_WAIT_TIMED_OUT},
+                   "main");
         story_usage(&story, GAME, 4, 0, 0, 1);
     }
     story_hand_over(&story, LOADER, GAME, JD_WAIT_INTERPRETER, LOCK);
@@ -327,14 +330,15 @@ TEST(the_interpreter_lock_is_followed_through_rounds_that_are_far_apart) {
 
 TEST(a_wait_that_nobody_ended_is_a_timeout) {
     story_smooth(&story, 80, 2);
-    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_CONDITION, .object = LOCK, .flags = JD_WAIT_TIMED_OUT},
+    story_wait(&story, GAME, 42,
+               (struct event){.wait = JD_WAIT_CONDITION, .sync_object = LOCK, .flags = JD_WAIT_TIMED_OUT},
                "gamepad<main");
     assert_cause(finish(2), KIND_TIMEOUT, "game", "gamepad");
 }
 
 TEST(sleeping_past_the_request_is_oversleep) {
     story_smooth(&story, 80, 2);
-    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_SLEEP, .flags = JD_WAIT_ASKED, .value = MILLISECOND},
+    story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_SLEEP, .flags = JD_WAIT_ASKED, .asked_ns = MILLISECOND},
                "nap<main");
     const struct hitch *hitch = finish(2);
     assert_cause(hitch, KIND_OVERSLEEP, "game", "nap");
@@ -371,8 +375,9 @@ TEST(a_block_that_nobody_saw_is_unknown) {
 TEST(a_block_that_was_seen_from_outside_is_named) {
     story_smooth(&story, 80, 2);
     story.now_ms[GAME] += 21;
-    story_event(&story, GAME, 18,
-                (struct event){.type = EVENT_SEEN, .wait = JD_WAIT_READ, .stack = story_stack(&story, "fgets<main")});
+    story_event(
+        &story, GAME, 18,
+        (struct event){.type = EVENT_PROC_SAMPLE, .wait = JD_WAIT_READ, .stack = story_stack(&story, "fgets<main")});
     story.now_ms[GAME] -= 21;
     story_usage(&story, GAME, 42, 2, 1, 1);
     const struct hitch *hitch = finish(2);
@@ -396,7 +401,7 @@ TEST(blocking_inside_the_present_is_the_drivers) {
 
 TEST(the_cause_has_the_zones_that_were_open) {
     story_smooth(&story, 80, 2);
-    story_event(&story, GAME, 41, (struct event){.type = EVENT_ZONE, .text = "paths", .value = 1});
+    story_event(&story, GAME, 41, (struct event){.type = EVENT_ZONE, .text = "paths", .zone_depth = 1});
     story_event(&story, GAME, 42, (struct event){.type = EVENT_ZONE, .text = "ai"});
     story_work(&story, GAME, 42, "search<main");
     const struct cause *cause = finish(2)->cause;
@@ -407,18 +412,18 @@ TEST(the_cause_has_the_zones_that_were_open) {
 
 /* Events that overlap, contradict each other and come in any order. */
 static void add_nonsense(uint64_t *seed, double from_ms) {
-    static const uint16_t FLAGS[] = {0, 0, JD_WAIT_TIMED_OUT, JD_WAIT_RELOCKED, JD_WAIT_ASKED, SEEN_RUNNABLE};
+    static const uint16_t FLAGS[] = {0, 0, JD_WAIT_TIMED_OUT, JD_WAIT_RELOCKED, JD_WAIT_ASKED, THREAD_RUNNABLE};
     for (int count = 0; count < 300; count++) {
         uint32_t thread = (uint32_t)random_between(seed, GAME, PHYSICS);
         story.now_ms[thread] = from_ms + (double)random_between(seed, 0, 60);
-        struct event event = {
-            .type = (uint8_t)random_between(seed, 0, EVENT_TYPES - 1),
-            .wait = (uint8_t)random_between(seed, 0, JD_WAITS - 1),
-            .flags = FLAGS[random_next(seed) % COUNT_OF(FLAGS)],
-            .counts = {0, 0, (uint32_t)random_between(seed, 0, 2), (uint32_t)random_between(seed, 0, 1)},
-            .object = (uint64_t)random_between(seed, 0, 3),
-            .value = random_next(seed) >> random_between(seed, 0, 63),
-            .stack = story_stack(&story, random_next(seed) % 2 ? "a<b<main" : "c")};
+        struct event event = {.type = (uint8_t)random_between(seed, 0, EVENT_TYPES - 1),
+                              .wait = (uint8_t)random_between(seed, 0, JD_WAITS - 1),
+                              .flags = FLAGS[random_next(seed) % COUNT_OF(FLAGS)],
+                              .blocks = (uint32_t)random_between(seed, 0, 2),
+                              .preemptions = (uint32_t)random_between(seed, 0, 1),
+                              .sync_object = (uint64_t)random_between(seed, 0, 3),
+                              .wait_detail = random_next(seed) >> random_between(seed, 0, 63),
+                              .stack = story_stack(&story, random_next(seed) % 2 ? "a<b<main" : "c")};
         bool is_instant = event.type == EVENT_RELEASE || event.type == EVENT_SAMPLE;
         story_event(&story, thread, is_instant ? 0 : (double)random_between(seed, 0, 6), event);
     }

@@ -112,7 +112,8 @@ static void add_cause(struct stream_report *stream, struct catalog *catalog, con
                       uint64_t frames) {
     const char *names[] = {"main", function, callee};
     const char *empty = catalog_string(catalog, "");
-    struct cause cause = {KIND_CPU, .actor = {catalog_string(catalog, "game"), NULL, false}, .unusual = callee ? 3 : 1};
+    struct cause cause = {KIND_CPU, .thread_group = {catalog_string(catalog, "game"), NULL, false},
+                          .unusual = callee ? 3 : 1};
     for (size_t index = 0; index < COUNT_OF(names) && names[index]; index++) {
         struct location location = {catalog_string(catalog, names[index]), empty, empty, empty, .address = frames};
         cause.stack = catalog_stack(catalog, cause.stack, catalog_location(catalog, &location), false);

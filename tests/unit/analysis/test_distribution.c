@@ -1,7 +1,7 @@
 /* Percentiles and lows, held against the same formulas on a sorted list. */
 #include <math.h>
 
-#include "analysis/judge/stored_totals.h"
+#include "analysis/frames/stored_totals.h"
 #include "base/units.h"
 #include "testing.h"
 

@@ -43,7 +43,7 @@ static void play(int count, int64_t interval_ms) {
 static void pause_for(int64_t ms, uint64_t generation) {
     now_ns += ms * MILLISECOND;
     add((struct entry){ENTRY_PAUSE,
-                       .event = {now_ns - ms * MILLISECOND, now_ns, .type = EVENT_PAUSE, .value = generation}});
+                       .event = {now_ns - ms * MILLISECOND, now_ns, .type = EVENT_PAUSE, .generation = generation}});
 }
 
 static struct trial finished_trial(void) {
@@ -76,7 +76,7 @@ TEST(a_later_fact_replaces_an_earlier_one) {
 
 TEST(pauses_of_dropped_segments_count_once) {
     struct pause_totals kept = {0};
-    pause_totals_add(&kept, &(struct event){.end_ns = 90 * MILLISECOND, .value = 2}, 20 * MILLISECOND);
+    pause_totals_add(&kept, &(struct event){.end_ns = 90 * MILLISECOND, .generation = 2}, 20 * MILLISECOND);
     begin((struct analysis_options){0}, 0);
     pause_totals_to_entry(&kept, now_ns, analysis_add, analysis);
     pause_for(19, 0);

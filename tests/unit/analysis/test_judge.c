@@ -170,7 +170,7 @@ TEST(rate_can_be_given_and_taken_back) {
 
 /* Stretches of every kind of pacing, with every kind of accident. */
 static void show_anything(struct show *show) {
-    for (int stretch = 0; stretch < 12; stretch++) {
+    for (int region = 0; region < 12; region++) {
         double period_ns = exp(show_random(show, log(0.002), log(400))) * MS;
         double noise = random_between(&show->seed, 0, 2) ? 0 : show_random(show, 0, 1);
         int64_t odds = random_between(&show->seed, 8, 400);

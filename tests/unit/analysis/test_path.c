@@ -1,6 +1,6 @@
 /* The walk through random schedules of declared states: its parts sum to the interval, in linear time. */
-#include "analysis/cause/declared_states.h"
-#include "analysis/cause/scene.h"
+#include "analysis/graph/declared_states.h"
+#include "analysis/graph/wait_graph.h"
 #include "base/memory.h"
 #include "testing.h"
 
@@ -86,22 +86,22 @@ static void act_at_random(struct world *world, uint64_t *seed) {
 struct counted_finder {
     const struct world *world;
     int64_t start_ns;
-    struct map stretches; /* by thread; those that the cursor has passed are dropped */
+    struct map intervals; /* by thread; those that the cursor has passed are dropped */
     size_t calls;
 };
 
-static const struct stretch *find_counting(void *context, uint32_t thread, int64_t time_ns) {
+static const struct state_interval *find_counting(void *context, uint32_t thread, int64_t time_ns) {
     struct counted_finder *finder = context;
     finder->calls++;
-    stretch_array *stretches = map_get_pointer(&finder->stretches, thread);
-    if (!stretches) {
-        stretches = allocate(sizeof *stretches);
-        map_put_pointer(&finder->stretches, thread, stretches);
-        find_declared_states(stretches, &finder->world->timeline, thread, finder->start_ns, finder->world->now_ns);
+    interval_array *intervals = map_get_pointer(&finder->intervals, thread);
+    if (!intervals) {
+        intervals = allocate(sizeof *intervals);
+        map_put_pointer(&finder->intervals, thread, intervals);
+        find_declared_states(intervals, &finder->world->timeline, thread, finder->start_ns, finder->world->now_ns);
     }
-    while (stretches->count && ARRAY_LAST(*stretches).start_ns >= time_ns)
-        stretches->count--;
-    return stretches->count ? &ARRAY_LAST(*stretches) : NULL;
+    while (intervals->count && ARRAY_LAST(*intervals).start_ns >= time_ns)
+        intervals->count--;
+    return intervals->count ? &ARRAY_LAST(*intervals) : NULL;
 }
 
 /* Ends a frame now, and returns how many steps its path has. They must tile it, at a bounded cost for each moment. */
@@ -117,12 +117,12 @@ static size_t check_frame(struct world *world, size_t presenter, int64_t start_n
     }
     assert_int_equal(cursor_ns, start_ns);
     assert_in_range(finder.calls, 0, 2 * moments + 2);
-    MAP_EACH (entry, finder.stretches) {
-        stretch_array *stretches = map_entry_pointer(entry);
-        ARRAY_FREE(*stretches);
-        free(stretches);
+    MAP_EACH (entry, finder.intervals) {
+        interval_array *intervals = map_entry_pointer(entry);
+        ARRAY_FREE(*intervals);
+        free(intervals);
     }
-    map_free(&finder.stretches);
+    map_free(&finder.intervals);
     size_t steps = path.steps.count;
     path_free(&path);
     return steps;
@@ -161,7 +161,7 @@ static const char *step_by_the_rules(const struct world *world, struct cursor *c
             continue;
         if (moment->is_wake) {
             last_wake = last_wake || !moment->waker || moment->waker == moment->thread ? last_wake : moment;
-        } else if (moment->state.nature == NATURE_WAITS && last_wake) {
+        } else if (moment->state.state_class == STATE_CLASS_WAITS && last_wake) {
             *cursor = (struct cursor){last_wake->waker, last_wake->time_ns};
             return "wake latency";
         } else {
@@ -184,10 +184,10 @@ TEST(random_schedules_follow_the_rules) {
         }
         declared_flush(&world.writer, &world.threads.items[0], world.now_ns);
         struct cursor cursor = {world.threads.items[0].serial, world.now_ns};
-        struct scene scene;
+        struct wait_graph wait_graph;
         struct path path = {0};
-        scene_open(&scene, &world.timeline, START_NS, world.now_ns);
-        scene_walk(&scene, cursor.thread, &path);
+        wait_graph_open(&wait_graph, &world.timeline, START_NS, world.now_ns);
+        wait_graph_walk(&wait_graph, cursor.thread, &path);
         uint32_t thread = 0;
         const char *kind = "";
         ARRAY_EACH (step, path.steps) {
@@ -200,7 +200,7 @@ TEST(random_schedules_follow_the_rules) {
             assert_true(step->start_ns >= cursor.time_ns);
         }
         path_free(&path);
-        scene_close(&scene);
+        wait_graph_close(&wait_graph);
         end(&world);
     }
 }

@@ -194,7 +194,7 @@ STORY(free_stream_is_judged_by_neighbours) {
     assert_true(show->frames.items[1000].class == FRAME_LATE && show->frames.items[1000].missed >= 1);
 }
 
-STORY(calm_stretch_of_a_free_stream_is_no_grid) {
+STORY(calm_region_of_a_free_stream_is_no_grid) {
     double phase = show_random(show, 0, 0.5);
     for (int i = 0; i < 3000; i++)
         show_after(show, (14 + 5 * sin(phase + i / 170.0) + show_random(show, -0.8, 0.8)) * MS);
@@ -244,7 +244,7 @@ int main(void) {
         cmocka_unit_test(slight_change_is_followed_without_a_report),
         cmocka_unit_test(cadence_has_the_rate_of_its_content),
         cmocka_unit_test(free_stream_is_judged_by_neighbours),
-        cmocka_unit_test(calm_stretch_of_a_free_stream_is_no_grid),
+        cmocka_unit_test(calm_region_of_a_free_stream_is_no_grid),
         cmocka_unit_test(rate_beyond_any_display_is_a_grid_only_for_other_loops),
         cmocka_unit_test(vsync_goes_off_and_on),
         cmocka_unit_test(short_spells_of_motion_add_up),

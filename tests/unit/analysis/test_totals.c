@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "analysis/judge/totals.h"
+#include "analysis/frames/totals.h"
 #include "base/names.h"
 #include "base/units.h"
 #include "testing.h"

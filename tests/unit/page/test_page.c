@@ -3,8 +3,8 @@
 
 #include "../analysis/story.h"
 #include "analysis/state.h"
-#include "page/gather.h"
-#include "page/tables.h"
+#include "ui/page/gather.h"
+#include "ui/page/tables.h"
 
 enum { LOCK = 0x1000, GO, STREAM = 1 };
 
@@ -66,7 +66,7 @@ TEST(lanes_show_who_waited_for_whom) {
     assert_int_equal(detail->lanes.threads.count, 2);
     const struct lane *game = &detail->lanes.threads.items[0];
     const struct lane *loader = &detail->lanes.threads.items[1];
-    assert_string_equal(game->actor.name, "game");
+    assert_string_equal(game->thread_group.name, "game");
     assert_int_equal(longest_span(game)->wait, JD_WAIT_MUTEX);
     assert_int_equal(longest_span(game)->waker, LOADER);
     assert_string_equal(longest_span(loader)->stack->location->function, "inflate");
@@ -78,7 +78,7 @@ TEST(lanes_show_who_waited_for_whom) {
 
 TEST(zones_that_the_watchdog_found_open_are_there_once) {
     static const char *const NAMES[] = {"level", "unpack"};
-    story_event(&story, GAME, 55, (struct event){.type = EVENT_ZONE, .text = "late", .value = 2});
+    story_event(&story, GAME, 55, (struct event){.type = EVENT_ZONE, .text = "late", .zone_depth = 2});
     for (uint32_t thread = GAME; thread <= LOADER; thread++) {
         story.now_ms[LOADER] = story.now_ms[GAME];
         /* The loader's are found after the frame's end, and never end. */
@@ -90,7 +90,7 @@ TEST(zones_that_the_watchdog_found_open_are_there_once) {
                                      1,
                                      thread,
                                      EVENT_ZONE,
-                                     .value = depth,
+                                     .zone_depth = depth,
                                      .text = NAMES[depth]};
                 analysis_add(story.analysis, &(struct entry){ENTRY_EVENT, zone.end_ns, .event = zone});
             }

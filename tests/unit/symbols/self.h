@@ -3,8 +3,8 @@
 
 #include <ucontext.h>
 
-#include "symbols/symbols.h"
-#include "symbols/unwind.h"
+#include "recorder/symbols/symbols.h"
+#include "recorder/symbols/unwind.h"
 
 enum { FRAMES_MAX = 256 };
 

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/array.h"
+#include "recorder/symbols/function_name.h"
 #include "self.h"
-#include "symbols/function_name.h"
 #include "testing.h"
 
 static struct source_frame frames[SYMBOLS_MAX_INLINED];

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "recorder/symbols/machine.h"
 #include "self.h"
-#include "symbols/machine.h"
 #include "testing.h"
 
 #define PLAIN_CHAIN " hidden_leaf hidden_middle plain "

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "trace/pack.h"
-#include "trace/render.h"
+#include "wire/trace/pack.h"
+#include "wire/trace/render.h"
 
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
 

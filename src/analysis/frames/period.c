@@ -1,0 +1,397 @@
+#include "analysis/frames/period.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define USUAL_WAIT_NS SECOND
+#define CHANGE_WAIT_NS (2 * SECOND)
+#define START_WAIT_NS (3 * SECOND)
+
+static const double MIN_CHANGE_NS = 1.6 * SECOND;    /* a shorter run of odd frames is a burst and no new mode */
+static const double MAX_OVERLOAD_NS = 10.0 * SECOND; /* slow frames on no grid are late for this long, and then free */
+static const double MEASUREMENT_NS = 4.0 * SECOND;   /* the period is checked against each stretch of this length */
+static const double SAME_RATE = 0.015;               /* rates that differ by a smaller share are one mode */
+
+enum {
+    START_BEATS = 60,    /* enough to settle on a clear grid without further waiting */
+    LOCK_BEATS = 45,     /* enough for a noisy grid to replace another */
+    SEARCH_BEATS = 32,   /* enough to say that there is no grid */
+    PLENTY_BEATS = 4000, /* enough for any decision, in however short a time */
+    HISTORY_BEATS = 256,
+    MAX_SKIPPED_SEARCHES = 7,
+    NEIGHBOURS = 16, /* half before a beat and half after it */
+};
+
+static const struct beat *waiting(const struct period_tracker *tracker) {
+    return tracker->beats.items + tracker->first_waiting;
+}
+
+static size_t waiting_count(const struct period_tracker *tracker) {
+    return tracker->beats.count - tracker->first_waiting;
+}
+
+static const struct beat *latest(const struct period_tracker *tracker, size_t count) {
+    return tracker->beats.items + tracker->beats.count - count;
+}
+
+static size_t min_count(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static double total_ns(const struct beat *beats, size_t count) {
+    double sum_ns = 0;
+    for (size_t i = 0; i < count; i++)
+        sum_ns += beats[i].interval_ns;
+    return sum_ns;
+}
+
+static bool is_same_rate(double a_ns, double b_ns) {
+    return fabs(a_ns - b_ns) <= SAME_RATE * b_ns;
+}
+
+static struct grid find_grid(const struct period_tracker *tracker, const struct beat *beats, size_t count) {
+    struct grid grid = grid_find(beats, count);
+    return grid.period_ns >= tracker->least_period_ns ? grid : (struct grid){0};
+}
+
+/* A `grid` without evidence begins free pacing. */
+static void begin_mode(struct period_tracker *tracker, struct grid grid) {
+    /* The beats that gave this period are summed again as they are settled, so it gets only a small weight. */
+    static const double seed_refreshes = 8;
+    *tracker = (struct period_tracker){
+        .pacing = grid.evidence == GRID_NONE ? PACING_FREE : PACING_FIXED,
+        .grid = grid,
+        .mode = tracker->mode + 1,
+        .least_period_ns = tracker->least_period_ns,
+        .beats = tracker->beats,
+        .first_waiting = tracker->first_waiting,
+        .recent = {.time_ns = seed_refreshes * grid.period_ns, .refreshes = seed_refreshes},
+    };
+}
+
+/* ---- Before the pacing is known ---- */
+
+static size_t review_unknown(struct period_tracker *tracker) {
+    size_t count = min_count(tracker->beats.count, GRID_MAX_BEATS);
+    bool last_chance = period_wait_ns(tracker) >= START_WAIT_NS;
+    if (count >= START_BEATS || last_chance) {
+        struct grid grid = count > 0 ? find_grid(tracker, latest(tracker, count), count) : (struct grid){0};
+        bool is_clear = grid.evidence == GRID_TIGHT || (grid.evidence == GRID_LOCKED && count >= 3 * START_BEATS / 2);
+        /* Many frames off the grid may yet turn out to lie on a finer one. */
+        is_clear = is_clear && grid_share_aligned(grid.period_ns, latest(tracker, count), count) >= 0.9;
+        if (grid.evidence == GRID_NONE && last_chance && count >= START_BEATS) {
+            /* A program's first frames are often unlike the rest. */
+            struct grid later = find_grid(tracker, latest(tracker, count / 2), count / 2);
+            if (later.evidence >= GRID_LOCKED)
+                grid = later;
+        }
+        if (is_clear || (last_chance && (grid.evidence != GRID_NONE || count >= SEARCH_BEATS))) {
+            begin_mode(tracker, grid);
+            return 0;
+        }
+    }
+    if (last_chance)
+        return 1;
+    tracker->wait_ns = period_wait_ns(tracker) + SECOND / 2;
+    return 0;
+}
+
+/* ---- Fixed pacing ---- */
+
+static bool departs_from(const struct grid_sum *sum, double period_ns, double share, double noise_ns) {
+    return fabs(sum->time_ns - sum->refreshes * period_ns) > share * sum->time_ns + noise_ns;
+}
+
+static void measure(struct period_tracker *tracker, const struct grid_sum *sum) {
+    struct grid *grid = &tracker->grid;
+    struct grid_sum *earlier = &tracker->earlier, *recent = &tracker->recent;
+    recent->time_ns += sum->time_ns;
+    recent->refreshes += sum->refreshes;
+    recent->error_ns += sum->error_ns;
+    recent->count += sum->count;
+    if (recent->time_ns >= MEASUREMENT_NS && recent->count > 0) {
+        /* The past fades slowly, or at once when the rate has moved by too little to be a new mode. */
+        bool has_moved = earlier->refreshes > 0 &&
+                         departs_from(recent, earlier->time_ns / earlier->refreshes, 0.002, 3 * grid->tolerance_ns);
+        double kept = has_moved ? 0 : 0.9;
+        earlier->time_ns = kept * earlier->time_ns + recent->time_ns;
+        earlier->refreshes = kept * earlier->refreshes + recent->refreshes;
+        grid->tolerance_ns = grid_tolerance_ns(grid->period_ns, recent->error_ns / recent->count);
+        *recent = (struct grid_sum){0};
+    }
+    grid->period_ns = (earlier->time_ns + recent->time_ns) / (earlier->refreshes + recent->refreshes);
+}
+
+/* The first beats, up to where the steady ones lead the others by most. A new mode can only begin after them. */
+struct lead {
+    size_t count;
+    size_t short_count; /* of all the beats, those that were too short to be steady */
+};
+
+static struct lead find_lead(const struct grid *grid, const struct beat *beats, size_t count) {
+    struct lead lead = {0};
+    ptrdiff_t margin = 0, best_margin = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!grid_is_steady(grid, &beats[i])) {
+            margin--;
+            lead.short_count += grid_error_ns(grid, &beats[i]) < 0;
+        } else if (++margin >= best_margin) {
+            best_margin = margin;
+            lead.count = i + 1;
+        }
+    }
+    return lead;
+}
+
+static void mark_explained(struct period_tracker *tracker) {
+    tracker->unexplained_count = 0;
+    tracker->unexplained_ns = 0;
+}
+
+static size_t settle_lead(struct period_tracker *tracker, struct lead lead) {
+    const struct grid *grid = &tracker->grid;
+    struct grid_sum sum = grid_sum_steady(grid, waiting(tracker), lead.count);
+    bool is_off_rate = departs_from(&sum, grid->period_ns, SAME_RATE / 2, 2 * grid->tolerance_ns);
+    bool is_most = 2 * lead.count >= waiting_count(tracker);
+    /* Many short frames among steady ones may be the on-time frames of a finer grid. */
+    bool is_often_short = lead.count == waiting_count(tracker) && lead.short_count >= 3 + lead.count / 10;
+    tracker->in_doubt = is_off_rate || is_often_short;
+    if (!is_off_rate)
+        measure(tracker, &sum);
+    if (!is_off_rate && is_most)
+        mark_explained(tracker);
+    return lead.count;
+}
+
+/* How a window of beats stands to the grid in force. */
+struct standing {
+    double steady_share;
+    double faster_share;
+    bool is_centred;    /* the steady beats have the grid's period, and are not just near it */
+    bool has_recovered; /* the last beats are all steady */
+};
+
+static struct standing compare(const struct grid *grid, const struct beat *beats, size_t count) {
+    struct grid_sum steady = {0};
+    size_t faster = 0, run = 0;
+    for (size_t i = 0; i < count; i++) {
+        faster += beats[i].interval_ns < 0.9 * beats[i].hold * grid->period_ns;
+        run = grid_is_steady(grid, &beats[i]) ? run + 1 : 0;
+        if (run > 0) {
+            steady.time_ns += beats[i].interval_ns;
+            steady.refreshes += beats[i].hold;
+            steady.count++;
+        }
+    }
+    bool is_centred = !departs_from(&steady, grid->period_ns, SAME_RATE, 2 * grid->tolerance_ns);
+    return (struct standing){steady.count / (double)count, (double)faster / (double)count, is_centred,
+                             is_centred && run >= GRID_MIN_BEATS};
+}
+
+enum finding { GRID_HOLDS, GRID_UNPROVEN, GRID_REPLACED };
+
+static enum finding examine(struct period_tracker *tracker, const struct beat *beats, size_t count) {
+    struct grid *grid = &tracker->grid;
+    struct grid found = find_grid(tracker, beats, count);
+    if (found.evidence != GRID_NONE && is_same_rate(found.period_ns, grid->period_ns)) {
+        grid->tolerance_ns = found.tolerance_ns;
+        return GRID_HOLDS;
+    }
+
+    struct standing standing = compare(grid, beats, count);
+    bool is_found = found.evidence == GRID_TIGHT || (found.evidence == GRID_LOCKED && count >= LOCK_BEATS);
+    bool is_faster = is_found ? found.period_ns < grid->period_ns : standing.faster_share > 0.6;
+    double aligned_share = grid_share_aligned(grid->period_ns, beats, count);
+    bool is_aligned = aligned_share >= 0.85;
+    /* A slower display could not show a frame on time for this one, so a few such frames prove a load. */
+    bool is_loaded = !is_faster && standing.is_centred && standing.steady_share >= (is_aligned ? 0.05 : 0.2);
+    /* So do frames that lie on this grid and on no slower one. */
+    bool fits_best = is_aligned && !is_found && standing.steady_share < 0.05;
+    if (is_aligned && found.evidence == GRID_TIGHT && !is_faster)
+        fits_best = aligned_share > grid_share_aligned(found.period_ns, beats, count) + 0.05;
+    if (standing.has_recovered || is_loaded || fits_best)
+        return GRID_HOLDS;
+
+    double measured_ns = tracker->earlier.time_ns + tracker->recent.time_ns;
+    bool may_be_overload = !is_faster && tracker->unexplained_ns < fmin(MAX_OVERLOAD_NS, 4 * measured_ns);
+    if (!is_found && may_be_overload)
+        return GRID_UNPROVEN;
+    begin_mode(tracker, is_found ? found : (struct grid){0});
+    return GRID_REPLACED;
+}
+
+/* Decides between a new mode and late frames, and settles half of the waiting beats. */
+static size_t settle_doubt(struct period_tracker *tracker) {
+    size_t count = waiting_count(tracker);
+    double window_ns = total_ns(waiting(tracker), count);
+    /* A slow or intermittent stream needs the evidence of beats that could not wait. */
+    size_t most = count + min_count(tracker->unexplained_count, tracker->first_waiting);
+    while (count < most && (window_ns < MIN_CHANGE_NS || count < START_BEATS))
+        window_ns += latest(tracker, ++count)->interval_ns;
+
+    enum finding finding = GRID_UNPROVEN;
+    if ((window_ns >= MIN_CHANGE_NS && count >= GRID_MIN_BEATS) || count >= HISTORY_BEATS)
+        finding = examine(tracker, latest(tracker, count), count);
+
+    /* The later half is looked at again with what follows it, in case a change begins there. */
+    size_t settled = (waiting_count(tracker) + 1) / 2;
+    tracker->in_doubt = false;
+    if (finding == GRID_UNPROVEN) {
+        tracker->unexplained_count += settled;
+        tracker->unexplained_ns += total_ns(waiting(tracker), settled);
+    } else if (tracker->pacing == PACING_FIXED) {
+        struct grid_sum sum = grid_sum_steady(&tracker->grid, waiting(tracker), settled);
+        measure(tracker, &sum);
+        mark_explained(tracker);
+    }
+    return settled;
+}
+
+static size_t review_fixed(struct period_tracker *tracker) {
+    size_t count = waiting_count(tracker);
+    if (!tracker->in_doubt) {
+        struct lead lead = find_lead(&tracker->grid, waiting(tracker), count);
+        if (lead.count > 0)
+            return settle_lead(tracker, lead);
+    }
+    if (period_wait_ns(tracker) >= CHANGE_WAIT_NS || count < 3 || count >= PLENTY_BEATS)
+        return settle_doubt(tracker);
+    tracker->wait_ns = CHANGE_WAIT_NS;
+    return 0;
+}
+
+/* ---- Free pacing ---- */
+
+static struct beat_shape shape_of(const struct beat *beats, size_t count) {
+    int64_t sum_ns = 0, steps_ns = 0;
+    for (size_t i = 1; i < count; i++) {
+        sum_ns += beats[i].refresh_ns;
+        steps_ns += abs(beats[i].refresh_ns - beats[i - 1].refresh_ns);
+    }
+    return (struct beat_shape){(double)sum_ns / (double)count, (double)steps_ns / (double)count};
+}
+
+/* A search is dear, and beats that look like the last ones in which there was no grid will seldom have one. */
+static bool is_worth_searching(struct period_tracker *tracker, size_t count) {
+    struct beat_shape shape = shape_of(latest(tracker, count), count), last = tracker->searched;
+    bool is_alike = fabs(shape.mean_ns - last.mean_ns) < 0.1 * last.mean_ns &&
+                    fabs(shape.step_ns - last.step_ns) < 0.25 * last.step_ns;
+    if (is_alike && !tracker->candidate_votes && tracker->skipped_searches++ < MAX_SKIPPED_SEARCHES)
+        return false;
+    tracker->searched = shape;
+    tracker->skipped_searches = 0;
+    return true;
+}
+
+/* A free stream looks like a grid by chance now and then, so weaker evidence must be seen more often in a row. */
+static void search_for_grid(struct period_tracker *tracker, size_t count) {
+    static const int votes[] = {[GRID_NONE] = 0, [GRID_LOOSE] = 1, [GRID_LOCKED] = 2, [GRID_TIGHT] = 3};
+    static const int votes_needed = 6;
+    struct grid found = find_grid(tracker, latest(tracker, count), count);
+    if (found.evidence == GRID_NONE || !is_same_rate(found.period_ns, tracker->candidate_ns)) {
+        tracker->candidate_ns = found.evidence == GRID_NONE ? 0 : found.period_ns;
+        tracker->candidate_votes = 0;
+    }
+    tracker->candidate_votes += votes[found.evidence];
+    if (tracker->candidate_votes >= votes_needed)
+        begin_mode(tracker, found);
+}
+
+static size_t review_free(struct period_tracker *tracker) {
+    size_t count = waiting_count(tracker);
+    /* The last beats stay until they have neighbours on both sides. */
+    size_t settled = count - min_count(NEIGHBOURS / 2, count / 2);
+    tracker->unsearched_count += settled;
+    if (tracker->unsearched_count >= SEARCH_BEATS) {
+        size_t unseen = min_count(tracker->unsearched_count + count - settled, tracker->beats.count);
+        size_t searched = min_count(unseen, 2 * START_BEATS);
+        tracker->unsearched_count = 0;
+        if (is_worth_searching(tracker, searched))
+            search_for_grid(tracker, searched);
+    }
+    return settled;
+}
+
+typedef int32_t quad __attribute__((vector_size(4 * sizeof(int32_t))));
+
+static inline quad quad_of(const struct beat *beats) {
+    return (quad){beats[0].refresh_ns, beats[1].refresh_ns, beats[2].refresh_ns, beats[3].refresh_ns};
+}
+
+static inline quad rotated(quad values, int by) {
+    return (quad){values[by % 4], values[(by + 1) % 4], values[(by + 2) % 4], values[(by + 3) % 4]};
+}
+
+/* For each of `values`, minus how many of `others` are below it. */
+static inline quad count_below(quad values, quad others) {
+    return (others < values) + (rotated(others, 1) < values) + (rotated(others, 2) < values) +
+           (rotated(others, 3) < values);
+}
+
+/* The value at `rank` among two halves of NEIGHBOURS. This runs for every frame of a free stream, and counting ranks
+ * has no branches to mispredict. */
+static int32_t ranked_ns(const struct beat *before, const struct beat *after, int32_t rank) {
+    const quad values[] = {quad_of(before), quad_of(before + 4), quad_of(after), quad_of(after + 4)};
+    quad highest = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < COUNT_OF(values); i++) {
+        quad below = count_below(values[i], values[0]) + count_below(values[i], values[1]) +
+                     count_below(values[i], values[2]) + count_below(values[i], values[3]);
+        quad low = values[i] & (below >= -rank);
+        highest ^= (highest ^ low) & (low > highest);
+    }
+    return (int32_t)max_ns(max_ns(highest[0], highest[1]), max_ns(highest[2], highest[3]));
+}
+
+/* The median for one refresh of the beats nearest to the place before `index`, leaving out `skipped` from there.
+ * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
+static int64_t median_around_ns(const struct period_tracker *tracker, size_t index, size_t skipped) {
+    const struct beat *beats = tracker->beats.items;
+    size_t others = tracker->beats.count - skipped;
+    size_t count = min_count(NEIGHBOURS, others);
+    if (count < 3)
+        return 0;
+    size_t first = min_count(index - min_count(index, NEIGHBOURS / 2), others - count);
+    if (count == NEIGHBOURS && first + NEIGHBOURS / 2 == index)
+        return ranked_ns(beats + first, beats + index + skipped, NEIGHBOURS / 2);
+
+    struct beat nearest[NEIGHBOURS];
+    for (size_t i = 0; i < NEIGHBOURS; i++)
+        nearest[i].refresh_ns =
+            i < count ? beats[first + i + (first + i >= index ? skipped : 0)].refresh_ns : INT32_MAX;
+    return ranked_ns(nearest, nearest + NEIGHBOURS / 2, (int32_t)count / 2);
+}
+
+int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat) {
+    return median_around_ns(tracker, tracker->first_waiting, is_beat);
+}
+
+/* ---- Any pacing ---- */
+
+double period_guess_ns(const struct period_tracker *tracker) {
+    if (tracker->pacing == PACING_FIXED)
+        return tracker->grid.period_ns;
+    return (double)median_around_ns(tracker, tracker->beats.count, 0);
+}
+
+int64_t period_wait_ns(const struct period_tracker *tracker) {
+    return tracker->wait_ns ? tracker->wait_ns : USUAL_WAIT_NS;
+}
+
+size_t period_review(struct period_tracker *tracker) {
+    if (tracker->first_waiting > 4 * HISTORY_BEATS) {
+        ARRAY_REMOVE(tracker->beats, 0, tracker->first_waiting - HISTORY_BEATS);
+        tracker->first_waiting = HISTORY_BEATS;
+    }
+    size_t settled = tracker->pacing == PACING_FIXED  ? review_fixed(tracker)
+                     : tracker->pacing == PACING_FREE ? review_free(tracker)
+                                                      : review_unknown(tracker);
+    if (settled > 0)
+        tracker->wait_ns = 0;
+    return settled;
+}
+
+void period_free(struct period_tracker *tracker) {
+    ARRAY_FREE(tracker->beats);
+    *tracker = (struct period_tracker){.least_period_ns = tracker->least_period_ns};
+}

@@ -1,0 +1,6 @@
+judder_layer(analysis/frames USES model)
+judder_layer(analysis/graph USES model)
+judder_layer(analysis/cause USES analysis/frames analysis/graph)
+judder_layer(analysis/profile USES analysis/graph)
+judder_layer(analysis USES analysis/cause analysis/profile)
+judder_layer(analysis/compare USES analysis)

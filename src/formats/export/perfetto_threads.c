@@ -1,0 +1,331 @@
+#include "formats/export/perfetto_threads.h"
+
+#include "analysis/graph/wait_graph.h"
+#include "base/memory.h"
+#include "base/units.h"
+#include "model/declared.h"
+
+/* Linking waits to wakers is made for frames, so a long interval is taken in pieces. */
+static const int64_t PIECE_NS = SECOND;
+
+/* A zone or a pause, in a third of an event's room. */
+struct span {
+    int64_t start_ns, end_ns;
+    const char *name;
+    uint32_t depth;
+};
+
+typedef ARRAY(struct span) span_array;
+
+struct thread {
+    span_array zones, pauses;
+    struct state_interval open; /* the state that is not written yet, since it may go on */
+    bool is_open;
+};
+
+struct process {
+    uint32_t id;
+    struct timeline timeline;
+    struct time_range events; /* from the first one's start to the last one's end */
+    struct map threads;       /* by serial number */
+};
+
+struct writer {
+    struct packets *packets;
+    struct process *process;
+    struct time_range range;
+    struct map written_until; /* by track, which a later process or thread with the same ids takes over */
+};
+
+/* ---- Gathering ---- */
+
+static struct process *process_for(struct gathered_threads *threads, uint32_t id) {
+    struct process *process = map_get_pointer(&threads->processes, id);
+    if (!process) {
+        process = allocate(sizeof *process);
+        *process = (struct process){id, .events = {TIME_MAX, 0}};
+        map_put_pointer(&threads->processes, id, process);
+    }
+    return process;
+}
+
+static struct thread *thread_for(struct process *process, uint32_t serial) {
+    struct thread *thread = map_get_pointer(&process->threads, serial);
+    if (!thread) {
+        thread = allocate(sizeof *thread);
+        map_put_pointer(&process->threads, serial, thread);
+    }
+    return thread;
+}
+
+static void gather_event(struct process *process, const struct event *event) {
+    struct span span = {event->start_ns, event->end_ns, event->text ? event->text : "", 0};
+    if (event->type == EVENT_ZONE) {
+        span.depth = (uint32_t)event->zone_depth;
+        ARRAY_PUSH(thread_for(process, event->thread)->zones, span);
+        return;
+    }
+    if (event->type == EVENT_PAUSE)
+        ARRAY_PUSH(thread_for(process, event->thread)->pauses, span);
+    timeline_add_event(&process->timeline, event);
+    process->events.start_ns = min_ns(process->events.start_ns, event->start_ns);
+    process->events.end_ns = max_ns(process->events.end_ns, event->end_ns);
+}
+
+void threads_gather(struct gathered_threads *threads, const struct entry *entry) {
+    if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE) {
+        gather_event(process_for(threads, entry->event.process), &entry->event);
+    } else if (entry->type == ENTRY_THREAD) {
+        timeline_add_thread(&process_for(threads, entry->thread.process)->timeline, entry->time_ns, &entry->thread);
+    } else if (entry->type == ENTRY_THREAD_END) {
+        timeline_end_thread(&process_for(threads, entry->thread.process)->timeline, entry->time_ns,
+                            entry->thread.serial);
+    } else if (entry->type == ENTRY_PROCESS) {
+        process_for(threads, entry->process.id)->timeline.pid = entry->process.pid;
+        process_for(threads, entry->process.id)->timeline.name = entry->process.name;
+    } else if (entry->type == ENTRY_KEPT) {
+        ARRAY_PUSH(threads->kept, (struct time_range){entry->kept_from_ns, entry->time_ns});
+    }
+}
+
+uint32_t threads_pid(const struct gathered_threads *threads, uint32_t process) {
+    const struct process *known = map_get_pointer(&threads->processes, process);
+    return known ? known->timeline.pid : 0;
+}
+
+/* ---- Tracks ---- */
+
+static const char *name_of(const struct writer *writer, uint32_t serial) {
+    return timeline_thread_group(&writer->process->timeline, serial, TIME_MAX).name;
+}
+
+/* 0 for a fiber, which the kernel knows nothing of. */
+static uint32_t tid_of(const struct writer *writer, uint32_t serial) {
+    const struct thread_line *line = timeline_thread(&writer->process->timeline, serial);
+    return line && writer->process->timeline.pid && !(serial & DECLARED_SERIAL) ? line->tid : 0;
+}
+
+static uint64_t track_of(const struct writer *writer, uint32_t serial) {
+    uint32_t pid = writer->process->timeline.pid;
+    if (tid_of(writer, serial))
+        return thread_track(writer->packets, pid, tid_of(writer, serial), name_of(writer, serial));
+    return child_track(writer->packets, process_track(writer->packets, pid, NULL),
+                       thread_key(writer->process->id, serial), TRACK_OF_SLICES, name_of(writer, serial), "");
+}
+
+/* ---- States and wakes ---- */
+
+static bool is_named_by_wait(const struct state_interval *interval) {
+    return !interval->state && interval->wait && (interval->kind == KIND_UNKNOWN || wait_is_on_thread(interval->wait));
+}
+
+static void write_state(struct writer *writer, uint32_t serial, const struct state_interval *interval) {
+    struct packets *packets = writer->packets;
+    uint64_t track = track_of(writer, serial);
+    int64_t start_ns = max_ns(interval->start_ns, (int64_t)map_get(&writer->written_until, track));
+    if (start_ns >= interval->end_ns)
+        return;
+    map_put(&writer->written_until, track, (uint64_t)interval->end_ns);
+    char waiting[32];
+    snprintf(waiting, sizeof waiting, WAIT_PREFIX "%s", wait_name(interval->wait));
+    bool is_wait = is_named_by_wait(interval) && !kind_is_active(interval->kind);
+    event_open(packets, track, SLICE_BEGIN, start_ns, "state",
+               is_wait ? waiting : kind_label(interval->kind, interval->state));
+    enum jd_wait call = interval->driver_call ? interval->driver_call->wait : interval->wait;
+    event_add_text(packets, "wait", call ? wait_name(call) : NULL);
+    event_add_text(packets, "subject", interval->text);
+    event_add_text(packets, "waker", interval->waker ? name_of(writer, interval->waker) : NULL);
+    event_add_stack(packets, "stack", interval->stack);
+    event_add_stack(packets, "kernel_stack", interval->kernel_stack);
+    event_close_slice(packets, track, interval->end_ns);
+}
+
+static void write_wake(struct writer *writer, uint32_t serial, const struct state_interval *wait) {
+    struct packets *packets = writer->packets;
+    uint64_t from = track_of(writer, wait->waker);
+    uint64_t to = track_of(writer, serial);
+    event_open(packets, from, INSTANT, clamp_ns(wait->release_ns, writer->range.start_ns, wait->end_ns), "wake",
+               "wakes");
+    event_add_text(packets, "thread", name_of(writer, serial));
+    event_add_number(packets, "inferred", wait->inferred);
+    event_start_flow(packets);
+    event_close(packets);
+    event_open(packets, to, INSTANT, wait->end_ns, "wake", "woken");
+    event_end_flow(packets);
+    event_close(packets);
+}
+
+static bool goes_on(const struct state_interval *open, const struct state_interval *next) {
+    return open->end_ns == next->start_ns && open->event == next->event && open->wait == next->wait &&
+           open->stack == next->stack && open->state == next->state && open->text == next->text &&
+           open->kind == next->kind && (!open->waker || open->waker == next->waker);
+}
+
+static void write_piece(struct writer *writer, struct time_range piece) {
+    struct wait_graph wait_graph;
+    wait_graph_open(&wait_graph, &writer->process->timeline, piece.start_ns, piece.end_ns);
+    MAP_EACH (entry, writer->process->timeline.threads) {
+        uint32_t serial = (uint32_t)entry->key;
+        const struct thread_line *line = map_entry_pointer(entry);
+        if (line->ended_ns && line->ended_ns < piece.start_ns)
+            continue;
+        struct thread *thread = thread_for(writer->process, serial);
+        const interval_array *intervals = wait_graph_intervals(&wait_graph, serial);
+        ARRAY_EACH (whole, *intervals) {
+            struct state_interval part = *whole;
+            part.start_ns = max_ns(part.start_ns, piece.start_ns);
+            part.end_ns = min_ns(part.end_ns, piece.end_ns);
+            if (part.start_ns >= part.end_ns)
+                continue;
+            if (thread->is_open && goes_on(&thread->open, &part))
+                part.start_ns = thread->open.start_ns;
+            else if (thread->is_open)
+                write_state(writer, serial, &thread->open);
+            thread->open = part;
+            thread->is_open = true;
+            if (whole->waker && whole->end_ns <= piece.end_ns)
+                write_wake(writer, serial, whole);
+        }
+    }
+    wait_graph_close(&wait_graph);
+}
+
+/* An interval longer than any run is a damaged file's, and must not take for ever. */
+static void write_states(struct writer *writer, struct time_range kept) {
+    int64_t start_ns = max_ns(max_ns(kept.start_ns, writer->range.start_ns), writer->process->events.start_ns);
+    int64_t end_ns = min_ns(min_ns(kept.end_ns, writer->range.end_ns), writer->process->events.end_ns);
+    int64_t piece_ns = max_ns(PIECE_NS, (end_ns - start_ns) / (int64_t)(writer->process->timeline.event_count + 1));
+    for (; start_ns < end_ns; start_ns += piece_ns)
+        write_piece(writer, (struct time_range){start_ns, min_ns(start_ns + piece_ns, end_ns)});
+}
+
+/* ---- Zones, pauses and samples ---- */
+
+static int outermost_first(const void *a, const void *b) {
+    const struct span *first = a;
+    const struct span *second = b;
+    if (first->start_ns != second->start_ns)
+        return COMPARE(first->start_ns, second->start_ns);
+    return first->depth != second->depth ? COMPARE(first->depth, second->depth)
+                                         : COMPARE(first->end_ns, second->end_ns);
+}
+
+/* A zone that was open while a frame was overdue is recorded as far as it had come, and again when it ends. */
+static bool is_superseded(const span_array *spans, const struct span *span) {
+    const struct span *next = span + 1;
+    return next < spans->items + spans->count && next->start_ns == span->start_ns && next->depth == span->depth &&
+           next->name == span->name;
+}
+
+/* The reader pairs each end with the last begin, and takes no notice if they cross. So a span is cut to its parent. */
+static void write_spans(struct writer *writer, uint32_t serial, span_array *spans, const char *category,
+                        const char *suffix) {
+    if (!spans->count)
+        return;
+    uint64_t track = child_track(writer->packets, track_of(writer, serial), thread_key(writer->process->id, serial),
+                                 TRACK_OF_SLICES, name_of(writer, serial), suffix);
+    span_array open = {0};
+    ARRAY_SORT(*spans, outermost_first);
+    ARRAY_EACH (span, *spans) {
+        if (is_superseded(spans, span) || span->end_ns < writer->range.start_ns ||
+            span->start_ns > writer->range.end_ns)
+            continue;
+        span->start_ns = max_ns(span->start_ns, writer->range.start_ns);
+        span->end_ns = min_ns(span->end_ns, writer->range.end_ns);
+        while (open.count && ARRAY_LAST(open).end_ns <= span->start_ns &&
+               (ARRAY_LAST(open).end_ns < span->end_ns || ARRAY_LAST(open).depth >= span->depth))
+            packets_end_slice(writer->packets, track, open.items[--open.count].end_ns);
+        span->end_ns = open.count ? min_ns(span->end_ns, ARRAY_LAST(open).end_ns) : span->end_ns;
+        ARRAY_PUSH(open, *span);
+        event_open(writer->packets, track, SLICE_BEGIN, span->start_ns, category, span->name);
+        event_close(writer->packets);
+    }
+    while (open.count)
+        packets_end_slice(writer->packets, track, open.items[--open.count].end_ns);
+    ARRAY_FREE(open);
+}
+
+static void write_samples(struct writer *writer, const struct thread_line *line) {
+    if (!tid_of(writer, line->serial) || !line->events[EVENT_SAMPLE].count)
+        return;
+    track_of(writer, line->serial);
+    ARRAY_EACH (sample, line->events[EVENT_SAMPLE])
+        if (!sample->wait && sample->stack && time_range_holds(writer->range, sample->end_ns, sample->end_ns))
+            packets_sample(writer->packets, writer->process->timeline.pid, line->tid, sample->end_ns, sample->stack);
+}
+
+static void write_process(struct writer *writer, const struct gathered_threads *threads) {
+    struct process *process = writer->process;
+    timeline_sort(&process->timeline);
+    ARRAY_EACH (kept, threads->kept)
+        write_states(writer, *kept);
+    MAP_EACH (entry, process->threads) {
+        struct thread *thread = map_entry_pointer(entry);
+        if (thread->is_open)
+            write_state(writer, (uint32_t)entry->key, &thread->open);
+        write_spans(writer, (uint32_t)entry->key, &thread->zones, "zone", " zones");
+        write_spans(writer, (uint32_t)entry->key, &thread->pauses, "pause", " pauses");
+    }
+    MAP_EACH (entry, process->timeline.threads)
+        write_samples(writer, map_entry_pointer(entry));
+}
+
+static int by_start(const void *a, const void *b) {
+    return COMPARE(((const struct time_range *)a)->start_ns, ((const struct time_range *)b)->start_ns);
+}
+
+static int by_id(const void *a, const void *b) {
+    return COMPARE((*(struct process *const *)a)->id, (*(struct process *const *)b)->id);
+}
+
+static void join_kept(struct gathered_threads *threads) {
+    size_t count = 0;
+    ARRAY_SORT(threads->kept, by_start);
+    ARRAY_EACH (kept, threads->kept) {
+        struct time_range *last = count ? &threads->kept.items[count - 1] : NULL;
+        if (last && kept->start_ns <= last->end_ns)
+            last->end_ns = max_ns(last->end_ns, kept->end_ns);
+        else
+            threads->kept.items[count++] = *kept;
+    }
+    threads->kept.count = count;
+}
+
+void threads_write(struct gathered_threads *threads, struct packets *packets, struct time_range range) {
+    struct writer writer = {packets, .range = range};
+    ARRAY(struct process *) processes = {0};
+    MAP_EACH (entry, threads->processes)
+        ARRAY_PUSH(processes, map_entry_pointer(entry));
+    ARRAY_SORT(processes, by_id);
+    join_kept(threads);
+    /* A track keeps the name that it was first given, and after an exec the last one says most. */
+    for (size_t index = processes.count; index--;) {
+        writer.process = processes.items[index];
+        MAP_EACH (entry, writer.process->timeline.threads)
+            if (tid_of(&writer, (uint32_t)entry->key))
+                track_of(&writer, (uint32_t)entry->key);
+    }
+    ARRAY_EACH (process, processes) {
+        writer.process = *process;
+        write_process(&writer, threads);
+    }
+    ARRAY_FREE(processes);
+    map_free(&writer.written_until);
+}
+
+void threads_free(struct gathered_threads *threads) {
+    MAP_EACH (entry, threads->processes) {
+        struct process *process = map_entry_pointer(entry);
+        MAP_EACH (inner, process->threads) {
+            struct thread *thread = map_entry_pointer(inner);
+            ARRAY_FREE(thread->zones);
+            ARRAY_FREE(thread->pauses);
+            free(thread);
+        }
+        map_free(&process->threads);
+        timeline_free(&process->timeline);
+        free(process);
+    }
+    map_free(&threads->processes);
+    ARRAY_FREE(threads->kept);
+}

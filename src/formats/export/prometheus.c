@@ -1,0 +1,166 @@
+#include "formats/export/prometheus.h"
+
+#include <inttypes.h>
+
+#include "analysis/compare/grade.h"
+#include "base/utf8.h"
+
+struct exposition {
+    FILE *out;
+    const char *program;
+    const char *metric; /* the one last described */
+};
+
+/* The format has escapes for a backslash and a quote. Whatever could steer a terminal is spelt out behind one. */
+static void print_label(FILE *out, const char *name, const char *value) {
+    fprintf(out, "%s=\"", name);
+    while (*value) {
+        uint32_t character = 0;
+        size_t length = utf8_decode(value, &character);
+        if (!length || !utf8_is_inert(character))
+            fprintf(out, character > 0xFF ? "\\\\u%04x" : "\\\\x%02x", length ? character : (unsigned char)*value);
+        else
+            fprintf(out, "%s%.*s", character == '\\' || character == '"' ? "\\" : "", (int)length, value);
+        value += length + !length;
+    }
+    fputc('"', out);
+}
+
+static void describe(struct exposition *page, const char *metric, const char *type, const char *help) {
+    page->metric = metric;
+    fprintf(page->out, "# HELP judder_%s %s\n# TYPE judder_%s %s\n", metric, help, metric, type);
+}
+
+/* All of a line but its value. `label` may be null. */
+static void begin_series(const struct exposition *page, const char *label, const char *value) {
+    fprintf(page->out, "judder_%s{", page->metric);
+    print_label(page->out, "program", page->program);
+    if (label) {
+        fputc(',', page->out);
+        print_label(page->out, label, value);
+    }
+    fputs("} ", page->out);
+}
+
+static void print_count(const struct exposition *page, const char *label, const char *value, uint64_t count) {
+    begin_series(page, label, value);
+    fprintf(page->out, "%" PRIu64 "\n", count);
+}
+
+static void print_real(const struct exposition *page, const char *label, const char *value, double real) {
+    begin_series(page, label, value);
+    fprintf(page->out, "%.15g\n", real);
+}
+
+static void print_counter(struct exposition *page, const char *metric, uint64_t count, const char *help) {
+    describe(page, metric, "counter", help);
+    print_count(page, NULL, NULL, count);
+}
+
+static void print_gauge(struct exposition *page, const char *metric, double level, const char *help) {
+    describe(page, metric, "gauge", help);
+    print_real(page, NULL, NULL, level);
+}
+
+static void print_state(struct exposition *page, const struct report *report, const struct metrics_heading *heading) {
+    const struct stream_report *leader = report_leading_stream(report);
+    describe(page, "build_info", "gauge", "Always 1; the label holds judder's version.");
+    print_count(page, "version", JUDDER_VERSION, 1);
+    print_gauge(page, "recording", !heading->ended, "1 until the recording ends.");
+    print_gauge(page, "start_time_seconds", heading->started, "When the recording began, in Unix time.");
+    print_gauge(page, "update_time_seconds", heading->updated, "When these figures were taken, in Unix time.");
+    print_gauge(page, "refresh_hertz", leader ? leader->rate.refresh_hz : 0,
+                "The rate of the stream with most frames; 0 if it has none.");
+    print_gauge(page, "hang_seconds", leader ? to_seconds(trial_of_stream(report, leader).hang_ns) : 0,
+                "How long that stream has now been stalled; 0 if it is not.");
+}
+
+static void print_frames(struct exposition *page, const struct totals *totals, const struct meter *meter) {
+    print_counter(page, "frames_total", totals->frames, "Intervals between two presents.");
+    print_counter(page, "timed_frames_total", totals->timed_frames, "Frames that were on time, early or late.");
+    print_counter(page, "early_frames_total", totals->early_frames, "Frames that came a refresh or more too soon.");
+    print_counter(page, "missed_refreshes_total", totals->missed_refreshes, "Refreshes that late frames missed.");
+    print_counter(page, "handovers_total", totals->handover_freezes, "Freezes at a change of screen.");
+    print_counter(page, "gaps_total", totals->gaps, "Intervals of 5 s or more.");
+    print_counter(page, "dropped_frames_total", totals->dropped_frames, "Video frames that the program gave up.");
+    describe(page, "late_frames_total", "counter", "Late frames, by kind of cause.");
+    for (enum kind kind = 0; kind < KINDS; kind++)
+        print_count(page, "cause", kind_name(kind), meter->causes[kind].late_frames);
+    describe(page, "freezes_total", "counter", "Intervals from 250 ms to 5 s, by kind of cause.");
+    for (enum kind kind = 0; kind < KINDS; kind++)
+        print_count(page, "cause", kind_name(kind), meter->causes[kind].freezes);
+    describe(page, "lost_seconds_total", "counter", "Time lost in late frames, freezes and gaps, by kind of cause.");
+    for (enum kind kind = 0; kind < KINDS; kind++)
+        print_real(page, "cause", kind_name(kind), to_seconds(meter->causes[kind].lost_ns));
+}
+
+static void print_histogram(struct exposition *page, const struct meter *meter) {
+    uint64_t count = 0;
+    describe(page, "frame_time_seconds", "histogram", "The length of moving frames, freezes and gaps.");
+    page->metric = "frame_time_seconds_bucket";
+    for (size_t bucket = 0; bucket <= METER_BOUNDS; bucket++) {
+        char bound[16] = "+Inf";
+        if (bucket < METER_BOUNDS)
+            snprintf(bound, sizeof bound, "%g", to_seconds(METER_BOUNDS_NS[bucket]));
+        count += meter->buckets[bucket];
+        print_count(page, "le", bound, count);
+    }
+    page->metric = "frame_time_seconds_sum";
+    print_real(page, NULL, NULL, to_seconds(meter->total_ns));
+    page->metric = "frame_time_seconds_count";
+    print_count(page, NULL, NULL, count);
+}
+
+/* Every generation is there from the start, as a rate misses the rise of a series that is new. */
+static void print_pauses(struct exposition *page, const struct pause_totals *pauses) {
+    describe(page, "pauses_total", "counter", "Collections and other runtime pauses.");
+    for (size_t index = 0; index < PAUSE_GENERATIONS; index++)
+        print_count(page, "generation", (char[]){(char)('0' + index), '\0'}, pauses->counts[index]);
+    describe(page, "pause_seconds_total", "counter", "The time that runtime pauses took.");
+    for (size_t index = 0; index < PAUSE_GENERATIONS; index++)
+        print_real(page, "generation", (char[]){(char)('0' + index), '\0'}, to_seconds(pauses->times_ns[index]));
+    print_counter(page, "long_pauses_total", pauses->long_count, "Runtime pauses that reached --long-pause.");
+}
+
+static void print_statistics(struct exposition *page, const struct meter *meter) {
+    describe(page, "program_events_total", "counter", "The program's counters.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_COUNTER)
+            print_count(page, "name", each->key, each->reading.value);
+    describe(page, "program_seconds_total", "counter", "The program's timers.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_SECONDS)
+            print_real(page, "name", each->key, (double)each->reading.value / 1e9);
+    describe(page, "program_level", "gauge", "The program's gauges.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_GAUGE)
+            print_real(page, "name", each->key, (double)(int64_t)each->reading.value);
+    describe(page, "program_maximum", "gauge", "The program's maximums, and those of its histograms.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_MAXIMUM || each->kind == JD_STAT_HISTOGRAM)
+            print_count(page, "name", each->key, each->reading.value);
+    describe(page, "program_median", "gauge", "The medians of the program's histograms.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_HISTOGRAM)
+            print_count(page, "name", each->key, each->reading.median);
+    describe(page, "program_mean", "gauge", "The means of the program's histograms.");
+    ARRAY_EACH (each, meter->statistics)
+        if (each->kind == JD_STAT_HISTOGRAM)
+            print_real(page, "name", each->key,
+                       (double)each->reading.mean + (double)each->reading.mean_billionths / JD_BILLION);
+    print_gauge(page, "statistics_left_out", (double)meter->statistics_left_out,
+                "The program's statistics that are not among these.");
+}
+
+void print_metrics(FILE *out, const struct report *report, const struct meter *meter,
+                   const struct metrics_heading *heading) {
+    struct exposition page = {out, .program = heading->program};
+    print_state(&page, report, heading);
+    print_frames(&page, &report->tally.totals, meter);
+    print_histogram(&page, meter);
+    print_pauses(&page, &report->pauses);
+    print_statistics(&page, meter);
+    describe(&page, "losses_total", "counter", "What judder itself failed to record, by kind.");
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        print_count(&page, "kind", LOSS_DESCRIPTIONS[loss].key, report->losses[loss]);
+}

@@ -1,0 +1,75 @@
+#include "formats/export/protobuf.h"
+
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_LENGTH = 2 };
+enum { VARINT_MAX_BYTES = 10 };
+
+static size_t encode_varint(uint8_t *bytes, uint64_t value) {
+    size_t size = 0;
+    for (; value >= 0x80; value >>= 7)
+        bytes[size++] = (uint8_t)(value | 0x80);
+    bytes[size++] = (uint8_t)value;
+    return size;
+}
+
+void protobuf_varint(struct protobuf *message, uint64_t value) {
+    ARRAY_RESERVE(message->bytes, message->bytes.count + VARINT_MAX_BYTES);
+    message->bytes.count += encode_varint(message->bytes.items + message->bytes.count, value);
+}
+
+static void add_tag(struct protobuf *message, uint32_t field, enum wire_type type) {
+    protobuf_varint(message, (uint64_t)field << 3 | type);
+}
+
+void protobuf_integer(struct protobuf *message, uint32_t field, uint64_t value) {
+    add_tag(message, field, WIRE_VARINT);
+    protobuf_varint(message, value);
+}
+
+void protobuf_fixed64(struct protobuf *message, uint32_t field, uint64_t value) {
+    add_tag(message, field, WIRE_FIXED64);
+    for (unsigned shift = 0; shift < 64; shift += 8)
+        ARRAY_PUSH(message->bytes, (uint8_t)(value >> shift));
+}
+
+void protobuf_double(struct protobuf *message, uint32_t field, double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    protobuf_fixed64(message, field, bits);
+}
+
+void protobuf_bytes(struct protobuf *message, uint32_t field, const void *bytes, size_t size) {
+    add_tag(message, field, WIRE_LENGTH);
+    protobuf_varint(message, size);
+    if (!size)
+        return;
+    ARRAY_RESERVE(message->bytes, message->bytes.count + size);
+    memcpy(message->bytes.items + message->bytes.count, bytes, size);
+    message->bytes.count += size;
+}
+
+void protobuf_string(struct protobuf *message, uint32_t field, const char *text) {
+    protobuf_bytes(message, field, text, strlen(text));
+}
+
+/* One byte is set aside for the length, which is enough for most. */
+size_t protobuf_open(struct protobuf *message, uint32_t field) {
+    add_tag(message, field, WIRE_LENGTH);
+    protobuf_varint(message, 0);
+    return message->bytes.count;
+}
+
+void protobuf_close(struct protobuf *message, size_t mark) {
+    uint8_t length[VARINT_MAX_BYTES];
+    size_t size = message->bytes.count - mark;
+    size_t extra = encode_varint(length, size) - 1;
+    if (extra) {
+        ARRAY_RESERVE(message->bytes, message->bytes.count + extra);
+        memmove(message->bytes.items + mark + extra, message->bytes.items + mark, size);
+        message->bytes.count += extra;
+    }
+    memcpy(message->bytes.items + mark - 1, length, extra + 1);
+}
+
+void protobuf_free(struct protobuf *message) {
+    ARRAY_FREE(message->bytes);
+}

@@ -1,0 +1,92 @@
+/* CapFrameX's JSON: runs of one program, each a set of parallel arrays. It is parsed whole, so its size is limited. */
+#include <jansson.h>
+
+#include "base/units.h"
+#include "formats/import/formats.h"
+#include "formats/import/intervals.h"
+
+enum { JSON_MAX_BYTES = 64 << 20 };
+
+struct feed {
+    struct decoded_text *text;
+    size_t bytes;
+};
+
+static size_t feed_parser(void *buffer, size_t size, void *context) {
+    struct feed *feed = context;
+    struct decoded_text *text = feed->text;
+    if (feed->bytes > JSON_MAX_BYTES || (text->position == text->buffer.count && !decoded_text_fill(text)))
+        return 0;
+    if (size > text->buffer.count - text->position)
+        size = text->buffer.count - text->position;
+    memcpy(buffer, text->buffer.items + text->position, size);
+    text->position += size;
+    feed->bytes += size;
+    return size;
+}
+
+/* Negative if there is no such time. A number may have been put in quotes. */
+static int64_t time_at(const json_t *data, enum column column, size_t index) {
+    const json_t *value = json_array_get(json_object_get(data, COLUMN_NAMES[column]), index);
+    bool in_seconds = column == COLUMN_SECONDS;
+    if (json_is_string(value)) {
+        struct span text = span_trim((struct span){json_string_value(value), json_string_length(value)});
+        struct number_style style = {in_seconds ? FROM_SECONDS : FROM_MILLISECONDS, false};
+        char mark = 0;
+        int64_t ns;
+        return parse_number(text, style, &mark, &ns) == NUMBER_READ ? ns : -1;
+    }
+    double ns = json_is_number(value) ? json_number_value(value) * (in_seconds ? 1e9 : 1e6) : -1;
+    return ns >= 0 && ns < (double)TIME_MAX ? (int64_t)(ns + 0.5) : -1;
+}
+
+static struct span program_name(const json_t *capture) {
+    const json_t *info = json_object_get(capture, "Info");
+    const json_t *name = json_object_get(info, "ProcessName");
+    if (!json_string_length(name))
+        name = json_object_get(info, "GameName");
+    return span_trim((struct span){json_is_string(name) ? json_string_value(name) : "", json_string_length(name)});
+}
+
+/* The runs follow each other in one stream, as CapFrameX itself shows them. */
+static bool read_runs(struct import *import, const json_t *capture) {
+    const json_t *runs = json_object_get(capture, "Runs");
+    if (!json_is_array(runs))
+        return import_fail(import, 0, "this is JSON, but not a CapFrameX capture: it has no list of Runs");
+    struct log_stream *stream = NULL;
+    for (size_t run = 0; run < json_array_size(runs); run++) {
+        const json_t *data = json_object_get(json_array_get(runs, run), "CaptureData");
+        const json_t *intervals = json_object_get(data, COLUMN_NAMES[COLUMN_BETWEEN_PRESENTS]);
+        if (!json_is_array(intervals))
+            return import_fail(import, 0, "run %zu has no list named CaptureData.MsBetweenPresents", run + 1);
+        for (size_t index = 0; index < json_array_size(intervals); index++) {
+            struct interval_row row = {.interval_ns = time_at(data, COLUMN_BETWEEN_PRESENTS, index),
+                                       .displayed_ns = max_ns(time_at(data, COLUMN_BETWEEN_DISPLAYS, index), 0),
+                                       .wait_ns = max_ns(time_at(data, COLUMN_IN_PRESENT, index), 0)};
+            if (!stream) {
+                stream = import_stream(import, 0, program_name(capture), 0);
+                intervals_anchor(stream, time_at(data, COLUMN_SECONDS, index), row.interval_ns);
+            }
+            import->summary->rows++;
+            intervals_add(import, stream, &row);
+        }
+    }
+    intervals_finish(import);
+    return true;
+}
+
+bool read_capframex_json(struct import *import, struct decoded_text *text) {
+    import->summary->format = "CapFrameX JSON";
+    struct feed feed = {text, 0};
+    json_error_t error;
+    json_t *capture = json_load_callback(feed_parser, &feed, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
+    if (!capture && feed.bytes > JSON_MAX_BYTES)
+        return import_fail(import, 0, "JSON is read up to 64 MiB, and this is longer; CSV has no such limit");
+    if (!capture)
+        return import_fail(import, error.line > 0 ? (uint64_t)error.line : 0, "the JSON is %s: %s",
+                           json_error_code(&error) == json_error_premature_end_of_input ? "cut off" : "not valid",
+                           error.text);
+    bool was_read = read_runs(import, capture);
+    json_decref(capture);
+    return was_read;
+}

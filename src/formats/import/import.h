@@ -1,0 +1,65 @@
+/* What the readers of all formats share: their streams, where entries go, and the tally of what went wrong. */
+#pragma once
+
+#include "base/array.h"
+#include "base/error.h"
+#include "formats/import/cells.h"
+#include "model/entry.h"
+#include "model/log_summary.h"
+
+enum { LOG_MAX_STREAMS = 1024 };
+
+/* A row of a log that gives the time since the frame before, and not the time of day. */
+struct interval_row {
+    uint64_t line;
+    int64_t interval_ns;  /* between presents; negative if not said */
+    int64_t displayed_ns; /* between changes on the display; 0 if the frame never got there */
+    int64_t wait_ns;
+    bool generated; /* the log says that the driver made this frame up */
+};
+
+struct log_stream {
+    uint32_t id;
+    const char *name;
+    uint64_t presents;
+    double refresh_hz;                /* as the last row gave it, or 0 */
+    int64_t time_ns;                  /* of the last present */
+    int64_t clock_ns;                 /* what the log's own clock said in the last row */
+    uint64_t skipped_rows;            /* how many the log had at the last present */
+    ARRAY(struct interval_row) block; /* rows that wait to be passed on */
+};
+
+struct import {
+    const char *name; /* of the file */
+    struct catalog *catalog;
+    entry_callback *on_entry;
+    void *context;
+    struct log_summary *summary;
+    struct error *error;
+    bool failed;
+    struct map by_key;
+    ARRAY(struct log_stream *) streams;
+};
+
+/* Keeps the first failure, as "FILE, line N: ...". A `line` of 0 is left out. Returns false. */
+bool import_fail(struct import *import, uint64_t line, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+/* `cause` follows the words "the row". */
+void import_skip(struct import *import, uint64_t line, const char *cause);
+
+/* Finds or announces a stream. Past LOG_MAX_STREAMS, it skips the row and returns null. */
+struct log_stream *import_stream(struct import *import, uint64_t key, struct span name, uint64_t line);
+
+void import_mark_sampled(struct import *import, const struct log_stream *stream);
+void import_set_source(struct import *import, const struct log_stream *stream, enum jd_source source);
+
+/* Passes on an ENTRY_PRESENT of which only the `present` need be filled in. */
+static inline void import_present(struct import *import, struct log_stream *stream, struct entry *entry) {
+    entry->type = ENTRY_PRESENT;
+    entry->time_ns = stream->time_ns = entry->present.present.time_ns;
+    entry->present.stream = stream->id;
+    entry->present.number = ++stream->presents;
+    import->on_entry(import->context, entry);
+}
+
+void import_free(struct import *import);

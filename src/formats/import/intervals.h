@@ -1,0 +1,13 @@
+/* Makes presents of rows that give intervals. The times are their running sum, which is finer than most logs' clocks
+ * and stays right when rows are missing. */
+#pragma once
+
+#include "formats/import/import.h"
+
+/* Starts the stream so that its first row ends at `clock_ns`. Does nothing once it has a row. */
+void intervals_anchor(struct log_stream *stream, int64_t clock_ns, int64_t interval_ns);
+
+void intervals_add(struct import *import, struct log_stream *stream, const struct interval_row *row);
+
+/* Passes on the rows that still wait, of all streams. */
+void intervals_finish(struct import *import);

@@ -1,0 +1,70 @@
+#include "inprocess/agent/forward.h"
+
+#ifdef __aarch64__
+/* "bti c", in a spelling that every assembler knows. A jump through x16 may land on one. */
+#define LANDING_PAD hint #34
+
+    .text
+    .balign JD_FORWARDER_BYTES
+    .globl jd_forwarders
+    .hidden jd_forwarders
+    .type jd_forwarders, %function
+jd_forwarders:
+    .cfi_startproc
+    .set number, 0
+    .rept JD_FORWARDERS
+    LANDING_PAD
+    mov x16, #number
+    b forward
+    .balign JD_FORWARDER_BYTES
+    .set number, number + 1
+    .endr
+    .cfi_endproc
+    .size jd_forwarders, . - jd_forwarders
+
+    .globl dlsym
+    .type dlsym, %function
+dlsym:
+    .cfi_startproc
+    LANDING_PAD
+    mov x16, #JD_FORWARD_DLSYM
+forward:
+    stp x29, x30, [sp, #-224]!
+    .cfi_def_cfa_offset 224
+    .cfi_rel_offset x29, 0
+    .cfi_rel_offset x30, 8
+    mov x29, sp
+    stp x0, x1, [sp, #16]
+    stp x2, x3, [sp, #32]
+    stp x4, x5, [sp, #48]
+    stp x6, x7, [sp, #64]
+    str x8, [sp, #80] /* where a large result goes */
+    stp q0, q1, [sp, #96]
+    stp q2, q3, [sp, #128]
+    stp q4, q5, [sp, #160]
+    stp q6, q7, [sp, #192]
+
+    mov x0, x16
+    add x1, sp, #16
+    bl jd_forward
+    mov x16, x0
+
+    ldp x0, x1, [sp, #16]
+    ldp x2, x3, [sp, #32]
+    ldp x4, x5, [sp, #48]
+    ldp x6, x7, [sp, #64]
+    ldr x8, [sp, #80]
+    ldp q0, q1, [sp, #96]
+    ldp q2, q3, [sp, #128]
+    ldp q4, q5, [sp, #160]
+    ldp q6, q7, [sp, #192]
+    ldp x29, x30, [sp], #224
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    br x16
+    .cfi_endproc
+    .size dlsym, . - dlsym
+#endif
+
+    .section .note.GNU-stack, "", %progbits

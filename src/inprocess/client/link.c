@@ -1,0 +1,40 @@
+#include "inprocess/client/link.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+#include "inprocess/client/calls.h"
+#include "inprocess/client/recorder.h"
+
+__thread struct jd_cursor_ jd_thread_cursor_;
+
+static const struct jd_core *chosen = &jd_own_core;
+
+const struct jd_core *jd_core(void) {
+    return LOAD(chosen);
+}
+
+/* The writer keeps pointers to this copy's code and thread-local data, so a plug-in that holds it must stay loaded.
+ * dlopen is looked up, since naming it draws a warning from a static link. */
+static void stay_loaded(void) {
+    void *(*open_library)(const char *, int) = (void *(*)(const char *, int))dlsym(RTLD_DEFAULT, "dlopen");
+    Dl_info self;
+    if (open_library && dladdr((void *)stay_loaded, &self))
+        open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+/* Runs before the constructors of a program that links the library statically. */
+__attribute__((constructor(101))) static void choose_writer(void) {
+    int saved = errno;
+    const struct jd_core *(*agent_core)(void) =
+        (const struct jd_core *(*)(void))dlsym(RTLD_DEFAULT, JD_AGENT_CORE_SYMBOL);
+    if (agent_core && agent_core()->size >= sizeof(struct jd_core) && agent_core()->header())
+        STORE(chosen, agent_core());
+    else
+        jd_process_start(NULL);
+    jd_connect_calls();
+    stay_loaded();
+    dlerror();
+    jd_start_recorder_if_asked();
+    errno = saved;
+}

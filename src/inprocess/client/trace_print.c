@@ -1,0 +1,119 @@
+#include "inprocess/client/trace_print.h"
+
+#include <pthread.h>
+#include <string.h>
+#include <sys/single_threaded.h>
+#include <syslog.h>
+#include <time.h>
+
+#include "inprocess/client/switches.h"
+#include "inprocess/writer/process.h"
+#include "wire/trace/decimal.h"
+#include "wire/trace/render.h"
+
+/* A file's or function's name gives up its start to stay within this. */
+enum { PLACE_BYTES = 160, PREFIX_BYTES = 2 * PLACE_BYTES + JD_SWITCH_NAME_BYTES + 64 };
+
+static jd_trace_handler *handler;
+
+void jd_traces_set_handler(jd_trace_handler *wanted) {
+    RELEASE(handler, wanted);
+}
+
+struct jd_held_stream jd_hold_stream(void) {
+    FILE *stream = jd_is_set(JD_STDLOG) ? NULL : jd_is_set(JD_STDOUT) ? stdout : stderr;
+    if (!stream || __libc_single_threaded)
+        return (struct jd_held_stream){stream, 0, false};
+    int cancel_state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    flockfile(stream);
+    return (struct jd_held_stream){stream, cancel_state, true};
+}
+
+void jd_release_stream(struct jd_held_stream held) {
+    if (held.locked) {
+        funlockfile(held.stream);
+        pthread_setcancelstate(held.cancel_state, NULL);
+    }
+}
+
+/* The prefix is built backwards from the message, so that the whole line is one piece and is never copied. */
+static inline char *prepend(char *start, const char *text) {
+    size_t length = strlen(text);
+    size_t kept = length < PLACE_BYTES ? length : PLACE_BYTES;
+    return memcpy(start - kept, text + length - kept, kept);
+}
+
+/* Call it with the stream locked, so that the times of its lines rise. */
+static char *prepend_time(char *start) {
+    static uint64_t first_ns;
+    uint64_t now_ns = jd_monotonic_ns();
+    uint64_t microseconds;
+    if (!LOAD(first_ns) && SWAP_IF(first_ns, 0, now_ns)) {
+        struct timespec day;
+        clock_gettime(CLOCK_REALTIME, &day);
+        microseconds = (uint64_t)day.tv_sec * 1000000 + (uint64_t)day.tv_nsec / 1000;
+    } else {
+        microseconds = now_ns > LOAD(first_ns) ? (now_ns - LOAD(first_ns)) / 1000 : 0;
+    }
+    /* The leading 1 keeps the zeros after it, and makes way for the point. */
+    start = jd_prepend_decimal(prepend(start, " "), (uint32_t)(1000000 + microseconds % 1000000));
+    *start = '.';
+    return jd_prepend_decimal(start, (uint32_t)(microseconds / 1000000));
+}
+
+static void send_to_log(const struct jd_trace_site_ *site, const char *message) {
+    static _Thread_local bool is_inside __attribute__((tls_model("initial-exec")));
+    jd_trace_handler *handle = ACQUIRE(handler);
+    if (!handle) {
+        syslog(LOG_INFO, "%s:%u: %s: [%s]%s", site->file, site->line, site->function, site->named->name, message);
+    } else if (!is_inside) {
+        is_inside = true;
+        handle(&(struct jd_trace_line){sizeof(struct jd_trace_line), site->line, site->named->name, site->file,
+                                       site->function, message});
+        is_inside = false;
+    }
+}
+
+/* `message` has room for a prefix before it. */
+static void send_line(const struct jd_trace_site_ *site, char *message, size_t length) {
+    if (length && message[length - 1] == '\n')
+        message[--length] = '\0';
+    struct jd_held_stream held = jd_hold_stream();
+    if (!held.stream) {
+        send_to_log(site, message);
+        return;
+    }
+    char *start = message;
+    message[length++] = '\n';
+    if (jd_is_set(JD_NAME))
+        start = prepend(prepend(prepend(start, "]"), site->named->name), "[");
+    if (jd_is_set(JD_FUNCTION))
+        start = prepend(prepend(start, ": "), site->function);
+    if (jd_is_set(JD_LOCATION))
+        start = prepend(prepend(jd_prepend_decimal(prepend(start, ": "), site->line), ":"), site->file);
+    if (jd_is_set(JD_TIMESTAMP))
+        start = prepend_time(start);
+    fwrite_unlocked(start, 1, (size_t)(message + length - start), held.stream);
+    jd_release_stream(held);
+}
+
+void jd_print_words(const struct jd_trace_site_ *site, const uint64_t *words, size_t count) {
+    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
+    send_line(site, line + PREFIX_BYTES, jd_render(line + PREFIX_BYTES, site->format, words, count));
+}
+
+void jd_print_message(const struct jd_trace_site_ *site, const char *message) {
+    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
+    size_t length = strnlen(message, JD_MESSAGE_BYTES - 1);
+    *(char *)mempcpy(line + PREFIX_BYTES, message, length) = '\0';
+    send_line(site, line + PREFIX_BYTES, length);
+}
+
+bool jd_print_simple(const struct jd_trace_site_ *site, va_list *values) {
+    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
+    size_t length = jd_render_simple(line + PREFIX_BYTES, site->format, values);
+    if (length)
+        send_line(site, line + PREFIX_BYTES, length);
+    return length;
+}

@@ -1,0 +1,23 @@
+/* Shapes the lines of printed traces, and sends them to a stream, to the program's handler or to syslog. */
+#pragma once
+
+#include <judder.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+/* `words` are the arguments of the site's format, as wire/trace/pack.h has them. These may change errno. */
+void jd_print_words(const struct jd_trace_site_ *site, const uint64_t *words, size_t count);
+void jd_print_message(const struct jd_trace_site_ *site, const char *message);
+
+/* Does nothing and returns false unless the line is one for jd_render_simple. */
+bool jd_print_simple(const struct jd_trace_site_ *site, va_list *values);
+
+/* A stream that this thread has locked. It cannot be cancelled meanwhile, which would leave the lock taken. */
+struct jd_held_stream {
+    FILE *stream; /* null if lines go to no stream */
+    int cancel_state, locked;
+};
+
+struct jd_held_stream jd_hold_stream(void);
+void jd_release_stream(struct jd_held_stream held);

@@ -1,0 +1,70 @@
+/* The process's segment: joining a session, following fork, and the clock. */
+#pragma once
+
+#include <judder.h>
+
+#include "inprocess/writer/system.h"
+#include "wire/segment.h"
+#include "wire/session.h"
+
+struct jd_thread;
+
+/* What the agent adds to the life of a thread. */
+struct jd_thread_hooks {
+    void (*began)(struct jd_thread *self);
+    void (*ending)(struct jd_thread *self);
+    void (*gained_runtime)(struct jd_thread *self);
+};
+
+enum jd_state {
+    JD_FORKED, /* 0, since the kernel wipes the state in a child, however that was made */
+    JD_OFF,
+    JD_RECORDING,
+};
+
+struct jd_process {
+    uint32_t *state;
+    struct jd_segment *segment;
+    uint32_t size;
+    uint32_t pid;
+    uint32_t pool_used; /* an offset in the segment */
+    uint32_t sites_used;
+    uint32_t last_serial;
+    const struct jd_thread_hooks *hooks; /* null with no agent */
+    struct jd_settings settings;
+};
+
+extern struct jd_process jd_process;
+
+/* Joins the session that the environment names. With none and no hooks, makes a segment to attach to. Call it once. */
+bool jd_process_start(const struct jd_thread_hooks *hooks);
+
+/* In a child, on its only thread: swaps the parent's segment for one of its own. */
+void jd_process_follow_fork(void);
+
+/* Returns the offset of `size` bytes, or 0 unless the rings can spare them. The first of them get their pages now. */
+uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size);
+
+/* Gives back the address space of most of the pool's unused part. Returns whether there was any. */
+bool jd_process_shrink(void);
+
+bool jd_has_recorder(void);
+
+static inline void jd_count_drop(enum jd_drop what) {
+    FETCH_ADD(jd_process.segment->header.drops[what], 1);
+}
+
+uint64_t jd_monotonic_ns(void);
+
+static inline uint64_t jd_ticks(void) {
+    return LIKELY(jd_process.settings.clock == JD_CLOCK_CYCLES) ? jd_cycles_() : jd_monotonic_ns();
+}
+
+static inline uint64_t jd_ticks_per_ms(void) {
+    return jd_process.settings.ticks_per_ms;
+}
+
+static inline uint64_t jd_ticks_to_ns(uint64_t ticks) {
+    uint64_t per_ms = jd_ticks_per_ms();
+    return ticks / per_ms * 1000000 + ticks % per_ms * 1000000 / per_ms;
+}

@@ -1,0 +1,32 @@
+/* CPU samples, from a timer on each thread's own CPU time. */
+#pragma once
+
+#include "inprocess/writer/ring.h"
+
+enum { JD_SAMPLE_SIGNAL = 33 };
+
+void jd_sampler_start_thread(struct jd_thread *self);
+void jd_sampler_stop_thread(struct jd_thread *self);
+
+/* Starts a thread that has run already, and so may have an alternate stack. */
+void jd_sampler_resume_thread(struct jd_thread *self);
+
+/* Stops every thread's timer for good. */
+void jd_sampler_stop_all(void);
+
+/* Takes the signal back if the C library has just installed its own handler. */
+void jd_sampler_keep_handler(void);
+
+/* The rate that timers are set to; 0 where a signal may not be used. */
+uint32_t jd_sampler_rate(void);
+void jd_sampler_set_rate(uint32_t hz);
+
+/* Starts a timer for another thread of the process, and returns its id plus 1, or 0. The first sample stands for the
+ * thread's CPU time from now, or from its start. */
+int jd_sampler_time_other(uint32_t tid, bool from_its_start);
+
+/* Sets such a timer to the rate. */
+void jd_sampler_arm(int timer);
+
+/* False if the calling thread's alternate stack is too small to take a sample safely. */
+bool jd_sampler_has_room(void);

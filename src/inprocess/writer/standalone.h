@@ -1,0 +1,12 @@
+/* A program that links libjudder and has no recorder still has a segment, so that one can attach later. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "wire/session.h"
+
+/* Returns false if the user has asked for none. */
+bool jd_standalone_settings(struct jd_settings *settings);
+
+/* Removes the segments that this user's programs left behind when they crashed or called exec. */
+void jd_standalone_sweep(void);

@@ -1,0 +1,64 @@
+/* A thread's slot, and what it remembers between records. */
+#pragma once
+
+#include "inprocess/writer/process.h"
+#include "wire/records.h"
+
+struct jd_ring_writer {
+    struct jd_block *block; /* null until this thread first writes to the ring */
+    uint32_t used;          /* the block's count before the open record */
+    uint32_t busy;
+};
+
+/* The kernel's running totals for a thread. */
+struct jd_usage {
+    uint64_t ticks, cpu_ns;
+    uint32_t minor_faults, major_faults, blocks, preemptions;
+};
+
+struct jd_thread {
+    struct jd_slot *slot;
+    uint32_t serial;
+    bool unrecorded; /* it found no slot, is claiming one, or has ended */
+    bool marks_own_frames;
+    bool has_runtime;
+    bool was_suspended; /* by a collector, since its last wait began */
+    uint8_t exit_rounds;
+    struct jd_ring_writer rings[JD_RINGS];
+    struct jd_cursor_ *borrower; /* an inline cursor that was lent the program ring's block */
+    struct jd_usage usage;
+    uint64_t blit_ns, wait_ns; /* spent in the driver since the last present */
+    uint64_t idle_ns;          /* and in its event loop */
+    const struct jd_shadow_stack *shadow_stack;
+    uint64_t closed_ticks; /* when it last finished a record */
+    uintptr_t routine;
+    uintptr_t stack_top; /* 0 if not known */
+};
+
+extern _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
+
+struct jd_thread *jd_thread_begin(void);
+
+/* The calling thread, or null if it is not being recorded. Safe in a signal handler. */
+static inline struct jd_thread *jd_self(void) {
+    if (LIKELY(jd_thread.slot && LOAD(*jd_process.state) == JD_RECORDING))
+        return &jd_thread;
+    return jd_thread_begin();
+}
+
+bool jd_threads_prepare(void);
+
+/* In a child after fork: drops the slot, which is the parent's. */
+void jd_thread_forget(void);
+
+/* Records a thread's name. `slot` may be another thread's. */
+void jd_thread_rename(struct jd_thread *self, struct jd_slot *slot, const char *name);
+
+/* Records what the thread has used since the last reading. A reading costs two system calls. */
+void jd_usage_read(struct jd_thread *self, uint64_t ticks);
+
+/* Reads unless that was just done, which bounds both the cost and the error of splitting time at this point. */
+static inline void jd_usage_update(struct jd_thread *self, uint64_t ticks) {
+    if (ticks - self->usage.ticks >= jd_ticks_per_ms() / 5)
+        jd_usage_read(self, ticks);
+}

@@ -1,7 +1,0 @@
-/* A comparison as JSON, as docs/compare.md describes it. */
-#pragma once
-
-#include "analysis/compare/compare.h"
-#include "output/json.h"
-
-json_t *comparison_json(const struct comparison *comparison);

@@ -1,7 +1,0 @@
-/* What a JSON report says of the frame log that it was made from. */
-#pragma once
-
-#include "output/json.h"
-
-/* JSON's null for a recording. */
-json_t *log_json(const struct report *report);

@@ -1,0 +1,28 @@
+/* Puts a script's frames among the native ones, each just inside the native frame that runs it. */
+#pragma once
+
+#include "recorder/batch/batch.h"
+
+/* With room for inlined functions, this is what a named stack can hold. */
+enum { INTERLEAVED_MAX_FRAMES = 208 };
+
+struct script_frame {
+    const struct location *location;
+    uint64_t anchor; /* as in struct jd_runtime_frame */
+};
+
+struct script_stack {
+    uint32_t count;
+    bool cut;
+    bool owns_c_library; /* what the interpreter itself has called in it, such as malloc, is left out too */
+    struct script_frame frames[JD_RUNTIME_MAX_FRAMES];      /* innermost first */
+    const struct binary *interpreters[JD_MAX_INTERPRETERS]; /* whose frames are left out; any may be null */
+};
+
+/* `stack_pointers` has one for each native frame. `result` must have room for INTERLEAVED_MAX_FRAMES. */
+void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, const struct script_stack *script,
+                struct raw_stack *result);
+
+/* The script's function that a frame of such a stack is, or null if it is native. */
+const struct location *script_location_at(const struct code_address *frame);
+struct code_address script_frame_address(const struct location *location);

@@ -1,0 +1,7 @@
+judder_layer(recorder/launch USES model)
+judder_layer(recorder/perf USES base)
+judder_layer(recorder/batch USES model recorder/symbols)
+judder_layer(recorder/symbolize USES recorder/batch formats/recording)
+judder_layer(recorder/sources USES recorder/batch recorder/launch recorder/perf runtimes/cpython wire/trace)
+judder_layer(recorder/retain USES recorder/symbolize recorder/launch analysis)
+judder_layer(recorder USES recorder/sources recorder/retain LINKS Threads::Threads)

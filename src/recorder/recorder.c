@@ -1,0 +1,334 @@
+#include "recorder/recorder.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <time.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "recorder/faults.h"
+#include "recorder/retain/retention.h"
+#include "recorder/sources/collector.h"
+#include "recorder/sources/programs.h"
+#include "wire/timers.h"
+
+static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;
+/* The collector was not merely slow if it overslept by this much. */
+static const int64_t STANDSTILL_NS = 20 * MILLISECOND;
+
+enum { BATCH_BYTES = 512 << 10, BACKLOG_BYTES = 12 << 20, MAX_STOPS = 16, THREAD_STACK_BYTES = 1 << 20 };
+
+struct stop {
+    uint32_t pid;
+    int64_t start_ns, end_ns;
+};
+
+struct recorder {
+    struct recorder_options options;
+    struct session *session;
+    struct tick_clock clock;
+    struct entry run;
+    char command_line[NAME_MAX_BYTES];
+    bool samples_are_unsafe;
+    struct perf perf;
+    struct file_writer *file;
+    struct analysis *analysis;
+    const struct report *report;
+    struct collector collector;
+    struct retention retention;
+    pthread_t threads[2];
+    size_t thread_count;
+
+    pthread_mutex_t lock; /* guards what follows */
+    pthread_cond_t wake_collector, wake_retention;
+    struct batch_list backlog;
+    struct stop stops[MAX_STOPS];
+    size_t stop_count;
+    int64_t continued_ns;
+    size_t live_processes;
+    bool ending, collector_done, collector_failed, retention_failed;
+    struct end_entry end;
+};
+
+bool cpu_timers_are_harmless(void) {
+    return jd_cpu_timers_are_harmless();
+}
+
+static uint32_t evidence_of(const struct recorder *recorder) {
+    uint32_t powers = recorder->perf.powers;
+    return (recorder->options.attached ? 0u : EVIDENCE_AGENT) | (powers & PERF_SWITCHES ? EVIDENCE_SWITCHES : 0u) |
+           (powers & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) | (powers & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) |
+           (powers & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
+}
+
+static void describe_run(struct recorder *recorder) {
+    size_t length = 0;
+    for (char *const *word = recorder->options.command; *word && length < sizeof recorder->command_line; word++)
+        length += (size_t)snprintf(recorder->command_line + length, sizeof recorder->command_line - length, "%s%s",
+                                   length ? " " : "", *word);
+    struct timespec today;
+    clock_gettime(CLOCK_REALTIME, &today);
+    recorder->run = (struct entry){
+        ENTRY_RUN, recorder->clock.anchors[0].ns,
+        .run = {recorder->command_line, JUDDER_VERSION, (uint64_t)(today.tv_sec * SECOND + today.tv_nsec),
+                evidence_of(recorder), recorder->samples_are_unsafe ? 0 : recorder->options.sample_hz,
+                recorder->options.watch.refresh_hz, recorder->options.watch.long_pause_ns, 0}};
+}
+
+struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error) {
+    struct recorder *recorder = allocate(sizeof *recorder);
+    recorder->options = *options;
+    recorder->session = session;
+    tick_clock_start(&recorder->clock, options->clock);
+    if (!options->attached && !options->without_perf)
+        perf_start(&recorder->perf, options->sample_hz);
+    bool by_perf = recorder->perf.powers & PERF_SAMPLES;
+    recorder->samples_are_unsafe = options->sample_hz && !by_perf && !cpu_timers_are_harmless();
+    struct jd_settings *settings = &session->settings;
+    settings->clock = recorder->clock.kind;
+    settings->ticks_per_ms = (uint32_t)(1e6 / recorder->clock.ns_per_tick + 0.5);
+    settings->sample_hz = recorder->samples_are_unsafe || by_perf ? 0 : options->sample_hz;
+    settings->runtime_sample_hz = by_perf && cpu_timers_are_harmless() ? options->sample_hz : settings->sample_hz;
+    snprintf(settings->frame_symbol, sizeof settings->frame_symbol, "%s",
+             options->frame_symbol ? options->frame_symbol : "");
+    describe_run(recorder);
+
+    recorder->file = file_writer_new(options->output_fd, options->output_path, options->max_size, error);
+    if (!recorder->file) {
+        perf_stop(&recorder->perf);
+        free(recorder);
+        return NULL;
+    }
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_mutex_init(&recorder->lock, NULL);
+    pthread_cond_init(&recorder->wake_collector, &monotonic);
+    pthread_cond_init(&recorder->wake_retention, NULL);
+    return recorder;
+}
+
+void recorder_follow_fork(struct recorder *recorder) {
+    perf_follow_fork(&recorder->perf);
+    recorder->run.run.evidence = evidence_of(recorder);
+}
+
+/* ---- The collector's thread ---- */
+
+static void hand_over(struct recorder *recorder, int64_t time_ns) {
+    struct batch *batch = collector_take_batch(&recorder->collector, time_ns);
+    pthread_mutex_lock(&recorder->lock);
+    batch_list_push(&recorder->backlog, batch);
+    recorder->collector.bench.shedding = recorder->backlog.bytes > BACKLOG_BYTES;
+    recorder->collector.bench.shedding_presents = recorder->backlog.bytes > 2 * BACKLOG_BYTES;
+    pthread_cond_signal(&recorder->wake_retention);
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+struct news {
+    struct stop stops[MAX_STOPS];
+    size_t stop_count;
+    int64_t continued_ns;
+    bool ending;
+};
+
+static struct news sleep_until(struct recorder *recorder, int64_t time_ns) {
+    struct news news;
+    pthread_mutex_lock(&recorder->lock);
+    recorder->live_processes = recorder->collector.processes.count;
+    if (!recorder->ending && !recorder->retention_failed)
+        pthread_cond_timedwait(&recorder->wake_collector, &recorder->lock,
+                               &(struct timespec){time_ns / SECOND, time_ns % SECOND});
+    memcpy(news.stops, recorder->stops, sizeof news.stops);
+    news.stop_count = recorder->stop_count;
+    news.continued_ns = recorder->continued_ns;
+    news.ending = recorder->ending || recorder->retention_failed;
+    recorder->stop_count = 0;
+    pthread_mutex_unlock(&recorder->lock);
+    return news;
+}
+
+static void collect(void *context) {
+    struct recorder *recorder = context;
+    struct collector *collector = &recorder->collector;
+    collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch);
+    collector->bench.scheduling.perf = recorder->perf.powers ? &recorder->perf : NULL;
+    if (!recorder->options.attached)
+        examine_program(&collector->bench, recorder->options.command[0]);
+    if (recorder->samples_are_unsafe)
+        bench_add_note(&collector->bench, NOTE_NO_SAMPLES, "");
+
+    int64_t due_ns = monotonic_ns();
+    int64_t handed_over_ns = due_ns;
+    struct stop standstill = {0};
+    for (;;) {
+        struct news news = sleep_until(recorder, due_ns);
+        int64_t now_ns = monotonic_ns();
+        for (const struct stop *stop = news.stops; stop < news.stops + news.stop_count; stop++)
+            collector_add_stop(collector, stop->pid, stop->start_ns, stop->end_ns);
+        /* When the whole group is stopped, the collector's own sleep is the only measure of it. */
+        if (now_ns - due_ns > STANDSTILL_NS)
+            standstill = (struct stop){0, due_ns, now_ns};
+        if (standstill.end_ns && llabs(news.continued_ns - standstill.end_ns) < 5 * STANDSTILL_NS) {
+            collector_add_stop(collector, 0, standstill.start_ns, standstill.end_ns);
+            standstill.end_ns = 0;
+        }
+        if (news.ending)
+            break;
+        due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
+        const struct batch *batch = collector->bench.batch;
+        if (batch->urgent || batch->replies_due || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS ||
+            batch_bytes(batch) > BATCH_BYTES)
+            hand_over(recorder, handed_over_ns = now_ns);
+    }
+    collector_finish(collector);
+    const char *frame_symbol = recorder->session->settings.frame_symbol;
+    if (frame_symbol[0] && collector->process_count && !collector->bench.stream_count)
+        bench_add_note(&collector->bench, NOTE_NEVER_CALLED, frame_symbol);
+    hand_over(recorder, monotonic_ns());
+}
+
+static void say_failed(void) {
+    say("the recorder ran out of memory or met a fault; the recording ends here, and the program runs on");
+}
+
+static void *run_collector(void *context) {
+    struct recorder *recorder = context;
+    prctl(PR_SET_NAME, "judder-collect");
+    bool survived = run_protected(collect, recorder);
+    if (!survived)
+        say_failed();
+    pthread_mutex_lock(&recorder->lock);
+    recorder->collector_done = true;
+    recorder->collector_failed = !survived;
+    recorder->live_processes = 0;
+    recorder->end.processes = recorder->collector.process_count;
+    pthread_cond_signal(&recorder->wake_retention);
+    pthread_mutex_unlock(&recorder->lock);
+    session_withdraw(recorder->session);
+    return NULL;
+}
+
+/* ---- The retention thread's thread ---- */
+
+/* Null when no more will come. */
+static struct batch *next_batch(struct recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    while (!recorder->backlog.first && !recorder->collector_done)
+        pthread_cond_wait(&recorder->wake_retention, &recorder->lock);
+    struct batch *batch = batch_list_pop(&recorder->backlog);
+    pthread_mutex_unlock(&recorder->lock);
+    return batch;
+}
+
+static void tell_progress(struct recorder *recorder, bool last) {
+    if (recorder->options.on_progress)
+        recorder->options.on_progress(recorder->options.analysis.context, recorder->analysis, last);
+}
+
+static void keep(void *context) {
+    struct recorder *recorder = context;
+    recorder->analysis = analysis_new(&recorder->options.analysis);
+    recorder->retention.chunk_writer.stack_symbolizer.debug_bytes = recorder->options.debug_bytes;
+    retention_start(&recorder->retention, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep);
+    for (struct batch *batch; (batch = next_batch(recorder));) {
+        retention_add(&recorder->retention, batch);
+        tell_progress(recorder, false);
+    }
+    retention_finish(&recorder->retention, recorder->collector_failed ? NULL : &recorder->end);
+    const struct report *report = analysis_finish(recorder->analysis);
+    tell_progress(recorder, true);
+    recorder->report = report;
+}
+
+static void *run_retention(void *context) {
+    struct recorder *recorder = context;
+    prctl(PR_SET_NAME, "judder-keep");
+    if (!run_protected(keep, recorder)) {
+        say_failed();
+        pthread_mutex_lock(&recorder->lock);
+        recorder->retention_failed = true;
+        pthread_mutex_unlock(&recorder->lock);
+    }
+    return NULL;
+}
+
+/* ---- The caller's thread ---- */
+
+void recorder_start(struct recorder *recorder) {
+    void *(*const routines[])(void *) = {run_collector, run_retention};
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
+    for (size_t index = 0; index < COUNT_OF(routines); index++) {
+        int failure = pthread_create(&recorder->threads[index], &attributes, routines[index], recorder);
+        if (failure) {
+            say("cannot start the recorder: %s; the program runs unrecorded", strerror(failure));
+            pthread_mutex_lock(&recorder->lock);
+            recorder->retention_failed = true;
+            pthread_mutex_unlock(&recorder->lock);
+            if (!index)
+                session_withdraw(recorder->session);
+            break;
+        }
+        recorder->thread_count++;
+    }
+    pthread_attr_destroy(&attributes);
+}
+
+void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_ns, int64_t end_ns) {
+    pthread_mutex_lock(&recorder->lock);
+    if (recorder->stop_count < MAX_STOPS)
+        recorder->stops[recorder->stop_count++] = (struct stop){pid, start_ns, end_ns};
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void recorder_note_group_continued(struct recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    recorder->continued_ns = monotonic_ns();
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint) {
+    pthread_mutex_lock(&recorder->lock);
+    recorder->end.pid = pid;
+    recorder->end.footprint = footprint;
+    pthread_mutex_unlock(&recorder->lock);
+}
+
+bool recorder_has_processes(struct recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    bool any = recorder->live_processes;
+    pthread_mutex_unlock(&recorder->lock);
+    return any;
+}
+
+struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_status) {
+    pthread_mutex_lock(&recorder->lock);
+    recorder->ending = true;
+    recorder->end.wait_status = (uint32_t)wait_status;
+    pthread_cond_signal(&recorder->wake_collector);
+    pthread_mutex_unlock(&recorder->lock);
+    for (size_t index = 0; index < recorder->thread_count; index++)
+        pthread_join(recorder->threads[index], NULL);
+
+    struct error error;
+    bool closed = file_writer_close(recorder->file, &error);
+    if (!closed)
+        say("%s", error.text);
+    return (struct recorder_outcome){recorder->report, closed && recorder->report && recorder->report->whole &&
+                                                           !recorder->retention.chunk_writer.failure.text[0]};
+}
+
+/* After a failure, the threads' data may be half changed, and is left alone. */
+void recorder_free(struct recorder *recorder) {
+    if (recorder->collector_failed || recorder->retention_failed)
+        return;
+    perf_stop(&recorder->perf);
+    retention_free(&recorder->retention);
+    collector_free(&recorder->collector);
+    if (recorder->analysis)
+        analysis_free(recorder->analysis);
+    free(recorder);
+}

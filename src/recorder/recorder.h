@@ -1,0 +1,63 @@
+/* The recorder's two threads. The collector keeps up with the programs; the retention thread, which may be held up by
+ * the disk or by debug information, writes the file. If either fails, recording ends and the calling thread is not
+ * affected. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "model/frame_range.h"
+#include "recorder/launch/session.h"
+#include "recorder/sources/process.h"
+
+struct recorder_options {
+    char *const *command;
+    int output_fd; /* an empty file, which the recorder takes over */
+    const char *output_path;
+    uint64_t max_size;    /* 0 for no limit */
+    uint64_t debug_bytes; /* 0 for the default */
+    uint32_t sample_hz;
+    enum jd_clock clock;
+    struct watch_options watch;
+    bool without_perf;
+    bool attached; /* the program was not started for this recording */
+    struct frame_range keep;
+    const char *frame_symbol; /* may be null */
+    struct analysis_options analysis;
+
+    /* Called on the retention thread's thread about ten times a second, also while the program hangs, and once more
+     * with `last` after analysis_finish. May be null. It gets the context of `analysis`. */
+    void (*on_progress)(void *context, struct analysis *analysis, bool last);
+};
+
+/* Whether samples may come from a signal on this kernel. */
+bool cpu_timers_are_harmless(void);
+
+struct recorder;
+
+/* Fills in the session's settings and writes the file's header. Starts no thread, so the process may still fork. */
+struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error);
+
+/* For a child of fork that is to record in its parent's place, before the parent goes on to exec. */
+void recorder_follow_fork(struct recorder *recorder);
+
+/* The threads take the caller's signal mask. */
+void recorder_start(struct recorder *recorder);
+
+/* A process stood still. These three allocate nothing. */
+void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_ns, int64_t end_ns);
+
+/* All the processes, the recorder's own too, have just been continued. */
+void recorder_note_group_continued(struct recorder *recorder);
+
+/* What the program had used when it ended. Allocates nothing. */
+void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint);
+
+bool recorder_has_processes(struct recorder *recorder);
+
+struct recorder_outcome {
+    const struct report *report; /* null if recording failed */
+    bool file_is_whole;
+};
+
+/* Ends the recording. The report lasts until recorder_free. */
+struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_status);
+void recorder_free(struct recorder *recorder);

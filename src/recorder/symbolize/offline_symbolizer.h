@@ -1,0 +1,26 @@
+/* Names code that had no debug information when it was recorded, as the entries are read. */
+#pragma once
+
+#include "recorder/symbolize/stack_symbolizer.h"
+#include "recorder/symbols/symbol_folder.h"
+
+/* Set the first three members, and zero the rest. */
+struct offline_symbolizer {
+    struct catalog *catalog;
+    entry_callback *on_entry;
+    void *context;
+
+    struct symbol_folder folder;
+    struct stack_symbolizer stack_symbolizer;
+    struct map modules; /* by path and build id: a binary, or the renamer itself if the folder has none */
+    struct map stacks;  /* the new for the old */
+    size_t open_files;
+    bool lacked_names; /* the recording had code with no name */
+};
+
+bool offline_symbolizer_start(struct offline_symbolizer *offline_symbolizer, const char *folder, struct error *error);
+
+/* An entry_callback, which passes the entry on. */
+void offline_symbolizer_add(void *offline_symbolizer, const struct entry *entry);
+
+void offline_symbolizer_free(struct offline_symbolizer *offline_symbolizer);

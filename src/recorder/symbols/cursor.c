@@ -1,0 +1,209 @@
+#include "recorder/symbols/cursor.h"
+
+#include "recorder/symbols/expression.h"
+
+enum { UNVERIFIED_RECORDS_MAX = 256 };
+
+static const uint8_t saved_registers[] = {SAVED_REGISTERS};
+
+static void move_to(const struct walk *walk, struct cursor *cursor, uint64_t pc, bool in_call) {
+    uint64_t bias = 0;
+    cursor->pc = machine_plain_address(pc);
+    cursor->in_call = in_call;
+    /* A call that never returns can be its function's last instruction, so look inside the call. */
+    uint64_t inside = cursor->pc - in_call;
+    cursor->place.binary = walk->find(walk->context, inside, &bias);
+    cursor->place.address = cursor->place.binary ? inside - bias : inside;
+}
+
+void cursor_start(const struct walk *walk, struct cursor *cursor) {
+    memcpy(cursor->registers, walk->stack->registers, sizeof cursor->registers);
+    cursor->known = walk->stack->known;
+    cursor->sp_is_lower_bound = false;
+    move_to(walk, cursor, walk->stack->pc, walk->stack->pc_is_return_address);
+    if (!HAS_LINK_REGISTER)
+        cursor->known &= ~(1u << REGISTER_RETURN);
+}
+
+/* The registers that a caller may rely on after a call. */
+static uint32_t preserved_registers(void) {
+    uint32_t mask = 1u << REGISTER_SP;
+    for (size_t index = 0; index < SAVED_COUNT - 1; index++)
+        mask |= 1u << saved_registers[index];
+    return mask;
+}
+
+/* Whether the frame records from `fp` up lead, through code that cannot be read, to a real return address. */
+static bool records_lead_to_call(const struct walk *walk, uint64_t fp, uint64_t sp) {
+    for (int count = 0; count < UNVERIFIED_RECORDS_MAX; count++) {
+        uint64_t next = 0;
+        uint64_t pc = 0;
+        uint64_t bias = 0;
+        if (fp < sp || fp % WORD_BYTES || !stack_read(walk->stack, fp, &next) ||
+            !stack_read(walk->stack, fp + WORD_BYTES, &pc) || !pc)
+            return false;
+        pc = machine_plain_address(pc);
+        const struct binary *binary = walk->find(walk->context, pc - 1, &bias);
+        enum return_site site = binary ? rules_return_site(walk->rules, binary, pc - bias) : SITE_UNREADABLE;
+        if (site != SITE_UNREADABLE)
+            return site == SITE_CALL;
+        sp = fp + 2 * WORD_BYTES;
+        fp = next;
+    }
+    return false;
+}
+
+static bool has_frame_record(const struct walk *walk, const struct cursor *cursor) {
+    return cursor_knows(cursor, REGISTER_FP) &&
+           records_lead_to_call(walk, cursor->registers[REGISTER_FP], cursor->registers[REGISTER_SP]);
+}
+
+/* Moves to the caller, whose registers are already in the cursor, and checks that it is one. */
+static enum step return_to(const struct walk *walk, struct cursor *cursor, uint64_t pc, uint64_t callee_sp) {
+    /* Only a function that has made no call can be without a frame. */
+    uint64_t sp = cursor->registers[REGISTER_SP];
+    if (!pc || sp < callee_sp || (sp == callee_sp && cursor->in_call && !HAS_LINK_REGISTER))
+        return STEP_FAILED;
+    cursor->known &= preserved_registers();
+    cursor->sp_is_lower_bound = false;
+    move_to(walk, cursor, pc, true);
+    if (!cursor->place.binary)
+        return has_frame_record(walk, cursor) ? STEP_DONE : STEP_FAILED;
+    enum return_site site = rules_return_site(walk->rules, cursor->place.binary, cursor->place.address + 1);
+    return site == SITE_NO_CALL ? STEP_FAILED : STEP_DONE;
+}
+
+static enum step resume_at(const struct walk *walk, struct cursor *cursor, uint64_t pc) {
+    cursor->sp_is_lower_bound = false;
+    move_to(walk, cursor, pc, false);
+    return cursor->place.binary || has_frame_record(walk, cursor) ? STEP_DONE : STEP_FAILED;
+}
+
+static enum step step_by_frame_record(const struct walk *walk, struct cursor *cursor) {
+    uint64_t fp = cursor->registers[REGISTER_FP];
+    uint64_t next = 0;
+    uint64_t pc = 0;
+    if (!has_frame_record(walk, cursor) || !stack_read(walk->stack, fp, &next) ||
+        !stack_read(walk->stack, fp + WORD_BYTES, &pc))
+        return STEP_FAILED;
+    cursor->known = 0;
+    cursor_set(cursor, REGISTER_FP, next);
+    cursor_set(cursor, REGISTER_SP, fp + 2 * WORD_BYTES);
+    cursor->sp_is_lower_bound = HAS_LINK_REGISTER;
+    move_to(walk, cursor, pc, true);
+    return STEP_DONE;
+}
+
+static enum step step_simply(const struct walk *walk, struct cursor *cursor, const struct rule *rule) {
+    if (!cursor_knows(cursor, rule->cfa_register))
+        return STEP_NEEDS_REGISTER;
+    uint64_t sp = cursor->registers[REGISTER_SP];
+    uint64_t cfa = cursor->registers[rule->cfa_register] + (uint64_t)rule->cfa_offset;
+    if (HAS_LINK_REGISTER && cursor->sp_is_lower_bound && rule->cfa_register == REGISTER_SP) {
+        /* The frame pointer points at the place where its earlier value is saved. */
+        int64_t fp_words = rule->saved_words[SAVED_COUNT - 2];
+        if (!fp_words)
+            return STEP_FAILED;
+        cfa = cursor->registers[REGISTER_FP] - (uint64_t)(fp_words * WORD_BYTES);
+    }
+
+    enum step failure = STEP_FAILED;
+    for (size_t index = 0; index < SAVED_COUNT; index++) {
+        if (!rule->saved_words[index])
+            continue;
+        unsigned number = saved_registers[index];
+        uint64_t slot = cfa + (uint64_t)((int64_t)rule->saved_words[index] * WORD_BYTES);
+        uint64_t value = 0;
+        if (stack_read(walk->stack, slot, &value)) {
+            cursor_set(cursor, number, value);
+        } else if (slot >= sp || cursor->in_call) { /* else an epilogue has popped it, which tables need not say */
+            cursor->known &= ~(1u << number);
+            failure = stack_failure(walk->stack, slot);
+        }
+    }
+    if (!cursor_knows(cursor, REGISTER_RETURN))
+        return failure;
+    cursor_set(cursor, REGISTER_SP, cfa);
+    return return_to(walk, cursor, cursor->registers[REGISTER_RETURN], sp);
+}
+
+/* Gives the value that a register has in the caller. */
+static enum step recover(const struct expression_scope *scope, Dwarf_Frame *frame, unsigned number, uint64_t *value) {
+    Dwarf_Op storage[3];
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    if (dwarf_frame_register(frame, (int)number, storage, &operations, &count) != 0)
+        return STEP_FAILED;
+    if (count > 0)
+        return expression_fetch(scope, operations, count, value);
+    *value = number == REGISTER_SP ? scope->cfa : scope->cursor->registers[number];
+    return cursor_knows(scope->cursor, number) && (HAS_LINK_REGISTER || number != REGISTER_RETURN) ? STEP_DONE
+                                                                                                   : STEP_FAILED;
+}
+
+static enum step step_generally(const struct walk *walk, struct cursor *cursor, const struct rule *rule) {
+    struct cursor callee = *cursor;
+    if (!HAS_LINK_REGISTER) /* PLT rules read the pc by this number */
+        cursor_set(&callee, REGISTER_RETURN, callee.pc);
+    struct expression_scope scope = {.stack = walk->stack, .cursor = &callee};
+    Dwarf_Op *operations = NULL;
+    size_t count = 0;
+    if (cursor->sp_is_lower_bound || dwarf_frame_cfa(rule->frame, &operations, &count) != 0)
+        return STEP_FAILED;
+    enum step result = expression_evaluate(&scope, operations, count, &scope.cfa);
+    if (result != STEP_DONE)
+        return result;
+
+    uint64_t pc = 0;
+    result = recover(&scope, rule->frame, (unsigned)dwarf_frame_info(rule->frame, NULL, NULL, NULL), &pc);
+    if (result != STEP_DONE)
+        return result == STEP_PAST_COPY ? result : STEP_FAILED;
+    cursor->known = 0;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++) {
+        uint64_t value = 0;
+        if ((HAS_LINK_REGISTER || number != REGISTER_RETURN) &&
+            recover(&scope, rule->frame, number, &value) == STEP_DONE)
+            cursor_set(cursor, number, value);
+    }
+    if (!cursor_knows(cursor, REGISTER_SP))
+        return STEP_FAILED;
+    if (rule->kind == RULE_SIGNAL)
+        return resume_at(walk, cursor, pc);
+    return return_to(walk, cursor, pc, callee.registers[REGISTER_SP]);
+}
+
+static enum step step_over_signal(const struct walk *walk, struct cursor *cursor) {
+    uint64_t slot = cursor->registers[REGISTER_SP] + SIGNAL_REGISTERS_OFFSET;
+    uint64_t value = 0;
+    if (cursor->sp_is_lower_bound)
+        return STEP_FAILED;
+    for (unsigned number = 0; number < REGISTER_COUNT; number++, slot += WORD_BYTES) {
+        if (!stack_read(walk->stack, slot, &value))
+            return stack_failure(walk->stack, slot);
+        cursor_set(cursor, number, value);
+    }
+    if (!stack_read(walk->stack, slot, &value))
+        return stack_failure(walk->stack, slot);
+    return resume_at(walk, cursor, value);
+}
+
+enum step cursor_step(const struct walk *walk, struct cursor *cursor) {
+    if (MACHINE == EM_NONE || !cursor_knows(cursor, REGISTER_SP))
+        return STEP_FAILED;
+    if (!cursor->place.binary)
+        return step_by_frame_record(walk, cursor);
+    const struct rule *rule = rules_find(walk->rules, cursor->place.binary, cursor->place.address);
+    switch (rule->kind) {
+    case RULE_SIMPLE:
+        return step_simply(walk, cursor, rule);
+    case RULE_GENERAL:
+    case RULE_SIGNAL:
+        return step_generally(walk, cursor, rule);
+    case RULE_SIGNAL_RETURN:
+        return step_over_signal(walk, cursor);
+    case RULE_ROOT:
+        return STEP_ROOT;
+    default:
+        return step_by_frame_record(walk, cursor);
+    }
+}

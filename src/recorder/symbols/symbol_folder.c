@@ -1,0 +1,98 @@
+#include "recorder/symbols/symbol_folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+#include "recorder/symbols/elf_file.h"
+
+enum { MAX_ENTRIES = 200000, MAX_DEPTH = 32 };
+enum richness { STRIPPED, WITH_SYMBOLS, WITH_LINES };
+
+struct known_file {
+    char *path;
+    enum richness richness;
+};
+
+static bool is_perf_map_name(const char *name) {
+    return !fnmatch("perf-[0-9]*.map", name, 0);
+}
+
+static void offer(struct symbol_folder *folder, const char *key, const char *path, enum richness richness) {
+    struct known_file *file = map_get_pointer(&folder->files, hash_string(key));
+    if (file && file->richness >= richness)
+        return;
+    file = file ? file : allocate(sizeof *file);
+    free(file->path);
+    *file = (struct known_file){copy_string(path), richness};
+    map_put_pointer(&folder->files, hash_string(key), file);
+}
+
+static void examine(struct symbol_folder *folder, const char *path) {
+    struct binary *binary = binary_open(path, path, NULL, 0);
+    struct elf_file file = {0};
+    if (binary->build_id_size && elf_file_open(&file, binary)) {
+        GElf_Shdr section;
+        bool has_lines =
+            elf_file_section(&file, ".debug_info", &section) || elf_file_section(&file, ".zdebug_info", &section);
+        if (has_lines || elf_file_section(&file, ".symtab", &section))
+            offer(folder, binary_build_id(binary).text, path, has_lines ? WITH_LINES : WITH_SYMBOLS);
+    }
+    elf_file_close(&file);
+    binary_close(binary);
+}
+
+/* Links to folders are not followed. Returns false past the limit on entries. */
+static bool search(struct symbol_folder *folder, DIR *listing, const char *path, int depth, size_t *entries) {
+    bool fits = true;
+    for (struct dirent *entry; fits && (entry = readdir(listing));) {
+        if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, ".."))
+            continue;
+        fits = ++*entries <= MAX_ENTRIES;
+        char *inner = format_string("%s/%s", path, entry->d_name);
+        struct stat status;
+        if (!lstat(inner, &status) && S_ISDIR(status.st_mode)) {
+            DIR *below = depth < MAX_DEPTH ? opendir(inner) : NULL;
+            fits = fits && (!below || search(folder, below, inner, depth + 1, entries));
+            if (below)
+                closedir(below);
+        } else if (is_perf_map_name(entry->d_name)) {
+            offer(folder, entry->d_name, inner, WITH_SYMBOLS);
+        } else {
+            examine(folder, inner);
+        }
+        free(inner);
+    }
+    return fits;
+}
+
+bool symbol_folder_read(struct symbol_folder *folder, const char *path, struct error *error) {
+    DIR *listing = opendir(path);
+    if (!listing)
+        return fail(error, "cannot read the folder %s: %s", path, strerror(errno));
+    bool fits = search(folder, listing, path, 0, &(size_t){0});
+    closedir(listing);
+    return fits || fail(error, "%s holds over %d files; give --symbols a smaller folder", path, MAX_ENTRIES);
+}
+
+struct binary *symbol_folder_open(const struct symbol_folder *folder, const char *module, const char *build_id) {
+    const char *name = strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
+    bool is_perf_map = !build_id[0] && is_perf_map_name(name);
+    const struct known_file *file = map_get_pointer(&folder->files, hash_string(is_perf_map ? name : build_id));
+    struct stat status;
+    if (!file || stat(file->path, &status))
+        return NULL;
+    return is_perf_map ? binary_of_perf_map(file->path, file->path, status.st_uid)
+                       : binary_open(file->path, file->path, NULL, 0);
+}
+
+void symbol_folder_free(struct symbol_folder *folder) {
+    MAP_EACH (entry, folder->files) {
+        struct known_file *file = map_entry_pointer(entry);
+        free(file->path);
+        free(file);
+    }
+    map_free(&folder->files);
+}

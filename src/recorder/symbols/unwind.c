@@ -1,0 +1,52 @@
+#include "recorder/symbols/unwind.h"
+
+#include "base/memory.h"
+#include "recorder/symbols/cursor.h"
+#include "recorder/symbols/narrow.h"
+#include "recorder/symbols/scan.h"
+
+struct unwinder {
+    struct rules rules;
+    uint64_t stack_pointers[UNWIND_NOTED_FRAMES];
+};
+
+struct unwinder *unwinder_new(void) {
+    return allocate(sizeof(struct unwinder));
+}
+
+void unwinder_free(struct unwinder *unwinder) {
+    if (!unwinder)
+        return;
+    rules_free(&unwinder->rules);
+    free(unwinder);
+}
+
+size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
+              struct code_address *frames, size_t capacity, bool *whole) {
+    struct walk walk = {&unwinder->rules, stack, find, context};
+    if (stack->narrow_machine)
+        return narrow_unwind(&walk, frames, capacity, whole);
+    struct cursor cursor;
+    cursor_start(&walk, &cursor);
+
+    size_t count = 0;
+    enum step result = STEP_DONE;
+    while (result == STEP_DONE && count < capacity) {
+        bool in_call = cursor.in_call;
+        if (count < UNWIND_NOTED_FRAMES)
+            unwinder->stack_pointers[count] = cursor.registers[REGISTER_SP];
+        frames[count++] = cursor.place;
+        result = cursor_step(&walk, &cursor);
+        if (result == STEP_NEEDS_REGISTER && scan_for_frame_pointer(&walk, &cursor))
+            result = cursor_step(&walk, &cursor);
+        /* A handler returns to the very start of the signal trampoline: there is no call before it to stand in. */
+        if (result == STEP_DONE && in_call && !cursor.in_call)
+            frames[count - 1].address++;
+    }
+    *whole = result == STEP_ROOT;
+    return count;
+}
+
+const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder) {
+    return unwinder->stack_pointers;
+}

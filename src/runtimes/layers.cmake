@@ -1,0 +1,1 @@
+judder_layer(runtimes/cpython)

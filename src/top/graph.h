@@ -1,8 +1,0 @@
-/* The frame-time graph. */
-#pragma once
-
-#include "top/chart.h"
-#include "top/terminal.h"
-
-/* Its last row is the time axis. */
-void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows rows);

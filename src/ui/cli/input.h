@@ -1,0 +1,36 @@
+/* Reads the file that a command was given into an analysis. */
+#pragma once
+
+#include "analysis/analysis.h"
+#include "ui/cli/command.h"
+
+/* The flags of every command that reads a recording or a log, for a struct analysis_options. */
+// clang-format off
+#define INPUT_FLAGS(options)                                                                                           \
+    {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
+     "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
+    SYMBOLS_FLAG(options),                                                                                             \
+    RANGE_FLAGS(options)
+
+#define SYMBOLS_FLAG(options)                                                                                          \
+    {"symbols", 0, VALUE_TEXT, &(options).symbols_folder, "DIR",                                                       \
+     .help = "name stripped code from the debug files and perf maps in this folder"}
+
+#define RANGE_FLAGS(options)                                                                                           \
+    {"from", 0, VALUE_DURATION, &(options).from_ns, "TIME",                                                            \
+     "leave out what came before this time since the start", 0, 1e18},                                                 \
+    {"to", 0, VALUE_DURATION, &(options).to_ns, "TIME",                                                                \
+     "leave out what came after this time since the start", 1e6, 1e18}
+// clang-format on
+
+/* Exits if --from and --to leave no time between them. */
+static inline void check_input_flags(const struct command *command, const struct analysis_options *options) {
+    if (options->to_ns && options->to_ns <= options->from_ns)
+        refuse_usage(command, "--to must be later than --from");
+}
+
+/* Says what is wrong and returns null if it cannot be read. */
+struct analysis *analyse_file(const char *path, struct analysis_options options);
+
+/* Says why and returns false if the finished report has no profile. */
+bool check_profile(const char *path, const struct report *report);

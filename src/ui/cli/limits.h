@@ -1,0 +1,19 @@
+/* The flags that `judder soak` and `judder report` grade by. */
+#pragma once
+
+#include "analysis/compare/grade.h"
+#include "ui/cli/command.h"
+
+// clang-format off
+#define LIMIT_FLAGS(limits)                                                                                            \
+    {"max-late-pct", 0, VALUE_NUMBER, &(limits).max_late_pct, "PERCENT",                                               \
+     "fail if more frames than this are late, or early (0.1)", 0, 100},                                                \
+    {"max-freezes", 0, VALUE_COUNT, &(limits).max_freezes, "N",                                                        \
+     "fail on more freezes, gaps and hangs than this (no limit)", 0, 1e18},                                            \
+    {"allow-unsteady", 0, VALUE_NONE, &(limits).allow_unsteady,                                                        \
+     .help = "give a verdict even if the rate changed or was never steady"}
+// clang-format on
+
+static inline enum exit_status status_of_grade(enum grade grade) {
+    return grade == GRADE_PASSED ? EXIT_DONE : grade_is_verdict(grade) ? EXIT_GATE_FAILED : EXIT_TROUBLE;
+}

@@ -1,0 +1,133 @@
+/* judder report */
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "ui/cli/command.h"
+#include "ui/cli/input.h"
+#include "ui/cli/limits.h"
+#include "ui/cli/output_names.h"
+#include "ui/cli/page_file.h"
+#include "ui/text/gate.h"
+#include "ui/text/json.h"
+#include "ui/text/text.h"
+
+enum { USUAL_CAUSES = 15 };
+
+static void print_frames(const struct printer *printer, const struct report *report) {
+    /* Each stream has a frame of that number, and the hitch among them is the one that was meant. */
+    bool any_hitch = false;
+    ARRAY_EACH (frame, report->frames)
+        any_hitch |= frame->frame.class >= FRAME_LATE;
+    size_t printed = 0;
+    ARRAY_EACH (frame, report->frames) {
+        if (any_hitch && frame->frame.class < FRAME_LATE)
+            continue;
+        if (printed++)
+            end_line(printer);
+        print_frame(printer, report, frame);
+    }
+}
+
+static void print_stalls(const struct printer *printer, const struct report *report) {
+    if (!report->stalls.count)
+        puts("There were no stalls.");
+    ARRAY_EACH (stall, report->stalls) {
+        if (stall != report->stalls.items)
+            end_line(printer);
+        print(printer, STRONG, "%s in, for %s%s:", duration_words(max_ns(stall->start_ns - report->start_ns, 0)).text,
+              duration_words(stall->end_ns - stall->start_ns).text, stall->ended ? "" : ", to the end");
+        end_line(printer);
+        ARRAY_EACH (stream, report->streams)
+            if ((*stream)->id == stall->stream)
+                print_stall(printer, *stream, stall);
+    }
+}
+
+/* Any of the limits' flags turns the gate on. */
+static bool complete_limits(struct limits *limits) {
+    bool has_share = limits->max_late_pct >= 0;
+    if (!has_share)
+        limits->max_late_pct = USUAL_MAX_LATE_PCT;
+    return has_share || limits->max_freezes != ANY_NUMBER_OF_FREEZES || limits->allow_unsteady;
+}
+
+/* The gate is on the stream with most frames: the others are splash screens and the like. */
+static struct trial trial_of_report(const struct report *report) {
+    static const struct totals NO_FRAMES;
+    return report->streams.count ? trial_of_stream(report, report->streams.items[0])
+                                 : (struct trial){.totals = &NO_FRAMES};
+}
+
+static int run(int count, char **words) {
+    struct analysis_options options = {0};
+    struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES};
+    bool json = false;
+    bool all = false;
+    bool stalls = false;
+    struct page_file page = {0};
+    const struct flag flags[] = {
+        {"frame", 0, VALUE_COUNT, &options.frame_number, "N", "show one frame's path step by step", 1, 1e18},
+        {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
+        {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
+        INPUT_FLAGS(options),
+        LIMIT_FLAGS(limits),
+        {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
+        HTML_FLAG(page),
+        {0},
+    };
+    char **files = read_flags(&REPORT_COMMAND, flags, count, words, false);
+    check_input_flags(&REPORT_COMMAND, &options);
+    if (files[0] && files[1])
+        refuse_usage(&REPORT_COMMAND, "report reads one file, and was given %s and %s", files[0], files[1]);
+    const char *path = given_or_newest(files[0]);
+    if (!path)
+        return EXIT_TROUBLE;
+    struct analysis *analysis =
+        page_file_open(&page, (const char *[]){path, NULL}) ? analyse_for_page(&page, 0, path, options) : NULL;
+    if (!analysis) {
+        page_file_free(&page);
+        return EXIT_TROUBLE;
+    }
+
+    const struct report *report = analysis_so_far(analysis);
+    struct printer printer = printer_for(stdout);
+    bool is_gate = complete_limits(&limits);
+    struct trial trial = trial_of_report(report);
+    enum grade grade = grade_trial(&trial, &limits);
+    int status = is_gate ? (int)status_of_grade(grade) : EXIT_DONE;
+    if (options.frame_number && !report->frames.count) {
+        say("%s holds no frame %" PRIu64 "%s; it has %s", path, options.frame_number,
+            options.from_ns || options.to_ns ? " in that range" : "",
+            counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
+        status = EXIT_TROUBLE;
+    } else if (!page_file_write(&page, NULL)) {
+        status = EXIT_TROUBLE;
+    } else if (page.took_output) {
+        /* The page is all. */
+    } else if (json) {
+        print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
+    } else if (options.frame_number) {
+        print_frames(&printer, report);
+    } else if (stalls) {
+        print_stalls(&printer, report);
+    } else {
+        if (!files[0]) {
+            print(&printer, FAINT, "%s", path);
+            end_line(&printer);
+        }
+        print_report(
+            &printer, report,
+            &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
+    }
+    if (is_gate && !json && !page.took_output) {
+        end_line(&printer);
+        print_grade(&printer, grade, &trial, &limits);
+    }
+    page_file_free(&page);
+    analysis_free(analysis);
+    return finish_output(status);
+}
+
+const struct command REPORT_COMMAND = {"report", "Count the late frames in a recording, and say why they were late",
+                                       "[OPTION...] [FILE]\nWith no FILE, reads the newest recording.",
+                                       "judder report --frame 412", run};

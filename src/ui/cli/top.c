@@ -1,0 +1,196 @@
+/* judder top. It follows the recording as it is written, so the recorder neither knows of it nor waits for it. */
+#include <errno.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/same_file.h"
+#include "formats/recording/file_reader.h"
+#include "recorder/launch/clock.h"
+#include "recorder/launch/runtime_control.h"
+#include "ui/cli/input.h"
+#include "ui/cli/recorders.h"
+#include "ui/top/view.h"
+
+static const int64_t REDRAW_EVERY_NS = 500 * MILLISECOND;
+static const int64_t RETRY_TABLE_NS = SECOND;
+
+enum { POLL_MS = 100, ENTRIES_BETWEEN_KEYS = 1 << 16 };
+
+struct following {
+    struct analysis_options options;
+    struct view view;
+    struct watch *watch;
+    struct source source;
+    uint64_t entries, entries_drawn;
+    int64_t drawn_ns, tried_table_ns;
+    uint32_t steered_process;
+    bool has_quit, must_reopen;
+};
+
+/* ---- The program's traces and tweaks ---- */
+
+/* A pid in an old recording, or in one from another machine, may be any process here. */
+static bool is_recorded_into(const char *path, uint32_t pid) {
+    struct stat file;
+    bool is_so = false;
+    recorder_array recorders = find_recorders();
+    ARRAY_EACH (recorder, recorders)
+        is_so |= !stat(path, &file) && is_file_at(&file, recorder->path) && recorder_records(recorder, (pid_t)pid);
+    ARRAY_FREE(recorders);
+    return is_so;
+}
+
+/* The process of the stream on show, or with no stream the newest. */
+static const struct process_entry *process_to_steer(const struct following *following) {
+    const struct report *report = analysis_so_far(following->watch->analysis);
+    const struct stream_report *stream = view_stream(&following->view, report);
+    const struct process_entry *found = NULL;
+    ARRAY_EACH (process, following->watch->processes)
+        found = !report->whole && (!stream || stream->pid == process->pid) ? process : found;
+    return found;
+}
+
+static void drop_table(struct following *following) {
+    if (following->view.flags_pane.table)
+        runtime_control_close(following->view.flags_pane.table);
+    following->view.flags_pane = (struct flags_pane){0};
+    following->tried_table_ns = 0;
+}
+
+static void find_table(struct following *following, int64_t now_ns) {
+    const struct process_entry *process = following->view.has_caught_up ? process_to_steer(following) : NULL;
+    if (!process || process->id != following->steered_process)
+        drop_table(following);
+    if (!process || following->view.flags_pane.table || now_ns - following->tried_table_ns < RETRY_TABLE_NS)
+        return;
+    following->steered_process = process->id;
+    following->tried_table_ns = now_ns;
+    struct jd_switches *table = runtime_control_open((pid_t)process->pid, &(struct error){""});
+    if (table && is_recorded_into(following->view.path, process->pid))
+        following->view.flags_pane.table = table;
+    else if (table)
+        runtime_control_close(table);
+}
+
+/* ---- Reading and drawing by turns ---- */
+
+static void draw(struct following *following) {
+    following->drawn_ns = monotonic_ns();
+    following->entries_drawn = following->entries;
+    find_table(following, following->drawn_ns);
+    view_draw(&following->view, following->watch);
+}
+
+static void take_turn(struct following *following, int wait_ms) {
+    bool has_news = following->view.has_caught_up && following->entries != following->entries_drawn;
+    if (has_news || monotonic_ns() - following->drawn_ns >= REDRAW_EVERY_NS)
+        draw(following);
+    int key = terminal_read_key(wait_ms);
+    if (key && view_press(&following->view, following->watch, key))
+        draw(following);
+    else if (key)
+        following->has_quit = true;
+}
+
+static void take_entry(void *context, const struct entry *entry) {
+    struct following *following = context;
+    if (following->has_quit)
+        return;
+    watch_add(following->watch, entry);
+    if (++following->entries % ENTRIES_BETWEEN_KEYS == 0)
+        take_turn(following, 0);
+    if (following->has_quit)
+        source_stop(&following->source);
+}
+
+/* --max-size puts a shorter file in this one's place, and the next run of a service empties it. */
+static bool wait_for_more(void *context, int fd) {
+    struct following *following = context;
+    struct stat file;
+    struct timespec today;
+    if (fstat(fd, &file))
+        return false;
+    following->must_reopen = file.st_size < lseek(fd, 0, SEEK_CUR) ||
+                             (!access(following->view.path, R_OK) && !is_file_at(&file, following->view.path));
+    if (following->must_reopen || following->has_quit)
+        return false;
+    clock_gettime(CLOCK_REALTIME, &today);
+    following->view.silent_ns = clamp_ns(today.tv_sec - file.st_mtim.tv_sec, 0, TIME_MAX / SECOND) * SECOND;
+    following->view.has_caught_up = true;
+    take_turn(following, POLL_MS);
+    return !following->has_quit;
+}
+
+static bool follow(struct following *following, struct error *error) {
+    bool was_read;
+    do {
+        following->must_reopen = following->view.has_caught_up = false;
+        following->view.findings = (struct findings){.tab = following->view.findings.tab};
+        following->watch = watch_new(following->options);
+        was_read = source_open_growing(&following->source, following->view.path, wait_for_more, following, error) &&
+                   read_recording(&following->source, analysis_catalog(following->watch->analysis), take_entry,
+                                  following, error);
+        source_close(&following->source);
+        drop_table(following);
+        watch_free(following->watch);
+    } while (following->must_reopen && !following->has_quit);
+    return was_read || following->has_quit;
+}
+
+/* ---- Which recording ---- */
+
+/* `pid` is a recorder's, a recorded program's, or 0 for any. */
+static bool find_recording(pid_t pid, char path[PATH_MAX], struct error *error) {
+    recorder_array recorders = find_recorders();
+    char choices[sizeof error->text] = "";
+    size_t count = 0;
+    ARRAY_EACH (recorder, recorders) {
+        if (pid && recorder->pid != pid && !recorder_records(recorder, pid))
+            continue;
+        memcpy(path, recorder->path, PATH_MAX);
+        snprintf(choices + strlen(choices), sizeof choices - strlen(choices), "%s%d (%.200s)", count++ ? ", " : "",
+                 recorder->pid, base_name(path));
+    }
+    ARRAY_FREE(recorders);
+    if (count > 1)
+        return fail(error, "%zu recorders are running; give a file, or one of these process ids: %s", count, choices);
+    if (!count && pid)
+        return fail(error, "process %d is not being recorded, or is another user's; judder attach can record it", pid);
+    return count || fail(error, "no program of this user is being recorded; start one with judder run, or give a file");
+}
+
+static bool choose_recording(const char *word, char path[PATH_MAX], struct error *error) {
+    enum { MOST_DIGITS = 9 };
+    struct stat file;
+    if (!word || (*word && strlen(word) <= MOST_DIGITS && !word[strspn(word, "0123456789")] && stat(word, &file)))
+        return find_recording(word ? (pid_t)strtol(word, NULL, 10) : 0, path, error);
+    if (stat(word, &file))
+        return fail(error, "cannot read %s: %s", word, strerror(errno));
+    snprintf(path, PATH_MAX, "%s%s", strcmp(word, "-") ? "" : "./", word);
+    return S_ISREG(file.st_mode) || fail(error, "%s is no ordinary file, so top cannot follow it", word);
+}
+
+static int run(int count, char **words) {
+    static struct following following = {.view.zoom = ZOOM_USUAL};
+    static char path[PATH_MAX];
+    char **rest =
+        read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(following.options), {0}}, count, words, false);
+    check_input_flags(&TOP_COMMAND, &following.options);
+    if (rest[0] && rest[1])
+        refuse_usage(&TOP_COMMAND, "top follows one recording, and was given %s and %s", rest[0], rest[1]);
+    following.view.path = path;
+    struct error error;
+    if (choose_recording(rest[0], path, &error) && terminal_open(&error)) {
+        bool was_read = follow(&following, &error);
+        terminal_close();
+        if (was_read)
+            return EXIT_DONE;
+    }
+    say("%s", error.text);
+    return EXIT_TROUBLE;
+}
+
+const struct command TOP_COMMAND = {"top", "Watch a program that is being recorded, and change its traces and tweaks",
+                                    "[OPTION...] [FILE|PID]\nWith neither, finds the recorder that is running.",
+                                    "ssh -t rig judder top", run};

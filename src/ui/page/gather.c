@@ -1,0 +1,168 @@
+#include "ui/page/gather.h"
+
+#include <math.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+
+enum { MOST_ON_TIME = 32, MOST_DETAILS_SIZE = 150000, CLASS_BITS = 4, SKIPS_NUMBERS = 1 << CLASS_BITS };
+
+void push_varint(byte_array *bytes, uint64_t value) {
+    for (; value >= 0x80; value >>= 7)
+        ARRAY_PUSH(*bytes, (uint8_t)(value | 0x80));
+    ARRAY_PUSH(*bytes, (uint8_t)value);
+}
+
+static uint64_t zigzag(int64_t value) {
+    return value < 0 ? 2 * (uint64_t)-value - 1 : 2 * (uint64_t)value;
+}
+
+static int64_t nearest_us(int64_t ns) {
+    return (ns + MICROSECOND / 2) / MICROSECOND;
+}
+
+static struct page_stream *stream_for(struct page_run *run, uint32_t id) {
+    struct page_stream *stream = map_get_pointer(&run->streams, id);
+    if (!stream) {
+        stream = allocate(sizeof *stream);
+        map_put_pointer(&run->streams, id, stream);
+    }
+    return stream;
+}
+
+/* Times are rounded, and not intervals, so that errors do not add up. */
+static void push_frame(struct page_stream *stream, const struct frame *frame, uint64_t number) {
+    if (!stream->frame_count++)
+        stream->start_ns = frame->start_ns;
+    int64_t end_us = nearest_us(frame->present.time_ns - stream->start_ns);
+    int64_t interval_us = end_us - stream->end_us;
+    int64_t expected_us = frame->expected_ns ? nearest_us(frame->expected_ns) : stream->expected_us;
+    bool skips = number != stream->number + 1;
+    push_varint(&stream->frames, zigzag(interval_us - stream->interval_us));
+    push_varint(&stream->frames, zigzag(expected_us - stream->expected_us) << (CLASS_BITS + 1) |
+                                     (skips ? SKIPS_NUMBERS : 0) | frame->class);
+    if (skips)
+        push_varint(&stream->frames, number);
+    stream->end_us = end_us;
+    stream->interval_us = interval_us;
+    stream->expected_us = expected_us;
+    stream->number = number;
+}
+
+static void add_frame(void *context, const struct stream_report *report, const struct frame *frame) {
+    struct page_run *run = context;
+    struct page_stream *stream = stream_for(run, report->id);
+    if (run->frame_count++ < PAGE_MOST_FRAMES)
+        push_frame(stream, frame, frame->number + report->first_number - 1);
+    else
+        stream->frames_left_out++;
+    if (run->inner.on_frame)
+        run->inner.on_frame(run->inner.context, report, frame);
+}
+
+static void add_on_time(struct page_stream *stream, const struct settled_frame *settled) {
+    if (settled->evidence->unkept_ns || stream->on_time_seen++ % (UINT64_C(1) << stream->on_time_halvings))
+        return;
+    ARRAY_PUSH(stream->on_time, detail_new(settled));
+    if (stream->on_time.count < MOST_ON_TIME)
+        return;
+    stream->on_time.count /= 2;
+    stream->on_time_halvings++;
+    for (size_t index = 0; index < stream->on_time.count; index++) {
+        detail_free(stream->on_time.items[2 * index + 1]);
+        stream->on_time.items[index] = stream->on_time.items[2 * index];
+    }
+}
+
+static int by_worth(const void *a, const void *b) {
+    const struct detail *first = *(struct detail *const *)a;
+    const struct detail *second = *(struct detail *const *)b;
+    return first->worth != second->worth ? COMPARE(second->worth, first->worth)
+                                         : COMPARE(first->frame.start_ns, second->frame.start_ns);
+}
+
+/* The Nth worst hitch of a cause is worth 1/N of the time that it lost, so that no one cause takes all the room. */
+static void keep_worthiest(struct page_run *run) {
+    ARRAY_EACH (detail, run->hitches)
+        (*detail)->worth = (double)hitch_lost_ns(&(*detail)->frame);
+    ARRAY_SORT(run->hitches, by_worth);
+    struct map ranks = {0};
+    ARRAY_EACH (detail, run->hitches) {
+        uint64_t cause = hash_mix((*detail)->stream, (*detail)->frame.group);
+        map_put(&ranks, cause, map_get(&ranks, cause) + 1);
+        (*detail)->worth /= (double)map_get(&ranks, cause);
+        if ((*detail)->frame.number == run->inner.frame_number)
+            (*detail)->worth = INFINITY;
+    }
+    map_free(&ranks);
+    ARRAY_SORT(run->hitches, by_worth);
+    while (run->hitches.count > PAGE_MOST_DETAILS || (run->hitches.count && run->hitches_size > MOST_DETAILS_SIZE)) {
+        struct detail *last = run->hitches.items[--run->hitches.count];
+        run->least_worth = last->worth;
+        run->hitches_size -= detail_size(last);
+        detail_free(last);
+    }
+}
+
+static void add_settled(void *context, const struct settled_frame *settled) {
+    struct page_run *run = context;
+    const struct hitch *frame = settled->frame;
+    struct page_stream *stream = stream_for(run, settled->stream->id);
+    bool is_worthy = frame->class >= FRAME_LATE && (double)hitch_lost_ns(frame) > run->least_worth;
+    if (frame->class == FRAME_ON_TIME && settled->evidence)
+        add_on_time(stream, settled);
+    if (frame->number > stream->number || (!is_worthy && frame->number != run->inner.frame_number))
+        return;
+    ARRAY_PUSH(run->hitches, detail_new(settled));
+    run->hitches_size += detail_size(ARRAY_LAST(run->hitches));
+    if (run->hitches.count > 2 * (size_t)PAGE_MOST_DETAILS || run->hitches_size > 2 * (size_t)MOST_DETAILS_SIZE)
+        keep_worthiest(run);
+}
+
+void page_run_begin(struct page_run *run, struct analysis_options *options) {
+    *run = (struct page_run){.least_worth = -1, .inner = *options};
+    options->on_frame = add_frame;
+    options->on_settled = add_settled;
+    options->context = run;
+}
+
+void page_run_finish(struct page_run *run, const struct report *report, const char *name) {
+    run->report = report;
+    run->name = name;
+    keep_worthiest(run);
+}
+
+static double distance_ns(const struct detail *a, const struct detail *b) {
+    int64_t longer_ns = (a->frame.end_ns - a->frame.start_ns) - (b->frame.end_ns - b->frame.start_ns);
+    return fabs((double)longer_ns) + fabs((double)(a->work_ns - b->work_ns));
+}
+
+const struct detail *typical_frame(const struct page_stream *stream) {
+    const struct detail *best = NULL;
+    double least_ns = INFINITY;
+    ARRAY_EACH (candidate, stream->on_time) {
+        double sum_ns = 0;
+        ARRAY_EACH (other, stream->on_time)
+            sum_ns += distance_ns(*candidate, *other);
+        best = sum_ns < least_ns ? *candidate : best;
+        least_ns = fmin(sum_ns, least_ns);
+    }
+    return best;
+}
+
+static void free_details(detail_array *details) {
+    ARRAY_EACH (detail, *details)
+        detail_free(*detail);
+    ARRAY_FREE(*details);
+}
+
+void page_run_free(struct page_run *run) {
+    MAP_EACH (entry, run->streams) {
+        struct page_stream *stream = map_entry_pointer(entry);
+        ARRAY_FREE(stream->frames);
+        free_details(&stream->on_time);
+        free(stream);
+    }
+    map_free(&run->streams);
+    free_details(&run->hitches);
+}

@@ -1,0 +1,47 @@
+/* What the page needs beside the report, gathered while a file is read: every frame's time, and some frames' detail. */
+#pragma once
+
+#include "ui/page/detail.h"
+
+enum { PAGE_MOST_FRAMES = 4000000, PAGE_MOST_DETAILS = 500 };
+
+typedef ARRAY(uint8_t) byte_array;
+typedef ARRAY(struct detail *) detail_array;
+
+struct page_stream {
+    byte_array frames; /* as web/frames.js reads them */
+    uint64_t frame_count, frames_left_out;
+    int64_t start_ns;
+    int64_t end_us, interval_us, expected_us; /* of the last frame */
+    uint64_t number;
+
+    detail_array on_time; /* an even sample of those with detail */
+    uint64_t on_time_seen;
+    unsigned on_time_halvings;
+};
+
+/* A zeroed one is empty. */
+struct page_run {
+    const char *name;
+    const struct report *report;
+    struct map streams; /* by id */
+    uint64_t frame_count;
+    detail_array hitches; /* and the frame that was asked for */
+    size_t hitches_size;
+    double least_worth; /* a hitch with no more than this would not be kept */
+
+    struct analysis_options inner; /* whose on_frame is called too */
+};
+
+/* Makes an analysis with these options feed the run. */
+void page_run_begin(struct page_run *run, struct analysis_options *options);
+
+/* The run keeps the report and the name of its file. */
+void page_run_finish(struct page_run *run, const struct report *report, const char *name);
+void page_run_free(struct page_run *run);
+
+/* The on-time frame that is nearest to the rest of the sample in length and work; null if none has detail. */
+const struct detail *typical_frame(const struct page_stream *stream);
+
+/* Seven bits a byte, the lowest first. */
+void push_varint(byte_array *bytes, uint64_t value);

@@ -1,0 +1,118 @@
+#include "base/units.h"
+#include "ui/page/data.h"
+#include "ui/text/figures_json.h"
+#include "ui/text/sentence.h"
+#include "ui/text/statistics.h"
+#include "ui/text/text.h"
+#include "ui/text/text_figures.h"
+
+enum { MOST_STALLS = 20, CAUSES_IN_TEXT = 15 };
+
+static json_t *causes_data(struct tables *tables, const struct stream_report *stream) {
+    json_t *causes = json_array();
+    ARRAY_EACH (group, stream->groups) {
+        json_t *cause = cause_data(tables, &group->cause);
+        json_object_update_new(
+            cause, json_pack("{s:o, s:I}", "frames", json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns));
+        json_array_append_new(causes, cause);
+    }
+    return causes;
+}
+
+/* For each hitch in the graph, its cause's rank from 1, or 0 if it has none. */
+static json_t *hitch_causes_data(const struct stream_report *stream, uint64_t last_number) {
+    struct map ranks = {0};
+    ARRAY_EACH (group, stream->groups)
+        map_put(&ranks, group->id, (uint64_t)(group - stream->groups.items) + 1);
+    byte_array bytes = {0};
+    ARRAY_EACH (hitch, stream->hitches)
+        if (stream->groups.count && hitch->number <= last_number)
+            push_varint(&bytes, map_get(&ranks, hitch->group));
+    json_t *text = base64_json(bytes.items, bytes.count);
+    ARRAY_FREE(bytes);
+    map_free(&ranks);
+    return text;
+}
+
+static json_t *stalls_data(const struct report *report, const struct stream_report *stream) {
+    json_t *stalls = json_array();
+    size_t count = 0;
+    /* The last ones, since that which ended the run matters most. */
+    for (size_t index = report->stalls.count; index--;) {
+        const struct stall *stall = &report->stalls.items[index];
+        if (stall->stream == stream->id && count++ < MOST_STALLS)
+            json_array_insert_new(stalls, 0,
+                                  json_pack("{s:I, s:I, s:b, s:o}", "at_ns",
+                                            (json_int_t)max_ns(stall->start_ns - report->start_ns, 0), "ns",
+                                            (json_int_t)(stall->end_ns - stall->start_ns), "ended", stall->ended,
+                                            "dump", CAPTURED(print_stall, stream, stall)));
+    }
+    return json_pack("{s:o, s:o}", "stalls", stalls, "stalls_left_out", json_count(count - json_array_size(stalls)));
+}
+
+static json_t *figures_data(const struct report *report, const struct stream_report *stream) {
+    const struct totals *totals = &stream->totals;
+    struct trial trial = trial_of_stream(report, stream);
+    int64_t lost_ns = 0;
+    ARRAY_EACH (hitch, stream->hitches)
+        lost_ns = min_ns(lost_ns + hitch_lost_ns(hitch), TIME_MAX);
+    json_t *figures =
+        json_pack("{s:I, s:o, s:I, s:o, s:b, s:o}", "lost_ns", (json_int_t)lost_ns, "hitch_count",
+                  json_count(stream->hitches.count), "duration_ns", (json_int_t)totals->duration_ns, "average_fps",
+                  json_rate(totals_average_fps(totals)), "sampled", stream->rate.pacing == PACING_SAMPLED,
+                  "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
+    json_object_update_new(figures, shares_json(&trial));
+    json_object_update_new(figures, timing_json(totals, stream->rate.pacing));
+    return figures;
+}
+
+static json_t *stream_data(struct tables *tables, const struct page_run *run, const struct stream_report *stream) {
+    static const struct page_stream NO_FRAMES;
+    const struct report *report = run->report;
+    const struct page_stream *gathered = map_get_pointer(&run->streams, stream->id);
+    gathered = gathered ? gathered : &NO_FRAMES;
+    json_t *details = json_array();
+    ARRAY_EACH (detail, run->hitches)
+        if ((*detail)->stream == stream->id)
+            json_array_append_new(details, detail_data(tables, report, *detail));
+    const struct detail *typical = typical_frame(gathered);
+    json_t *object = json_pack(
+        "{s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", CAPTURED(print_stream_name, report, stream),
+        "verdict", CAPTURED(print_stream_verdict, report, stream), "start_ns",
+        (json_int_t)max_ns(gathered->start_ns - report->start_ns, 0), "frame_count", json_count(gathered->frame_count),
+        "frames_left_out", json_count(gathered->frames_left_out), "frames",
+        base64_json(gathered->frames.items, gathered->frames.count), "hitch_causes",
+        hitch_causes_data(stream, gathered->number), "causes", causes_data(tables, stream), "details", details,
+        "typical", typical ? detail_data(tables, report, typical) : json_null());
+    json_object_update_new(object, figures_data(report, stream));
+    json_object_update_new(object, stalls_data(report, stream));
+    return object;
+}
+
+static json_t *facts_data(const struct report *report) {
+    json_t *facts = json_array();
+    ARRAY_EACH (fact, report->facts)
+        json_array_append_new(facts, json_pack("[s, s]", fact->key, fact->value));
+    return facts;
+}
+
+json_t *run_data(struct tables *tables, const struct page_run *run) {
+    const struct report *report = run->report;
+    json_t *streams = json_array();
+    size_t count = 0;
+    ARRAY_EACH (stream, report->streams)
+        if ((*stream)->totals.frames && count++ < PAGE_MOST_STREAMS)
+            json_array_append_new(streams, stream_data(tables, run, *stream));
+    struct text_options options = {.most_causes = CAUSES_IN_TEXT};
+    struct capture name;
+    print(capture_begin(&name), PLAIN, "%s", base_name(run->name));
+    return json_pack(
+        "{s:o, s:s, s:s?, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", capture_end(&name),
+        "command", report->run.command, "log_format", report->is_log ? report->log.format : NULL, "unix_ms",
+        (double)report->run.unix_ns / 1e6, "from_ns", (json_int_t)report->from_ns, "to_ns", (json_int_t)report->to_ns,
+        "streams", streams, "streams_left_out", json_count(count - json_array_size(streams)), "remarks",
+        CAPTURED(print_remarks, report), "evidence",
+        report->is_log ? json_string("") : CAPTURED(print_evidence, report), "text",
+        CAPTURED(print_report, report, &options), "zones", zones_json(&report->statistics), "facts", facts_data(report),
+        "flame", flame_data(tables, &report->profile), "frame", json_count(run->inner.frame_number));
+}

@@ -1,0 +1,180 @@
+// What the C files of src/ui/page put in the page. Texts, locations and stacks are given by their places in its tables.
+
+/** Text with a terminal's colour codes, as ui/text/printer.c writes them. */
+type Styled = string;
+
+interface PageData {
+    version: string;
+    runs: RunData[];
+    comparison: ComparisonData | null;
+    texts: string[];
+    locations: Place[];
+    /** A caller of 0 is the root, and one of -1 could not be unwound. */
+    stacks: [location: number, caller: number][];
+}
+
+interface Place {
+    name: string;
+    file: string;
+    line: number;
+    module: string;
+    system: boolean;
+    inlined: boolean;
+    unnamed: boolean;
+}
+
+interface RunData {
+    name: string;
+    command: string;
+    log_format: string | null;
+    unix_ms: number;
+    from_ns: number;
+    to_ns: number;
+    streams: StreamData[];
+    streams_left_out: number;
+    remarks: Styled;
+    evidence: Styled;
+    text: Styled;
+    zones: { name: string; count: number; total_ns: number; self_ns: number; worst_ns: number }[];
+    facts: [key: string, value: string][];
+    flame: FlameData | null;
+    /** The number of the one that was asked for, or 0. */
+    frame: number;
+}
+
+interface Lows {
+    percentile_fps: number;
+    mean_of_worst_fps: number;
+    integral_fps: number;
+}
+
+interface OpTotals {
+    frames: number;
+    late_frames: number;
+    late_pct: number | null;
+    freezes: number;
+    bytes: number;
+    stands_out: boolean;
+}
+
+interface StreamData {
+    name: Styled;
+    verdict: Styled;
+    start_ns: number;
+    frame_count: number;
+    frames_left_out: number;
+    frames: string;
+    hitch_causes: string;
+    causes: (CauseData & { frames: number; lost_ns: number })[];
+    details: DetailData[];
+    typical: DetailData | null;
+    lost_ns: number;
+    hitch_count: number;
+    duration_ns: number;
+    average_fps: number | null;
+    sampled: boolean;
+    timing_ms: Record<string, { p50: number; p95: number; p99: number; max: number } | null>;
+    lows: Record<"1%" | "0.1%", Lows | null>;
+    ops: Record<string, OpTotals>;
+    unusual_counters: { name: string; frames: number; hitches: number; usual: number; late: number }[];
+    stalls: { at_ns: number; ns: number; ended: boolean; dump: Styled }[];
+    stalls_left_out: number;
+}
+
+interface CauseData {
+    sentence: Styled;
+    advice: string | null;
+    thread: Styled;
+    kind: string;
+    excess_ns: number;
+    stack: number;
+    kernel_stack: number;
+    via: { thread: Styled; stack: number }[];
+    peer: string | null;
+    peer_stack: number;
+}
+
+/** Its times are from the frame's start. */
+interface DetailData {
+    number: number;
+    interval_ns: number;
+    cause: CauseData | null;
+    lanes: LaneData[];
+    /** A lane of -1 was left out. */
+    path: [start_ns: number, ns: number, lane: number, kind: number, is_pacing: number][];
+    parts: { thread: Styled; kind: string; ns: number }[];
+    ops: { name: string; bytes: number }[];
+    counters: [name: number, amount: number, is_ns: number][];
+    traces: [at_ns: number, thread: number, tid: number, message: Styled][];
+    traces_left_out: number;
+    threads_left_out: number;
+    zones_left_out: number;
+    merged_under_ns: number;
+}
+
+interface LaneData {
+    name: Styled;
+    tid: number;
+    spans: [
+        start_ns: number,
+        ns: number,
+        kind: number,
+        state: number,
+        wait: number,
+        subject: number,
+        stack: number,
+        waker: number,
+    ][];
+    zones: [start_ns: number, ns: number, name: number, depth: number][];
+}
+
+/** Each comes after its parent, and the first is the root. Times include those of the children. */
+type FlameNodes = [parent: number, name: number | Styled, late_ns: number, on_time_ns: number][];
+
+interface FlameData {
+    late_frames: number;
+    on_time_frames: number;
+    in_stretches: boolean;
+    running: FlameNodes;
+    waiting: FlameNodes;
+}
+
+interface Estimate {
+    value: number;
+    low: number;
+    high: number | null;
+}
+
+interface MetricData {
+    change: "unclear" | "better" | "worse";
+    ratio: { value: number | null } | null;
+    old: Estimate;
+    new: Estimate;
+}
+
+interface ChangeData {
+    status: "new" | "grown" | "gone" | "kept";
+    cause: Styled;
+    old: { frames: number; lost_ns: number };
+    new: { frames: number; lost_ns: number };
+}
+
+interface PairData {
+    old: { name: string; frames: number } | null;
+    new: { name: string; frames: number } | null;
+    not_compared: string | null;
+    worse: boolean;
+    metrics: Record<string, MetricData | null>;
+    causes: ChangeData[];
+    /** Of the stream in each run, or -1. */
+    places: number[];
+    changes_of_causes: number[][];
+    remarks: Styled;
+}
+
+interface ComparisonData {
+    verdict: "not_worse" | "worse" | "none";
+    streams: PairData[];
+    streams_left_out: number;
+    text: Styled;
+}

@@ -1,0 +1,84 @@
+#include "ui/text/compare_json.h"
+
+#include <math.h>
+
+#include "ui/text/log_json.h"
+
+enum { SCHEMA = 1 };
+
+static const char *const RUN_KEYS[RUNS] = {"old", "new"};
+
+static json_t *finite_or_null(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static json_t *estimate_json(struct estimate estimate) {
+    return json_pack("{s:o, s:o, s:o}", "value", finite_or_null(estimate.value), "low", finite_or_null(estimate.low),
+                     "high", finite_or_null(estimate.high));
+}
+
+static json_t *metrics_json(const struct metric metrics[METRICS]) {
+    static const char *const KEYS[METRICS] = {"late_pct", "freezes_per_hour", "p50_ms", "p95_ms", "p99_ms", "p99.9_ms"};
+    static const char *const CHANGES[] = {
+        [CHANGE_UNCLEAR] = "unclear", [CHANGE_BETTER] = "better", [CHANGE_WORSE] = "worse"};
+    json_t *all = json_object();
+    for (enum metric_kind kind = 0; kind < METRICS; kind++) {
+        const struct metric *metric = &metrics[kind];
+        if (metric->change == CHANGE_UNKNOWN) {
+            json_object_set_new(all, KEYS[kind], json_null());
+            continue;
+        }
+        json_t *object =
+            json_pack("{s:s, s:o, s:f}", "change", CHANGES[metric->change], "ratio",
+                      metric->has_ratio ? estimate_json(metric->ratio) : json_null(), "burstiness", metric->burstiness);
+        for (enum run run = 0; run < RUNS; run++) {
+            json_t *estimate = estimate_json(metric->runs[run]);
+            if (kind < METRIC_P50)
+                json_object_set_new(estimate, "count", json_count(metric->events[run]));
+            json_object_set_new(object, RUN_KEYS[run], estimate);
+        }
+        json_object_set_new(all, KEYS[kind], object);
+    }
+    return all;
+}
+
+static json_t *causes_json(const cause_changes *causes) {
+    static const char *const STATUSES[] = {"new", "grown", "gone", "kept"};
+    json_t *all = json_array();
+    ARRAY_EACH (change, *causes) {
+        json_t *object =
+            json_pack("{s:s, s:o}", "status", STATUSES[change->status], "cause", cause_json(change->cause));
+        for (enum run run = 0; run < RUNS; run++)
+            json_object_set_new(object, RUN_KEYS[run],
+                                json_pack("{s:o, s:I}", "frames", json_count(change->frames[run]), "lost_ns",
+                                          (json_int_t)change->lost_ns[run]));
+        json_array_append_new(all, object);
+    }
+    return all;
+}
+
+static json_t *stream_json(const struct stream_report *stream) {
+    if (!stream)
+        return json_null();
+    return json_pack("{s:s, s:o, s:o}", "name", stream->name, "frames",
+                     json_count(stream->totals.frames - stream->frames_dropped), "refresh_hz",
+                     stream->rate.refresh_hz > 0 ? json_real(stream->rate.refresh_hz) : json_null());
+}
+
+static json_t *pair_json(const struct stream_pair *pair) {
+    static const char *const OBSTACLES[] = {NULL, "missing", "sampled", "too_few_frames"};
+    return json_pack("{s:o, s:o, s:s?, s:b, s:b, s:o, s:o}", "old", stream_json(pair->streams[RUN_OLD]), "new",
+                     stream_json(pair->streams[RUN_NEW]), "not_compared", OBSTACLES[pair->obstacle], "worse",
+                     pair->is_worse, "ended_in_stall", pair->hung, "metrics", metrics_json(pair->metrics), "causes",
+                     causes_json(&pair->causes));
+}
+
+json_t *comparison_json(const struct comparison *comparison) {
+    static const char *const VERDICTS[] = {"not_worse", "worse", "none"};
+    json_t *streams = json_array();
+    ARRAY_EACH (pair, comparison->pairs)
+        json_array_append_new(streams, pair_json(pair));
+    return json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", SCHEMA, "verdict", VERDICTS[comparison->outcome], "old_log",
+                     log_json(comparison->runs[RUN_OLD].report), "new_log", log_json(comparison->runs[RUN_NEW].report),
+                     "streams", streams);
+}

@@ -1,0 +1,195 @@
+#include "ui/text/compare_text.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "ui/text/log_text.h"
+#include "ui/text/sentence.h"
+#include "ui/text/text.h"
+
+static const char *const RUN_WORDS[RUNS] = {"old", "new"};
+
+static const char *const OBSTACLES[] = {
+    [OBSTACLE_MISSING] = "has no frames",
+    [OBSTACLE_SAMPLED] = "was sampled, so its rows are not frames",
+    [OBSTACLE_TOO_FEW] = "has too few timed frames, under 100",
+};
+_Static_assert(COMPARE_LEAST_FRAMES == 100, "the message gives the number");
+
+static const char *const METRIC_WORDS[METRICS] = {"late frames, %", "freezes an hour", "median, ms",
+                                                  "p95, ms",        "p99, ms",         "p99.9, ms"};
+
+static int decimals_for(double value) {
+    return value >= 100 || value <= 0 ? 0 : value >= 10 ? 1 : value >= 0.1 ? 2 : 3;
+}
+
+static void print_estimate(const struct printer *printer, struct estimate estimate) {
+    char bounds[96];
+    if (isfinite(estimate.high))
+        snprintf(bounds, sizeof bounds, "(%.*f to %.*f)", decimals_for(estimate.low), estimate.low,
+                 decimals_for(estimate.high), estimate.high);
+    else
+        snprintf(bounds, sizeof bounds, "(%.*f or more)", decimals_for(estimate.low), estimate.low);
+    print(printer, PLAIN, " %6.*f ", decimals_for(estimate.value), estimate.value);
+    print(printer, FAINT, "%-17s", bounds);
+}
+
+static void print_change(const struct printer *printer, const struct metric *metric) {
+    if (metric->change == CHANGE_UNCLEAR) {
+        bool is_same = !metric->has_ratio || fabs(metric->ratio.value - 1) < 0.05;
+        print(printer, PLAIN, "  %s", is_same ? "same" : "could be chance");
+        return;
+    }
+    bool is_worse = metric->change == CHANGE_WORSE;
+    print(printer, is_worse ? BAD : GOOD, "  %s", is_worse ? "worse" : "better");
+    if (isfinite(metric->ratio.value) && metric->ratio.value > 0)
+        print(printer, PLAIN, ", %.*f times the old", decimals_for(metric->ratio.value), metric->ratio.value);
+}
+
+static void print_metrics(const struct printer *printer, const struct stream_pair *pair) {
+    print(printer, FAINT, "  %-15s %6s %-17s %6s %s", "", "old", "(95% interval)", "new", "(95% interval)");
+    end_line(printer);
+    for (enum metric_kind kind = 0; kind < METRICS; kind++) {
+        const struct metric *metric = &pair->metrics[kind];
+        print(printer, PLAIN, "  %-15s", METRIC_WORDS[kind]);
+        if (metric->change == CHANGE_UNKNOWN) {
+            print(printer, FAINT, " too few frames");
+        } else {
+            print_estimate(printer, metric->runs[RUN_OLD]);
+            print_estimate(printer, metric->runs[RUN_NEW]);
+            print_change(printer, metric);
+        }
+        end_line(printer);
+    }
+}
+
+static void print_causes(const struct printer *printer, const cause_changes *causes, size_t most) {
+    static const char *const STATUSES[] = {"new", "grown", "gone"};
+    size_t counts[CAUSE_KEPT] = {0};
+    size_t left_out = 0;
+    ARRAY_EACH (change, *causes) {
+        if (change->status == CAUSE_KEPT)
+            break;
+        if (change == causes->items) {
+            end_line(printer);
+            print(printer, FAINT, "  %-5s  %16s  %20s  %s", "", "frames", "lost", "cause");
+            end_line(printer);
+        }
+        if (counts[change->status]++ >= most) {
+            left_out++;
+            continue;
+        }
+        print(printer, change->status == CAUSE_GONE ? GOOD : BAD, "  %-5s", STATUSES[change->status]);
+        print(printer, PLAIN, "  %6s -> %6s  %8s -> %8s  ", count_words(change->frames[RUN_OLD]).text,
+              count_words(change->frames[RUN_NEW]).text,
+              change->frames[RUN_OLD] ? duration_words(change->lost_ns[RUN_OLD]).text : "0",
+              change->frames[RUN_NEW] ? duration_words(change->lost_ns[RUN_NEW]).text : "0");
+        print_cause(printer, change->cause);
+        end_line(printer);
+    }
+    if (left_out) {
+        print(printer, FAINT, "  and %s; --all lists them", counted_words(left_out, "smaller change").text);
+        end_line(printer);
+    }
+}
+
+static void print_run(const struct printer *printer, const struct stream_report *stream) {
+    print(printer, PLAIN, "%s", counted_words(stream->totals.frames - stream->frames_dropped, "frame").text);
+    if (stream->rate.pacing == PACING_FIXED)
+        print(printer, PLAIN, " at %.1f Hz", stream->rate.refresh_hz);
+    else
+        print(printer, PLAIN, " at no fixed rate");
+}
+
+static void print_cautions(const struct printer *printer, const struct stream_pair *pair) {
+    const struct rate *old = &pair->streams[RUN_OLD]->rate;
+    const struct rate *new = &pair->streams[RUN_NEW]->rate;
+    if (old->pacing != new->pacing || fabs(new->refresh_hz - old->refresh_hz) > 0.02 * old->refresh_hz) {
+        print(printer, WARNING, "  The rates differ, so late means something else in each run. --refresh sets one.");
+        end_line(printer);
+    }
+    const struct metric *late = &pair->metrics[METRIC_LATE];
+    if (late->change == CHANGE_UNCLEAR && late->burstiness >= 2 && late->ratio.value >= 2) {
+        print(printer, WARNING,
+              "  The late frames came in few bursts. Longer runs would tell whether they have grown.");
+        end_line(printer);
+    }
+    if (pair->hung) {
+        print(printer, WARNING, "  The new run ended in a stall, which is no frame. judder report --stalls shows it.");
+        end_line(printer);
+    }
+}
+
+void print_pair_remarks(const struct printer *printer, const struct stream_pair *pair) {
+    if (pair->obstacle || !pair->streams[RUN_OLD] || !pair->streams[RUN_NEW]) {
+        print(printer, WARNING, "Not compared: in the %s run it %s.", RUN_WORDS[pair->obstacle_run],
+              OBSTACLES[pair->obstacle]);
+        end_line(printer);
+    } else {
+        print_cautions(printer, pair);
+    }
+}
+
+static void print_pair(const struct printer *printer, const struct comparison *comparison,
+                       const struct stream_pair *pair, size_t most_causes) {
+    const struct stream_report *old = pair->streams[RUN_OLD];
+    const struct stream_report *new = pair->streams[RUN_NEW];
+    print_stream_name(printer, comparison->runs[old ? RUN_OLD : RUN_NEW].report, old ? old : new);
+    if (old && new &&strcmp(old->name, new->name) != 0)
+        print(printer, STRONG, ", now %s", new->name);
+    if (pair->obstacle || !old || !new) {
+        print(printer, FAINT, " is not compared: in the %s run it %s.", RUN_WORDS[pair->obstacle_run],
+              OBSTACLES[pair->obstacle]);
+        end_line(printer);
+        return;
+    }
+    print(printer, PLAIN, ": ");
+    print_run(printer, old);
+    print(printer, PLAIN, ", then ");
+    print_run(printer, new);
+    end_line(printer);
+    print_metrics(printer, pair);
+    print_cautions(printer, pair);
+    print_causes(printer, &pair->causes, most_causes);
+    end_line(printer);
+}
+
+void print_comparison(const struct printer *printer, const struct comparison *comparison, size_t most_causes) {
+    enum { MOST_OBSTACLES = 3 };
+    size_t obstacles = 0;
+    ARRAY_EACH (pair, comparison->pairs)
+        if (!pair->obstacle || obstacles++ < MOST_OBSTACLES)
+            print_pair(printer, comparison, pair, most_causes);
+    if (obstacles > MOST_OBSTACLES) {
+        print(printer, FAINT, "Nor %s; --json lists them all.",
+              obstacles == MOST_OBSTACLES + 1 ? "is one more stream" : "are the other streams");
+        end_line(printer);
+    }
+    for (enum run run = 0; run < RUNS; run++) {
+        const struct report *report = comparison->runs[run].report;
+        if (report->log.skipped_rows) {
+            print(printer, WARNING, "%s: ", comparison->runs[run].name);
+            print_skipped_rows(printer, &report->log);
+        } else if (!report->is_log && (report->run.segment || !report->whole)) {
+            print(printer, WARNING, "%s holds only a part of its run.", comparison->runs[run].name);
+            end_line(printer);
+        }
+    }
+    if (comparison->outcome == OUTCOME_NO_VERDICT)
+        return;
+    bool is_worse = comparison->outcome == OUTCOME_WORSE;
+    print(printer, is_worse ? BAD : GOOD, "%s is %s than %s.", comparison->runs[RUN_NEW].name,
+          is_worse ? "worse" : "not measurably worse", comparison->runs[RUN_OLD].name);
+    end_line(printer);
+}
+
+void say_why_no_verdict(const struct comparison *comparison, const char *stream_name) {
+    const struct stream_pair *pair = comparison->pairs.items;
+    if (!pair) {
+        say("no verdict: neither %s nor %s has frames%s%s", comparison->runs[RUN_OLD].name,
+            comparison->runs[RUN_NEW].name, stream_name ? " of " : "", stream_name ? stream_name : "");
+        return;
+    }
+    say("no verdict: in %s, %s %s", comparison->runs[pair->obstacle_run].name,
+        pair->streams[pair->streams[RUN_OLD] ? RUN_OLD : RUN_NEW]->name, OBSTACLES[pair->obstacle]);
+}

@@ -1,0 +1,7 @@
+/* What a JSON report says of the frame log that it was made from. */
+#pragma once
+
+#include "ui/text/json.h"
+
+/* JSON's null for a recording. */
+json_t *log_json(const struct report *report);

@@ -1,0 +1,17 @@
+/* What a report says of a frame log, which has hitches but no causes. */
+#pragma once
+
+#include "analysis/report.h"
+#include "ui/text/printer.h"
+
+/* Follows the stream's name, in place of a verdict. */
+void print_sampled(const struct printer *printer, const struct stream_report *stream);
+
+/* The `most` hitches that lost most time. Prints nothing if there are none. */
+void print_worst_hitches(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                         size_t most);
+
+/* One line on the rows that were skipped, of which there must be some. */
+void print_skipped_rows(const struct printer *printer, const struct log_summary *log);
+
+void print_log_remarks(const struct printer *printer, const struct log_summary *log);

@@ -1,0 +1,74 @@
+#include "ui/text/printer.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "base/utf8.h"
+
+struct printer printer_for(FILE *out) {
+    const char *terminal = getenv("TERM");
+    const char *no_colour = getenv("NO_COLOR");
+    return (struct printer){out, isatty(fileno(out)) && terminal && strcmp(terminal, "dumb") != 0 &&
+                                     !(no_colour && *no_colour)};
+}
+
+void print(const struct printer *printer, enum style style, const char *format, ...) {
+    /* A terminal shows "01" as it does "1", and the page tells the two apart. */
+    static const char *const CODES[] = {
+        [STRONG] = "1", [FAINT] = "2", [THREAD] = "36", [CODE] = "01", [GOOD] = "32", [BAD] = "1;31", [WARNING] = "33"};
+    char text[4096];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(text, sizeof text, format, values);
+    va_end(values);
+    bool styled = printer->coloured && style != PLAIN;
+    if (styled)
+        fprintf(printer->out, "\x1b[%sm", CODES[style]);
+    utf8_print_inert(printer->out, text);
+    if (styled)
+        fputs("\x1b[0m", printer->out);
+}
+
+void end_line(const struct printer *printer) {
+    fputc('\n', printer->out);
+}
+
+static __attribute__((format(printf, 1, 2))) struct words words_of(const char *format, ...) {
+    struct words words;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(words.text, sizeof words.text, format, values);
+    va_end(values);
+    return words;
+}
+
+struct words count_words(uint64_t count) {
+    if (count < 1000)
+        return words_of("%" PRIu64, count);
+    return words_of("%s,%03" PRIu64, count_words(count / 1000).text, count % 1000);
+}
+
+struct words counted_words(uint64_t count, const char *noun) {
+    const char *ending = count == 1 ? "" : strchr("sh", noun[strlen(noun) - 1]) ? "es" : "s";
+    return words_of("%s %s%s", count_words(count).text, noun, ending);
+}
+
+struct words duration_words(int64_t ns) {
+    int64_t seconds = ns / SECOND;
+    if (seconds >= 3600)
+        return words_of("%" PRId64 " h %" PRId64 " min", seconds / 3600, seconds % 3600 / 60);
+    if (seconds >= 120)
+        return words_of("%" PRId64 " min %" PRId64 " s", seconds / 60, seconds % 60);
+    if (ns >= 999500 * MICROSECOND)
+        return words_of("%.*f s", seconds >= 10 ? 1 : 2, to_seconds(ns));
+    return words_of("%.*f ms", ns >= 9950 * MICROSECOND ? 0 : ns >= 995 * MICROSECOND ? 1 : 2, to_ms(ns));
+}
+
+struct words share_words(uint64_t part, uint64_t whole) {
+    double percent = 100.0 * (double)part / (double)whole;
+    return words_of(percent > 0 && percent < 0.01 ? "%.1g%%" : percent < 10 ? "%.2f%%" : "%.1f%%", percent);
+}

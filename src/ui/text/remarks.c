@@ -1,0 +1,117 @@
+/* What a report says beside its figures. */
+#include <sys/wait.h>
+
+#include "ui/text/log_text.h"
+#include "ui/text/sentence.h"
+#include "ui/text/text.h"
+
+enum { LOADER_FAILED = 127 };
+
+struct remarks {
+    const struct printer *printer;
+    bool any;
+};
+
+static const struct printer *begin(struct remarks *remarks) {
+    if (!remarks->any)
+        end_line(remarks->printer);
+    remarks->any = true;
+    return remarks->printer;
+}
+
+#define REMARK(remarks, ...) (print(begin(remarks), WARNING, __VA_ARGS__), end_line((remarks)->printer))
+
+static void remark_on_stalls(struct remarks *remarks, const struct report *report) {
+    /* A program that takes a moment to shut down has not hung. */
+    static const int64_t LEAST_HANG_NS = 1000000000;
+    ARRAY_EACH (stall, report->stalls) {
+        if (stall->ended ||
+            (stall->end_ns - stall->start_ns < LEAST_HANG_NS && report->whole && !WIFSIGNALED(report->wait_status)))
+            continue;
+        ARRAY_EACH (stream, report->streams) {
+            if ((*stream)->id != stall->stream)
+                continue;
+            print(begin(remarks), WARNING,
+                  "%s presented nothing in its last %s. judder report --stalls shows what its threads were doing.",
+                  (*stream)->name, duration_words(stall->end_ns - stall->start_ns).text);
+            end_line(remarks->printer);
+        }
+    }
+}
+
+void print_remarks(const struct printer *printer, const struct report *report) {
+    struct remarks remarks = {printer, false};
+    ARRAY_EACH (note, report->notes)
+        REMARK(&remarks, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        if (report->losses[loss])
+            REMARK(&remarks, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
+    if (report->is_log) {
+        print_log_remarks(printer, &report->log);
+        return;
+    }
+    remark_on_stalls(&remarks, report);
+    if (report->run.segment && (report->from_ns || report->to_ns))
+        REMARK(&remarks,
+               "The oldest part was dropped to keep the file small, and what it held of this range is not counted.");
+    else if (report->run.segment)
+        REMARK(&remarks, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
+                         "causes of its newest part.");
+    if (!report->whole)
+        REMARK(&remarks,
+               "The recording stops short: it is still being written, the recorder was killed, or the file was cut.");
+    else if (WIFSIGNALED(report->wait_status))
+        REMARK(&remarks, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
+               strsignal(WTERMSIG(report->wait_status)));
+}
+
+void print_no_frames(const struct printer *printer, const struct report *report) {
+    static const char *const UNKNOWN_API[] = {
+        "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images. The program may have",
+        "ended before it drew, handed over to an instance that was already running, or drawn in some other way.",
+        "For another way, name a library function that it calls once a frame (judder run --frame-at SYMBOL),",
+        "or link libjudder and call jd_frame(). With or without frames, judder profile says where the time went.",
+        NULL};
+    static const char *const WRONG_SYMBOL[] = {
+        "--frame-at needs a function that one shared library defines and that the program or another library calls.",
+        "nm -D --undefined-only PROGRAM lists such functions. Give the name without its @version, and mangled if C++.",
+        NULL};
+    static const char *const NOT_LOADED[] = {
+        "judder's agent never got into the program. It cannot enter one that is statically linked or setuid.",
+        "Run a dynamically linked build, or link libjudder and call jd_frame().", NULL};
+    static const char *const NEVER_STARTED[] = {
+        "It ended before judder's agent started, as a program does when the loader cannot find a library.",
+        "ldd PROGRAM shows which; LD_LIBRARY_PATH or an rpath tells the loader where it is.", NULL};
+    print(printer, WARNING,
+          report->streams.count ? "No frames: there was a single present, and a frame lies between two."
+                                : "No frames were presented.");
+    end_line(printer);
+    if (report->streams.count || report->is_log || !report->whole)
+        return;
+    bool is_barred = report_has_note(report, NOTE_STATIC) || report_has_note(report, NOTE_FOREIGN) ||
+                     report_has_note(report, NOTE_NO_I386_AGENT);
+    int status = WIFEXITED(report->wait_status) ? WEXITSTATUS(report->wait_status) : 0;
+    if (status) {
+        print(printer, PLAIN, "The program failed, with exit status %d.", status);
+        end_line(printer);
+    }
+    const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
+    if (is_barred || !report->processes)
+        advice = !is_barred && status == LOADER_FAILED ? NEVER_STARTED : NOT_LOADED;
+    for (const char *const *line = advice; *line; line++) {
+        print(printer, PLAIN, "%s", *line);
+        end_line(printer);
+    }
+}
+
+void print_evidence(const struct printer *printer, const struct report *report) {
+    static const char *const WORDS[] = {"the agent's waits and stacks", "context switches", "wakers", "perf's samples",
+                                        "kernel stacks"};
+    print(printer, FAINT, "Evidence: frames");
+    for (size_t bit = 0; bit < COUNT_OF(WORDS); bit++)
+        if (report->run.evidence >> bit & 1)
+            print(printer, FAINT, ", %s", WORDS[bit]);
+    print(printer, FAINT,
+          report->run.evidence & EVIDENCE_WAKEUPS ? "." : ". judder doctor says what more there could be.");
+    end_line(printer);
+}

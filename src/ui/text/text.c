@@ -1,0 +1,204 @@
+#include "ui/text/text.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "ui/text/cost.h"
+#include "ui/text/log_text.h"
+#include "ui/text/sentence.h"
+#include "ui/text/statistics.h"
+#include "ui/text/text_figures.h"
+
+/* A stream with fewer frames than this gets its figures only if there is no larger one. */
+enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
+
+enum { USUAL_ZONES = 10 };
+
+void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
+    size_t namesakes = 0;
+    size_t place = 0;
+    ARRAY_EACH (other, report->streams) {
+        namesakes += (*other)->totals.frames && !strcmp((*other)->name, stream->name);
+        place = *other == stream ? namesakes : place;
+    }
+    print(printer, STRONG, "%s", stream->name);
+    if (namesakes > 1 && report->is_log)
+        print(printer, PLAIN, " #%zu", place);
+    else if (namesakes > 1)
+        print(printer, PLAIN, " #%zu (%s, pid %u)", place, source_name(stream->source), stream->pid);
+}
+
+static void print_count(const struct printer *printer, uint64_t count, const char *noun) {
+    if (count) {
+        print(printer, PLAIN, ", ");
+        print(printer, BAD, "%s", counted_words(count, noun).text);
+    }
+}
+
+void print_stream_verdict(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream) {
+    if (stream->rate.pacing == PACING_SAMPLED) {
+        print_stream_name(printer, report, stream);
+        print_sampled(printer, stream);
+        return;
+    }
+    const struct totals *totals = &stream->totals;
+    struct trial trial = trial_of_stream(report, stream);
+    bool is_clean =
+        !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames && !trial_ran_ahead(&trial);
+    print_stream_name(printer, report, stream);
+    print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
+    if (stream->rate.pacing == PACING_FIXED)
+        print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
+    else if (stream->rate.pacing == PACING_FREE)
+        print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
+    print(printer, PLAIN, ": ");
+    if (!totals->moving_frames && totals->static_frames)
+        print(printer, PLAIN, "nothing moved");
+    else if (!totals->timed_frames)
+        print(printer, WARNING, "too few to tell which were late");
+    else if (!totals->late_frames)
+        print(printer, is_clean ? GOOD : PLAIN, "none late");
+    else
+        print(printer, BAD, "%s late (%s)", count_words(totals->late_frames).text,
+              share_words(totals->late_frames, totals->timed_frames).text);
+    print_count(printer, totals->freezes, "freeze");
+    print_count(printer, totals->gaps, "gap");
+    if (totals->handover_freezes)
+        print(printer, PLAIN, ", %s", counted_words(totals->handover_freezes, "handover").text);
+    if (totals->early_frames)
+        print(printer, WARNING, ", %s early", count_words(totals->early_frames).text);
+    if (totals->dropped_frames)
+        print(printer, WARNING, ", %s dropped", count_words(totals->dropped_frames).text);
+    if (stream->rate.change_count)
+        print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
+    if (trial.hang_ns)
+        print(printer, BAD, ", then hung for %s", duration_words(trial.hang_ns).text);
+    end_line(printer);
+    print_pace_warning(printer, &trial);
+}
+
+static void print_causes(const struct printer *printer, const struct stream_report *stream, size_t most) {
+    end_line(printer);
+    print(printer, FAINT, "%9s  %6s  %7s  %s", "lost", "frames", "worst", "cause");
+    end_line(printer);
+    size_t shown = stream->groups.count > most + 1 ? most : stream->groups.count;
+    struct group rest = {.frames = 0};
+    for (size_t index = 0; index < stream->groups.count; index++) {
+        const struct group *group = &stream->groups.items[index];
+        if (index >= shown) {
+            rest.frames += group->frames;
+            rest.lost_ns = min_ns(rest.lost_ns + group->lost_ns, TIME_MAX);
+            continue;
+        }
+        char worst[24];
+        snprintf(worst, sizeof worst, "#%" PRIu64, group->worst_frame);
+        print(printer, STRONG, "%9s", duration_words(group->lost_ns).text);
+        print(printer, PLAIN, "  %6s", count_words(group->frames).text);
+        print(printer, FAINT, "  %7s  ", worst);
+        print_cause(printer, &group->cause);
+        end_line(printer);
+    }
+    if (rest.frames) {
+        print(printer, FAINT, "%9s  %6s  %7s  %zu other causes; judder report --all lists them",
+              duration_words(rest.lost_ns).text, count_words(rest.frames).text, "", stream->groups.count - shown);
+        end_line(printer);
+    }
+}
+
+static void print_advice(const struct printer *printer, const struct stream_report *stream) {
+    uint32_t given = 0;
+    ARRAY_EACH (group, stream->groups) {
+        const char *advice = missing_advice(group->cause.missing);
+        if (!advice || given >> group->cause.missing & 1)
+            continue;
+        if (!given)
+            end_line(printer);
+        given |= 1u << group->cause.missing;
+        print(printer, FAINT, "%s", advice);
+        end_line(printer);
+    }
+}
+
+static void print_stream(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                         const struct text_options *options) {
+    print_stream_verdict(printer, report, stream);
+    if (stream->rate.pacing == PACING_SAMPLED)
+        return;
+    if (report->is_log)
+        print_worst_hitches(printer, report, stream, options->most_causes);
+    if (stream->groups.count)
+        print_causes(printer, stream, options->most_causes);
+    if (options->brief)
+        return;
+    print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
+    print_advice(printer, stream);
+    if (stream == report->streams.items[0] || stream->totals.frames >= MINOR_FRAMES)
+        print_stream_figures(printer, report, stream);
+}
+
+static void print_range(const struct printer *printer, const struct report *report, bool has_frames) {
+    if (has_frames)
+        end_line(printer);
+    print(printer, has_frames ? FAINT : WARNING, "%s from %s to %s",
+          has_frames ? "These are the frames" : "There are no frames",
+          report->from_ns ? duration_words(report->from_ns).text : "the start",
+          report->to_ns ? duration_words(report->to_ns).text : "the end");
+    print(printer, has_frames ? FAINT : WARNING, ", of %s in all.",
+          duration_words(max_ns(report->end_ns - report->start_ns, 0)).text);
+    end_line(printer);
+}
+
+static void print_hint(const struct printer *printer, const struct report *report, const char *path) {
+    ARRAY_EACH (stream, report->streams) {
+        if (!(*stream)->groups.count)
+            continue;
+        const char *quote =
+            path[strspn(path, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./")] ? "'" : "";
+        print_evidence(printer, report);
+        print(printer, FAINT, "One frame step by step: judder report %s%s%s --frame %" PRIu64, quote, path, quote,
+              (*stream)->groups.items[0].worst_frame);
+        end_line(printer);
+        print(printer, FAINT, "All of it in a browser: judder report %s%s%s --html report.html", quote, path, quote);
+        end_line(printer);
+        return;
+    }
+}
+
+static void print_footer(const struct printer *printer, const struct report *report, const char *path) {
+    end_line(printer);
+    print_cost(printer, report);
+    if (path)
+        print_hint(printer, report, path);
+}
+
+void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
+    size_t shown = 0;
+    size_t left_out = 0;
+    ARRAY_EACH (stream, report->streams) {
+        if (!(*stream)->totals.frames)
+            continue;
+        if (options->brief && shown == BRIEF_STREAMS) {
+            left_out++;
+            continue;
+        }
+        if (shown++)
+            end_line(printer);
+        print_stream(printer, report, *stream, options);
+    }
+    if (left_out) {
+        print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
+        end_line(printer);
+    }
+    if (!options->brief) {
+        print_run_figures(printer, report);
+        print_zone_table(printer, report, USUAL_ZONES);
+    }
+    if (report->from_ns || report->to_ns)
+        print_range(printer, report, shown);
+    else if (!shown)
+        print_no_frames(printer, report);
+    print_remarks(printer, report);
+    if (!options->brief && !report->is_log)
+        print_footer(printer, report, options->path);
+}

@@ -1,0 +1,8 @@
+/* The frame-time graph. */
+#pragma once
+
+#include "ui/top/chart.h"
+#include "ui/top/terminal.h"
+
+/* Its last row is the time axis. */
+void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows rows);

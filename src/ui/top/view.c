@@ -1,0 +1,215 @@
+#include "ui/top/view.h"
+
+#include <sys/wait.h>
+
+#include "ui/top/graph.h"
+
+/* The recorder writes at least once a second. */
+static const int64_t LONG_SILENCE_NS = 5 * SECOND;
+
+enum { WIDE_COLUMNS = 70, ROOMY_ROWS = 20, LEAST_PANE_ROWS = 3 };
+
+const struct stream_report *view_stream(const struct view *view, const struct report *report) {
+    ARRAY_EACH (stream, report->streams)
+        if ((*stream)->id == view->stream)
+            return *stream;
+    const struct stream_report *leader = report_leading_stream(report);
+    return leader || !report->streams.count ? leader : ARRAY_LAST(report->streams);
+}
+
+static void print_status(const struct printer *printer, const struct view *view, const struct report *report,
+                         const struct stream_report *stream) {
+    const struct stall *stall = current_stall(report, stream);
+    int status = (int)report->wait_status;
+    if (report->whole && WIFSIGNALED(status))
+        print(printer, BAD, "■ ended by signal %d", WTERMSIG(status));
+    else if (report->whole && WEXITSTATUS(status))
+        print(printer, WARNING, "■ ended with status %d", WEXITSTATUS(status));
+    else if (report->whole)
+        print(printer, STRONG, "■ ended");
+    else if (!view->has_caught_up)
+        print(printer, WARNING, "reading…");
+    else if (view->silent_ns >= LONG_SILENCE_NS)
+        print(printer, BAD, "■ no news for %s", duration_words(view->silent_ns).text);
+    else if (stall && stream && !stream->ended)
+        print(printer, BAD, "● stalled for %s", duration_words(stall->end_ns - stall->start_ns).text);
+    else
+        print(printer, GOOD, "● live");
+}
+
+static void print_title(const struct printer *printer, const struct view *view, const struct report *report,
+                        const struct stream_report *stream) {
+    print(printer, PLAIN, " ");
+    print_status(printer, view, report, stream);
+    print(printer, STRONG, "  %s", stream ? stream->name : report->run.command);
+    if (stream && stream->ended && !report->whole)
+        print(printer, WARNING, " (closed)");
+    if (stream && stream->rate.pacing == PACING_FIXED)
+        print(printer, PLAIN, "  %.1f Hz", stream->rate.refresh_hz);
+    else if (stream && stream->rate.pacing == PACING_FREE)
+        print(printer, PLAIN, "  free pacing");
+    print(printer, FAINT, "  %s", duration_words(max_ns(report->end_ns - report->start_ns, 0)).text);
+    if (stream)
+        print(printer, FAINT, " · %s · pid %u", source_name(stream->source), stream->pid);
+    uint64_t losses = 0;
+    for (enum loss loss = 0; loss < LOSSES; loss++)
+        losses = add_bytes(losses, report->losses[loss]);
+    if (losses)
+        print(printer, WARNING, " · %s lost", counted_words(losses, "record").text);
+    print(printer, FAINT, " · %s", base_name(view->path));
+    end_line(printer);
+}
+
+static void print_share(const struct printer *printer, uint64_t late, uint64_t timed) {
+    enum style style = !late ? GOOD : (double)late * 100 > (double)timed ? BAD : WARNING;
+    print(printer, timed ? style : FAINT, "%s", timed ? share_words(late, timed).text : "-");
+}
+
+static void print_figures(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream, const struct chart *chart) {
+    const struct totals *totals = &stream->totals;
+    bool is_wide = terminal_width() >= WIDE_COLUMNS;
+    const char *gap = is_wide ? "   " : "  ";
+    double fps = stream->ended || !chart         ? totals_average_fps(totals)
+                 : current_stall(report, stream) ? 0
+                                                 : chart_fps(chart);
+    print(printer, STRONG, " %.1f", fps);
+    print(printer, FAINT, " fps%slate ", gap);
+    print_share(printer, totals->late_frames, totals->timed_frames);
+    if (is_wide)
+        print(printer, FAINT, " of %s", count_words(totals->timed_frames).text);
+    if (is_wide && chart && !stream->ended && report->end_ns - report->start_ns > 60 * SECOND) {
+        struct strip strip;
+        uint64_t late = 0;
+        uint64_t timed = 0;
+        chart_read(chart, ZOOM_SECONDS, report->end_ns, &strip);
+        for (int age = 0; age < 60; age++) {
+            late += strip_column(&strip, age)->late_frames;
+            timed += strip_column(&strip, age)->timed_frames;
+        }
+        print(printer, FAINT, ", last minute ");
+        print_share(printer, late, timed);
+    }
+    uint64_t freezes = totals->freezes + totals->gaps;
+    print(printer, FAINT, "%sfreezes ", gap);
+    print(printer, freezes ? BAD : GOOD, "%s", count_words(freezes).text);
+    const struct distribution *intervals = &totals->distributions[MEASURE_INTERVAL];
+    const char *const names[] = {"p99", "worst", "median"};
+    const double times_ns[] = {distribution_percentile_ns(intervals, 99), (double)intervals->max_ns,
+                               distribution_percentile_ns(intervals, 50)};
+    for (int index = 0; intervals->count && index < (terminal_width() - 48) / 17 && index < 3; index++) {
+        print(printer, FAINT, "%s%s ", gap, names[index]);
+        print(printer, PLAIN, "%s", duration_words((int64_t)times_ns[index]).text);
+    }
+    end_line(printer);
+}
+
+/* A hint that would not fit whole is left out. */
+static void print_keys(const struct printer *printer, const char *const *pairs, int *room) {
+    for (; *pairs; pairs += 2) {
+        int width = 3 + (int)strlen(pairs[1]);
+        for (const char *byte = pairs[0]; *byte; byte++)
+            width += (*byte & 0xC0) != 0x80;
+        if (width > *room + 1)
+            continue;
+        *room -= width;
+        print(printer, STRONG, " %s", pairs[0]);
+        print(printer, FAINT, " %s%s", pairs[1], *room < 0 ? "" : " ");
+    }
+}
+
+static void draw_footer(const struct view *view, const struct report *report) {
+    struct sheet sheet;
+    sheet_open(&sheet);
+    int room = terminal_width();
+    bool is_busy = view->findings.is_open || view->flags_pane.is_editing;
+    if (!view->flags_pane.is_editing)
+        print_keys(&sheet.printer, (const char *[]){"q", "quit", NULL}, &room);
+    if (!is_busy && flags_pane_count(&view->flags_pane))
+        print_keys(&sheet.printer, (const char *[]){"Tab", view->is_on_switches ? "hitches" : "traces", NULL}, &room);
+    print_keys(&sheet.printer,
+               view->is_on_switches ? flags_pane_keys(&view->flags_pane) : findings_keys(&view->findings), &room);
+    if (!is_busy)
+        print_keys(&sheet.printer, (const char *[]){"z Z", "zoom", NULL}, &room);
+    if (!is_busy && report->streams.count > 1)
+        print_keys(&sheet.printer, (const char *[]){"s", "next stream", NULL}, &room);
+    end_line(&sheet.printer);
+    sheet_paint(&sheet, (struct rows){terminal_height() - 1, 1});
+}
+
+/* Where there is no room for both panes, the one with the focus has it all. */
+static void draw_panes(struct view *view, const struct watch *watch, const struct report *report,
+                       const struct stream_report *stream, struct rows rows) {
+    int switches = view->findings.is_open ? 0 : flags_pane_count(&view->flags_pane);
+    view->is_on_switches &= switches > 0;
+    view->flags_pane.is_editing &= switches > 0;
+    int lower = switches ? (int)min_ns(1 + switches, view->is_on_switches ? rows.count * 3 / 5 : rows.count / 3) : 0;
+    if (lower < LEAST_PANE_ROWS || rows.count - lower < LEAST_PANE_ROWS)
+        lower = view->is_on_switches ? rows.count : 0;
+    int upper = rows.count - lower;
+    if (upper > 0)
+        findings_draw(&view->findings, watch, report, stream, (struct rows){rows.top, upper}, !view->is_on_switches);
+    if (lower > 0) {
+        draw_heading((const char *[]){"Traces and tweaks"}, 1, 0, view->is_on_switches, rows.top + upper);
+        flags_pane_draw(&view->flags_pane, (struct rows){rows.top + upper + 1, lower - 1}, view->is_on_switches);
+    }
+}
+
+void view_draw(struct view *view, struct watch *watch) {
+    const struct report *report = analysis_so_far(watch->analysis);
+    const struct stream_report *stream = view_stream(view, report);
+    const struct watched_stream *watched = stream ? watch_stream(watch, stream->id) : NULL;
+    int height = terminal_height();
+    terminal_begin();
+    struct sheet sheet;
+    sheet_open(&sheet);
+    print_title(&sheet.printer, view, report, stream);
+    if (stream)
+        print_figures(&sheet.printer, report, stream, watched ? &watched->chart : NULL);
+    else
+        print(&sheet.printer, FAINT, " No frame has been presented%s.", report->whole ? "" : " yet");
+    sheet_paint(&sheet, (struct rows){0, 2});
+
+    int top = height >= ROOMY_ROWS ? 3 : 2;
+    int graph_rows = (int)min_ns((height - top - 1) * 2 / 5, 16);
+    graph_rows = graph_rows < 3 || !watched || (view->findings.is_open && height < 2 * ROOMY_ROWS) ? 0 : graph_rows;
+    if (graph_rows) {
+        int64_t now_ns = stream->ended ? watched->last_ns : report->end_ns;
+        draw_graph(&watched->chart, view->zoom, now_ns, (struct rows){top, graph_rows});
+    }
+    top += graph_rows;
+    draw_panes(view, watch, report, stream, (struct rows){top, height - top - 1});
+    if (height > 2)
+        draw_footer(view, report);
+    terminal_end();
+}
+
+static void choose_next_stream(struct view *view, const struct watch *watch) {
+    const struct report *report = analysis_so_far(watch->analysis);
+    const struct stream_report *current = view_stream(view, report);
+    size_t count = report->streams.count;
+    size_t place = 0;
+    while (place < count && report->streams.items[place] != current)
+        place++;
+    for (size_t step = count; step; step--)
+        if (watch_stream(watch, report->streams.items[(place + step) % count]->id))
+            view->stream = report->streams.items[(place + step) % count]->id;
+    view->findings = (struct findings){.tab = view->findings.tab};
+}
+
+bool view_press(struct view *view, struct watch *watch, int key) {
+    bool is_editing = view->flags_pane.is_editing;
+    if (key == HANG_UP_KEY || (key == 'q' && !is_editing))
+        return false;
+    if (!is_editing && key == '\t' && !view->findings.is_open)
+        view->is_on_switches = !view->is_on_switches;
+    else if (!is_editing && (key == 'z' || key == 'Z'))
+        view->zoom = (int)clamp_ns(view->zoom + (key == 'z' ? -1 : 1), 0, ZOOMS - 1);
+    else if (!is_editing && key == 's')
+        choose_next_stream(view, watch);
+    else if (view->is_on_switches)
+        flags_pane_press(&view->flags_pane, key);
+    else
+        findings_press(&view->findings, key);
+    return true;
+}

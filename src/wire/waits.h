@@ -1,0 +1,59 @@
+/* The kinds of wait, and all that judder knows about each. The agent, the recorder and the reports all read this table.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* What ends a wait. This decides how its time is reported when no waking thread is known. */
+enum jd_wait_class {
+    JD_ENDED_BY_UNKNOWN,
+    JD_ENDED_BY_UNLOCK, /* a thread gives up a lock; that thread matters only while the wait lasts */
+    JD_ENDED_BY_THREAD, /* a thread signals; all that it did to get there matters */
+    JD_ENDED_BY_TIMER,
+    JD_ENDED_BY_IO,     /* a file, a device, or whoever is at the other end of a pipe or socket */
+    JD_ENDED_BY_EXIT,   /* of another process */
+    JD_ENDED_BY_DRIVER, /* the graphics driver; such a wait encloses whatever else the driver waits for */
+};
+
+/* Recordings store each row's number, so new rows go last. The columns are: the identifier, the class, the name in
+ * JSON, the row's name in a profile, the noun in a sentence, and for I/O the verb that comes before the file. */
+// clang-format off
+#define JD_WAIT_TABLE(ROW)                                                                                         \
+    ROW(NONE,        UNKNOWN, "unknown",          "[unseen wait]",      "a system call",        "was blocked on")  \
+    ROW(MUTEX,       UNLOCK,  "mutex",            "[mutex]",            "a mutex",              "")                \
+    ROW(RWLOCK,      UNLOCK,  "rwlock",           "[rwlock]",           "a read-write lock",    "")                \
+    ROW(CONDITION,   THREAD,  "condition",        "[condition]",        "a condition",          "")                \
+    ROW(SEMAPHORE,   THREAD,  "semaphore",        "[semaphore]",        "a semaphore",          "")                \
+    ROW(BARRIER,     THREAD,  "barrier",          "[barrier]",          "a barrier",            "")                \
+    ROW(FUTEX,       THREAD,  "futex",            "[futex]",            "a futex",              "")                \
+    ROW(JOIN,        THREAD,  "join",             "[join]",             "a join",               "")                \
+    /* From pthread_create to the new thread's first instruction. */                                               \
+    ROW(START,       THREAD,  "start",            "[thread start]",     "its start",            "")                \
+    ROW(SLEEP,       TIMER,   "sleep",            "[sleep]",            "a sleep",              "")                \
+    ROW(READ,        IO,      "read",             "[read]",             "a read",               "waited to read")  \
+    ROW(WRITE,       IO,      "write",            "[write]",            "a write",              "waited to write") \
+    ROW(POLL,        IO,      "poll",             "[poll]",             "a poll",               "waited for")      \
+    ROW(SYNC,        IO,      "fsync",            "[fsync]",            "an fsync",             "synced")          \
+    /* Any other system call. Only the recorder sees these. */                                                     \
+    ROW(CALL,        IO,      "system call",      "[system call]",      "a system call",        "was blocked on")  \
+    ROW(CHILD,       EXIT,    "child",            "[child]",            "another process",      "")                \
+    ROW(PRESENT,     DRIVER,  "present",          "[present]",          "the present",          "")                \
+    ROW(ACQUIRE,     DRIVER,  "acquire",          "[acquire]",          "the next image",       "")                \
+    ROW(FENCE,       DRIVER,  "fence",            "[fence]",            "a GPU fence",          "")                \
+    /* For the lock that lets one thread run a script. */                                                          \
+    ROW(INTERPRETER, UNLOCK,  "interpreter lock", "[interpreter lock]", "the interpreter lock", "")
+// clang-format on
+
+#define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,
+enum jd_wait { JD_WAIT_TABLE(JD_WAIT_IDENTIFIER) JD_WAITS };
+
+#define JD_WAIT_CLASS(id, class, ...) JD_ENDED_BY_##class,
+static inline enum jd_wait_class jd_wait_class_of(uint32_t wait) {
+    static const uint8_t CLASSES[JD_WAITS] = {JD_WAIT_TABLE(JD_WAIT_CLASS)};
+    return wait < JD_WAITS ? CLASSES[wait] : JD_ENDED_BY_UNKNOWN;
+}
+
+static inline bool jd_wait_is_in_driver(uint32_t wait) {
+    return jd_wait_class_of(wait) == JD_ENDED_BY_DRIVER;
+}

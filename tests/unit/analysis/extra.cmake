@@ -1,1 +1,0 @@
-target_link_libraries(support_analysis PUBLIC judder_analysis_compare)
