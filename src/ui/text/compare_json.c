@@ -62,7 +62,7 @@ static json_t *stream_json(const struct stream_report *stream) {
         return json_null();
     return json_pack("{s:s, s:o, s:o}", "name", stream->name, "frames",
                      json_count(stream->totals.frames - stream->frames_dropped), "refresh_hz",
-                     stream->rate.refresh_hz > 0 ? json_real(stream->rate.refresh_hz) : json_null());
+                     json_rate(stream->rate.refresh_hz));
 }
 
 static json_t *pair_json(const struct stream_pair *pair) {

@@ -1,9 +1,5 @@
 #include "ui/text/figures_json.h"
 
-json_t *json_rate(double hz) {
-    return hz > 0 ? json_real(hz) : json_null();
-}
-
 static json_t *percent_json(uint64_t part, uint64_t whole) {
     return whole ? json_real(100 * (double)part / (double)whole) : json_null();
 }

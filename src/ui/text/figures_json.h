@@ -2,10 +2,7 @@
 #pragma once
 
 #include "analysis/compare/grade.h"
-#include "ui/text/json.h"
-
-/* Null for 0. */
-json_t *json_rate(double hz);
+#include "ui/text/json_value.h"
 
 /* The shares, freezes an hour, the ops and video timing, as members for a larger object. */
 json_t *shares_json(const struct trial *trial);

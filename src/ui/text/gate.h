@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/compare/grade.h"
-#include "ui/text/json.h"
+#include "ui/text/json_value.h"
 #include "ui/text/printer.h"
 
 /* "Failed: 1.20% of 5,000 frames were late, over the limit of 0.1%.", and a line for each op that stands out. */

@@ -1,8 +1,5 @@
 #include "ui/text/json.h"
 
-#include <sys/wait.h>
-
-#include "base/memory.h"
 #include "base/units.h"
 #include "model/declared.h"
 #include "ui/text/cost.h"
@@ -14,24 +11,6 @@ enum { SCHEMA = 1 };
 
 const char *const LATE_BY_KEYS[4] = {"1", "2", "3-5", "6+"};
 const char *const FREEZE_BY_KEYS[4] = {"<0.5s", "0.5-1s", "1-2s", "2s+"};
-
-static void *allocate_uninitialised(size_t size) {
-    return reallocate(NULL, 1, size);
-}
-
-void json_prepare(void) {
-    json_set_alloc_funcs(allocate_uninitialised, free);
-}
-
-void print_json(FILE *out, json_t *value) {
-    json_dumpf(value, out, JSON_REAL_PRECISION(15));
-    fputc('\n', out);
-    json_decref(value);
-}
-
-json_t *json_count(uint64_t count) {
-    return json_integer(count > INT64_MAX ? INT64_MAX : (json_int_t)count);
-}
 
 static json_t *function_names(const struct stack *stack) {
     json_t *names = json_array();

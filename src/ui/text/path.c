@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/units.h"
-#include "ui/text/json.h"
+#include "ui/text/json_value.h"
 #include "ui/text/sentence.h"
 
 enum { WIDEST_NAME = 40 };

@@ -1,7 +1,7 @@
 #include "ui/text/profile.h"
 
 #include "analysis/profile/profile_tree.h"
-#include "ui/text/json.h"
+#include "ui/text/json_value.h"
 
 static json_t *text_or_null(const char *text) {
     return text && text[0] ? json_string(text) : json_null();

@@ -1,7 +1,7 @@
 #include "ui/text/statistics.h"
 
 #include "base/units.h"
-#include "ui/text/json.h"
+#include "ui/text/json_value.h"
 
 static void print_process(struct jd_line *line, const struct process_statistics *process) {
     struct jd_field fields[JD_MOST_FIELDS];
