@@ -4,8 +4,13 @@ judder_check_includes(wire)
 judder_check_includes(inprocess/writer wire)
 judder_check_includes(inprocess/client wire wire/trace inprocess/writer)
 
+# judder_in_process_objects(LAYER FOLDER...) compiles the sources in those folders of src/ as the objects judder_LAYER.
 function(judder_in_process_objects layer)
-    file(GLOB sources CONFIGURE_DEPENDS src/inprocess/${layer}/*.c src/inprocess/${layer}/*.S)
+    set(sources "")
+    foreach(folder IN LISTS ARGN)
+        file(GLOB found CONFIGURE_DEPENDS src/${folder}/*.c src/${folder}/*.S)
+        list(APPEND sources ${found})
+    endforeach()
     add_library(judder_${layer} OBJECT ${sources})
     set_target_properties(judder_${layer} PROPERTIES POSITION_INDEPENDENT_CODE ON C_VISIBILITY_PRESET hidden)
     target_include_directories(judder_${layer} PUBLIC src include)
@@ -19,11 +24,9 @@ function(judder_in_process_objects layer)
     endif()
 endfunction()
 
-judder_in_process_objects(writer)
-judder_in_process_objects(client)
-# The tool has src/wire/trace as a layer of its own, which may be built with sanitizers.
-file(GLOB trace_sources CONFIGURE_DEPENDS src/wire/trace/*.c)
-target_sources(judder_client PRIVATE ${trace_sources})
+judder_in_process_objects(writer inprocess/writer)
+# The tool compiles wire/trace again, as a layer of its own, which may be built with sanitizers.
+judder_in_process_objects(client inprocess/client wire/trace)
 
 add_library(judder_shared SHARED $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
 add_library(judder_static STATIC $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)

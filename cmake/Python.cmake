@@ -12,7 +12,8 @@ foreach(file IN LISTS python_files)
     configure_file(${file} ${python_folder}/ COPYONLY)
 endforeach()
 file(GLOB python_native_sources CONFIGURE_DEPENDS ${python_source}/native/*.c)
-file(GLOB python_shared_sources CONFIGURE_DEPENDS ${python_source}/watch/*.c src/runtimes/cpython/*.c)
+file(GLOB python_shared_sources CONFIGURE_DEPENDS src/runtimes/cpython/*.c src/runtimes/cpython/module/*.c)
+judder_check_includes(runtimes/cpython/module runtimes runtimes/cpython runtimes/cpython/inprocess)
 add_custom_target(python)
 add_dependencies(judder python)
 
@@ -48,7 +49,7 @@ print('%d.%d' % sys.version_info[:2], s.get_config_var('EXT_SUFFIX'), s.get_path
         continue()
     endif()
     list(APPEND python_versions ${version})
-    judder_python_library(python_${version}_watch _watch-${version}.so ${headers} ${python_source}/preload.c)
+    judder_python_library(python_${version}_watch _watch-${version}.so ${headers})
     judder_python_library(python_${version}_native _native${suffix} ${headers} ${python_native_sources}
         $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder_client>)
 endforeach()

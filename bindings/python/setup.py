@@ -9,7 +9,7 @@ from setuptools.command.build_ext import build_ext  # type: ignore[import]
 
 HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
-SHARED = ["bindings/python/watch/*.c", "src/runtimes/cpython/*.c"]
+SHARED = ["src/runtimes/cpython/module/*.c", "src/runtimes/cpython/*.c"]
 VERSION = re.findall(r"project\(judder VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
 
 
@@ -43,7 +43,7 @@ setup(
     package_data={"judder": ["py.typed", "*.pyi"]},
     include_package_data=False,
     ext_modules=[
-        extension("judder._watch", "bindings/python/preload.c"),
+        extension("judder._watch"),
         extension(
             "judder._native",
             "bindings/python/native/*.c",

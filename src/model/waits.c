@@ -1,6 +1,6 @@
 #include "model/waits.h"
 
-#define WAIT_WORDS(id, class, ...) {__VA_ARGS__},
+#define WAIT_WORDS(id, class, trait, ...) {__VA_ARGS__},
 
 const struct wait_words *wait_words(enum jd_wait wait) {
     static const struct wait_words WORDS[JD_WAITS] = {JD_WAIT_TABLE(WAIT_WORDS)};

@@ -29,6 +29,10 @@ struct jd_runtime_frames {
     struct jd_runtime_frame frames[]; /* innermost first */
 };
 
+/* A walker fills `frames` for the calling thread, innermost first, and sets `*cut` if outer frames were left out. It is
+ * called in the sampling signal's handler, for every thread, and is never re-entered. It must keep errno. */
+typedef uint32_t jd_runtime_walker(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut);
+
 enum jd_walker_kind { JD_WALKER_NONE, JD_WALKER_CPYTHON, JD_WALKER_KINDS };
 
 struct jd_runtimes {

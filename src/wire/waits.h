@@ -16,33 +16,42 @@ enum jd_wait_class {
     JD_ENDED_BY_DRIVER, /* the graphics driver; such a wait encloses whatever else the driver waits for */
 };
 
-/* Recordings store each row's number, so new rows go last. The columns are: the identifier, the class, the name in
- * JSON, the row's name in a profile, the noun in a sentence, and for I/O the verb that comes before the file. */
+/* How the agent's handling of a wait differs from the usual. */
+enum jd_wait_trait {
+    JD_TRAIT_NONE,
+    JD_TRAIT_IDLE,      /* an event loop waits for input this way, so the time is idle time */
+    JD_TRAIT_UNCOUNTED, /* the wrapper of the release needs no count of waiters to tell whether to record it */
+    JD_TRAIT_REPEATS,   /* one wait is a series of calls, so even a very short call is recorded: it may be the last */
+};
+
+/* Recordings store each row's number, so new rows go last. The columns are: the identifier, the class, the trait, the
+ * name in JSON, the row's name in a profile, the noun in a sentence, and for I/O the verb that comes before the file.
+ */
 // clang-format off
-#define JD_WAIT_TABLE(ROW)                                                                                         \
-    ROW(NONE,        UNKNOWN, "unknown",          "[unseen wait]",      "a system call",        "was blocked on")  \
-    ROW(MUTEX,       UNLOCK,  "mutex",            "[mutex]",            "a mutex",              "")                \
-    ROW(RWLOCK,      UNLOCK,  "rwlock",           "[rwlock]",           "a read-write lock",    "")                \
-    ROW(CONDITION,   THREAD,  "condition",        "[condition]",        "a condition",          "")                \
-    ROW(SEMAPHORE,   THREAD,  "semaphore",        "[semaphore]",        "a semaphore",          "")                \
-    ROW(BARRIER,     THREAD,  "barrier",          "[barrier]",          "a barrier",            "")                \
-    ROW(FUTEX,       THREAD,  "futex",            "[futex]",            "a futex",              "")                \
-    ROW(JOIN,        THREAD,  "join",             "[join]",             "a join",               "")                \
-    /* From pthread_create to the new thread's first instruction. */                                               \
-    ROW(START,       THREAD,  "start",            "[thread start]",     "its start",            "")                \
-    ROW(SLEEP,       TIMER,   "sleep",            "[sleep]",            "a sleep",              "")                \
-    ROW(READ,        IO,      "read",             "[read]",             "a read",               "waited to read")  \
-    ROW(WRITE,       IO,      "write",            "[write]",            "a write",              "waited to write") \
-    ROW(POLL,        IO,      "poll",             "[poll]",             "a poll",               "waited for")      \
-    ROW(SYNC,        IO,      "fsync",            "[fsync]",            "an fsync",             "synced")          \
-    /* Any other system call. Only the recorder sees these. */                                                     \
-    ROW(CALL,        IO,      "system call",      "[system call]",      "a system call",        "was blocked on")  \
-    ROW(CHILD,       EXIT,    "child",            "[child]",            "another process",      "")                \
-    ROW(PRESENT,     DRIVER,  "present",          "[present]",          "the present",          "")                \
-    ROW(ACQUIRE,     DRIVER,  "acquire",          "[acquire]",          "the next image",       "")                \
-    ROW(FENCE,       DRIVER,  "fence",            "[fence]",            "a GPU fence",          "")                \
-    /* For the lock that lets one thread run a script. */                                                          \
-    ROW(INTERPRETER, UNLOCK,  "interpreter lock", "[interpreter lock]", "the interpreter lock", "")
+#define JD_WAIT_TABLE(ROW)                                                                                                    \
+    ROW(NONE,        UNKNOWN, NONE,      "unknown",          "[unseen wait]",      "a system call",        "was blocked on")  \
+    ROW(MUTEX,       UNLOCK,  UNCOUNTED, "mutex",            "[mutex]",            "a mutex",              "")                \
+    ROW(RWLOCK,      UNLOCK,  NONE,      "rwlock",           "[rwlock]",           "a read-write lock",    "")                \
+    ROW(CONDITION,   THREAD,  NONE,      "condition",        "[condition]",        "a condition",          "")                \
+    ROW(SEMAPHORE,   THREAD,  NONE,      "semaphore",        "[semaphore]",        "a semaphore",          "")                \
+    ROW(BARRIER,     THREAD,  NONE,      "barrier",          "[barrier]",          "a barrier",            "")                \
+    ROW(FUTEX,       THREAD,  UNCOUNTED, "futex",            "[futex]",            "a futex",              "")                \
+    ROW(JOIN,        THREAD,  NONE,      "join",             "[join]",             "a join",               "")                \
+    /* From pthread_create to the new thread's first instruction. */                                                          \
+    ROW(START,       THREAD,  NONE,      "start",            "[thread start]",     "its start",            "")                \
+    ROW(SLEEP,       TIMER,   NONE,      "sleep",            "[sleep]",            "a sleep",              "")                \
+    ROW(READ,        IO,      NONE,      "read",             "[read]",             "a read",               "waited to read")  \
+    ROW(WRITE,       IO,      NONE,      "write",            "[write]",            "a write",              "waited to write") \
+    ROW(POLL,        IO,      IDLE,      "poll",             "[poll]",             "a poll",               "waited for")      \
+    ROW(SYNC,        IO,      NONE,      "fsync",            "[fsync]",            "an fsync",             "synced")          \
+    /* Any other system call. Only the recorder sees these. */                                                                \
+    ROW(CALL,        IO,      NONE,      "system call",      "[system call]",      "a system call",        "was blocked on")  \
+    ROW(CHILD,       EXIT,    NONE,      "child",            "[child]",            "another process",      "")                \
+    ROW(PRESENT,     DRIVER,  NONE,      "present",          "[present]",          "the present",          "")                \
+    ROW(ACQUIRE,     DRIVER,  NONE,      "acquire",          "[acquire]",          "the next image",       "")                \
+    ROW(FENCE,       DRIVER,  NONE,      "fence",            "[fence]",            "a GPU fence",          "")                \
+    /* For the lock that lets one thread run a script. */                                                                     \
+    ROW(INTERPRETER, UNLOCK,  REPEATS,   "interpreter lock", "[interpreter lock]", "the interpreter lock", "")
 // clang-format on
 
 #define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,
@@ -52,6 +61,12 @@ enum jd_wait { JD_WAIT_TABLE(JD_WAIT_IDENTIFIER) JD_WAITS };
 static inline enum jd_wait_class jd_wait_class_of(uint32_t wait) {
     static const uint8_t CLASSES[JD_WAITS] = {JD_WAIT_TABLE(JD_WAIT_CLASS)};
     return wait < JD_WAITS ? CLASSES[wait] : JD_ENDED_BY_UNKNOWN;
+}
+
+#define JD_WAIT_TRAIT(id, class, trait, ...) JD_TRAIT_##trait,
+static inline bool jd_wait_has(enum jd_wait wait, enum jd_wait_trait trait) {
+    static const uint8_t TRAITS[JD_WAITS] = {JD_WAIT_TABLE(JD_WAIT_TRAIT)};
+    return wait < JD_WAITS && TRAITS[wait] == trait;
 }
 
 static inline bool jd_wait_is_in_driver(uint32_t wait) {

@@ -139,7 +139,7 @@ def test_a_wrapper_stands_for_the_current_forms_of_its_function_and_no_other(wor
 def test_a_wrapped_function_is_wrapped_under_its_64_bit_names_too(work):
     wrapped = exports(agent_of(work))
     names = [name for name in wrapped.keys() & exports(f"{work.root}/lib/libc.so.6").keys() if name[0] != "_"]
-    sources = "".join(file.read_text() for file in (ROOT / "src/inprocess/agent").glob("*.c"))
+    sources = "".join(file.read_text() for file in (ROOT / "src/inprocess/agent").rglob("*.c"))
     headers = set(re.findall(r"#include <(?!vulkan|linux/|judder).*>", sources))
     (work.folder / "names.c").write_text("\n".join(sorted(headers)) + f"\nvoid *all[] = {{{', '.join(names)}}};\n")
     work.run(work.compiler, "-D_GNU_SOURCE", *TIME64, "-c", "names.c")

@@ -1,5 +1,6 @@
 /* The module itself, and what its parts share. */
-#include "../watch/watch.h"
+#include "runtimes/cpython/module/watch.h" /* first, since it configures Python.h */
+
 #include "inprocess/client/link.h"
 #include "native.h"
 

@@ -1,6 +1,3 @@
-/* dlopen is not wrapped, since it searches its caller's RUNPATH. A new library announces itself instead: its start-up
- * code calls __gmon_start__ if anyone defines that, after relocation and before its constructors. For a library built
- * without that code, the scan also runs on the way into dlsym. */
 #include "inprocess/agent/modules.h"
 
 #include <dlfcn.h>
@@ -8,12 +5,14 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "inprocess/agent/agent.h"
-#include "inprocess/agent/patch.h"
+#include "inprocess/agent/graphics/hooks.h"
+#include "inprocess/agent/hooking/patch.h"
+#include "inprocess/agent/hooking/wrap.h"
+#include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/sites.h"
 
-/* Beside each entry of the segment's table. All of this is guarded by the loader's lock. */
+/* The private side of each entry in the segment's table of modules. The loader's lock guards all these variables. */
 static struct known {
     const void *headers; /* null once it is unloaded */
     uint32_t name_hash;
@@ -24,6 +23,10 @@ static struct known {
 static uint32_t known_count, next_to_reuse, scan_number;
 static unsigned long long scanned_changes;
 static long first_pid;
+
+/* The program headers of the first library that defines the --frame-at symbol. Hooking later ones would count a call
+ * twice. */
+static const void *frame_symbol_owner;
 
 typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
 
@@ -89,7 +92,8 @@ static void end_change(struct jd_module *entry) {
     FETCH_ADD(jd_process.segment->header.module_changes, 1);
 }
 
-/* Uses entries again in turn, so that each stays as long as it can for stacks that refer to it. */
+/* Reuses entries round-robin, so that an unloaded library stays listed as long as it can for stacks that refer to it.
+ */
 static struct known *free_entry(void) {
     if (known_count < JD_MAX_MODULES &&
         jd_commit_pages(&jd_process.segment->modules[known_count], sizeof(struct jd_module)))
@@ -100,6 +104,26 @@ static struct known *free_entry(void) {
             return candidate;
     }
     return NULL;
+}
+
+/* Returns whether the library defines any function that the agent hooks. */
+static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
+    struct jd_dynamic dynamic;
+    jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
+    bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
+    hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
+    const char *symbol = jd_process.settings.frame_symbol;
+    if (!symbol[0] || frame_symbol_owner || !jd_patch_definition(module, &dynamic, symbol, &JD_FRAME_SYMBOL_HOOK))
+        return hooked;
+    frame_symbol_owner = module->dlpi_phdr;
+    return true;
+}
+
+static void forget_hooks(const struct known *unloaded) {
+    if (frame_symbol_owner == unloaded->headers)
+        frame_symbol_owner = NULL;
+    jd_runtimes_library_unloaded(unloaded->start);
+    jd_stubs_release(unloaded->start, unloaded->end);
 }
 
 static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
@@ -132,7 +156,7 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
     entry->unload_ticks = 0;
     RELEASE(jd_process.segment->header.module_count, known_count);
     end_change(entry);
-    if (added->start != getauxval(AT_SYSINFO_EHDR) && jd_patch_definitions(module))
+    if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start))
         *(bool *)hooked = true;
     return 0;
 }
@@ -154,7 +178,7 @@ static void retire_unseen(void) {
         begin_change(entry);
         entry->unload_ticks = jd_ticks();
         end_change(entry);
-        jd_patch_forget(known[index].start, known[index].end);
+        forget_hooks(&known[index]);
         known[index].headers = NULL;
     }
 }
@@ -169,7 +193,7 @@ static int rebind_if_new(struct dl_phdr_info *module, size_t size, void *context
 }
 
 /* Runs as a visitor, and so holds the loader's list lock, which is recursive, for the whole scan. */
-static int scan_if_still(struct dl_phdr_info *first, size_t size, void *expected_changes) {
+static int scan_if_settled(struct dl_phdr_info *first, size_t size, void *expected_changes) {
     (void)size;
     unsigned long long changes = first->dlpi_adds + first->dlpi_subs;
     if (changes == scanned_changes)
@@ -194,26 +218,12 @@ void jd_modules_scan(void) {
         return;
     SWAP_IF(first_pid, 0, (long)jd_process.pid);
     /* A library is listed before it is relocated. dladdr waits for any other thread's dlopen to end, so if the list
-     * is the same after it as before, everything on it is whole. */
+     * is the same before and after, every library on the list is relocated. */
     unsigned long long changes = 0;
-    for (int tries = 0; tries < 8 && visit_modules(scan_if_still, &changes) < 0; tries++)
+    for (int tries = 0; tries < 8 && visit_modules(scan_if_settled, &changes) < 0; tries++)
         dladdr((void *)jd_modules_scan, &(Dl_info){0});
 }
 
-EXPORT void __gmon_start__(void) {
-    jd_agent_start();
-    jd_modules_scan();
-}
-
-EXPORT int dlclose(void *library) {
-    int result = NEXT(dlclose)(library);
-    jd_modules_scan();
-    return result;
-}
-
-void *jd_modules_before_dlsym(void) {
-    /* After a fork the list lock may belong to a thread that is gone, and dlsym itself never takes it. */
-    if (LOAD(first_pid) == (long)jd_process.pid)
-        jd_modules_scan();
-    return (void *)NEXT(dlsym);
+bool jd_modules_is_forked(void) {
+    return LOAD(first_pid) != (long)jd_process.pid;
 }

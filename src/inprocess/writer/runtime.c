@@ -47,7 +47,7 @@ static void set_walker(const struct jd_walker *given) {
         return;
     if (given->layout && given->layout_size <= sizeof runtimes->layout) {
         memcpy(runtimes->layout, given->layout, given->layout_size);
-        RELEASE(runtimes->walker, given->kind);
+        RELEASE(runtimes->walker, given->runtime);
     }
     RELEASE(walker, given->walk);
     adopt_thread();

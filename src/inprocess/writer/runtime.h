@@ -3,13 +3,9 @@
 
 #include "wire/records.h"
 
-/* Fills `frames` for the calling thread, innermost first, and sets `*cut` if outer ones were left out. It is called in
- * the sampling signal's handler, for every thread, and is never re-entered. It must keep errno. */
-typedef uint32_t jd_runtime_walker(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut);
-
 struct jd_walker {
     jd_runtime_walker *walk;
-    uint32_t kind;      /* an enum jd_walker_kind: which of the recorder's walkers reads a blocked thread */
+    uint32_t runtime;   /* an enum jd_runtime_id */
     const void *layout; /* for that one; it is copied */
     size_t layout_size;
 };

@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include "wire/python.h"
+#include "runtimes/cpython/layout.h"
 
 /* A window never spans two pages, so it can be read either whole or not at all. */
 enum { JD_PYTHON_WINDOW_BYTES = 1024, JD_PYTHON_WINDOWS = 16 };

@@ -1,9 +1,0 @@
-/* The functions of SDL, GLX, EGL, OpenGL, Xlib and Wayland that the agent hooks. */
-#pragma once
-
-#include "inprocess/agent/stubs.h"
-
-/* Ends at an entry with no name. */
-extern const struct jd_hook JD_GRAPHICS_HOOKS[];
-
-extern const struct jd_hook JD_FRAME_SYMBOL_HOOK;

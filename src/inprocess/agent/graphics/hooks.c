@@ -1,0 +1,225 @@
+#include "inprocess/agent/graphics/hooks.h"
+
+#include "inprocess/agent/graphics/presents.h"
+#include "inprocess/agent/hooking/forward.h"
+
+static uintptr_t key_of(const struct jd_call *call) {
+    return call->hook->argument < 0 ? 0 : call->arguments[call->hook->argument];
+}
+
+static uintptr_t present(const struct jd_call *call) {
+    struct jd_driver_call driver;
+    jd_driver_enter(&driver, JD_WAIT_PRESENT, call->real);
+    uintptr_t result = jd_call_real(call);
+    jd_present(call->hook->source, key_of(call), jd_driver_leave(&driver));
+    return result;
+}
+
+static uintptr_t destroy(const struct jd_call *call) {
+    jd_stream_end(call->hook->source, key_of(call));
+    return jd_call_real(call);
+}
+
+static uintptr_t fence(const struct jd_call *call) {
+    struct jd_driver_call driver;
+    jd_driver_enter(&driver, JD_WAIT_FENCE, call->real);
+    uintptr_t result = jd_call_real(call);
+    jd_driver_leave(&driver);
+    return result;
+}
+
+static uintptr_t await_event(const struct jd_call *call) {
+    uint64_t began_ticks = jd_idle_begin();
+    uintptr_t result = jd_call_real(call);
+    jd_idle_end(began_ticks);
+    return result;
+}
+
+static uintptr_t op(const struct jd_call *call) {
+    jd_note_op(call->hook->note);
+    return jd_call_real(call);
+}
+
+/* *GetProcAddress hands out addresses that no symbol table holds. */
+static uintptr_t get_proc_address(const struct jd_call *call) {
+    uintptr_t found = jd_call_real(call);
+    const char *name = (const char *)key_of(call);
+    if (!found || !name)
+        return found;
+    if (name[0] && jd_same_text(name, jd_process.settings.frame_symbol))
+        return jd_stub_for(&JD_FRAME_SYMBOL_HOOK, found);
+    for (const struct jd_hook *hook = JD_GRAPHICS_HOOKS; hook->name; hook++)
+        if (jd_same_text(hook->name, name))
+            return jd_stub_for(hook, found);
+    return found;
+}
+
+/* ---- X11: an image put on a window is a present; one put on a pixmap, such as an icon, is not. ---- */
+
+enum { PIXMAPS = 16384, PIXMAP_PROBES = 16 };
+
+/* The live pixmaps, in a hash table with linear probing. A client's ids count up, so their low bits are the hash. */
+static uint32_t pixmaps[PIXMAPS];
+
+static uint32_t *find_pixmap(uintptr_t id) {
+    for (uintptr_t probe = 0; id && probe < PIXMAP_PROBES; probe++)
+        if (LOAD(pixmaps[(id + probe) % PIXMAPS]) == id)
+            return &pixmaps[(id + probe) % PIXMAPS];
+    return NULL;
+}
+
+static void forget_pixmap(uintptr_t id) {
+    uint32_t *entry = find_pixmap(id);
+    if (entry)
+        STORE(*entry, 0);
+}
+
+static uintptr_t create_pixmap(const struct jd_call *call) {
+    uintptr_t id = jd_call_real(call);
+    forget_pixmap(id);
+    for (uintptr_t probe = 0; probe < PIXMAP_PROBES; probe++)
+        if (SWAP_IF(pixmaps[(id + probe) % PIXMAPS], 0, (uint32_t)id))
+            return id;
+    STORE(pixmaps[id % PIXMAPS], (uint32_t)id);
+    return id;
+}
+
+static uintptr_t free_pixmap(const struct jd_call *call) {
+    forget_pixmap(key_of(call));
+    return jd_call_real(call);
+}
+
+/* Pixmaps also go with their connection, and the next connection hands out the same ids. */
+static uintptr_t create_window(const struct jd_call *call) {
+    uintptr_t id = jd_call_real(call);
+    forget_pixmap(id);
+    return id;
+}
+
+static uintptr_t put_image(const struct jd_call *call) {
+    return find_pixmap(key_of(call)) ? jd_call_real(call) : present(call);
+}
+
+/* ---- Wayland: a commit of a surface is a present if a buffer was attached for it. ---- */
+
+enum { SURFACE_DESTROY = 0, SURFACE_ATTACH = 1, SURFACE_COMMIT = 6, POINTER_SET_CURSOR = 0 };
+enum { ATTACHED_SURFACES = 4 };
+
+/* The surface that was last made the pointer's image. */
+static uintptr_t cursor;
+
+static THREAD_LOCAL uintptr_t attached[ATTACHED_SURFACES];
+
+static bool take_attached(uintptr_t surface) {
+    for (int index = 0; index < ATTACHED_SURFACES; index++) {
+        if (attached[index] == surface) {
+            attached[index] = 0;
+            return true;
+        }
+    }
+    return false;
+}
+
+static void note_attached(uintptr_t surface) {
+    int index = 0;
+    while (index < ATTACHED_SURFACES - 1 && attached[index])
+        index++;
+    attached[index] = surface;
+}
+
+static void surface_request(uintptr_t surface, uint32_t opcode, const uintptr_t *words) {
+    bool had_buffer = take_attached(surface);
+    if (opcode == SURFACE_DESTROY) {
+        SWAP_IF(cursor, surface, 0);
+        jd_stream_end(JD_SOURCE_WAYLAND, surface);
+    } else if (opcode == SURFACE_ATTACH && words[0]) {
+        note_attached(surface);
+    } else if (opcode == SURFACE_COMMIT && had_buffer && surface != LOAD(cursor) && !jd_inside_present()) {
+        jd_present(JD_SOURCE_WAYLAND, surface, jd_ticks());
+    }
+}
+
+/* `words` are the request's own arguments. */
+static void wayland_request(uintptr_t proxy, uint32_t opcode, const uintptr_t *words) {
+    if (!proxy || (opcode != SURFACE_DESTROY && opcode != SURFACE_ATTACH && opcode != SURFACE_COMMIT))
+        return;
+    /* A proxy starts with its interface, and that with its name. */
+    const char *const *interface = *(const char *const *const *)proxy;
+    if (interface && jd_same_text(*interface, "wl_surface"))
+        surface_request(proxy, opcode, words);
+    else if (interface && opcode == POINTER_SET_CURSOR && jd_same_text(*interface, "wl_pointer") && words[1])
+        STORE(cursor, words[1]);
+}
+
+static void marshal(const struct jd_hook *hook, const uintptr_t *arguments) {
+    int second = hook->argument < 5 ? hook->argument + 1 : JD_FORWARD_SEVENTH_WORD;
+    wayland_request(arguments[0], (uint32_t)arguments[1], (uintptr_t[]){arguments[hook->argument], arguments[second]});
+}
+
+static void marshal_array(const struct jd_hook *hook, const uintptr_t *arguments) {
+    wayland_request(arguments[0], (uint32_t)arguments[1], (const uintptr_t *)arguments[hook->argument]);
+}
+
+/* The frame is marked on the way in: seeing an unknown function return would mean changing its stack. */
+static void mark_frame(const struct jd_hook *hook, const uintptr_t *arguments) {
+    (void)hook, (void)arguments;
+    if (jd_self())
+        jd_present(JD_SOURCE_SYMBOL, 0, jd_ticks());
+}
+
+const struct jd_hook JD_FRAME_SYMBOL_HOOK = {.before = mark_frame};
+
+#define AROUND(function, action, from, index) \
+    { #function, .around = (action), .source = JD_SOURCE_##from, .argument = (index) }
+#define BEFORE(function, action, index) \
+    { #function, .before = (action), .argument = (index) }
+#define OP(function, name) \
+    { #function, .around = op, .note = (name) }
+
+const struct jd_hook JD_GRAPHICS_HOOKS[] = {
+    AROUND(SDL_RenderPresent, present, SDL, 0),
+    AROUND(SDL_GL_SwapWindow, present, SDL, 0),
+    AROUND(SDL_UpdateWindowSurface, present, SDL, 0),
+    AROUND(SDL_UpdateWindowSurfaceRects, present, SDL, 0),
+    AROUND(SDL_DestroyRenderer, destroy, SDL, 0),
+    AROUND(SDL_DestroyWindow, destroy, SDL, 0),
+    AROUND(SDL_WaitEvent, await_event, SDL, -1),
+    AROUND(SDL_WaitEventTimeout, await_event, SDL, -1),
+
+    AROUND(glXSwapBuffers, present, GLX, 1),
+    AROUND(glXDestroyWindow, destroy, GLX, 1),
+    AROUND(glXGetProcAddress, get_proc_address, GLX, 0),
+    AROUND(glXGetProcAddressARB, get_proc_address, GLX, 0),
+
+    AROUND(eglSwapBuffers, present, EGL, 1),
+    AROUND(eglSwapBuffersWithDamageKHR, present, EGL, 1),
+    AROUND(eglSwapBuffersWithDamageEXT, present, EGL, 1),
+    AROUND(eglDestroySurface, destroy, EGL, 1),
+    AROUND(eglClientWaitSync, fence, EGL, -1),
+    AROUND(eglClientWaitSyncKHR, fence, EGL, -1),
+    AROUND(eglGetProcAddress, get_proc_address, EGL, 0),
+
+    AROUND(glFinish, fence, GLX, -1),
+    AROUND(glClientWaitSync, fence, GLX, -1),
+    OP(glCompileShader, "shader"),
+    OP(glCompileShaderARB, "shader"),
+    OP(glLinkProgram, "pipeline"),
+    OP(glLinkProgramARB, "pipeline"),
+    OP(glCreateShaderProgramv, "pipeline"),
+    OP(glProgramBinary, "pipeline"),
+
+    AROUND(XPutImage, put_image, X11, 1),
+    AROUND(XShmPutImage, put_image, X11, 1),
+    AROUND(XCreatePixmap, create_pixmap, X11, -1),
+    AROUND(XShmCreatePixmap, create_pixmap, X11, -1),
+    AROUND(XFreePixmap, free_pixmap, X11, 1),
+    AROUND(XCreateWindow, create_window, X11, -1),
+    AROUND(XCreateSimpleWindow, create_window, X11, -1),
+    AROUND(XDestroyWindow, destroy, X11, 1),
+
+    BEFORE(wl_proxy_marshal, marshal, 2),
+    BEFORE(wl_proxy_marshal_flags, marshal, 5),
+    BEFORE(wl_proxy_marshal_array, marshal_array, 2),
+    BEFORE(wl_proxy_marshal_array_flags, marshal_array, 5),
+    {0},
+};

@@ -1,0 +1,261 @@
+/* The Vulkan layer. It is part of the agent's own file, so that it shares the agent's writer. */
+#define VK_NO_PROTOTYPES
+#include <sys/mman.h>
+#include <vulkan/vk_layer.h>
+
+#include "inprocess/agent/graphics/presents.h"
+
+// clang-format off
+#define DEVICE_CALLS(each) \
+    each(DestroyDevice) each(CreateSwapchainKHR) each(DestroySwapchainKHR) each(QueuePresentKHR) \
+    each(AcquireNextImageKHR) each(AcquireNextImage2KHR) each(WaitForPresentKHR) each(WaitForFences) \
+    each(WaitSemaphores) each(WaitSemaphoresKHR) each(QueueWaitIdle) each(DeviceWaitIdle) \
+    each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines) \
+    each(CreateRayTracingPipelinesKHR)
+#define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR)
+// clang-format on
+#define DECLARE(name) PFN_vk##name name;
+
+/* The next layer's functions for one instance or device. Entries are never freed, only used again. */
+struct chain {
+    struct chain *link;
+    void *key; /* the loader's dispatch table, which a handle shares with its children; null when free */
+    VkInstance instance;
+    bool serves_opengl; /* so its presents were counted already, as swaps on another thread */
+    PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
+    PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+    INSTANCE_CALLS(DECLARE)
+    DEVICE_CALLS(DECLARE)
+};
+
+static struct chain *chains;
+
+static struct chain *next(const void *handle) {
+    struct chain *chain = ACQUIRE(chains);
+    while (LOAD(chain->key) != *(void *const *)handle)
+        chain = chain->link;
+    return chain;
+}
+
+/* Returns an entry that is its own key for now, or null. */
+static struct chain *claim_chain(void) {
+    for (struct chain *chain = ACQUIRE(chains); chain; chain = chain->link)
+        if (SWAP_IF(chain->key, NULL, chain))
+            return chain;
+    struct chain *chain = mmap(NULL, sizeof *chain, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (chain == MAP_FAILED)
+        return NULL;
+    chain->key = chain;
+    do
+        chain->link = LOAD(chains);
+    while (!SWAP_IF(chains, chain->link, chain));
+    return chain;
+}
+
+/* ---- A stream is keyed by its surface, so it carries on when a resize makes the swap chain anew. ---- */
+
+enum { SWAPCHAINS = 64 };
+
+static struct swapchain {
+    uint32_t taken;
+    uint64_t handle, surface;
+} swapchains[SWAPCHAINS];
+
+static struct swapchain *find_swapchain(VkSwapchainKHR handle) {
+    for (struct swapchain *entry = swapchains; entry < swapchains + SWAPCHAINS; entry++)
+        if (ACQUIRE(entry->taken) && entry->handle == (uint64_t)handle)
+            return entry;
+    return NULL;
+}
+
+static VkResult CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoKHR *wanted,
+                                   const VkAllocationCallbacks *allocator, VkSwapchainKHR *made) {
+    VkResult result = next(device)->CreateSwapchainKHR(device, wanted, allocator, made);
+    for (struct swapchain *entry = swapchains; result == VK_SUCCESS && entry < swapchains + SWAPCHAINS; entry++) {
+        if (SWAP_IF(entry->taken, 0, 1)) {
+            entry->surface = (uint64_t)wanted->surface;
+            entry->handle = (uint64_t)*made;
+            break;
+        }
+    }
+    return result;
+}
+
+static void DestroySwapchainKHR(VkDevice device, VkSwapchainKHR swapchain, const VkAllocationCallbacks *allocator) {
+    struct swapchain *entry = swapchain ? find_swapchain(swapchain) : NULL;
+    if (entry) {
+        entry->handle = 0;
+        RELEASE(entry->taken, 0);
+    }
+    next(device)->DestroySwapchainKHR(device, swapchain, allocator);
+}
+
+static void DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks *allocator) {
+    jd_stream_end(JD_SOURCE_VULKAN, (uint64_t)surface);
+    next(instance)->DestroySurfaceKHR(instance, surface, allocator);
+}
+
+static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented) {
+    struct jd_driver_call driver;
+    jd_driver_enter(&driver, JD_WAIT_PRESENT, (uintptr_t)QueuePresentKHR);
+    const struct chain *chain = next(queue);
+    VkResult result = chain->QueuePresentKHR(queue, presented);
+    uint64_t ticks = jd_driver_leave(&driver);
+    for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
+        const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
+        jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
+    }
+    return result;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations
+#define WRAP_WAIT(kind, name, parameters, arguments)                 \
+    static VkResult name parameters {                                \
+        struct jd_driver_call driver;                                \
+        jd_driver_enter(&driver, JD_WAIT_##kind, (uintptr_t)(name)); \
+        VkResult result = next(handle)->name arguments;              \
+        jd_driver_leave(&driver);                                    \
+        return result;                                               \
+    }
+
+#define WRAP_OP(op, name, parameters, arguments) \
+    static VkResult name parameters {            \
+        jd_note_op(op);                          \
+        return next(handle)->name arguments;     \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+WRAP_WAIT(ACQUIRE, AcquireNextImageKHR,
+          (VkDevice handle, VkSwapchainKHR from, uint64_t timeout, VkSemaphore ready, VkFence fence, uint32_t *image),
+          (handle, from, timeout, ready, fence, image))
+WRAP_WAIT(ACQUIRE, AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextImageInfoKHR *wanted, uint32_t *image),
+          (handle, wanted, image))
+WRAP_WAIT(ACQUIRE, WaitForPresentKHR, (VkDevice handle, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout),
+          (handle, swapchain, id, timeout))
+WRAP_WAIT(FENCE, WaitForFences, (VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout),
+          (handle, count, fences, all, timeout))
+WRAP_WAIT(FENCE, WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *awaited, uint64_t timeout),
+          (handle, awaited, timeout))
+WRAP_WAIT(FENCE, WaitSemaphoresKHR, (VkDevice handle, const VkSemaphoreWaitInfo *awaited, uint64_t timeout),
+          (handle, awaited, timeout))
+WRAP_WAIT(FENCE, QueueWaitIdle, (VkQueue handle), (handle))
+WRAP_WAIT(FENCE, DeviceWaitIdle, (VkDevice handle), (handle))
+
+WRAP_OP("shader", CreateShaderModule,
+        (VkDevice handle, const VkShaderModuleCreateInfo *wanted, const VkAllocationCallbacks *allocator,
+         VkShaderModule *made),
+        (handle, wanted, allocator, made))
+WRAP_OP("pipeline", CreateGraphicsPipelines,
+        (VkDevice handle, VkPipelineCache cache, uint32_t count, const VkGraphicsPipelineCreateInfo *wanted,
+         const VkAllocationCallbacks *allocator, VkPipeline *made),
+        (handle, cache, count, wanted, allocator, made))
+WRAP_OP("pipeline", CreateComputePipelines,
+        (VkDevice handle, VkPipelineCache cache, uint32_t count, const VkComputePipelineCreateInfo *wanted,
+         const VkAllocationCallbacks *allocator, VkPipeline *made),
+        (handle, cache, count, wanted, allocator, made))
+WRAP_OP("pipeline", CreateRayTracingPipelinesKHR,
+        (VkDevice handle, VkDeferredOperationKHR deferred, VkPipelineCache cache, uint32_t count,
+         const VkRayTracingPipelineCreateInfoKHR *wanted, const VkAllocationCallbacks *allocator, VkPipeline *made),
+        (handle, deferred, cache, count, wanted, allocator, made))
+// clang-format on
+
+/* ---- Taking a place in the loader's chain. ---- */
+
+/* The loader's links for an instance and for a device start alike. */
+static void *find_link(const void *structures, VkStructureType type) {
+    const VkLayerInstanceCreateInfo *link = structures;
+    while (link && (link->sType != type || link->function != VK_LAYER_LINK_INFO))
+        link = link->pNext;
+    return (void *)link;
+}
+
+static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAllocationCallbacks *allocator,
+                               VkInstance *made) {
+    VkLayerInstanceCreateInfo *link = find_link(wanted->pNext, VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO);
+    struct chain *chain = link ? claim_chain() : NULL;
+    if (!chain)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    chain->GetInstanceProcAddr = link->u.pLayerInfo->pfnNextGetInstanceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    VkResult result =
+        ((PFN_vkCreateInstance)chain->GetInstanceProcAddr(NULL, "vkCreateInstance"))(wanted, allocator, made);
+    if (result == VK_SUCCESS) {
+        const char *engine = wanted->pApplicationInfo ? wanted->pApplicationInfo->pEngineName : NULL;
+        chain->serves_opengl = engine && jd_same_text(engine, "mesa zink");
+        chain->instance = *made;
+#define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
+        INSTANCE_CALLS(FIND_FOR_INSTANCE)
+    }
+    RELEASE(chain->key, result == VK_SUCCESS ? *(void **)*made : NULL);
+    return result;
+}
+
+static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo *wanted,
+                             const VkAllocationCallbacks *allocator, VkDevice *made) {
+    VkLayerDeviceCreateInfo *link = find_link(wanted->pNext, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO);
+    struct chain *chain = link ? claim_chain() : NULL;
+    if (!chain)
+        return VK_ERROR_OUT_OF_HOST_MEMORY;
+    PFN_vkCreateDevice create =
+        (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(next(physical)->instance, "vkCreateDevice");
+    chain->GetDeviceProcAddr = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
+    link->u.pLayerInfo = link->u.pLayerInfo->pNext;
+    VkResult result = create(physical, wanted, allocator, made);
+    if (result == VK_SUCCESS) {
+        chain->serves_opengl = next(physical)->serves_opengl;
+#define FIND_FOR_DEVICE(name) chain->name = (PFN_vk##name)chain->GetDeviceProcAddr(*made, "vk" #name);
+        DEVICE_CALLS(FIND_FOR_DEVICE)
+    }
+    RELEASE(chain->key, result == VK_SUCCESS ? *(void **)*made : NULL);
+    return result;
+}
+
+static void DestroyInstance(VkInstance instance, const VkAllocationCallbacks *allocator) {
+    struct chain *chain = next(instance);
+    chain->DestroyInstance(instance, allocator);
+    RELEASE(chain->key, NULL);
+}
+
+static void DestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator) {
+    struct chain *chain = next(device);
+    chain->DestroyDevice(device, allocator);
+    RELEASE(chain->key, NULL);
+}
+
+#define OFFER(function)                     \
+    if (jd_same_text(name, "vk" #function)) \
+        return (PFN_vkVoidFunction)(function);
+
+/* A function that the layers below lack stays missing. */
+static PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char *name) {
+    OFFER(GetDeviceProcAddr)
+    PFN_vkVoidFunction below = next(device)->GetDeviceProcAddr(device, name);
+    if (below) {
+        DEVICE_CALLS(OFFER)
+    }
+    return below;
+}
+
+static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char *name) {
+    OFFER(GetInstanceProcAddr)
+    OFFER(GetDeviceProcAddr)
+    OFFER(CreateInstance)
+    OFFER(CreateDevice)
+    PFN_vkVoidFunction below = instance ? next(instance)->GetInstanceProcAddr(instance, name) : NULL;
+    if (below) {
+        INSTANCE_CALLS(OFFER)
+    }
+    return below;
+}
+
+/* The layer's manifest names this in place of vkNegotiateLoaderLayerInterfaceVersion. */
+EXPORT VkResult jd_vulkan_negotiate(VkNegotiateLayerInterface *loader) {
+    if (loader->loaderLayerInterfaceVersion < 2)
+        return VK_ERROR_INITIALIZATION_FAILED;
+    loader->loaderLayerInterfaceVersion = 2;
+    loader->pfnGetInstanceProcAddr = GetInstanceProcAddr;
+    loader->pfnGetDeviceProcAddr = GetDeviceProcAddr;
+    loader->pfnGetPhysicalDeviceProcAddr = NULL;
+    return VK_SUCCESS;
+}

@@ -1,0 +1,54 @@
+/* "bti c", in a spelling that every assembler knows. A jump through x16 may land on one. */
+#define LANDING_PAD hint #34
+
+    .text
+    .balign JD_FORWARDER_BYTES
+    .globl FORWARDER_NAME
+    .type FORWARDER_NAME, %function
+FORWARDER_NAME:
+    .cfi_startproc
+    .set number, 0
+    .rept FORWARDER_COUNT
+    LANDING_PAD
+    mov x16, #number
+    b forward
+    .balign JD_FORWARDER_BYTES
+    .set number, number + 1
+    .endr
+forward:
+    stp x29, x30, [sp, #-224]!
+    .cfi_def_cfa_offset 224
+    .cfi_rel_offset x29, 0
+    .cfi_rel_offset x30, 8
+    mov x29, sp
+    stp x0, x1, [sp, #16]
+    stp x2, x3, [sp, #32]
+    stp x4, x5, [sp, #48]
+    stp x6, x7, [sp, #64]
+    str x8, [sp, #80] /* where a large result goes */
+    stp q0, q1, [sp, #96]
+    stp q2, q3, [sp, #128]
+    stp q4, q5, [sp, #160]
+    stp q6, q7, [sp, #192]
+
+    mov x0, x16
+    add x1, sp, #16
+    bl FORWARDER_HANDLER
+    mov x16, x0
+
+    ldp x0, x1, [sp, #16]
+    ldp x2, x3, [sp, #32]
+    ldp x4, x5, [sp, #48]
+    ldp x6, x7, [sp, #64]
+    ldr x8, [sp, #80]
+    ldp q0, q1, [sp, #96]
+    ldp q2, q3, [sp, #128]
+    ldp q4, q5, [sp, #160]
+    ldp q6, q7, [sp, #192]
+    ldp x29, x30, [sp], #224
+    .cfi_def_cfa_offset 0
+    .cfi_restore x29
+    .cfi_restore x30
+    br x16
+    .cfi_endproc
+    .size FORWARDER_NAME, . - FORWARDER_NAME

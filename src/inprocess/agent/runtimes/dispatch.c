@@ -1,0 +1,73 @@
+#include "inprocess/agent/runtimes/dispatch.h"
+
+#include <errno.h>
+
+#include "inprocess/agent/hooking/patch.h"
+#include "inprocess/agent/runtimes/report.h"
+
+#define DECLARE(id, folder, ...) extern const struct jd_runtime jd_##folder##_runtime;
+#define LIST(id, folder, ...) [JD_RUNTIME_##id] = &jd_##folder##_runtime,
+
+JD_RUNTIME_TABLE(DECLARE)
+static const struct jd_runtime *const RUNTIMES[JD_RUNTIMES] = {JD_RUNTIME_TABLE(LIST)};
+
+/* The address of the library that each runtime is attached to, or 0. */
+static uintptr_t libraries[JD_RUNTIMES];
+
+void jd_runtimes_start(void) {
+    int saved = errno;
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        if (RUNTIMES[id]->start && jd_self())
+            RUNTIMES[id]->start();
+    }
+    errno = saved;
+}
+
+bool jd_runtimes_library_loaded(const struct dl_phdr_info *module, const struct jd_dynamic *library, uintptr_t start) {
+    int saved = errno;
+    bool hooked = false;
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        const struct jd_runtime *runtime = RUNTIMES[id];
+        if (!runtime->detect || !runtime->detect(library))
+            continue;
+        if (libraries[id] || !runtime->attach(library)) {
+            jd_count_drop(JD_DROP_HOOKS);
+            continue;
+        }
+        libraries[id] = start;
+        hooked |= jd_patch_definitions(module, library, runtime->hooks);
+        if (runtime->walk)
+            jd_own_runtime.set_walker(&(struct jd_walker){runtime->walk, id, runtime->layout, runtime->layout_size});
+    }
+    errno = saved;
+    return hooked;
+}
+
+void jd_runtimes_library_unloaded(uintptr_t start) {
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        if (libraries[id] != start)
+            continue;
+        libraries[id] = 0;
+        if (RUNTIMES[id]->walk)
+            jd_own_runtime.set_walker(&(struct jd_walker){.runtime = id});
+    }
+}
+
+void jd_runtimes_name_new_thread(char name[JD_THREAD_NAME_BYTES]) {
+    int saved = errno;
+    name[0] = '\0';
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        if (RUNTIMES[id]->name_new_thread && !name[0])
+            RUNTIMES[id]->name_new_thread(name, JD_THREAD_NAME_BYTES);
+    }
+    errno = saved;
+}
+
+const struct jd_interpreter_lock *jd_runtimes_lock_of(const void *condition) {
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        const struct jd_interpreter_lock *lock = RUNTIMES[id]->lock;
+        if (lock && (uintptr_t)condition < ACQUIRE(lock->end) && (uintptr_t)condition >= lock->start)
+            return lock;
+    }
+    return NULL;
+}

@@ -1,0 +1,29 @@
+#include "inprocess/agent/runtimes/report.h"
+
+#include "inprocess/writer/ring.h"
+
+static bool world_is_stopped;
+
+void jd_runtime_unsupported(enum jd_runtime_id runtime) {
+    (void)runtime;
+    if (jd_self())
+        __atomic_fetch_or(&jd_process.segment->header.flags, JD_PYTHON_UNSEEN, __ATOMIC_RELAXED);
+}
+
+void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_ring_write(self, JD_RING_WAITS, JD_RECORD_PAUSE_BEGIN, name, 0, ticks);
+}
+
+void jd_runtime_pause_end(void) {
+    jd_own_core.tell(JD_RECORD_PAUSE_END, 0, 0);
+}
+
+void jd_runtime_set_world_stopped(bool is_stopped) {
+    STORE(world_is_stopped, is_stopped);
+}
+
+bool jd_runtime_world_is_stopped(void) {
+    return LOAD(world_is_stopped);
+}

@@ -1,0 +1,140 @@
+/* Each descriptor is classified on its first use, and forgotten when its number is closed or reused. Forgetting is
+ * harmless in a child of vfork, which shares this memory but not the descriptors. */
+#include "inprocess/agent/waits/descriptors.h"
+
+#include <fcntl.h>
+#include <netinet/in.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { DESCRIPTORS = 4096, PAIRS = 256 };
+
+/* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. */
+enum { UNSEEN, PLAIN, EVENT_COUNTER, FIRST_CHANNEL = 4 };
+enum { ONE_WAY = 1, END_A = 2, END_B = 3, END_MASK = 3 };
+
+static uint32_t known[DESCRIPTORS];
+
+/* The inodes of socket pairs, which nothing else connects. */
+static struct pair { uint32_t inode, peer; } pairs[PAIRS];
+
+static uint32_t channel(uint64_t identity, uint32_t end) {
+    uint32_t name = (uint32_t)((identity * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
+    return ((name | FIRST_CHANNEL) & ~(uint32_t)END_MASK) | end;
+}
+
+static uint32_t channel_between(uint64_t here, uint64_t there) {
+    return here < there ? channel(here << 32 ^ there, END_A) : channel(there << 32 ^ here, END_B);
+}
+
+static bool status_of(int fd, struct statx *status) {
+    return !SYSTEM_CALL(SYS_statx, fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, status);
+}
+
+/* A hash of one end's address, or 0 if it has none. */
+static uint32_t address_of(int fd, long system_call) {
+    unsigned char address[sizeof(struct sockaddr_storage)];
+    socklen_t size = sizeof address;
+    if (SYSTEM_CALL(system_call, fd, address, &size) || size > sizeof address)
+        return 0;
+    uint32_t hash = 2166136261u;
+    for (socklen_t at = 0; at < size; at++)
+        hash = (hash ^ address[at]) * 16777619u; // NOLINT(clang-analyzer-core.UndefinedBinaryOperatorResult)
+    return hash;
+}
+
+/* 0 unless the other end is a process on this machine that the kernel can name. */
+static pid_t peer_process(int fd) {
+    struct ucred peer = {0};
+    socklen_t size = sizeof peer;
+    SYSTEM_CALL(SYS_getsockopt, fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    return peer.pid;
+}
+
+static uint32_t classify_socket(int fd, uint32_t inode) {
+    const struct pair *pair = &pairs[inode % PAIRS];
+    if (LOAD(pair->inode) == inode)
+        return channel_between(inode, LOAD(pair->peer));
+    /* The clients of a Unix socket have no address to tell them apart, so only this process's own are paired. */
+    pid_t peer = peer_process(fd);
+    uint32_t there = !peer || peer == (pid_t)jd_process.pid ? address_of(fd, SYS_getpeername) : 0;
+    return there ? channel_between(address_of(fd, SYS_getsockname), there) : PLAIN;
+}
+
+static uint32_t classify(int fd) {
+    struct statx status = {0};
+    if (!status_of(fd, &status))
+        return UNSEEN;
+    if (S_ISFIFO(status.stx_mode))
+        return channel(status.stx_ino, ONE_WAY);
+    if (S_ISSOCK(status.stx_mode))
+        return classify_socket(fd, (uint32_t)status.stx_ino);
+    return PLAIN;
+}
+
+uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
+    if (fd < 0 || fd >= DESCRIPTORS || LOAD(*jd_process.state) != JD_RECORDING)
+        return 0;
+    uint32_t entry = LOAD(known[fd]);
+    if (entry == UNSEEN)
+        STORE(known[fd], entry = classify(fd));
+    if (entry == EVENT_COUNTER)
+        return 2 + 2 * (uint64_t)fd; /* no address is this low */
+    if (entry < FIRST_CHANNEL)
+        return 0;
+    if ((entry & END_MASK) != ONE_WAY && direction == JD_OUTGOING)
+        entry ^= END_A ^ END_B;
+    return JD_OBJECT_SHARED | (uint64_t)entry << 1;
+}
+
+static void remember(int fd, uint32_t entry) {
+    if (fd >= 0 && fd < DESCRIPTORS && LOAD(known[fd]) != entry)
+        STORE(known[fd], entry);
+}
+
+void jd_descriptor_changed(int fd) {
+    remember(fd, UNSEEN);
+}
+
+size_t jd_descriptor_describe(int fd, struct jd_record_wait *record, size_t capacity) {
+    socklen_t size = (socklen_t)capacity;
+    if (!SYSTEM_CALL(SYS_getpeername, fd, record->text, &size) && size <= capacity) {
+        record->value = (uint64_t)peer_process(fd);
+        record->head.word |= JD_WAIT_ON_SOCKET | (record->value ? JD_WAIT_FOR_PID : 0);
+        for (; size % 8; size++)
+            record->text[size] = '\0';
+        return size;
+    }
+    char link[40] = "/proc/thread-self/fd/";
+    jd_append_number(link, sizeof link, (uint64_t)fd);
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, link, record->text, capacity - 1);
+    if (length <= 0)
+        return 0;
+    record->text[length] = '\0';
+    return (size_t)length + 1;
+}
+
+void jd_descriptor_closing(int fd) {
+    /* An eventfd cannot be recognised later, so a child of vfork must not forget its parent's. */
+    bool is_eventfd = fd >= 0 && fd < DESCRIPTORS && LOAD(known[fd]) == EVENT_COUNTER;
+    if (!is_eventfd || SYSTEM_CALL(SYS_getpid) == (long)jd_process.pid)
+        jd_descriptor_changed(fd);
+}
+
+void jd_descriptor_is_eventfd(int fd) {
+    remember(fd, EVENT_COUNTER);
+}
+
+void jd_descriptors_paired(const int ends[2]) {
+    uint32_t inodes[2];
+    for (int end = 0; end < 2; end++) {
+        struct statx status = {0};
+        status_of(ends[end], &status);
+        inodes[end] = (uint32_t)status.stx_ino;
+    }
+    for (int end = 0; end < 2; end++) {
+        STORE(pairs[inodes[end] % PAIRS].peer, inodes[!end]);
+        STORE(pairs[inodes[end] % PAIRS].inode, inodes[end]);
+    }
+}

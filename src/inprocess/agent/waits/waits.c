@@ -1,0 +1,112 @@
+#include "inprocess/agent/waits/waits.h"
+
+#include <string.h>
+
+#include "inprocess/agent/waits/descriptors.h"
+#include "inprocess/writer/stacks.h"
+
+enum { TEXT_BYTES = 256, STACK_EVERY_MS = 2 };
+
+/* How many threads are in a wait on the objects that hash here. A wait that is cancelled stays counted, which only
+ * means that some releases are recorded needlessly. */
+uint32_t jd_waiters[JD_WAITER_BUCKETS];
+
+/* Time in each kind of wait since its last stack, in 1/256 ms, so that many small waits get a stack too. */
+static THREAD_LOCAL uint16_t unsampled[JD_WAITS];
+
+uint64_t jd_idle_begin(void) {
+    struct jd_thread *self = jd_self();
+    if (!self || self->slot->idle || jd_wait_is_in_driver(self->slot->wait_kind))
+        return 0;
+    STORE(self->slot->idle, true);
+    return jd_ticks();
+}
+
+void jd_idle_end(uint64_t began_ticks) {
+    struct jd_thread *self = began_ticks ? jd_self() : NULL;
+    if (!self)
+        return;
+    uint64_t ticks = jd_ticks();
+    self->idle_ns += ticks > began_ticks ? jd_ticks_to_ns(ticks - began_ticks) : 0;
+    STORE(self->slot->idle, false);
+}
+
+void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t object) {
+    struct jd_thread *self = jd_self();
+    *waiting = (struct jd_waiting){.self = self, .object = object, .kind = kind, .fd = -1};
+    if (!self)
+        return;
+    waiting->idle_ticks = jd_wait_has(kind, JD_TRAIT_IDLE) ? jd_idle_begin() : 0;
+    STORE(self->was_suspended, false);
+    waiting->start_ticks = jd_ticks();
+    jd_usage_update(self, waiting->start_ticks);
+    /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
+    waiting->outer_kind = jd_wait_is_in_driver(self->slot->wait_kind) ? self->slot->wait_kind : JD_WAIT_NONE;
+    self->slot->wait_object = object;
+    self->slot->outer_kind = waiting->outer_kind;
+    RELEASE(self->slot->wait_kind, kind);
+    if (object && !jd_wait_has(kind, JD_TRAIT_UNCOUNTED)) {
+        waiting->waiters = jd_waiters_of(object);
+        FETCH_ADD(*waiting->waiters, 1);
+    }
+}
+
+static bool deserves_stack(enum jd_wait kind, uint64_t ticks) {
+    uint64_t total = unsampled[kind] + ticks / (jd_ticks_per_ms() / 256 + 1);
+    bool enough = total >= STACK_EVERY_MS * 256;
+    unsampled[kind] = enough ? 0 : (uint16_t)total;
+    return enough;
+}
+
+static void write_wait(const struct jd_waiting *waiting, uint32_t flags, uint64_t value, uint64_t ticks, bool named) {
+    size_t size = sizeof(struct jd_record_wait);
+    named = named && (waiting->text || waiting->fd >= 0);
+    struct jd_record_wait *record =
+        jd_ring_open(waiting->self, JD_RING_WAITS, JD_RECORD_WAIT, size + (named ? TEXT_BYTES : 0), ticks);
+    if (!record)
+        return;
+    record->head.word = waiting->kind | flags;
+    record->start_ticks = waiting->start_ticks;
+    record->object = waiting->object;
+    record->value = value;
+    if (named && waiting->text) {
+        record->text[0] = '\0';
+        jd_append_text(record->text, TEXT_BYTES, waiting->text);
+        size += strlen(record->text) + 1;
+    } else if (named) {
+        size += jd_descriptor_describe(waiting->fd, record, TEXT_BYTES);
+    }
+    jd_ring_trim(&record->head, size);
+    jd_ring_close(waiting->self, JD_RING_WAITS);
+}
+
+uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value) {
+    if (waiting->waiters)
+        FETCH_ADD(*waiting->waiters, -1u);
+    struct jd_thread *self = waiting->self;
+    if (!self || jd_self() != self)
+        return 0;
+    uint64_t ticks = jd_ticks();
+    uint64_t length = ticks > waiting->start_ticks ? ticks - waiting->start_ticks : 0;
+    RELEASE(self->slot->wait_kind, waiting->outer_kind);
+    jd_idle_end(waiting->idle_ticks);
+    /* A call of under 8 us did not block, or not for long enough to matter. */
+    if (length < jd_ticks_per_ms() / 128 && !jd_wait_has(waiting->kind, JD_TRAIT_REPEATS))
+        return ticks;
+
+    jd_usage_update(self, ticks);
+    bool with_stack = deserves_stack(waiting->kind, length);
+    write_wait(waiting, flags | (LOAD(self->was_suspended) ? JD_WAIT_SUSPENDED : 0), value, ticks, with_stack);
+    if (with_stack)
+        jd_copy_own_stack(self, waiting->kind, ticks);
+    return ticks;
+}
+
+void jd_release(uint64_t object) {
+    struct jd_thread *self = jd_self();
+    if (!self)
+        return;
+    jd_usage_update(self, jd_ticks());
+    /* Stamped last, so that little can come between this and the release itself. */
+    jd_ring_write(self, JD_RING_WAITS, JD_RECORD_RELEASE, 0, object, jd_ticks());
+}

@@ -1,0 +1,123 @@
+/* Wrappers for the calls through which programs use futexes, name threads, enter sandboxes and lock their memory. */
+#include <errno.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <stdarg.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "inprocess/agent/start.h"
+#include "inprocess/agent/waits/waits.h"
+#include "inprocess/agent/wrappers/threads.h"
+#include "inprocess/writer/sampler.h"
+
+enum { WORDS = 6 };
+
+/* A filter may kill the process for any call that the program does not make itself. Strict mode also takes away the
+ * cycle counter. */
+static void before_sandbox(bool strict) {
+    jd_agent_start();
+    jd_sampler_stop_all();
+    jd_forbid_system_calls();
+    if (LOAD(*jd_process.state) != JD_RECORDING)
+        return;
+    __atomic_fetch_or(&jd_process.segment->header.flags, JD_SANDBOXED, __ATOMIC_RELAXED);
+    if (strict) {
+        jd_ring_recall(&jd_thread);
+        STORE(*jd_process.state, JD_OFF);
+    }
+}
+
+static void before_prctl(const long *words) {
+    if (words[0] == PR_SET_SECCOMP && (words[1] == SECCOMP_MODE_STRICT || words[2]))
+        before_sandbox(words[1] == SECCOMP_MODE_STRICT);
+}
+
+static long call_next(long number, const long *words) {
+    return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static bool is_futex(long number) {
+#ifdef SYS_futex_time64
+    if (number == SYS_futex_time64)
+        return true;
+#endif
+    return number == SYS_futex;
+}
+
+static long futex(long number, const long *words) {
+    uintptr_t address = (uintptr_t)words[0];
+    switch (words[1] & FUTEX_CMD_MASK) {
+    case FUTEX_WAIT:
+    case FUTEX_WAIT_BITSET:
+    case FUTEX_LOCK_PI:
+        return WAIT_IN(JD_WAIT_FUTEX, address, call_next(number, words),
+                       TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
+    case FUTEX_WAKE:
+    case FUTEX_WAKE_BITSET:
+    case FUTEX_REQUEUE:
+    case FUTEX_CMP_REQUEUE:
+    case FUTEX_UNLOCK_PI:
+        jd_release(address);
+        return call_next(number, words);
+    default:
+        return call_next(number, words);
+    }
+}
+
+/* Like the C library, these read as many arguments as there can be. */
+static void read_words(va_list arguments, long *words, int count) {
+    for (int index = 0; index < count; index++)
+        words[index] = va_arg(arguments, long);
+}
+
+EXPORT long syscall(long number, ...) {
+    long words[WORDS];
+    va_list arguments;
+    va_start(arguments, number);
+    read_words(arguments, words, WORDS);
+    va_end(arguments);
+
+    if (is_futex(number))
+        return futex(number, words);
+    /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
+    if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
+        jd_sampler_stop_all();
+    if (number == SYS_prctl)
+        before_prctl(words);
+    /* Libraries probe for seccomp with calls that cannot succeed. */
+    bool strict = words[0] == SECCOMP_SET_MODE_STRICT && !words[1];
+    if (number == SYS_seccomp && (strict || (words[0] == SECCOMP_SET_MODE_FILTER && words[2])))
+        before_sandbox(strict);
+    return call_next(number, words);
+}
+
+EXPORT int prctl(int option, ...) {
+    long words[WORDS] = {option};
+    va_list arguments;
+    va_start(arguments, option);
+    read_words(arguments, words + 1, 4);
+    va_end(arguments);
+
+    before_prctl(words);
+    int result = NEXT(prctl)(option, words[1], words[2], words[3], words[4]);
+    if (option == PR_SET_NAME && !result)
+        jd_thread_was_named(pthread_self(), (const char *)words[1]);
+    return result;
+}
+
+#if __TIMESIZE == 32
+/* The same function, by the name that programs with a 64-bit time_t call it. */
+EXPORT __typeof__(prctl) __prctl_time64 __attribute__((alias("prctl"), nothrow, leaf));
+#endif
+
+/* The whole segment counts against the limit on locked memory, and by itself exceeds the usual limit. */
+EXPORT int mlockall(int flags) {
+    int saved = errno;
+    int result = NEXT(mlockall)(flags);
+    if (!result || errno != ENOMEM || !jd_self() || !jd_process_shrink())
+        return result;
+    errno = saved;
+    return NEXT(mlockall)(flags);
+}

@@ -1,0 +1,16 @@
+/* Every language runtime that judder knows. Each has a row here and a folder beside this file; see runtime.h. */
+#pragma once
+
+/* Segments store each row's number, so new rows go last. The columns are: the identifier, the folder, whether the
+ * folder has a reader, and the note for a version that judder cannot read: its key in JSON, and the words that follow
+ * the program's name. */
+// clang-format off
+#define JD_RUNTIME_TABLE(ROW)                                                                     \
+    ROW(CPYTHON, cpython, READER, "python_unseen",                                                \
+        " ran a Python that judder has no module for, so only its native side was recorded. "     \
+        "For CPython 3.11 to 3.13, run that Python's pip install on judder's bindings/python.")   \
+    ROW(BOEHM, boehm, NO_READER, NULL, NULL)
+// clang-format on
+
+#define JD_RUNTIME_IDENTIFIER(id, ...) JD_RUNTIME_##id,
+enum jd_runtime_id { JD_RUNTIME_NONE, JD_RUNTIME_TABLE(JD_RUNTIME_IDENTIFIER) JD_RUNTIMES, JD_FIRST_RUNTIME = 1 };
