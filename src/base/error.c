@@ -15,13 +15,14 @@ bool fail(struct error *error, const char *format, ...) {
 
 void say(const char *format, ...) {
     char line[2048];
+    char escaped[UTF8_ESCAPED_SIZE(sizeof line)];
     va_list values;
     va_start(values, format);
     vsnprintf(line, sizeof line, format, values);
     va_end(values);
     flockfile(stderr);
     fputs("judder: ", stderr);
-    utf8_print_inert(stderr, line);
+    fputs(utf8_escape(line, escaped), stderr);
     fputc('\n', stderr);
     fflush(stderr);
     funlockfile(stderr);

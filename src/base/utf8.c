@@ -1,5 +1,8 @@
 #include "base/utf8.h"
 
+#include <stdio.h>
+#include <string.h>
+
 size_t utf8_decode(const char *text, uint32_t *character) {
     static const uint32_t SMALLEST[] = {0, 0, 0x80, 0x800, 0x10000};
     const unsigned char *bytes = (const unsigned char *)text;
@@ -20,6 +23,13 @@ size_t utf8_decode(const char *text, uint32_t *character) {
         return 0;
     *character = value;
     return length;
+}
+
+bool utf8_is_valid(const char *text) {
+    uint32_t character;
+    for (size_t length = 1; length && *text; text += length)
+        length = utf8_decode(text, &character);
+    return !*text;
 }
 
 void utf8_repair(char *text) {
@@ -45,18 +55,17 @@ bool utf8_is_inert(uint32_t character) {
     return !is_control(character) && !changes_direction(character);
 }
 
-void utf8_print_inert(FILE *out, const char *text) {
+char *utf8_escape(const char *text, char *escaped) {
+    char *end = escaped;
     while (*text) {
-        uint32_t character = 0;
+        uint32_t character = (unsigned char)*text;
         size_t length = utf8_decode(text, &character);
-        if (!length)
-            fprintf(out, "\\x%02x", (unsigned char)*text);
-        else if (is_control(character))
-            fprintf(out, "\\x%02x", character);
-        else if (changes_direction(character))
-            fprintf(out, "\\u%04x", character);
+        if (length && utf8_is_inert(character))
+            end = mempcpy(end, text, length);
         else
-            fwrite(text, 1, length, out);
+            end += sprintf(end, character <= 0xFF ? "\\x%02x" : "\\u%04x", character);
         text += length ? length : 1;
     }
+    *end = '\0';
+    return escaped;
 }

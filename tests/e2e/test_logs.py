@@ -73,8 +73,10 @@ RESAVED = {
     "cr": lambda text: text.replace("\n", "\r"),
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf16": lambda text: text.encode("utf-16"),
-    "utf16_unmarked": lambda text: text.encode("utf-16-be"),
-    "latin1": lambda text: text.encode("latin-1"),
+    "utf16_big_endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
+    "utf32": lambda text: text.encode("utf-32"),
+    "utf32_big_endian": lambda text: ("\ufeff" + text).encode("utf-32-be"),
+    "utf16_cut_in_a_character": lambda text: text.encode("utf-16") + b"1",
     "tabs": lambda text: text.replace(",", "\t"),
     "padded": lambda text: text.replace(",", " , "),
     "decimal_commas": lambda text: decimal_commas(text.replace(",", ";")),
@@ -130,6 +132,34 @@ def test_lines_and_characters_may_straddle_reads(work):
         result = report(work, content)
         assert [(stream["name"], stream["frames"]) for stream in result["streams"]] == [("\U0001f3ae", 29999)]
         assert result["log"]["first_skipped_line"] == 30002
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16le", "utf-16be", "gb18030"])
+def test_a_flag_names_the_encoding(work, encoding):
+    clean = report(work, presentmon())
+    assert work.report("--encoding", encoding, path=write(work, presentmon().encode(encoding))) == clean
+    assert "gäme.exe" in work.judder("compare", "log.csv", "log.csv", "--encoding", encoding).stdout
+    assert "gäme.exe" in work.judder("export", "log.csv", "--format", "csv", "-o", "-", "--encoding", encoding).stdout
+    for marked in ("utf-8-sig", "utf-16"):
+        assert work.report("--encoding", encoding, path=write(work, presentmon().encode(marked))) == clean
+
+
+def test_names_that_are_not_utf8_get_one_line_and_the_same_figures(work):
+    text = table("time_s,stream,ops", [f"{index / 60:.6f},gäme,caf{'éè'[index % 2]}" for index in range(200)])
+    clean = work.judder("report", write(work, text), "--json")
+    done = work.judder("report", write(work, text.encode("latin-1")), "--json", "--html", "out.html")
+    (line,) = done.stderr.splitlines()
+    assert "log.csv" in line and "--encoding" in line and not clean.stderr
+    escaped = re.sub("[äéè]", lambda letter: rf"\\x{ord(letter[0]):x}", clean.stdout)
+    assert json.loads(done.stdout) == json.loads(escaped)
+    assert r"g\\xe4me" in (work.folder / "out.html").read_text(encoding="utf-8")
+
+
+def test_an_unknown_encoding_is_refused(work):
+    assert (
+        "Klingon is unknown"
+        in work.judder("report", write(work, frame_log()), "--encoding", "Klingon", status=2).stderr
+    )
 
 
 def test_a_skipped_present_makes_no_late_frame(work):
@@ -188,6 +218,10 @@ REFUSED = {
     "line 2: the line is longer": "time_s\n" + "1" * 2_000_000,
     "line 1: the JSON is cut off": capframex_json()[:400],
     "not a CapFrameX capture": '{"version": 1}',
+    "--encoding UTF-16LE": presentmon().encode("utf-16-le"),
+    "no byte-order mark": capframex_json().encode("utf-16-be"),
+    "not valid UTF-16LE after 18 bytes": "time_s\n1\n".encode("utf-16") + b"\x00\xdc2\x00",
+    "line 1: the JSON is not valid UTF-8; name its encoding": '{"Info": "gäme"}'.encode("latin-1"),
     "compressed": b"\x1f\x8b\x08\x00",
 }
 

@@ -43,7 +43,10 @@ def test_only_its_own_script_and_style_may_run(work):
     page = read_page(work)
     tags = ["html", "meta", "meta", "meta", "title", "link", "style", "noscript", "script", "script"]
     assert [tag for tag, _ in page.tags] == tags
-    assert name in page.data()["runs"][0]["streams"][0]["name"]
+    [stream] = page.data()["runs"][0]["streams"]
+    assert stream["name"] == [["strong", name]]
+    assert ["good", "none late"] in stream["verdict"]
+    assert "\\u001b" not in page.content("script", id="data", type="application/json").lower()
     policy = dict(rule.split(" ", 1) for rule in page.tags[2][1]["content"].split("; "))
     assert policy["default-src"] == "'none'"
     for rule, text in {"script-src": page.content("script", type="module"), "style-src": page.content("style")}.items():

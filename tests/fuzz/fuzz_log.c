@@ -25,7 +25,7 @@ static void print_both_ways(const struct report *report) {
     if (!parsed)
         abort();
     json_decref(parsed);
-    print_report(&(struct printer){out, false}, report, &(struct text_options){.most_causes = 3});
+    print_report(&(struct printer){out, NULL}, report, &(struct text_options){.most_causes = 3});
     fclose(out);
     free(text);
 }
@@ -36,7 +36,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     struct analysis *analysis = analysis_new(&(struct analysis_options){.is_log = true});
     struct log_summary *summary = analysis_log_summary(analysis);
     struct error error = {""};
-    if (read_log(&source, analysis_catalog(analysis), check_and_add, analysis, summary, &error)) {
+    if (read_log(&source, &(struct log_encoding){0}, analysis_catalog(analysis), check_and_add, analysis, summary,
+                 &error)) {
         if (summary->skipped_rows > summary->rows)
             abort();
         print_both_ways(analysis_finish(analysis));

@@ -75,7 +75,7 @@ static void export_log(const uint8_t *bytes, size_t size) {
 }
 
 static void print_everything(const struct report *report, bool brief, struct page_run *page) {
-    struct printer printer = {nowhere, brief};
+    struct printer printer = {nowhere, brief ? write_coloured : NULL};
     print_report(&printer, report, &(struct text_options){"input", MAX_GROUPS, brief});
     ARRAY_EACH (frame, report->frames)
         print_frame(&printer, report, frame);

@@ -8,14 +8,14 @@
 enum { JSON_MAX_BYTES = 64 << 20 };
 
 struct feed {
-    struct decoded_text *text;
+    struct line_reader *text;
     size_t bytes;
 };
 
 static size_t feed_parser(void *buffer, size_t size, void *context) {
     struct feed *feed = context;
-    struct decoded_text *text = feed->text;
-    if (feed->bytes > JSON_MAX_BYTES || (text->position == text->buffer.count && !decoded_text_fill(text)))
+    struct line_reader *text = feed->text;
+    if (feed->bytes > JSON_MAX_BYTES || (text->position == text->buffer.count && !line_reader_fill(text)))
         return 0;
     if (size > text->buffer.count - text->position)
         size = text->buffer.count - text->position;
@@ -75,13 +75,16 @@ static bool read_runs(struct import *import, const json_t *capture) {
     return true;
 }
 
-bool read_capframex_json(struct import *import, struct decoded_text *text) {
+bool read_capframex_json(struct import *import, struct line_reader *text) {
     import->summary->format = "CapFrameX JSON";
     struct feed feed = {text, 0};
     json_error_t error;
     json_t *capture = json_load_callback(feed_parser, &feed, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
     if (!capture && feed.bytes > JSON_MAX_BYTES)
         return import_fail(import, 0, "JSON is read up to 64 MiB, and this is longer; CSV has no such limit");
+    if (!capture && json_error_code(&error) == json_error_invalid_utf8)
+        return import_fail(import, (uint64_t)error.line,
+                           "the JSON is not valid UTF-8; name its encoding with --encoding");
     if (!capture)
         return import_fail(import, error.line > 0 ? (uint64_t)error.line : 0, "the JSON is %s: %s",
                            json_error_code(&error) == json_error_premature_end_of_input ? "cut off" : "not valid",

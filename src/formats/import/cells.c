@@ -3,8 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/utf8.h"
-
 static bool is_blank(char character) {
     return (unsigned char)character <= ' ';
 }
@@ -55,28 +53,4 @@ void split_cells(struct span line, char separator, struct cells *cells) {
 
 bool span_is(struct span span, const char *word) {
     return span.length == strlen(word) && !strncasecmp(span.text, word, span.length);
-}
-
-size_t encode_utf8(uint32_t character, char *bytes) {
-    static const uint8_t LEADS[] = {0, 0, 0xC0, 0xE0, 0xF0};
-    if (character > 0x10FFFF || character >> 11 == 0xD800 >> 11)
-        character = '?';
-    size_t length = character < 0x80 ? 1 : character < 0x800 ? 2 : character < 0x10000 ? 3 : 4;
-    for (size_t index = length; --index; character >>= 6)
-        bytes[index] = (char)(0x80 | (character & 0x3F));
-    bytes[0] = (char)(LEADS[length] | character);
-    return length;
-}
-
-const char *span_name(struct span span, struct catalog *catalog) {
-    char name[NAME_MAX_BYTES + 4];
-    size_t length = 0;
-    for (size_t index = 0; index < span.length && length < NAME_MAX_BYTES;) {
-        /* A span lies in text that ends with a NUL, so this cannot read too far. */
-        uint32_t character;
-        size_t used = utf8_decode(span.text + index, &character);
-        length += encode_utf8(used ? character : (unsigned char)span.text[index], name + length);
-        index += used ? used : 1;
-    }
-    return catalog_name(catalog, name, length);
 }

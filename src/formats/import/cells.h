@@ -28,9 +28,3 @@ struct span span_trim(struct span span);
 
 /* Whether it is `word`, in any case. */
 bool span_is(struct span span, const char *word);
-
-/* Text that is not UTF-8 is taken as Latin-1, which is close to what Windows saves in the West. */
-const char *span_name(struct span span, struct catalog *catalog);
-
-/* Writes up to four bytes, and returns how many. */
-size_t encode_utf8(uint32_t character, char *bytes);

@@ -9,4 +9,4 @@ void read_mangohud(struct table *table);
 /* Also OCAT, FrameView and CapFrameX's CSV, which are built on PresentMon and keep its columns. */
 void read_presentmon(struct table *table);
 
-bool read_capframex_json(struct import *import, struct decoded_text *text);
+bool read_capframex_json(struct import *import, struct line_reader *text);

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "formats/import/formats.h"
 
+/* Names are bounded, so that a log which makes up a new name for each frame cannot fill the memory. */
 enum { MAX_OP_NAMES = 4096 };
 
 static const struct number_style WHOLE = {0, true};
@@ -29,18 +30,8 @@ static struct span unescape(struct span cell, char name[NAME_MAX_BYTES + 1]) {
     return (struct span){name, length};
 }
 
-/* Names are bounded, so that a log which makes up a new one for each frame cannot fill the memory. */
-static const char *op_name(struct catalog *catalog, struct span cell) {
-    char text[NAME_MAX_BYTES + 1];
-    struct span name = unescape(cell, text);
-    const char *known = names_find(&catalog->names, name.text, name.length);
-    if (known)
-        return known;
-    return catalog->names.by_hash.count < MAX_OP_NAMES ? span_name(name, catalog) : catalog_string(catalog, "other");
-}
-
 /* "extend:4096" or "gc". What follows the last colon is part of the name unless it is a number. */
-static struct op parse_op(struct catalog *catalog, struct span text) {
+static struct op parse_op(struct import *import, struct span text) {
     const char *colon = memrchr(text.text, ':', text.length);
     int64_t bytes = 0;
     if (colon) {
@@ -52,10 +43,11 @@ static struct op parse_op(struct catalog *catalog, struct span text) {
         else
             bytes = 0;
     }
-    return (struct op){op_name(catalog, text), (uint64_t)bytes};
+    char name[NAME_MAX_BYTES + 1];
+    return (struct op){import_name(import, unescape(text, name), MAX_OP_NAMES), (uint64_t)bytes};
 }
 
-static uint8_t parse_ops(struct catalog *catalog, struct span cell, struct op ops[PRESENT_MAX_OPS]) {
+static uint8_t parse_ops(struct import *import, struct span cell, struct op ops[PRESENT_MAX_OPS]) {
     uint8_t count = 0;
     for (size_t start = 0; start < cell.length;) {
         const char *bar = memchr(cell.text + start, '|', cell.length - start);
@@ -64,7 +56,7 @@ static uint8_t parse_ops(struct catalog *catalog, struct span cell, struct op op
         start += length + 1;
         if (!text.length)
             continue;
-        struct op op = parse_op(catalog, text);
+        struct op op = parse_op(import, text);
         uint8_t place = 0;
         while (place < count && ops[place].name != op.name)
             place++;
@@ -126,7 +118,7 @@ static const char *read_details(struct table *table, struct present *present, st
     if (!read_switch(table, COLUMN_MOVING, true, &present->moving))
         return "has a moving that is neither 1 nor 0";
     present->hold = (uint32_t)hold;
-    present->op_count = parse_ops(table->import->catalog, table_cell(table, COLUMN_OPS), ops);
+    present->op_count = parse_ops(table->import, table_cell(table, COLUMN_OPS), ops);
     return NULL;
 }
 

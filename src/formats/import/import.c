@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "base/utf8.h"
 
 bool import_fail(struct import *import, uint64_t line, const char *format, ...) {
     if (import->failed)
@@ -32,6 +33,20 @@ static void announce(struct import *import, const struct log_stream *stream, enu
     import->on_entry(import->context, &(struct entry){ENTRY_STREAM, .stream = entry});
 }
 
+const char *import_name(struct import *import, struct span name, size_t most_names) {
+    char text[NAME_MAX_BYTES + 1];
+    char escaped[UTF8_ESCAPED_SIZE(NAME_MAX_BYTES)];
+    size_t length = name.length < NAME_MAX_BYTES ? name.length : NAME_MAX_BYTES;
+    *(char *)mempcpy(text, name.text, length) = '\0';
+    /* A name that was cut at the limit may end in half a character, which is no fault of the log's. */
+    bool is_invalid = length < NAME_MAX_BYTES && !utf8_is_valid(text);
+    import->has_invalid_names |= is_invalid;
+    const char *spelling = is_invalid ? utf8_escape(text, escaped) : text;
+    const struct names *names = &import->catalog->names;
+    const char *known = names_find(names, spelling, NAME_MAX_BYTES);
+    return known ? known : catalog_string(import->catalog, names->by_hash.count < most_names ? spelling : "other");
+}
+
 struct log_stream *import_stream(struct import *import, uint64_t key, struct span name, uint64_t line) {
     struct log_stream *stream = map_get_pointer(&import->by_key, key);
     if (stream)
@@ -42,7 +57,7 @@ struct log_stream *import_stream(struct import *import, uint64_t key, struct spa
     }
     stream = allocate(sizeof *stream);
     stream->id = (uint32_t)import->streams.count + 1;
-    stream->name = name.length ? span_name(name, import->catalog) : catalog_string(import->catalog, "program");
+    stream->name = name.length ? import_name(import, name, SIZE_MAX) : catalog_string(import->catalog, "program");
     map_put_pointer(&import->by_key, key, stream);
     ARRAY_PUSH(import->streams, stream);
     announce(import, stream, JD_SOURCES, false);

@@ -37,6 +37,7 @@ struct import {
     struct log_summary *summary;
     struct error *error;
     bool failed;
+    bool has_invalid_names; /* not UTF-8 */
     struct map by_key;
     ARRAY(struct log_stream *) streams;
 };
@@ -46,6 +47,10 @@ bool import_fail(struct import *import, uint64_t line, const char *format, ...) 
 
 /* `cause` follows the words "the row". */
 void import_skip(struct import *import, uint64_t line, const char *cause);
+
+/* The catalog's copy of a name. Bytes that are not UTF-8 are spelt \xNN, so that different names stay different.
+ * Once the catalog holds `most_names`, a new name becomes "other". */
+const char *import_name(struct import *import, struct span name, size_t most_names);
 
 /* Finds or announces a stream. Past LOG_MAX_STREAMS, it skips the row and returns null. */
 struct log_stream *import_stream(struct import *import, uint64_t key, struct span name, uint64_t line);

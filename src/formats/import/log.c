@@ -4,9 +4,9 @@
 
 /* A title may start with a brace too, but not with a brace and a quote. JSON under a comment is still JSON, and is
  * best refused as such. */
-static bool is_json(struct decoded_text *text) {
+static bool is_json(struct line_reader *text) {
     enum { FIRST_LINES = 3 };
-    decoded_text_fill(text);
+    line_reader_fill(text);
     const char *start = text->buffer.items;
     for (int line = 0; line < FIRST_LINES; line++) {
         start += strspn(start, " \t\r\n");
@@ -20,7 +20,7 @@ static bool is_json(struct decoded_text *text) {
     return false;
 }
 
-static bool read_table(struct import *import, struct decoded_text *text) {
+static bool read_table(struct import *import, struct line_reader *text) {
     struct table table;
     if (!table_open(&table, import, text))
         return false;
@@ -44,14 +44,16 @@ static bool check_enough_read(struct import *import) {
                        (unsigned long long)summary->rows);
 }
 
-bool read_log(struct source *source, struct catalog *catalog, entry_callback *on_entry, void *context,
-              struct log_summary *summary, struct error *error) {
+bool read_log(struct source *source, struct log_encoding *encoding, struct catalog *catalog, entry_callback *on_entry,
+              void *context, struct log_summary *summary, struct error *error) {
     *summary = (struct log_summary){.format = ""};
     struct import import = {source->name, catalog, on_entry, context, summary, .error = error};
-    struct decoded_text text;
-    decoded_text_open(&text, source);
+    struct line_reader text;
+    if (!line_reader_open(&text, source, encoding->name, error))
+        return false;
     bool was_read = is_json(&text) ? read_capframex_json(&import, &text) : read_table(&import, &text);
-    decoded_text_close(&text);
+    was_read &= line_reader_close(&text, error);
+    encoding->has_invalid_names = import.has_invalid_names;
     import_free(&import);
     return source_check(source, error) && was_read && check_enough_read(&import);
 }

@@ -4,7 +4,7 @@ static bool starts_with(struct span span, const char *start) {
     return span.length >= strlen(start) && !memcmp(span.text, start, strlen(start));
 }
 
-static bool refuse_kind(struct import *import, const struct decoded_text *text) {
+static bool refuse_binary(struct import *import, const struct line_reader *text) {
     struct span start = {text->buffer.items, text->buffer.count};
     if (starts_with(start, "PK\x03\x04") || starts_with(start, "\xD0\xCF\x11\xE0"))
         return !import_fail(import, 0, "this is a workbook or a zip file; save the log as CSV, or unpack it");
@@ -12,18 +12,22 @@ static bool refuse_kind(struct import *import, const struct decoded_text *text) 
         starts_with(start, "\xFD"
                            "7zXZ"))
         return !import_fail(import, 0, "this is compressed; unpack it, or pipe it in and give - as the file");
+    if (memchr(start.text, '\0', start.length < 16 ? start.length : 16))
+        return !import_fail(import, 0,
+                            "this is neither a recording nor a frame log in UTF-8; if it is text with no byte-order "
+                            "mark, name its encoding, as in --encoding UTF-16LE");
     return false;
 }
 
-bool table_open(struct table *table, struct import *import, struct decoded_text *text) {
+bool table_open(struct table *table, struct import *import, struct line_reader *text) {
     *table = (struct table){import, text, .fewest_cells = ROW_MAX_CELLS};
-    if (refuse_kind(import, text))
+    if (refuse_binary(import, text))
         return false;
     bool is_capframex = false;
     uint64_t unitless_line = 0;
     while (text->line < HEADER_MAX_LINE) {
         struct span line;
-        enum line_end end = decoded_text_line(text, &line);
+        enum line_end end = line_reader_next(text, &line);
         if (end == LINE_NONE || end == LINE_TOO_LONG)
             break;
         is_capframex |= memmem(line.text, line.length, "//GameName=", strlen("//GameName=")) != NULL;
@@ -136,10 +140,10 @@ static bool has_slipped(const struct table *table, size_t filled) {
 bool table_next_row(struct table *table) {
     struct span line;
     enum line_end end;
-    while (!table->import->failed && (end = decoded_text_line(table->text, &line)) != LINE_NONE) {
+    while (!table->import->failed && (end = line_reader_next(table->text, &line)) != LINE_NONE) {
         split_cells(line, table->header.separator, &table->cells);
         if (table->cells.has_open_quote) {
-            end = decoded_text_join_quoted(table->text, &line, table->header.separator);
+            end = line_reader_join_quoted(table->text, &line, table->header.separator);
             split_cells(line, table->header.separator, &table->cells);
         }
         if (end == LINE_TOO_LONG)

@@ -1,9 +1,9 @@
 /* The rows of a log that is a table, without the titles, comments, blank lines and torn ends around them. */
 #pragma once
 
-#include "formats/import/decoded_text.h"
 #include "formats/import/header.h"
 #include "formats/import/import.h"
+#include "formats/import/line_reader.h"
 #include "formats/import/number.h"
 
 enum { HEADER_MAX_LINE = 1000 };
@@ -13,7 +13,7 @@ enum { FROM_SECONDS = 9, FROM_MILLISECONDS = 6 };
 
 struct table {
     struct import *import;
-    struct decoded_text *text;
+    struct line_reader *text;
     struct header header;
     struct cells cells; /* of the current row */
     bool unended;       /* it is the last, and has no line end */
@@ -28,7 +28,7 @@ struct table {
 };
 
 /* Reads up to and including the header. */
-bool table_open(struct table *table, struct import *import, struct decoded_text *text);
+bool table_open(struct table *table, struct import *import, struct line_reader *text);
 
 /* Returns false at the end, and once the import has failed. */
 bool table_next_row(struct table *table);

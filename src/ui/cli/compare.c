@@ -61,6 +61,7 @@ static int run_command(int count, char **words) {
         {"stream", 0, VALUE_TEXT, &request.stream_name, "NAME", .help = "compare only the streams of this name"},
         {"all", 0, VALUE_NONE, &request.all, .help = "list every cause that changed, not just the worst"},
         INPUT_FLAGS(request.options),
+        ENCODING_FLAG,
         {"json", 0, VALUE_NONE, &request.json, .help = "print JSON"},
         HTML_FLAG(request.page),
         {0},

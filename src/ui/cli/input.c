@@ -5,6 +5,17 @@
 #include "formats/recording/file_reader.h"
 #include "recorder/symbolize/offline_symbolizer.h"
 
+const char *input_encoding;
+
+static bool read_log_into(struct analysis *analysis, struct source *source, struct error *error) {
+    struct log_encoding encoding = {.name = input_encoding};
+    bool was_read = read_log(source, &encoding, analysis_catalog(analysis), analysis_add, analysis,
+                             analysis_log_summary(analysis), error);
+    if (was_read && encoding.has_invalid_names)
+        say("%s has names that are not valid UTF-8; name its encoding, as in --encoding CP1252", source->name);
+    return was_read;
+}
+
 static bool read_with_symbols(struct analysis *analysis, struct source *source, const char *folder,
                               struct error *error) {
     struct offline_symbolizer offline_symbolizer = {analysis_catalog(analysis), analysis_add, .context = analysis};
@@ -24,10 +35,11 @@ static bool read_into(struct analysis *analysis, struct source *source, const st
         return fail(error, "%s is empty", source->name);
     if (is_crit(source))
         return read_crit(source, catalog, analysis_add, analysis, error);
-    if (options->symbols_folder && !options->is_log)
+    if (options->is_log)
+        return read_log_into(analysis, source, error);
+    if (options->symbols_folder)
         return read_with_symbols(analysis, source, options->symbols_folder, error);
-    return options->is_log ? read_log(source, catalog, analysis_add, analysis, analysis_log_summary(analysis), error)
-                           : read_recording(source, catalog, analysis_add, analysis, error);
+    return read_recording(source, catalog, analysis_add, analysis, error);
 }
 
 struct analysis *analyse_file(const char *path, struct analysis_options options) {

@@ -4,6 +4,9 @@
 #include "analysis/analysis.h"
 #include "ui/cli/command.h"
 
+/* The value of --encoding, which applies to every log that the command reads; null for UTF-8. */
+extern const char *input_encoding;
+
 /* The flags of every command that reads a recording or a log, for a struct analysis_options. */
 // clang-format off
 #define INPUT_FLAGS(options)                                                                                           \
@@ -11,6 +14,11 @@
      "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
     SYMBOLS_FLAG(options),                                                                                             \
     RANGE_FLAGS(options)
+
+/* For the commands that take frame logs. */
+#define ENCODING_FLAG                                                                                                  \
+    {"encoding", 0, VALUE_TEXT, &input_encoding, "NAME",                                                               \
+     .help = "read a frame log in this encoding, such as CP1252 or UTF-16LE (UTF-8)"}
 
 #define SYMBOLS_FLAG(options)                                                                                          \
     {"symbols", 0, VALUE_TEXT, &(options).symbols_folder, "DIR",                                                       \

@@ -70,6 +70,7 @@ static int run(int count, char **words) {
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
         {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
         INPUT_FLAGS(options),
+        ENCODING_FLAG,
         LIMIT_FLAGS(limits),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
         HTML_FLAG(page),

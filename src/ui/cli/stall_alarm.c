@@ -25,7 +25,7 @@ void sound_stall_alarm(void *context, const struct stream_report *stream, const 
         return;
     char *text = NULL;
     size_t size = 0;
-    struct printer printer = {open_memstream(&text, &size), !alarm->to_syslog && printer_for(stderr).coloured};
+    struct printer printer = {open_memstream(&text, &size), alarm->to_syslog ? NULL : printer_for(stderr).sink};
     if (!printer.out)
         out_of_memory();
     print(&printer, PLAIN, "%s", alarm->to_syslog ? "" : "judder: ");

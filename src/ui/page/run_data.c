@@ -104,14 +104,12 @@ json_t *run_data(struct tables *tables, const struct page_run *run) {
         if ((*stream)->totals.frames && count++ < PAGE_MOST_STREAMS)
             json_array_append_new(streams, stream_data(tables, run, *stream));
     struct text_options options = {.most_causes = CAUSES_IN_TEXT};
-    struct capture name;
-    print(capture_begin(&name), PLAIN, "%s", base_name(run->name));
     return json_pack(
-        "{s:o, s:s, s:s?, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", capture_end(&name),
-        "command", report->run.command, "log_format", report->is_log ? report->log.format : NULL, "unix_ms",
-        (double)report->run.unix_ns / 1e6, "from_ns", (json_int_t)report->from_ns, "to_ns", (json_int_t)report->to_ns,
-        "streams", streams, "streams_left_out", json_count(count - json_array_size(streams)), "remarks",
-        CAPTURED(print_remarks, report), "evidence",
+        "{s:o, s:s, s:s?, s:f, s:I, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name",
+        CAPTURED(print, PLAIN, "%s", base_name(run->name)), "command", report->run.command, "log_format",
+        report->is_log ? report->log.format : NULL, "unix_ms", (double)report->run.unix_ns / 1e6, "from_ns",
+        (json_int_t)report->from_ns, "to_ns", (json_int_t)report->to_ns, "streams", streams, "streams_left_out",
+        json_count(count - json_array_size(streams)), "remarks", CAPTURED(print_remarks, report), "evidence",
         report->is_log ? json_string("") : CAPTURED(print_evidence, report), "text",
         CAPTURED(print_report, report, &options), "zones", zones_json(&report->statistics), "facts", facts_data(report),
         "flame", flame_data(tables, &report->profile), "frame", json_count(run->inner.frame_number));

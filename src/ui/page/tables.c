@@ -1,7 +1,6 @@
 #include "ui/page/tables.h"
 
 #include "base/memory.h"
-#include "base/utf8.h"
 
 struct tables tables_new(void) {
     return (struct tables){.texts = json_pack("[s]", ""), .locations = json_pack("[n]"), .stacks = json_pack("[n]")};
@@ -50,21 +49,30 @@ json_int_t stack_place(struct tables *tables, const struct stack *stack) {
     return place_of(&tables->stack_places, stack);
 }
 
-const struct printer *capture_begin(struct capture *capture) {
-    *capture = (struct capture){.printer.coloured = true};
-    capture->printer.out = open_memstream(&capture->text, &capture->size);
-    if (!capture->printer.out)
-        out_of_memory();
-    return &capture->printer;
+static void add_span(void *spans, enum style style, const char *text) {
+    static const char *const CLASSES[] = {
+        [PLAIN] = "",    [STRONG] = "strong", [FAINT] = "faint", [THREAD] = "thread",
+        [CODE] = "code", [GOOD] = "good",     [BAD] = "bad",     [WARNING] = "warning"};
+    json_t *last = json_array_get(spans, json_array_size(spans) - 1);
+    if (last && !strcmp(json_string_value(json_array_get(last, 0)), CLASSES[style]))
+        json_array_set_new(last, 1, json_pack("s+", json_string_value(json_array_get(last, 1)), text));
+    else if (*text)
+        json_array_append_new(spans, json_pack("[s, s]", CLASSES[style], text));
 }
 
-json_t *capture_end(struct capture *capture) {
-    if (fclose(capture->printer.out))
-        out_of_memory();
-    utf8_repair(capture->text);
-    json_t *text = json_string(capture->text);
-    free(capture->text);
-    return text;
+struct printer capture_begin(void) {
+    return (struct printer){json_array(), add_span};
+}
+
+json_t *capture_end(const struct printer *printer) {
+    json_t *spans = printer->out;
+    const char *class = "", *text = "";
+    json_unpack(spans, "[[s, s]]", &class, &text);
+    if (json_array_size(spans) > 1 || *class)
+        return spans;
+    json_t *string = json_string(text);
+    json_decref(spans);
+    return string;
 }
 
 json_t *base64_json(const uint8_t *bytes, size_t size) {

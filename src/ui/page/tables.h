@@ -20,21 +20,16 @@ json_int_t text_place(struct tables *tables, const char *text);
 json_int_t location_place(struct tables *tables, const struct location *location);
 json_int_t stack_place(struct tables *tables, const struct stack *stack);
 
-/* Takes what is printed, with a terminal's colours. Names in it have no escapes, so the page can tell the two apart. */
-struct capture {
-    struct printer printer;
-    char *text;
-    size_t size;
-};
+/* A printer whose output becomes a `Styled` of web/types.d.ts: a list of spans, or a string if no part has a style. */
+struct printer capture_begin(void);
+json_t *capture_end(const struct printer *printer);
 
-const struct printer *capture_begin(struct capture *capture);
-json_t *capture_end(struct capture *capture);
-
-#define CAPTURED(function, ...)                          \
-    __extension__({                                      \
-        struct capture capture_;                         \
-        function(capture_begin(&capture_), __VA_ARGS__); \
-        capture_end(&capture_);                          \
+/* What `function` prints, given a printer and the other arguments. */
+#define CAPTURED(function, ...)                    \
+    __extension__({                                \
+        struct printer capture_ = capture_begin(); \
+        function(&capture_, __VA_ARGS__);          \
+        capture_end(&capture_);                    \
     })
 
 json_t *base64_json(const uint8_t *bytes, size_t size);

@@ -12,29 +12,38 @@
 struct printer printer_for(FILE *out) {
     const char *terminal = getenv("TERM");
     const char *no_colour = getenv("NO_COLOR");
-    return (struct printer){out, isatty(fileno(out)) && terminal && strcmp(terminal, "dumb") != 0 &&
-                                     !(no_colour && *no_colour)};
+    bool is_coloured = isatty(fileno(out)) && terminal && strcmp(terminal, "dumb") != 0 && !(no_colour && *no_colour);
+    return (struct printer){out, is_coloured ? write_coloured : NULL};
+}
+
+void write_coloured(void *out, enum style style, const char *text) {
+    static const char *const CODES[] = {
+        [STRONG] = "1", [FAINT] = "2", [THREAD] = "36", [CODE] = "1", [GOOD] = "32", [BAD] = "1;31", [WARNING] = "33"};
+    if (style == PLAIN)
+        fputs(text, out);
+    else
+        fprintf(out, "\x1b[%sm%s\x1b[0m", CODES[style], text);
+}
+
+static void emit(const struct printer *printer, enum style style, const char *text) {
+    if (printer->sink)
+        printer->sink(printer->out, style, text);
+    else
+        fputs(text, printer->out);
 }
 
 void print(const struct printer *printer, enum style style, const char *format, ...) {
-    /* A terminal shows "01" as it does "1", and the page tells the two apart. */
-    static const char *const CODES[] = {
-        [STRONG] = "1", [FAINT] = "2", [THREAD] = "36", [CODE] = "01", [GOOD] = "32", [BAD] = "1;31", [WARNING] = "33"};
     char text[4096];
+    char escaped[UTF8_ESCAPED_SIZE(sizeof text)];
     va_list values;
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    bool styled = printer->coloured && style != PLAIN;
-    if (styled)
-        fprintf(printer->out, "\x1b[%sm", CODES[style]);
-    utf8_print_inert(printer->out, text);
-    if (styled)
-        fputs("\x1b[0m", printer->out);
+    emit(printer, style, utf8_escape(text, escaped));
 }
 
 void end_line(const struct printer *printer) {
-    fputc('\n', printer->out);
+    emit(printer, PLAIN, "\n");
 }
 
 static __attribute__((format(printf, 1, 2))) struct words words_of(const char *format, ...) {

@@ -5,12 +5,18 @@
 #include <stdint.h>
 #include <stdio.h>
 
+enum style { PLAIN, STRONG, FAINT, THREAD, CODE, GOOD, BAD, WARNING, STYLE_COUNT };
+
+/* Takes a span: text in one style. The text is valid, inert UTF-8, or else "\n" alone for the end of a line. */
+typedef void span_sink(void *out, enum style style, const char *text);
+
 struct printer {
-    FILE *out;
-    bool coloured;
+    void *out;       /* passed to the sink */
+    span_sink *sink; /* if null, `out` is a FILE, which gets the text without styles */
 };
 
-enum style { PLAIN, STRONG, FAINT, THREAD, CODE, GOOD, BAD, WARNING };
+/* The sink that writes to a FILE with a terminal's colour codes. */
+span_sink write_coloured;
 
 /* Coloured if `out` is a terminal that can show it, unless NO_COLOR is set. */
 struct printer printer_for(FILE *out);

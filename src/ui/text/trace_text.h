@@ -4,7 +4,7 @@
 #include "analysis/report.h"
 #include "ui/text/printer.h"
 
-/* "[name]message", and a newline. */
+/* "[name]message", and a newline, with no styles. */
 void print_trace_message(const struct printer *printer, const struct trace_entry *trace);
 
 /* One line of `judder log`, timed in seconds from `start_ns`. */

@@ -42,8 +42,7 @@ static inline void list_move(struct list *list, int key) {
 }
 
 /* Starts a row with the mark of the selection, which shows without colours too. */
-static inline void list_begin_row(const struct sheet *sheet, bool is_selected) {
-    if (is_selected)
-        sheet_highlight(sheet);
+static inline void list_begin_row(struct sheet *sheet, bool is_selected) {
+    sheet->is_highlighting = is_selected;
     print(&sheet->printer, PLAIN, "%s", is_selected ? "›" : " ");
 }

@@ -8,11 +8,7 @@
 #include <unistd.h>
 #include <wchar.h>
 
-#include "base/array.h"
-#include "base/memory.h"
 #include "base/utf8.h"
-
-#define HIGHLIGHT "\x1b[7m"
 
 enum { ESCAPE_WAIT_MS = 50 };
 
@@ -37,7 +33,7 @@ bool terminal_open(struct error *error) {
     leaveok(stdscr, true);
     curs_set(0);
     set_escdelay(ESCAPE_WAIT_MS);
-    is_coloured = printer_for(stdout).coloured && has_colors() && start_color() == OK;
+    is_coloured = printer_for(stdout).sink == write_coloured && has_colors() && start_color() == OK;
     short background = is_coloured && use_default_colors() == OK ? -1 : COLOR_BLACK;
     for (short colour = COLOR_RED; is_coloured && colour <= COLOR_WHITE; colour++)
         init_pair(colour, colour, background);
@@ -87,15 +83,18 @@ void terminal_end(void) {
     refresh();
 }
 
-void sheet_open(struct sheet *sheet) {
-    *sheet = (struct sheet){.printer.coloured = true};
-    sheet->printer.out = open_memstream(&sheet->text, &sheet->size);
-    if (!sheet->printer.out)
-        out_of_memory();
+static void add_span(void *context, enum style style, const char *text) {
+    struct sheet *sheet = context;
+    while (*text) {
+        uint32_t character;
+        text += utf8_decode(text, &character);
+        ARRAY_PUSH(sheet->characters, (struct styled_character){character, style, sheet->is_highlighting});
+        sheet->is_highlighting &= character != '\n';
+    }
 }
 
-void sheet_highlight(const struct sheet *sheet) {
-    fputs(HIGHLIGHT, sheet->printer.out);
+void sheet_open(struct sheet *sheet) {
+    *sheet = (struct sheet){.printer = {sheet, add_span}};
 }
 
 /* ---- Painting ---- */
@@ -104,10 +103,8 @@ struct brush {
     const struct sheet *sheet;
     struct rows rows;
     int row, column; /* the row counts from the sheet's first */
-    attr_t attributes;
-    short colour;
-    bool is_highlighted;
-    int highlight_end; /* the row after it */
+    const struct styled_character *current;
+    int highlight_end; /* the row after the highlighted line */
 };
 
 static wchar_t showable(uint32_t character) {
@@ -120,57 +117,47 @@ static wchar_t showable(uint32_t character) {
 }
 
 static void put(const struct brush *brush, int column, wchar_t character) {
+    static const attr_t ATTRIBUTES[STYLE_COUNT] = {[STRONG] = A_BOLD, [FAINT] = A_DIM, [CODE] = A_BOLD, [BAD] = A_BOLD};
+    static const short COLOURS[STYLE_COUNT] = {
+        [THREAD] = COLOR_CYAN, [GOOD] = COLOR_GREEN, [BAD] = COLOR_RED, [WARNING] = COLOR_YELLOW};
     int row = brush->row - brush->sheet->skipped;
     if (row < 0 || row >= brush->rows.count)
         return;
-    if (brush->is_highlighted)
-        attr_set(A_REVERSE | (brush->attributes & A_BOLD), 0, NULL);
+    enum style style = brush->current->style;
+    if (brush->current->is_highlighted)
+        attr_set(A_REVERSE | (ATTRIBUTES[style] & A_BOLD), 0, NULL);
     else
-        attr_set(brush->attributes, brush->colour, NULL);
+        attr_set(ATTRIBUTES[style], is_coloured ? COLOURS[style] : 0, NULL);
     mvaddnwstr(brush->rows.top + row, column, &character, 1);
 }
 
-/* Only the printer's own sequences come here, as it spells out any in a name. */
-static const char *take_style(struct brush *brush, const char *text) {
-    char *end = (char *)text + 1;
-    while (*end == '[' || *end == ';') {
-        long code = strtol(end + 1, &end, 10);
-        brush->attributes = code == 0 ? A_NORMAL : brush->attributes | (code == 1 ? A_BOLD : code == 2 ? A_DIM : 0);
-        if (code == 0 || (code > 30 && is_coloured))
-            brush->colour = (short)(code % 10);
-        brush->is_highlighted |= code == 7;
-    }
-    return end + (*end != '\0');
-}
-
 static void next_row(struct brush *brush, int column) {
-    for (; brush->is_highlighted && brush->column < terminal_width(); brush->column++)
+    bool is_highlighted = brush->current->is_highlighted;
+    for (; is_highlighted && brush->column < terminal_width(); brush->column++)
         put(brush, brush->column, L' ');
     brush->row++;
-    brush->highlight_end = brush->is_highlighted ? brush->row : brush->highlight_end;
+    brush->highlight_end = is_highlighted ? brush->row : brush->highlight_end;
     for (brush->column = 0; brush->column < column; brush->column++)
         put(brush, brush->column, L' ');
 }
 
-/* In bytes, which is near enough to choose where a line breaks. */
-static int word_length(const char *text) {
+/* Whether the word after the current space should start a new row. A very long word is broken instead. */
+static bool next_word_overflows(const struct brush *brush) {
+    const struct styled_character *end = brush->sheet->characters.items + brush->sheet->characters.count;
     int length = 0;
-    for (; *text && *text != ' ' && *text != '\n'; text++) {
-        if (*text == '\x1b')
-            text += strcspn(text, "m");
-        else
-            length++;
-    }
-    return length;
+    for (const struct styled_character *next = brush->current + 1; next < end && next->code > ' '; next++)
+        length++;
+    return length < terminal_width() / 2 && brush->column + 1 + length > terminal_width();
 }
 
-static void paint_character(struct brush *brush, uint32_t character, const char *rest) {
+static void paint_character(struct brush *brush) {
+    uint32_t character = brush->current->code;
     int width = terminal_width();
     wchar_t shown = showable(character);
     int cells = is_unicode ? wcwidth(shown) : 1;
     int indent = brush->sheet->indent;
     bool wraps = indent && width > 2 * indent;
-    if (wraps && character == ' ' && word_length(rest) < width / 2 && brush->column + 1 + word_length(rest) > width) {
+    if (wraps && character == ' ' && next_word_overflows(brush)) {
         next_row(brush, indent);
         return;
     }
@@ -185,29 +172,20 @@ static void paint_character(struct brush *brush, uint32_t character, const char 
 
 static struct brush paint(const struct sheet *sheet, struct rows rows) {
     struct brush brush = {sheet, .rows = rows};
-    for (const char *text = sheet->text; *text;) {
-        if (*text == '\x1b') {
-            text = take_style(&brush, text);
-        } else if (*text == '\n') {
+    ARRAY_EACH (character, sheet->characters) {
+        brush.current = character;
+        if (character->code == '\n')
             next_row(&brush, 0);
-            brush.is_highlighted = false;
-            text++;
-        } else {
-            uint32_t character = '?';
-            size_t length = utf8_decode(text, &character);
-            text += length + !length;
-            paint_character(&brush, character, text);
-        }
+        else
+            paint_character(&brush);
     }
     return brush;
 }
 
 int sheet_paint(struct sheet *sheet, struct rows rows) {
-    if (fclose(sheet->printer.out))
-        out_of_memory();
     int hidden = sheet->indent ? paint(sheet, (struct rows){0, 0}).highlight_end - rows.count : 0;
     sheet->skipped = hidden > sheet->skipped ? hidden : sheet->skipped;
     int count = paint(sheet, rows).row;
-    free(sheet->text);
+    ARRAY_FREE(sheet->characters);
     return count;
 }

@@ -1,7 +1,7 @@
-/* The terminal, through ncurses. All else prints to a sheet as it would to a file, in UTF-8 and the printer's styles.
- */
+/* The terminal, through ncurses. The rest of top prints into text blocks, which this file wraps and paints. */
 #pragma once
 
+#include "base/array.h"
 #include "base/error.h"
 #include "ui/text/printer.h"
 
@@ -38,18 +38,22 @@ int terminal_height(void);
 void terminal_begin(void);
 void terminal_end(void);
 
-struct sheet {
-    struct printer printer;
-    char *text;
-    size_t size;
-    int indent;  /* of the rest of a long line; with 0, that is cut off */
-    int skipped; /* rows that are scrolled off the top; more are, to keep a highlight in sight */
+struct styled_character {
+    uint32_t code;
+    enum style style;
+    bool is_highlighted;
 };
 
+struct sheet {
+    struct printer printer;
+    ARRAY(struct styled_character) characters;
+    bool is_highlighting; /* set it to show the rest of the current line as a bar across the screen */
+    int indent;           /* of the wrapped part of a long line; with 0, long lines are cut off */
+    int skipped;          /* rows scrolled off the top; painting raises it to keep a highlighted line in view */
+};
+
+/* The block must stay at this address until it is painted. */
 void sheet_open(struct sheet *sheet);
 
-/* Shows the rest of the line as a bar across the screen. */
-void sheet_highlight(const struct sheet *sheet);
-
-/* Paints as much as fits, and closes the sheet. Returns how many rows all of it would take. */
+/* Paints as much as fits, and frees the block. Returns how many rows the whole text needs. */
 int sheet_paint(struct sheet *sheet, struct rows rows);

@@ -33,10 +33,8 @@ TEST(names_are_shared_and_valid) {
 }
 
 TEST(text_cannot_steer_a_terminal) {
-    char printed[64] = "";
-    FILE *out = fmemopen(printed, sizeof printed, "w");
-    utf8_print_inert(out, "\x1b[2J\xc2\x9b\xc3\xb6\n\xff");
-    fclose(out);
+    char printed[64];
+    utf8_escape("\x1b[2J\xc2\x9b\xc3\xb6\n\xff", printed);
     assert_string_equal(printed, "\\x1b[2J\\x9b\xc3\xb6\\x0a\\xff");
 }
 

@@ -3,7 +3,7 @@
 import { addressOf } from "./address.js";
 import { foldedList, pressOnly } from "./causes_view.js";
 import { page } from "./data.js";
-import { button, card, el, fill, meter, note, styled, table } from "./dom.js";
+import { button, card, el, fill, firstLine, meter, note, plain, styled, table } from "./dom.js";
 import { foldedText } from "./figures_view.js";
 import { badge, frameWords, legendKey } from "./frame_view.js";
 import { Graph, scrollBar } from "./graph.js";
@@ -119,7 +119,7 @@ function graphsCard(pair) {
             rankOf,
             hasBadges: hasChanges,
         });
-        const verdict = el("span", "sentence", styled(stream.data.verdict.split("\n")[0]));
+        const verdict = el("span", "sentence", styled(firstLine(stream.data.verdict)));
         const heading = el("h3", "half", el("span", "status", SIDES[run]), verdict, link);
         const leftOut = stream.data.frames_left_out;
         const rest = leftOut > 0 && note(`The graph leaves out the last ${counted(leftOut, "frame")}.`);
@@ -173,7 +173,7 @@ export function compareView({ verdict, streams, streams_left_out, text }) {
     };
     const children = [
         el("div", "verdict", el("div", "", el("p", "", after, " against ", before), el("h1", "", headlines[verdict]))),
-        remarks(...page.runs.map((run) => run.remarks.replace(/^(?=.)/gm, () => `${run.name}: `))),
+        remarks(...page.runs.map((run) => plain(run.remarks).replace(/^(?=.)/gm, () => `${run.name}: `))),
         ...streams.flatMap((pair) => pairView(pair, streams.length > 1)),
         streams_left_out > 0 && note(`And ${counted(streams_left_out, "more stream")}: judder compare --json`),
         el("section", "card", foldedText("The comparison as text", text)),

@@ -49,30 +49,52 @@ export function button(attributes, action, ...children) {
     return element;
 }
 
-/** @type {Record<string, string>} */
-const STYLE_CLASSES = { 1: "strong", "01": "code", 2: "faint", 36: "thread", 32: "good", "1;31": "bad", 33: "warning" };
-// eslint-disable-next-line no-control-regex
-const STYLE_CODE = /\x1b\[([\d;]*)m/;
-
 /**
  * @param {Styled} text
- * @returns {Node[]}
+ * @returns {Span[]}
  */
-export function styled(text) {
-    const pieces = ["0", ...text.replace(/^\n+|\n+$/g, "").split(STYLE_CODE)];
-    const nodes = [];
-    for (let at = 0; at < pieces.length; at += 2) {
-        if (!pieces[at + 1]) continue;
-        const span = el("span", STYLE_CLASSES[pieces[at]] ?? "");
-        span.textContent = pieces[at + 1];
-        nodes.push(span);
-    }
-    return nodes;
+function spansOf(text) {
+    return typeof text === "string" ? [["", text]] : text;
 }
 
 /** @param {Styled} text */
 export function plain(text) {
-    return text.replace(new RegExp(STYLE_CODE, "g"), "");
+    return spansOf(text)
+        .map(([, words]) => words)
+        .join("");
+}
+
+/**
+ * The spans between two offsets of the plain text.
+ * @param {Styled} text
+ * @param {number} start
+ * @param {number} end
+ * @returns {Span[]}
+ */
+export function sliceStyled(text, start, end) {
+    let offset = 0;
+    return spansOf(text).flatMap(([style, words]) => {
+        const part = words.slice(Math.max(start - offset, 0), Math.max(end - offset, 0));
+        offset += words.length;
+        return part ? [[style, part]] : [];
+    });
+}
+
+/** @param {Styled} text */
+export function firstLine(text) {
+    return sliceStyled(text, 0, plain(text).split("\n")[0].length);
+}
+
+/**
+ * An element for each span, without the text's leading and trailing newlines.
+ * @param {Styled} text
+ * @returns {Node[]}
+ */
+export function styled(text) {
+    const whole = plain(text);
+    return sliceStyled(text, whole.search(/[^\n]|$/), whole.search(/\n*$/)).map(([style, words]) =>
+        Object.assign(el("span", style), { textContent: words }),
+    );
 }
 
 /**

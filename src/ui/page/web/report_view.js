@@ -2,7 +2,7 @@
 
 import { addressed, addressOf, rememberPick } from "./address.js";
 import { causesCard, pressOnly, worstFrames } from "./causes_view.js";
-import { announcer, button, card, el, fill, note, plain, styled } from "./dom.js";
+import { announcer, button, card, el, fill, note, plain, sliceStyled, styled } from "./dom.js";
 import { figuresCard, foldedText, stallsCard, tiles } from "./figures_view.js";
 import { flameCard } from "./flame.js";
 import { badge, frameView, frameWords, legendKey } from "./frame_view.js";
@@ -28,13 +28,13 @@ export function viewportOf(streams) {
  * @param {Styled[]} texts
  */
 export function remarks(...texts) {
-    const lines = texts.flatMap((text) => text.split("\n")).filter((line) => plain(line).trim());
+    const lines = texts.flatMap((text) => plain(text).split("\n")).filter((line) => line.trim());
     return (
         lines.length > 0 &&
         el(
             "ul",
             "remarks",
-            lines.map((line) => el("li", "", plain(line).trim())),
+            lines.map((line) => el("li", "", line.trim())),
         )
     );
 }
@@ -42,13 +42,15 @@ export function remarks(...texts) {
 /**
  * Standing alone, it needs the noun that the terminal's line has earlier. Its only colour is for good news, since the
  * others mean causes here.
- * @param {Styled} text
+ * @param {Span[]} spans
  */
-function headlineOf(text) {
-    const words = text
-        .replace("none late", "no late frames")
-        .replace(/([\d,]+) late \(/, (_, number) => `${number} late frame${number === "1" ? "" : "s"} (`);
-    return styled(words);
+function headlineOf(spans) {
+    /** @param {string} words */
+    const withNoun = (words) =>
+        words
+            .replace("none late", "no late frames")
+            .replace(/([\d,]+) late \(/, (_, number) => `${number} late frame${number === "1" ? "" : "s"} (`);
+    return styled(spans.map(([style, words]) => [style, withNoun(words)]));
 }
 
 /**
@@ -57,15 +59,16 @@ function headlineOf(text) {
  * @param {StreamData} stream
  */
 function verdictView(run, stream) {
-    const [first, ...warnings] = stream.verdict.split("\n");
-    const colon = first.indexOf(": ", stream.name.length);
+    const [first, ...warnings] = plain(stream.verdict).split("\n");
+    const colon = first.indexOf(": ", plain(stream.name).length);
     const [from, to] = [
         run.from_ns ? durationOfNs(run.from_ns) : "the start",
         run.to_ns ? durationOfNs(run.to_ns) : "the end",
     ];
     const over = run.from_ns || run.to_ns ? `, from ${from} to ${to}` : ` over ${durationOfNs(stream.duration_ns)}`;
-    const lead = el("p", "", styled(first.slice(0, colon)), stream.sampled ? "" : over);
-    const headline = el("h1", stream.sampled ? "long" : "", headlineOf(first.slice(colon + 2)));
+    const lead = el("p", "", styled(sliceStyled(stream.verdict, 0, colon)), stream.sampled ? "" : over);
+    const outcome = sliceStyled(stream.verdict, colon + 2, first.length);
+    const headline = el("h1", stream.sampled ? "long" : "", headlineOf(outcome));
     return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), remarks(...warnings, run.remarks)];
 }
 

@@ -1,7 +1,10 @@
 // What the C files of src/ui/page put in the page. Texts, locations and stacks are given by their places in its tables.
 
-/** Text with a terminal's colour codes, as ui/text/printer.c writes them. */
-type Styled = string;
+/** Text in one style, which is a CSS class or "". */
+type Span = [style: string, text: string];
+
+/** What ui/text printed. A string has no style. */
+type Styled = string | Span[];
 
 interface PageData {
     version: string;
@@ -105,7 +108,7 @@ interface DetailData {
     parts: { thread: Styled; kind: string; ns: number }[];
     ops: { name: string; bytes: number }[];
     counters: [name: number, amount: number, is_ns: number][];
-    traces: [at_ns: number, thread: number, tid: number, message: Styled][];
+    traces: [at_ns: number, thread: number, tid: number, message: string][];
     traces_left_out: number;
     threads_left_out: number;
     zones_left_out: number;
