@@ -1,19 +1,13 @@
 #include "formats/export/protobuf.h"
 
-enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_LENGTH = 2 };
-enum { VARINT_MAX_BYTES = 10 };
+#include "base/varint.h"
 
-static size_t encode_varint(uint8_t *bytes, uint64_t value) {
-    size_t size = 0;
-    for (; value >= 0x80; value >>= 7)
-        bytes[size++] = (uint8_t)(value | 0x80);
-    bytes[size++] = (uint8_t)value;
-    return size;
-}
+enum wire_type { WIRE_VARINT = 0, WIRE_FIXED64 = 1, WIRE_LENGTH = 2 };
 
 void protobuf_varint(struct protobuf *message, uint64_t value) {
     ARRAY_RESERVE(message->bytes, message->bytes.count + VARINT_MAX_BYTES);
-    message->bytes.count += encode_varint(message->bytes.items + message->bytes.count, value);
+    uint8_t *end = put_varint(message->bytes.items + message->bytes.count, value);
+    message->bytes.count = (size_t)(end - message->bytes.items);
 }
 
 static void add_tag(struct protobuf *message, uint32_t field, enum wire_type type) {
@@ -51,7 +45,7 @@ void protobuf_string(struct protobuf *message, uint32_t field, const char *text)
     protobuf_bytes(message, field, text, strlen(text));
 }
 
-/* One byte is set aside for the length, which is enough for most. */
+/* One byte is set aside for the length, which is enough for most messages. */
 size_t protobuf_open(struct protobuf *message, uint32_t field) {
     add_tag(message, field, WIRE_LENGTH);
     protobuf_varint(message, 0);
@@ -61,7 +55,7 @@ size_t protobuf_open(struct protobuf *message, uint32_t field) {
 void protobuf_close(struct protobuf *message, size_t mark) {
     uint8_t length[VARINT_MAX_BYTES];
     size_t size = message->bytes.count - mark;
-    size_t extra = encode_varint(length, size) - 1;
+    size_t extra = (size_t)(put_varint(length, size) - length) - 1;
     if (extra) {
         ARRAY_RESERVE(message->bytes, message->bytes.count + extra);
         memmove(message->bytes.items + mark + extra, message->bytes.items + mark, size);

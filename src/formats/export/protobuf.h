@@ -5,7 +5,7 @@
 
 #include "base/array.h"
 
-/* A zeroed one is empty. */
+/* A zeroed message is empty. */
 struct protobuf {
     ARRAY(uint8_t) bytes;
 };

@@ -1,22 +1,15 @@
 #include "formats/recording/encoder.h"
 
 #include "base/units.h"
+#include "base/varint.h"
 #include "formats/recording/format.h"
 
-enum { VARINT_MAX_BYTES = 10, MAX_FIELDS = 24, LINES_LENGTH_BYTES = 3, JOINED_LINES_BYTES = 4096 };
-
-static uint8_t *put_varint(uint8_t *at, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        *at++ = (uint8_t)(value | 0x80);
-    *at++ = (uint8_t)value;
-    return at;
-}
+enum { MAX_FIELDS = 24, LINES_LENGTH_BYTES = 3, JOINED_LINES_BYTES = 4096 };
 
 static void append(struct encoder *encoder, enum entry_type type, int64_t time_ns, const void *body, size_t size) {
     ARRAY_RESERVE(encoder->chunk, encoder->chunk.count + size + 3 * VARINT_MAX_BYTES);
-    int64_t step_ns = time_ns - encoder->time_ns;
     uint8_t *at = put_varint(encoder->chunk.items + encoder->chunk.count, type);
-    at = put_varint(at, step_ns < 0 ? ~((uint64_t)step_ns << 1) : (uint64_t)step_ns << 1);
+    at = put_varint(at, zigzag_encode(time_ns - encoder->time_ns));
     at = put_varint(at, size);
     encoder->chunk.count = (size_t)((uint8_t *)mempcpy(at, body, size) - encoder->chunk.items);
     encoder->time_ns = time_ns;
@@ -126,8 +119,8 @@ static uint8_t *put_field(struct encoder *encoder, uint8_t *at, const struct fie
     }
 }
 
-static inline uint64_t lasting_name_id(struct encoder *encoder, const char *text) {
-    struct recent_name *recent = &encoder->lasting_names[(uintptr_t)text / 16 % RECENT_NAMES];
+static inline uint64_t stable_name_id(struct encoder *encoder, const char *text) {
+    struct recent_name *recent = &encoder->stable_names[(uintptr_t)text / 16 % RECENT_NAMES];
     if (recent->name != text)
         *recent = (struct recent_name){text, name_id(encoder, text)};
     return recent->id;
@@ -144,8 +137,8 @@ static bool can_join_last_line(const struct encoder *encoder, const struct trace
 static void add_line(struct encoder *encoder, const struct trace_entry *trace, int64_t time_ns) {
     struct open_lines *lines = &encoder->lines;
     byte_array *chunk = &encoder->chunk;
-    uint64_t thread = lasting_name_id(encoder, trace->thread);
-    uint64_t site = lasting_name_id(encoder, trace->site);
+    uint64_t thread = stable_name_id(encoder, trace->thread);
+    uint64_t site = stable_name_id(encoder, trace->site);
     bool joins = can_join_last_line(encoder, trace, thread, time_ns);
     if (!joins)
         append(encoder, ENTRY_TRACE, time_ns, "", 0);
@@ -162,12 +155,8 @@ static void add_line(struct encoder *encoder, const struct trace_entry *trace, i
     lines->last_ns = time_ns;
     lines->end = chunk->count = (size_t)(at - chunk->items);
 
-    /* The length has a fixed size, so that it can grow in place. */
-    size_t length = lines->end - lines->body;
-    uint8_t *length_at = chunk->items + lines->body - LINES_LENGTH_BYTES;
-    length_at[0] = (uint8_t)(length | 0x80);
-    length_at[1] = (uint8_t)(length >> 7 | 0x80);
-    length_at[2] = (uint8_t)(length >> 14);
+    /* The length has a fixed size, so that it can be raised as lines are added. */
+    put_padded_varint(chunk->items + lines->body - LINES_LENGTH_BYTES, lines->end - lines->body, LINES_LENGTH_BYTES);
 }
 
 static __attribute__((noinline)) void add_fields(struct encoder *encoder, const struct entry *entry, int64_t time_ns) {
@@ -175,7 +164,7 @@ static __attribute__((noinline)) void add_fields(struct encoder *encoder, const 
     uint8_t *at = body;
     for (const struct field *field = ENTRY_FIELDS[entry->type]; field->kind != FIELD_END; field++)
         at = put_field(encoder, at, field, (const char *)entry + field->offset, time_ns);
-    /* A byte of 0 is a whole value of 0, which is what a reader takes a missing one for. */
+    /* Trailing fields of 0 are left off, since a reader takes a missing field for 0. */
     while (at > body && !at[-1])
         at--;
     append(encoder, entry->type, time_ns, body, (size_t)(at - body));
@@ -203,6 +192,6 @@ void encoder_free(struct encoder *encoder) {
     map_free(&encoder->location_ids);
     map_free(&encoder->stack_ids);
     memset(encoder->recent_names, 0, sizeof encoder->recent_names);
-    memset(encoder->lasting_names, 0, sizeof encoder->lasting_names);
+    memset(encoder->stable_names, 0, sizeof encoder->stable_names);
     encoder->time_ns = 0;
 }

@@ -8,7 +8,7 @@ enum { RECENT_NAMES = 256 };
 
 typedef ARRAY(uint8_t) byte_array;
 
-/* A zeroed one is ready for the first chunk of a segment. */
+/* A zeroed encoder is ready for the first chunk of a segment. */
 struct encoder {
     byte_array chunk;
     int64_t time_ns;
@@ -23,7 +23,7 @@ struct encoder {
     struct recent_name {
         const char *name;
         uint64_t id;
-    } recent_names[RECENT_NAMES], lasting_names[RECENT_NAMES]; /* caches, by the address at which the text came */
+    } recent_names[RECENT_NAMES], stable_names[RECENT_NAMES]; /* caches, by the address at which the text came */
 };
 
 /* The names in an ENTRY_TRACE must stay as they are, where they are, until encoder_free. */
