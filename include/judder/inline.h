@@ -1,5 +1,5 @@
 /* What JD_ZONE and the other inline paths are made of. Nothing here is for programs to use, but it is compiled into
- * them, so no release may change it. src/wire/segment.h explains the protocol that it follows. */
+ * them, so no release may change it. src/wire/ring.h explains the protocol that it follows. */
 #ifndef JUDDER_INLINE_H
 #define JUDDER_INLINE_H
 

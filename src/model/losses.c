@@ -26,7 +26,20 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_PERF] = {"perf", "of perf's records was", "of perf's records were", "dropped before being read"},
     [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "part of the file was", "parts of the file were",
                              "damaged, and skipped"},
+    [LOSS_UNKNOWN] = {"unknown", "record was", "records were", "of a kind that only a newer judder knows"},
 };
+
+#define LOSS_COLUMN(id, loss, ...) LOSS_##loss,
+
+enum loss loss_of_ring(uint32_t ring) {
+    static const enum loss BY_RING[] = {JD_RING_TABLE(LOSS_COLUMN)};
+    return ring < JD_RINGS ? BY_RING[ring] : LOSS_UNKNOWN;
+}
+
+enum loss loss_of_drop(uint32_t drop) {
+    static const enum loss BY_DROP[] = {JD_DROP_TABLE(LOSS_COLUMN)};
+    return drop < JD_DROPS ? BY_DROP[drop] : LOSS_UNKNOWN;
+}
 
 const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},

@@ -5,12 +5,12 @@
 
 /* Recordings store these numbers, so new ones go last. */
 enum loss {
-    /* Overwritten before the recorder read them, in the order of enum jd_ring_kind. */
+    /* Overwritten in a ring before the recorder read them. */
     LOSS_PRESENTS,
     LOSS_WAITS,
     LOSS_STACKS,
     LOSS_PROGRAM_RECORDS,
-    /* Left out by the program's side, in the order of enum jd_drop. */
+    /* Dropped by the writer, inside the program. */
     LOSS_THREADS,
     LOSS_NO_ROOM,
     LOSS_INTERRUPTED,
@@ -26,10 +26,13 @@ enum loss {
     LOSS_PERF,
     LOSS_DETAIL,
     LOSS_BRIEF_ZONES,
+    LOSS_UNKNOWN, /* records, entries and losses of kinds that only a newer judder knows */
     LOSSES,
 };
 
-_Static_assert((int)LOSS_THREADS == JD_RINGS && LOSS_CORRUPT == LOSS_THREADS + JD_DROPS, "losses follow the wire");
+/* The losses that wire/segment.h gives for an enum jd_ring_kind and an enum jd_drop. LOSS_UNKNOWN for any other. */
+enum loss loss_of_ring(uint32_t ring);
+enum loss loss_of_drop(uint32_t drop);
 
 struct loss_description {
     const char *key;        /* in JSON */
@@ -44,5 +47,5 @@ struct note_description {
     const char *text;
 };
 
-/* By enum note_kind. Their text follows the note's own. */
+/* By enum note_kind. A description's text is printed after the note's own text. */
 extern const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS];

@@ -1,18 +1,18 @@
 /* Counts of calls, in hash tables that lie in the segment's pool, so that they outlive a crash.
  *
  * A table belongs to one thread at a time, which adds to it with no lock. Nothing is ever moved or cleared: a thread
- * whose table is full takes a larger one, and a function's count is the sum over all of them. The tables are a list
- * that starts at the header's `call_tables`.
+ * whose table is full takes a larger table, and a function's count is the sum over all of them. The tables are a list
+ * that starts at the header's `call_tables`. They use linear probing from a key's home bucket, with no wrap-around.
  */
 #pragma once
 
 /* For the hook that is written in assembly. */
 #define JD_CALL_ENTRY_BYTES 32
-#define JD_CALL_PROBES 16 /* a key is this near to its home, and a table has as many entries after its last home */
+#define JD_CALL_PROBES 16 /* the longest probe; a table has so many entries after its last home bucket */
 #define JD_CALL_HASH 0x61C88647
 #define JD_CALL_HASH_SHIFT 19
 
-/* The gate says what a call does. The last two are the offsets in an entry of the count that it adds to. */
+/* The gate is one word that every hook loads first. The last two values are the offset of the count in an entry. */
 #define JD_GATE_FORKED 0 /* since the kernel wipes it in a child, however that was made */
 #define JD_GATE_CLOSED 1
 #define JD_GATE_OUTSIDE 8
@@ -40,10 +40,10 @@ struct jd_call_entry {
 };
 
 struct jd_call_table {
-    uint32_t older; /* the offset of the next in the list, or 0 */
+    uint32_t older; /* the offset of the next table in the list, or 0 */
     uint32_t entry_count;
-    uint32_t thread;    /* the serial number of its latest owner; 0 in one that all threads share */
-    uint32_t handovers; /* how often it has gone to another */
+    uint32_t thread;    /* the serial number of its latest owner; 0 in a table that all threads share */
+    uint32_t handovers; /* how often it has gone to another thread */
     uint32_t unused[4];
     struct jd_call_entry entries[];
 };

@@ -6,7 +6,7 @@
 
 #define JD_CLOCK_LIST_PATH "/sys/devices/system/clocksource/clocksource0/available_clocksource"
 
-/* `listed` is that file's text: the kernel takes a counter off it on finding that it drifts or differs between CPUs.
+/* `listed` is that file's text: the kernel removes a counter that drifts or differs between CPUs.
  * `wanted` is the variable JUDDER_CLOCK, or null. */
 static inline bool jd_cycles_are_steady(const char *listed, const char *wanted) {
     if (wanted && !strcmp(wanted, "monotonic"))

@@ -1,4 +1,4 @@
-/* The three figures that every process has, and reading them from /proc, which the program and its recorder both do. */
+/* A process's wall time, CPU time and peak memory. The program and the recorder both parse them from /proc. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,7 @@
-/* What a program writes into its rings. A record's size is a multiple of 8, and a reader skips types that it lacks. */
+/* The records that a program writes into its rings. A record's size is a multiple of 8.
+ *
+ * New types go last, and a reader skips and counts types that it does not know. A structure may gain fields at its end,
+ * unless it ends in an array: a reader ignores extra bytes, and must still accept the shorter record. */
 #pragma once
 
 #include <stdbool.h>
@@ -41,6 +44,7 @@ enum jd_record_type {
     /* Each a jd_record_object in the waits ring. */
     JD_RECORD_PROFILE_RESET,
     JD_RECORD_PROFILE_REQUEST, /* a ticket; the room for a jd_results in the high half, and then its offset */
+    JD_RECORD_TYPES,
 };
 
 enum { JD_FIBER_SITE_BITS = 24, JD_STATE_OWN = 1 << 30, JD_STATE_OWN_WAIT = 1 << 29 };
@@ -63,7 +67,8 @@ struct jd_record_text {
 
 enum jd_exec { JD_EXEC_FOLLOWED, JD_EXEC_AGENT_UNREADABLE };
 
-/* Where a present came from. With a key, such as the window, it tells the stream. Recordings store these numbers. */
+/* Where a present came from. With a key, such as the window, it identifies the stream. Recordings store these numbers.
+ */
 enum jd_source {
     JD_SOURCE_API,
     JD_SOURCE_SDL,
@@ -84,7 +89,7 @@ struct jd_record_present {
     uint64_t blit_ns, wait_ns;
     uint64_t idle_ns;         /* spent in its event loop, waiting for input, since the present before */
     uint64_t time_ns, due_ns; /* as the program gave them, or 0 */
-    uint32_t fiber;           /* the handle of the one that presented, or 0 */
+    uint32_t fiber;           /* the handle of the fiber that presented, or 0 */
     uint32_t unused;
 };
 
@@ -120,7 +125,7 @@ struct jd_record_wait {
     char text[]; /* optional: the file, peer or command */
 };
 
-/* What the kernel charged a thread with between two readings. */
+/* A thread's use of resources between two readings of the kernel's counters. */
 struct jd_record_usage {
     struct jd_record head;
     uint64_t start_ticks;
@@ -133,7 +138,7 @@ enum { JD_STACK_REGISTERS = 32, JD_STACK_MAX_BYTES = 40 << 10 };
 
 struct jd_record_stack {
     struct jd_record head;
-    uint64_t cpu_ns; /* in a CPU sample, the thread's CPU time since the one before */
+    uint64_t cpu_ns; /* in a CPU sample, the thread's CPU time since the previous sample */
     uint64_t pc;
     uint64_t registers[JD_STACK_REGISTERS]; /* by DWARF number; on 32-bit x86, that of the 64-bit form */
     uint32_t known;                         /* a bit for each register */

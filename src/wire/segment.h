@@ -1,29 +1,30 @@
-/* The shared memory of one process. The layout is the same for 32-bit and 64-bit programs.
+/* The segment: the memory that one process shares with the recorder. 32-bit and 64-bit programs have the same layout.
  *
- * A segment is a sparse file that only its user can open:
+ *     header | runtimes | modules | sites | thread slots | switches | pool: extension, blocks and tables
  *
- *     header | runtimes | modules | sites | thread slots | switches | pool of blocks
+ * A segment is a sparse file that only its user can open. The program maps the file, holds a shared flock through the
+ * mapping and closes the descriptor, so the lock is released exactly when the process dies or calls exec. The program
+ * commits each page before the first write, so a full /dev/shm refuses a page and raises no SIGBUS.
  *
- * The program maps it, holds a shared flock through the mapping and closes it, so the lock goes exactly when the
- * process does, by exec or by any kind of death. It commits each page before the first write, so a full /dev/shm
- * refuses a page and raises no SIGBUS.
+ * Each thread claims a slot, which has one ring of each kind (wire/ring.h). The recorder trusts nothing in a segment:
+ * it copies, then validates.
  *
- * A thread claims a slot, which has one ring, or ring, for each kind of record, so that a flood of one kind cannot push
- * out another. A ring has one writer, which never waits and overwrites what nobody read. It is a list of blocks from
- * the pool, which stay with the slot for its next thread. A block in use has a sequence number, which counts up from 1:
+ * Programs that are linked statically keep their release's writer, so a recorder meets older and newer segments.
+ * Nothing in struct jd_segment may move. The format grows in three ways, none of which changes JD_WIRE_VERSION:
  *
- *     append   write the record, then release-store `used`; no record spans two blocks
- *     advance  take the oldest block if the reader is past it, else a new one while the ring may grow, else the oldest
- *              all the same; zero its sequence number, fence, reset it, publish the number
- *     read     acquire the sequence number and `used`, copy, fence, and check the sequence number again
+ *     a record type       goes last in wire/records.h
+ *     a ring or a drop    is a last row in JD_RING_TABLE or JD_DROP_TABLE, and is stored in the extension
+ *     any other table     lies in the pool, with its offset in an unused word of the extension
  *
- * A gap in record numbers is a counted loss. The reader writes nothing but `drained` and `control`,
- * and trusts nothing: it copies, then validates. Only 32-bit atomics are used.
+ * A reader reads as many rings and drop counters as the segment has. It counts those records and drops that it does
+ * not know as a loss.
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 
+#include "wire/ring.h"
 #include "wire/runtime.h"
 #include "wire/switches.h"
 
@@ -34,67 +35,32 @@ enum {
     JD_MAX_MODULES = 1024,
     JD_SITE_BYTES = 512 << 10,
     JD_MAX_SLOTS = 512,
-    JD_RING_MAX_BLOCKS = 24,
     JD_SEGMENT_BYTES = 32 << 20,
     JD_SEGMENT_MIN_BYTES = 2 << 20, /* under a limit on address space or file size */
     JD_THREAD_NAME_BYTES = 16,
     JD_BUILD_ID_BYTES = 32,
-};
-
-enum jd_ring_kind {
-    JD_RING_FRAMES,
-    JD_RING_WAITS, /* waits, releases, usage and the lives of threads */
-    JD_RING_STACKS,
-    JD_RING_PROGRAM, /* what the program says through the C API */
-    JD_RINGS,
-};
-
-enum { JD_MAX_BLOCK_BYTES = 48 << 10 };
-
-/* A block's size, its header included. With jd_ring_blocks, a thread can use just under 1 MiB. */
-static inline uint32_t jd_block_size(enum jd_ring_kind ring) {
-    return ring == JD_RING_STACKS ? JD_MAX_BLOCK_BYTES : ring == JD_RING_PROGRAM ? 16 << 10 : 8 << 10;
-}
-
-static inline uint32_t jd_ring_blocks(enum jd_ring_kind ring) {
-    return ring == JD_RING_STACKS ? 6 : ring == JD_RING_FRAMES ? 19 : JD_RING_MAX_BLOCKS;
-}
-
-struct jd_block {
-    uint32_t used;         /* bytes in the low half, records in the high half */
-    uint32_t first_record; /* how many the ring had before this block */
-    uint32_t thread;       /* the owner's serial number; a JD_RECORD_OWNER changes it */
-    uint32_t unused;
-    unsigned char bytes[];
-};
-
-struct jd_ring {
-    uint32_t block_count;
-    uint32_t current;  /* the index of the block being written */
-    uint32_t sequence; /* that block's number; 0 before the first */
-    uint32_t drained;  /* the reader has finished with the blocks numbered below this */
-    struct {
-        uint32_t offset; /* in the segment */
-        uint32_t sequence;
-    } blocks[JD_RING_MAX_BLOCKS];
+    JD_BASE_RINGS = 4, /* so many lie in each slot, and the rest in the extension */
+    JD_MAX_RINGS = 10,
+    JD_BASE_DROPS = 6, /* so many lie in the header, and the rest in the extension */
+    JD_MAX_DROPS = 64,
 };
 
 struct jd_slot {
     uint32_t thread; /* the owner's serial number, unique in the process; 0 when free */
     uint32_t tid;
-    uint64_t handle;       /* its pthread_t */
+    uint64_t handle;       /* the owner's pthread_t */
     uint64_t stack_top;    /* 0 if not known */
-    uint64_t wait_object;  /* of the wrapped call that it is in now */
-    uint64_t shadow_stack; /* the address of its innermost jd_shadow_stack, or 0 */
+    uint64_t wait_object;  /* of the wrapped call that the owner is in now */
+    uint64_t shadow_stack; /* the address of the owner's innermost jd_shadow_stack, or 0 */
     uint32_t wait_kind;    /* an enum jd_wait */
-    uint32_t outer_kind;   /* the driver's call that this one is inside, if any */
-    uint32_t spent;        /* ticks that its threads took to write records; it wraps */
-    uint32_t idle;         /* it is in its event loop, waiting for input */
+    uint32_t outer_kind;   /* the driver's call that encloses the wait, if any */
+    uint32_t spent;        /* ticks that the slot's threads took to write records; it wraps */
+    uint32_t idle;         /* the owner is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
-    struct jd_ring rings[JD_RINGS];
+    struct jd_ring rings[JD_BASE_RINGS];
 };
 
-/* An entry stays after an unload until it is needed again, since stacks that were copied earlier refer to it. */
+/* A loaded binary. The entry stays after an unload until its place is needed, since earlier stacks refer to it. */
 struct jd_module {
     uint32_t version; /* odd while the entry changes; 0 if it was never used */
     uint32_t path;    /* a site */
@@ -105,8 +71,8 @@ struct jd_module {
     uint8_t build_id[JD_BUILD_ID_BYTES];
 };
 
-/* A string or a place in the source, by value, so that it outlives its library. Its id is its offset among the sites.
- */
+/* A site is an interned name, with a file and a line if the name has a place in the source. The text is a copy, so it
+ * outlives its library. A site's id is its offset among the sites, and 0 means none. */
 struct jd_site_entry {
     uint32_t size; /* of the whole entry; stored last */
     uint32_t line;
@@ -118,25 +84,29 @@ enum jd_clock { JD_CLOCK_MONOTONIC, JD_CLOCK_CYCLES };
 enum jd_segment_flag {
     JD_HAS_AGENT = 1,
     JD_SANDBOXED = 2,     /* the program installed a seccomp filter, so the writer makes no more system calls */
-    JD_PYTHON_UNSEEN = 4, /* it has CPython in it, and there is no module that fits that */
-    JD_IN_SESSION = 8,    /* it was started under a recorder */
+    JD_PYTHON_UNSEEN = 4, /* the program has a CPython for which there is no module */
+    JD_IN_SESSION = 8,    /* the program was started under a recorder */
+    JD_HAS_EXTENSION = 16,
 };
 
-/* What the writer had to leave out. */
-enum jd_drop {
-    JD_DROP_NO_SLOT,     /* threads */
-    JD_DROP_NO_ROOM,     /* records */
-    JD_DROP_INTERRUPTED, /* records from a signal handler that interrupted an append */
-    JD_DROP_SITES,       /* names */
-    JD_DROP_HOOKS,       /* functions or libraries that could not be hooked or listed */
-    JD_DROP_TIMERS,      /* threads with no sampling timer */
-    JD_DROPS,
-};
+/* What the writer had to drop. The columns are the identifier, the loss in model/losses.h, and what is counted. */
+// clang-format off
+#define JD_DROP_TABLE(ROW)                                                                        \
+    ROW(NO_SLOT,     THREADS,     "threads")                                                      \
+    ROW(NO_ROOM,     NO_ROOM,     "records")                                                      \
+    ROW(INTERRUPTED, INTERRUPTED, "records from a signal handler that interrupted an append")     \
+    ROW(SITES,       NAMES,       "names")                                                        \
+    ROW(HOOKS,       HOOKS,       "functions or libraries that could not be hooked or listed")    \
+    ROW(TIMERS,      TIMERS,      "threads with no sampling timer")
+// clang-format on
+
+#define JD_DROP_IDENTIFIER(id, ...) JD_DROP_##id,
+enum jd_drop { JD_DROP_TABLE(JD_DROP_IDENTIFIER) JD_DROPS };
 
 /* What a recorder writes for the program. */
 struct jd_control {
-    uint32_t attachments;  /* how many recorders have attached; the program then repeats what it has stated */
-    uint32_t recorder_pid; /* of one that has attached, or 0 */
+    uint32_t attachments;  /* how many recorders have attached; the program then resends its sticky records */
+    uint32_t recorder_pid; /* of the recorder that has attached, or 0 */
     uint32_t answered;     /* the ticket of the last request; stored after the answer */
     uint32_t unused;
     uint64_t answer[30]; /* a struct jd_totals, from its first count on */
@@ -150,16 +120,16 @@ struct jd_header {
     uint32_t pid;
     uint32_t clock; /* an enum jd_clock: what ticks are */
     uint32_t flags;
-    uint32_t slot_count; /* how many were ever claimed */
+    uint32_t slot_count; /* how many slots were ever claimed */
     uint64_t address;    /* where the program has the segment */
     uint64_t start_ticks;
     uint32_t module_count;
     uint32_t module_changes;
-    uint32_t drops[JD_DROPS];
+    uint32_t drops[JD_BASE_DROPS];
     char name[JD_THREAD_NAME_BYTES];
     struct jd_control control;
     uint32_t stat_table;  /* the offset of the statistics, or 0 */
-    uint32_t call_tables; /* the offset of the newest, or 0 */
+    uint32_t call_tables; /* the offset of the newest call table, or 0 */
     uint32_t calls_lost;  /* whether any call found no room */
     uint32_t unused;
 };
@@ -175,5 +145,35 @@ struct jd_segment {
 
 enum { JD_POOL_OFFSET = (sizeof(struct jd_segment) + 0xFFFF) & ~0xFFFFu };
 
-_Static_assert(sizeof(struct jd_header) == 368 && sizeof(struct jd_module) == 88 && sizeof(struct jd_slot) == 904,
-               "the layout must not depend on the compiler");
+/* The first thing in the pool, if the header has JD_HAS_EXTENSION. Release 0.1 has none, and only the base tables. */
+struct jd_extension {
+    uint32_t ring_count, drop_count; /* with the base ones */
+    uint32_t block_bytes[JD_MAX_RINGS - JD_BASE_RINGS];
+    uint32_t drops[JD_MAX_DROPS - JD_BASE_DROPS];
+    uint32_t unused[30];
+    struct jd_ring rings[][JD_MAX_SLOTS]; /* by kind and slot; committed along with the slot */
+};
+
+static inline struct jd_extension *jd_extension_of(struct jd_segment *segment) {
+    return (struct jd_extension *)((char *)segment + JD_POOL_OFFSET);
+}
+
+static inline struct jd_ring *jd_ring_of(struct jd_segment *segment, size_t slot, uint32_t kind) {
+    return kind < JD_BASE_RINGS ? &segment->slots[slot].rings[kind]
+                                : &jd_extension_of(segment)->rings[kind - JD_BASE_RINGS][slot];
+}
+
+static inline uint32_t *jd_drop_counter(struct jd_segment *segment, uint32_t drop) {
+    return drop < JD_BASE_DROPS ? &segment->header.drops[drop] : &jd_extension_of(segment)->drops[drop - JD_BASE_DROPS];
+}
+
+#define JD_EXTENSION_END(ring_count) \
+    (JD_POOL_OFFSET + sizeof(struct jd_extension) + ((ring_count)-JD_BASE_RINGS) * sizeof(struct jd_ring[JD_MAX_SLOTS]))
+
+_Static_assert((int)JD_RINGS <= JD_MAX_RINGS && (int)JD_DROPS <= JD_MAX_DROPS &&
+                   JD_EXTENSION_END(JD_MAX_RINGS) <= JD_SEGMENT_MIN_BYTES,
+               "the extension must fit in every segment");
+_Static_assert(sizeof(struct jd_header) == 368 && offsetof(struct jd_segment, modules) == 944 &&
+                   offsetof(struct jd_segment, slots) == 615344 && offsetof(struct jd_segment, switches) == 1078192 &&
+                   JD_POOL_OFFSET == 1245184 && sizeof(struct jd_extension) == 384,
+               "the layout must stay as it was released, with every compiler");

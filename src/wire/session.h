@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -18,12 +19,13 @@
 
 enum { JD_MAX_VARIABLES = 6, JD_SETTING_BYTES = 512, JD_SYMBOL_BYTES = 256, JD_STATUS_BYTES = 4096 };
 
-/* An environment variable that must hold `entry`, among others parted by colons, for a program to be recorded. */
+/* An environment variable that must hold `entry`, among others separated by colons, for a program to be recorded. */
 struct jd_variable {
     char name[32];
     char entry[JD_SETTING_BYTES];
 };
 
+/* The content of the settings file. New members go last, and are 0 when the recorder is older than the writer. */
 struct jd_settings {
     uint32_t version;    /* JD_WIRE_VERSION */
     uint32_t clock;      /* an enum jd_clock */
@@ -37,6 +39,10 @@ struct jd_settings {
     char agent_path[JD_SETTING_BYTES];
     struct jd_variable variables[JD_MAX_VARIABLES];
 };
+
+enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */
+_Static_assert(offsetof(struct jd_settings, variables[JD_MAX_VARIABLES]) == JD_BASE_SETTINGS_BYTES,
+               "the layout must stay as it was released");
 
 /* Reads the text of /proc/self/status. Before Linux 5.9 that only says whether there is any filter. */
 static inline uint32_t jd_count_seccomp_filters(const char *status) {

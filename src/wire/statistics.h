@@ -1,11 +1,11 @@
 /* A process's statistics, and how the program and its recorder both read them.
  *
- * The statistics table lies in the segment's pool, so the recorder can read it whenever it likes, and after a crash.
- * With no segment it is private memory. Its pages are committed as they come into use.
+ * The table lies in the segment's pool, so the recorder can read it at any time, also after a crash.
+ * With no segment the table is private memory. Its pages are committed as they come into use.
  *
  * A thread claims a shard, which has a cell for each statistic, and is then its only writer. A shard is never cleared:
  * the next thread carries on where the last left off, so a value is always the sum, or the largest, of its cells in all
- * shards. Shard 0 is for threads that could get no other, which add to it atomically. A histogram's cell holds 1 + the
+ * shards. Shard 0 is for threads without a shard, which add to it atomically. A histogram's cell holds 1 + the
  * index of that shard's bins. Cells are the one use of 64-bit atomics.
  */
 #pragma once
@@ -128,7 +128,7 @@ static inline struct jd_reading jd_read_histogram(const struct jd_stat_table *st
     return reading;
 }
 
-/* `number` is below JD_STAT_CELLS. Whatever the statistics table holds, this reads nothing outside it. */
+/* `number` is below JD_STAT_CELLS. Even in a corrupt table, this reads nothing outside the table. */
 static inline struct jd_reading jd_read_statistic(const struct jd_stat_table *stat_table, uint32_t number,
                                                   uint32_t kind) {
     struct jd_reading reading = {0};

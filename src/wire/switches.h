@@ -1,12 +1,12 @@
 /* The traces and tweaks of a process, with their state. The program and `judder set` both write here, with no lock.
  *
- * A switch is claimed for good, so a plug-in that comes back finds it as it was left. A setting that may yet match
+ * A switch is never freed, so a plug-in that is loaded again finds its old state. A setting that may yet match
  * another switch is also kept as a rule, in a ring.
  *
  *     declare  fill in a switch, publish it as JD_SWITCH_NEW, apply every rule, then mark it JD_SWITCH_READY
  *     set      publish the rule, then apply it to every published switch
  *
- * Each side publishes before it reads, so one that races with the other still sees it or is seen.
+ * Each side publishes before it reads, so when the two race, at least one side sees the other's write.
  */
 #pragma once
 

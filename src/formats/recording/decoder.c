@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/units.h"
+#include "base/varint.h"
 #include "formats/recording/format.h"
 
 struct input {
@@ -19,16 +20,8 @@ struct lists {
 /* At the end of the input, every value is 0. */
 static uint64_t take_varint(struct input *input) {
     uint64_t value = 0;
-    for (int shift = 0; input->at < input->end; shift += 7) {
-        uint8_t byte = *input->at++;
-        value |= (uint64_t)(byte & 0x7F) << shift;
-        if (byte < 0x80)
-            break;
-        if (shift == 63 || input->at == input->end) {
-            input->bad = true;
-            break;
-        }
-    }
+    if (input->at < input->end && !get_varint(&input->at, input->end, &value))
+        input->bad = true;
     return value;
 }
 
@@ -176,14 +169,16 @@ bool decoder_add_chunk(struct decoder *decoder, uint32_t segment, const uint8_t 
         uint64_t type = take_varint(&input);
         uint64_t step = take_at_most(&input, 2 * (uint64_t)TIME_MAX);
         uint64_t body_size = take_varint(&input);
-        time_ns += step & 1 ? -(int64_t)(step >> 1) - 1 : (int64_t)(step >> 1);
+        time_ns += zigzag_decode(step);
         if (input.bad || body_size > (uint64_t)(input.end - input.at) || time_ns < 0 || time_ns > TIME_MAX)
             return false;
         struct input body = {input.at, input.at + body_size, false};
         input.at = body.end;
         if (type == ENTRY_TRACE && decoder->without_traces)
             continue;
-        if (type && type < ENTRY_TYPES && !take_entry(decoder, (enum entry_type)type, time_ns, &body))
+        if (!type || type >= ENTRY_TYPES)
+            decoder->unknown_entries++;
+        else if (!take_entry(decoder, (enum entry_type)type, time_ns, &body))
             return false;
     }
     return true;

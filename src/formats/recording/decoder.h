@@ -9,7 +9,8 @@ struct decoder {
     entry_callback *on_entry;
     void *context;
     uint32_t segment;
-    bool without_traces; /* for a reader that has no use for them */
+    bool without_traces;      /* for a reader that has no use for them */
+    uint64_t unknown_entries; /* skipped, since only a newer judder knows their type */
     struct map names, locations, stacks;
 };
 

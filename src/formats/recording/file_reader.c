@@ -8,13 +8,19 @@
 #include "formats/recording/format.h"
 #include "model/losses.h"
 
+enum { MAX_LOSS_KINDS = 256 };
+
 struct reader {
     struct source *source;
+    entry_callback *on_entry;
+    void *context;
     struct decoder decoder;
     ZSTD_DCtx *decompressor;
     ARRAY(uint8_t) unpacked;
     uint64_t damaged;
     bool in_damage;
+    uint64_t unknown_items;                  /* events and notes of unknown kinds */
+    uint64_t unknown_losses[MAX_LOSS_KINDS]; /* the latest count of each kind that adds to LOSS_UNKNOWN */
 };
 
 bool is_recording(struct source *source) {
@@ -50,11 +56,40 @@ static bool unpack(struct reader *reader, const uint8_t *packed, size_t size) {
     return !ZSTD_isError(reader->unpacked.count);
 }
 
+static void report_loss(struct reader *reader, enum loss kind, uint64_t count) {
+    reader->on_entry(reader->context, &(struct entry){ENTRY_LOSS, .loss = {kind, count}});
+}
+
 static void note_damage(struct reader *reader) {
     if (!reader->in_damage)
-        reader->decoder.on_entry(reader->decoder.context,
-                                 &(struct entry){ENTRY_LOSS, .loss = {LOSS_DAMAGED_CHUNKS, ++reader->damaged}});
+        report_loss(reader, LOSS_DAMAGED_CHUNKS, ++reader->damaged);
     reader->in_damage = true;
+}
+
+static bool is_of_unknown_kind(const struct entry *entry) {
+    if (entry->type == ENTRY_EVENT)
+        return entry->event.type >= EVENT_TYPES || entry->event.wait >= JD_WAITS;
+    return entry->type == ENTRY_NOTE && entry->note.kind >= NOTE_KINDS;
+}
+
+/* Counts what only a newer judder knows, and passes on the rest. */
+static void filter_entry(void *context, const struct entry *entry) {
+    struct reader *reader = context;
+    if (entry->type == ENTRY_LOSS && (entry->loss.kind >= LOSSES || entry->loss.kind == LOSS_UNKNOWN))
+        reader->unknown_losses[entry->loss.kind % MAX_LOSS_KINDS] = entry->loss.count;
+    else if (is_of_unknown_kind(entry))
+        reader->unknown_items++;
+    else
+        reader->on_entry(reader->context, entry);
+}
+
+static void report_unknown(struct reader *reader) {
+    uint64_t count = reader->decoder.unknown_entries + reader->unknown_items;
+    for (size_t kind = 0; kind < MAX_LOSS_KINDS; kind++)
+        if (__builtin_add_overflow(count, reader->unknown_losses[kind], &count))
+            count = UINT64_MAX;
+    if (count)
+        report_loss(reader, LOSS_UNKNOWN, count);
 }
 
 /* Returns false at the end of the file, which may come in the middle of a chunk. */
@@ -90,11 +125,13 @@ bool read_recording(struct source *source, struct catalog *catalog, entry_callba
                     struct error *error) {
     if (!read_header(source, error))
         return false;
-    struct reader reader = {source, {catalog, on_entry, context, .segment = 0}, .decompressor = ZSTD_createDCtx()};
+    struct reader reader = {
+        source, on_entry, context, {catalog, filter_entry, &reader, .segment = 0}, .decompressor = ZSTD_createDCtx()};
     if (!reader.decompressor)
         out_of_memory();
     while (read_chunk(&reader)) {
     }
+    report_unknown(&reader);
     ZSTD_freeDCtx(reader.decompressor);
     ARRAY_FREE(reader.unpacked);
     decoder_free(&reader.decoder);

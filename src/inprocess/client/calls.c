@@ -1,14 +1,5 @@
 #include "inprocess/client/calls.h"
 
-static const uint32_t CLOSED_GATE = JD_GATE_CLOSED;
-
-struct jd_call_link jd_call_link = {&CLOSED_GATE, 0};
-
-void jd_connect_calls(void) {
-    jd_call_link.cursor_distance = (uintptr_t)jd_core()->calls->cursor() - (uintptr_t)&jd_thread_cursor_;
-    RELEASE(jd_call_link.gate, jd_core()->calls->gate());
-}
-
 void jd_count_call_slowly(uint64_t key) {
     jd_core()->calls->count(key);
 }

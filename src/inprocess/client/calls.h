@@ -3,18 +3,7 @@
 
 #include "inprocess/client/link.h"
 
-/* The assembly in fentry.S knows this layout. */
-struct jd_call_link {
-    const uint32_t *gate;
-    uintptr_t cursor_distance; /* from jd_thread_cursor_, which is the same for every thread */
-};
-
-extern struct jd_call_link jd_call_link __attribute__((visibility("hidden")));
-
-/* Until this is called, nothing is counted and no thread-local storage is touched. */
-void jd_connect_calls(void);
-
-/* For whatever the quick path cannot count. */
+/* For whatever the fast path cannot count. */
 void jd_count_call_slowly(uint64_t key);
 
 static inline __attribute__((always_inline)) void jd_count_call(uint64_t key) {

@@ -3,7 +3,7 @@
 
 _Static_assert(JD_SITE_BYTES <= 1 << JD_FIBER_SITE_BITS, "a site must fit beside a role or a flag");
 
-static void tell(enum jd_record_type type, uint32_t fiber, uint64_t object) {
+static void write_for_fiber(enum jd_record_type type, uint32_t fiber, uint64_t object) {
     if (fiber)
         jd_core()->tell(type, fiber, object);
 }
@@ -14,11 +14,11 @@ static uint32_t site_of(const char *name) {
 
 void jd_fiber_name(uint32_t fiber, const char *name, int32_t priority, uint32_t roles) {
     uint32_t site_and_roles = site_of(name) | roles << JD_FIBER_SITE_BITS;
-    tell(JD_RECORD_FIBER_NAME, fiber, (uint64_t)(uint32_t)priority << 32 | site_and_roles);
+    write_for_fiber(JD_RECORD_FIBER_NAME, fiber, (uint64_t)(uint32_t)priority << 32 | site_and_roles);
 }
 
 void jd_fiber_end(uint32_t fiber) {
-    tell(JD_RECORD_FIBER_END, fiber, 0);
+    write_for_fiber(JD_RECORD_FIBER_END, fiber, 0);
 }
 
 uint32_t jd_fiber_declare_state(const char *name, int is_wait) {
@@ -26,11 +26,11 @@ uint32_t jd_fiber_declare_state(const char *name, int is_wait) {
 }
 
 void jd_fiber_state(uint32_t fiber, uint32_t state) {
-    tell(JD_RECORD_FIBER_STATE, fiber, state);
+    write_for_fiber(JD_RECORD_FIBER_STATE, fiber, state);
 }
 
 void jd_fiber_wake(uint32_t fiber, uint32_t waker) {
-    tell(JD_RECORD_FIBER_WAKE, fiber, waker);
+    write_for_fiber(JD_RECORD_FIBER_WAKE, fiber, waker);
 }
 
 void jd_fiber_frame(uint32_t fiber) {

@@ -3,17 +3,17 @@
 #include <string.h>
 
 #include "inprocess/client/link.h"
-#include "inprocess/client/statements.h"
+#include "inprocess/client/sticky.h"
 
 enum { MAX_HOLD = 65535, LATEST_TIME_LOG2 = 61 };
 
-static void announce(const struct jd_record_present *present) {
-    jd_restate_if_asked();
+static void write_present(const struct jd_record_present *present) {
+    jd_resend_sticky_records();
     jd_core()->frame(present);
 }
 
 void jd_frame(void) {
-    announce(&(struct jd_record_present){.source = JD_SOURCE_API, .hold = 1});
+    write_present(&(struct jd_record_present){.source = JD_SOURCE_API, .hold = 1});
 }
 
 static bool is_time(int64_t ns) {
@@ -31,30 +31,30 @@ int jd_frame_with(const struct jd_frame_info *given) {
     uint32_t key = jd_stream_key(info.stream);
     if (!key && info.stream && *info.stream)
         return 0; /* nothing is being recorded, or the loss of the name has been counted */
-    announce(&(struct jd_record_present){.head.word = info.flags,
-                                         .key = key,
-                                         .source = JD_SOURCE_API,
-                                         .fiber = info.fiber,
-                                         .hold = info.hold ? info.hold : 1,
-                                         .blit_ns = (uint64_t)info.blit_ns,
-                                         .wait_ns = (uint64_t)info.wait_ns,
-                                         .time_ns = (uint64_t)info.time_ns,
-                                         .due_ns = (uint64_t)info.due_ns});
+    write_present(&(struct jd_record_present){.head.word = info.flags,
+                                              .key = key,
+                                              .source = JD_SOURCE_API,
+                                              .fiber = info.fiber,
+                                              .hold = info.hold ? info.hold : 1,
+                                              .blit_ns = (uint64_t)info.blit_ns,
+                                              .wait_ns = (uint64_t)info.wait_ns,
+                                              .time_ns = (uint64_t)info.time_ns,
+                                              .due_ns = (uint64_t)info.due_ns});
     return 0;
 }
 
-static void tell_named(enum jd_record_type type, const char *name, uint64_t number) {
+static void write_named(enum jd_record_type type, const char *name, uint64_t number) {
     uint32_t site = name ? jd_core()->site(name, "", 0) : 0;
     if (site)
         jd_core()->tell(type, site, number);
 }
 
 void jd_op(const char *name, uint64_t bytes) {
-    tell_named(JD_RECORD_OP, name, bytes);
+    write_named(JD_RECORD_OP, name, bytes);
 }
 
 void jd_op_withdraw(const char *name) {
-    tell_named(JD_RECORD_OP_WITHDRAWN, name, 0);
+    write_named(JD_RECORD_OP_WITHDRAWN, name, 0);
 }
 
 void jd_pause_begin_generation(const char *name, unsigned generation) {

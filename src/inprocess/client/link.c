@@ -3,10 +3,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-#include "inprocess/client/calls.h"
-#include "inprocess/client/recorder.h"
+#include "inprocess/client/spawn.h"
 
 __thread struct jd_cursor_ jd_thread_cursor_;
+
+static const uint32_t CLOSED_GATE = JD_GATE_CLOSED;
+struct jd_call_link jd_call_link = {&CLOSED_GATE, 0};
 
 static const struct jd_core *chosen = &jd_own_core;
 
@@ -32,9 +34,10 @@ __attribute__((constructor(101))) static void choose_writer(void) {
         STORE(chosen, agent_core());
     else
         jd_process_start(NULL);
-    jd_connect_calls();
+    jd_call_link.cursor_distance = (uintptr_t)chosen->calls->cursor() - (uintptr_t)&jd_thread_cursor_;
+    RELEASE(jd_call_link.gate, chosen->calls->gate());
     stay_loaded();
     dlerror();
-    jd_start_recorder_if_asked();
+    jd_spawn_recorder_if_asked(chosen);
     errno = saved;
 }

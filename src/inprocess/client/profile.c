@@ -23,7 +23,7 @@ static int start_recorder(const struct jd_header *header) {
 }
 
 int jd_profile_find_recorder(void) {
-    static uint32_t told_pid, told_attachments;
+    static uint32_t sent_pid, sent_attachments;
     const struct jd_header *header = jd_core()->header();
     if (!header)
         return -ENOTSUP;
@@ -31,10 +31,10 @@ int jd_profile_find_recorder(void) {
         return 0;
     int result = jd_core()->has_recorder() ? 0 : start_recorder(header);
     uint32_t attachments = LOAD(header->control.attachments);
-    if (!result && (LOAD(told_pid) != header->pid || LOAD(told_attachments) != attachments)) {
-        STORE(told_pid, header->pid);
-        STORE(told_attachments, attachments);
-        jd_core()->profile->restate();
+    if (!result && (LOAD(sent_pid) != header->pid || LOAD(sent_attachments) != attachments)) {
+        STORE(sent_pid, header->pid);
+        STORE(sent_attachments, attachments);
+        jd_core()->profile->resend();
     }
     return result;
 }

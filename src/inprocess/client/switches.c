@@ -1,5 +1,4 @@
-#include "inprocess/client/switches.h"
-
+/* The library's side of traces and tweaks: declaring them, and applying settings. */
 #include <errno.h>
 #include <link.h>
 #include <stdio.h>
@@ -15,20 +14,7 @@ _Static_assert(offsetof(struct jd_switch, mode) == offsetof(struct jd_switch_, m
                    (int)JD_DECLARED_TWEAK_ == JD_KIND_TWEAK,
                "judder/traces.h must agree with the wire");
 
-#define BUILT_IN(index, name, value, description) \
-    [index] = {&jd_built_ins[index].own, {0, value}, JD_KIND_TWEAK, name, description}
-
-struct jd_named_ jd_built_ins[JD_BUILT_INS] = {
-    BUILT_IN(JD_NAME, "trace_name", 1, "Start a line with the name of its trace"),
-    BUILT_IN(JD_TIMESTAMP, "trace_timestamp", 0, "Show the time of day, and then the seconds since that line"),
-    BUILT_IN(JD_LOCATION, "trace_location", 0, "Show the file and line"),
-    BUILT_IN(JD_FUNCTION, "trace_function", 0, "Show the function"),
-    BUILT_IN(JD_SET, "trace_set", 0, "Echo settings as they are made"),
-    BUILT_IN(JD_STDOUT, "trace_stdout", 1, "Print to standard output; with 0, to standard error"),
-    BUILT_IN(JD_STDLOG, "trace_stdlog", 0, "Send lines to the program's handler instead, or to syslog"),
-};
-
-static void say(const char *line) {
+static void warn(const char *line) {
     fprintf(stderr, "judder: %s\n", line);
 }
 
@@ -47,7 +33,7 @@ static void declare(struct jd_named_ *named) {
         if (!item) {
             named->own = (struct jd_switch_){spare.mode, spare.value};
             if (jd_core()->header())
-                FETCH_ADD(((struct jd_header *)jd_core()->header())->drops[JD_DROP_SITES], 1);
+                FETCH_ADD(*jd_drop_counter((struct jd_segment *)jd_core()->header(), JD_DROP_SITES), 1);
             return;
         }
     }
@@ -69,10 +55,10 @@ static void echo(const struct jd_setting *setting) {
 }
 
 static int apply(const char *settings, const char *origin) {
-    char complaint[JD_TABLE_LINE_BYTES];
-    int failure = jd_settings_check(settings, complaint, sizeof complaint);
+    char error[JD_TABLE_LINE_BYTES];
+    int failure = jd_settings_check(settings, error, sizeof error);
     if (failure) {
-        fprintf(stderr, "judder: %s changed nothing: %s\n", origin, complaint);
+        fprintf(stderr, "judder: %s changed nothing: %s\n", origin, error);
         return failure;
     }
     for (struct jd_setting setting; jd_setting_next(&settings, &setting) > 0;) {
@@ -93,7 +79,7 @@ static void review(const char *settings) {
         if (setting.action == JD_ACTION_LIST)
             jd_table_list(table, print_help_line);
         else if (jd_table_warn(table, &setting, line))
-            say(line);
+            warn(line);
     }
 }
 

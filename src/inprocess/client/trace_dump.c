@@ -14,7 +14,7 @@ static struct jd_held_stream hold_stream(const struct jd_trace_site_ *site) {
 }
 
 /* `text` must hold three letters a byte, and there must be a byte. */
-static void spell_bytes(char *text, const unsigned char *bytes, size_t count) {
+static void format_bytes(char *text, const unsigned char *bytes, size_t count) {
     for (size_t index = 0; index < count; index++) {
         *text++ = "0123456789ABCDEF"[bytes[index] / 16];
         *text++ = "0123456789ABCDEF"[bytes[index] % 16];
@@ -26,14 +26,14 @@ void jd_trace_hex_(struct jd_trace_site_ *site, const void *bytes, size_t length
     struct jd_held_stream held = hold_stream(site);
     for (size_t offset = 0; bytes && offset < length; offset += BYTES_PER_LINE) {
         char text[3 * BYTES_PER_LINE];
-        spell_bytes(text, (const unsigned char *)bytes + offset,
-                    length - offset < BYTES_PER_LINE ? length - offset : BYTES_PER_LINE);
+        format_bytes(text, (const unsigned char *)bytes + offset,
+                     length - offset < BYTES_PER_LINE ? length - offset : BYTES_PER_LINE);
         jd_trace_format_(site, "%08zX: %s", offset, text);
     }
     jd_release_stream(held);
 }
 
-static void spell_integer(char *text, const struct jd_field_ *field) {
+static void format_integer(char *text, const struct jd_field_ *field) {
     union {
         uint8_t byte;
         uint16_t half;
@@ -52,7 +52,7 @@ static void spell_integer(char *text, const struct jd_field_ *field) {
 }
 
 /* Returns the text, which may or may not be in `text`. Fields are copied out, since a structure may be packed. */
-static const char *spell_field(char text[VALUE_BYTES], const struct jd_field_ *field) {
+static const char *format_field(char text[VALUE_BYTES], const struct jd_field_ *field) {
     union {
         float single;
         double real;
@@ -62,7 +62,7 @@ static const char *spell_field(char text[VALUE_BYTES], const struct jd_field_ *f
     switch (field->kind) {
     case JD_FIELD_SIGNED_:
     case JD_FIELD_UNSIGNED_:
-        spell_integer(text, field);
+        format_integer(text, field);
         return text;
     case JD_FIELD_REAL_:
         memcpy(&value, field->address, field->size);
@@ -78,7 +78,7 @@ static const char *spell_field(char text[VALUE_BYTES], const struct jd_field_ *f
     case JD_FIELD_LETTERS_:
         return strncat(text, field->address, field->size < VALUE_BYTES ? field->size : VALUE_BYTES - 1);
     default:
-        spell_bytes(text, field->address, field->size < MOST_FIELD_BYTES ? field->size : MOST_FIELD_BYTES);
+        format_bytes(text, field->address, field->size < MOST_FIELD_BYTES ? field->size : MOST_FIELD_BYTES);
         jd_append_text(text, VALUE_BYTES, field->size > MOST_FIELD_BYTES ? " ..." : "");
         return text;
     }
@@ -91,7 +91,7 @@ void jd_trace_fields_(struct jd_trace_site_ *site, const char *type, const struc
         type = strchr(type, ' ') + 1;
     for (const struct jd_field_ *field = fields; field < fields + count; field++) {
         char text[VALUE_BYTES];
-        jd_trace_format_(site, "%s.%s=%s", type, field->name, spell_field(text, field));
+        jd_trace_format_(site, "%s.%s=%s", type, field->name, format_field(text, field));
     }
     jd_release_stream(held);
     errno = saved;

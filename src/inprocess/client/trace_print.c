@@ -6,13 +6,25 @@
 #include <syslog.h>
 #include <time.h>
 
-#include "inprocess/client/switches.h"
 #include "inprocess/writer/process.h"
 #include "wire/trace/decimal.h"
 #include "wire/trace/render.h"
 
 /* A file's or function's name gives up its start to stay within this. */
 enum { PLACE_BYTES = 160, PREFIX_BYTES = 2 * PLACE_BYTES + JD_SWITCH_NAME_BYTES + 64 };
+
+#define BUILT_IN(index, name, value, description) \
+    [index] = {&jd_built_ins[index].own, {0, value}, JD_KIND_TWEAK, name, description}
+
+struct jd_named_ jd_built_ins[JD_BUILT_INS] = {
+    BUILT_IN(JD_NAME, "trace_name", 1, "Start a line with the name of its trace"),
+    BUILT_IN(JD_TIMESTAMP, "trace_timestamp", 0, "Show the time of day, and then the seconds since that line"),
+    BUILT_IN(JD_LOCATION, "trace_location", 0, "Show the file and line"),
+    BUILT_IN(JD_FUNCTION, "trace_function", 0, "Show the function"),
+    BUILT_IN(JD_SET, "trace_set", 0, "Echo settings as they are made"),
+    BUILT_IN(JD_STDOUT, "trace_stdout", 1, "Print to standard output; with 0, to standard error"),
+    BUILT_IN(JD_STDLOG, "trace_stdlog", 0, "Send lines to the program's handler instead, or to syslog"),
+};
 
 static jd_trace_handler *handler;
 

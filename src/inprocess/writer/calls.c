@@ -9,7 +9,7 @@ enum {
     GROWTH = 4,
     LEVELS = 5, /* of growth */
     MOST_INHERITED_KEYS = 32 << 10,
-    /* Until the tables take this much, a new thread gets a new one, and its calls are told from its slot's last. */
+    /* Until the tables take this much, a new thread gets a new table, which keeps its counts apart from others'. */
     FRESH_TABLE_BYTES = 1 << 20,
 };
 
@@ -22,22 +22,20 @@ static uint32_t table_count, table_bytes;
 
 static const struct table *table_of_slot[JD_MAX_SLOTS];
 
-/* For threads that have no slot or no room. It is added to with a lock. */
+/* For threads that have no slot or no room. They add to it atomically. */
 static const struct table *common_table;
 static struct {
     struct table table;
     uint32_t offset, is_listed;
 } common_levels[LEVELS];
 
-/* The keys that a forked child's ancestors had. They tell that a function which is still on its stack is counted. */
+/* The keys that a forked child's ancestors had. They show that the functions still on its stack are instrumented. */
 static uint64_t *inherited_keys;
 static uint32_t inherited_count;
 
 static uint32_t never_opened = JD_GATE_CLOSED;
 static uint32_t *gate = &never_opened;
 static bool is_inside;
-
-static THREAD_LOCAL struct jd_call_cursor cursor;
 
 static uintptr_t mask_of(const struct table *table) {
     return (table->homes - 1) * sizeof(struct jd_call_entry);
@@ -74,7 +72,7 @@ static const struct table *list_table(uint32_t offset, uint32_t level, uint32_t 
     return table;
 }
 
-/* They may take a quarter of the segment. */
+/* The threads' tables may take a quarter of the segment. */
 static const struct table *add_own_table(uint32_t level, uint32_t thread) {
     uint32_t size = size_for(homes_at(level));
     uint32_t before;
@@ -87,7 +85,7 @@ static const struct table *add_own_table(uint32_t level, uint32_t thread) {
     return offset ? list_table(offset, level, thread) : NULL;
 }
 
-/* Many threads may need it at once, and none may wait for another. So they agree on its place, and each sets it up. */
+/* Many threads may need the table at once, and none may wait. So they agree on its offset, and each sets it up. */
 static const struct table *add_common_table(uint32_t level) {
     __auto_type common = &common_levels[level];
     uint32_t size = size_for(homes_at(level));
@@ -119,7 +117,7 @@ static bool count_in(const struct table *table, uint64_t key, uint32_t open_gate
     return false;
 }
 
-/* Replaces a table that has no room for the key. Whoever loses a race to do that uses the winner's. */
+/* Replaces a table that has no room for the key. The loser of a race uses the winner's table. */
 static bool count_in_growing(const struct table **current, uint32_t thread, uint64_t key, uint32_t open_gate) {
     for (const struct table *table; !count_in(table = ACQUIRE(*current), key, open_gate);) {
         uint32_t level = table ? table->level + 1 : 0;
@@ -137,18 +135,18 @@ static void point_cursor_at(const struct table *const *own) {
     const struct table *table;
     do {
         table = LOAD(*own);
-        STORE(cursor.mask, 0);
+        STORE(jd_thread.calls.mask, 0);
         SIGNAL_FENCE();
-        STORE(cursor.entries, table->shared->entries);
+        STORE(jd_thread.calls.entries, table->shared->entries);
         SIGNAL_FENCE();
-        STORE(cursor.mask, mask_of(table));
+        STORE(jd_thread.calls.mask, mask_of(table));
         SIGNAL_FENCE();
     } while (LOAD(*own) != table);
 }
 
 static bool count_in_own(const struct jd_thread *self, uint64_t key, uint32_t open_gate) {
     const struct table **own = &table_of_slot[self->slot - jd_process.segment->slots];
-    const struct table *left = LOAD(cursor.entries) ? NULL : LOAD(*own);
+    const struct table *left = LOAD(jd_thread.calls.entries) ? NULL : LOAD(*own);
     if (left && LOAD(table_bytes) < FRESH_TABLE_BYTES) {
         SWAP_IF(*own, left, NULL);
     } else if (left) {
@@ -161,7 +159,7 @@ static bool count_in_own(const struct jd_thread *self, uint64_t key, uint32_t op
     return counted;
 }
 
-/* Whoever stores last has seen the last change. */
+/* The loop makes sure that the last thread to store has seen the last change. */
 static void update_gate(void) {
     uint32_t *word = ACQUIRE(gate);
     if (word == &never_opened)
@@ -179,7 +177,7 @@ static void count(uint64_t key) {
     if (LOAD(*gate) == JD_GATE_FORKED)
         update_gate();
     uint32_t open_gate = LOAD(*gate);
-    if (open_gate <= JD_GATE_CLOSED || jd_count_known_call(&cursor, open_gate, key))
+    if (open_gate <= JD_GATE_CLOSED || jd_count_known_call(&jd_thread.calls, open_gate, key))
         return;
     if (!(self && count_in_own(self, key, open_gate)) && !count_in_growing(&common_table, 0, key, open_gate))
         STORE(jd_process.segment->header.calls_lost, true);
@@ -201,7 +199,7 @@ static const uint32_t *open_gate(void) {
 }
 
 static const struct jd_call_cursor *own_cursor(void) {
-    return &cursor;
+    return &jd_thread.calls;
 }
 
 const struct jd_calls_core jd_own_calls = {open_gate, own_cursor, count};
@@ -244,12 +242,6 @@ void jd_calls_retire(uint32_t module, uintptr_t start, uintptr_t end) {
     visit_entries(retire_entry, &(struct unloaded){module, start, end});
 }
 
-void jd_calls_recall(void) {
-    STORE(cursor.entries, NULL);
-    SIGNAL_FENCE();
-    STORE(cursor.mask, 0);
-}
-
 static void inherit_entry(struct jd_call_entry *entry, const void *unused) {
     (void)unused;
     if (inherited_count < MOST_INHERITED_KEYS)
@@ -272,7 +264,7 @@ void jd_calls_enter_inherited(void) {
 }
 
 void jd_calls_forget(void) {
-    jd_calls_recall();
+    jd_thread_drop_call_table();
     if (gate != &never_opened)
         STORE(*gate, JD_GATE_FORKED);
     if (!table_bytes && !common_levels->offset)

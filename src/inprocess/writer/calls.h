@@ -4,18 +4,11 @@
 #include "inprocess/writer/thread.h"
 #include "wire/calls.h"
 
-/* A thread's table, as its own hooks see it. The mask is read first, and a table is only replaced by a larger one, so
- * a signal handler that does so leaves the pair safe to use. */
-struct jd_call_cursor {
-    struct jd_call_entry *entries; /* null while it has none */
-    uintptr_t mask;                /* of a home's offset in bytes */
-};
-
 struct jd_calls_core {
-    /* Where the gate is, for good. */
+    /* The gate's address, which never changes. */
     const uint32_t *(*gate)(void);
 
-    /* The calling thread's. It is in static thread-local storage. */
+    /* The calling thread's cursor, which is in static thread-local storage. */
     const struct jd_call_cursor *(*cursor)(void);
 
     /* Counts one call of anything, by any thread. Safe in a signal handler. */
@@ -27,16 +20,13 @@ extern const struct jd_calls_core jd_own_calls;
 /* Points the gate at the counts inside a profile, or at those outside. */
 void jd_calls_set_inside(bool inside);
 
-/* Notes every count inside as it stands. */
+/* Resets the counts inside a profile, by noting their present values. */
 void jd_calls_reset(void);
 
 /* The library that is entry `module` in the segment has been unloaded. */
 void jd_calls_retire(uint32_t module, uintptr_t start, uintptr_t end);
 
-/* The calling thread is giving up its slot, whose table goes to the next. */
-void jd_calls_recall(void);
-
-/* In a child after fork: lets go of the parent's tables. */
+/* In a child after fork: drops the parent's tables. */
 void jd_calls_forget(void);
 
 /* Gives the functions that were called before a fork an entry with no calls. For one thread at a time. */
@@ -46,7 +36,7 @@ static inline struct jd_call_entry *jd_call_home(struct jd_call_entry *entries, 
     return entries + (key * JD_CALL_HASH >> JD_CALL_HASH_SHIFT & mask) / sizeof *entries;
 }
 
-/* Returns false where the core must do it. `gate` is one of the two that are offsets. */
+/* Returns false where the core must do it. `gate` is JD_GATE_OUTSIDE or JD_GATE_INSIDE. */
 static inline __attribute__((always_inline)) bool jd_count_known_call(const struct jd_call_cursor *cursor,
                                                                       uint32_t gate, uint64_t key) {
     uintptr_t mask = LOAD(cursor->mask);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inprocess/writer/ring.h"
+#include "inprocess/writer/session.h"
 #include "inprocess/writer/sites.h"
 #include "inprocess/writer/stat_table.h"
 #include "inprocess/writer/switches.h"
@@ -27,7 +28,7 @@ static void append(struct jd_cursor_ *cursor, enum jd_record_type type, struct j
 
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks) {
     jd_usage_read(self, ticks);
-    jd_stat_table_tell(self, ticks);
+    jd_stat_table_write_sums(self, ticks);
     struct jd_record_present *copy = jd_ring_open(self, JD_RING_FRAMES, JD_RECORD_PRESENT, sizeof *copy, ticks);
     if (!copy)
         return;
@@ -53,12 +54,6 @@ static void frame(const struct jd_record_present *present) {
     }
 }
 
-static void tell(enum jd_record_type type, uint32_t word, uint64_t object) {
-    struct jd_thread *self = jd_self();
-    if (self)
-        jd_ring_write(self, JD_RING_WAITS, type, word, object, jd_ticks());
-}
-
 static const struct jd_header *header(void) {
     return jd_self() ? &jd_process.segment->header : NULL;
 }
@@ -67,7 +62,7 @@ const struct jd_core jd_own_core = {sizeof(struct jd_core),
                                     site,
                                     append,
                                     frame,
-                                    tell,
+                                    jd_write_object,
                                     header,
                                     jd_has_recorder,
                                     &jd_own_statistics,

@@ -1,7 +1,8 @@
 /* The writer as a table of functions.
  *
- * The agent and every copy of libjudder hold a writer, but a process must have one alone. So the agent exports its
- * table, and a libjudder that finds it leaves its own writer unused. The table only ever grows at the end.
+ * The agent and every copy of libjudder hold a writer, but a process must use only one writer. So the agent exports its
+ * table, and a libjudder that finds it leaves its own writer unused. Programs that are linked
+ * statically keep their release's view of the table, so this table and those that it points to only grow at the end.
  */
 #pragma once
 
@@ -9,6 +10,7 @@
 #include <stddef.h>
 
 #include "inprocess/writer/calls.h"
+#include "inprocess/writer/lifecycle.h"
 #include "inprocess/writer/profile.h"
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/statistics.h"
@@ -29,7 +31,7 @@ struct jd_core {
     /* A present that the program announces itself. */
     void (*frame)(const struct jd_record_present *present);
 
-    /* Appends a jd_record_object to the waits ring, where no flood of zones can push it out. */
+    /* As jd_write_object. */
     void (*tell)(enum jd_record_type type, uint32_t word, uint64_t object);
 
     /* Null when there is no segment. */
@@ -51,5 +53,5 @@ struct jd_core {
 
 extern const struct jd_core jd_own_core;
 
-/* Records a present at `ticks`, with the thread's time in the driver unless it brings its own. */
+/* Records a present at `ticks`, with the thread's time in the driver unless the present gives that time. */
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks);

@@ -1,4 +1,4 @@
-/* The process's segment: joining a session, following fork, and the clock. */
+/* The state that all parts of the writer share: the segment, its pool and the clock. lifecycle.c sets it up. */
 #pragma once
 
 #include <judder.h>
@@ -31,27 +31,20 @@ struct jd_process {
     uint32_t sites_used;
     uint32_t last_serial;
     const struct jd_thread_hooks *hooks; /* null with no agent */
+    void (*follow_fork)(void); /* the handler of pthread_atfork, which a thread runs itself if the fork ran none */
     struct jd_settings settings;
 };
 
 extern struct jd_process jd_process;
 
-/* Joins the session that the environment names. With none and no hooks, makes a segment to attach to. Call it once. */
-bool jd_process_start(const struct jd_thread_hooks *hooks);
-
-/* In a child, on its only thread: swaps the parent's segment for one of its own. */
-void jd_process_follow_fork(void);
-
-/* Returns the offset of `size` bytes, or 0 unless the rings can spare them. The first of them get their pages now. */
+/* Returns the offset of `size` bytes, or 0 if the rings cannot spare them. Commits the first `committed_size` bytes. */
 uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size);
 
 /* Gives back the address space of most of the pool's unused part. Returns whether there was any. */
 bool jd_process_shrink(void);
 
-bool jd_has_recorder(void);
-
 static inline void jd_count_drop(enum jd_drop what) {
-    FETCH_ADD(jd_process.segment->header.drops[what], 1);
+    FETCH_ADD(*jd_drop_counter(jd_process.segment, what), 1);
 }
 
 uint64_t jd_monotonic_ns(void);

@@ -16,10 +16,10 @@ struct jd_profile_core {
 
     bool (*is_active)(void);
 
-    /* Tells a recorder that is new to the process whether the profile runs, and takes samples for it if so. */
-    void (*restate)(void);
+    /* Tells a recorder that is new to the process whether the profile runs, and if so starts sampling. */
+    void (*resend)(void);
 
-    /* Has the recorder write the results, and lends them to `take`, whose own result it gives. Waits. */
+    /* Has the recorder write the results, passes them to `take`, and returns what that returns. Waits. */
     int (*read)(int (*take)(const struct jd_results *results, uint32_t room, void *context), void *context);
 };
 

@@ -7,6 +7,10 @@ _Static_assert(sizeof(struct jd_block_) == 16 << 10 && offsetof(struct jd_block_
                    (int)JD_RECORD_ZONE_BEGIN_ == JD_RECORD_ZONE_BEGIN && (int)JD_RECORD_ZONE_END_ == JD_RECORD_ZONE_END,
                "judder.h must agree with the wire");
 
+static struct jd_ring *own_ring(const struct jd_thread *self, enum jd_ring_kind kind) {
+    return jd_ring_of(jd_process.segment, (size_t)(self->slot - jd_process.segment->slots), kind);
+}
+
 /* Null for an entry that makes no sense: a program that overwrote the segment by mistake must not crash in here. */
 static struct jd_block *block_at(const struct jd_ring *ring, enum jd_ring_kind kind, uint32_t index) {
     uint32_t offset = index < JD_RING_MAX_BLOCKS ? ring->blocks[index].offset : 0;
@@ -15,7 +19,7 @@ static struct jd_block *block_at(const struct jd_ring *ring, enum jd_ring_kind k
     return (struct jd_block *)((char *)jd_process.segment + offset);
 }
 
-/* The last quarter of the pool is for rings that have next to nothing, and the very last for frames. */
+/* The last quarter of the pool is for rings with fewer than two blocks, and the last 32nd for frames. */
 static uint32_t pool_limit(enum jd_ring_kind kind, uint32_t block_count) {
     uint32_t pool = jd_process.size - JD_POOL_OFFSET;
     return jd_process.size - (kind == JD_RING_FRAMES ? 0 : block_count < 2 ? pool / 32 : pool / 4);
@@ -46,7 +50,7 @@ static uint32_t choose_block(struct jd_ring *ring, enum jd_ring_kind kind) {
 }
 
 static struct jd_block *advance(struct jd_thread *self, enum jd_ring_kind kind, const struct jd_block *full) {
-    struct jd_ring *ring = &self->slot->rings[kind];
+    struct jd_ring *ring = own_ring(self, kind);
     uint32_t records = full ? full->first_record + (full->used >> 16) : 0;
     uint32_t index = choose_block(ring, kind);
     struct jd_block *block = block_at(ring, kind, index);
@@ -76,7 +80,7 @@ static void fill_head(struct jd_record *record, enum jd_record_type type, size_t
 
 /* Carries on in the block that the slot's last thread left, so that short threads do not use up a block each. */
 static struct jd_block *take_over(struct jd_thread *self, enum jd_ring_kind kind, uint64_t ticks) {
-    const struct jd_ring *ring = &self->slot->rings[kind];
+    const struct jd_ring *ring = own_ring(self, kind);
     struct jd_block *block = ring->sequence ? block_at(ring, kind, ring->current) : NULL;
     uint32_t used = block ? block->used : 0;
     if (!block || !has_room(used, kind, sizeof(struct jd_record)))
@@ -92,7 +96,7 @@ static size_t rounded(size_t size) {
     return (size + 7) & ~(size_t)7;
 }
 
-/* What a busy ring holds: roughly when it was opened, and never 0. */
+/* The value of `busy`: roughly when the record was opened, and never 0. */
 static uint32_t coarse_time(uint64_t ticks) {
     return (uint32_t)(ticks >> COARSE_SHIFT) | 1;
 }
@@ -140,11 +144,11 @@ void jd_ring_trim(struct jd_record *record, size_t size) {
 
 /* A record is stamped before the work on it begins, and several may share a stamp. Past a quarter of a millisecond,
  * the thread has lost its CPU. */
-static void count_time_spent(struct jd_thread *self, uint64_t stamp) {
+static void count_overhead(struct jd_thread *self, uint64_t stamp) {
     uint64_t now = jd_ticks();
-    uint64_t spent = now - (stamp > self->closed_ticks ? stamp : self->closed_ticks);
-    if (spent < jd_ticks_per_ms() / 4)
-        STORE(self->slot->spent, self->slot->spent + (uint32_t)spent);
+    uint64_t overhead = now - (stamp > self->closed_ticks ? stamp : self->closed_ticks);
+    if (overhead < jd_ticks_per_ms() / 4)
+        STORE(self->slot->spent, self->slot->spent + (uint32_t)overhead);
     self->closed_ticks = now;
 }
 
@@ -156,7 +160,7 @@ void jd_ring_close(struct jd_thread *self, enum jd_ring_kind ring) {
         const struct jd_record *record = (const struct jd_record *)(block->bytes + (writer->used & BYTES_MASK));
         RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
         if (ring != JD_RING_PROGRAM)
-            count_time_spent(self, record->ticks);
+            count_overhead(self, record->ticks);
     }
     jd_ring_abandon(self, ring);
 }

@@ -1,4 +1,4 @@
-/* Appending records to a thread's rings. All of it is safe in a signal handler. */
+/* Appending records to a thread's rings. wire/ring.h has the protocol. All is safe in a signal handler. */
 #pragma once
 
 #include "inprocess/writer/thread.h"

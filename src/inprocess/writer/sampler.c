@@ -28,10 +28,10 @@ struct kernel_action {
     uint32_t mask[2]; /* a uint64_t would be padded on 32-bit ARM */
 };
 
-static signal_handler *displaced;
-static bool is_installed, stopped_for_good;
-static int timers[JD_MAX_SLOTS];      /* each id plus 1, by slot */
-static bool is_cramped[JD_MAX_SLOTS]; /* its thread has a small alternate stack */
+static signal_handler *previous_handler;
+static bool is_installed, stopped_permanently;
+static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
+static bool has_small_signal_stack[JD_MAX_SLOTS];
 static uint32_t timers_pid, wanted_hz;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
 static THREAD_LOCAL uint32_t sampled_pid; /* in a child of fork, the thread's CPU time starts again from 0 */
@@ -54,7 +54,7 @@ static bool is_function(signal_handler *handler) {
 }
 
 static void pass_on(int number, siginfo_t *information, void *context) {
-    signal_handler *handler = LOAD(displaced);
+    signal_handler *handler = LOAD(previous_handler);
     if (is_function(handler)) {
         handler(number, information, context);
     } else if (!handler) {
@@ -73,11 +73,11 @@ static void on_signal(int number, siginfo_t *information, void *context) {
         pass_on(number, information, context);
         return;
     }
-    /* A timer that another thread made says from what CPU time on it stands, in ms plus 1. */
+    /* A timer that another thread made carries the CPU time at which sampling began, in ms plus 1. */
     uint32_t since = (uint32_t)information->si_value.sival_int;
     struct jd_thread *self = jd_thread.slot || since ? jd_self() : NULL;
     if (!self || self->rings[JD_RING_STACKS].busy || self->rings[JD_RING_WAITS].busy)
-        return; /* the next sample gets this one's time */
+        return; /* the next sample gets this sample's time */
     uint64_t ticks = jd_ticks();
     jd_usage_read(self, ticks);
     uint64_t since_ns = since ? (since - 1) * UINT64_C(1000000) : 0;
@@ -95,7 +95,7 @@ static bool install_handler(void) {
         return false;
     if (action.handler == on_signal)
         return true;
-    STORE(displaced, action.handler);
+    STORE(previous_handler, action.handler);
     STORE(is_installed, true);
     /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
     action = (struct kernel_action){
@@ -119,7 +119,8 @@ static bool needs_timer(void) {
 void jd_sampler_keep_handler(void) {
     /* glibc installs its handler once, when the first thread is made, by whatever means. */
     extern char __libc_single_threaded;
-    if (LOAD(is_installed) && !LOAD(stopped_for_good) && !__libc_single_threaded && !is_function(LOAD(displaced)))
+    if (LOAD(is_installed) && !LOAD(stopped_permanently) && !__libc_single_threaded &&
+        !is_function(LOAD(previous_handler)))
         install_handler();
 }
 
@@ -158,7 +159,7 @@ static int make_timer(uint32_t tid, clockid_t clock, int value) {
     return result ? 0 : timer + 1;
 }
 
-/* It first expires at the next tick, so that a short thread gets a sample too. */
+/* A timer first expires at the next tick, so that a short thread gets a sample too. */
 void jd_sampler_arm(int timer) {
     uint32_t hz = jd_sampler_rate();
     if (!timer || !hz)
@@ -189,19 +190,19 @@ void jd_sampler_start_thread(struct jd_thread *self) {
             timers[slot] = 0;
         timers_pid = jd_process.pid;
     }
-    STORE(is_cramped[self->slot - jd_process.segment->slots], false);
-    if (!needs_timer() || LOAD(stopped_for_good) || LOAD(*timer_of(self)) || !owns_timers())
+    STORE(has_small_signal_stack[self->slot - jd_process.segment->slots], false);
+    if (!needs_timer() || LOAD(stopped_permanently) || LOAD(*timer_of(self)) || !owns_timers())
         return;
     mark_sampled(self->usage.cpu_ns);
     keep_timer(timer_of(self), make_timer((uint32_t)SYSTEM_CALL(SYS_gettid), CLOCK_THREAD_CPUTIME_ID, 0));
     jd_sampler_arm(LOAD(*timer_of(self)));
 }
 
-/* A thread that ends meanwhile must leave no timer behind for its slot's next. */
+/* A thread that ends meanwhile must leave no timer behind for its slot's next thread. */
 static void time_slot(uint32_t index) {
     const struct jd_slot *slot = &jd_process.segment->slots[index];
     uint32_t thread = ACQUIRE(slot->thread);
-    if (!thread || !LOAD(slot->tid) || LOAD(is_cramped[index]))
+    if (!thread || !LOAD(slot->tid) || LOAD(has_small_signal_stack[index]))
         return;
     keep_timer(&timers[index], jd_sampler_time_other(LOAD(slot->tid), false));
     if (ACQUIRE(slot->thread) != thread)
@@ -210,7 +211,7 @@ static void time_slot(uint32_t index) {
 
 void jd_sampler_set_rate(uint32_t hz) {
     __atomic_store_n(&wanted_hz, hz, __ATOMIC_SEQ_CST);
-    if (!jd_process.hooks || !jd_self() || !jd_sampler_rate() || LOAD(stopped_for_good) || !owns_timers())
+    if (!jd_process.hooks || !jd_self() || !jd_sampler_rate() || LOAD(stopped_permanently) || !owns_timers())
         return;
     for (uint32_t index = 0; index < LOAD(jd_process.segment->header.slot_count) && index < JD_MAX_SLOTS; index++) {
         if (LOAD(timers[index]))
@@ -229,13 +230,13 @@ void jd_sampler_stop_all(void) {
     jd_self(); /* follows a fork, if that is yet to be done */
     if (!owns_timers())
         return;
-    STORE(stopped_for_good, true);
+    STORE(stopped_permanently, true);
     for (int slot = 0; timers_pid == jd_process.pid && slot < JD_MAX_SLOTS; slot++)
         delete_timer(&timers[slot]);
 }
 
 /* A sample lands on the alternate stack, perhaps on top of a handler of the program's. So a thread goes unsampled
- * while it has one with no room for both. */
+ * while its alternate stack has no room for both. */
 bool jd_sampler_has_room(void) {
     stack_t now;
     return !SYSTEM_CALL(SYS_sigaltstack, 0, &now) &&
@@ -246,7 +247,7 @@ void jd_sampler_resume_thread(struct jd_thread *self) {
     if (jd_sampler_has_room()) {
         jd_sampler_start_thread(self);
     } else {
-        STORE(is_cramped[self->slot - jd_process.segment->slots], true);
+        STORE(has_small_signal_stack[self->slot - jd_process.segment->slots], true);
         jd_count_drop(JD_DROP_TIMERS);
     }
 }

@@ -11,7 +11,7 @@ void jd_sampler_stop_thread(struct jd_thread *self);
 /* Starts a thread that has run already, and so may have an alternate stack. */
 void jd_sampler_resume_thread(struct jd_thread *self);
 
-/* Stops every thread's timer for good. */
+/* Stops every thread's timer permanently. */
 void jd_sampler_stop_all(void);
 
 /* Takes the signal back if the C library has just installed its own handler. */

@@ -12,7 +12,7 @@ struct wanted {
     const char *name, *file;
     size_t name_length, file_length;
     uint32_t line;
-    uint32_t limit_bytes; /* how full the table may get by it */
+    uint32_t limit_bytes; /* how full the table may get with this site */
 };
 
 static uint32_t hash_text(uint32_t hash, const char *text, size_t length) {

@@ -11,12 +11,12 @@
 enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20 };
 
 /* From here to the top, the thread's stack has been read in one piece, and so is safe to read directly. */
-static THREAD_LOCAL uintptr_t proven_from;
+static THREAD_LOCAL uintptr_t verified_from;
 /* Below here, the program may since have made a page unreadable. */
 static THREAD_LOCAL uintptr_t unguarded_from;
 
-static bool is_proven(uintptr_t from) {
-    return proven_from && from >= proven_from && from >= unguarded_from;
+static bool is_verified(uintptr_t from) {
+    return verified_from && from >= verified_from && from >= unguarded_from;
 }
 
 void jd_note_unreadable(uintptr_t start, size_t size) {
@@ -43,9 +43,9 @@ static bool is_readable(uintptr_t page) {
     return !result || result == -EAGAIN;
 }
 
-/* A thread may be on a coroutine's stack or an alternate one, of unknown size. The kernel stops at the first page
+/* A thread may be on a coroutine's stack or a signal stack, of unknown size. The kernel stops at the first page
  * that cannot be read, where a plain copy would crash. */
-static size_t copy_unproven(void *to, uintptr_t from, size_t size) {
+static size_t copy_unverified(void *to, uintptr_t from, size_t size) {
     struct iovec local = {to, size};
     struct iovec remote = {(void *)from, size};
     long copied = SYSTEM_CALL(SYS_process_vm_readv, jd_thread.slot->tid, &local, 1, &remote, 1, 0);
@@ -71,12 +71,12 @@ static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t
         jd_ring_open(self, JD_RING_STACKS, JD_RECORD_STACK, sizeof *record + size + room, ticks);
     if (!record)
         return NULL;
-    if (on_own_stack && is_proven(from)) {
+    if (on_own_stack && is_verified(from)) {
         copy_bytes(record->bytes, (const void *)from, size);
     } else {
-        size = copy_unproven(record->bytes, from, size);
+        size = copy_unverified(record->bytes, from, size);
         if (on_own_stack && size == depth)
-            proven_from = from;
+            verified_from = from;
     }
     record->address = from;
     record->size = (uint32_t)size;
@@ -105,7 +105,7 @@ void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context
     /* In an epilogue, the tables still point at registers that were saved just below the stack pointer. */
     uintptr_t from = INTERRUPTED(context, STACK_POINTER);
     uintptr_t page = (uintptr_t)getpagesize();
-    if ((from - RED_ZONE) / page == from / page || is_proven(from - RED_ZONE))
+    if ((from - RED_ZONE) / page == from / page || is_verified(from - RED_ZONE))
         from -= RED_ZONE;
     struct jd_record_stack *record = open_with_stack(self, from, ticks);
     if (!record)

@@ -36,7 +36,7 @@ bool jd_stat_table_commit(void *start, size_t size) {
     return !is_shared || jd_commit_pages(start, size);
 }
 
-/* Null unless the pool can spare the room. What is defined so far gets its pages now. */
+/* Null if the pool cannot spare the room. Commits the pages of the statistics that are defined so far. */
 static struct jd_stat_table *take_from_pool(void) {
     if (LOAD(*jd_process.state) != JD_RECORDING)
         return NULL;
@@ -59,7 +59,7 @@ static void enter(struct jd_stat_table *stat_table, uint32_t number) {
     stat_table->entries[number] = definition->entry;
     STORE(stat_table->levels[number], definition->level_at_fork);
     STORE(stat_table->shards[0][number], definition->common_bins);
-    STORE(definition->told, 0);
+    STORE(definition->written_sum, 0);
     RELEASE(stat_table->count, number);
 }
 
@@ -155,7 +155,7 @@ int jd_stat_table_define(enum jd_stat_kind kind, const char *key, const char *de
     return number;
 }
 
-/* The lowest free one, so that readers have few to add up. */
+/* The lowest free shard, so that readers have few to add up. */
 uint32_t jd_stat_table_claim_shard(struct jd_stat_table *stat_table) {
     for (uint32_t shard = 1; shard < JD_STAT_SHARDS; shard++) {
         if (shard >= ACQUIRE(stat_table->shard_count)) {
@@ -204,8 +204,8 @@ void jd_stat_table_forget(void) {
 }
 
 /* A pause in proportion to the work keeps this to about 1% of a loop that presents without end, and the records from
- * flooding their ring. What a skipped present would have told goes to the next. */
-void jd_stat_table_tell(struct jd_thread *self, uint64_t ticks) {
+ * flooding their ring. The increase at a skipped present goes to the next present. */
+void jd_stat_table_write_sums(struct jd_thread *self, uint64_t ticks) {
     enum { PAUSE_PER_CELL_NS = 100, PAUSE_PER_RECORD_NS = 10000 };
     const struct jd_stat_table *stat_table = ACQUIRE(current);
     if (!stat_table || !is_shared || ticks < LOAD(quiet_until_ticks))
@@ -216,9 +216,9 @@ void jd_stat_table_tell(struct jd_thread *self, uint64_t ticks) {
     for (uint32_t number = 1; number <= count; number++) {
         struct jd_definition *definition = &definitions[number];
         uint64_t sum = jd_stat_is_sum(definition->entry.kind) ? jd_sum_cells(stat_table, number) : 0;
-        if (sum == LOAD(definition->told))
+        if (sum == LOAD(definition->written_sum))
             continue;
-        STORE(definition->told, sum);
+        STORE(definition->written_sum, sum);
         jd_ring_write(self, JD_RING_WAITS, JD_RECORD_SUM, number, sum, just_before);
         pause_ns += PAUSE_PER_RECORD_NS;
     }

@@ -1,4 +1,4 @@
-/* The statistics that the process has defined, and the statistics table that holds their values. */
+/* The statistics that the process has defined, and the table that holds their values. */
 #pragma once
 
 #include "inprocess/writer/thread.h"
@@ -14,7 +14,7 @@ struct jd_definition {
     int64_t (*callback)(void *context);
     void *context;
     uint64_t level_at_fork;
-    uint64_t told; /* the value at the last present */
+    uint64_t written_sum; /* the value at the last present */
 };
 
 /* Returns the statistic's number, or a negative errno. `file` may be null. */
@@ -27,10 +27,10 @@ struct jd_definition *jd_definition_of(uint32_t number);
 /* Made on first use. Null if there is no memory for it. Safe in a signal handler. */
 struct jd_stat_table *jd_stat_table(void);
 
-/* Makes a part of the statistics table fit to be written, or says that it cannot. */
+/* Commits the pages of a part of the table. False if there is no room. */
 bool jd_stat_table_commit(void *start, size_t size);
 
-/* These hand out what is there to be had, and give 0 when nothing is. Bins are given as 1 + their index. */
+/* A claim returns 0 when nothing is free. Bins are given as 1 + their index. */
 uint32_t jd_stat_table_claim_shard(struct jd_stat_table *stat_table);
 void jd_stat_table_release_shard(uint32_t shard);
 uint32_t jd_stat_table_claim_bins(struct jd_stat_table *stat_table);
@@ -40,4 +40,4 @@ void jd_stat_table_prepare_fork(void);
 void jd_stat_table_forget(void);
 
 /* Records the sums that have changed, just before a present at `ticks`. */
-void jd_stat_table_tell(struct jd_thread *self, uint64_t ticks);
+void jd_stat_table_write_sums(struct jd_thread *self, uint64_t ticks);

@@ -26,5 +26,5 @@ struct jd_statistics_core {
 
 extern const struct jd_statistics_core jd_own_statistics;
 
-/* In a child after fork: lets go of the parent's counts. */
+/* In a child after fork: drops the parent's counts. */
 void jd_statistics_forget(void);

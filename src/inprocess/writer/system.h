@@ -1,4 +1,4 @@
-/* System calls that leave no trace: errno stays, and they are no cancellation point and no sanitizer's business. */
+/* System calls that leave no trace: errno stays, they are no cancellation point, and no sanitizer sees them. */
 #pragma once
 
 #include <stdbool.h>

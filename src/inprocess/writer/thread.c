@@ -4,10 +4,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-#include "inprocess/writer/calls.h"
 #include "inprocess/writer/ring.h"
 
-/* The model must be repeated here. Any other calls __tls_get_addr, which may allocate, from the sampling signal. */
+/* The TLS model must be repeated here. Any other model calls __tls_get_addr, which may allocate, from the sampling
+ * signal. */
 _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
 
 static pthread_key_t exit_key;
@@ -33,7 +33,7 @@ static void end_thread(void *unused) {
     SIGNAL_FENCE();
     self->slot = NULL;
     jd_ring_recall(self);
-    jd_calls_recall();
+    jd_thread_drop_call_table();
     SIGNAL_FENCE();
     slot->handle = 0;
     slot->tid = 0;
@@ -53,13 +53,20 @@ void jd_thread_forget(void) {
         self->rings[ring].block = NULL;
 }
 
+static bool commit_slot(struct jd_segment *segment, uint32_t index) {
+    for (uint32_t ring = JD_BASE_RINGS; ring < JD_RINGS; ring++)
+        if (!jd_commit_pages(jd_ring_of(segment, index, ring), sizeof(struct jd_ring)))
+            return false;
+    return jd_commit_pages(&segment->slots[index], sizeof *segment->slots);
+}
+
 /* Takes the lowest free slot, so that the blocks of ended threads are used again. */
 static struct jd_slot *claim_slot(uint32_t serial) {
     struct jd_segment *segment = jd_process.segment;
     for (uint32_t index = 0; index < JD_MAX_SLOTS; index++) {
         struct jd_slot *slot = &segment->slots[index];
         if (index >= ACQUIRE(segment->header.slot_count)) {
-            if (!jd_commit_pages(slot, sizeof *slot))
+            if (!commit_slot(segment, index))
                 return NULL;
             SWAP_IF(segment->header.slot_count, index, index + 1);
         }
@@ -69,7 +76,7 @@ static struct jd_slot *claim_slot(uint32_t serial) {
     return NULL;
 }
 
-static void announce(struct jd_thread *self, struct jd_slot *slot, const char *name, uint64_t ticks) {
+static void write_name(struct jd_thread *self, struct jd_slot *slot, const char *name, uint64_t ticks) {
     struct jd_record_thread *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_THREAD, sizeof *record, ticks);
     bool ended = false;
     for (int at = 0; at < JD_THREAD_NAME_BYTES; at++) {
@@ -88,7 +95,13 @@ static void announce(struct jd_thread *self, struct jd_slot *slot, const char *n
 }
 
 void jd_thread_rename(struct jd_thread *self, struct jd_slot *slot, const char *name) {
-    announce(self, slot, name, jd_ticks());
+    write_name(self, slot, name, jd_ticks());
+}
+
+void jd_write_object(enum jd_record_type type, uint32_t word, uint64_t object) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_ring_write(self, JD_RING_WAITS, type, word, object, jd_ticks());
 }
 
 static bool read_totals(struct jd_usage *usage, uint64_t ticks) {
@@ -134,7 +147,7 @@ struct jd_thread *jd_thread_begin(void) {
     struct jd_thread *self = &jd_thread;
     uint32_t *state = ACQUIRE(jd_process.state);
     if (ACQUIRE(*state) == JD_FORKED)
-        jd_process_follow_fork();
+        jd_process.follow_fork();
     if (ACQUIRE(*state) != JD_RECORDING || self->unrecorded)
         return NULL;
     if (self->slot)
@@ -155,7 +168,7 @@ struct jd_thread *jd_thread_begin(void) {
     slot->idle = false;
     slot->tid = (uint32_t)SYSTEM_CALL(SYS_gettid);
     slot->handle = (uintptr_t)pthread_self();
-    /* Either a thread that is naming this one finds the slot, or the name read here is already the new one. */
+    /* If another thread is renaming this thread, either it finds the slot or the name read here is the new name. */
     __sync_synchronize();
     char name[JD_THREAD_NAME_BYTES] = "";
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
@@ -164,7 +177,7 @@ struct jd_thread *jd_thread_begin(void) {
     self->slot = slot;
     SIGNAL_FENCE();
     self->unrecorded = false;
-    announce(self, slot, name, ticks);
+    write_name(self, slot, name, ticks);
     if (jd_process.hooks)
         jd_process.hooks->began(self);
     return self;

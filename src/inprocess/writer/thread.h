@@ -1,7 +1,8 @@
-/* A thread's slot, and what it remembers between records. */
+/* A thread's slot, and the state that the thread keeps between records. */
 #pragma once
 
 #include "inprocess/writer/process.h"
+#include "wire/calls.h"
 #include "wire/records.h"
 
 struct jd_ring_writer {
@@ -16,10 +17,17 @@ struct jd_usage {
     uint32_t minor_faults, major_faults, blocks, preemptions;
 };
 
+/* A thread's table of call counts, as its own hooks see it. The mask is read first, and a table is only replaced by a
+ * larger table, so a signal handler that replaces it leaves the pair safe to use. */
+struct jd_call_cursor {
+    struct jd_call_entry *entries; /* null while the thread has no table */
+    uintptr_t mask;                /* of a home bucket's offset in bytes */
+};
+
 struct jd_thread {
     struct jd_slot *slot;
     uint32_t serial;
-    bool unrecorded; /* it found no slot, is claiming one, or has ended */
+    bool unrecorded; /* the thread found no slot, is claiming a slot, or has ended */
     bool marks_own_frames;
     bool has_runtime;
     bool was_suspended; /* by a collector, since its last wait began */
@@ -33,10 +41,12 @@ struct jd_thread {
     uint64_t closed_ticks; /* when it last finished a record */
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */
+    struct jd_call_cursor calls;
 };
 
 extern _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
 
+/* The slow path of jd_self: follows a fork, and claims a slot. */
 struct jd_thread *jd_thread_begin(void);
 
 /* The calling thread, or null if it is not being recorded. Safe in a signal handler. */
@@ -46,7 +56,18 @@ static inline struct jd_thread *jd_self(void) {
     return jd_thread_begin();
 }
 
+/* Arranges for threads to free their slots as they end. */
 bool jd_threads_prepare(void);
+
+/* The table stays with the slot, for its next thread. */
+static inline void jd_thread_drop_call_table(void) {
+    STORE(jd_thread.calls.entries, NULL);
+    SIGNAL_FENCE();
+    STORE(jd_thread.calls.mask, 0);
+}
+
+/* Appends a jd_record_object to the calling thread's waits ring, where no flood of zones can push it out. */
+void jd_write_object(enum jd_record_type type, uint32_t word, uint64_t object);
 
 /* In a child after fork: drops the slot, which is the parent's. */
 void jd_thread_forget(void);
@@ -57,7 +78,7 @@ void jd_thread_rename(struct jd_thread *self, struct jd_slot *slot, const char *
 /* Records what the thread has used since the last reading. A reading costs two system calls. */
 void jd_usage_read(struct jd_thread *self, uint64_t ticks);
 
-/* Reads unless that was just done, which bounds both the cost and the error of splitting time at this point. */
+/* Reads at most every 0.2 ms, which bounds both the cost and the error of splitting time at this point. */
 static inline void jd_usage_update(struct jd_thread *self, uint64_t ticks) {
     if (ticks - self->usage.ticks >= jd_ticks_per_ms() / 5)
         jd_usage_read(self, ticks);

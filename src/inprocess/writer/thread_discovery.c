@@ -9,10 +9,9 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 
-#include "inprocess/writer/profile.h"
 #include "inprocess/writer/sampler.h"
 
-enum { ROUND_NS = 5000000, IDLE_ROUNDS = 200, FIRST_ROUND_PATIENCE_NS = 1000000000 };
+enum { ROUND_NS = 5000000, IDLE_ROUNDS = 200, FIRST_ROUND_TIMEOUT_NS = 1000000000 };
 
 /* All of this is the discovery thread's own. */
 static struct known {
@@ -22,25 +21,24 @@ static struct known {
 } known[JD_MAX_SLOTS];
 static uint32_t known_count;
 
-static uint32_t is_running, has_looked;
+static uint32_t is_running, has_scanned;
+static bool (*keep_running)(void);
 
-/* A thread can be asked about no alternate stack but its own, so this is known only of the one that starts the
- * discovery thread.
- */
-static uint32_t cramped_tid;
+/* A thread can query only its own signal stack, so only the thread that starts discovery can be checked. */
+static uint32_t small_stack_tid;
 
 /* A thread that is new since the last round has used all of its CPU time in the profile. */
-static void meet(uint32_t tid, bool is_new) {
+static void note_thread(uint32_t tid, bool is_new) {
     struct known *thread = known;
     while (thread < known + known_count && thread->tid != tid)
         thread++;
     if (thread == known + JD_MAX_SLOTS)
         return;
     if (thread == known + known_count) {
-        bool is_cramped = tid == LOAD(cramped_tid);
-        if (is_cramped)
+        bool has_small_stack = tid == LOAD(small_stack_tid);
+        if (has_small_stack)
             jd_count_drop(JD_DROP_TIMERS);
-        known[known_count++] = (struct known){tid, is_cramped ? 0 : jd_sampler_time_other(tid, is_new), false};
+        known[known_count++] = (struct known){tid, has_small_stack ? 0 : jd_sampler_time_other(tid, is_new), false};
     }
     thread->is_listed = true;
 }
@@ -57,7 +55,7 @@ static void forget_unlisted(void) {
     }
 }
 
-static void look(bool is_first) {
+static void scan_threads(bool is_first) {
     long own_tid = SYSTEM_CALL(SYS_gettid);
     long folder = SYSTEM_CALL(SYS_openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (folder < 0)
@@ -68,7 +66,7 @@ static void look(bool is_first) {
             const struct dirent64 *entry = (const struct dirent64 *)(entries + at);
             long tid = strtol(entry->d_name, NULL, 10);
             if (tid && tid != own_tid)
-                meet((uint32_t)tid, !is_first);
+                note_thread((uint32_t)tid, !is_first);
             at += entry->d_reclen;
         }
     }
@@ -76,7 +74,7 @@ static void look(bool is_first) {
     forget_unlisted();
 }
 
-/* Tells with no descriptor, which would disturb the numbers that a program with one thread expects to get. */
+/* Opens no descriptor, which would disturb the numbers that a program with one thread expects to get. */
 static bool have_threads_changed(void) {
     enum { OTHER_LINKS = 3 }; /* the folder's own two, and the discovery thread */
     struct statx folder = {0};
@@ -87,8 +85,8 @@ static bool have_threads_changed(void) {
     return changed;
 }
 
-/* A process whose first thread has left ends with its last one, which must not be this. The first stays listed, but
- * has no executable any more. */
+/* A process whose first thread has left ends with its last thread, which must not be the discovery thread. The
+ * first thread stays listed, but has no executable any more. */
 static bool is_last(void) {
     return known_count <= 1 && SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", &(char){0}, 1) == -ENOENT;
 }
@@ -96,30 +94,30 @@ static bool is_last(void) {
 /* Returns false if the program has no thread left. */
 static bool watch(void) {
     uint32_t hz = jd_sampler_rate();
-    look(true);
-    RELEASE(has_looked, true);
+    scan_threads(true);
+    RELEASE(has_scanned, true);
     for (int idle_rounds = 0; idle_rounds < IDLE_ROUNDS && !is_last();) {
         SYSTEM_CALL(SYS_nanosleep, &((long[]){0, ROUND_NS}), 0);
         if (have_threads_changed())
-            look(false);
+            scan_threads(false);
         for (uint32_t index = 0; hz != jd_sampler_rate() && index < known_count; index++)
             jd_sampler_arm(known[index].timer);
         hz = jd_sampler_rate();
-        idle_rounds = jd_own_profile.is_active() ? 0 : idle_rounds + 1;
+        idle_rounds = keep_running() ? 0 : idle_rounds + 1;
     }
-    bool has_company = !is_last();
-    STORE(has_looked, false);
+    bool has_other_threads = !is_last();
+    STORE(has_scanned, false);
     forget_unlisted();
-    return has_company;
+    return has_other_threads;
 }
 
 static void *thread_discovery(void *unused) {
     SYSTEM_CALL(SYS_prctl, PR_SET_NAME, "judder-scout");
-    /* A start that came just as it was leaving found it running, and made no other. */
-    for (bool has_company = true; has_company;) {
-        has_company = watch();
+    /* A start that came just as this thread was leaving found it running, and launched no other thread. */
+    for (bool has_other_threads = true; has_other_threads;) {
+        has_other_threads = watch();
         __atomic_store_n(&is_running, false, __ATOMIC_SEQ_CST);
-        if (!jd_own_profile.is_active() || !SWAP_IF(is_running, false, true))
+        if (!keep_running() || !SWAP_IF(is_running, false, true))
             break;
     }
     return unused;
@@ -135,14 +133,16 @@ static bool launch(void) {
     return launched && !pthread_detach(thread);
 }
 
-void jd_thread_discovery_start(void) {
+void jd_thread_discovery_start(bool (*is_needed)(void)) {
     if (LOAD(is_running) || !jd_sampler_rate() || !SWAP_IF(is_running, false, true))
         return;
     int saved = errno;
-    STORE(cramped_tid, jd_sampler_has_room() ? 0 : (uint32_t)SYSTEM_CALL(SYS_gettid));
-    uint64_t deadline_ns = jd_monotonic_ns() + FIRST_ROUND_PATIENCE_NS;
+    if (!keep_running) /* the last discovery thread may still be reading it */
+        keep_running = is_needed;
+    STORE(small_stack_tid, jd_sampler_has_room() ? 0 : (uint32_t)SYSTEM_CALL(SYS_gettid));
+    uint64_t deadline_ns = jd_monotonic_ns() + FIRST_ROUND_TIMEOUT_NS;
     if (launch()) {
-        while (!ACQUIRE(has_looked) && LOAD(is_running) && jd_monotonic_ns() < deadline_ns)
+        while (!ACQUIRE(has_scanned) && LOAD(is_running) && jd_monotonic_ns() < deadline_ns)
             jd_nap();
     } else {
         jd_count_drop(JD_DROP_TIMERS);
@@ -152,5 +152,5 @@ void jd_thread_discovery_start(void) {
 }
 
 void jd_thread_discovery_forget(void) {
-    is_running = has_looked = known_count = 0;
+    is_running = has_scanned = known_count = 0;
 }

@@ -1,11 +1,14 @@
-/* Samples for a process that profiles itself with no agent.
+/* Finds the threads to sample, in a process that profiles itself with no agent.
  *
- * Nothing then tells of new threads, and a signal to make one look might cut its call short. So while the profile runs,
- * a thread of judder's own reads the list in /proc and gives each a timer. It ends a second after the profile stops. */
+ * Without the agent nothing reports new threads, and a signal that made a thread start its own timer might cut a call
+ * short. So a thread of judder's polls /proc/self/task and gives each thread a timer. */
 #pragma once
 
-/* Does nothing if there is one. Otherwise it waits until every thread has its timer, and allocates. */
-void jd_thread_discovery_start(void);
+#include <stdbool.h>
+
+/* Starts the discovery thread unless it runs already, and waits until every thread has its timer. Allocates.
+ * The thread ends once `is_needed` has been false for a second. */
+void jd_thread_discovery_start(bool (*is_needed)(void));
 
 /* In a child after fork, which has neither the thread nor its timers. */
 void jd_thread_discovery_forget(void);

@@ -55,7 +55,7 @@ int jd_setting_next(const char **text, struct jd_setting *setting) {
     return 1;
 }
 
-int jd_settings_check(const char *text, char *complaint, size_t capacity) {
+int jd_settings_check(const char *text, char *error, size_t capacity) {
     struct jd_setting setting;
     int result;
     while ((result = jd_setting_next(&text, &setting)) > 0) {
@@ -65,7 +65,7 @@ int jd_settings_check(const char *text, char *complaint, size_t capacity) {
     char item[JD_SWITCH_NAME_BYTES + 16] = "";
     for (size_t at = 0; at + 1 < sizeof item && text[at] && text[at] != ':'; at++)
         item[at] = (char)(text[at] >= ' ' && text[at] <= '~' ? text[at] : '?');
-    snprintf(complaint, capacity, "\"%s\" %s", item,
+    snprintf(error, capacity, "\"%s\" %s", item,
              result == -ERANGE         ? "has a number that does not fit in 32 bits"
              : result == -ENAMETOOLONG ? "has a name of over 63 bytes"
                                        : "is not NAME, NAME=NUMBER or NAME=record");

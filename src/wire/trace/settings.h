@@ -12,8 +12,8 @@
  * errno, and leaves `*text` at the item's start. */
 int jd_setting_next(const char **text, struct jd_setting *setting);
 
-/* Returns 0, or a negative errno and one line in `complaint`. */
-int jd_settings_check(const char *text, char *complaint, size_t capacity);
+/* Returns 0, or a negative errno and one line in `error`. */
+int jd_settings_check(const char *text, char *error, size_t capacity);
 
 /* Whether it has a wildcard or is "all". Those match traces, and never a tweak. */
 bool jd_setting_is_pattern(const struct jd_setting *setting);

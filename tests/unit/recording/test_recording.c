@@ -4,6 +4,7 @@
 #include "testing.h"
 
 #include "base/units.h"
+#include "base/varint.h"
 #include "formats/recording/decoder.h"
 #include "formats/recording/encoder.h"
 #include "formats/recording/file_reader.h"
@@ -167,7 +168,7 @@ TEST(trace_lines_that_share_an_entry_come_back_one_by_one) {
 struct reading {
     struct catalog catalog;
     ARRAY(struct entry) entries;
-    uint64_t damaged;
+    uint64_t damaged, unknown;
     struct error error;
     bool opened;
 };
@@ -176,6 +177,8 @@ static void collect(void *context, const struct entry *entry) {
     struct reading *reading = context;
     if (entry->type == ENTRY_LOSS && entry->loss.kind == LOSS_DAMAGED_CHUNKS)
         reading->damaged = entry->loss.count;
+    else if (entry->type == ENTRY_LOSS && entry->loss.kind == LOSS_UNKNOWN)
+        reading->unknown = entry->loss.count;
     else
         ARRAY_PUSH(reading->entries, *entry);
 }
@@ -322,6 +325,56 @@ TEST(a_newer_version_or_an_unknown_feature_is_refused) {
     }
 }
 
+TEST(what_only_a_newer_judder_knows_is_skipped_and_counted) {
+    // clang-format off
+    static const uint8_t CHUNK[] = {
+        100,         2, 2, 0xFF, 0xFF,                          /* an unknown type of entry */
+        ENTRY_EVENT, 2, 3, EVENT_TYPES, 1, 1,                   /* of event */
+        ENTRY_EVENT, 2, 5, EVENT_WAIT, 1, 1, 0, JD_WAITS,       /* of wait */
+        ENTRY_NOTE,  2, 1, NOTE_KINDS,                          /* of note */
+        ENTRY_LOSS,  2, 2, LOSSES, 5,                           /* of loss */
+        ENTRY_LOSS,  2, 2, LOSSES, 10,                          /* whose count is replaced */
+        ENTRY_LOSS,  2, 2, LOSS_UNKNOWN, 100,                   /* what the recorder itself did not know */
+        ENTRY_LOSS,  2, 4, LOSS_STACKS, 7, 0xFF, 0xFF,          /* an unknown field at the end */
+        ENTRY_EVENT, 2, 5, EVENT_WAIT, 1, 1, 0, JD_WAIT_MUTEX,
+    };
+    // clang-format on
+    struct error error;
+    struct file file;
+    int fd = memfd_create("recording", MFD_CLOEXEC);
+    struct file_writer *writer = file_writer_new(fd, "recording", 0, &error);
+    assert_true(writer && file_writer_add_chunk(writer, 0, CHUNK, sizeof CHUNK, &error));
+    file.size = (size_t)pread(fd, file.bytes, sizeof file.bytes, 0);
+    assert_true(file_writer_close(writer, &error));
+
+    struct reading reading = read_file(&file, file.size);
+    assert_true(reading.opened && !reading.damaged);
+    assert_int_equal(reading.unknown, 4 + 10 + 100);
+    assert_int_equal(reading.entries.count, 2);
+    const struct entry *entries = reading.entries.items;
+    assert_true(entries[0].time_ns == 8 && entries[0].loss.kind == LOSS_STACKS && entries[0].loss.count == 7);
+    assert_true(entries[1].time_ns == 9 && entries[1].event.wait == JD_WAIT_MUTEX);
+    reading_free(&reading);
+}
+
+TEST(varints_have_the_bytes_that_protocol_buffers_give_them) {
+    uint8_t bytes[VARINT_MAX_BYTES + 1];
+    assert_int_equal(put_varint(bytes, 150) - bytes, 2);
+    assert_memory_equal(bytes, "\x96\x01", 2);
+    put_padded_varint(bytes, 150, 3);
+    assert_memory_equal(bytes, "\x96\x81\x00", 3);
+    assert_true(zigzag_encode(-2) == 3 && zigzag_encode(INT64_MIN) == UINT64_MAX);
+    assert_true(zigzag_decode(3) == -2 && zigzag_decode(UINT64_MAX) == INT64_MIN);
+
+    uint64_t value;
+    const uint8_t *end = put_varint(bytes, UINT64_MAX);
+    assert_true(get_varint(&(const uint8_t *){bytes}, end, &value) && value == UINT64_MAX);
+    assert_false(get_varint(&(const uint8_t *){bytes}, end - 1, &value));
+    bytes[VARINT_MAX_BYTES - 1] |= 0x80;
+    bytes[VARINT_MAX_BYTES] = 0;
+    assert_false(get_varint(&(const uint8_t *){bytes}, bytes + sizeof bytes, &value));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_field_of_every_entry_survives_a_round_trip),
@@ -332,6 +385,8 @@ int main(void) {
         cmocka_unit_test(a_file_cut_off_anywhere_gives_its_whole_chunks_or_says_why_not),
         cmocka_unit_test(a_wrong_byte_anywhere_costs_its_own_chunk_and_is_counted),
         cmocka_unit_test(a_newer_version_or_an_unknown_feature_is_refused),
+        cmocka_unit_test(what_only_a_newer_judder_knows_is_skipped_and_counted),
+        cmocka_unit_test(varints_have_the_bytes_that_protocol_buffers_give_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
