@@ -106,7 +106,8 @@ def test_a_failed_write_is_reported(work, program):
 
 
 def test_no_data_race(work):
-    library = [path for layer in ("writer", "client", "trace") for path in (ROOT / "src" / layer).glob("*.c")]
+    layers = ("inprocess/writer", "inprocess/client", "wire/trace")
+    library = [path for layer in layers for path in (ROOT / "src" / layer).glob("*.c")]
     flags = ["-O0", "-g0", "-w", "-fsanitize=thread", "-DTHREADS=16", f"-I{ROOT}/src", f"-I{ROOT}/include"]
     program = work.build("statistics.c", *flags, *library)
     assert pairs(work.run("setarch", "-R", program, "threads").stdout).items() >= after_threads(16)
