@@ -8,9 +8,10 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "recorder/faults.h"
+#include "recorder/perf/perf.h"
 #include "recorder/retain/retention.h"
 #include "recorder/sources/collector.h"
-#include "recorder/sources/programs.h"
+#include "recorder/unwinding/code_jobs.h"
 #include "wire/timers.h"
 
 static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;
@@ -22,6 +23,13 @@ enum { BATCH_BYTES = 512 << 10, BACKLOG_BYTES = 12 << 20, MAX_STOPS = 16, THREAD
 struct stop {
     uint32_t pid;
     int64_t start_ns, end_ns;
+};
+
+/* The batches that wait for a thread. */
+struct batch_queue {
+    struct batch_list batches;
+    pthread_cond_t changed;
+    bool closed; /* no more will come */
 };
 
 struct recorder {
@@ -36,18 +44,19 @@ struct recorder {
     struct analysis *analysis;
     const struct report *report;
     struct collector collector;
+    struct code_jobs *code_jobs;
     struct retention retention;
-    pthread_t threads[2];
+    pthread_t threads[3];
     size_t thread_count;
 
     pthread_mutex_t lock; /* guards what follows */
-    pthread_cond_t wake_collector, wake_retention;
-    struct batch_list backlog;
+    pthread_cond_t wake_collector;
+    struct batch_queue to_unwind, to_retain;
     struct stop stops[MAX_STOPS];
     size_t stop_count;
     int64_t continued_ns;
     size_t live_processes;
-    bool ending, collector_done, collector_failed, retention_failed;
+    bool ending, failed;
     struct end_entry end;
 };
 
@@ -105,7 +114,8 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->wake_collector, &monotonic);
-    pthread_cond_init(&recorder->wake_retention, NULL);
+    pthread_cond_init(&recorder->to_unwind.changed, NULL);
+    pthread_cond_init(&recorder->to_retain.changed, NULL);
     return recorder;
 }
 
@@ -114,150 +124,181 @@ void recorder_follow_fork(struct recorder *recorder) {
     recorder->run.run.evidence = evidence_of(recorder);
 }
 
-/* ---- The collector's thread ---- */
+/* ---- Between the threads ---- */
 
-static void hand_over(struct recorder *recorder, int64_t time_ns) {
-    struct batch *batch = collector_take_batch(&recorder->collector, time_ns);
+/* A null batch closes the queue. Returns the bytes in both queues. */
+static size_t queue_push(struct recorder *recorder, struct batch_queue *queue, struct batch *batch) {
     pthread_mutex_lock(&recorder->lock);
-    batch_list_push(&recorder->backlog, batch);
-    recorder->collector.bench.shedding = recorder->backlog.bytes > BACKLOG_BYTES;
-    recorder->collector.bench.shedding_presents = recorder->backlog.bytes > 2 * BACKLOG_BYTES;
-    pthread_cond_signal(&recorder->wake_retention);
+    if (batch)
+        batch_list_push(&queue->batches, batch);
+    queue->closed = !batch;
+    size_t backlog_bytes = recorder->to_unwind.batches.bytes + recorder->to_retain.batches.bytes;
+    pthread_mutex_unlock(&recorder->lock);
+    pthread_cond_signal(&queue->changed);
+    return backlog_bytes;
+}
+
+/* Null when no more will come. */
+static struct batch *queue_pop(struct recorder *recorder, struct batch_queue *queue) {
+    pthread_mutex_lock(&recorder->lock);
+    while (!queue->batches.first && !queue->closed)
+        pthread_cond_wait(&queue->changed, &recorder->lock);
+    struct batch *batch = batch_list_pop(&queue->batches);
+    pthread_mutex_unlock(&recorder->lock);
+    return batch;
+}
+
+static void set_failed(struct recorder *recorder) {
+    pthread_mutex_lock(&recorder->lock);
+    recorder->failed = true;
     pthread_mutex_unlock(&recorder->lock);
 }
 
-struct news {
+static void run_stage(struct recorder *recorder, const char *thread_name, void (*work)(void *)) {
+    prctl(PR_SET_NAME, thread_name);
+    if (run_protected(work, recorder))
+        return;
+    say("the recorder ran out of memory or met a fault; the recording ends here, and the program runs on");
+    set_failed(recorder);
+}
+
+/* ---- The collector's thread ---- */
+
+static void hand_over(struct recorder *recorder, int64_t time_ns) {
+    struct sink *sink = &recorder->collector.context.sink;
+    size_t backlog_bytes = queue_push(recorder, &recorder->to_unwind, sink_take_batch(sink, time_ns));
+    sink->shedding = backlog_bytes > BACKLOG_BYTES;
+    sink->shedding_presents = backlog_bytes > 2 * BACKLOG_BYTES;
+}
+
+struct messages {
     struct stop stops[MAX_STOPS];
     size_t stop_count;
     int64_t continued_ns;
     bool ending;
 };
 
-static struct news sleep_until(struct recorder *recorder, int64_t time_ns) {
-    struct news news;
+static struct messages sleep_until(struct recorder *recorder, int64_t time_ns) {
+    struct messages messages;
     pthread_mutex_lock(&recorder->lock);
     recorder->live_processes = recorder->collector.processes.count;
-    if (!recorder->ending && !recorder->retention_failed)
+    if (!recorder->ending && !recorder->failed)
         pthread_cond_timedwait(&recorder->wake_collector, &recorder->lock,
                                &(struct timespec){time_ns / SECOND, time_ns % SECOND});
-    memcpy(news.stops, recorder->stops, sizeof news.stops);
-    news.stop_count = recorder->stop_count;
-    news.continued_ns = recorder->continued_ns;
-    news.ending = recorder->ending || recorder->retention_failed;
+    memcpy(messages.stops, recorder->stops, sizeof messages.stops);
+    messages.stop_count = recorder->stop_count;
+    messages.continued_ns = recorder->continued_ns;
+    messages.ending = recorder->ending || recorder->failed;
     recorder->stop_count = 0;
     pthread_mutex_unlock(&recorder->lock);
-    return news;
+    return messages;
 }
 
 static void collect(void *context) {
     struct recorder *recorder = context;
     struct collector *collector = &recorder->collector;
-    collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch);
-    collector->bench.scheduling.perf = recorder->perf.powers ? &recorder->perf : NULL;
+    struct sink *sink = &collector->context.sink;
+    collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch,
+                    recorder->perf.powers ? &recorder->perf : NULL);
     if (!recorder->options.attached)
-        examine_program(&collector->bench, recorder->options.command[0]);
+        sink_examine_program(sink, recorder->options.command[0]);
     if (recorder->samples_are_unsafe)
-        bench_add_note(&collector->bench, NOTE_NO_SAMPLES, "");
+        sink_add_note(sink, NOTE_NO_SAMPLES, "");
 
     int64_t due_ns = monotonic_ns();
     int64_t handed_over_ns = due_ns;
     struct stop standstill = {0};
     for (;;) {
-        struct news news = sleep_until(recorder, due_ns);
+        struct messages messages = sleep_until(recorder, due_ns);
         int64_t now_ns = monotonic_ns();
-        for (const struct stop *stop = news.stops; stop < news.stops + news.stop_count; stop++)
+        for (const struct stop *stop = messages.stops; stop < messages.stops + messages.stop_count; stop++)
             collector_add_stop(collector, stop->pid, stop->start_ns, stop->end_ns);
         /* When the whole group is stopped, the collector's own sleep is the only measure of it. */
         if (now_ns - due_ns > STANDSTILL_NS)
             standstill = (struct stop){0, due_ns, now_ns};
-        if (standstill.end_ns && llabs(news.continued_ns - standstill.end_ns) < 5 * STANDSTILL_NS) {
+        if (standstill.end_ns && llabs(messages.continued_ns - standstill.end_ns) < 5 * STANDSTILL_NS) {
             collector_add_stop(collector, 0, standstill.start_ns, standstill.end_ns);
             standstill.end_ns = 0;
         }
-        if (news.ending)
+        if (messages.ending)
             break;
         due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
-        const struct batch *batch = collector->bench.batch;
-        if (batch->urgent || batch->replies_due || now_ns - handed_over_ns >= HAND_OVER_EVERY_NS ||
-            batch_bytes(batch) > BATCH_BYTES)
+        const struct batch *batch = sink->batch;
+        if (batch->urgent || batch->replies_due || batch->has_files_to_open ||
+            now_ns - handed_over_ns >= HAND_OVER_EVERY_NS || batch_bytes(batch) > BATCH_BYTES)
             hand_over(recorder, handed_over_ns = now_ns);
     }
     collector_finish(collector);
     const char *frame_symbol = recorder->session->settings.frame_symbol;
-    if (frame_symbol[0] && collector->process_count && !collector->bench.stream_count)
-        bench_add_note(&collector->bench, NOTE_NEVER_CALLED, frame_symbol);
+    if (frame_symbol[0] && collector->process_count && !sink->stream_count)
+        sink_add_note(sink, NOTE_NEVER_CALLED, frame_symbol);
     hand_over(recorder, monotonic_ns());
-}
-
-static void say_failed(void) {
-    say("the recorder ran out of memory or met a fault; the recording ends here, and the program runs on");
 }
 
 static void *run_collector(void *context) {
     struct recorder *recorder = context;
-    prctl(PR_SET_NAME, "judder-collect");
-    bool survived = run_protected(collect, recorder);
-    if (!survived)
-        say_failed();
+    run_stage(recorder, "judder-collect", collect);
     pthread_mutex_lock(&recorder->lock);
-    recorder->collector_done = true;
-    recorder->collector_failed = !survived;
     recorder->live_processes = 0;
     recorder->end.processes = recorder->collector.process_count;
-    pthread_cond_signal(&recorder->wake_retention);
     pthread_mutex_unlock(&recorder->lock);
+    queue_push(recorder, &recorder->to_unwind, NULL);
     session_withdraw(recorder->session);
     return NULL;
 }
 
-/* ---- The retention thread's thread ---- */
+/* ---- The unwinding thread ---- */
 
-/* Null when no more will come. */
-static struct batch *next_batch(struct recorder *recorder) {
-    pthread_mutex_lock(&recorder->lock);
-    while (!recorder->backlog.first && !recorder->collector_done)
-        pthread_cond_wait(&recorder->wake_retention, &recorder->lock);
-    struct batch *batch = batch_list_pop(&recorder->backlog);
-    pthread_mutex_unlock(&recorder->lock);
-    return batch;
+static void unwind_batches(void *context) {
+    struct recorder *recorder = context;
+    recorder->code_jobs = code_jobs_new();
+    for (struct batch *batch; (batch = queue_pop(recorder, &recorder->to_unwind));) {
+        code_jobs_run(recorder->code_jobs, batch);
+        queue_push(recorder, &recorder->to_retain, batch);
+    }
 }
+
+static void *run_unwinding(void *context) {
+    struct recorder *recorder = context;
+    run_stage(recorder, "judder-unwind", unwind_batches);
+    queue_push(recorder, &recorder->to_retain, NULL);
+    return NULL;
+}
+
+/* ---- The retention thread ---- */
 
 static void tell_progress(struct recorder *recorder, bool last) {
     if (recorder->options.on_progress)
         recorder->options.on_progress(recorder->options.analysis.context, recorder->analysis, last);
 }
 
-static void keep(void *context) {
+static void retain_batches(void *context) {
     struct recorder *recorder = context;
     recorder->analysis = analysis_new(&recorder->options.analysis);
     recorder->retention.chunk_writer.stack_symbolizer.debug_bytes = recorder->options.debug_bytes;
     retention_start(&recorder->retention, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep);
-    for (struct batch *batch; (batch = next_batch(recorder));) {
+    for (struct batch *batch; (batch = queue_pop(recorder, &recorder->to_retain));) {
         retention_add(&recorder->retention, batch);
         tell_progress(recorder, false);
     }
-    retention_finish(&recorder->retention, recorder->collector_failed ? NULL : &recorder->end);
+    pthread_mutex_lock(&recorder->lock);
+    bool failed = recorder->failed;
+    pthread_mutex_unlock(&recorder->lock);
+    retention_finish(&recorder->retention, failed ? NULL : &recorder->end);
     const struct report *report = analysis_finish(recorder->analysis);
     tell_progress(recorder, true);
     recorder->report = report;
 }
 
 static void *run_retention(void *context) {
-    struct recorder *recorder = context;
-    prctl(PR_SET_NAME, "judder-keep");
-    if (!run_protected(keep, recorder)) {
-        say_failed();
-        pthread_mutex_lock(&recorder->lock);
-        recorder->retention_failed = true;
-        pthread_mutex_unlock(&recorder->lock);
-    }
+    run_stage(context, "judder-keep", retain_batches);
     return NULL;
 }
 
 /* ---- The caller's thread ---- */
 
 void recorder_start(struct recorder *recorder) {
-    void *(*const routines[])(void *) = {run_collector, run_retention};
+    void *(*const routines[])(void *) = {run_collector, run_unwinding, run_retention};
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
@@ -265,9 +306,7 @@ void recorder_start(struct recorder *recorder) {
         int failure = pthread_create(&recorder->threads[index], &attributes, routines[index], recorder);
         if (failure) {
             say("cannot start the recorder: %s; the program runs unrecorded", strerror(failure));
-            pthread_mutex_lock(&recorder->lock);
-            recorder->retention_failed = true;
-            pthread_mutex_unlock(&recorder->lock);
+            set_failed(recorder);
             if (!index)
                 session_withdraw(recorder->session);
             break;
@@ -323,10 +362,11 @@ struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_stat
 
 /* After a failure, the threads' data may be half changed, and is left alone. */
 void recorder_free(struct recorder *recorder) {
-    if (recorder->collector_failed || recorder->retention_failed)
+    if (recorder->failed)
         return;
     perf_stop(&recorder->perf);
     retention_free(&recorder->retention);
+    code_jobs_free(recorder->code_jobs);
     collector_free(&recorder->collector);
     if (recorder->analysis)
         analysis_free(recorder->analysis);

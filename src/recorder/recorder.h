@@ -1,12 +1,17 @@
-/* The recorder's two threads. The collector keeps up with the programs; the retention thread, which may be held up by
- * the disk or by debug information, writes the file. If either fails, recording ends and the calling thread is not
- * affected. */
+/* The recorder's three threads, which pass batches along:
+ *
+ *     collector              ->  unwinding                ->  retention
+ *     copies evidence, and       opens binaries, and          names frames, and
+ *     never waits for disk       shrinks copies of stacks     writes the file
+ *
+ * Unwinding has its own thread so that files are opened before a program can delete them, and stack copies do not pile
+ * up, while retention reads debug information. If any thread fails, recording ends and the caller is not affected. */
 #pragma once
 
 #include "analysis/analysis.h"
 #include "model/frame_range.h"
 #include "recorder/launch/session.h"
-#include "recorder/sources/process.h"
+#include "recorder/sources/shared/source.h"
 
 struct recorder_options {
     char *const *command;
@@ -23,7 +28,7 @@ struct recorder_options {
     const char *frame_symbol; /* may be null */
     struct analysis_options analysis;
 
-    /* Called on the retention thread's thread about ten times a second, also while the program hangs, and once more
+    /* Called on the retention thread about ten times a second, also while the program hangs, and once more
      * with `last` after analysis_finish. May be null. It gets the context of `analysis`. */
     void (*on_progress)(void *context, struct analysis *analysis, bool last);
 };

@@ -11,8 +11,10 @@
 #include "formats/recording/decoder.h"
 #include "formats/recording/encoder.h"
 #include "patch.h"
-#include "recorder/sources/collector.h"
-#include "recorder/sources/streams.h"
+#include "recorder/sources/shared/source.h"
+#include "recorder/unwinding/code_jobs.h"
+
+extern const struct source RING_SOURCE;
 
 enum { SEGMENT_BYTES = 4 << 20, MOST_DRAINS = 8 };
 
@@ -100,28 +102,34 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     clock.count = 0;
     tick_clock_add(&clock, (struct clock_anchor){1000, 1000});
 
-    struct collector collector = {0};
-    collector_start(&collector, "/", &clock, &(struct watch_options){.long_pause_ns = MILLISECOND});
-    struct live_process process = {1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000};
+    struct source_context context = {.clock = &clock, .options = {.long_pause_ns = MILLISECOND}};
+    sink_start(&context.sink);
+    void *rings = RING_SOURCE.start(&context);
+    struct live_process *process = allocate(sizeof *process);
+    *process = (struct live_process){
+        1, 0, "input", {(struct jd_segment *)memory, SEGMENT_BYTES}, -1, .start_ns = 1000, .has_agent = true};
     struct patch patch;
     size_t drains = 0;
     for (const uint8_t *at = bytes, *from; (from = next_patch(&at, bytes + size, &patch));) {
         memcpy(memory + patch.offset, from, patch.size);
         if (!patch.size && drains++ < MOST_DRAINS)
-            process_drain(&process, &collector.bench, false);
+            RING_SOURCE.poll_process(rings, process, &(struct poll_time){.now_ns = monotonic_ns()});
     }
-    process_drain(&process, &collector.bench, true);
-    streams_end_all(&process, &collector.bench, made_up_ns);
-    struct batch *batch = collector_take_batch(&collector, made_up_ns);
+    RING_SOURCE.poll_process(rings, process, &(struct poll_time){monotonic_ns(), .last = true});
+    RING_SOURCE.end_process(rings, process);
+    struct batch *batch = sink_take_batch(&context.sink, made_up_ns);
+    struct code_jobs *jobs = code_jobs_new();
+    code_jobs_run(jobs, batch);
     check_batch(batch);
     batch_free(batch);
 
     /* Much faster than clearing it all. The reader's own writes are hints that it never reads. */
     for (const uint8_t *at = bytes; next_patch(&at, bytes + size, &patch);)
         memset(memory + patch.offset, 0, patch.size);
-    call_tables_free(&process.calls, &collector.bench);
-    process_free_state(&process);
-    collector_free(&collector);
+    code_jobs_free(jobs);
+    process_free(process);
+    RING_SOURCE.stop(rings);
+    sink_free(&context.sink);
     isolated = false;
     return 0;
 }

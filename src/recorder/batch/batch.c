@@ -24,7 +24,8 @@ size_t batch_event_count(const struct batch *batch) {
 size_t batch_bytes(const struct batch *batch) {
     return sizeof *batch + batch->items.capacity * sizeof *batch->items.items +
            (batch->zones.capacity + batch->lines.capacity) * sizeof(struct series) +
-           batch->calls.capacity * sizeof *batch->calls.items + batch->arena.bytes;
+           batch->calls.capacity * sizeof *batch->calls.items + batch->arena.bytes +
+           batch->jobs.capacity * sizeof *batch->jobs.items + batch->job_arena.bytes;
 }
 
 void batch_free(struct batch *batch) {
@@ -33,6 +34,8 @@ void batch_free(struct batch *batch) {
     ARRAY_FREE(batch->lines);
     ARRAY_FREE(batch->requests);
     ARRAY_FREE(batch->calls);
+    ARRAY_FREE(batch->jobs);
+    arena_free(&batch->job_arena);
     arena_free(&batch->arena);
     free(batch);
 }

@@ -1,9 +1,10 @@
-/* What the collector hands to the retention thread: the entries of a short time, with their stacks not yet named. */
+/* The entries of a short time. The collector fills a batch, the unwinding thread turns its copies of stacks into
+ * addresses, and the retention thread names and writes what is worth keeping. */
 #pragma once
 
 #include "base/array.h"
+#include "recorder/batch/code_job.h"
 #include "recorder/batch/series.h"
-#include "recorder/symbols/unwind.h"
 
 struct raw_stack {
     uint32_t depth;
@@ -16,9 +17,9 @@ struct item {
     const struct raw_stack *stack; /* an event's, or a thread's routine; may be null */
 };
 
-/* How many more calls a function has had, outside a profile's stretches and inside. */
+/* How many more calls a function has had, while the program's own profile was off (outside) and on (inside). */
 struct call_count {
-    struct code_address function;
+    struct code_address function; /* until the jobs are done, its address is a function number */
     uint64_t outside, inside;
     uint32_t process, thread; /* the latter is 0 if it is not known */
     int64_t since_ns, until_ns;
@@ -27,7 +28,7 @@ struct call_count {
 typedef ARRAY(struct call_count) call_count_array;
 
 struct call_list {
-    const struct code_address *functions;
+    const struct code_address *functions; /* by function number; filled in with the jobs */
     const uint64_t *calls;
     size_t count;
     bool is_partial;
@@ -59,6 +60,10 @@ struct batch {
     struct cost cost;   /* the program's part, since the start */
     struct arena arena;
     bool urgent; /* it ends with a stall, which is written at once */
+
+    ARRAY(struct code_job) jobs;
+    struct arena job_arena; /* what the jobs point to */
+    bool has_files_to_open; /* which may soon be deleted, so the batch should not wait */
 };
 
 void batch_add(struct batch *batch, const struct entry *entry, const struct raw_stack *stack);

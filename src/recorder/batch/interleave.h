@@ -6,11 +6,6 @@
 /* With room for inlined functions, this is what a named stack can hold. */
 enum { INTERLEAVED_MAX_FRAMES = 208 };
 
-struct script_frame {
-    const struct location *location;
-    uint64_t anchor; /* as in struct jd_runtime_frame */
-};
-
 struct script_stack {
     uint32_t count;
     bool cut;

@@ -1,15 +1,15 @@
 #include "recorder/batch/series.h"
 
-void draft_finish(struct draft *draft, series_array *finished, struct arena *arena) {
-    if (!draft->series.count)
+void series_finish(struct series_builder *builder, series_array *finished, struct arena *arena) {
+    if (!builder->series.count)
         return;
-    draft->series.items = arena_copy(arena, draft->words, draft->series.size);
-    ARRAY_PUSH(*finished, draft->series);
-    draft->series = (struct series){0};
+    builder->series.items = arena_copy(arena, builder->words, builder->series.size);
+    ARRAY_PUSH(*finished, builder->series);
+    builder->series = (struct series){0};
 }
 
-void draft_begin(struct draft *draft, uint32_t process, uint32_t thread, int64_t time_ns) {
-    draft->series = (struct series){process, thread, .base_ns = time_ns, .start_ns = time_ns, .end_ns = time_ns};
+void series_begin(struct series_builder *builder, uint32_t process, uint32_t thread, int64_t time_ns) {
+    builder->series = (struct series){process, thread, .base_ns = time_ns, .start_ns = time_ns, .end_ns = time_ns};
 }
 
 struct event unpack_zone(const struct series *series, size_t index) {

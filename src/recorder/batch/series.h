@@ -5,20 +5,21 @@
 #include "base/units.h"
 #include "model/entry.h"
 
-enum { HELD_LENGTH_BITS = 26, DRAFT_BYTES = 16 << 10 };
+enum { HELD_LENGTH_BITS = 26, SERIES_BYTES = 16 << 10 };
 
-/* One that is too long for this is an ordinary event. */
+/* A packed zone. A zone that is too long for this form is stored as an ordinary event. */
 struct held_zone {
     const char *name;
     uint32_t end_ns; /* after the series' base */
     uint32_t length_ns : HELD_LENGTH_BITS, depth : 6;
 };
 
+/* A packed trace line. */
 struct held_line {
     const char *site;
     uint32_t time_ns; /* after the series' base */
     uint16_t word_count;
-    bool written; /* it did not have to wait for a verdict */
+    bool written; /* at once, before retention decided whether to keep its time */
     uint64_t words[];
 };
 
@@ -36,33 +37,33 @@ struct series {
 typedef ARRAY(struct series) series_array;
 
 /* A series that is still growing. A zeroed one is empty. */
-struct draft {
+struct series_builder {
     struct series series;
-    uint64_t words[DRAFT_BYTES / sizeof(uint64_t)];
+    uint64_t words[SERIES_BYTES / sizeof(uint64_t)];
 };
 
-static inline bool draft_can_take(const struct draft *draft, uint32_t process, uint32_t thread, int64_t end_ns,
-                                  size_t size) {
-    const struct series *series = &draft->series;
+static inline bool series_can_take(const struct series_builder *builder, uint32_t process, uint32_t thread,
+                                   int64_t end_ns, size_t size) {
+    const struct series *series = &builder->series;
     return series->count && series->process == process && series->thread == thread &&
-           (uint64_t)(end_ns - series->base_ns) <= UINT32_MAX && series->size + size <= DRAFT_BYTES;
+           (uint64_t)(end_ns - series->base_ns) <= UINT32_MAX && series->size + size <= SERIES_BYTES;
 }
 
 /* Returns the place for the item. */
-static inline void *draft_add(struct draft *draft, int64_t start_ns, int64_t end_ns, size_t size) {
-    struct series *series = &draft->series;
+static inline void *series_add(struct series_builder *builder, int64_t start_ns, int64_t end_ns, size_t size) {
+    struct series *series = &builder->series;
     series->start_ns = min_ns(series->start_ns, start_ns);
     series->end_ns = max_ns(series->end_ns, end_ns);
     series->count++;
     series->size += size;
-    return (char *)draft->words + series->size - size;
+    return (char *)builder->words + series->size - size;
 }
 
-/* Moves what the draft has to `finished`, with its items in `arena`. */
-void draft_finish(struct draft *draft, series_array *finished, struct arena *arena);
+/* Moves what the builder has to `finished`, with its items in `arena`. */
+void series_finish(struct series_builder *builder, series_array *finished, struct arena *arena);
 
-/* Call it on an empty draft. */
-void draft_begin(struct draft *draft, uint32_t process, uint32_t thread, int64_t time_ns);
+/* Call it on an empty builder. */
+void series_begin(struct series_builder *builder, uint32_t process, uint32_t thread, int64_t time_ns);
 
 static inline size_t held_line_size(size_t word_count) {
     return sizeof(struct held_line) + word_count * sizeof(uint64_t);

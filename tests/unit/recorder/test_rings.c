@@ -4,7 +4,7 @@
 
 #include "testing.h"
 
-#include "recorder/sources/rings.h"
+#include "recorder/sources/rings/ring.h"
 
 static const enum jd_ring_kind RING = JD_RING_WAITS;
 
@@ -17,7 +17,7 @@ struct fixture {
     struct jd_block *block;
     uint64_t written;
     struct ring_cursor cursor;
-    struct haul haul;
+    struct drain_buffer buffer;
     uint64_t read, lost;
 };
 
@@ -33,8 +33,8 @@ static struct fixture fixture_new(void) {
 
 static void fixture_free(struct fixture *fixture) {
     munmap(fixture->view.memory, fixture->view.size);
-    ARRAY_FREE(fixture->haul.pieces);
-    ARRAY_FREE(fixture->haul.words);
+    ARRAY_FREE(fixture->buffer.blocks);
+    ARRAY_FREE(fixture->buffer.words);
 }
 
 static void advance(struct fixture *fixture) {
@@ -63,18 +63,18 @@ static void append(struct fixture *fixture, uint64_t count) {
 
 /* Every record must be whole, and have just the number that the counts so far lead up to. */
 static void drain(struct fixture *fixture) {
-    struct haul *haul = &fixture->haul;
-    haul->pieces.count = haul->words.count = 0;
-    read_ring(&fixture->view, 0, RING, &fixture->cursor, haul);
-    ARRAY_EACH (piece, haul->pieces) {
-        fixture->lost += piece->lost;
+    struct drain_buffer *buffer = &fixture->buffer;
+    buffer->blocks.count = buffer->words.count = 0;
+    read_ring(&fixture->view, 0, RING, &fixture->cursor, buffer);
+    ARRAY_EACH (copied, buffer->blocks) {
+        fixture->lost += copied->lost;
         size_t offset = 0;
-        for (const struct jd_record *record; (record = next_record(haul, piece, &offset)); fixture->read++) {
+        for (const struct jd_record *record; (record = next_record(buffer, copied, &offset)); fixture->read++) {
             assert_int_equal(record->ticks, fixture->read + fixture->lost);
             assert_int_equal(record->word, ~(uint32_t)record->ticks);
         }
     }
-    assert_int_equal(haul->corrupt, 0);
+    assert_int_equal(buffer->corrupt, 0);
 }
 
 TEST(a_reader_that_keeps_up_loses_nothing_even_when_sequence_numbers_wrap) {
@@ -130,11 +130,11 @@ TEST(a_block_that_makes_no_sense_is_damage_and_reading_goes_on_after_it) {
     fixture.block->used = UINT32_MAX;
     advance(&fixture);
     append(&fixture, 10);
-    read_ring(&fixture.view, 0, RING, &fixture.cursor, &fixture.haul);
-    assert_int_equal(fixture.haul.corrupt, 1);
-    assert_int_equal(fixture.haul.pieces.count, 1);
-    assert_int_equal(fixture.haul.pieces.items[0].lost, 10);
-    assert_int_equal(fixture.haul.pieces.items[0].thread, THREAD);
+    read_ring(&fixture.view, 0, RING, &fixture.cursor, &fixture.buffer);
+    assert_int_equal(fixture.buffer.corrupt, 1);
+    assert_int_equal(fixture.buffer.blocks.count, 1);
+    assert_int_equal(fixture.buffer.blocks.items[0].lost, 10);
+    assert_int_equal(fixture.buffer.blocks.items[0].thread, THREAD);
     fixture_free(&fixture);
 }
 

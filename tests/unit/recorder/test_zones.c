@@ -2,16 +2,16 @@
 #include "testing.h"
 
 #include "base/memory.h"
-#include "recorder/sources/zones.h"
+#include "recorder/sources/rings/zones.h"
 
-enum { SITES = 4, DEEPEST = 5, PIECE_RECORDS = 700 };
+enum { SITES = 4, DEEPEST = 5, BLOCK_RECORDS = 700 };
 
 static const char *const NAMES[SITES] = {"a", "b", "c", "d"};
 
 struct nest {
     uint64_t seed;
     int64_t now_ns;
-    struct workbench *bench;
+    struct ring_source *source;
     struct zone_times sums[SITES];
     uint32_t open[SITES];
     ARRAY(struct event) zones;
@@ -24,8 +24,8 @@ static uint32_t site_id(size_t site) {
 
 static void write_record(struct nest *nest, enum jd_record_type type, size_t site) {
     nest->now_ns += random_between(&nest->seed, 0, random_next(&nest->seed) % 3000 ? 1000 : 100 * MILLISECOND);
-    ARRAY_PUSH(nest->bench->haul.words, type | sizeof(struct jd_record) << 16 | (uint64_t)site_id(site) << 32);
-    ARRAY_PUSH(nest->bench->haul.words, (uint64_t)nest->now_ns);
+    ARRAY_PUSH(nest->source->buffer.words, type | sizeof(struct jd_record) << 16 | (uint64_t)site_id(site) << 32);
+    ARRAY_PUSH(nest->source->buffer.words, (uint64_t)nest->now_ns);
 }
 
 /* Returns how long it took. */
@@ -66,31 +66,32 @@ static void assert_held(const struct nest *nest, const struct batch *batch) {
 
 TEST(every_zone_is_summed_and_held_as_it_was) {
     static struct tick_clock clock = {.ns_per_tick = 1};
-    static struct workbench bench = {.clock = &clock};
+    static struct ring_source source;
     static struct live_process process;
-    bench.batch = allocate(sizeof *bench.batch);
-    ARRAY_PUSH(process.slots, allocate(sizeof **process.slots.items));
-    process.slots.items[0]->watch_fd = -1;
+    static struct sink sink;
+    static struct reader reader = {&source, &process, &sink, .clock = &clock};
+    sink_start(&sink);
+    ARRAY_PUSH(reader.slots, allocate(sizeof **reader.slots.items));
     for (size_t site = 0; site < SITES; site++)
         map_put_pointer(&process.sites, site_id(site), NAMES[site]);
-    struct nest nest = {1, SECOND, &bench, .open = {0}};
+    struct nest nest = {1, SECOND, &source, .open = {0}};
     while (nest.zones.count < 200000)
         make_zone(&nest, 0);
     for (int64_t ns = 0; ns <= nest.now_ns + SECOND; ns += SECOND / 10)
         tick_clock_add(&clock, (struct clock_anchor){(uint64_t)ns, ns});
 
-    size_t size = bench.haul.words.count * sizeof(uint64_t);
-    for (struct piece piece = {0}; piece.offset < size; piece.offset += piece.size) {
-        piece.size = sizeof(struct jd_record) * (size_t)random_between(&nest.seed, 1, PIECE_RECORDS);
-        piece.size = piece.size < size - piece.offset ? piece.size : size - piece.offset;
-        assert_int_equal(zones_take(&process, &bench, &piece, 0), piece.size);
+    size_t size = source.buffer.words.count * sizeof(uint64_t);
+    for (struct copied_block block = {0}; block.offset < size; block.offset += block.size) {
+        block.size = sizeof(struct jd_record) * (size_t)random_between(&nest.seed, 1, BLOCK_RECORDS);
+        block.size = block.size < size - block.offset ? block.size : size - block.offset;
+        assert_int_equal(zones_take(&reader, &block, 0), block.size);
     }
-    draft_finish(&bench.zone_draft, &bench.batch->zones, &bench.batch->arena);
+    series_finish(&sink.zones, &sink.batch->zones, &sink.batch->arena);
 
-    assert_held(&nest, bench.batch);
+    assert_held(&nest, sink.batch);
     for (size_t site = 0; site < SITES; site++) {
         nest.sums[site].name = NAMES[site];
-        assert_memory_equal(zone_table_row(&bench.zones, NAMES[site]), &nest.sums[site], sizeof *nest.sums);
+        assert_memory_equal(zone_table_row(&source.zones, NAMES[site]), &nest.sums[site], sizeof *nest.sums);
     }
     ARRAY_FREE(nest.zones);
 }

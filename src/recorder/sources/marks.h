@@ -1,7 +1,0 @@
-/* Takes the records whose order across threads matters: presents, and all that the program says about them. */
-#pragma once
-
-#include "recorder/sources/process.h"
-
-/* Takes those up to `until_ns` in time order. Later ones wait, as another thread may yet add an earlier one. */
-void marks_take(struct live_process *process, struct workbench *bench, int64_t until_ns);

@@ -1,9 +1,0 @@
-/* Passes a program's requests on to the retention thread, which has the answers. */
-#pragma once
-
-#include "recorder/sources/process.h"
-
-enum { MAX_REQUESTS = 64 }; /* in a batch; each holds a descriptor */
-
-/* For a JD_RECORD_PROFILE_RESET or JD_RECORD_PROFILE_REQUEST. */
-void pass_on_profile_request(struct live_process *process, struct workbench *bench, const struct mark *mark);

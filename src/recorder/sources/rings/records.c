@@ -1,0 +1,276 @@
+#include "recorder/sources/rings/records.h"
+
+#include "recorder/sources/rings/zones.h"
+#include "recorder/sources/shared/runtime_frames.h"
+
+/* One record, with where it came from. */
+struct arrival {
+    struct reader *reader;
+    struct live_process *process;
+    struct sink *sink;
+    struct slot_state *slot;
+    const struct jd_record *record;
+    uint32_t slot_index;
+    uint32_t thread;
+    int64_t time_ns;
+};
+
+static struct event event_for(const struct arrival *arrival, enum event_type type) {
+    return (struct event){arrival->time_ns, arrival->time_ns, arrival->process->id, arrival->thread,
+                          .type = (uint8_t)type};
+}
+
+static int64_t start_time(const struct arrival *arrival, uint64_t ticks) {
+    return min_ns(tick_clock_to_ns(arrival->reader->clock, ticks), arrival->time_ns);
+}
+
+static void take_ordered(const struct arrival *arrival) {
+    struct ordered_record ordered = {arrival->time_ns, arrival->reader->ordered_count++, arrival->thread, .lost = 0};
+    size_t size = record_size(arrival->record);
+    memcpy(&ordered.present, arrival->record, size < sizeof ordered.present ? size : sizeof ordered.present);
+    if (record_type(arrival->record) == JD_RECORD_PRESENT) {
+        ordered.lost = arrival->slot->lost_presents;
+        arrival->slot->lost_presents = 0;
+    }
+    ARRAY_PUSH(arrival->reader->ordered, ordered);
+}
+
+static void take_pause_begin(const struct arrival *arrival) {
+    struct thread_pause *pause = &arrival->process->pauses.items[arrival->slot_index];
+    if (pause->depth++ && pause->event.thread == arrival->thread)
+        return;
+    *pause = (struct thread_pause){1, event_for(arrival, EVENT_PAUSE)};
+    pause->event.text = process_site_name(arrival->process, arrival->sink, arrival->record->word);
+    pause->event.generation = ((const struct jd_record_object *)arrival->record)->object;
+}
+
+static void take_pause_end(const struct arrival *arrival) {
+    struct thread_pause *pause = &arrival->process->pauses.items[arrival->slot_index];
+    if (!pause->depth || pause->event.thread != arrival->thread || --pause->depth)
+        return;
+    pause->event.end_ns = max_ns(arrival->time_ns, pause->event.start_ns);
+    if (arrival->sink->shedding_presents)
+        arrival->sink->losses[LOSS_BACKLOG]++;
+    else
+        sink_add_entry(arrival->sink, &(struct entry){ENTRY_PAUSE, pause->event.end_ns, .event = pause->event});
+    if (pause->event.end_ns - pause->event.start_ns >= arrival->reader->source->context->options.long_pause_ns)
+        take_ordered(arrival);
+}
+
+static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t tid, const char *name,
+                       uint64_t routine) {
+    struct sink *sink = arrival->sink;
+    struct entry entry = {ENTRY_THREAD, arrival->time_ns,
+                          .thread = {arrival->process->id, serial, tid,
+                                     arena_copy_text(&sink->batch->arena, name, JD_THREAD_NAME_BYTES),
+                                     .routine = NULL}};
+    series_finish(&sink->lines, &sink->batch->lines, &sink->batch->arena); /* the series may have the old name */
+    traces_note_thread(arrival->reader, serial, tid, name);
+    size_t item = sink_add_entry(sink, &entry);
+    if (routine)
+        process_add_job(arrival->process, sink,
+                        (struct code_job){JOB_ROUTINE, .time_ns = arrival->time_ns, item, .address = routine});
+}
+
+static void note_thread_in_slot(const struct arrival *arrival, uint32_t slot, uint32_t serial, uint32_t tid) {
+    arrival->reader->slots.items[slot]->tid = tid;
+    if (serial > arrival->reader->calls.newest_thread)
+        arrival->reader->calls.newest_thread = serial;
+    ARRAY_PUSH(arrival->process->thread_changes, (struct thread_change){THREAD_BEGAN, slot, serial, tid, 0});
+}
+
+static void take_thread(const struct arrival *arrival) {
+    const struct jd_record_thread *record = (const void *)arrival->record;
+    add_thread(arrival, record->head.word, record->tid, record->name, record->routine);
+    if (record->head.word == arrival->thread)
+        note_thread_in_slot(arrival, arrival->slot_index, arrival->thread, record->tid);
+}
+
+static void take_thread_end(const struct arrival *arrival) {
+    arrival->slot->ended_thread = arrival->thread;
+    arrival->slot->ended_ns = arrival->time_ns;
+    arrival->reader->calls.thread_ended = true;
+    ARRAY_PUSH(arrival->process->thread_changes, (struct thread_change){THREAD_ENDED, .tid = arrival->slot->tid});
+    sink_add_entry(arrival->sink, &(struct entry){ENTRY_THREAD_END, arrival->time_ns,
+                                                  .thread = {arrival->process->id, arrival->thread, .tid = 0}});
+}
+
+static void take_wait(const struct arrival *arrival) {
+    const struct jd_record_wait *record = (const void *)arrival->record;
+    enum jd_wait wait = record->head.word & JD_WAIT_KIND_MASK;
+    struct event event = event_for(arrival, jd_wait_is_in_driver(wait) ? EVENT_DRIVER : EVENT_WAIT);
+    event.start_ns = start_time(arrival, record->start_ticks);
+    event.wait = (uint8_t)wait;
+    event.flags = (uint16_t)(record->head.word & ~(uint32_t)(JD_WAIT_KIND_MASK | JD_WAIT_ON_SOCKET));
+    event.sync_object = record->object;
+    event.wait_detail = record->value;
+    event.text = describe_peer(&arrival->reader->source->context->process_names, arrival->sink, record);
+    sink_add_event(arrival->sink, &event);
+}
+
+static void take_release(const struct arrival *arrival) {
+    struct event event = event_for(arrival, EVENT_RELEASE);
+    event.sync_object = ((const struct jd_record_object *)arrival->record)->object;
+    sink_add_event(arrival->sink, &event);
+}
+
+static void take_usage(const struct arrival *arrival) {
+    const struct jd_record_usage *record = (const void *)arrival->record;
+    struct event event = event_for(arrival, EVENT_USAGE);
+    event.start_ns = start_time(arrival, record->start_ticks);
+    event.cpu_ns = record->cpu_ns;
+    event.minor_faults = record->minor_faults;
+    event.major_faults = record->major_faults;
+    event.blocks = record->blocks;
+    event.preemptions = record->preemptions;
+    sink_add_event(arrival->sink, &event);
+}
+
+static void take_stack(const struct arrival *arrival) {
+    const struct jd_record_stack *record = (const void *)arrival->record;
+    if (record->size > record_size(&record->head) - sizeof *record || record->head.word >= JD_WAITS) {
+        arrival->sink->losses[LOSS_CORRUPT]++;
+        return;
+    }
+    struct event event = event_for(arrival, EVENT_SAMPLE);
+    event.wait = (uint8_t)record->head.word;
+    event.cpu_ns = record->cpu_ns;
+    bool is_running = event.wait == JD_WAIT_NONE;
+    if (is_running)
+        ARRAY_PUSH(arrival->process->thread_changes,
+                   (struct thread_change){THREAD_SAMPLED_ITSELF, arrival->slot_index, arrival->thread,
+                                          arrival->slot->tid, event.end_ns - (int64_t)(event.cpu_ns & INT32_MAX)});
+    arrival->reader->needs_maps |= !arrival->process->modules.count;
+
+    struct script_frame script_frames[JD_RUNTIME_MAX_FRAMES];
+    struct stack_capture capture = {
+        .user = {.pc = record->pc,
+                 .known = record->known,
+                 .address = record->address,
+                 .bytes = record->bytes,
+                 .size = record->size},
+        .script = script_frames_of_record(arrival->process, arrival->sink, record, script_frames)};
+    memcpy(capture.user.registers, record->registers, sizeof capture.user.registers);
+    struct code_job job = {.time_ns = arrival->time_ns,
+                           sink_add_event(arrival->sink, &event),
+                           arrival->slot_index,
+                           arrival->thread,
+                           is_running ? SAVED_LAST_SAMPLE : SAVED_NONE};
+    process_add_stack(arrival->process, arrival->sink, job, &capture);
+}
+
+static void take_exec(const struct arrival *arrival) {
+    const struct jd_record_text *record = (const void *)arrival->record;
+    const char *path =
+        arena_copy_text(&arrival->sink->batch->arena, record->text, record_size(&record->head) - sizeof *record);
+    if (record->head.word == JD_EXEC_AGENT_UNREADABLE)
+        sink_add_note(arrival->sink, NOTE_AGENT_UNREADABLE, path);
+    else
+        sink_examine_program(arrival->sink, path);
+}
+
+/* traces_take has taken every valid trace record. */
+static void refuse_trace(const struct arrival *arrival) {
+    arrival->sink->losses[LOSS_CORRUPT]++;
+}
+
+static void take_profile(const struct arrival *arrival) {
+    struct profile_entry profile = {arrival->process->id, arrival->record->word != 0};
+    sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROFILE, arrival->time_ns, .profile = profile});
+}
+
+static const struct {
+    void (*take)(const struct arrival *);
+    size_t least_size;
+} RECORD_HANDLERS[] = {
+    [JD_RECORD_PRESENT] = {take_ordered, sizeof(struct jd_record_present)},
+    [JD_RECORD_STREAM_END] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_OP] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_OP_WITHDRAWN] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_REFRESH] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_MOTION] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_FACT] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_NAME] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_END] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_STATE] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_FIBER_WAKE] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_SUM] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
+    [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},
+    [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
+    [JD_RECORD_THREAD_END] = {take_thread_end, sizeof(struct jd_record)},
+    [JD_RECORD_WAIT] = {take_wait, sizeof(struct jd_record_wait)},
+    [JD_RECORD_RELEASE] = {take_release, sizeof(struct jd_record_object)},
+    [JD_RECORD_USAGE] = {take_usage, sizeof(struct jd_record_usage)},
+    [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
+    [JD_RECORD_TRACE] = {refuse_trace, sizeof(struct jd_record)},
+    [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
+    [JD_RECORD_PROFILE_RESET] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_PROFILE_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
+};
+
+static void set_writer(struct reader *reader, struct slot_state *slot, enum jd_ring_kind ring, uint32_t thread) {
+    if (ring == JD_RING_PROGRAM && thread != slot->writers[ring])
+        zones_close_all(reader, slot, 0);
+    slot->writers[ring] = thread;
+}
+
+void records_name_thread_from_slot(struct reader *reader, uint32_t slot, int64_t time_ns) {
+    const struct arrival *arrival = &(struct arrival){reader, reader->process, reader->sink, .time_ns = time_ns};
+    const struct jd_slot *shared = &arrival->process->view.memory->slots[slot];
+    char name[JD_THREAD_NAME_BYTES];
+    memcpy(name, shared->name, sizeof name);
+    uint32_t thread = SHARED_LOAD(shared->thread);
+    if (!thread)
+        return;
+    add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, 0);
+    note_thread_in_slot(arrival, slot, thread, SHARED_LOAD(shared->tid));
+}
+
+static void note_loss(struct arrival *arrival, const struct copied_block *block) {
+    arrival->sink->losses[LOSS_PRESENTS + block->ring] += block->lost;
+    if (block->ring == JD_RING_FRAMES)
+        arrival->slot->lost_presents += block->lost;
+    if (block->ring == JD_RING_PROGRAM)
+        arrival->slot->zone_count = 0;
+    if (block->ring == JD_RING_WAITS) {
+        arrival->process->pauses.items[block->slot].depth = 0;
+        arrival->reader->fibers.lost_until_ns = arrival->time_ns;
+        records_name_thread_from_slot(arrival->reader, block->slot, arrival->time_ns);
+    }
+}
+
+void records_take_block(struct reader *reader, const struct copied_block *block, int64_t now_ns) {
+    struct arrival arrival = {
+        reader,           reader->process, reader->sink, reader->slots.items[block->slot], .slot_index = block->slot,
+        .time_ns = now_ns};
+    if (block->thread)
+        set_writer(reader, arrival.slot, block->ring, block->thread);
+    if (block->lost && !reader->process->began_earlier)
+        note_loss(&arrival, block);
+    struct tick_span span = {0};
+    for (size_t offset = 0;;) {
+        for (size_t before = SIZE_MAX; block->ring == JD_RING_PROGRAM && offset != before;) {
+            before = offset;
+            offset = traces_take(reader, block, zones_take(reader, block, offset));
+        }
+        arrival.record = next_record(&reader->source->buffer, block, &offset);
+        if (!arrival.record)
+            break;
+        reader->sink->cost.records++;
+        size_t type = record_type(arrival.record);
+        if (type == JD_RECORD_OWNER)
+            set_writer(reader, arrival.slot, block->ring, arrival.record->word);
+        if (type >= COUNT_OF(RECORD_HANDLERS) || !RECORD_HANDLERS[type].take)
+            continue;
+        arrival.thread = arrival.slot->writers[block->ring];
+        arrival.time_ns = tick_span_to_ns(&span, reader->clock, arrival.record->ticks);
+        if (record_size(arrival.record) >= RECORD_HANDLERS[type].least_size &&
+            arrival.time_ns >= reader->process->start_ns)
+            RECORD_HANDLERS[type].take(&arrival);
+        else if (!reader->process->began_earlier)
+            reader->sink->losses[LOSS_CORRUPT]++;
+    }
+}

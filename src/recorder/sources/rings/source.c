@@ -1,0 +1,164 @@
+/* The ring source: drains each process's segment. */
+#include "base/memory.h"
+#include "recorder/sources/rings/modules.h"
+#include "recorder/sources/rings/ordered_records.h"
+#include "recorder/sources/rings/priorities.h"
+#include "recorder/sources/rings/records.h"
+#include "recorder/sources/rings/streams.h"
+#include "recorder/sources/rings/zones.h"
+
+static void take_header(struct reader *reader) {
+    /* No count grows by this much between two readings, so a larger step is damage. */
+    enum { MOST_DROPS_AT_ONCE = 1 << 28 };
+    const struct jd_header *header = &reader->process->view.memory->header;
+    if (SHARED_LOAD(header->magic) != JD_SEGMENT_MAGIC) {
+        reader->sink->losses[LOSS_CORRUPT] += !reader->damaged;
+        reader->damaged = true;
+        return;
+    }
+    for (size_t drop = 0; drop < JD_DROPS; drop++) {
+        uint32_t count = SHARED_LOAD(header->drops[drop]);
+        uint32_t added = count - reader->drops[drop];
+        reader->sink->losses[added < MOST_DROPS_AT_ONCE ? LOSS_THREADS + drop : LOSS_CORRUPT] +=
+            added < MOST_DROPS_AT_ONCE ? added : 1;
+        reader->drops[drop] = count;
+    }
+    if (SHARED_LOAD(header->flags) & JD_SANDBOXED && !reader->noted_sandbox) {
+        reader->noted_sandbox = true;
+        sink_add_note(reader->sink, NOTE_SANDBOXED, reader->process->name);
+    }
+    if (SHARED_LOAD(header->flags) & JD_PYTHON_UNSEEN && !reader->noted_python) {
+        reader->noted_python = true;
+        sink_add_note(reader->sink, NOTE_PYTHON_UNSEEN, reader->process->name);
+    }
+}
+
+/* No thread can have spent more time than has passed, so a larger step is damage. */
+static void take_time_spent(struct reader *reader, uint32_t slot, int64_t now_ns) {
+    struct slot_state *state = reader->slots.items[slot];
+    uint32_t spent = SHARED_LOAD(reader->process->view.memory->slots[slot].spent);
+    double ns = (double)(spent - state->spent) * reader->clock->ns_per_tick;
+    if (!reader->process->began_earlier && ns < (double)(now_ns - reader->process->start_ns))
+        reader->sink->cost.program_ns += (int64_t)ns;
+    state->spent = spent;
+}
+
+/* With no agent to list a process's modules, they are read from /proc now and then. The process may also have allowed
+ * reading by now. */
+static void read_maps_if_due(struct reader *reader, int64_t now_ns) {
+    struct live_process *process = reader->process;
+    int64_t pause_ns = process->watchable                    ? (reader->needs_maps ? SECOND / 10 : 5 * SECOND)
+                       : now_ns - process->start_ns < SECOND ? 0
+                                                             : SECOND / 10;
+    if (process->has_agent || (reader->maps_read_ns && now_ns - reader->maps_read_ns < pause_ns))
+        return;
+    reader->maps_read_ns = now_ns;
+    reader->needs_maps = false;
+    process->watchable = process_can_be_watched(process);
+    if (process->watchable)
+        modules_read_proc(reader);
+}
+
+/* One slot at a time, so that the copy stays small. */
+static void drain_slot(struct reader *reader, uint32_t slot) {
+    struct drain_buffer *buffer = &reader->source->buffer;
+    buffer->blocks.count = buffer->words.count = 0;
+    if (reader->process->began_earlier)
+        records_name_thread_from_slot(reader, slot, reader->process->start_ns);
+    for (enum jd_ring_kind ring = 0; ring < JD_RINGS; ring++)
+        read_ring(&reader->process->view, slot, ring, &reader->slots.items[slot]->cursors[ring], buffer);
+    if (!buffer->blocks.count)
+        return;
+    int64_t now_ns = tick_clock_update(reader->clock);
+    /* The table keeps its entries, so a backlog need not grow by each change. */
+    if (!reader->sink->shedding_presents)
+        modules_read_table(reader);
+    ARRAY_EACH (block, buffer->blocks)
+        records_take_block(reader, block, now_ns);
+    take_time_spent(reader, slot, now_ns);
+    if (buffer->words.count * sizeof(uint64_t) > reader->source->most_bytes)
+        reader->source->most_bytes = buffer->words.count * sizeof(uint64_t);
+}
+
+static struct reader *reader_for(struct ring_source *source, struct live_process *process) {
+    struct reader *reader = map_get_pointer(&source->readers, process->id);
+    if (!reader) {
+        reader = allocate(sizeof *reader);
+        *reader = (struct reader){source, process, &source->context->sink, .clock = source->context->clock};
+        map_put_pointer(&source->readers, process->id, reader);
+        source->first_pid = source->first_pid ? source->first_pid : process->pid;
+    }
+    return reader;
+}
+
+static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
+    struct ring_source *source = state;
+    struct reader *reader = reader_for(source, process);
+    if (!time->last)
+        read_maps_if_due(reader, time->now_ns);
+    for (uint32_t count = segment_slot_count(&process->view); process->slot_count < count; process->slot_count++) {
+        ARRAY_PUSH(reader->slots, allocate(sizeof **reader->slots.items));
+        ARRAY_PUSH(process->pauses, (struct thread_pause){0});
+    }
+    for (uint32_t slot = 0; slot < reader->slots.count; slot++)
+        drain_slot(reader, slot);
+    reader->sink->losses[LOSS_CORRUPT] += source->buffer.corrupt;
+    source->buffer.corrupt = 0;
+    take_header(reader);
+    stat_table_read(reader, time->last);
+    call_tables_read(reader, time->last);
+    for (size_t slot = 0; time->last && slot < reader->slots.count; slot++)
+        zones_close_all(reader, reader->slots.items[slot], time->now_ns);
+    process->began_earlier = false;
+    priorities_check(reader, time->now_ns);
+    ordered_records_take(reader, time->last ? TIME_MAX : time->now_ns);
+    return TIME_MAX;
+}
+
+static int64_t poll_all(void *state, const struct poll_time *time) {
+    struct ring_source *source = state;
+    /* A zone that outlasts a late frame would otherwise be missing from that frame. */
+    MAP_EACH (entry, source->readers) {
+        struct reader *reader = map_entry_pointer(entry);
+        if (reader->process->overdue_ended_ns)
+            zones_add_open(reader, reader->process->overdue_ended_ns);
+        reader->process->overdue_ended_ns = 0;
+    }
+    zones_hand_over(source, time->now_ns, time->last);
+    size_t most_bytes = source->most_bytes;
+    source->most_bytes = 0;
+    return drain_pacer_next_ns(&source->pacer, most_bytes, time->now_ns);
+}
+
+static void end_process(void *state, struct live_process *process) {
+    struct ring_source *source = state;
+    struct reader *reader = reader_for(source, process);
+    streams_end_all(reader, monotonic_ns());
+    call_tables_free(reader);
+    ARRAY_EACH (slot, reader->slots)
+        free(*slot);
+    ARRAY_FREE(reader->slots);
+    stat_table_free(&reader->stat_table);
+    ARRAY_FREE(reader->ordered);
+    fibers_free(&reader->fibers);
+    map_free(&reader->stated);
+    free(reader);
+    map_put(&source->readers, process->id, 0);
+}
+
+static void *start(struct source_context *context) {
+    struct ring_source *source = allocate(sizeof *source);
+    source->context = context;
+    return source;
+}
+
+static void stop(void *state) {
+    struct ring_source *source = state;
+    map_free(&source->readers);
+    zone_table_free(&source->zones);
+    ARRAY_FREE(source->buffer.blocks);
+    ARRAY_FREE(source->buffer.words);
+    free(source);
+}
+
+const struct source RING_SOURCE = {start, poll_process, poll_all, end_process, stop};

@@ -1,0 +1,240 @@
+#include "recorder/sources/rings/streams.h"
+
+#include <fcntl.h>
+#include <judder.h>
+
+#include "base/units.h"
+#include "recorder/sources/rings/fibers.h"
+#include "recorder/sources/rings/requests.h"
+
+/* A window that is made this soon after another of its kind was closed is the same one, made anew. */
+static const int64_t REOPEN_NS = 5 * SECOND;
+
+/* Waiting this long for input is idling, however slow the stream. */
+static const int64_t SURELY_IDLE_NS = 50 * MILLISECOND;
+
+enum { MAX_STATED = 1024, MAX_PROCESS_STREAMS = 64, MAX_STREAMS = 4096 };
+
+static void end_stream(struct reader *reader, size_t index, int64_t time_ns) {
+    const struct live_stream *stream = &reader->process->streams.items[index];
+    sink_add_entry(reader->sink, &(struct entry){ENTRY_STREAM_END, stream->closed_ns ? stream->closed_ns : time_ns,
+                                                 .stream = {.id = stream->id, .dropped = stream->dropped}});
+    ARRAY_REMOVE(reader->process->streams, index, 1);
+}
+
+void streams_end_all(struct reader *reader, int64_t time_ns) {
+    while (reader->process->streams.count)
+        end_stream(reader, 0, time_ns);
+}
+
+static struct live_stream *find_open(struct reader *reader, uint32_t source, uint64_t key) {
+    ARRAY_EACH (stream, reader->process->streams)
+        if (stream->source == source && stream->key == key && !stream->closed_ns)
+            return stream;
+    return NULL;
+}
+
+static struct live_stream *reopen(struct reader *reader, const struct ordered_record *ordered) {
+    struct live_stream *latest = NULL;
+    ARRAY_EACH (stream, reader->process->streams)
+        if (stream->source == ordered->present.source && stream->closed_ns &&
+            ordered->time_ns - stream->last_ns < REOPEN_NS && (!latest || stream->last_ns > latest->last_ns))
+            latest = stream;
+    if (latest) {
+        latest->closed_ns = 0;
+        latest->key = ordered->present.key;
+    }
+    return latest;
+}
+
+/* What was said of this stream by name, else of all streams, else `otherwise`. */
+static uint64_t stated_for(const struct reader *reader, const struct live_stream *stream, enum jd_record_type type,
+                           uint64_t otherwise) {
+    uint64_t stated =
+        stream->source == JD_SOURCE_API ? map_get(&reader->stated, (uint64_t)type << 32 | (uint32_t)stream->key) : 0;
+    stated = stated ? stated : map_get(&reader->stated, (uint64_t)type << 32);
+    return stated ? stated - 1 : otherwise;
+}
+
+static void apply_statements(struct reader *reader, struct live_stream *stream, int64_t time_ns) {
+    double hz = (double)stated_for(reader, stream, JD_RECORD_REFRESH, 0) / JD_REFRESH_STEPS_PER_HZ;
+    if (hz != stream->refresh_hz)
+        sink_add_entry(reader->sink, &(struct entry){ENTRY_REFRESH, time_ns, .refresh = {stream->id, hz}});
+    stream->refresh_hz = hz;
+
+    bool resting = !stated_for(reader, stream, JD_RECORD_MOTION, true);
+    if (resting && !stream->resting) {
+        stream->moving = false;
+        sink_add_motion(reader->sink, stream->id, false, time_ns);
+    } else if (!resting && stream->resting) {
+        /* A frame is owed from now on, so a hang before the first one is a stall. */
+        stream->moving = true;
+        stream->dumped = false;
+        stream->awake_ns = max_ns(time_ns, stream->awake_ns);
+        sink_add_motion(reader->sink, stream->id, true, time_ns);
+    }
+    stream->resting = resting;
+    stream->rested |= resting;
+}
+
+static void take_statement(struct reader *reader, const struct ordered_record *ordered) {
+    if (reader->stated.count < MAX_STATED)
+        map_put(&reader->stated, (uint64_t)record_type(&ordered->head) << 32 | ordered->head.word,
+                (uint64_t)(uint32_t)ordered->object.object + 1);
+    ARRAY_EACH (stream, reader->process->streams)
+        apply_statements(reader, stream, ordered->time_ns);
+}
+
+/* Makes room by ending the stream that has been silent longest, since some windows go without a word. */
+static struct live_stream *open_new(struct reader *reader, const struct ordered_record *ordered) {
+    if (reader->sink->stream_count == MAX_STREAMS)
+        return NULL;
+    if (reader->process->streams.count == MAX_PROCESS_STREAMS) {
+        size_t oldest = 0;
+        for (size_t index = 1; index < reader->process->streams.count; index++)
+            if (reader->process->streams.items[index].last_ns < reader->process->streams.items[oldest].last_ns)
+                oldest = index;
+        end_stream(reader, oldest, ordered->time_ns);
+    }
+    struct live_stream stream = {++reader->sink->stream_count, .source = ordered->present.source,
+                                 .key = ordered->present.key};
+    const char *name = stream.source == JD_SOURCE_API && stream.key
+                           ? process_site_name(reader->process, reader->sink, (uint32_t)stream.key)
+                           : reader->process->name;
+    sink_add_entry(reader->sink,
+                   &(struct entry){ENTRY_STREAM, ordered->time_ns,
+                                   .stream = {stream.id, reader->process->id, stream.source, name, .dropped = 0}});
+    apply_statements(reader, &stream, ordered->time_ns);
+    ARRAY_PUSH(reader->process->streams, stream);
+    return &ARRAY_LAST(reader->process->streams);
+}
+
+static int by_size(const void *a, const void *b) {
+    return COMPARE(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+/* The watchdog cannot wait for the frame analysis, so its period is the median of the last few intervals. */
+static void update_expectation(struct live_stream *stream, int64_t interval_ns, uint32_t hold) {
+    stream->intervals_ns[stream->interval_count++ % RECENT_INTERVALS] = interval_ns / hold;
+    if (stream->interval_count > RECENT_INTERVALS && stream->interval_count % 4)
+        return;
+    int64_t sorted[RECENT_INTERVALS];
+    size_t count = stream->interval_count < RECENT_INTERVALS ? (size_t)stream->interval_count : RECENT_INTERVALS;
+    memcpy(sorted, stream->intervals_ns, sizeof sorted);
+    qsort(sorted, count, sizeof *sorted, by_size);
+    stream->period_ns = min_ns(sorted[(count - 1) / 2], TIME_MAX / PRESENT_MAX_HOLD);
+}
+
+static int64_t duration_of(uint64_t ns) {
+    return ns < (uint64_t)TIME_MAX ? (int64_t)ns : 0;
+}
+
+/* A loop that paces itself in poll waits there for up to a period, and is not idle. */
+static bool was_idle(const struct reader *reader, const struct live_stream *stream,
+                     const struct jd_record_present *record) {
+    double given_hz = reader->source->context->options.refresh_hz > 0 ? reader->source->context->options.refresh_hz
+                                                                      : stream->refresh_hz;
+    int64_t period_ns = given_hz > 0        ? (int64_t)(SECOND / given_hz)
+                        : stream->period_ns ? min_ns(stream->period_ns, SURELY_IDLE_NS)
+                                            : SURELY_IDLE_NS;
+    return reader->source->context->options.on_demand &&
+           duration_of(record->idle_ns) > period_ns * record->hold + period_ns / 4;
+}
+
+static void take_present(struct reader *reader, const struct ordered_record *ordered) {
+    const struct jd_record_present *record = &ordered->present;
+    if (record->source >= JD_SOURCES || !record->hold || record->hold > PRESENT_MAX_HOLD) {
+        reader->sink->losses[LOSS_CORRUPT]++;
+        return;
+    }
+    struct live_stream *stream = find_open(reader, record->source, record->key);
+    stream = stream ? stream : reopen(reader, ordered);
+    stream = stream ? stream : open_new(reader, ordered);
+    if (!stream) {
+        reader->sink->losses[LOSS_STREAMS]++;
+        return;
+    }
+    if (record->head.word & JD_FRAME_DROPPED) {
+        stream->dropped++;
+        return;
+    }
+    int64_t time_ns =
+        max_ns(duration_of(record->time_ns) ? duration_of(record->time_ns) : ordered->time_ns, stream->last_time_ns);
+    stat_table_take_present(reader, time_ns);
+    struct present present = {.time_ns = time_ns,
+                              .blit_ns = duration_of(record->blit_ns),
+                              .wait_ns = duration_of(record->wait_ns),
+                              .hold = record->hold,
+                              .thread = fibers_take_present(reader, ordered),
+                              .dropped = stream->dropped,
+                              .due_ns = duration_of(record->due_ns),
+                              .moving = !(record->head.word & JD_FRAME_STATIC) && !stream->resting,
+                              .idle = stream->rested || was_idle(reader, stream, record)};
+    if (stream->presents && !ordered->lost && !present.idle && present.moving && stream->moving)
+        update_expectation(stream, time_ns - stream->last_time_ns, record->hold);
+    stream->presents += 1 + (uint64_t)ordered->lost;
+    stream->presenter = ordered->thread;
+    stream->last_ns = stream->awake_ns = max_ns(ordered->time_ns, stream->last_ns);
+    stream->last_time_ns = time_ns;
+    stream->hold = record->hold;
+    stream->moving = present.moving;
+    stream->rested = stream->resting;
+    stream->dumped = stream->seen_idle = false;
+    stream->dropped = 0;
+
+    present.op_count = (uint8_t)reader->process->ops.count;
+    if (present.op_count)
+        present.ops = arena_copy(&reader->sink->batch->arena, reader->process->ops.items,
+                                 reader->process->ops.count * sizeof *present.ops);
+    reader->process->ops.count = 0;
+    if (reader->sink->shedding_presents)
+        reader->sink->losses[LOSS_PRESENTS]++;
+    else
+        sink_add_entry(reader->sink,
+                       &(struct entry){ENTRY_PRESENT, time_ns, .present = {stream->id, stream->presents, present}});
+}
+
+static void take_stream_end(struct reader *reader, const struct ordered_record *ordered) {
+    /* A GLX drawable is often a plain X window, and goes with it. */
+    struct live_stream *stream = find_open(reader, ordered->head.word, ordered->object.object);
+    if (!stream && ordered->head.word == JD_SOURCE_X11)
+        stream = find_open(reader, JD_SOURCE_GLX, ordered->object.object);
+    if (stream)
+        stream->closed_ns = max_ns(ordered->time_ns, 1);
+}
+
+static void take_request(struct reader *reader, const struct ordered_record *ordered) {
+    const struct live_stream *asked = find_open(reader, JD_SOURCE_API, ordered->head.word);
+    bool wants_busiest = !asked && !ordered->head.word;
+    ARRAY_EACH (stream, reader->process->streams)
+        if (wants_busiest && (!asked || stream->presents > asked->presents))
+            asked = stream;
+    struct batch *batch = reader->sink->batch;
+    int fd = reader->sink->shedding || batch->replies_due >= MAX_REQUESTS
+                 ? -1
+                 : fcntl(reader->process->fd, F_DUPFD_CLOEXEC, 0);
+    if (fd < 0)
+        return;
+    ARRAY_PUSH(batch->requests, (struct request){REQUEST_TOTALS, batch->items.count, ordered->time_ns,
+                                                 asked ? asked->id : 0, (uint32_t)ordered->object.object, .fd = fd});
+    batch->replies_due++;
+}
+
+void streams_take(struct reader *reader, const struct ordered_record *ordered) {
+    enum jd_record_type type = record_type(&ordered->head);
+    if (type == JD_RECORD_PRESENT)
+        take_present(reader, ordered);
+    else if (type == JD_RECORD_STREAM_END)
+        take_stream_end(reader, ordered);
+    else if (type == JD_RECORD_REQUEST)
+        take_request(reader, ordered);
+    else
+        take_statement(reader, ordered);
+}
+
+void streams_expire(struct reader *reader, int64_t time_ns) {
+    for (size_t index = reader->process->streams.count; index--;)
+        if (reader->process->streams.items[index].closed_ns &&
+            time_ns - reader->process->streams.items[index].last_ns >= REOPEN_NS)
+            end_stream(reader, index, time_ns);
+}

@@ -1,0 +1,92 @@
+/* What the sources share about a recorded process. The ring source keeps it up to date, and the others read it. */
+#pragma once
+
+#include "base/map.h"
+#include "recorder/sources/shared/segment.h"
+#include "recorder/sources/shared/sink.h"
+
+enum { RECENT_INTERVALS = 15, SEGMENT_NAME_BYTES = 48 };
+
+struct live_stream {
+    uint32_t id;
+    uint64_t presents;
+    uint32_t presenter;   /* a thread */
+    int64_t last_ns;      /* when its last present was recorded */
+    int64_t last_time_ns; /* and that present's own time */
+    int64_t closed_ns;    /* when its window went; 0 while it is open */
+
+    /* While it is moving, the next frame is due `hold` periods after `awake_ns`. */
+    bool moving;
+    int64_t awake_ns;  /* its last present, or when it was last seen idle or set moving */
+    int64_t period_ns; /* a rough one; 0 before the second present */
+    uint32_t hold;
+    bool dumped, seen_idle; /* set by the watchdog, and cleared by the next present */
+
+    /* For rings/streams.c alone. */
+    enum jd_source source;
+    uint64_t key;
+    bool resting; /* the program has said that nothing moves */
+    bool rested;  /* at some time since the last present */
+    uint32_t dropped;
+    double refresh_hz;
+    int64_t intervals_ns[RECENT_INTERVALS];
+    uint64_t interval_count;
+};
+
+/* A runtime's pause, such as a garbage collection. */
+struct thread_pause {
+    uint32_t depth;     /* 0 once it is over */
+    struct event event; /* of the outermost */
+};
+
+struct thread_change {
+    enum { THREAD_BEGAN, THREAD_ENDED, THREAD_SAMPLED_ITSELF } kind;
+    uint32_t slot, serial, tid;
+    int64_t sample_start_ns;
+};
+
+struct known_module {
+    uint64_t version; /* changes whenever the entry does */
+    struct module_range range;
+};
+
+struct live_process {
+    uint32_t id, pid;
+    const char *name;
+    struct segment_view view;
+    int fd; /* of the segment */
+    char file_name[SEGMENT_NAME_BYTES];
+    int64_t start_ns; /* nothing in the segment is older */
+    bool watchable;   /* /proc and its memory can be read */
+    bool has_agent;
+    bool began_earlier;     /* the recorder attached to it, and has yet to catch up */
+    uint16_t machine_32bit; /* EM_386 or EM_ARM, or 0 for a 64-bit program */
+
+    uint32_t slot_count; /* of thread slots that have been used */
+    ARRAY(struct live_stream) streams;
+    ARRAY(struct op) ops;                       /* noted, and not yet taken by a frame */
+    ARRAY(struct thread_pause) pauses;          /* the latest, by slot */
+    ARRAY(struct thread_change) thread_changes; /* in this round */
+    int64_t overdue_ended_ns;                   /* set by the watchdog when an overdue frame ended in this round */
+
+    ARRAY(struct known_module) modules;
+    uint32_t module_changes;     /* the segment's count, as last read */
+    struct map sites;            /* names by id */
+    struct map script_locations; /* by site and line */
+};
+
+/* "(unknown)" if the id leads nowhere. */
+const char *process_site_name(struct live_process *process, struct sink *sink, uint32_t id);
+
+/* Also proves that the pid means the same process here, which it need not from inside a container. */
+bool process_can_be_watched(const struct live_process *process);
+
+/* Fills in the job's process, and adds the job to the batch. */
+void process_add_job(const struct live_process *process, struct sink *sink, struct code_job job);
+
+/* Copies `capture` into the batch for a JOB_UNWIND. While the sink is shedding, returns false instead. */
+bool process_add_stack(const struct live_process *process, struct sink *sink, struct code_job job,
+                       const struct stack_capture *capture);
+
+/* Leaves the segment alone. */
+void process_free(struct live_process *process);

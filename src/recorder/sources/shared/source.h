@@ -1,0 +1,44 @@
+/* A source of evidence: the programs' rings, perf, /proc. Each source keeps its state to itself, writes entries to the
+ * sink, and meets other sources only in struct live_process. sources/collector.c has the table of sources.
+ *
+ * In each round the collector calls the sources in the table's order: poll_process for one process after another, and
+ * then poll. All calls come on the collector's thread, and none may wait for the disk or for a program. */
+#pragma once
+
+#include "recorder/launch/clock.h"
+#include "recorder/sources/shared/peers.h"
+#include "recorder/sources/shared/process.h"
+
+struct watch_options {
+    int64_t stall_ns; /* 0 for no stall dumps */
+    int64_t long_pause_ns;
+    double refresh_hz; /* as the user gave it, or 0 */
+    bool on_demand;
+};
+
+/* It outlives the sources. */
+struct source_context {
+    struct sink sink;
+    struct tick_clock *clock;
+    struct watch_options options;
+    struct perf *perf; /* opened before the program started; null if the kernel allows none */
+    struct process_names process_names;
+};
+
+struct poll_time {
+    int64_t now_ns;  /* before the first source was called */
+    int64_t late_ns; /* by how much the collector overslept */
+    bool last;       /* for this process, or for the recording: hold nothing back */
+};
+
+/* Both kinds of poll return when the next round is due, or TIME_MAX. A round may come sooner, and comes at least every
+ * 20 ms. Only `start` and `stop` are required. */
+struct source {
+    /* Returns the source's state, or null if this run has no such evidence. */
+    void *(*start)(struct source_context *context);
+    int64_t (*poll_process)(void *state, struct live_process *process, const struct poll_time *time);
+    int64_t (*poll)(void *state, const struct poll_time *time);
+    /* Every source has had its last poll of the process, which is about to be freed. */
+    void (*end_process)(void *state, struct live_process *process);
+    void (*stop)(void *state);
+};

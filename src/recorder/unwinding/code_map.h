@@ -1,0 +1,42 @@
+/* Which binary lay at which address of a process, and when. */
+#pragma once
+
+#include "base/map.h"
+#include "recorder/batch/batch.h"
+
+/* The files of all recorded processes, each opened once. A zeroed one is empty. */
+struct open_binaries {
+    struct map by_identity;
+    struct map perf_maps; /* by pid */
+};
+
+void open_binaries_free(struct open_binaries *binaries);
+
+struct mapping {
+    struct module_range range;
+    const struct binary *binary;
+};
+
+/* A zeroed one is empty. */
+struct code_map {
+    ARRAY(struct mapping) mappings; /* by module index */
+    ARRAY(uint32_t) search_order;   /* module indices; each hit moves one towards the front */
+};
+
+/* Opens the module's file, unless it is open already. */
+void code_map_change(struct code_map *map, struct open_binaries *binaries, uint32_t pid,
+                     const struct module_change *module);
+void code_map_free(struct code_map *map);
+
+struct code_lookup {
+    struct code_map *map;
+    int64_t time_ns;
+};
+
+/* Its context is a struct code_lookup. */
+binary_finder code_map_find;
+struct code_address code_map_locate(struct code_map *map, uint64_t address, int64_t time_ns);
+
+/* Gives the frames that lie in no module the process's perf-PID.map for a binary. */
+void code_map_mark_jit_frames(const struct code_map *map, struct open_binaries *binaries, uint32_t pid,
+                              struct raw_stack *stack);
