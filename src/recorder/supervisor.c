@@ -34,7 +34,7 @@ static bool is_end_request(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-/* As waitpid. It looks first, since once a child is reaped its CPU time comes only with that of its own children. */
+/* As waitpid. It peeks first, since a reaped child's CPU time is only given summed with its children's. */
 static pid_t next_child(struct supervisor *supervisor, int *status) {
     siginfo_t news = {0};
     struct rusage usage;
@@ -118,7 +118,7 @@ static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
         supervisor->end_by_ns =
             min_ns(supervisor->end_by_ns, is_end_request(number) ? monotonic_ns() + LINGER_NS : TIME_MAX);
     else if (from_process && signal->si_pid == supervisor->program && !to_group)
-        kill(getppid(), number); /* it means its parent, as a server does that says it is ready */
+        kill(getppid(), number); /* the program meant its parent, as when a server says it is ready */
     else if (signal->si_code == SI_QUEUE)
         sigqueue(supervisor->program, number, signal->si_value);
     else if (!to_group || getpgid(supervisor->program) != getpgrp())

@@ -1,4 +1,13 @@
-/* Puts a script's frames among the native ones, each just inside the native frame that runs it. */
+/* Puts a script's frames among the native ones, each just inside the native frame that runs it. This is a merge of two
+ * sorted lists by stack address: a script frame's anchor is an address inside its interpreter's native frame.
+ *
+ *     native, by stack pointer     script, by anchor      result
+ *     100  read                                           read
+ *     200  interpreter             210  load              load
+ *     300  qsort                                          qsort
+ *     400  interpreter             410  update            update
+ *     500  main                                           main
+ */
 #pragma once
 
 #include "recorder/batch/batch.h"

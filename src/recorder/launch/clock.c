@@ -103,7 +103,7 @@ static int64_t offset_from(const struct tick_clock *clock, const struct clock_an
     return anchor->ns + (int64_t)fmax(-(double)TIME_MAX, fmin(ns, (double)TIME_MAX));
 }
 
-/* The rate is only measured, so a time counted from one end of a stretch may fall just past the other. */
+/* The rate is only measured, so a time counted from one end of an interval may fall just past the other. */
 static int64_t outside_by(const struct clock_anchor *from, const struct clock_anchor *to, int64_t ns) {
     return llabs(ns - clamp_ns(ns, from->ns, to->ns));
 }
@@ -121,7 +121,7 @@ int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct t
             *span = (struct tick_span){from->ticks, length, from->ns, (double)(to->ns - from->ns) / (double)length};
             return ticks == to->ticks ? to->ns : tick_span_convert(span, ticks);
         }
-        /* Ticks from before the jump count on from the one side, and those after it count back from the other. */
+        /* Ticks from before the jump count on from the older anchor; later ticks count back from the newer. */
         int64_t before_ns = offset_from(clock, from, ticks);
         int64_t after_ns = offset_from(clock, to, ticks);
         int64_t likely_ns = outside_by(from, to, before_ns) <= outside_by(from, to, after_ns) ? before_ns : after_ns;

@@ -1,4 +1,9 @@
-/* Turns the programs' ticks into CLOCK_MONOTONIC, by interpolating between readings of both. */
+/* Turns the programs' ticks into CLOCK_MONOTONIC, by linear interpolation between readings of both (anchors).
+ *
+ *     ticks   1000 ------ 2500 ------ 4000
+ *     ns      7000 ------ 7500 ------ 8000
+ *             anchor      a record    anchor
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -32,20 +37,20 @@ void tick_clock_start(struct tick_clock *clock, enum jd_clock kind);
 /* Reads both clocks, and returns the time. Call it after copying records and before converting their ticks. */
 int64_t tick_clock_update(struct tick_clock *clock);
 
-/* The half of that which reads no clock. */
+/* Adds a reading of both clocks, as tick_clock_update does after taking one. */
 void tick_clock_add(struct tick_clock *clock, struct clock_anchor anchor);
 
 /* Never later than the last update, nor below 0, whatever the ticks are. */
 int64_t tick_clock_to_ns(const struct tick_clock *clock, uint64_t ticks);
 
-/* The stretch between two readings, within which ticks convert by one multiplication. A zeroed one holds none. */
+/* The interval between two readings, within which ticks convert by one multiplication. A zeroed one holds none. */
 struct tick_span {
     uint64_t first_ticks, ticks;
     int64_t first_ns;
     double ns_per_tick;
 };
 
-/* Converts, and makes `span` the stretch that these ticks are in, if they are in an ordinary one. */
+/* Converts, and makes `span` the interval that these ticks are in, unless the counter jumped there. */
 int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct tick_span *span);
 
 static inline bool tick_span_holds(const struct tick_span *span, uint64_t ticks) {

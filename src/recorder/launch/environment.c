@@ -65,7 +65,7 @@ bool environment_prepare(struct session *session, struct error *error) {
     require(settings, "LD_PRELOAD", "%s/$LIB/" AGENT_FILE, folder);
     require(settings, "ASAN_OPTIONS", "verify_asan_link_order=0");
     require(settings, "VK_INSTANCE_LAYERS", "VK_LAYER_JUDDER_frames");
-    /* The loader ignores the one while the other is set. */
+    /* The loader ignores one of these variables while the other is set. */
     require(settings, getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", "%s/vulkan", folder);
     return true;
 }

@@ -85,7 +85,7 @@ void launch_call_off(struct detached *detached) {
     send(detached->fd, "", 1, MSG_NOSIGNAL);
 }
 
-/* The other end closes in the exec, and gets a byte if that fails. */
+/* A successful exec closes the other end; a failed exec writes a byte. */
 bool launch_release_program(struct detached *detached) {
     bool started = send(detached->fd, "", 1, MSG_NOSIGNAL) == 1 && !read(detached->fd, &(char){0}, 1);
     close(detached->fd);

@@ -1,4 +1,4 @@
-/* Looking at a process from outside, in ways that cut none of its calls short. */
+/* Reads a process's state from outside, in ways that interrupt none of its system calls. */
 #pragma once
 
 #include <stdbool.h>

@@ -38,7 +38,7 @@ void list_process_modules(uint32_t pid, module_callback *on_module, void *contex
         int path_at = 0;
         struct jd_module module;
         line[strcspn(line, "\n")] = '\0';
-        /* Shared mappings are left alone: one of a device may not like being read. */
+        /* Shared mappings are left alone: reading a device's memory can have side effects. */
         if (sscanf(line, "%" SCNx64 "-%*x %4s %" SCNx64 " %*s %*u %n", &start, rights, &offset, &path_at) == 3 &&
             !offset && rights[3] == 'p' && (line[path_at] == '/' || !strcmp(line + path_at, "[vdso]")) &&
             read_extent(pid, start, &module))

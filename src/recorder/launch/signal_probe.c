@@ -15,7 +15,7 @@ static const struct timespec PATIENCE = {0, 10 * MILLISECOND};
 
 enum { ANSWER_WITHIN_MS = 1000 };
 
-/* The answer is the request filled in. Its serial number tells it from one that came too late. */
+/* The reply is the request, filled in. The serial number tells it from a late reply to an earlier request. */
 struct request {
     unsigned serial;
     int number;
@@ -41,7 +41,7 @@ void signal_probe_start(struct signal_probe *signal_probe) {
     *signal_probe = (struct signal_probe){.pid = -1, .fd = -1};
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
         return;
-    /* A fork with no signal at its end. */
+    /* Like fork, but the child sends no SIGCHLD when it ends. */
     signal_probe->pid = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (!signal_probe->pid)
         testify(ends[1]);
@@ -75,7 +75,7 @@ bool signal_probe_got(struct signal_probe *signal_probe, int number) {
     wake(signal_probe);
     if (!ask(signal_probe, number))
         return false;
-    /* Ordinary signals merge, so the signal probe may have counted as one what is pending here as a second. */
+    /* Ordinary signals merge, so the signal probe may have seen one signal where this process has a second pending. */
     sigset_t same;
     sigemptyset(&same);
     sigaddset(&same, number);

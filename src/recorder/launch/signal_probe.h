@@ -13,7 +13,7 @@ struct signal_probe {
     unsigned requests;
 };
 
-/* All signals must be blocked. It is no child for waitpid(-1). */
+/* All signals must be blocked. waitpid(-1) does not see the probe. */
 void signal_probe_start(struct signal_probe *signal_probe);
 
 bool signal_probe_got(struct signal_probe *signal_probe, int number);

@@ -1,4 +1,4 @@
-/* Opening the events. Those on the program are inherited by its threads and children, and so are one for each CPU. */
+/* Opens the perf events. The program's threads and children inherit them, which needs one event for each CPU. */
 #include <errno.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -48,7 +48,7 @@ static void close_rings(struct perf *perf, enum perf_ring_kind kind) {
     ARRAY_FREE(perf->rings[kind]);
 }
 
-/* On every CPU or on none, since a thread's story would otherwise have holes that nothing shows. */
+/* On every CPU or on none, since a thread's timeline would otherwise have gaps that nothing shows. */
 static bool open_rings(struct perf *perf, enum perf_ring_kind kind, struct perf_event_attr attributes, size_t size,
                        size_t least_size) {
     for (long cpu = 0; cpu < sysconf(_SC_NPROCESSORS_CONF); cpu++) {

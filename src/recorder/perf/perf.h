@@ -7,8 +7,8 @@
 
 enum perf_power {
     PERF_SWITCHES = 1, /* when each thread left a CPU and got one */
-    PERF_SAMPLES = 2,  /* stacks at work, with no signal */
-    PERF_KERNEL = 4,   /* those see the kernel too, and a thread that blocks leaves its kernel stack */
+    PERF_SAMPLES = 2,  /* stacks of running threads, with no signal */
+    PERF_KERNEL = 4,   /* samples include the kernel, and a thread that blocks leaves its kernel stack */
     PERF_WAKEUPS = 8,  /* who woke each thread, and who held each CPU */
 };
 
@@ -32,32 +32,32 @@ void perf_stop(struct perf *perf);
 /* Lets a child of fork read the rings, or leaves it with no power. Call it while the parent still has them. */
 void perf_follow_fork(struct perf *perf);
 
-enum perf_news_kind {
-    NEWS_SAMPLE,
-    NEWS_OUT,
-    NEWS_IN,
-    NEWS_BLOCKING_STACK,
-    NEWS_WAKING,
-    NEWS_CPU_TAKEN,
-    NEWS_LOST,
-    NEWS_SAMPLES_LOST
+enum perf_record_kind {
+    RECORD_SAMPLE,
+    RECORD_OUT,
+    RECORD_IN,
+    RECORD_BLOCKING_STACK,
+    RECORD_WAKING,
+    RECORD_CPU_TAKEN,
+    RECORD_LOST,
+    RECORD_SAMPLES_LOST
 };
 
 enum { PERF_REGISTERS = 32, PERF_STACK_BYTES = 32 << 10 };
 
 /* Its pointers last only for the call. */
-struct perf_news {
-    enum perf_news_kind kind;
+struct perf_record {
+    enum perf_record_kind kind;
     int64_t time_ns;
     uint32_t cpu, pid, tid;
-    bool preempted;     /* NEWS_OUT */
-    uint32_t woken_tid; /* NEWS_WAKING, in which `tid` is 0 if an interrupt did it */
+    bool preempted;     /* RECORD_OUT */
+    uint32_t woken_tid; /* RECORD_WAKING, in which `tid` is 0 if an interrupt did it */
     uint64_t lost;
 
     const uint64_t *kernel_frames; /* innermost first */
     size_t kernel_depth;
 
-    /* NEWS_SAMPLE */
+    /* RECORD_SAMPLE */
     uint64_t pc;
     uint64_t registers[PERF_REGISTERS]; /* by DWARF number */
     uint32_t known;
@@ -66,7 +66,7 @@ struct perf_news {
     size_t stack_size;
 };
 
-typedef void perf_callback(void *context, const struct perf_news *news);
+typedef void perf_callback(void *context, const struct perf_record *parsed);
 
 /* Gives what happened up to `until_ns`, ring by ring, and so not in time order. */
-void perf_read(struct perf *perf, int64_t until_ns, perf_callback *on_news, void *context);
+void perf_read(struct perf *perf, int64_t until_ns, perf_callback *on_record, void *context);

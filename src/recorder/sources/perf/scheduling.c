@@ -2,10 +2,10 @@
  *
  * perf has a ring for each CPU, so a round's records are sorted by time and then drive a state machine for each thread:
  *
- *     NEWS_OUT           NEWS_WAKING        NEWS_IN
+ *     RECORD_OUT           RECORD_WAKING        RECORD_IN
  *     |---- blocked -----|---- runnable ----|---- running ----
  *
- * A preempted thread is runnable from NEWS_OUT on. Without wake-up records, a thread is blocked until NEWS_IN. */
+ * A preempted thread is runnable from RECORD_OUT on. Without wake-up records, a thread is blocked until RECORD_IN. */
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -39,7 +39,7 @@ struct known_thread {
 /* A record that makes sense only in time order across all CPUs. */
 struct sched_record {
     int64_t time_ns;
-    enum perf_news_kind kind;
+    enum perf_record_kind kind;
     uint32_t cpu, pid, tid, woken_tid;
     bool preempted;
     size_t kernel_depth;
@@ -126,53 +126,55 @@ static void end_process(void *state, struct live_process *process) {
 
 /* perf's copy ends at the first page that is not mapped in, such as the untouched middle of a large array. Reading
  * that page from here maps it, at no cost in memory, so that later samples get past it. */
-static void fill_holes(const struct known_thread *thread, const struct perf_news *news, uint64_t depth) {
+static void fill_holes(const struct known_thread *thread, const struct perf_record *record, uint64_t depth) {
     uint8_t ignored[PERF_STACK_BYTES];
-    if (news->stack_size < PERF_STACK_BYTES && depth > news->stack_size && depth < (8 << 20))
-        proc_read_memory(thread->process->pid, news->stack_address, ignored,
+    if (record->stack_size < PERF_STACK_BYTES && depth > record->stack_size && depth < (8 << 20))
+        proc_read_memory(thread->process->pid, record->stack_address, ignored,
                          depth < sizeof ignored ? (size_t)depth : sizeof ignored);
 }
 
 static void take_sample(struct scheduling *scheduling, const struct known_thread *thread,
-                        const struct perf_news *news) {
-    if (thread->self_sampled_ns && news->time_ns >= thread->self_sampled_ns)
+                        const struct perf_record *record) {
+    if (thread->self_sampled_ns && record->time_ns >= thread->self_sampled_ns)
         return;
     scheduling->samples_read++;
-    struct event sample = {news->time_ns, news->time_ns, thread->process->id, thread->serial, .type = EVENT_SAMPLE};
+    struct event sample = {record->time_ns, record->time_ns, thread->process->id, thread->serial, .type = EVENT_SAMPLE};
     size_t item = sink_add_event(scheduling->sink, &sample);
     if (item == NO_ITEM)
         return;
-    ARRAY_PUSH(scheduling->records, (struct sched_record){news->time_ns, NEWS_SAMPLE, .tid = news->tid, .item = item});
-    uint64_t depth = thread->process->view.memory->slots[thread->slot].stack_top - news->stack_address;
-    fill_holes(thread, news, depth);
+    ARRAY_PUSH(scheduling->records,
+               (struct sched_record){record->time_ns, RECORD_SAMPLE, .tid = record->tid, .item = item});
+    uint64_t depth = thread->process->view.memory->slots[thread->slot].stack_top - record->stack_address;
+    fill_holes(thread, record, depth);
     struct stack_capture capture = {
-        news->kernel_frames, news->kernel_depth,
-        .user = {.pc = news->pc,
-                 .known = news->known,
-                 .address = news->stack_address,
-                 .bytes = news->stack,
-                 .size = depth && depth < news->stack_size ? (size_t)depth : news->stack_size}};
-    memcpy(capture.user.registers, news->registers, sizeof capture.user.registers);
-    struct code_job job = {.time_ns = news->time_ns, item, thread->slot, thread->serial, SAVED_LAST_SAMPLE};
+        record->kernel_frames, record->kernel_depth,
+        .user = {.pc = record->pc,
+                 .known = record->known,
+                 .address = record->stack_address,
+                 .bytes = record->stack,
+                 .size = depth && depth < record->stack_size ? (size_t)depth : record->stack_size}};
+    memcpy(capture.user.registers, record->registers, sizeof capture.user.registers);
+    struct code_job job = {.time_ns = record->time_ns, item, thread->slot, thread->serial, SAVED_LAST_SAMPLE};
     process_add_stack(thread->process, scheduling->sink, job, &capture);
 }
 
-static void take_news(void *context, const struct perf_news *news) {
+static void take_perf_record(void *context, const struct perf_record *record) {
     struct scheduling *scheduling = context;
     const struct known_thread *thread =
-        thread_with(scheduling, news->kind == NEWS_WAKING ? news->woken_tid : news->tid);
-    if (news->kind == NEWS_LOST || news->kind == NEWS_SAMPLES_LOST)
-        scheduling->sink->losses[LOSS_PERF] += news->lost;
-    if (news->kind == NEWS_SAMPLES_LOST)
-        scheduling->samples_lost_ns = max_ns(scheduling->samples_lost_ns, news->time_ns);
-    else if (news->kind == NEWS_SAMPLE && thread)
-        take_sample(scheduling, thread, news);
-    else if (thread || news->kind == NEWS_CPU_TAKEN || news->kind == NEWS_LOST)
+        thread_with(scheduling, record->kind == RECORD_WAKING ? record->woken_tid : record->tid);
+    if (record->kind == RECORD_LOST || record->kind == RECORD_SAMPLES_LOST)
+        scheduling->sink->losses[LOSS_PERF] += record->lost;
+    if (record->kind == RECORD_SAMPLES_LOST)
+        scheduling->samples_lost_ns = max_ns(scheduling->samples_lost_ns, record->time_ns);
+    else if (record->kind == RECORD_SAMPLE && thread)
+        take_sample(scheduling, thread, record);
+    else if (thread || record->kind == RECORD_CPU_TAKEN || record->kind == RECORD_LOST)
         ARRAY_PUSH(scheduling->records,
                    (struct sched_record){
-                       news->time_ns, news->kind, news->cpu, news->pid, news->tid, news->woken_tid, news->preempted,
-                       news->kernel_depth,
-                       arena_copy(&scheduling->frames, news->kernel_frames, news->kernel_depth * sizeof(uint64_t)), 0});
+                       record->time_ns, record->kind, record->cpu, record->pid, record->tid, record->woken_tid,
+                       record->preempted, record->kernel_depth,
+                       arena_copy(&scheduling->frames, record->kernel_frames, record->kernel_depth * sizeof(uint64_t)),
+                       0});
 }
 
 static struct cpu_history *history_of(struct scheduling *scheduling, uint32_t cpu) {
@@ -262,33 +264,33 @@ static void weigh_sample(struct scheduling *scheduling, struct known_thread *thr
 
 static void take_sched_record(struct scheduling *scheduling, const struct sched_record *record) {
     struct known_thread *thread =
-        thread_with(scheduling, record->kind == NEWS_WAKING ? record->woken_tid : record->tid);
-    if (record->kind == NEWS_CPU_TAKEN) {
+        thread_with(scheduling, record->kind == RECORD_WAKING ? record->woken_tid : record->tid);
+    if (record->kind == RECORD_CPU_TAKEN) {
         struct cpu_history *history = history_of(scheduling, record->cpu);
         history->occupants[history->count++ % CPU_HISTORY] =
             (struct cpu_occupancy){record->time_ns, record->pid, record->tid};
-    } else if (record->kind == NEWS_LOST) {
+    } else if (record->kind == RECORD_LOST) {
         /* Any thread may have come back and left again unseen. */
         MAP_EACH (entry, scheduling->threads) {
             struct known_thread *each = map_entry_pointer(entry);
             each->out_ns = each->in_ns = 0;
         }
-    } else if (record->kind == NEWS_SAMPLE) {
+    } else if (record->kind == RECORD_SAMPLE) {
         weigh_sample(scheduling, thread, record);
-    } else if (record->kind == NEWS_BLOCKING_STACK) {
+    } else if (record->kind == RECORD_BLOCKING_STACK) {
         thread->kernel_depth = record->kernel_depth < KERNEL_DEPTH ? record->kernel_depth : KERNEL_DEPTH;
         memcpy(thread->kernel_frames, record->kernel_frames, thread->kernel_depth * sizeof *thread->kernel_frames);
-    } else if (record->kind == NEWS_OUT) {
+    } else if (record->kind == RECORD_OUT) {
         thread->ran_ns += thread->in_ns ? max_ns(record->time_ns - thread->in_ns, 0) : 0;
         thread->in_ns = 0;
         thread->out_ns = record->time_ns;
         thread->runnable_ns = record->preempted ? record->time_ns : 0;
         thread->waker_pid = thread->waker_tid = 0;
-    } else if (record->kind == NEWS_WAKING && thread->out_ns && !thread->runnable_ns) {
+    } else if (record->kind == RECORD_WAKING && thread->out_ns && !thread->runnable_ns) {
         thread->runnable_ns = max_ns(record->time_ns, thread->out_ns);
         thread->waker_pid = record->pid;
         thread->waker_tid = record->tid;
-    } else if (record->kind == NEWS_IN) {
+    } else if (record->kind == RECORD_IN) {
         if (thread->out_ns)
             add_off_cpu_events(scheduling, thread, record);
         thread->out_ns = 0;
@@ -303,7 +305,7 @@ static int by_time(const void *a, const void *b) {
 /* Every process must have been drained since `until_ns`, so that its threads are known. */
 static void read_perf(struct scheduling *scheduling, int64_t until_ns) {
     scheduling->samples_read = 0;
-    perf_read(scheduling->perf, until_ns, take_news, scheduling);
+    perf_read(scheduling->perf, until_ns, take_perf_record, scheduling);
     ARRAY_SORT(scheduling->records, by_time);
     ARRAY_EACH (record, scheduling->records)
         take_sched_record(scheduling, record);

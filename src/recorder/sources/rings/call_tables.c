@@ -152,7 +152,7 @@ static void hand_over(struct reader *reader, struct watched_call *watched, int64
         {NULL, watched->function}, .process = reader->process->id, .since_ns = state->since_ns, now_ns};
     count.outside = rise_to(&watched->outside, SHARED_LOAD(entry->outside));
     count.inside = rise_to(&watched->inside, SHARED_LOAD(entry->inside));
-    /* If the table has changed hands since the last reading, the calls may be those of several. */
+    /* If the table has changed hands since the last reading, the calls may belong to several threads. */
     uint32_t handovers = SHARED_LOAD(table->handovers);
     count.thread = handovers == watched->handovers ? thread : 0;
     watched->handovers = handovers;

@@ -3,5 +3,5 @@
 
 #include "recorder/sources/rings/reader.h"
 
-/* Takes those up to `until_ns` in time order. Later ones wait, as another thread may yet add an earlier one. */
+/* Takes the records up to `until_ns` in time order. Later records wait, as another thread may add an earlier one. */
 void ordered_records_take(struct reader *reader, int64_t until_ns);

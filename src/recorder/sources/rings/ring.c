@@ -1,3 +1,9 @@
+/* The goal is to read a ring with no lock, while its writer may overwrite any block. The method is a seqlock: copy a
+ * block, then check that its sequence number has not changed. Record numbers tell how many records were overwritten.
+ *
+ *     cursor: block 4, next record 90
+ *     ring:   [ 6: records 130.. ] [ 7: records 170.. ] [ 8: being written ]      40 records were lost
+ */
 #include "recorder/sources/rings/ring.h"
 
 /* No writer gets this far ahead, so a larger step is damage and not loss. */

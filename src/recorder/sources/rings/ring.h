@@ -14,7 +14,7 @@ struct ring_cursor {
 struct copied_block {
     uint32_t slot;
     enum jd_ring_kind ring;
-    uint32_t thread; /* who wrote the first; 0 if it is whoever wrote the ring's last */
+    uint32_t thread; /* the first record's writer; 0 if that is the writer of the ring's previous record */
     uint32_t lost;   /* records just before these */
     size_t offset, size;
 };

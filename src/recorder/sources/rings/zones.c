@@ -87,8 +87,8 @@ static bool is_leaf(const struct jd_record *pair) {
            pair[1].type_and_size == (JD_RECORD_ZONE_END | size << 16) && pair[0].word == pair[1].word;
 }
 
-/* Most zones have none inside them. This takes a row of those without opening each, for as long as nothing about them
- * is out of the ordinary, and returns where it stopped. */
+/* Most zones have none inside them. This fast path takes a run of such leaves without pushing each on the slot's
+ * stack, and returns the first record that needs the general path. */
 static const struct jd_record *take_leaves(struct reader *reader, struct slot_state *slot, const struct tick_span span,
                                            const struct jd_record *pair, const struct jd_record *after) {
     struct series *series = &reader->sink->zones.series;

@@ -1,5 +1,4 @@
-/* Pairs the beginnings and ends of a thread's zones, and sums the times of all, whether or not their events are kept.
- */
+/* Pairs the beginnings and ends of a thread's zones. Every zone's time is summed, even if its event is dropped. */
 #pragma once
 
 #include "recorder/sources/rings/reader.h"
