@@ -1,4 +1,4 @@
-/* A pool that keeps one copy of each string, so that equal names are equal pointers. A zeroed one is empty. */
+/* A pool that keeps one copy of each string, so that equal names are equal pointers. A zeroed pool is empty. */
 #pragma once
 
 #include "base/map.h"

@@ -1,4 +1,4 @@
-/* A file or pipe, read from front to back, that can be looked into before it is consumed. */
+/* A file or pipe, read from front to back, with a buffer for peeking ahead. */
 #pragma once
 
 #include <stdint.h>
@@ -6,7 +6,7 @@
 #include "base/array.h"
 #include "base/error.h"
 
-/* Called at what is the end of the file for now. Returns whether to read on. */
+/* Called at the current end of a growing file. Returns whether to read on. */
 typedef bool source_waiter(void *context, int fd);
 
 struct source {
@@ -45,7 +45,7 @@ static inline void source_skip(struct source *source, size_t size) {
 /* Fails if a read did. */
 bool source_check(const struct source *source, struct error *error);
 
-/* Makes what has been read so far all that there is. */
+/* Closes the file early. Bytes that are already buffered can still be consumed. */
 void source_stop(struct source *source);
 
 void source_close(struct source *source);

@@ -266,4 +266,4 @@ def test_two_runs_that_are_too_short_for_a_verdict(show, work):
     log = write_log(work, "short.csv", frames=50)
     tab = show("compare", log, log, status=2)
     assert tab.text("h1") == "No verdict"
-    assert "too few timed frames" in tab.text(".remarks")
+    assert "too few timed frames" in tab.text(".caveats")

@@ -1,4 +1,4 @@
-/* What chance alone does to counts of independent events. A count need not be whole. */
+/* Confidence intervals and tests for Poisson counts. A count need not be whole. */
 #pragma once
 
 #define NORMAL_95 1.959964
@@ -11,8 +11,8 @@ struct estimate {
 /* The mean behind a Poisson count, with 95% confidence, by Byar's approximation. */
 struct estimate count_estimate(double count);
 
-/* The mid-p value: the chance that so many of `first + second` events are of the second kind, if each is with
- * probability `share`. */
+/* The binomial mid-p value: the probability that over `second` of `first + second` events are of the second kind, plus
+ * half the probability of exactly `second`, if each event is of that kind with probability `share`. */
 double chance_of_second(double first, double second, double share);
 
 /* The ratio of the second mean to the first. Each bound is wrong with probability `risk`. The two counts must not both

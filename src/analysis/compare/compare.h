@@ -6,7 +6,7 @@
 /* A stream with fewer timed frames than this, in either run, is not compared. */
 enum { COMPARE_LEAST_FRAMES = 100 };
 
-/* One of the two. A zeroed one is ready for compared_run_add. */
+/* The old run or the new run. A zeroed struct is ready for compared_run_add. */
 struct compared_run {
     const char *name;
     const struct report *report;
@@ -21,7 +21,7 @@ enum obstacle { OBSTACLE_NONE, OBSTACLE_MISSING, OBSTACLE_SAMPLED, OBSTACLE_TOO_
 
 struct stream_pair {
     const struct stream_report *streams[RUNS]; /* one may be null */
-    enum obstacle obstacle;                    /* if there is one, nothing was compared */
+    enum obstacle obstacle;                    /* why nothing was compared, or OBSTACLE_NONE */
     enum run obstacle_run;
     struct metric metrics[METRICS];
     bool is_worse;

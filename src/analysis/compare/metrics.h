@@ -16,7 +16,7 @@ struct metric {
     bool has_ratio;
     struct estimate ratio; /* of new to old, by which the change is decided */
     uint64_t events[RUNS]; /* late frames or freezes */
-    double burstiness;     /* how many events count as one independent one */
+    double burstiness;     /* the design effect: how many events are worth one independent event */
 };
 
 /* `streams` is how many are being compared: they share the risk of a false alarm. */

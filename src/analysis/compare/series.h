@@ -1,11 +1,12 @@
-/* A stream's frames in consecutive blocks of equal length. Hitches come in bursts, so frames are no independent trials,
- * but long blocks nearly are: how much they differ says how much a second run would. A zeroed one is empty. */
+/* A stream's frames in consecutive blocks of equal length, for the method of batch means. Hitches come in bursts, so
+ * frames are not independent trials, but long blocks nearly are: the variance between blocks estimates how much a
+ * second run would differ. A zeroed series is empty. */
 #pragma once
 
 #include "analysis/frames/distribution.h"
 #include "analysis/frames/judge.h"
 
-/* At this many, neighbours are joined, so a long stream has from half as many up. */
+/* At this many blocks, neighbours are merged in pairs and the block length doubles. */
 enum { SERIES_MAX_BLOCKS = 64 };
 
 struct block {

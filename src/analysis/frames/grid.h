@@ -1,15 +1,27 @@
-/* Finds the refresh grid, if there is one, that a few hundred intervals lie on. It keeps no state. */
+/* Estimates the refresh period from a window of frame intervals, or finds that there is none. It keeps no state.
+ *
+ * On a display with a fixed rate, presents lie near a grid of evenly spaced times, so each interval is near a whole
+ * number of periods. Finding the period is the approximate greatest common divisor problem:
+ *
+ *     grid       |      |      |      |      |      |      |      period 16.7 ms
+ *     presents   x      x             x      x             x
+ *     intervals    16.9       33.1      16.6       33.4           1, 2, 1 and 2 periods
+ *
+ * The method is hypothesise and test. The candidates are the mean and the median interval, and whole fractions of the
+ * median. Each is refined to the mean of its inliers, and rated by the median distance of the intervals from its grid.
+ * Where timestamps are noisy, a variance-ratio test decides: on a grid the errors of successive intervals cancel,
+ * while with no grid they add up like a random walk. docs/frames.md lists the patterns that are recognised. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* A moving interval that is short enough to say something about the period. */
-struct beat {
+/* The time between two moving presents. Freezes are left out, since they say nothing about the period. */
+struct frame_interval {
     double interval_ns;
-    float hold;
-    int32_t refresh_ns; /* the interval over the hold */
+    float hold;         /* how many refreshes the frame was meant to last */
+    int32_t refresh_ns; /* interval_ns / hold */
 };
 
 /* In rising order of trust. */
@@ -26,7 +38,7 @@ struct grid {
     double tolerance_ns; /* how far from the grid its own noise puts an interval */
 };
 
-/* Intervals that agree with a grid. Their time over their refreshes is its period. */
+/* Intervals that agree with a grid. time_ns / refreshes estimates the grid's period. */
 struct grid_sum {
     double time_ns;
     double refreshes;
@@ -34,25 +46,25 @@ struct grid_sum {
     double count;
 };
 
-enum { GRID_MIN_BEATS = 8, GRID_MAX_BEATS = 512 };
+enum { GRID_MIN_INTERVALS = 8, GRID_MAX_INTERVALS = 512 };
 
-/* Looks at the last GRID_MAX_BEATS at most. */
-struct grid grid_find(const struct beat *beats, size_t count);
+/* Looks at the last GRID_MAX_INTERVALS at most. */
+struct grid grid_find(const struct frame_interval *intervals, size_t count);
 
-/* Sums the beats that are steady and have steady neighbours. */
-struct grid_sum grid_sum_steady(const struct grid *grid, const struct beat *beats, size_t count);
+/* Sums the intervals that are steady and have steady neighbours. */
+struct grid_sum grid_sum_steady(const struct grid *grid, const struct frame_interval *intervals, size_t count);
 
-/* The share of the beats that lie close to some whole number of periods. */
-double grid_share_aligned(double period_ns, const struct beat *beats, size_t count);
+/* The share of the intervals that lie close to some whole number of periods. */
+double grid_share_aligned(double period_ns, const struct frame_interval *intervals, size_t count);
 
 /* The tolerance for intervals whose typical distance from the grid is `error_ns`. */
 double grid_tolerance_ns(double period_ns, double error_ns);
 
-static inline double grid_error_ns(const struct grid *grid, const struct beat *beat) {
-    return beat->interval_ns - beat->hold * grid->period_ns;
+static inline double grid_error_ns(const struct grid *grid, const struct frame_interval *interval) {
+    return interval->interval_ns - interval->hold * grid->period_ns;
 }
 
 /* On time to within the noise, which is stricter than the verdict. */
-static inline bool grid_is_steady(const struct grid *grid, const struct beat *beat) {
-    return __builtin_fabs(grid_error_ns(grid, beat)) <= grid->tolerance_ns;
+static inline bool grid_is_steady(const struct grid *grid, const struct frame_interval *interval) {
+    return __builtin_fabs(grid_error_ns(grid, interval)) <= grid->tolerance_ns;
 }

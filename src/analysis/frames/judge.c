@@ -31,9 +31,9 @@ struct judge {
     bool last_moving;
 
     /* A static present after a moving one, until its successor shows whether the flag was dropped by accident. */
-    bool has_suspect;
-    struct present suspect;
-    struct op suspect_ops[PRESENT_MAX_OPS];
+    bool has_lone_static;
+    struct present lone_static;
+    struct op lone_static_ops[PRESENT_MAX_OPS];
 
     ARRAY(struct frame) queue; /* the moving ones are FRAME_UNTIMED until they leave */
     ARRAY(struct op) queued_ops;
@@ -77,7 +77,7 @@ static void follow_tracker(struct judge *judge) {
 
 /* ---- The queue ---- */
 
-static bool is_beat(const struct frame *frame) {
+static bool informs_period(const struct frame *frame) {
     return frame->class == FRAME_UNTIMED && frame_interval_ns(frame) < FREEZE_NS * frame->present.hold;
 }
 
@@ -88,7 +88,7 @@ static void give_verdict(struct judge *judge, struct frame *frame) {
         if (frame->pacing == PACING_FIXED)
             verdict_fixed(frame, judge->given_hz > 0 ? SECOND / judge->given_hz : tracker->grid.period_ns);
         else if (frame->pacing == PACING_FREE)
-            verdict_free(frame, period_neighbours_ns(tracker, is_beat(frame)));
+            verdict_free(frame, period_neighbours_ns(tracker, informs_period(frame)));
         else
             verdict_unknown(frame);
     }
@@ -99,7 +99,7 @@ static void give_verdict(struct judge *judge, struct frame *frame) {
 static bool must_wait(const struct judge *judge, const struct frame *frame) {
     if (frame->class != FRAME_UNTIMED || judge->given_hz > 0)
         return false;
-    return is_beat(frame) || judge->tracker.pacing == PACING_UNKNOWN;
+    return informs_period(frame) || judge->tracker.pacing == PACING_UNKNOWN;
 }
 
 static void schedule_review(struct judge *judge) {
@@ -115,8 +115,8 @@ static void release(struct judge *judge, size_t count) {
     size_t frames = 0, ops = 0;
     for (; frames < judge->queue.count; frames++) {
         struct frame *frame = &judge->queue.items[frames];
-        bool beat = is_beat(frame);
-        if (beat || must_wait(judge, frame)) {
+        bool is_tracked = informs_period(frame);
+        if (is_tracked || must_wait(judge, frame)) {
             if (count == 0)
                 break;
             count--;
@@ -124,7 +124,7 @@ static void release(struct judge *judge, size_t count) {
         frame->present.ops = frame->present.op_count ? judge->queued_ops.items + ops : NULL;
         ops += frame->present.op_count;
         give_verdict(judge, frame);
-        if (beat)
+        if (is_tracked)
             period_pass(&judge->tracker);
     }
     if (frames > 0)
@@ -163,7 +163,7 @@ static void enqueue(struct judge *judge, const struct present *present, enum fra
     judge->queue.count++;
     for (size_t i = 0; i < present->op_count; i++)
         ARRAY_PUSH(judge->queued_ops, present->ops[i]);
-    if (is_beat(frame))
+    if (informs_period(frame))
         period_add(&judge->tracker, frame_interval_ns(frame), frame->present.hold);
     if (judge->queue.count == 1)
         schedule_review(judge);
@@ -184,23 +184,23 @@ static void end_interval(struct judge *judge, const struct present *present) {
     enqueue(judge, present, class);
 }
 
-static void hold_suspect(struct judge *judge, const struct present *present) {
-    judge->has_suspect = true;
-    judge->suspect = *present;
-    judge->suspect.time_ns = clamp_ns(present->time_ns, judge->last_time_ns, TIME_MAX);
-    judge->suspect.op_count = present->op_count < PRESENT_MAX_OPS ? present->op_count : PRESENT_MAX_OPS;
-    for (size_t i = 0; i < judge->suspect.op_count; i++)
-        judge->suspect_ops[i] = present->ops[i];
-    judge->suspect.ops = judge->suspect_ops;
+static void hold_lone_static(struct judge *judge, const struct present *present) {
+    judge->has_lone_static = true;
+    judge->lone_static = *present;
+    judge->lone_static.time_ns = clamp_ns(present->time_ns, judge->last_time_ns, TIME_MAX);
+    judge->lone_static.op_count = present->op_count < PRESENT_MAX_OPS ? present->op_count : PRESENT_MAX_OPS;
+    for (size_t i = 0; i < judge->lone_static.op_count; i++)
+        judge->lone_static_ops[i] = present->ops[i];
+    judge->lone_static.ops = judge->lone_static_ops;
 }
 
-static void resolve_suspect(struct judge *judge, bool was_moving) {
-    judge->has_suspect = false;
+static void resolve_lone_static(struct judge *judge, bool was_moving) {
+    judge->has_lone_static = false;
     if (was_moving) {
-        judge->suspect.moving = true;
-        judge->suspect.hold = judge->last_hold;
+        judge->lone_static.moving = true;
+        judge->lone_static.hold = judge->last_hold;
     }
-    end_interval(judge, &judge->suspect);
+    end_interval(judge, &judge->lone_static);
 }
 
 /* ---- The interface ---- */
@@ -251,11 +251,11 @@ void judge_set_refresh(struct judge *judge, double hz) {
 
 void judge_advance(struct judge *judge, int64_t now_ns) {
     for (;;) {
-        int64_t suspect_ns = judge->has_suspect ? judge->suspect.time_ns + LONE_STATIC_NS - 1 : NEVER;
-        if (min_ns(suspect_ns, judge->review_ns) >= now_ns)
+        int64_t lone_static_ns = judge->has_lone_static ? judge->lone_static.time_ns + LONE_STATIC_NS - 1 : NEVER;
+        if (min_ns(lone_static_ns, judge->review_ns) >= now_ns)
             return;
-        if (suspect_ns <= judge->review_ns)
-            resolve_suspect(judge, false);
+        if (lone_static_ns <= judge->review_ns)
+            resolve_lone_static(judge, false);
         else
             review(judge);
     }
@@ -270,15 +270,15 @@ void judge_add(struct judge *judge, const struct present *present) {
         judge->last_number = present->lost;
         return;
     }
-    if (judge->has_suspect || judge->review_ns < present->time_ns)
+    if (judge->has_lone_static || judge->review_ns < present->time_ns)
         judge_advance(judge, present->time_ns);
-    if (judge->has_suspect)
-        resolve_suspect(judge, present->moving && present->lost == 0);
+    if (judge->has_lone_static)
+        resolve_lone_static(judge, present->moving && present->lost == 0);
     if (judge->wanted_hz != judge->given_hz)
         apply_wanted_rate(judge);
 
     if (!present->moving && judge->last_moving && present->lost == 0)
-        hold_suspect(judge, present);
+        hold_lone_static(judge, present);
     else
         end_interval(judge, present);
 }
@@ -300,7 +300,7 @@ void judge_peek(const struct judge *judge, frame_callback *on_frame, void *conte
     copy->context = context;
     OWN_COPY(copy->queue);
     OWN_COPY(copy->queued_ops);
-    OWN_COPY(copy->tracker.beats);
+    OWN_COPY(copy->tracker.intervals);
     judge_finish(copy);
     *rate = copy->rate;
     judge_free(copy);

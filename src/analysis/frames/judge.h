@@ -41,7 +41,7 @@ static inline int64_t frame_interval_ns(const struct frame *frame) {
     return frame->present.time_ns - frame->start_ns;
 }
 
-/* A stretch of the stream with one rate, or with none. */
+/* The moment at which a stream went from one rate, or none, to another. */
 struct rate_change {
     int64_t time_ns;
     double from_hz, to_hz; /* 0 for free pacing */

@@ -9,39 +9,39 @@
 
 static const double MIN_CHANGE_NS = 1.6 * SECOND;    /* a shorter run of odd frames is a burst and no new mode */
 static const double MAX_OVERLOAD_NS = 10.0 * SECOND; /* slow frames on no grid are late for this long, and then free */
-static const double MEASUREMENT_NS = 4.0 * SECOND;   /* the period is checked against each stretch of this length */
+static const double MEASUREMENT_NS = 4.0 * SECOND;   /* the period is checked against each window of this length */
 static const double SAME_RATE = 0.015;               /* rates that differ by a smaller share are one mode */
 
 enum {
-    START_BEATS = 60,    /* enough to settle on a clear grid without further waiting */
-    LOCK_BEATS = 45,     /* enough for a noisy grid to replace another */
-    SEARCH_BEATS = 32,   /* enough to say that there is no grid */
-    PLENTY_BEATS = 4000, /* enough for any decision, in however short a time */
-    HISTORY_BEATS = 256,
+    START_INTERVALS = 60,    /* enough to settle on a clear grid without further waiting */
+    LOCK_INTERVALS = 45,     /* enough for a noisy grid to replace another */
+    SEARCH_INTERVALS = 32,   /* enough to say that there is no grid */
+    PLENTY_INTERVALS = 4000, /* enough for any decision, in however short a time */
+    HISTORY_INTERVALS = 256,
     MAX_SKIPPED_SEARCHES = 7,
-    NEIGHBOURS = 16, /* half before a beat and half after it */
+    NEIGHBOURS = 16, /* half before an interval and half after it */
 };
 
-static const struct beat *waiting(const struct period_tracker *tracker) {
-    return tracker->beats.items + tracker->first_waiting;
+static const struct frame_interval *waiting(const struct period_tracker *tracker) {
+    return tracker->intervals.items + tracker->first_waiting;
 }
 
 static size_t waiting_count(const struct period_tracker *tracker) {
-    return tracker->beats.count - tracker->first_waiting;
+    return tracker->intervals.count - tracker->first_waiting;
 }
 
-static const struct beat *latest(const struct period_tracker *tracker, size_t count) {
-    return tracker->beats.items + tracker->beats.count - count;
+static const struct frame_interval *latest(const struct period_tracker *tracker, size_t count) {
+    return tracker->intervals.items + tracker->intervals.count - count;
 }
 
 static size_t min_count(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static double total_ns(const struct beat *beats, size_t count) {
+static double total_ns(const struct frame_interval *intervals, size_t count) {
     double sum_ns = 0;
     for (size_t i = 0; i < count; i++)
-        sum_ns += beats[i].interval_ns;
+        sum_ns += intervals[i].interval_ns;
     return sum_ns;
 }
 
@@ -49,21 +49,22 @@ static bool is_same_rate(double a_ns, double b_ns) {
     return fabs(a_ns - b_ns) <= SAME_RATE * b_ns;
 }
 
-static struct grid find_grid(const struct period_tracker *tracker, const struct beat *beats, size_t count) {
-    struct grid grid = grid_find(beats, count);
+static struct grid find_grid(const struct period_tracker *tracker, const struct frame_interval *intervals,
+                             size_t count) {
+    struct grid grid = grid_find(intervals, count);
     return grid.period_ns >= tracker->least_period_ns ? grid : (struct grid){0};
 }
 
 /* A `grid` without evidence begins free pacing. */
 static void begin_mode(struct period_tracker *tracker, struct grid grid) {
-    /* The beats that gave this period are summed again as they are settled, so it gets only a small weight. */
+    /* The intervals that gave this period are summed again as they are settled, so it gets only a small weight. */
     static const double seed_refreshes = 8;
     *tracker = (struct period_tracker){
         .pacing = grid.evidence == GRID_NONE ? PACING_FREE : PACING_FIXED,
         .grid = grid,
         .mode = tracker->mode + 1,
         .least_period_ns = tracker->least_period_ns,
-        .beats = tracker->beats,
+        .intervals = tracker->intervals,
         .first_waiting = tracker->first_waiting,
         .recent = {.time_ns = seed_refreshes * grid.period_ns, .refreshes = seed_refreshes},
     };
@@ -72,20 +73,21 @@ static void begin_mode(struct period_tracker *tracker, struct grid grid) {
 /* ---- Before the pacing is known ---- */
 
 static size_t review_unknown(struct period_tracker *tracker) {
-    size_t count = min_count(tracker->beats.count, GRID_MAX_BEATS);
+    size_t count = min_count(tracker->intervals.count, GRID_MAX_INTERVALS);
     bool last_chance = period_wait_ns(tracker) >= START_WAIT_NS;
-    if (count >= START_BEATS || last_chance) {
+    if (count >= START_INTERVALS || last_chance) {
         struct grid grid = count > 0 ? find_grid(tracker, latest(tracker, count), count) : (struct grid){0};
-        bool is_clear = grid.evidence == GRID_TIGHT || (grid.evidence == GRID_LOCKED && count >= 3 * START_BEATS / 2);
+        bool is_clear =
+            grid.evidence == GRID_TIGHT || (grid.evidence == GRID_LOCKED && count >= 3 * START_INTERVALS / 2);
         /* Many frames off the grid may yet turn out to lie on a finer one. */
         is_clear = is_clear && grid_share_aligned(grid.period_ns, latest(tracker, count), count) >= 0.9;
-        if (grid.evidence == GRID_NONE && last_chance && count >= START_BEATS) {
+        if (grid.evidence == GRID_NONE && last_chance && count >= START_INTERVALS) {
             /* A program's first frames are often unlike the rest. */
             struct grid later = find_grid(tracker, latest(tracker, count / 2), count / 2);
             if (later.evidence >= GRID_LOCKED)
                 grid = later;
         }
-        if (is_clear || (last_chance && (grid.evidence != GRID_NONE || count >= SEARCH_BEATS))) {
+        if (is_clear || (last_chance && (grid.evidence != GRID_NONE || count >= SEARCH_INTERVALS))) {
             begin_mode(tracker, grid);
             return 0;
         }
@@ -110,7 +112,8 @@ static void measure(struct period_tracker *tracker, const struct grid_sum *sum) 
     recent->error_ns += sum->error_ns;
     recent->count += sum->count;
     if (recent->time_ns >= MEASUREMENT_NS && recent->count > 0) {
-        /* The past fades slowly, or at once when the rate has moved by too little to be a new mode. */
+        /* An exponentially weighted mean. The past is dropped at once when the rate has moved by too little for a new
+         * mode. */
         bool has_moved = earlier->refreshes > 0 &&
                          departs_from(recent, earlier->time_ns / earlier->refreshes, 0.002, 3 * grid->tolerance_ns);
         double kept = has_moved ? 0 : 0.9;
@@ -122,25 +125,27 @@ static void measure(struct period_tracker *tracker, const struct grid_sum *sum) 
     grid->period_ns = (earlier->time_ns + recent->time_ns) / (earlier->refreshes + recent->refreshes);
 }
 
-/* The first beats, up to where the steady ones lead the others by most. A new mode can only begin after them. */
-struct lead {
+/* The prefix in which steady intervals most outnumber the others (the peak of a cumulative sum). A change of rate can
+ * only begin after this prefix. */
+struct steady_prefix {
     size_t count;
-    size_t short_count; /* of all the beats, those that were too short to be steady */
+    size_t short_count; /* of all the intervals, those that were too short to be steady */
 };
 
-static struct lead find_lead(const struct grid *grid, const struct beat *beats, size_t count) {
-    struct lead lead = {0};
+static struct steady_prefix find_steady_prefix(const struct grid *grid, const struct frame_interval *intervals,
+                                               size_t count) {
+    struct steady_prefix prefix = {0};
     ptrdiff_t margin = 0, best_margin = 0;
     for (size_t i = 0; i < count; i++) {
-        if (!grid_is_steady(grid, &beats[i])) {
+        if (!grid_is_steady(grid, &intervals[i])) {
             margin--;
-            lead.short_count += grid_error_ns(grid, &beats[i]) < 0;
+            prefix.short_count += grid_error_ns(grid, &intervals[i]) < 0;
         } else if (++margin >= best_margin) {
             best_margin = margin;
-            lead.count = i + 1;
+            prefix.count = i + 1;
         }
     }
-    return lead;
+    return prefix;
 }
 
 static void mark_explained(struct period_tracker *tracker) {
@@ -148,68 +153,68 @@ static void mark_explained(struct period_tracker *tracker) {
     tracker->unexplained_ns = 0;
 }
 
-static size_t settle_lead(struct period_tracker *tracker, struct lead lead) {
+static size_t settle_prefix(struct period_tracker *tracker, struct steady_prefix prefix) {
     const struct grid *grid = &tracker->grid;
-    struct grid_sum sum = grid_sum_steady(grid, waiting(tracker), lead.count);
+    struct grid_sum sum = grid_sum_steady(grid, waiting(tracker), prefix.count);
     bool is_off_rate = departs_from(&sum, grid->period_ns, SAME_RATE / 2, 2 * grid->tolerance_ns);
-    bool is_most = 2 * lead.count >= waiting_count(tracker);
+    bool is_most = 2 * prefix.count >= waiting_count(tracker);
     /* Many short frames among steady ones may be the on-time frames of a finer grid. */
-    bool is_often_short = lead.count == waiting_count(tracker) && lead.short_count >= 3 + lead.count / 10;
+    bool is_often_short = prefix.count == waiting_count(tracker) && prefix.short_count >= 3 + prefix.count / 10;
     tracker->in_doubt = is_off_rate || is_often_short;
     if (!is_off_rate)
         measure(tracker, &sum);
     if (!is_off_rate && is_most)
         mark_explained(tracker);
-    return lead.count;
+    return prefix.count;
 }
 
-/* How a window of beats stands to the grid in force. */
-struct standing {
+/* How well a window of intervals fits the current grid. */
+struct fit {
     double steady_share;
     double faster_share;
-    bool is_centred;    /* the steady beats have the grid's period, and are not just near it */
-    bool has_recovered; /* the last beats are all steady */
+    bool is_centred;    /* the steady intervals have the grid's period, and are not just near it */
+    bool has_recovered; /* the last intervals are all steady */
 };
 
-static struct standing compare(const struct grid *grid, const struct beat *beats, size_t count) {
+static struct fit fit_of(const struct grid *grid, const struct frame_interval *intervals, size_t count) {
     struct grid_sum steady = {0};
     size_t faster = 0, run = 0;
     for (size_t i = 0; i < count; i++) {
-        faster += beats[i].interval_ns < 0.9 * beats[i].hold * grid->period_ns;
-        run = grid_is_steady(grid, &beats[i]) ? run + 1 : 0;
+        faster += intervals[i].interval_ns < 0.9 * intervals[i].hold * grid->period_ns;
+        run = grid_is_steady(grid, &intervals[i]) ? run + 1 : 0;
         if (run > 0) {
-            steady.time_ns += beats[i].interval_ns;
-            steady.refreshes += beats[i].hold;
+            steady.time_ns += intervals[i].interval_ns;
+            steady.refreshes += intervals[i].hold;
             steady.count++;
         }
     }
     bool is_centred = !departs_from(&steady, grid->period_ns, SAME_RATE, 2 * grid->tolerance_ns);
-    return (struct standing){steady.count / (double)count, (double)faster / (double)count, is_centred,
-                             is_centred && run >= GRID_MIN_BEATS};
+    return (struct fit){steady.count / (double)count, (double)faster / (double)count, is_centred,
+                        is_centred && run >= GRID_MIN_INTERVALS};
 }
 
-enum finding { GRID_HOLDS, GRID_UNPROVEN, GRID_REPLACED };
+enum grid_test { GRID_HOLDS, GRID_UNPROVEN, GRID_REPLACED };
 
-static enum finding examine(struct period_tracker *tracker, const struct beat *beats, size_t count) {
+static enum grid_test test_grid(struct period_tracker *tracker, const struct frame_interval *intervals, size_t count) {
     struct grid *grid = &tracker->grid;
-    struct grid found = find_grid(tracker, beats, count);
+    struct grid found = find_grid(tracker, intervals, count);
     if (found.evidence != GRID_NONE && is_same_rate(found.period_ns, grid->period_ns)) {
         grid->tolerance_ns = found.tolerance_ns;
         return GRID_HOLDS;
     }
 
-    struct standing standing = compare(grid, beats, count);
-    bool is_found = found.evidence == GRID_TIGHT || (found.evidence == GRID_LOCKED && count >= LOCK_BEATS);
-    bool is_faster = is_found ? found.period_ns < grid->period_ns : standing.faster_share > 0.6;
-    double aligned_share = grid_share_aligned(grid->period_ns, beats, count);
+    struct fit fit = fit_of(grid, intervals, count);
+    bool is_found = found.evidence == GRID_TIGHT || (found.evidence == GRID_LOCKED && count >= LOCK_INTERVALS);
+    bool is_faster = is_found ? found.period_ns < grid->period_ns : fit.faster_share > 0.6;
+    double aligned_share = grid_share_aligned(grid->period_ns, intervals, count);
     bool is_aligned = aligned_share >= 0.85;
     /* A slower display could not show a frame on time for this one, so a few such frames prove a load. */
-    bool is_loaded = !is_faster && standing.is_centred && standing.steady_share >= (is_aligned ? 0.05 : 0.2);
+    bool is_loaded = !is_faster && fit.is_centred && fit.steady_share >= (is_aligned ? 0.05 : 0.2);
     /* So do frames that lie on this grid and on no slower one. */
-    bool fits_best = is_aligned && !is_found && standing.steady_share < 0.05;
+    bool fits_best = is_aligned && !is_found && fit.steady_share < 0.05;
     if (is_aligned && found.evidence == GRID_TIGHT && !is_faster)
-        fits_best = aligned_share > grid_share_aligned(found.period_ns, beats, count) + 0.05;
-    if (standing.has_recovered || is_loaded || fits_best)
+        fits_best = aligned_share > grid_share_aligned(found.period_ns, intervals, count) + 0.05;
+    if (fit.has_recovered || is_loaded || fits_best)
         return GRID_HOLDS;
 
     double measured_ns = tracker->earlier.time_ns + tracker->recent.time_ns;
@@ -220,23 +225,23 @@ static enum finding examine(struct period_tracker *tracker, const struct beat *b
     return GRID_REPLACED;
 }
 
-/* Decides between a new mode and late frames, and settles half of the waiting beats. */
+/* Decides between a new mode and late frames, and settles half of the waiting intervals. */
 static size_t settle_doubt(struct period_tracker *tracker) {
     size_t count = waiting_count(tracker);
     double window_ns = total_ns(waiting(tracker), count);
-    /* A slow or intermittent stream needs the evidence of beats that could not wait. */
+    /* A slow or intermittent stream needs the evidence of intervals that could not wait. */
     size_t most = count + min_count(tracker->unexplained_count, tracker->first_waiting);
-    while (count < most && (window_ns < MIN_CHANGE_NS || count < START_BEATS))
+    while (count < most && (window_ns < MIN_CHANGE_NS || count < START_INTERVALS))
         window_ns += latest(tracker, ++count)->interval_ns;
 
-    enum finding finding = GRID_UNPROVEN;
-    if ((window_ns >= MIN_CHANGE_NS && count >= GRID_MIN_BEATS) || count >= HISTORY_BEATS)
-        finding = examine(tracker, latest(tracker, count), count);
+    enum grid_test result = GRID_UNPROVEN;
+    if ((window_ns >= MIN_CHANGE_NS && count >= GRID_MIN_INTERVALS) || count >= HISTORY_INTERVALS)
+        result = test_grid(tracker, latest(tracker, count), count);
 
     /* The later half is looked at again with what follows it, in case a change begins there. */
     size_t settled = (waiting_count(tracker) + 1) / 2;
     tracker->in_doubt = false;
-    if (finding == GRID_UNPROVEN) {
+    if (result == GRID_UNPROVEN) {
         tracker->unexplained_count += settled;
         tracker->unexplained_ns += total_ns(waiting(tracker), settled);
     } else if (tracker->pacing == PACING_FIXED) {
@@ -250,11 +255,11 @@ static size_t settle_doubt(struct period_tracker *tracker) {
 static size_t review_fixed(struct period_tracker *tracker) {
     size_t count = waiting_count(tracker);
     if (!tracker->in_doubt) {
-        struct lead lead = find_lead(&tracker->grid, waiting(tracker), count);
-        if (lead.count > 0)
-            return settle_lead(tracker, lead);
+        struct steady_prefix prefix = find_steady_prefix(&tracker->grid, waiting(tracker), count);
+        if (prefix.count > 0)
+            return settle_prefix(tracker, prefix);
     }
-    if (period_wait_ns(tracker) >= CHANGE_WAIT_NS || count < 3 || count >= PLENTY_BEATS)
+    if (period_wait_ns(tracker) >= CHANGE_WAIT_NS || count < 3 || count >= PLENTY_INTERVALS)
         return settle_doubt(tracker);
     tracker->wait_ns = CHANGE_WAIT_NS;
     return 0;
@@ -262,23 +267,23 @@ static size_t review_fixed(struct period_tracker *tracker) {
 
 /* ---- Free pacing ---- */
 
-static struct beat_shape shape_of(const struct beat *beats, size_t count) {
+static struct interval_summary summarise(const struct frame_interval *intervals, size_t count) {
     int64_t sum_ns = 0, steps_ns = 0;
     for (size_t i = 1; i < count; i++) {
-        sum_ns += beats[i].refresh_ns;
-        steps_ns += abs(beats[i].refresh_ns - beats[i - 1].refresh_ns);
+        sum_ns += intervals[i].refresh_ns;
+        steps_ns += abs(intervals[i].refresh_ns - intervals[i - 1].refresh_ns);
     }
-    return (struct beat_shape){(double)sum_ns / (double)count, (double)steps_ns / (double)count};
+    return (struct interval_summary){(double)sum_ns / (double)count, (double)steps_ns / (double)count};
 }
 
-/* A search is dear, and beats that look like the last ones in which there was no grid will seldom have one. */
+/* A search is costly, and seldom finds a grid in intervals that resemble those of the last failed search. */
 static bool is_worth_searching(struct period_tracker *tracker, size_t count) {
-    struct beat_shape shape = shape_of(latest(tracker, count), count), last = tracker->searched;
-    bool is_alike = fabs(shape.mean_ns - last.mean_ns) < 0.1 * last.mean_ns &&
-                    fabs(shape.step_ns - last.step_ns) < 0.25 * last.step_ns;
+    struct interval_summary summary = summarise(latest(tracker, count), count), last = tracker->searched;
+    bool is_alike = fabs(summary.mean_ns - last.mean_ns) < 0.1 * last.mean_ns &&
+                    fabs(summary.step_ns - last.step_ns) < 0.25 * last.step_ns;
     if (is_alike && !tracker->candidate_votes && tracker->skipped_searches++ < MAX_SKIPPED_SEARCHES)
         return false;
-    tracker->searched = shape;
+    tracker->searched = summary;
     tracker->skipped_searches = 0;
     return true;
 }
@@ -299,12 +304,12 @@ static void search_for_grid(struct period_tracker *tracker, size_t count) {
 
 static size_t review_free(struct period_tracker *tracker) {
     size_t count = waiting_count(tracker);
-    /* The last beats stay until they have neighbours on both sides. */
+    /* The last intervals stay until they have neighbours on both sides. */
     size_t settled = count - min_count(NEIGHBOURS / 2, count / 2);
     tracker->unsearched_count += settled;
-    if (tracker->unsearched_count >= SEARCH_BEATS) {
-        size_t unseen = min_count(tracker->unsearched_count + count - settled, tracker->beats.count);
-        size_t searched = min_count(unseen, 2 * START_BEATS);
+    if (tracker->unsearched_count >= SEARCH_INTERVALS) {
+        size_t unseen = min_count(tracker->unsearched_count + count - settled, tracker->intervals.count);
+        size_t searched = min_count(unseen, 2 * START_INTERVALS);
         tracker->unsearched_count = 0;
         if (is_worth_searching(tracker, searched))
             search_for_grid(tracker, searched);
@@ -314,8 +319,8 @@ static size_t review_free(struct period_tracker *tracker) {
 
 typedef int32_t quad __attribute__((vector_size(4 * sizeof(int32_t))));
 
-static inline quad quad_of(const struct beat *beats) {
-    return (quad){beats[0].refresh_ns, beats[1].refresh_ns, beats[2].refresh_ns, beats[3].refresh_ns};
+static inline quad quad_of(const struct frame_interval *intervals) {
+    return (quad){intervals[0].refresh_ns, intervals[1].refresh_ns, intervals[2].refresh_ns, intervals[3].refresh_ns};
 }
 
 static inline quad rotated(quad values, int by) {
@@ -330,7 +335,7 @@ static inline quad count_below(quad values, quad others) {
 
 /* The value at `rank` among two halves of NEIGHBOURS. This runs for every frame of a free stream, and counting ranks
  * has no branches to mispredict. */
-static int32_t ranked_ns(const struct beat *before, const struct beat *after, int32_t rank) {
+static int32_t ranked_ns(const struct frame_interval *before, const struct frame_interval *after, int32_t rank) {
     const quad values[] = {quad_of(before), quad_of(before + 4), quad_of(after), quad_of(after + 4)};
     quad highest = {0};
 #pragma GCC unroll 4
@@ -343,27 +348,27 @@ static int32_t ranked_ns(const struct beat *before, const struct beat *after, in
     return (int32_t)max_ns(max_ns(highest[0], highest[1]), max_ns(highest[2], highest[3]));
 }
 
-/* The median for one refresh of the beats nearest to the place before `index`, leaving out `skipped` from there.
- * Of two middle values it takes the upper, so that the first frame of a slower stretch is not late. */
+/* The median for one refresh of the intervals nearest to the place before `index`, leaving out `skipped` from there.
+ * Of two middle values it takes the upper, so that the first frame of a slower run is not late. */
 static int64_t median_around_ns(const struct period_tracker *tracker, size_t index, size_t skipped) {
-    const struct beat *beats = tracker->beats.items;
-    size_t others = tracker->beats.count - skipped;
+    const struct frame_interval *intervals = tracker->intervals.items;
+    size_t others = tracker->intervals.count - skipped;
     size_t count = min_count(NEIGHBOURS, others);
     if (count < 3)
         return 0;
     size_t first = min_count(index - min_count(index, NEIGHBOURS / 2), others - count);
     if (count == NEIGHBOURS && first + NEIGHBOURS / 2 == index)
-        return ranked_ns(beats + first, beats + index + skipped, NEIGHBOURS / 2);
+        return ranked_ns(intervals + first, intervals + index + skipped, NEIGHBOURS / 2);
 
-    struct beat nearest[NEIGHBOURS];
+    struct frame_interval nearest[NEIGHBOURS];
     for (size_t i = 0; i < NEIGHBOURS; i++)
         nearest[i].refresh_ns =
-            i < count ? beats[first + i + (first + i >= index ? skipped : 0)].refresh_ns : INT32_MAX;
+            i < count ? intervals[first + i + (first + i >= index ? skipped : 0)].refresh_ns : INT32_MAX;
     return ranked_ns(nearest, nearest + NEIGHBOURS / 2, (int32_t)count / 2);
 }
 
-int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat) {
-    return median_around_ns(tracker, tracker->first_waiting, is_beat);
+int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_tracked) {
+    return median_around_ns(tracker, tracker->first_waiting, is_tracked);
 }
 
 /* ---- Any pacing ---- */
@@ -371,7 +376,7 @@ int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_beat)
 double period_guess_ns(const struct period_tracker *tracker) {
     if (tracker->pacing == PACING_FIXED)
         return tracker->grid.period_ns;
-    return (double)median_around_ns(tracker, tracker->beats.count, 0);
+    return (double)median_around_ns(tracker, tracker->intervals.count, 0);
 }
 
 int64_t period_wait_ns(const struct period_tracker *tracker) {
@@ -379,9 +384,9 @@ int64_t period_wait_ns(const struct period_tracker *tracker) {
 }
 
 size_t period_review(struct period_tracker *tracker) {
-    if (tracker->first_waiting > 4 * HISTORY_BEATS) {
-        ARRAY_REMOVE(tracker->beats, 0, tracker->first_waiting - HISTORY_BEATS);
-        tracker->first_waiting = HISTORY_BEATS;
+    if (tracker->first_waiting > 4 * HISTORY_INTERVALS) {
+        ARRAY_REMOVE(tracker->intervals, 0, tracker->first_waiting - HISTORY_INTERVALS);
+        tracker->first_waiting = HISTORY_INTERVALS;
     }
     size_t settled = tracker->pacing == PACING_FIXED  ? review_fixed(tracker)
                      : tracker->pacing == PACING_FREE ? review_free(tracker)
@@ -392,6 +397,6 @@ size_t period_review(struct period_tracker *tracker) {
 }
 
 void period_free(struct period_tracker *tracker) {
-    ARRAY_FREE(tracker->beats);
+    ARRAY_FREE(tracker->intervals);
     *tracker = (struct period_tracker){.least_period_ns = tracker->least_period_ns};
 }

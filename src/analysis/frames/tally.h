@@ -1,5 +1,4 @@
-/* All the verdicts of a run, whichever stream they came from, as the stats file gives them. Nothing in it ever falls.
- */
+/* All the verdicts of a run, whichever stream they came from, as the stats file gives them. No count ever falls. */
 #pragma once
 
 #include "analysis/frames/totals.h"
@@ -8,7 +7,7 @@
 #define TALLY_BUCKET_NS (250 * MICROSECOND)
 enum { TALLY_BUCKETS = 256 };
 
-/* A zeroed one is empty. */
+/* A zeroed tally is empty. */
 struct tally {
     struct totals totals;
     /* Of the moving frames, with each interval divided by its hold. The last bucket has no upper end. */

@@ -12,7 +12,7 @@ struct line {
     uint64_t key;
 };
 
-/* The format has no escapes, so what would end a frame or a line, or steer a terminal, is replaced. */
+/* The format has no escapes, so control characters, and those that would end a frame, are replaced. */
 static void add_frame(text_array *text, const char *name) {
     if (text->count)
         ARRAY_PUSH(*text, ';');

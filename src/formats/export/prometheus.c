@@ -11,7 +11,7 @@ struct exposition {
     const char *metric; /* the one last described */
 };
 
-/* The format has escapes for a backslash and a quote. Whatever could steer a terminal is spelt out behind one. */
+/* The format has escapes for a backslash and a quote. Whatever a terminal could act on is spelt out behind one. */
 static void print_label(FILE *out, const char *name, const char *value) {
     fprintf(out, "%s=\"", name);
     while (*value) {

@@ -14,7 +14,7 @@ struct mangohud {
     ARRAY(struct interval_row) held;
     int64_t unit_ns; /* of frametime; 0 until a row has shown it */
     bool has_clock;
-    double frames_ns, elapsed_ns; /* the same stretch of the log, by its frame times and by its clock */
+    double frames_ns, elapsed_ns; /* the same rows, by its frame times and by its clock */
 };
 
 /* frametime is in microseconds up to 0.6.8 and in milliseconds since, under one name. Some versions smooth fps, so a

@@ -78,7 +78,7 @@ static size_t filled_cells(const struct cells *cells) {
     return count;
 }
 
-/* Where logs were joined. Returns true if the row is a header, which then counts from here on. */
+/* A header in the middle of a file means that logs were joined. Returns true if the row is one, and adopts it. */
 static bool take_new_header(struct table *table, struct span line) {
     static const enum column TELLING[] = {COLUMN_TIME, COLUMN_FRAME_TIME, COLUMN_BETWEEN_PRESENTS,
                                           COLUMN_BETWEEN_STARTS, COLUMN_CPU_BUSY};
@@ -108,7 +108,7 @@ static bool is_total(struct span cell) {
     return false;
 }
 
-/* A cut inside the last cell shows only where that cell has had one length for a while. */
+/* A cut inside the last cell can be seen only if that cell had the same length in many rows before. */
 static bool is_cut_off(const struct table *table) {
     enum { STEADY_ROWS = 16 };
     const struct cells *cells = &table->cells;
@@ -129,8 +129,8 @@ static void note_shape(struct table *table) {
     table->last_cell_length = length;
 }
 
-/* Words beyond the header's last column are somebody's note. A number there means that the cells have slipped. */
-static bool has_slipped(const struct table *table, size_t filled) {
+/* Words beyond the header's last column are somebody's note. A number there means that a cell was split in two. */
+static bool has_extra_number(const struct table *table, size_t filled) {
     int64_t value;
     char mark = 0;
     return filled > table->header.cell_count &&
@@ -161,7 +161,7 @@ bool table_next_row(struct table *table) {
         table->unended = end == LINE_UNENDED;
         if (table->unended && is_cut_off(table)) {
             table_skip_row(table, "is cut off");
-        } else if (has_slipped(table, filled)) {
+        } else if (has_extra_number(table, filled)) {
             table_skip_row(table, "has more cells than the header (a decimal comma needs quotes or another separator)");
         } else if (!starts_with_digit && is_total(first)) {
             table_skip_row(table, "is a total");

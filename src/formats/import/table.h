@@ -1,4 +1,4 @@
-/* The rows of a log that is a table, without the titles, comments, blank lines and torn ends around them. */
+/* The rows of a log that is a table, without the titles, comments, blank lines and cut-off rows around them. */
 #pragma once
 
 #include "formats/import/header.h"
@@ -8,7 +8,7 @@
 
 enum { HEADER_MAX_LINE = 1000 };
 
-/* For struct number_style: what makes nanoseconds of a unit. */
+/* For struct number_style: the power of ten that converts a unit to nanoseconds. */
 enum { FROM_SECONDS = 9, FROM_MILLISECONDS = 6 };
 
 struct table {
@@ -16,10 +16,10 @@ struct table {
     struct line_reader *text;
     struct header header;
     struct cells cells; /* of the current row */
-    bool unended;       /* it is the last, and has no line end */
+    bool unended;       /* the current row is the last, and has no line end */
     char decimal_mark;
 
-    /* The shape of the rows so far, against which a last one with no line end is held. */
+    /* The shape of the rows so far, which tells whether a last row with no line end was cut off. */
     size_t fewest_cells;
     size_t last_cell_length;
     uint64_t rows_of_that_length;

@@ -105,7 +105,7 @@ void read_value(const struct command *command, const struct flag *flag, const ch
         *(uint64_t *)flag->target = (uint64_t)value;
 }
 
-/* A command's flags point into its own frame, and so exist only once it has begun. It gets as far as read_flags. */
+/* A command's flags are local variables of its `run`. To list them, `run` is called, and read_flags jumps back out. */
 static struct {
     void (*visit)(FILE *, const struct flag *);
     FILE *out;

@@ -10,7 +10,7 @@
 #include "ui/cli/command.h"
 #include "ui/text/printer.h"
 
-/* A setting of the kernel's, or `otherwise` if it has no such one. */
+/* A kernel setting, or `otherwise` if the kernel lacks that setting. */
 static long kernel_setting(const char *name, long otherwise) {
     char text[32];
     return proc_read(text, sizeof text, "/proc/sys/kernel/%s", name) ? strtol(text, NULL, 10) : otherwise;

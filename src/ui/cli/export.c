@@ -25,7 +25,7 @@ struct format {
     bool (*write)(struct export *export); /* says what is wrong if it fails */
 };
 
-/* An export has no place for the remarks of a report. */
+/* An export has no place for the caveats of a report. */
 static void say_what_is_missing(const struct report *report) {
     uint64_t dropped = 0;
     ARRAY_EACH (stream, report->streams)

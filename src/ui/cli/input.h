@@ -37,7 +37,7 @@ static inline void check_input_flags(const struct command *command, const struct
         refuse_usage(command, "--to must be later than --from");
 }
 
-/* Says what is wrong and returns null if it cannot be read. */
+/* Prints an error and returns null if the file cannot be read. */
 struct analysis *analyse_file(const char *path, struct analysis_options options);
 
 /* Says why and returns false if the finished report has no profile. */

@@ -12,7 +12,7 @@
 
 enum { POLL_MICROSECONDS = 100000 };
 
-struct reading {
+struct reader {
     const char *path;
     const char *names, *thread; /* the filters; null for any */
     struct analysis_options options;
@@ -26,7 +26,7 @@ struct reading {
     bool has_start, ended, replaced, has_lines, printed_any;
 };
 
-/* `patterns` are parted by colons. */
+/* `patterns` are separated by colons. */
 static bool fits_any(const char *patterns, const char *site) {
     char name[NAME_MAX_BYTES + 1];
     char pattern[NAME_MAX_BYTES + 1];
@@ -45,30 +45,30 @@ static bool is_thread(const char *wanted, const struct trace_entry *trace) {
     return (strtoull(wanted, &end, 10) == trace->tid && !*end) || !fnmatch(wanted, trace->thread, 0);
 }
 
-static bool is_wanted(const struct reading *reading, const struct entry *entry) {
-    int64_t since_ns = max_ns(entry->time_ns - reading->start_ns, 0);
-    return entry->time_ns >= reading->skip_until_ns && since_ns >= reading->options.from_ns &&
-           (!reading->options.to_ns || since_ns <= reading->options.to_ns) &&
-           (!reading->names || fits_any(reading->names, entry->trace.site)) &&
-           (!reading->thread || is_thread(reading->thread, &entry->trace));
+static bool is_wanted(const struct reader *reader, const struct entry *entry) {
+    int64_t since_ns = max_ns(entry->time_ns - reader->start_ns, 0);
+    return entry->time_ns >= reader->skip_until_ns && since_ns >= reader->options.from_ns &&
+           (!reader->options.to_ns || since_ns <= reader->options.to_ns) &&
+           (!reader->names || fits_any(reader->names, entry->trace.site)) &&
+           (!reader->thread || is_thread(reader->thread, &entry->trace));
 }
 
 static void take_entry(void *context, const struct entry *entry) {
-    struct reading *reading = context;
-    if (entry->type == ENTRY_RUN && !reading->has_start) {
-        reading->start_ns = entry->time_ns;
-        reading->has_start = true;
-    } else if (entry->type == ENTRY_TRACE && is_wanted(reading, entry)) {
-        trace_log_add(&reading->log, entry);
+    struct reader *reader = context;
+    if (entry->type == ENTRY_RUN && !reader->has_start) {
+        reader->start_ns = entry->time_ns;
+        reader->has_start = true;
+    } else if (entry->type == ENTRY_TRACE && is_wanted(reader, entry)) {
+        trace_log_add(&reader->log, entry);
     } else if (entry->type == ENTRY_TRACES_LEFT_OUT) {
-        reading->left_out = entry->traces_left_out;
+        reader->left_out = entry->traces_left_out;
     } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {
-        reading->losses[entry->loss.kind] = entry->loss.count;
+        reader->losses[entry->loss.kind] = entry->loss.count;
     }
-    reading->has_lines |= entry->type == ENTRY_TRACE;
-    reading->ended |= entry->type == ENTRY_END;
-    if (reading->options.frame_number && entry->type != ENTRY_TRACE)
-        analysis_add(reading->analysis, entry);
+    reader->has_lines |= entry->type == ENTRY_TRACE;
+    reader->ended |= entry->type == ENTRY_END;
+    if (reader->options.frame_number && entry->type != ENTRY_TRACE)
+        analysis_add(reader->analysis, entry);
 }
 
 static bool is_in_frame(const struct report *report, int64_t time_ns) {
@@ -79,56 +79,55 @@ static bool is_in_frame(const struct report *report, int64_t time_ns) {
 }
 
 /* With a report, only the lines inside its frames. */
-static void print_gathered(struct reading *reading, const struct report *report) {
+static void print_pending(struct reader *reader, const struct report *report) {
     struct printer printer = printer_for(stdout);
-    trace_log_sort(&reading->log);
-    ARRAY_EACH (line, reading->log.lines) {
+    trace_log_sort(&reader->log);
+    ARRAY_EACH (line, reader->log.lines) {
         if (!report || is_in_frame(report, line->time_ns)) {
-            print_trace_line(&printer, line, reading->start_ns);
-            reading->printed_any = true;
+            print_trace_line(&printer, line, reader->start_ns);
+            reader->printed_any = true;
         }
-        reading->printed_until_ns = max_ns(reading->printed_until_ns, line->time_ns + 1);
+        reader->printed_until_ns = max_ns(reader->printed_until_ns, line->time_ns + 1);
     }
-    trace_log_free(&reading->log);
+    trace_log_free(&reader->log);
 }
 
-/* A recorder with --max-size now and then puts a shorter file in the place of this one. */
+/* A recorder with --max-size replaces the file with a shorter file from time to time. */
 static bool wait_for_more(void *context, int fd) {
-    struct reading *reading = context;
-    print_gathered(reading, NULL);
+    struct reader *reader = context;
+    print_pending(reader, NULL);
     struct stat opened, named;
-    if (reading->ended || fflush(stdout) || fstat(fd, &opened) || !S_ISREG(opened.st_mode))
+    if (reader->ended || fflush(stdout) || fstat(fd, &opened) || !S_ISREG(opened.st_mode))
         return false;
-    reading->replaced =
-        strcmp(reading->path, "-") != 0 && !stat(reading->path, &named) && named.st_ino != opened.st_ino;
-    if (!reading->replaced)
+    reader->replaced = strcmp(reader->path, "-") != 0 && !stat(reader->path, &named) && named.st_ino != opened.st_ino;
+    if (!reader->replaced)
         usleep(POLL_MICROSECONDS);
-    return !reading->replaced;
+    return !reader->replaced;
 }
 
-static bool read_file(struct reading *reading, struct error *error) {
+static bool read_file(struct reader *reader, struct error *error) {
     bool was_read;
     do {
         struct source source;
-        reading->replaced = false;
-        reading->skip_until_ns = reading->printed_until_ns;
-        if (!source_open_growing(&source, reading->path, reading->follow ? wait_for_more : NULL, reading, error))
+        reader->replaced = false;
+        reader->skip_until_ns = reader->printed_until_ns;
+        if (!source_open_growing(&source, reader->path, reader->follow ? wait_for_more : NULL, reader, error))
             return false;
-        was_read = read_recording(&source, analysis_catalog(reading->analysis), take_entry, reading, error);
+        was_read = read_recording(&source, analysis_catalog(reader->analysis), take_entry, reader, error);
         source_close(&source);
-    } while (was_read && reading->replaced);
+    } while (was_read && reader->replaced);
     return was_read;
 }
 
-static void remark_on_gaps(const struct reading *reading) {
-    const uint64_t *losses = reading->losses;
-    if (!reading->printed_any)
-        say(reading->has_lines ? "%s has trace lines, but none that fit those options"
-                               : "%s has no trace lines; JD_TRACE_RECORDED or judder run -t puts them there",
-            reading->path);
-    if (reading->left_out)
+static void warn_of_gaps(const struct reader *reader) {
+    const uint64_t *losses = reader->losses;
+    if (!reader->printed_any)
+        say(reader->has_lines ? "%s has trace lines, but none that fit those options"
+                              : "%s has no trace lines; JD_TRACE_RECORDED or judder run -t puts them there",
+            reader->path);
+    if (reader->left_out)
         say("%s, far from any hitch, came too fast to be kept; judder run --keep all keeps every line",
-            counted_words(reading->left_out, "line").text);
+            counted_words(reader->left_out, "line").text);
     uint64_t lost = losses[LOSS_PRESENTS + JD_RING_PROGRAM] + losses[LOSS_THREADS + JD_DROP_NO_ROOM] +
                     losses[LOSS_THREADS + JD_DROP_INTERRUPTED] + losses[LOSS_THREADS + JD_DROP_SITES] +
                     losses[LOSS_BACKLOG];
@@ -136,49 +135,49 @@ static void remark_on_gaps(const struct reading *reading) {
         say("lines may be missing, since records were lost; judder report counts them");
 }
 
-static int print_log(struct reading *reading) {
+static int print_log(struct reader *reader) {
     struct error error;
-    if (!read_file(reading, &error)) {
+    if (!read_file(reader, &error)) {
         say("%s", error.text);
         return EXIT_TROUBLE;
     }
-    const struct report *report = reading->options.frame_number ? analysis_finish(reading->analysis) : NULL;
+    const struct report *report = reader->options.frame_number ? analysis_finish(reader->analysis) : NULL;
     if (report && !report->frames.count) {
-        say("%s holds no frame %" PRIu64, reading->path, reading->options.frame_number);
+        say("%s holds no frame %" PRIu64, reader->path, reader->options.frame_number);
         return EXIT_TROUBLE;
     }
-    print_gathered(reading, report);
+    print_pending(reader, report);
     int status = finish_output(EXIT_DONE);
-    remark_on_gaps(reading);
+    warn_of_gaps(reader);
     return status;
 }
 
 static int run(int count, char **words) {
-    struct reading reading = {0};
+    struct reader reader = {0};
     const struct flag flags[] = {
-        {"name", 'n', VALUE_TEXT, &reading.names, "NAMES", .help = "only these traces, such as net:wire_*"},
-        {"thread", 0, VALUE_TEXT, &reading.thread, "THREAD",
+        {"name", 'n', VALUE_TEXT, &reader.names, "NAMES", .help = "only these traces, such as net:wire_*"},
+        {"thread", 0, VALUE_TEXT, &reader.thread, "THREAD",
          .help = "only the thread of this id, or of this name or pattern"},
-        {"frame", 0, VALUE_COUNT, &reading.options.frame_number, "N", "only the lines inside this frame", 1, 1e18},
-        RANGE_FLAGS(reading.options),
-        {"follow", 'f', VALUE_NONE, &reading.follow,
+        {"frame", 0, VALUE_COUNT, &reader.options.frame_number, "N", "only the lines inside this frame", 1, 1e18},
+        RANGE_FLAGS(reader.options),
+        {"follow", 'f', VALUE_NONE, &reader.follow,
          .help = "go on printing lines as they are recorded, until the run ends"},
         {0},
     };
     char **files = read_flags(&LOG_COMMAND, flags, count, words, false);
-    check_input_flags(&LOG_COMMAND, &reading.options);
+    check_input_flags(&LOG_COMMAND, &reader.options);
     if (files[0] && files[1])
         refuse_usage(&LOG_COMMAND, "log reads one file, and was given %s and %s", files[0], files[1]);
-    if (reading.follow && reading.options.frame_number)
+    if (reader.follow && reader.options.frame_number)
         refuse_usage(&LOG_COMMAND, "--follow and --frame do not go together");
     const char *path = given_or_newest(files[0]);
     if (!path)
         return EXIT_TROUBLE;
-    reading.path = path;
-    reading.analysis = analysis_new(&(struct analysis_options){.frame_number = reading.options.frame_number});
-    int status = print_log(&reading);
-    trace_log_free(&reading.log);
-    analysis_free(reading.analysis);
+    reader.path = path;
+    reader.analysis = analysis_new(&(struct analysis_options){.frame_number = reader.options.frame_number});
+    int status = print_log(&reader);
+    trace_log_free(&reader.log);
+    analysis_free(reader.analysis);
     return status;
 }
 

@@ -6,7 +6,7 @@
 #include "ui/cli/command.h"
 #include "ui/cli/metrics_server.h"
 
-/* A zeroed one does nothing. */
+/* Does nothing if zeroed. */
 struct metrics {
     /* Set by the flags */
     const char *address, *path, *name;
@@ -37,7 +37,7 @@ static inline bool metrics_are_wanted(const struct metrics *metrics) {
 /* Binds the port and writes the first, empty file, so that a mistake is known before the program starts. */
 bool metrics_start(struct metrics *metrics, const char *command, bool quiet, struct error *error);
 
-/* For recorder_options.on_progress. A write that fails is told once, and tried again at the next turn. */
+/* For recorder_options.on_progress. A failed write is reported once, and retried at the next call. */
 void metrics_update(struct metrics *metrics, struct analysis *analysis, bool last);
 
 void metrics_stop(struct metrics *metrics);

@@ -30,7 +30,7 @@ struct page {
 };
 
 struct client {
-    int fd; /* -1 in a free place */
+    int fd; /* -1 in a free slot */
     int64_t since_ns;
     char request[REQUEST_BYTES];
     size_t received;
@@ -44,7 +44,7 @@ struct metrics_server {
     char address[NI_MAXHOST + NI_MAXSERV + 3];
     pthread_t thread;
     bool was_started, has_thread;
-    _Atomic(struct page *) news; /* whoever takes it from here owns it */
+    _Atomic(struct page *) published; /* the thread that swaps a page out of here owns the page */
     struct page *page;
     struct client clients[MAX_CLIENTS];
 };
@@ -140,10 +140,10 @@ static void answer(struct metrics_server *server, struct client *client) {
         refuse(client, strcmp(path, "/") ? REFUSAL("404 Not Found") : REFUSAL("302 Found\r\nLocation: /metrics"));
         return;
     }
-    struct page *news = atomic_exchange(&server->news, NULL);
-    if (news) {
+    struct page *published = atomic_exchange(&server->published, NULL);
+    if (published) {
         release(server->page);
-        server->page = news;
+        server->page = published;
     }
     client->page = server->page;
     client->page->users++;
@@ -151,7 +151,7 @@ static void answer(struct metrics_server *server, struct client *client) {
     client->reply_size = is_head ? client->page->head_size : client->page->size;
 }
 
-/* Returns whether there is more to do for it. */
+/* Returns whether to keep the connection open. */
 static bool serve(struct metrics_server *server, struct client *client) {
     if (!client->reply) {
         ssize_t size = recv(client->fd, client->request + client->received, REQUEST_BYTES - 1 - client->received, 0);
@@ -174,7 +174,7 @@ static bool serve(struct metrics_server *server, struct client *client) {
     return client->reply_size;
 }
 
-/* When all places are taken the oldest client goes, so that idle ones cannot keep a scraper out. */
+/* When all slots are taken the oldest client is dropped, so that idle clients cannot keep a scraper out. */
 static void admit(struct metrics_server *server) {
     for (int count = 0, fd; count < ACCEPTS_A_TURN; count++) {
         if ((fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) < 0)
@@ -247,7 +247,7 @@ void metrics_server_publish(struct metrics_server *server, const char *text, siz
     page->head_size = head_size;
     page->size = head_size + size;
     memcpy(mempcpy(page->text, head, head_size), text, size);
-    release(atomic_exchange(&server->news, page));
+    release(atomic_exchange(&server->published, page));
     if (!server->was_started)
         start_thread(server);
 }
@@ -262,6 +262,6 @@ void metrics_server_close(struct metrics_server *server) {
     if (server->stop >= 0)
         close(server->stop);
     release(server->page);
-    release(atomic_load(&server->news));
+    release(atomic_load(&server->published));
     free(server);
 }

@@ -44,9 +44,9 @@ static mode_t usual_mode(void) {
 static FILE *open_beside(struct output_file *file, const char *path, mode_t mode) {
     char *resolved = realpath(path, NULL);
     file->final = resolved ? resolved : copy_string(path);
-    FILE *out = open_replacement(file->final, mode, &file->fresh);
+    FILE *out = open_replacement(file->final, mode, &file->temporary);
     if (out)
-        remove_at_signals(file->fresh);
+        remove_at_signals(file->temporary);
     return out;
 }
 
@@ -74,7 +74,8 @@ bool output_file_open(struct output_file *file, const char *path, const char *in
 }
 
 bool output_file_close(struct output_file *file, struct error *error) {
-    int cause = file->fresh ? finish_replacement(file->out, file->fresh, file->final) : flush_and_close(file->out);
+    int cause =
+        file->temporary ? finish_replacement(file->out, file->temporary, file->final) : flush_and_close(file->out);
     file->out = NULL;
     output_file_discard(file);
     return !cause || fail(error, "cannot write %s: %s", file->name, strerror(cause));
@@ -83,10 +84,10 @@ bool output_file_close(struct output_file *file, struct error *error) {
 void output_file_discard(struct output_file *file) {
     if (file->out && file->out != stdout)
         fclose(file->out);
-    if (file->out && file->fresh)
-        unlink(file->fresh);
+    if (file->out && file->temporary)
+        unlink(file->temporary);
     unfinished = NULL;
-    free(file->fresh);
+    free(file->temporary);
     free(file->final);
     *file = (struct output_file){.name = file->name};
 }

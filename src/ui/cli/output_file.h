@@ -8,8 +8,8 @@
 
 struct output_file {
     FILE *out;
-    const char *name;    /* for messages */
-    char *fresh, *final; /* null for standard output, a pipe or a device, which are written directly */
+    const char *name;        /* for messages */
+    char *temporary, *final; /* null for standard output, a pipe or a device, which are written directly */
 };
 
 /* "-" is standard output. Refuses the file `input`, and the name of a recording. */

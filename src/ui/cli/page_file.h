@@ -1,4 +1,4 @@
-/* --html: gathers what the page needs while the files are read, and writes it. */
+/* --html: collects what the page needs while the files are read, and writes it. */
 #pragma once
 
 #include "ui/cli/command.h"
@@ -9,7 +9,7 @@ struct page_file {
     const char *path; /* if null, no page was asked for, and all that follows does nothing */
     struct output_file file;
     struct page_run runs[RUNS];
-    bool took_output; /* it goes to standard output, where nothing else may then go */
+    bool took_output; /* the page goes to standard output, so nothing else may be printed there */
 };
 
 // clang-format off

@@ -11,7 +11,7 @@
 
 enum { USUAL_ROWS = 20 };
 
-struct wishes {
+struct request {
     struct analysis_options options;
     const char *frames; /* as given, or "all" */
     const char *stream; /* a name, or else a rank */
@@ -30,19 +30,19 @@ static size_t rank_of(const struct report *report, const char *stream) {
     return rank <= report->streams.count ? rank : 0;
 }
 
-static void print_remarks(const struct printer *printer, const struct report *report, const struct path_sum *sum,
-                          const struct wishes *wishes) {
+static void print_caveats(const struct printer *printer, const struct report *report, const struct path_sum *sum,
+                          const struct request *request) {
     if (sum->frames_without_detail) {
         end_line(printer);
         print(printer, WARNING, "Left out for lack of detail: %s.",
-              counted_words(sum->frames_without_detail, chosen_noun(wishes->options.path.choice)).text);
-        print(printer, PLAIN, " judder run --keep %s keeps it.", wishes->frames);
+              counted_words(sum->frames_without_detail, chosen_noun(request->options.path.choice)).text);
+        print(printer, PLAIN, " judder run --keep %s keeps it.", request->frames);
         end_line(printer);
     }
     if (report->streams.count > 1) {
         end_line(printer);
         print(printer, PLAIN, "This is stream %zu of %zu, by their frame counts; --stream picks another.",
-              rank_of(report, wishes->stream), report->streams.count);
+              rank_of(report, request->stream), report->streams.count);
         end_line(printer);
     }
     print_losses(printer, report->losses);
@@ -50,9 +50,9 @@ static void print_remarks(const struct printer *printer, const struct report *re
 
 /* Says why and returns null if there is no path to show. */
 static const struct stream_report *find_stream(const char *path, const struct report *report,
-                                               const struct wishes *wishes) {
-    const struct analysis_options *options = &wishes->options;
-    size_t rank = rank_of(report, wishes->stream);
+                                               const struct request *request) {
+    const struct analysis_options *options = &request->options;
+    size_t rank = rank_of(report, request->stream);
     const struct stream_report *stream = rank ? report->streams.items[rank - 1] : NULL;
     const char *noun = chosen_noun(options->path.choice);
     bool has_range = !range_is_all(options->path.range) || options->from_ns || options->to_ns;
@@ -60,29 +60,29 @@ static const struct stream_report *find_stream(const char *path, const struct re
         say("%s is a frame log, which says nothing of threads; record the program with judder run --keep all", path);
     else if (!stream && report->streams.count)
         say("%s has only %s, and none is \"%s\"", path, counted_words(report->streams.count, "stream").text,
-            wishes->stream);
+            request->stream);
     else if (stream && stream->path.frames)
         return stream;
     else if (stream && stream->path.frames_without_detail)
         say("%s holds no detail of the %s asked for; record again with judder run --keep %s", path,
-            counted_words(stream->path.frames_without_detail, noun).text, wishes->frames);
+            counted_words(stream->path.frames_without_detail, noun).text, request->frames);
     else
         say("%s holds no %ss%s", path, noun, has_range ? " in that range" : "");
     return NULL;
 }
 
-static int show_path(const char *path, const struct wishes *wishes) {
-    struct analysis *analysis = analyse_file(path, wishes->options);
+static int show_path(const char *path, const struct request *request) {
+    struct analysis *analysis = analyse_file(path, request->options);
     if (!analysis)
         return EXIT_TROUBLE;
     const struct report *report = analysis_finish(analysis);
-    const struct stream_report *stream = find_stream(path, report, wishes);
-    if (stream && wishes->json) {
+    const struct stream_report *stream = find_stream(path, report, request);
+    if (stream && request->json) {
         print_path_json(stdout, report, stream);
     } else if (stream) {
         struct printer printer = printer_for(stdout);
-        print_path(&printer, stream, wishes->options.path.choice, wishes->top);
-        print_remarks(&printer, report, &stream->path, wishes);
+        print_path(&printer, stream, request->options.path.choice, request->top);
+        print_caveats(&printer, report, &stream->path, request);
     }
     int status = stream ? EXIT_DONE : EXIT_TROUBLE;
     analysis_free(analysis);
@@ -90,33 +90,33 @@ static int show_path(const char *path, const struct wishes *wishes) {
 }
 
 static int run(int count, char **words) {
-    struct wishes wishes = {.frames = "all", .top = USUAL_ROWS};
+    struct request request = {.frames = "all", .top = USUAL_ROWS};
     bool late = false;
     bool on_time = false;
     const struct flag flags[] = {
         {"late", 0, VALUE_NONE, &late, .help = "only late frames, freezes and gaps"},
         {"on-time", 0, VALUE_NONE, &on_time, .help = "only frames that were on time"},
-        {"frames", 0, VALUE_TEXT, &wishes.frames, "LO-HI", .help = "only the frames with these numbers"},
-        {"top", 0, VALUE_COUNT, &wishes.top, "N", "show this many rows of each table (20)", 1, 1e9},
-        {"stream", 0, VALUE_TEXT, &wishes.stream, "NAME",
+        {"frames", 0, VALUE_TEXT, &request.frames, "LO-HI", .help = "only the frames with these numbers"},
+        {"top", 0, VALUE_COUNT, &request.top, "N", "show this many rows of each table (20)", 1, 1e9},
+        {"stream", 0, VALUE_TEXT, &request.stream, "NAME",
          .help = "take this stream, or for a number the one with the Nth most frames (1)"},
-        INPUT_FLAGS(wishes.options),
-        {"json", 0, VALUE_NONE, &wishes.json, .help = "print JSON, with every row"},
+        INPUT_FLAGS(request.options),
+        {"json", 0, VALUE_NONE, &request.json, .help = "print JSON, with every row"},
         {0},
     };
     char **files = read_flags(&PATH_COMMAND, flags, count, words, false);
-    check_input_flags(&PATH_COMMAND, &wishes.options);
+    check_input_flags(&PATH_COMMAND, &request.options);
     if (files[0] && files[1])
         refuse_usage(&PATH_COMMAND, "path reads one file, and was given %s and %s", files[0], files[1]);
     if (late && on_time)
         refuse_usage(&PATH_COMMAND, "give --late or --on-time, not both");
-    if (!read_frame_range(wishes.frames, &wishes.options.path.range))
-        refuse_usage(&PATH_COMMAND, "--frames takes a number or a range such as 100-200, not \"%s\"", wishes.frames);
-    wishes.options.path.choice = late ? CHOOSE_LATE : on_time ? CHOOSE_ON_TIME : CHOOSE_ALL;
+    if (!read_frame_range(request.frames, &request.options.path.range))
+        refuse_usage(&PATH_COMMAND, "--frames takes a number or a range such as 100-200, not \"%s\"", request.frames);
+    request.options.path.choice = late ? CHOOSE_LATE : on_time ? CHOOSE_ON_TIME : CHOOSE_ALL;
     const char *path = given_or_newest(files[0]);
     if (!path)
         return EXIT_TROUBLE;
-    return show_path(path, &wishes);
+    return show_path(path, &request);
 }
 
 const struct command PATH_COMMAND = {

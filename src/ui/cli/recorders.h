@@ -14,8 +14,8 @@ struct running_recorder {
 
 typedef ARRAY(struct running_recorder) recorder_array;
 
-/* The caller frees it. */
+/* The caller frees the array. */
 recorder_array find_recorders(void);
 
-/* Whether it reads the shared memory of that process. */
+/* Whether the recorder reads the shared memory of process `pid`. */
 bool recorder_records(const struct running_recorder *recorder, pid_t pid);

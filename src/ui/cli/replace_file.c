@@ -25,14 +25,14 @@ static bool is_directly_in_dev(const char *path) {
     return same;
 }
 
-/* The fresh name is short, as the final one may be as long as a name can be. */
-FILE *open_replacement(const char *path, mode_t mode, char **fresh) {
-    *fresh = beside(path, ".judder-XXXXXX");
-    int fd = mkostemp(*fresh, O_CLOEXEC);
+/* The temporary name is short, because the final name may already be at the length limit. */
+FILE *open_replacement(const char *path, mode_t mode, char **temporary) {
+    *temporary = beside(path, ".judder-XXXXXX");
+    int fd = mkostemp(*temporary, O_CLOEXEC);
     if (fd < 0) {
         int cause = errno;
-        free(*fresh);
-        *fresh = NULL;
+        free(*temporary);
+        *temporary = NULL;
         errno = cause;
         return NULL;
     }
@@ -48,23 +48,23 @@ int flush_and_close(FILE *out) {
     return out != stdout && fclose(out) && !cause ? errno : cause;
 }
 
-int finish_replacement(FILE *out, const char *fresh, const char *path) {
+int finish_replacement(FILE *out, const char *temporary, const char *path) {
     int cause = flush_and_close(out);
-    if (!cause && rename(fresh, path))
+    if (!cause && rename(temporary, path))
         cause = errno;
     if (cause)
-        unlink(fresh);
+        unlink(temporary);
     return cause;
 }
 
-/* The new file is made under a fresh name, and a rename replaces a symlink itself, so neither step follows one. */
+/* The new file is made under a temporary name, and a rename replaces a symlink itself, so neither step follows one. */
 bool replace_file(const char *path, const char *role, const char *text, struct error *error) {
-    char *fresh;
-    FILE *out = open_replacement(path, 0644, &fresh);
+    char *temporary;
+    FILE *out = open_replacement(path, 0644, &temporary);
     int cause = !out || fputs(text, out) < 0 ? errno : 0;
-    int last_cause = out ? finish_replacement(out, fresh, path) : 0;
+    int last_cause = out ? finish_replacement(out, temporary, path) : 0;
     cause = cause ? cause : last_cause;
-    free(fresh);
+    free(temporary);
     return !cause || fail(error, "cannot write %s %s: %s", role, path, strerror(cause));
 }
 

@@ -1,4 +1,4 @@
-/* Files that take the place of an old one in one step, so that a reader finds the old or the new, whole. */
+/* Atomic replacement of a file: a reader finds the old file or the new file, never a part of either. */
 #pragma once
 
 #include <stdio.h>
@@ -6,20 +6,21 @@
 
 #include "base/error.h"
 
-/* Makes a file under a fresh name in the folder of `path`. On failure returns null, with errno set and no `fresh`. */
-FILE *open_replacement(const char *path, mode_t mode, char **fresh);
+/* Makes a file under a temporary name in the folder of `path`. On failure returns null, with errno set and no
+ * `temporary`. */
+FILE *open_replacement(const char *path, mode_t mode, char **temporary);
 
 /* Leaves standard output open. Returns 0, or an errno if anything could not be written. */
 int flush_and_close(FILE *out);
 
-/* Closes it and renames it to `path`, or else removes it. Returns 0 or an errno. */
-int finish_replacement(FILE *out, const char *fresh, const char *path);
+/* Closes the temporary file and renames it to `path`, or removes it on failure. Returns 0 or an errno. */
+int finish_replacement(FILE *out, const char *temporary, const char *path);
 
 /* The rest is for a small file that others read while it is replaced again and again. `role` names it in messages:
  * "the stats file". */
 
-/* Fails for a device, a pipe, a folder or a recording, which must keep its place. */
+/* Fails for a device, a pipe, a folder or a recording, which must never be replaced. */
 bool can_replace_file(const char *path, const char *role, struct error *error);
 
-/* Anyone may read it. */
+/* The new file is readable by all users. */
 bool replace_file(const char *path, const char *role, const char *text, struct error *error);

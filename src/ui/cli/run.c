@@ -22,7 +22,7 @@ struct run {
     char **environment;
 };
 
-/* They go after any that the environment has, and so win. */
+/* Appends the settings to those in the environment, so that the flag's settings win. */
 static void pass_on_traces(const char *settings) {
     char complaint[JD_TABLE_LINE_BYTES];
     if (jd_settings_check(settings, complaint, sizeof complaint))
@@ -128,7 +128,7 @@ static int run_detached(struct run *run) {
     return recording_conclude(recording, 0) ? EXIT_DONE : EXIT_TROUBLE;
 }
 
-/* It has succeeded if the environment is there. */
+/* Success shows by the environment having been made. */
 static void prepare(void *context) {
     struct run *run = context;
     struct error error;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "ui/text/json.h"
 
-/* A zeroed one is empty. */
+/* A zeroed snapshot is empty. */
 struct snapshot {
     json_t *root;
     double pid;
@@ -19,7 +19,7 @@ bool snapshot_read(struct snapshot *snapshot, const char *path, struct error *er
 struct snapshot snapshot_copy(const struct snapshot *snapshot);
 void snapshot_free(struct snapshot *snapshot);
 
-/* What happened between two snapshots of one run. It borrows from the later one, and must stay where it is. */
+/* What happened between two snapshots of one run. The struct points into the later snapshot, and must not be moved. */
 struct difference {
     json_t *totals_json, *histograms, *pauses; /* as in the file, less the maxima, which cannot be subtracted */
     struct totals totals;

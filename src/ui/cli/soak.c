@@ -12,7 +12,7 @@
 #include "ui/text/text_figures.h"
 
 static const int64_t POLL_NS = 200 * MILLISECOND;
-/* In a log, where lines pile up. A terminal has one line that is redrawn. */
+/* For output that is no terminal. On a terminal, one progress line is redrawn. */
 static const int64_t PROGRESS_LINE_EVERY_NS = 30 * SECOND;
 
 struct soak {
@@ -40,7 +40,7 @@ static int64_t monotonic_ns(void) {
     return time.tv_sec * SECOND + time.tv_nsec;
 }
 
-/* Three writes missed, with some grace for a short interval on a busy machine. */
+/* The file is stale after three missed writes, but not within 5 s, since a busy machine delays writes. */
 static bool is_stale(struct soak *soak, double age_seconds) {
     if (age_seconds <= fmax(3 * soak->last.every_seconds, 5))
         return false;

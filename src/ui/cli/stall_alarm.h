@@ -1,9 +1,9 @@
-/* Tells of a stall while it lasts. */
+/* Reports a stall while it is still going on. */
 #pragma once
 
 #include "analysis/report.h"
 
-/* A zeroed one prints to standard error. */
+/* A zeroed alarm prints to standard error. */
 struct stall_alarm {
     bool to_syslog;
     int64_t last_dump_ns;

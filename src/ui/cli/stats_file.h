@@ -10,7 +10,7 @@
 #define USUAL_STATS_PATH "/dev/shm/judder-stats.json"
 #define USUAL_STATS_EVERY_NS (10 * SECOND)
 
-/* A zeroed one writes nothing. */
+/* Writes nothing if zeroed. */
 struct stats_file {
     /* Set by the flags */
     const char *path;
@@ -34,5 +34,5 @@ struct stats_file {
  */
 bool stats_file_start(struct stats_file *stats, int64_t long_pause_ns, struct error *error);
 
-/* For recorder_options.on_progress. A write that fails is told once, and tried again at the next turn. */
+/* For recorder_options.on_progress. A failed write is reported once, and retried at the next call. */
 void stats_file_update(struct stats_file *stats, struct analysis *analysis, bool last);

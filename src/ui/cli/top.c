@@ -17,14 +17,14 @@ static const int64_t RETRY_TABLE_NS = SECOND;
 
 enum { POLL_MS = 100, ENTRIES_BETWEEN_KEYS = 1 << 16 };
 
-struct following {
+struct top {
     struct analysis_options options;
     struct view view;
-    struct watch *watch;
+    struct live_state *state;
     struct source source;
     uint64_t entries, entries_drawn;
     int64_t drawn_ns, tried_table_ns;
-    uint32_t steered_process;
+    uint32_t controlled_process;
     bool has_quit, must_reopen;
 };
 
@@ -42,100 +42,99 @@ static bool is_recorded_into(const char *path, uint32_t pid) {
 }
 
 /* The process of the stream on show, or with no stream the newest. */
-static const struct process_entry *process_to_steer(const struct following *following) {
-    const struct report *report = analysis_so_far(following->watch->analysis);
-    const struct stream_report *stream = view_stream(&following->view, report);
+static const struct process_entry *process_to_control(const struct top *top) {
+    const struct report *report = analysis_so_far(top->state->analysis);
+    const struct stream_report *stream = view_stream(&top->view, report);
     const struct process_entry *found = NULL;
-    ARRAY_EACH (process, following->watch->processes)
+    ARRAY_EACH (process, top->state->processes)
         found = !report->whole && (!stream || stream->pid == process->pid) ? process : found;
     return found;
 }
 
-static void drop_table(struct following *following) {
-    if (following->view.flags_pane.table)
-        runtime_control_close(following->view.flags_pane.table);
-    following->view.flags_pane = (struct flags_pane){0};
-    following->tried_table_ns = 0;
+static void drop_table(struct top *top) {
+    if (top->view.flags_pane.table)
+        runtime_control_close(top->view.flags_pane.table);
+    top->view.flags_pane = (struct flags_pane){0};
+    top->tried_table_ns = 0;
 }
 
-static void find_table(struct following *following, int64_t now_ns) {
-    const struct process_entry *process = following->view.has_caught_up ? process_to_steer(following) : NULL;
-    if (!process || process->id != following->steered_process)
-        drop_table(following);
-    if (!process || following->view.flags_pane.table || now_ns - following->tried_table_ns < RETRY_TABLE_NS)
+static void find_table(struct top *top, int64_t now_ns) {
+    const struct process_entry *process = top->view.has_caught_up ? process_to_control(top) : NULL;
+    if (!process || process->id != top->controlled_process)
+        drop_table(top);
+    if (!process || top->view.flags_pane.table || now_ns - top->tried_table_ns < RETRY_TABLE_NS)
         return;
-    following->steered_process = process->id;
-    following->tried_table_ns = now_ns;
+    top->controlled_process = process->id;
+    top->tried_table_ns = now_ns;
     struct jd_switches *table = runtime_control_open((pid_t)process->pid, &(struct error){""});
-    if (table && is_recorded_into(following->view.path, process->pid))
-        following->view.flags_pane.table = table;
+    if (table && is_recorded_into(top->view.path, process->pid))
+        top->view.flags_pane.table = table;
     else if (table)
         runtime_control_close(table);
 }
 
 /* ---- Reading and drawing by turns ---- */
 
-static void draw(struct following *following) {
-    following->drawn_ns = monotonic_ns();
-    following->entries_drawn = following->entries;
-    find_table(following, following->drawn_ns);
-    view_draw(&following->view, following->watch);
+static void draw(struct top *top) {
+    top->drawn_ns = monotonic_ns();
+    top->entries_drawn = top->entries;
+    find_table(top, top->drawn_ns);
+    view_draw(&top->view, top->state);
 }
 
-static void take_turn(struct following *following, int wait_ms) {
-    bool has_news = following->view.has_caught_up && following->entries != following->entries_drawn;
-    if (has_news || monotonic_ns() - following->drawn_ns >= REDRAW_EVERY_NS)
-        draw(following);
+static void draw_and_read_key(struct top *top, int wait_ms) {
+    bool has_new_entries = top->view.has_caught_up && top->entries != top->entries_drawn;
+    if (has_new_entries || monotonic_ns() - top->drawn_ns >= REDRAW_EVERY_NS)
+        draw(top);
     int key = terminal_read_key(wait_ms);
-    if (key && view_press(&following->view, following->watch, key))
-        draw(following);
+    if (key && view_press(&top->view, top->state, key))
+        draw(top);
     else if (key)
-        following->has_quit = true;
+        top->has_quit = true;
 }
 
 static void take_entry(void *context, const struct entry *entry) {
-    struct following *following = context;
-    if (following->has_quit)
+    struct top *top = context;
+    if (top->has_quit)
         return;
-    watch_add(following->watch, entry);
-    if (++following->entries % ENTRIES_BETWEEN_KEYS == 0)
-        take_turn(following, 0);
-    if (following->has_quit)
-        source_stop(&following->source);
+    live_state_add(top->state, entry);
+    if (++top->entries % ENTRIES_BETWEEN_KEYS == 0)
+        draw_and_read_key(top, 0);
+    if (top->has_quit)
+        source_stop(&top->source);
 }
 
-/* --max-size puts a shorter file in this one's place, and the next run of a service empties it. */
+/* Reopens the file when --max-size replaces it with a shorter file, or a service's next run truncates it. */
 static bool wait_for_more(void *context, int fd) {
-    struct following *following = context;
+    struct top *top = context;
     struct stat file;
     struct timespec today;
     if (fstat(fd, &file))
         return false;
-    following->must_reopen = file.st_size < lseek(fd, 0, SEEK_CUR) ||
-                             (!access(following->view.path, R_OK) && !is_file_at(&file, following->view.path));
-    if (following->must_reopen || following->has_quit)
+    top->must_reopen =
+        file.st_size < lseek(fd, 0, SEEK_CUR) || (!access(top->view.path, R_OK) && !is_file_at(&file, top->view.path));
+    if (top->must_reopen || top->has_quit)
         return false;
     clock_gettime(CLOCK_REALTIME, &today);
-    following->view.silent_ns = clamp_ns(today.tv_sec - file.st_mtim.tv_sec, 0, TIME_MAX / SECOND) * SECOND;
-    following->view.has_caught_up = true;
-    take_turn(following, POLL_MS);
-    return !following->has_quit;
+    top->view.silent_ns = clamp_ns(today.tv_sec - file.st_mtim.tv_sec, 0, TIME_MAX / SECOND) * SECOND;
+    top->view.has_caught_up = true;
+    draw_and_read_key(top, POLL_MS);
+    return !top->has_quit;
 }
 
-static bool follow(struct following *following, struct error *error) {
+static bool follow(struct top *top, struct error *error) {
     bool was_read;
     do {
-        following->must_reopen = following->view.has_caught_up = false;
-        following->view.findings = (struct findings){.tab = following->view.findings.tab};
-        following->watch = watch_new(following->options);
-        was_read = source_open_growing(&following->source, following->view.path, wait_for_more, following, error) &&
-                   read_recording(&following->source, analysis_catalog(following->watch->analysis), take_entry,
-                                  following, error);
-        source_close(&following->source);
-        drop_table(following);
-        watch_free(following->watch);
-    } while (following->must_reopen && !following->has_quit);
-    return was_read || following->has_quit;
+        top->must_reopen = top->view.has_caught_up = false;
+        top->view.hitch_pane = (struct hitch_pane){.tab = top->view.hitch_pane.tab};
+        top->state = live_state_new(top->options);
+        was_read = source_open_growing(&top->source, top->view.path, wait_for_more, top, error) &&
+                   read_recording(&top->source, analysis_catalog(top->state->analysis), take_entry, top, error);
+        source_close(&top->source);
+        drop_table(top);
+        live_state_free(top->state);
+    } while (top->must_reopen && !top->has_quit);
+    return was_read || top->has_quit;
 }
 
 /* ---- Which recording ---- */
@@ -172,17 +171,16 @@ static bool choose_recording(const char *word, char path[PATH_MAX], struct error
 }
 
 static int run(int count, char **words) {
-    static struct following following = {.view.zoom = ZOOM_USUAL};
+    static struct top top = {.view.zoom = ZOOM_USUAL};
     static char path[PATH_MAX];
-    char **rest =
-        read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(following.options), {0}}, count, words, false);
-    check_input_flags(&TOP_COMMAND, &following.options);
+    char **rest = read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(top.options), {0}}, count, words, false);
+    check_input_flags(&TOP_COMMAND, &top.options);
     if (rest[0] && rest[1])
         refuse_usage(&TOP_COMMAND, "top follows one recording, and was given %s and %s", rest[0], rest[1]);
-    following.view.path = path;
+    top.view.path = path;
     struct error error;
     if (choose_recording(rest[0], path, &error) && terminal_open(&error)) {
-        bool was_read = follow(&following, &error);
+        bool was_read = follow(&top, &error);
         terminal_close();
         if (was_read)
             return EXIT_DONE;

@@ -34,7 +34,7 @@ static void complete_pair(json_t *object, const struct comparison *comparison, c
                                      stream_place(comparison->runs[RUN_OLD].report, pair->streams[RUN_OLD]),
                                      stream_place(comparison->runs[RUN_NEW].report, pair->streams[RUN_NEW]),
                                      "changes_of_causes", changes_of_causes(pair, RUN_OLD),
-                                     changes_of_causes(pair, RUN_NEW), "remarks", CAPTURED(print_pair_remarks, pair)));
+                                     changes_of_causes(pair, RUN_NEW), "caveats", CAPTURED(print_pair_caveats, pair)));
 }
 
 json_t *comparison_data(const struct comparison *comparison) {

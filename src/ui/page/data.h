@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/compare/compare.h"
-#include "ui/page/gather.h"
+#include "ui/page/page_run.h"
 #include "ui/page/tables.h"
 
 enum { PAGE_MOST_STREAMS = 32 };

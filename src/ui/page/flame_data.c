@@ -74,6 +74,6 @@ json_t *flame_data(struct tables *tables, const struct profile *profile) {
     if (!profile->stacks.count || (!profile->frames.hitches && !profile->frames.on_time))
         return json_null();
     return json_pack("{s:o, s:o, s:b, s:o, s:o}", "late_frames", json_count(profile->frames.hitches), "on_time_frames",
-                     json_count(profile->frames.on_time), "in_stretches", profile->in_regions, "running",
+                     json_count(profile->frames.on_time), "in_regions", profile->in_regions, "running",
                      tree_data(tables, profile, false), "waiting", tree_data(tables, profile, true));
 }

@@ -69,20 +69,20 @@ static json_t *figures_data(const struct report *report, const struct stream_rep
 static json_t *stream_data(struct tables *tables, const struct page_run *run, const struct stream_report *stream) {
     static const struct page_stream NO_FRAMES;
     const struct report *report = run->report;
-    const struct page_stream *gathered = map_get_pointer(&run->streams, stream->id);
-    gathered = gathered ? gathered : &NO_FRAMES;
+    const struct page_stream *collected = map_get_pointer(&run->streams, stream->id);
+    collected = collected ? collected : &NO_FRAMES;
     json_t *details = json_array();
     ARRAY_EACH (detail, run->hitches)
         if ((*detail)->stream == stream->id)
             json_array_append_new(details, detail_data(tables, report, *detail));
-    const struct detail *typical = typical_frame(gathered);
+    const struct detail *typical = typical_frame(collected);
     json_t *object = json_pack(
         "{s:o, s:o, s:I, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "name", CAPTURED(print_stream_name, report, stream),
         "verdict", CAPTURED(print_stream_verdict, report, stream), "start_ns",
-        (json_int_t)max_ns(gathered->start_ns - report->start_ns, 0), "frame_count", json_count(gathered->frame_count),
-        "frames_left_out", json_count(gathered->frames_left_out), "frames",
-        base64_json(gathered->frames.items, gathered->frames.count), "hitch_causes",
-        hitch_causes_data(stream, gathered->number), "causes", causes_data(tables, stream), "details", details,
+        (json_int_t)max_ns(collected->start_ns - report->start_ns, 0), "frame_count",
+        json_count(collected->frame_count), "frames_left_out", json_count(collected->frames_left_out), "frames",
+        base64_json(collected->frames.items, collected->frames.count), "hitch_causes",
+        hitch_causes_data(stream, collected->number), "causes", causes_data(tables, stream), "details", details,
         "typical", typical ? detail_data(tables, report, typical) : json_null());
     json_object_update_new(object, figures_data(report, stream));
     json_object_update_new(object, stalls_data(report, stream));
@@ -109,7 +109,7 @@ json_t *run_data(struct tables *tables, const struct page_run *run) {
         CAPTURED(print, PLAIN, "%s", base_name(run->name)), "command", report->run.command, "log_format",
         report->is_log ? report->log.format : NULL, "unix_ms", (double)report->run.unix_ns / 1e6, "from_ns",
         (json_int_t)report->from_ns, "to_ns", (json_int_t)report->to_ns, "streams", streams, "streams_left_out",
-        json_count(count - json_array_size(streams)), "remarks", CAPTURED(print_remarks, report), "evidence",
+        json_count(count - json_array_size(streams)), "caveats", CAPTURED(print_caveats, report), "evidence",
         report->is_log ? json_string("") : CAPTURED(print_evidence, report), "text",
         CAPTURED(print_report, report, &options), "zones", zones_json(&report->statistics), "facts", facts_data(report),
         "flame", flame_data(tables, &report->profile), "frame", json_count(run->inner.frame_number));

@@ -1,4 +1,4 @@
-/* The page's data refers to texts and stacks by their places in tables, and holds what is printed as styled text. */
+/* The page's data holds each text, location and stack once, in a table, and refers to them by index. */
 #pragma once
 
 #include "analysis/cause/cause.h"
@@ -15,7 +15,7 @@ struct tables tables_new(void);
 /* Adds the tables to the object, and frees the rest. */
 void tables_finish(struct tables *tables, json_t *object);
 
-/* Each is 0 for null. What they are given must last as long as the tables. */
+/* Each returns the index of its argument, adding it if new, or 0 for null. Arguments must outlive the tables. */
 json_int_t text_place(struct tables *tables, const char *text);
 json_int_t location_place(struct tables *tables, const struct location *location);
 json_int_t stack_place(struct tables *tables, const struct stack *stack);

@@ -120,7 +120,7 @@ static void print_cautions(const struct printer *printer, const struct stream_pa
     }
 }
 
-void print_pair_remarks(const struct printer *printer, const struct stream_pair *pair) {
+void print_pair_caveats(const struct printer *printer, const struct stream_pair *pair) {
     if (pair->obstacle || !pair->streams[RUN_OLD] || !pair->streams[RUN_NEW]) {
         print(printer, WARNING, "Not compared: in the %s run it %s.", RUN_WORDS[pair->obstacle_run],
               OBSTACLES[pair->obstacle]);

@@ -7,7 +7,7 @@
 void print_comparison(const struct printer *printer, const struct comparison *comparison, size_t most_causes);
 
 /* Why a pair was not compared, or what to beware of in its figures. */
-void print_pair_remarks(const struct printer *printer, const struct stream_pair *pair);
+void print_pair_caveats(const struct printer *printer, const struct stream_pair *pair);
 
 /* Why there is no verdict, on standard error. `stream_name` is what the user asked for, or null. */
 void say_why_no_verdict(const struct comparison *comparison, const char *stream_name);

@@ -66,7 +66,7 @@ json_t *pauses_json(const struct pause_totals *pauses, int64_t long_pause_ns) {
 
 static json_t *fact_json(const char *text) {
     json_t *value = json_loads(text, JSON_DECODE_ANY, NULL);
-    /* A version such as 1.10 and a commit such as 12e4567 would not come back as they were. */
+    /* A version such as 1.10 and a commit such as 12e4567 would be changed by parsing them as numbers. */
     bool is_plain_real = json_is_real(value) && !strpbrk(text, "eE") && text[strlen(text) - 1] != '0';
     if (json_is_boolean(value) || json_is_integer(value) || is_plain_real)
         return value;

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 
-/* With enough figures that a share just over its limit does not read as equal to it. */
+/* Adds digits where a share just over its limit would otherwise read as equal to the limit. */
 static struct words share_beside_limit(uint64_t part, uint64_t whole, double limit_pct) {
     struct words words = share_words(part, whole);
     double percent = 100 * (double)part / (double)whole;
@@ -11,7 +11,7 @@ static struct words share_beside_limit(uint64_t part, uint64_t whole, double lim
     return words;
 }
 
-/* The caller frees it. */
+/* The caller frees the result. */
 static char *reason_words(enum grade grade, const struct trial *trial, const struct limits *limits) {
     const struct totals *totals = trial->totals;
     struct words timed = counted_words(totals->timed_frames, "frame");

@@ -69,7 +69,7 @@ void print_skipped_rows(const struct printer *printer, const struct log_summary 
     end_line(printer);
 }
 
-void print_log_remarks(const struct printer *printer, const struct log_summary *log) {
+void print_log_caveats(const struct printer *printer, const struct log_summary *log) {
     if (log->skipped_rows || log->displayed_frames)
         end_line(printer);
     if (log->skipped_rows)

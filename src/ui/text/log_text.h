@@ -14,4 +14,4 @@ void print_worst_hitches(const struct printer *printer, const struct report *rep
 /* One line on the rows that were skipped, of which there must be some. */
 void print_skipped_rows(const struct printer *printer, const struct log_summary *log);
 
-void print_log_remarks(const struct printer *printer, const struct log_summary *log);
+void print_log_caveats(const struct printer *printer, const struct log_summary *log);

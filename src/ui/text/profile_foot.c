@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "ui/text/sentence.h"
 
-/* Smaller parts of the whole go without a remark. */
-enum { WORTH_A_REMARK = 100 };
+/* A share of the profile below one in this many gets no caveat. */
+enum { SMALLEST_SHARE_ONE_IN = 100 };
 
 static void print_span(const struct printer *printer, const struct report *report) {
     const struct profile *profile = &report->profile;
@@ -72,8 +72,8 @@ static void print_kinds_of_wait(const struct printer *printer, const struct prof
     end_line(printer);
 }
 
-static bool remark_on(const struct printer *printer, int64_t ns, int64_t whole_ns, const char *words) {
-    if (!ns || ns < whole_ns / WORTH_A_REMARK)
+static bool print_share_caveat(const struct printer *printer, int64_t ns, int64_t whole_ns, const char *words) {
+    if (!ns || ns < whole_ns / SMALLEST_SHARE_ONE_IN)
         return false;
     print(printer, WARNING, "%s of the time %s", share_words((uint64_t)ns, (uint64_t)max_ns(whole_ns, ns)).text, words);
     end_line(printer);
@@ -88,19 +88,20 @@ static int64_t unnamed_ns(const struct profile *profile, const struct profile_fi
     return ns;
 }
 
-static void print_remarks(const struct printer *printer, const struct report *report,
+static void print_caveats(const struct printer *printer, const struct report *report,
                           const struct profile_filter *filter, const struct profile_sum *sum) {
     uint32_t evidence = report->run.evidence;
-    remark_on(printer, sum->incomplete.ns, sum->all.ns,
-              "is in stacks that could not be unwound to their root, so their callers' totals lack it.");
+    print_share_caveat(printer, sum->incomplete.ns, sum->all.ns,
+                       "is in stacks that could not be unwound to their root, so their callers' totals lack it.");
     if (!filter->off_cpu && sum->all.samples)
-        remark_on(printer, sum->stackless.ns, sum->all.ns,
-                  evidence & EVIDENCE_PERF_SAMPLES && !(evidence & EVIDENCE_KERNEL)
-                      ? "has no stack: it was in the kernel, which perf may not see here, or came after a thread's "
-                        "last sample. --no-perf gives the kernel's time to its callers."
-                      : "has no stack: it came after a thread's last sample, or the sample was lost.");
-    remark_on(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
-              "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
+        print_share_caveat(
+            printer, sum->stackless.ns, sum->all.ns,
+            evidence & EVIDENCE_PERF_SAMPLES && !(evidence & EVIDENCE_KERNEL)
+                ? "has no stack: it was in the kernel, which perf may not see here, or came after a thread's "
+                  "last sample. --no-perf gives the kernel's time to its callers."
+                : "has no stack: it came after a thread's last sample, or the sample was lost.");
+    print_share_caveat(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
+                       "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
     print_losses(printer, report->losses);
     if (report_has_note(report, NOTE_CALLS_LOST)) {
         print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[NOTE_CALLS_LOST].text);
@@ -131,5 +132,5 @@ void print_profile_foot(const struct printer *printer, const struct report *repo
         print_kinds_of_wait(printer, profile, &filter);
     else
         print_rate(printer, report, profile_sum(profile, &(struct profile_filter){0}).all.samples);
-    print_remarks(printer, report, &filter, &sum);
+    print_caveats(printer, report, &filter, &sum);
 }

@@ -198,7 +198,7 @@ void print_report(const struct printer *printer, const struct report *report, co
         print_range(printer, report, shown);
     else if (!shown)
         print_no_frames(printer, report);
-    print_remarks(printer, report);
+    print_caveats(printer, report);
     if (!options->brief && !report->is_log)
         print_footer(printer, report, options->path);
 }

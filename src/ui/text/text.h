@@ -20,7 +20,7 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
                           const struct stream_report *stream);
 
 /* What the user should know beside the figures: losses, processes that went unrecorded, a recording cut short. */
-void print_remarks(const struct printer *printer, const struct report *report);
+void print_caveats(const struct printer *printer, const struct report *report);
 
 /* One line on what the causes rest on. */
 void print_evidence(const struct printer *printer, const struct report *report);

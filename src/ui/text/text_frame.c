@@ -40,7 +40,7 @@ struct line {
 
 typedef ARRAY(struct line) line_array;
 
-static int64_t gather_lines(line_array *lines, const struct frame_report *frame, int64_t small_ns) {
+static int64_t collect_lines(line_array *lines, const struct frame_report *frame, int64_t small_ns) {
     int64_t rest_ns = 0;
     lines->count = 0;
     const struct frame_step *previous = NULL;
@@ -107,7 +107,7 @@ static void print_steps(const struct printer *printer, const struct frame_report
     line_array lines = {0};
     int64_t small_ns = (frame->frame.end_ns - frame->frame.start_ns) / SMALL_STEP_DIVISOR + 10 * MICROSECOND;
     int64_t rest_ns;
-    while (rest_ns = gather_lines(&lines, frame, small_ns), lines.count > MOST_LINES)
+    while (rest_ns = collect_lines(&lines, frame, small_ns), lines.count > MOST_LINES)
         small_ns *= 2;
     int width = (int)strlen("thread");
     ARRAY_EACH (line, lines)

@@ -6,7 +6,7 @@
 
 enum { CHART_COLUMNS = 512, ZOOMS = 6, ZOOM_FRAMES = 0, ZOOM_USUAL = 2, ZOOM_SECONDS = 3 };
 
-/* The time that a column stands for; 0 where it is one frame. */
+/* The time that a column stands for; 0 where a column is one frame. */
 extern const int64_t ZOOM_NS[ZOOMS];
 
 enum severity { SEVERITY_NONE, SEVERITY_UNJUDGED, SEVERITY_FINE, SEVERITY_LATE, SEVERITY_FROZEN };
@@ -17,18 +17,18 @@ struct column {
     uint32_t timed_frames, late_frames;
 };
 
-/* Column number N is in place N modulo their count. */
+/* A circular buffer: column number N is at index N modulo CHART_COLUMNS. */
 struct strip {
     struct column columns[CHART_COLUMNS];
     int64_t newest;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed chart is empty. */
 struct chart {
     struct strip strips[ZOOMS];
     int64_t usual_ns;        /* what the last frame should have taken; 0 if not known */
     ARRAY(int64_t) presents; /* their times */
-    size_t judged;           /* the place there of the last that has its verdict */
+    size_t judged;           /* the index in `presents` of the last present with a verdict */
 };
 
 /* A present shows at once, and gets its colour when its verdict comes. */

@@ -73,17 +73,17 @@ void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows
         return;
     chart_read(chart, zoom, now_ns, &graph.strip);
     choose_scale(&graph, chart->usual_ns);
-    struct sheet sheet;
-    sheet_open(&sheet);
+    struct text_block block;
+    text_block_open(&block);
     for (int row = graph.height; row--;) {
         bool has_label = row == graph.height - 1 || row == graph.usual_row;
-        print(&sheet.printer, row == graph.usual_row ? PLAIN : FAINT, "%*.*s", LABEL_WIDTH - 1, LABEL_WIDTH - 1,
+        print(&block.printer, row == graph.usual_row ? PLAIN : FAINT, "%*.*s", LABEL_WIDTH - 1, LABEL_WIDTH - 1,
               has_label ? duration_words(graph.row_ns * (row + 1)).text : "");
-        print(&sheet.printer, FAINT, "%s", has_label ? "┤" : "│");
+        print(&block.printer, FAINT, "%s", has_label ? "┤" : "│");
         for (int age = graph.columns; age--;)
-            print_cell(&sheet.printer, &graph, row, age);
-        end_line(&sheet.printer);
+            print_cell(&block.printer, &graph, row, age);
+        end_line(&block.printer);
     }
-    print_axis(&sheet.printer, zoom, graph.columns);
-    sheet_paint(&sheet, rows);
+    print_axis(&block.printer, zoom, graph.columns);
+    text_block_paint(&block, rows);
 }

@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "ui/top/terminal.h"
 
-/* A zeroed one is at the top. */
+/* A zeroed list is at the top. */
 struct list {
     int selected, first;
     int count, height; /* as last drawn */
@@ -42,7 +42,7 @@ static inline void list_move(struct list *list, int key) {
 }
 
 /* Starts a row with the mark of the selection, which shows without colours too. */
-static inline void list_begin_row(struct sheet *sheet, bool is_selected) {
-    sheet->is_highlighting = is_selected;
-    print(&sheet->printer, PLAIN, "%s", is_selected ? "›" : " ");
+static inline void list_begin_row(struct text_block *block, bool is_selected) {
+    block->is_highlighting = is_selected;
+    print(&block->printer, PLAIN, "%s", is_selected ? "›" : " ");
 }

@@ -84,30 +84,30 @@ void terminal_end(void) {
 }
 
 static void add_span(void *context, enum style style, const char *text) {
-    struct sheet *sheet = context;
+    struct text_block *block = context;
     while (*text) {
         uint32_t character;
         text += utf8_decode(text, &character);
-        ARRAY_PUSH(sheet->characters, (struct styled_character){character, style, sheet->is_highlighting});
-        sheet->is_highlighting &= character != '\n';
+        ARRAY_PUSH(block->characters, (struct styled_character){character, style, block->is_highlighting});
+        block->is_highlighting &= character != '\n';
     }
 }
 
-void sheet_open(struct sheet *sheet) {
-    *sheet = (struct sheet){.printer = {sheet, add_span}};
+void text_block_open(struct text_block *block) {
+    *block = (struct text_block){.printer = {block, add_span}};
 }
 
 /* ---- Painting ---- */
 
-struct brush {
-    const struct sheet *sheet;
+struct cursor {
+    const struct text_block *block;
     struct rows rows;
-    int row, column; /* the row counts from the sheet's first */
+    int row, column; /* the row counts from the block's first */
     const struct styled_character *current;
     int highlight_end; /* the row after the highlighted line */
 };
 
-static wchar_t showable(uint32_t character) {
+static wchar_t printable(uint32_t character) {
     static const wchar_t DRAWN[] = L"▁▂▃▄▅▆▇█▲─┈┤│●■·…×›▏↑↓←→";
     static const char PLAIN_ONES[] = "__..oo##^--||*#-~x>_^v<>";
     if (character < 0x80 || (is_unicode && wcwidth((wchar_t)character) >= 0))
@@ -116,76 +116,76 @@ static wchar_t showable(uint32_t character) {
     return drawn ? (wchar_t)PLAIN_ONES[drawn - DRAWN] : L'?';
 }
 
-static void put(const struct brush *brush, int column, wchar_t character) {
+static void put(const struct cursor *cursor, int column, wchar_t character) {
     static const attr_t ATTRIBUTES[STYLE_COUNT] = {[STRONG] = A_BOLD, [FAINT] = A_DIM, [CODE] = A_BOLD, [BAD] = A_BOLD};
     static const short COLOURS[STYLE_COUNT] = {
         [THREAD] = COLOR_CYAN, [GOOD] = COLOR_GREEN, [BAD] = COLOR_RED, [WARNING] = COLOR_YELLOW};
-    int row = brush->row - brush->sheet->skipped;
-    if (row < 0 || row >= brush->rows.count)
+    int row = cursor->row - cursor->block->skipped;
+    if (row < 0 || row >= cursor->rows.count)
         return;
-    enum style style = brush->current->style;
-    if (brush->current->is_highlighted)
+    enum style style = cursor->current->style;
+    if (cursor->current->is_highlighted)
         attr_set(A_REVERSE | (ATTRIBUTES[style] & A_BOLD), 0, NULL);
     else
         attr_set(ATTRIBUTES[style], is_coloured ? COLOURS[style] : 0, NULL);
-    mvaddnwstr(brush->rows.top + row, column, &character, 1);
+    mvaddnwstr(cursor->rows.top + row, column, &character, 1);
 }
 
-static void next_row(struct brush *brush, int column) {
-    bool is_highlighted = brush->current->is_highlighted;
-    for (; is_highlighted && brush->column < terminal_width(); brush->column++)
-        put(brush, brush->column, L' ');
-    brush->row++;
-    brush->highlight_end = is_highlighted ? brush->row : brush->highlight_end;
-    for (brush->column = 0; brush->column < column; brush->column++)
-        put(brush, brush->column, L' ');
+static void next_row(struct cursor *cursor, int column) {
+    bool is_highlighted = cursor->current->is_highlighted;
+    for (; is_highlighted && cursor->column < terminal_width(); cursor->column++)
+        put(cursor, cursor->column, L' ');
+    cursor->row++;
+    cursor->highlight_end = is_highlighted ? cursor->row : cursor->highlight_end;
+    for (cursor->column = 0; cursor->column < column; cursor->column++)
+        put(cursor, cursor->column, L' ');
 }
 
 /* Whether the word after the current space should start a new row. A very long word is broken instead. */
-static bool next_word_overflows(const struct brush *brush) {
-    const struct styled_character *end = brush->sheet->characters.items + brush->sheet->characters.count;
+static bool next_word_overflows(const struct cursor *cursor) {
+    const struct styled_character *end = cursor->block->characters.items + cursor->block->characters.count;
     int length = 0;
-    for (const struct styled_character *next = brush->current + 1; next < end && next->code > ' '; next++)
+    for (const struct styled_character *next = cursor->current + 1; next < end && next->code > ' '; next++)
         length++;
-    return length < terminal_width() / 2 && brush->column + 1 + length > terminal_width();
+    return length < terminal_width() / 2 && cursor->column + 1 + length > terminal_width();
 }
 
-static void paint_character(struct brush *brush) {
-    uint32_t character = brush->current->code;
+static void paint_character(struct cursor *cursor) {
+    uint32_t character = cursor->current->code;
     int width = terminal_width();
-    wchar_t shown = showable(character);
+    wchar_t shown = printable(character);
     int cells = is_unicode ? wcwidth(shown) : 1;
-    int indent = brush->sheet->indent;
+    int indent = cursor->block->indent;
     bool wraps = indent && width > 2 * indent;
-    if (wraps && character == ' ' && next_word_overflows(brush)) {
-        next_row(brush, indent);
+    if (wraps && character == ' ' && next_word_overflows(cursor)) {
+        next_row(cursor, indent);
         return;
     }
-    if (wraps && brush->column + cells > width)
-        next_row(brush, indent);
-    if (brush->column + cells <= width && (cells || (brush->column && brush->column < width)))
-        put(brush, brush->column, shown);
-    else if (cells && brush->column <= width && character != L'─')
-        put(brush, width - 1, showable(L'…'));
-    brush->column += cells;
+    if (wraps && cursor->column + cells > width)
+        next_row(cursor, indent);
+    if (cursor->column + cells <= width && (cells || (cursor->column && cursor->column < width)))
+        put(cursor, cursor->column, shown);
+    else if (cells && cursor->column <= width && character != L'─')
+        put(cursor, width - 1, printable(L'…'));
+    cursor->column += cells;
 }
 
-static struct brush paint(const struct sheet *sheet, struct rows rows) {
-    struct brush brush = {sheet, .rows = rows};
-    ARRAY_EACH (character, sheet->characters) {
-        brush.current = character;
+static struct cursor paint(const struct text_block *block, struct rows rows) {
+    struct cursor cursor = {block, .rows = rows};
+    ARRAY_EACH (character, block->characters) {
+        cursor.current = character;
         if (character->code == '\n')
-            next_row(&brush, 0);
+            next_row(&cursor, 0);
         else
-            paint_character(&brush);
+            paint_character(&cursor);
     }
-    return brush;
+    return cursor;
 }
 
-int sheet_paint(struct sheet *sheet, struct rows rows) {
-    int hidden = sheet->indent ? paint(sheet, (struct rows){0, 0}).highlight_end - rows.count : 0;
-    sheet->skipped = hidden > sheet->skipped ? hidden : sheet->skipped;
-    int count = paint(sheet, rows).row;
-    ARRAY_FREE(sheet->characters);
+int text_block_paint(struct text_block *block, struct rows rows) {
+    int hidden = block->indent ? paint(block, (struct rows){0, 0}).highlight_end - rows.count : 0;
+    block->skipped = hidden > block->skipped ? hidden : block->skipped;
+    int count = paint(block, rows).row;
+    ARRAY_FREE(block->characters);
     return count;
 }

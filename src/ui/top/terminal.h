@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "ui/text/printer.h"
 
-/* Beside ASCII's own. */
+/* Other keys are given as their ASCII codes. */
 enum key {
     NO_KEY = 0,
     ESCAPE_KEY = 0x1B,
@@ -34,7 +34,7 @@ struct rows {
 int terminal_width(void);
 int terminal_height(void);
 
-/* Blanks the next picture, and then sends what differs from the last. */
+/* Call these around each redraw. Only the cells that changed are sent to the terminal. */
 void terminal_begin(void);
 void terminal_end(void);
 
@@ -44,7 +44,7 @@ struct styled_character {
     bool is_highlighted;
 };
 
-struct sheet {
+struct text_block {
     struct printer printer;
     ARRAY(struct styled_character) characters;
     bool is_highlighting; /* set it to show the rest of the current line as a bar across the screen */
@@ -53,7 +53,7 @@ struct sheet {
 };
 
 /* The block must stay at this address until it is painted. */
-void sheet_open(struct sheet *sheet);
+void text_block_open(struct text_block *block);
 
 /* Paints as much as fits, and frees the block. Returns how many rows the whole text needs. */
-int sheet_paint(struct sheet *sheet, struct rows rows);
+int text_block_paint(struct text_block *block, struct rows rows);

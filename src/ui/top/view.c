@@ -119,97 +119,99 @@ static void print_keys(const struct printer *printer, const char *const *pairs, 
 }
 
 static void draw_footer(const struct view *view, const struct report *report) {
-    struct sheet sheet;
-    sheet_open(&sheet);
+    struct text_block block;
+    text_block_open(&block);
     int room = terminal_width();
-    bool is_busy = view->findings.is_open || view->flags_pane.is_editing;
+    bool is_busy = view->hitch_pane.is_open || view->flags_pane.is_editing;
     if (!view->flags_pane.is_editing)
-        print_keys(&sheet.printer, (const char *[]){"q", "quit", NULL}, &room);
+        print_keys(&block.printer, (const char *[]){"q", "quit", NULL}, &room);
     if (!is_busy && flags_pane_count(&view->flags_pane))
-        print_keys(&sheet.printer, (const char *[]){"Tab", view->is_on_switches ? "hitches" : "traces", NULL}, &room);
-    print_keys(&sheet.printer,
-               view->is_on_switches ? flags_pane_keys(&view->flags_pane) : findings_keys(&view->findings), &room);
+        print_keys(&block.printer, (const char *[]){"Tab", view->flags_have_focus ? "hitches" : "traces", NULL}, &room);
+    print_keys(&block.printer,
+               view->flags_have_focus ? flags_pane_keys(&view->flags_pane) : hitch_pane_keys(&view->hitch_pane), &room);
     if (!is_busy)
-        print_keys(&sheet.printer, (const char *[]){"z Z", "zoom", NULL}, &room);
+        print_keys(&block.printer, (const char *[]){"z Z", "zoom", NULL}, &room);
     if (!is_busy && report->streams.count > 1)
-        print_keys(&sheet.printer, (const char *[]){"s", "next stream", NULL}, &room);
-    end_line(&sheet.printer);
-    sheet_paint(&sheet, (struct rows){terminal_height() - 1, 1});
+        print_keys(&block.printer, (const char *[]){"s", "next stream", NULL}, &room);
+    end_line(&block.printer);
+    text_block_paint(&block, (struct rows){terminal_height() - 1, 1});
 }
 
 /* Where there is no room for both panes, the one with the focus has it all. */
-static void draw_panes(struct view *view, const struct watch *watch, const struct report *report,
+static void draw_panes(struct view *view, const struct live_state *state, const struct report *report,
                        const struct stream_report *stream, struct rows rows) {
-    int switches = view->findings.is_open ? 0 : flags_pane_count(&view->flags_pane);
-    view->is_on_switches &= switches > 0;
-    view->flags_pane.is_editing &= switches > 0;
-    int lower = switches ? (int)min_ns(1 + switches, view->is_on_switches ? rows.count * 3 / 5 : rows.count / 3) : 0;
+    int flag_count = view->hitch_pane.is_open ? 0 : flags_pane_count(&view->flags_pane);
+    view->flags_have_focus &= flag_count > 0;
+    view->flags_pane.is_editing &= flag_count > 0;
+    int lower =
+        flag_count ? (int)min_ns(1 + flag_count, view->flags_have_focus ? rows.count * 3 / 5 : rows.count / 3) : 0;
     if (lower < LEAST_PANE_ROWS || rows.count - lower < LEAST_PANE_ROWS)
-        lower = view->is_on_switches ? rows.count : 0;
+        lower = view->flags_have_focus ? rows.count : 0;
     int upper = rows.count - lower;
     if (upper > 0)
-        findings_draw(&view->findings, watch, report, stream, (struct rows){rows.top, upper}, !view->is_on_switches);
+        hitch_pane_draw(&view->hitch_pane, state, report, stream, (struct rows){rows.top, upper},
+                        !view->flags_have_focus);
     if (lower > 0) {
-        draw_heading((const char *[]){"Traces and tweaks"}, 1, 0, view->is_on_switches, rows.top + upper);
-        flags_pane_draw(&view->flags_pane, (struct rows){rows.top + upper + 1, lower - 1}, view->is_on_switches);
+        draw_heading((const char *[]){"Traces and tweaks"}, 1, 0, view->flags_have_focus, rows.top + upper);
+        flags_pane_draw(&view->flags_pane, (struct rows){rows.top + upper + 1, lower - 1}, view->flags_have_focus);
     }
 }
 
-void view_draw(struct view *view, struct watch *watch) {
-    const struct report *report = analysis_so_far(watch->analysis);
+void view_draw(struct view *view, struct live_state *state) {
+    const struct report *report = analysis_so_far(state->analysis);
     const struct stream_report *stream = view_stream(view, report);
-    const struct watched_stream *watched = stream ? watch_stream(watch, stream->id) : NULL;
+    const struct live_stream *live = stream ? live_state_stream(state, stream->id) : NULL;
     int height = terminal_height();
     terminal_begin();
-    struct sheet sheet;
-    sheet_open(&sheet);
-    print_title(&sheet.printer, view, report, stream);
+    struct text_block block;
+    text_block_open(&block);
+    print_title(&block.printer, view, report, stream);
     if (stream)
-        print_figures(&sheet.printer, report, stream, watched ? &watched->chart : NULL);
+        print_figures(&block.printer, report, stream, live ? &live->chart : NULL);
     else
-        print(&sheet.printer, FAINT, " No frame has been presented%s.", report->whole ? "" : " yet");
-    sheet_paint(&sheet, (struct rows){0, 2});
+        print(&block.printer, FAINT, " No frame has been presented%s.", report->whole ? "" : " yet");
+    text_block_paint(&block, (struct rows){0, 2});
 
     int top = height >= ROOMY_ROWS ? 3 : 2;
     int graph_rows = (int)min_ns((height - top - 1) * 2 / 5, 16);
-    graph_rows = graph_rows < 3 || !watched || (view->findings.is_open && height < 2 * ROOMY_ROWS) ? 0 : graph_rows;
+    graph_rows = graph_rows < 3 || !live || (view->hitch_pane.is_open && height < 2 * ROOMY_ROWS) ? 0 : graph_rows;
     if (graph_rows) {
-        int64_t now_ns = stream->ended ? watched->last_ns : report->end_ns;
-        draw_graph(&watched->chart, view->zoom, now_ns, (struct rows){top, graph_rows});
+        int64_t now_ns = stream->ended ? live->last_ns : report->end_ns;
+        draw_graph(&live->chart, view->zoom, now_ns, (struct rows){top, graph_rows});
     }
     top += graph_rows;
-    draw_panes(view, watch, report, stream, (struct rows){top, height - top - 1});
+    draw_panes(view, state, report, stream, (struct rows){top, height - top - 1});
     if (height > 2)
         draw_footer(view, report);
     terminal_end();
 }
 
-static void choose_next_stream(struct view *view, const struct watch *watch) {
-    const struct report *report = analysis_so_far(watch->analysis);
+static void choose_next_stream(struct view *view, const struct live_state *state) {
+    const struct report *report = analysis_so_far(state->analysis);
     const struct stream_report *current = view_stream(view, report);
     size_t count = report->streams.count;
     size_t place = 0;
     while (place < count && report->streams.items[place] != current)
         place++;
     for (size_t step = count; step; step--)
-        if (watch_stream(watch, report->streams.items[(place + step) % count]->id))
+        if (live_state_stream(state, report->streams.items[(place + step) % count]->id))
             view->stream = report->streams.items[(place + step) % count]->id;
-    view->findings = (struct findings){.tab = view->findings.tab};
+    view->hitch_pane = (struct hitch_pane){.tab = view->hitch_pane.tab};
 }
 
-bool view_press(struct view *view, struct watch *watch, int key) {
+bool view_press(struct view *view, struct live_state *state, int key) {
     bool is_editing = view->flags_pane.is_editing;
     if (key == HANG_UP_KEY || (key == 'q' && !is_editing))
         return false;
-    if (!is_editing && key == '\t' && !view->findings.is_open)
-        view->is_on_switches = !view->is_on_switches;
+    if (!is_editing && key == '\t' && !view->hitch_pane.is_open)
+        view->flags_have_focus = !view->flags_have_focus;
     else if (!is_editing && (key == 'z' || key == 'Z'))
         view->zoom = (int)clamp_ns(view->zoom + (key == 'z' ? -1 : 1), 0, ZOOMS - 1);
     else if (!is_editing && key == 's')
-        choose_next_stream(view, watch);
-    else if (view->is_on_switches)
+        choose_next_stream(view, state);
+    else if (view->flags_have_focus)
         flags_pane_press(&view->flags_pane, key);
     else
-        findings_press(&view->findings, key);
+        hitch_pane_press(&view->hitch_pane, key);
     return true;
 }

@@ -3,7 +3,7 @@
 
 #include "../analysis/story.h"
 #include "analysis/state.h"
-#include "ui/page/gather.h"
+#include "ui/page/page_run.h"
 #include "ui/page/tables.h"
 
 enum { LOCK = 0x1000, GO, STREAM = 1 };

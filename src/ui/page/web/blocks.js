@@ -7,9 +7,9 @@ import { plain } from "./dom.js";
  * @typedef {object} Block
  * @property {number} start in ms since the frame began
  * @property {number} end
- * @property {"running" | "ready" | "blocked"} look
+ * @property {"running" | "ready" | "blocked"} appearance
  * @property {string} kind as the report names it
- * @property {string} deed what the thread did, in words
+ * @property {string} activity what the thread did, in words
  * @property {string} place the function that it was in
  * @property {number} stack of its longest span
  * @property {number} longestNs
@@ -40,7 +40,7 @@ export function kindWords(kind) {
  * @param {DetailData} detail
  * @param {LaneData["spans"][number]} span
  */
-function deedOf(detail, span) {
+function activityOf(detail, span) {
     const [kind, state, wait, subject] = span.slice(2, 6).map((text) => page.texts[text]);
     const waker = detail.lanes[span[7]];
     if (state) return state;
@@ -61,12 +61,12 @@ export function blocksOf(detail, lane) {
     for (const span of lane.spans) {
         const [startNs, ns, , , , , stack] = span;
         const [kind, state] = [page.texts[span[2]], page.texts[span[3]]];
-        const look = kind === "cpu" || kind === "faults" ? "running" : kind === "preempted" ? "ready" : "blocked";
+        const appearance = kind === "cpu" || kind === "faults" ? "running" : kind === "preempted" ? "ready" : "blocked";
         const [start, end] = [startNs / 1e6, (startNs + ns) / 1e6];
-        const [deed, place] = [deedOf(detail, span), stackLabel(stack)];
+        const [activity, place] = [activityOf(detail, span), stackLabel(stack)];
         const last = blocks.at(-1);
-        if (last?.end !== start || last.deed !== deed || last.place !== place)
-            blocks.push({ start, end, look, kind: state || kind, deed, place, stack, longestNs: ns });
+        if (last?.end !== start || last.activity !== activity || last.place !== place)
+            blocks.push({ start, end, appearance, kind: state || kind, activity, place, stack, longestNs: ns });
         else Object.assign(last, { end }, ns > last.longestNs && { stack, longestNs: ns });
     }
     return blocks;
@@ -74,5 +74,5 @@ export function blocksOf(detail, lane) {
 
 /** @param {Block} block */
 export function blockWords(block) {
-    return block.place ? `${block.deed} · ${block.place}` : block.deed;
+    return block.place ? `${block.activity} · ${block.place}` : block.activity;
 }

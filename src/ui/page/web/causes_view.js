@@ -1,6 +1,6 @@
 // The causes ranked by time lost, and the worst frames of the one that is picked.
 
-import { button, card, el, fill, meter, note, rove, styled } from "./dom.js";
+import { button, card, el, fill, meter, note, rovingTabIndex, styled } from "./dom.js";
 import { badge } from "./frame_view.js";
 import { colourOf, COLOURED_CAUSES } from "./stream.js";
 import { count, counted, duration, durationOfNs } from "./words.js";
@@ -36,7 +36,7 @@ export function foldedList(length, rowAt, restWords) {
         rest[0].focus();
     };
     if (shown < length) list.append(button("link rest", unfold, restWords(shown)));
-    return rove(list);
+    return rovingTabIndex(list);
 }
 
 /**
@@ -103,5 +103,5 @@ export function worstFrames(stream, rank, onPick) {
     };
     const more = button("link", showMore, `${count(total - shown)} more`);
     if (shown < total) chips.append(more);
-    return { element: rove(chips), worst: worst[0] ?? -1 };
+    return { element: rovingTabIndex(chips), worst: worst[0] ?? -1 };
 }

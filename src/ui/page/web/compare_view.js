@@ -7,7 +7,7 @@ import { button, card, el, fill, firstLine, meter, note, plain, styled, table } 
 import { foldedText } from "./figures_view.js";
 import { badge, frameWords, legendKey } from "./frame_view.js";
 import { Graph, scrollBar } from "./graph.js";
-import { GRAPH_HINT, remarks, viewportOf } from "./report_view.js";
+import { GRAPH_HINT, caveats, viewportOf } from "./report_view.js";
 import { Scale } from "./scale.js";
 import { colourOf, openStream } from "./stream.js";
 import { zoomButtons } from "./viewport.js";
@@ -153,7 +153,7 @@ function pairView(pair, isOneOfSeveral) {
     });
     return [
         isOneOfSeveral && el("h2", "pair", (pair.old ?? pair.new)?.name, pair.worse && el("span", "bad", " is worse")),
-        remarks(pair.remarks),
+        caveats(pair.caveats),
         !pair.not_compared && metricsCard(pair),
         pair.causes.length > 0 && changes,
         both?.element,
@@ -173,7 +173,7 @@ export function compareView({ verdict, streams, streams_left_out, text }) {
     };
     const children = [
         el("div", "verdict", el("div", "", el("p", "", after, " against ", before), el("h1", "", headlines[verdict]))),
-        remarks(...page.runs.map((run) => plain(run.remarks).replace(/^(?=.)/gm, () => `${run.name}: `))),
+        caveats(...page.runs.map((run) => plain(run.caveats).replace(/^(?=.)/gm, () => `${run.name}: `))),
         ...streams.flatMap((pair) => pairView(pair, streams.length > 1)),
         streams_left_out > 0 && note(`And ${counted(streams_left_out, "more stream")}: judder compare --json`),
         el("section", "card", foldedText("The comparison as text", text)),

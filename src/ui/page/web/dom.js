@@ -147,7 +147,7 @@ export function meter(share, classes = "") {
  * Makes a group of buttons one stop of the Tab key, inside which the arrows move.
  * @param {HTMLElement} group
  */
-export function rove(group) {
+export function rovingTabIndex(group) {
     const buttons = () => [...group.querySelectorAll("button")];
     /** @param {Element | null | undefined} chosen */
     const choose = (chosen) => buttons().forEach((each) => (each.tabIndex = each === chosen ? 0 : -1));

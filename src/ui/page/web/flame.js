@@ -2,7 +2,7 @@
 
 import { pressOnly } from "./causes_view.js";
 import { page } from "./data.js";
-import { button, card, el, fill, plain, rove, showTooltip } from "./dom.js";
+import { button, card, el, fill, plain, rovingTabIndex, showTooltip } from "./dom.js";
 import { legendKey } from "./frame_view.js";
 import { counted, duration } from "./words.js";
 
@@ -136,12 +136,12 @@ export function flameCard(flame, { causes, typical, details }) {
     boxes.addEventListener("pointerleave", () => showTooltip(null));
     const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
     const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, "frame")} on time`;
-    const scope = flame.in_stretches ? ", where the program asked for a profile" : "";
+    const scope = flame.in_regions ? ", where the program asked for a profile" : "";
     return card(
         "flame",
         hasBoth ? "Late frames against those on time" : "Where the time went",
         [states, hasBoth && sides],
-        rove(boxes),
+        rovingTabIndex(boxes),
         el("div", "legend", hasBoth && keys, el("div", "aside", `Mean time in a frame, over ${basis}${scope}`)),
     );
 }

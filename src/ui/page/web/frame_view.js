@@ -18,11 +18,11 @@ export function badge(rank) {
 }
 
 /**
- * @param {string} look
+ * @param {string} appearance
  * @param {string} words
  */
-export function legendKey(look, words) {
-    return el("span", "key", el("i", look), words);
+export function legendKey(appearance, words) {
+    return el("span", "key", el("i", appearance), words);
 }
 
 /**

@@ -1,4 +1,4 @@
-// Every frame of a stream, unpacked from what gather.c wrote.
+// Every frame of a stream, unpacked from what page_run.c wrote.
 
 /** By enum frame_class. */
 export const CLASS_WORDS = [

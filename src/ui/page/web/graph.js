@@ -6,7 +6,7 @@ import { Histogram } from "./histogram.js";
 import { PLOT_TOP_PX } from "./scale.js";
 import { colourOf } from "./stream.js";
 import { Surface } from "./surface.js";
-import { steer } from "./viewport.js";
+import { attachGestures } from "./viewport.js";
 import { duration, moment } from "./words.js";
 
 const AXIS_PX = 56;
@@ -49,7 +49,7 @@ export class Graph {
         this.drawn = [];
         const attributes = { class: "graph", tabindex: "0", role: "application", "aria-label": label };
         this.surface = new Surface(attributes, () => this.draw());
-        steer(this.surface.canvas, this);
+        attachGestures(this.surface.canvas, this);
         viewport.listeners.push(() => this.surface.redraw());
         this.element = el("div", "plots", this.surface.canvas, new Histogram(this).surface.canvas);
     }

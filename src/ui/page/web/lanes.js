@@ -4,7 +4,7 @@ import { blocksOf, blockWords } from "./blocks.js";
 import { page } from "./data.js";
 import { el, plain, showTooltip } from "./dom.js";
 import { colour, Surface } from "./surface.js";
-import { steer, Viewport } from "./viewport.js";
+import { attachGestures, Viewport } from "./viewport.js";
 import { duration, durationOfNs } from "./words.js";
 
 const RULER_PX = 22;
@@ -47,7 +47,7 @@ export class Lanes {
         const label = "Threads in this frame. The arrow keys pick what a thread did, and show its stack.";
         const attributes = { class: "lanes", tabindex: "0", role: "application", "aria-label": label };
         this.surface = new Surface(attributes, () => this.draw());
-        steer(this.surface.canvas, this);
+        attachGestures(this.surface.canvas, this);
         this.viewport.listeners.push(() => this.surface.redraw());
         this.layOut(false);
     }
@@ -158,10 +158,10 @@ export class Lanes {
         }
         for (const block of visible) {
             const [left, width] = this.across(Math.max(block.start, this.viewport.from), block.end);
-            const isPlainWork = block.deed === "running" && block.place;
-            const ink = block.look === "running" ? "ink" : "soft";
-            const style = { room: width - 10, weight: block.look === "running" ? 500 : 400 };
-            const words = isPlainWork || (width < 140 ? block.deed : blockWords(block));
+            const isPlainWork = block.activity === "running" && block.place;
+            const ink = block.appearance === "running" ? "ink" : "soft";
+            const style = { room: width - 10, weight: block.appearance === "running" ? 500 : 400 };
+            const words = isPlainWork || (width < 140 ? block.activity : blockWords(block));
             surface.text(ink, words, left + 6, row.top + BLOCK_PX / 2, style);
         }
         for (const [startNs, ns, name, depth] of row.lane.zones) {
@@ -189,11 +189,11 @@ export class Lanes {
      */
     drawBlocks(blocks, top, tint) {
         const { surface } = this;
-        for (const { start, end, look } of blocks) {
+        for (const { start, end, appearance } of blocks) {
             const [left, width] = this.across(start, end);
-            surface.pen.globalAlpha = !tint ? 1 : look === "blocked" ? 0.17 : 0.45;
-            if (look !== "ready") {
-                surface.box(tint ?? look, left, top, width, BLOCK_PX, width > 6 ? 3 : 0);
+            surface.pen.globalAlpha = !tint ? 1 : appearance === "blocked" ? 0.17 : 0.45;
+            if (appearance !== "ready") {
+                surface.box(tint ?? appearance, left, top, width, BLOCK_PX, width > 6 ? 3 : 0);
                 continue;
             }
             surface.clipped(left, left + width, () => {

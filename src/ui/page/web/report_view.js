@@ -27,13 +27,13 @@ export function viewportOf(streams) {
  * What the reader should know before trusting the figures.
  * @param {Styled[]} texts
  */
-export function remarks(...texts) {
+export function caveats(...texts) {
     const lines = texts.flatMap((text) => plain(text).split("\n")).filter((line) => line.trim());
     return (
         lines.length > 0 &&
         el(
             "ul",
-            "remarks",
+            "caveats",
             lines.map((line) => el("li", "", line.trim())),
         )
     );
@@ -69,7 +69,7 @@ function verdictView(run, stream) {
     const lead = el("p", "", styled(sliceStyled(stream.verdict, 0, colon)), stream.sampled ? "" : over);
     const outcome = sliceStyled(stream.verdict, colon + 2, first.length);
     const headline = el("h1", stream.sampled ? "long" : "", headlineOf(outcome));
-    return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), remarks(...warnings, run.remarks)];
+    return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), caveats(...warnings, run.caveats)];
 }
 
 /**

@@ -9,8 +9,8 @@ const MOST_SYSTEM_FRAMES = 3;
 /** @param {Place} place */
 function stackItem(place) {
     const where = place.line ? `${place.file}:${place.line}` : place.unnamed ? "" : place.module;
-    const remark = place.inlined ? `inlined, ${where}` : where;
-    return el("li", place.system ? "system" : "", el("span", "code", place.name), el("span", "where", remark));
+    const origin = place.inlined ? `inlined, ${where}` : where;
+    return el("li", place.system ? "system" : "", el("span", "code", place.name), el("span", "where", origin));
 }
 
 /**

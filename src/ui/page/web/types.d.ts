@@ -35,7 +35,7 @@ interface RunData {
     to_ns: number;
     streams: StreamData[];
     streams_left_out: number;
-    remarks: Styled;
+    caveats: Styled;
     evidence: Styled;
     text: Styled;
     zones: { name: string; count: number; total_ns: number; self_ns: number; worst_ns: number }[];
@@ -137,7 +137,7 @@ type FlameNodes = [parent: number, name: number | Styled, late_ns: number, on_ti
 interface FlameData {
     late_frames: number;
     on_time_frames: number;
-    in_stretches: boolean;
+    in_regions: boolean;
     running: FlameNodes;
     waiting: FlameNodes;
 }
@@ -172,7 +172,7 @@ interface PairData {
     /** Of the stream in each run, or -1. */
     places: number[];
     changes_of_causes: number[][];
-    remarks: Styled;
+    caveats: Styled;
 }
 
 interface ComparisonData {

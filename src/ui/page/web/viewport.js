@@ -1,4 +1,4 @@
-// The stretch of time that a chart shows, and the gestures and keys that change it.
+// The range of time that a chart shows, and the gestures and keys that change it.
 
 import { button, el, showTooltip } from "./dom.js";
 
@@ -168,7 +168,7 @@ function followKey(event, chart) {
  * @param {HTMLCanvasElement} canvas
  * @param {Chart} chart
  */
-export function steer(canvas, chart) {
+export function attachGestures(canvas, chart) {
     followPointer(canvas, chart);
     canvas.addEventListener("wheel", (event) => followWheel(event, chart), { passive: false });
     canvas.addEventListener("keydown", (event) => followKey(event, chart));

@@ -1,4 +1,4 @@
-#include "ui/page/gather.h"
+#include "ui/page/page_run.h"
 
 #include <math.h>
 
@@ -30,7 +30,7 @@ static struct page_stream *stream_for(struct page_run *run, uint32_t id) {
     return stream;
 }
 
-/* Times are rounded, and not intervals, so that errors do not add up. */
+/* Delta-encodes a frame. Its end time is rounded, and not its interval, so that rounding errors do not add up. */
 static void push_frame(struct page_stream *stream, const struct frame *frame, uint64_t number) {
     if (!stream->frame_count++)
         stream->start_ns = frame->start_ns;
@@ -82,7 +82,7 @@ static int by_worth(const void *a, const void *b) {
 }
 
 /* The Nth worst hitch of a cause is worth 1/N of the time that it lost, so that no one cause takes all the room. */
-static void keep_worthiest(struct page_run *run) {
+static void drop_least_useful(struct page_run *run) {
     ARRAY_EACH (detail, run->hitches)
         (*detail)->worth = (double)hitch_lost_ns(&(*detail)->frame);
     ARRAY_SORT(run->hitches, by_worth);
@@ -108,15 +108,15 @@ static void add_settled(void *context, const struct settled_frame *settled) {
     struct page_run *run = context;
     const struct hitch *frame = settled->frame;
     struct page_stream *stream = stream_for(run, settled->stream->id);
-    bool is_worthy = frame->class >= FRAME_LATE && (double)hitch_lost_ns(frame) > run->least_worth;
+    bool may_be_kept = frame->class >= FRAME_LATE && (double)hitch_lost_ns(frame) > run->least_worth;
     if (frame->class == FRAME_ON_TIME && settled->evidence)
         add_on_time(stream, settled);
-    if (frame->number > stream->number || (!is_worthy && frame->number != run->inner.frame_number))
+    if (frame->number > stream->number || (!may_be_kept && frame->number != run->inner.frame_number))
         return;
     ARRAY_PUSH(run->hitches, detail_new(settled));
     run->hitches_size += detail_size(ARRAY_LAST(run->hitches));
     if (run->hitches.count > 2 * (size_t)PAGE_MOST_DETAILS || run->hitches_size > 2 * (size_t)MOST_DETAILS_SIZE)
-        keep_worthiest(run);
+        drop_least_useful(run);
 }
 
 void page_run_begin(struct page_run *run, struct analysis_options *options) {
@@ -129,7 +129,7 @@ void page_run_begin(struct page_run *run, struct analysis_options *options) {
 void page_run_finish(struct page_run *run, const struct report *report, const char *name) {
     run->report = report;
     run->name = name;
-    keep_worthiest(run);
+    drop_least_useful(run);
 }
 
 static double distance_ns(const struct detail *a, const struct detail *b) {

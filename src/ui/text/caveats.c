@@ -1,4 +1,4 @@
-/* What a report says beside its figures. */
+/* What the reader of a report should know before trusting its figures. */
 #include <sys/wait.h>
 
 #include "ui/text/log_text.h"
@@ -7,21 +7,22 @@
 
 enum { LOADER_FAILED = 127 };
 
-struct remarks {
+struct caveats {
     const struct printer *printer;
     bool any;
 };
 
-static const struct printer *begin(struct remarks *remarks) {
-    if (!remarks->any)
-        end_line(remarks->printer);
-    remarks->any = true;
-    return remarks->printer;
+/* Prints an empty line before the first caveat. */
+static const struct printer *begin(struct caveats *caveats) {
+    if (!caveats->any)
+        end_line(caveats->printer);
+    caveats->any = true;
+    return caveats->printer;
 }
 
-#define REMARK(remarks, ...) (print(begin(remarks), WARNING, __VA_ARGS__), end_line((remarks)->printer))
+#define CAVEAT(caveats, ...) (print(begin(caveats), WARNING, __VA_ARGS__), end_line((caveats)->printer))
 
-static void remark_on_stalls(struct remarks *remarks, const struct report *report) {
+static void warn_of_stalls(struct caveats *caveats, const struct report *report) {
     /* A program that takes a moment to shut down has not hung. */
     static const int64_t LEAST_HANG_NS = 1000000000;
     ARRAY_EACH (stall, report->stalls) {
@@ -31,37 +32,37 @@ static void remark_on_stalls(struct remarks *remarks, const struct report *repor
         ARRAY_EACH (stream, report->streams) {
             if ((*stream)->id != stall->stream)
                 continue;
-            print(begin(remarks), WARNING,
+            print(begin(caveats), WARNING,
                   "%s presented nothing in its last %s. judder report --stalls shows what its threads were doing.",
                   (*stream)->name, duration_words(stall->end_ns - stall->start_ns).text);
-            end_line(remarks->printer);
+            end_line(caveats->printer);
         }
     }
 }
 
-void print_remarks(const struct printer *printer, const struct report *report) {
-    struct remarks remarks = {printer, false};
+void print_caveats(const struct printer *printer, const struct report *report) {
+    struct caveats caveats = {printer, false};
     ARRAY_EACH (note, report->notes)
-        REMARK(&remarks, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
+        CAVEAT(&caveats, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
     for (enum loss loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
-            REMARK(&remarks, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
+            CAVEAT(&caveats, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
     if (report->is_log) {
-        print_log_remarks(printer, &report->log);
+        print_log_caveats(printer, &report->log);
         return;
     }
-    remark_on_stalls(&remarks, report);
+    warn_of_stalls(&caveats, report);
     if (report->run.segment && (report->from_ns || report->to_ns))
-        REMARK(&remarks,
+        CAVEAT(&caveats,
                "The oldest part was dropped to keep the file small, and what it held of this range is not counted.");
     else if (report->run.segment)
-        REMARK(&remarks, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
+        CAVEAT(&caveats, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
                          "causes of its newest part.");
     if (!report->whole)
-        REMARK(&remarks,
+        CAVEAT(&caveats,
                "The recording stops short: it is still being written, the recorder was killed, or the file was cut.");
     else if (WIFSIGNALED(report->wait_status))
-        REMARK(&remarks, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
+        CAVEAT(&caveats, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
                strsignal(WTERMSIG(report->wait_status)));
 }
 

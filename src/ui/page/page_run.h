@@ -1,4 +1,4 @@
-/* What the page needs beside the report, gathered while a file is read: every frame's time, and some frames' detail. */
+/* What the page needs beside the report, collected while a file is read: all frame times, and some frames' detail. */
 #pragma once
 
 #include "ui/page/detail.h"
@@ -15,12 +15,12 @@ struct page_stream {
     int64_t end_us, interval_us, expected_us; /* of the last frame */
     uint64_t number;
 
-    detail_array on_time; /* an even sample of those with detail */
+    detail_array on_time; /* every 2^on_time_halvings-th on-time frame that has detail */
     uint64_t on_time_seen;
     unsigned on_time_halvings;
 };
 
-/* A zeroed one is empty. */
+/* A zeroed run is empty. */
 struct page_run {
     const char *name;
     const struct report *report;
@@ -28,7 +28,7 @@ struct page_run {
     uint64_t frame_count;
     detail_array hitches; /* and the frame that was asked for */
     size_t hitches_size;
-    double least_worth; /* a hitch with no more than this would not be kept */
+    double least_worth; /* a hitch that lost no more than this many ns would not be kept */
 
     struct analysis_options inner; /* whose on_frame is called too */
 };
