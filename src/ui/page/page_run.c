@@ -4,17 +4,13 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/varint.h"
 
 enum { MOST_ON_TIME = 32, MOST_DETAILS_SIZE = 150000, CLASS_BITS = 4, SKIPS_NUMBERS = 1 << CLASS_BITS };
 
 void push_varint(byte_array *bytes, uint64_t value) {
-    for (; value >= 0x80; value >>= 7)
-        ARRAY_PUSH(*bytes, (uint8_t)(value | 0x80));
-    ARRAY_PUSH(*bytes, (uint8_t)value);
-}
-
-static uint64_t zigzag(int64_t value) {
-    return value < 0 ? 2 * (uint64_t)-value - 1 : 2 * (uint64_t)value;
+    ARRAY_RESERVE(*bytes, bytes->count + VARINT_MAX_BYTES);
+    bytes->count = (size_t)(put_varint(bytes->items + bytes->count, value) - bytes->items);
 }
 
 static int64_t nearest_us(int64_t ns) {
@@ -38,8 +34,8 @@ static void push_frame(struct page_stream *stream, const struct frame *frame, ui
     int64_t interval_us = end_us - stream->end_us;
     int64_t expected_us = frame->expected_ns ? nearest_us(frame->expected_ns) : stream->expected_us;
     bool skips = number != stream->number + 1;
-    push_varint(&stream->frames, zigzag(interval_us - stream->interval_us));
-    push_varint(&stream->frames, zigzag(expected_us - stream->expected_us) << (CLASS_BITS + 1) |
+    push_varint(&stream->frames, zigzag_encode(interval_us - stream->interval_us));
+    push_varint(&stream->frames, zigzag_encode(expected_us - stream->expected_us) << (CLASS_BITS + 1) |
                                      (skips ? SKIPS_NUMBERS : 0) | frame->class);
     if (skips)
         push_varint(&stream->frames, number);

@@ -43,5 +43,4 @@ void page_run_free(struct page_run *run);
 /* The on-time frame that is nearest to the rest of the sample in length and work; null if none has detail. */
 const struct detail *typical_frame(const struct page_stream *stream);
 
-/* Seven bits a byte, the lowest first. */
 void push_varint(byte_array *bytes, uint64_t value);
