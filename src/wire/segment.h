@@ -48,14 +48,14 @@ enum {
 struct jd_slot {
     uint32_t thread; /* the owner's serial number, unique in the process; 0 when free */
     uint32_t tid;
-    uint64_t handle;       /* the owner's pthread_t */
-    uint64_t stack_top;    /* 0 if not known */
-    uint64_t wait_object;  /* of the wrapped call that the owner is in now */
-    uint64_t shadow_stack; /* the address of the owner's innermost jd_shadow_stack, or 0 */
-    uint32_t wait_kind;    /* an enum jd_wait */
-    uint32_t outer_kind;   /* the driver's call that encloses the wait, if any */
-    uint32_t spent;        /* ticks that the slot's threads took to write records; it wraps */
-    uint32_t idle;         /* the owner is in its event loop, waiting for input */
+    uint64_t handle;         /* the owner's pthread_t */
+    uint64_t stack_top;      /* 0 if not known */
+    uint64_t wait_object;    /* of the wrapped call that the owner is in now */
+    uint64_t shadow_stack;   /* the address of the owner's innermost jd_shadow_stack, or 0 */
+    uint32_t wait_kind;      /* an enum jd_wait */
+    uint32_t outer_kind;     /* the driver's call that encloses the wait, if any */
+    uint32_t overhead_ticks; /* that the slot's threads took to write records; it wraps */
+    uint32_t idle;           /* the owner is in its event loop, waiting for input */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_ring rings[JD_BASE_RINGS];
 };
@@ -116,7 +116,7 @@ struct jd_header {
     uint32_t magic; /* stored last */
     uint32_t version;
     uint32_t size;
-    uint32_t narrow_machine; /* EM_386 or EM_ARM in a 32-bit program, else 0 */
+    uint32_t machine_32bit; /* EM_386 or EM_ARM in a 32-bit program, else 0 */
     uint32_t pid;
     uint32_t clock; /* an enum jd_clock: what ticks are */
     uint32_t flags;

@@ -148,7 +148,7 @@ static void count_overhead(struct jd_thread *self, uint64_t stamp) {
     uint64_t now = jd_ticks();
     uint64_t overhead = now - (stamp > self->closed_ticks ? stamp : self->closed_ticks);
     if (overhead < jd_ticks_per_ms() / 4)
-        STORE(self->slot->spent, self->slot->spent + (uint32_t)overhead);
+        STORE(self->slot->overhead_ticks, self->slot->overhead_ticks + (uint32_t)overhead);
     self->closed_ticks = now;
 }
 

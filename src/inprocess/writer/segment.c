@@ -82,7 +82,7 @@ void jd_segment_publish(void) {
     struct jd_header *header = &jd_process.segment->header;
     header->version = JD_WIRE_VERSION;
     header->size = jd_process.size;
-    header->narrow_machine = MACHINE_32BIT;
+    header->machine_32bit = MACHINE_32BIT;
     header->pid = jd_process.pid;
     header->clock = jd_process.settings.clock;
     header->flags =

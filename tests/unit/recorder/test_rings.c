@@ -10,7 +10,7 @@ static const enum jd_ring_kind RING = JD_RING_WAITS;
 
 enum { BLOCKS = 3, THREAD = 7, ONE_RECORD = 1 << 16 };
 
-/* One ring with both its ends. The writer follows wire/segment.h, and each record holds its own number. */
+/* One ring with both its ends. The writer follows wire/ring.h, and each record holds its own number. */
 struct fixture {
     struct segment_view view;
     struct jd_ring *ring;
@@ -138,12 +138,38 @@ TEST(a_block_that_makes_no_sense_is_damage_and_reading_goes_on_after_it) {
     fixture_free(&fixture);
 }
 
+TEST(a_segment_of_release_0_1_has_the_base_tables_whatever_its_pool_starts_with) {
+    struct fixture fixture = fixture_new();
+    struct jd_extension *pool = jd_extension_of(fixture.view.memory);
+    *pool = (struct jd_extension){JD_BASE_RINGS + 1, JD_BASE_DROPS + 1, .block_bytes = {4096}};
+    assert_int_equal(segment_ring_count(&fixture.view), 4);
+    assert_int_equal(segment_drop_count(&fixture.view), 6);
+    fixture.view.memory->header.flags = JD_HAS_EXTENSION;
+    assert_int_equal(segment_ring_count(&fixture.view), 5);
+    assert_int_equal(segment_drop_count(&fixture.view), 7);
+    fixture_free(&fixture);
+}
+
+TEST(an_extension_that_makes_no_sense_is_not_followed) {
+    struct fixture fixture = fixture_new();
+    fixture.view.memory->header.flags = JD_HAS_EXTENSION;
+    *jd_extension_of(fixture.view.memory) = (struct jd_extension){JD_MAX_RINGS + 1, 0, .block_bytes = {8}};
+    assert_int_equal(segment_ring_count(&fixture.view), JD_BASE_RINGS);
+    assert_int_equal(segment_drop_count(&fixture.view), JD_BASE_DROPS);
+    *jd_ring_of(fixture.view.memory, 0, JD_BASE_RINGS) = (struct jd_ring){1, 0, 1, .blocks = {{JD_POOL_OFFSET, 1}}};
+    read_ring(&fixture.view, 0, JD_BASE_RINGS, &fixture.cursor, &fixture.buffer);
+    assert_true(fixture.buffer.corrupt == 1 && !fixture.buffer.blocks.count);
+    fixture_free(&fixture);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_reader_that_keeps_up_loses_nothing_even_when_sequence_numbers_wrap),
         cmocka_unit_test(a_loss_is_still_counted_when_the_next_record_comes_only_in_a_later_drain),
         cmocka_unit_test(records_that_a_racing_writer_overwrites_are_counted_exactly),
         cmocka_unit_test(a_block_that_makes_no_sense_is_damage_and_reading_goes_on_after_it),
+        cmocka_unit_test(a_segment_of_release_0_1_has_the_base_tables_whatever_its_pool_starts_with),
+        cmocka_unit_test(an_extension_that_makes_no_sense_is_not_followed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,7 +23,7 @@ static void change_module(struct reader *reader, uint64_t version, struct module
 void modules_read_table(struct reader *reader) {
     struct live_process *process = reader->process;
     const struct segment_view *view = &process->view;
-    uint32_t machine = SHARED_LOAD(view->memory->header.narrow_machine);
+    uint32_t machine = SHARED_LOAD(view->memory->header.machine_32bit);
     process->machine_32bit = machine == EM_386 || machine == EM_ARM ? (uint16_t)machine : 0;
     uint32_t changes = SHARED_LOAD(view->memory->header.module_changes);
     if (changes == process->module_changes)

@@ -32,11 +32,11 @@ struct known_priority {
 
 /* For one of a segment's thread slots. */
 struct slot_state {
-    struct ring_cursor cursors[JD_RINGS];
-    uint32_t writers[JD_RINGS];
+    struct ring_cursor cursors[JD_MAX_RINGS];
+    uint32_t writers[JD_MAX_RINGS];
     uint32_t lost_presents;
-    uint32_t spent;      /* as last read from the slot */
-    uint32_t zone_count; /* may be above MAX_OPEN_ZONES */
+    uint32_t overhead_ticks; /* as last read from the slot */
+    uint32_t zone_count;     /* may be above MAX_OPEN_ZONES */
     struct open_zone {
         uint32_t site, row; /* the row is in the source's zone table */
         int64_t start_ns;
@@ -70,7 +70,7 @@ struct reader {
     int64_t maps_read_ns;
     bool needs_maps; /* a stack came while no module was known */
     bool noted_sandbox, noted_python, damaged;
-    uint32_t drops[JD_DROPS];
+    uint32_t drops[JD_MAX_DROPS];
     struct known_zone {
         uint32_t site, row;
     } known_zones[KNOWN_ZONES]; /* a cache, by site */

@@ -95,9 +95,17 @@ static void take_thread_end(const struct arrival *arrival) {
                                                   .thread = {arrival->process->id, arrival->thread, .tid = 0}});
 }
 
+/* Counts a kind of wait that only a newer judder knows. */
+static bool accept_wait(const struct arrival *arrival, uint32_t wait) {
+    arrival->sink->losses[LOSS_UNKNOWN] += wait >= JD_WAITS;
+    return wait < JD_WAITS;
+}
+
 static void take_wait(const struct arrival *arrival) {
     const struct jd_record_wait *record = (const void *)arrival->record;
     enum jd_wait wait = record->head.word & JD_WAIT_KIND_MASK;
+    if (!accept_wait(arrival, wait))
+        return;
     struct event event = event_for(arrival, jd_wait_is_in_driver(wait) ? EVENT_DRIVER : EVENT_WAIT);
     event.start_ns = start_time(arrival, record->start_ticks);
     event.wait = (uint8_t)wait;
@@ -128,10 +136,12 @@ static void take_usage(const struct arrival *arrival) {
 
 static void take_stack(const struct arrival *arrival) {
     const struct jd_record_stack *record = (const void *)arrival->record;
-    if (record->size > record_size(&record->head) - sizeof *record || record->head.word >= JD_WAITS) {
+    if (record->size > record_size(&record->head) - sizeof *record || record->head.word > JD_WAIT_KIND_MASK) {
         arrival->sink->losses[LOSS_CORRUPT]++;
         return;
     }
+    if (!accept_wait(arrival, record->head.word))
+        return;
     struct event event = event_for(arrival, EVENT_SAMPLE);
     event.wait = (uint8_t)record->head.word;
     event.cpu_ns = record->cpu_ns;
@@ -182,7 +192,7 @@ static void take_profile(const struct arrival *arrival) {
 static const struct {
     void (*take)(const struct arrival *);
     size_t least_size;
-} RECORD_HANDLERS[] = {
+} RECORD_HANDLERS[JD_RECORD_TYPES] = {
     [JD_RECORD_PRESENT] = {take_ordered, sizeof(struct jd_record_present)},
     [JD_RECORD_STREAM_END] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_OP] = {take_ordered, sizeof(struct jd_record_object)},
@@ -211,7 +221,7 @@ static const struct {
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 
-static void set_writer(struct reader *reader, struct slot_state *slot, enum jd_ring_kind ring, uint32_t thread) {
+static void set_writer(struct reader *reader, struct slot_state *slot, uint32_t ring, uint32_t thread) {
     if (ring == JD_RING_PROGRAM && thread != slot->writers[ring])
         zones_close_all(reader, slot, 0);
     slot->writers[ring] = thread;
@@ -230,7 +240,7 @@ void records_name_thread_from_slot(struct reader *reader, uint32_t slot, int64_t
 }
 
 static void note_loss(struct arrival *arrival, const struct copied_block *block) {
-    arrival->sink->losses[LOSS_PRESENTS + block->ring] += block->lost;
+    arrival->sink->losses[loss_of_ring(block->ring)] += block->lost;
     if (block->ring == JD_RING_FRAMES)
         arrival->slot->lost_presents += block->lost;
     if (block->ring == JD_RING_PROGRAM)
@@ -263,7 +273,8 @@ void records_take_block(struct reader *reader, const struct copied_block *block,
         size_t type = record_type(arrival.record);
         if (type == JD_RECORD_OWNER)
             set_writer(reader, arrival.slot, block->ring, arrival.record->word);
-        if (type >= COUNT_OF(RECORD_HANDLERS) || !RECORD_HANDLERS[type].take)
+        reader->sink->losses[LOSS_UNKNOWN] += type >= JD_RECORD_TYPES;
+        if (type >= JD_RECORD_TYPES || !RECORD_HANDLERS[type].take)
             continue;
         arrival.thread = arrival.slot->writers[block->ring];
         arrival.time_ns = tick_span_to_ns(&span, reader->clock, arrival.record->ticks);

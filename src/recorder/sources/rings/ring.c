@@ -21,13 +21,13 @@ static uint32_t find_block(const struct jd_ring *ring, uint32_t sequence) {
 /* Returns false if the block is gone, or makes no sense. */
 static bool read_block(const struct segment_view *view, struct copied_block block, struct ring_cursor *cursor,
                        struct drain_buffer *buffer) {
-    const struct jd_ring *ring = &view->memory->slots[block.slot].rings[block.ring];
+    const struct jd_ring *ring = jd_ring_of(view->memory, block.slot, block.ring);
     uint32_t index = find_block(ring, cursor->sequence);
     if (index == JD_RING_MAX_BLOCKS || !cursor->sequence)
         return false;
-    uint32_t block_size = jd_block_size(block.ring);
+    uint32_t block_size = segment_block_size(view, block.ring);
     size_t offset = SHARED_LOAD(ring->blocks[index].offset);
-    if (offset < JD_POOL_OFFSET || offset % 8 || offset + block_size > view->size) {
+    if (!block_size || offset < JD_POOL_OFFSET || offset % 8 || offset + block_size > view->size) {
         buffer->corrupt++;
         return false;
     }
@@ -62,9 +62,9 @@ static bool read_block(const struct segment_view *view, struct copied_block bloc
     return true;
 }
 
-void read_ring(const struct segment_view *view, uint32_t slot, enum jd_ring_kind kind, struct ring_cursor *cursor,
+void read_ring(const struct segment_view *view, uint32_t slot, uint32_t kind, struct ring_cursor *cursor,
                struct drain_buffer *buffer) {
-    struct jd_ring *ring = &view->memory->slots[slot].rings[kind];
+    struct jd_ring *ring = jd_ring_of(view->memory, slot, kind);
     uint32_t latest = SHARED_LOAD(ring->sequence);
     if (!latest)
         return;

@@ -16,10 +16,10 @@ static void take_header(struct reader *reader) {
         reader->damaged = true;
         return;
     }
-    for (size_t drop = 0; drop < JD_DROPS; drop++) {
-        uint32_t count = SHARED_LOAD(header->drops[drop]);
+    for (uint32_t drop = segment_drop_count(&reader->process->view); drop--;) {
+        uint32_t count = SHARED_LOAD(*jd_drop_counter(reader->process->view.memory, drop));
         uint32_t added = count - reader->drops[drop];
-        reader->sink->losses[added < MOST_DROPS_AT_ONCE ? LOSS_THREADS + drop : LOSS_CORRUPT] +=
+        reader->sink->losses[added < MOST_DROPS_AT_ONCE ? loss_of_drop(drop) : LOSS_CORRUPT] +=
             added < MOST_DROPS_AT_ONCE ? added : 1;
         reader->drops[drop] = count;
     }
@@ -34,13 +34,13 @@ static void take_header(struct reader *reader) {
 }
 
 /* No thread can have spent more time than has passed, so a larger step is damage. */
-static void take_time_spent(struct reader *reader, uint32_t slot, int64_t now_ns) {
+static void take_overhead(struct reader *reader, uint32_t slot, int64_t now_ns) {
     struct slot_state *state = reader->slots.items[slot];
-    uint32_t spent = SHARED_LOAD(reader->process->view.memory->slots[slot].spent);
-    double ns = (double)(spent - state->spent) * reader->clock->ns_per_tick;
+    uint32_t ticks = SHARED_LOAD(reader->process->view.memory->slots[slot].overhead_ticks);
+    double ns = (double)(ticks - state->overhead_ticks) * reader->clock->ns_per_tick;
     if (!reader->process->began_earlier && ns < (double)(now_ns - reader->process->start_ns))
         reader->sink->cost.program_ns += (int64_t)ns;
-    state->spent = spent;
+    state->overhead_ticks = ticks;
 }
 
 /* With no agent to list a process's modules, they are read from /proc now and then. The process may also have allowed
@@ -65,7 +65,7 @@ static void drain_slot(struct reader *reader, uint32_t slot) {
     buffer->blocks.count = buffer->words.count = 0;
     if (reader->process->began_earlier)
         records_name_thread_from_slot(reader, slot, reader->process->start_ns);
-    for (enum jd_ring_kind ring = 0; ring < JD_RINGS; ring++)
+    for (uint32_t ring = 0, count = segment_ring_count(&reader->process->view); ring < count; ring++)
         read_ring(&reader->process->view, slot, ring, &reader->slots.items[slot]->cursors[ring], buffer);
     if (!buffer->blocks.count)
         return;
@@ -75,7 +75,7 @@ static void drain_slot(struct reader *reader, uint32_t slot) {
         modules_read_table(reader);
     ARRAY_EACH (block, buffer->blocks)
         records_take_block(reader, block, now_ns);
-    take_time_spent(reader, slot, now_ns);
+    take_overhead(reader, slot, now_ns);
     if (buffer->words.count * sizeof(uint64_t) > reader->source->most_bytes)
         reader->source->most_bytes = buffer->words.count * sizeof(uint64_t);
 }

@@ -8,6 +8,27 @@ uint32_t segment_slot_count(const struct segment_view *view) {
     return count < JD_MAX_SLOTS ? count : JD_MAX_SLOTS;
 }
 
+/* A count in the extension, kept within its limits. */
+static uint32_t table_count(const struct segment_view *view, const uint32_t *count, uint32_t base, uint32_t most) {
+    uint32_t given = SHARED_LOAD(view->memory->header.flags) & JD_HAS_EXTENSION ? SHARED_LOAD(*count) : base;
+    return given >= base && given <= most ? given : base;
+}
+
+uint32_t segment_ring_count(const struct segment_view *view) {
+    return table_count(view, &jd_extension_of(view->memory)->ring_count, JD_BASE_RINGS, JD_MAX_RINGS);
+}
+
+uint32_t segment_drop_count(const struct segment_view *view) {
+    return table_count(view, &jd_extension_of(view->memory)->drop_count, JD_BASE_DROPS, JD_MAX_DROPS);
+}
+
+uint32_t segment_block_size(const struct segment_view *view, uint32_t ring) {
+    if (ring < JD_BASE_RINGS)
+        return jd_block_size(ring);
+    uint32_t size = SHARED_LOAD(jd_extension_of(view->memory)->block_bytes[ring - JD_BASE_RINGS]);
+    return size > sizeof(struct jd_block) && size <= JD_MAX_BLOCK_BYTES ? size : 0;
+}
+
 bool segment_is_in_use(int fd) {
     if (flock(fd, LOCK_EX | LOCK_NB))
         return true;

@@ -8,10 +8,18 @@
 
 struct segment_view {
     struct jd_segment *memory;
-    size_t size; /* at least JD_POOL_OFFSET */
+    size_t size; /* at least JD_SEGMENT_MIN_BYTES */
 };
 
 uint32_t segment_slot_count(const struct segment_view *view);
+
+/* How many rings a slot has, and how many drop counters the segment has. A writer that is older or newer than this
+ * recorder has fewer than JD_RINGS and JD_DROPS, or more. */
+uint32_t segment_ring_count(const struct segment_view *view);
+uint32_t segment_drop_count(const struct segment_view *view);
+
+/* The size of the blocks of one of the segment's rings, or 0 if the size makes no sense. */
+uint32_t segment_block_size(const struct segment_view *view, uint32_t ring);
 
 /* Whether the program still has the segment mapped: its lock on the file goes with the mapping. */
 bool segment_is_in_use(int fd);
