@@ -13,6 +13,8 @@
 #include "runtimes/table.h"
 #include "wire/runtime.h"
 
+_Static_assert((int)JD_RUNTIMES <= JD_MAX_RUNTIMES, "a segment has no entry for this many runtimes");
+
 /* ---- In the user's process. ---- */
 
 struct jd_dynamic;
@@ -79,8 +81,9 @@ struct runtime_reader {
     /* Returns false if outer frames were left out. A thread that runs no script has no frames, and gives true. */
     bool (*walk)(const struct runtime_process *process, const struct runtime_walk *walk);
 
-    /* The pthread_t of the thread that holds the interpreter lock, or 0. */
-    uint64_t (*lock_holder)(const struct runtime_process *process);
+    /* The pthread_t of the thread that holds the interpreter lock; 0 if none does, or if `object` is not in the lock.
+     */
+    uint64_t (*lock_holder)(const struct runtime_process *process, uint64_t object);
 
     /* In a CPU sample, time in libc functions that the interpreter called, such as malloc, goes to the script. */
     bool hides_c_library;

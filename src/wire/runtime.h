@@ -1,15 +1,15 @@
 /* The frames of an interpreter, which are on its heap and so in no copy of the C stack.
  *
- * A runtime either announces its calls, which libjudder keeps on a shadow stack, or registers a walker. A thread puts
- * the frames of both after each stack that it copies. For a thread that is blocked, the recorder reads them from the
- * process's memory. */
+ * An interpreter either announces its calls, which libjudder keeps on a shadow stack, or has a walker (see
+ * runtimes/runtime.h). A thread appends the frames of its shadow stack, and then those of each walker, to every stack
+ * that it copies. For a thread that is blocked, the recorder reads the same frames from the process's memory. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-enum { JD_RUNTIME_MAX_FRAMES = 128, JD_RUNTIME_WORDS = 64, JD_MAX_INTERPRETERS = 7 };
+enum { JD_RUNTIME_MAX_FRAMES = 128, JD_MAX_RUNTIMES = 16, JD_MAX_LAYOUT_BYTES = 1024, JD_MAX_INTERPRETERS = 7 };
 
 /* In place of a site: the calls that a shadow stack had no room for. */
 enum { JD_FUNCTION_TOO_DEEP = 1 };
@@ -17,30 +17,40 @@ enum { JD_FUNCTION_TOO_DEEP = 1 };
 struct jd_runtime_frame {
     uint32_t function; /* a site, with its first line */
     uint32_t file;     /* a site whose name is the path, or 0 for the function's own file */
-    uint32_t line;     /* the one that is running, or 0 */
-    uint32_t unused;
-    uint64_t anchor; /* an address in the native frame that runs it, or 0 for the same as its caller's */
+    uint32_t line;     /* the line that is running, or 0 */
+    uint32_t runtime;  /* the enum jd_runtime_id of its walker, or 0; the writer fills this in */
+    uint64_t anchor;   /* an address in the native frame that runs the function, or 0 for the same as its caller's */
 };
 
 /* Follows the copy in a jd_record_stack, at the next multiple of 8. */
 struct jd_runtime_frames {
     uint32_t count;
     uint32_t cut;                     /* outer frames were left out */
-    struct jd_runtime_frame frames[]; /* innermost first */
+    struct jd_runtime_frame frames[]; /* innermost first, within each runtime */
 };
 
 /* A walker fills `frames` for the calling thread, innermost first, and sets `*cut` if outer frames were left out. It is
  * called in the sampling signal's handler, for every thread, and is never re-entered. It must keep errno. */
 typedef uint32_t jd_runtime_walker(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut);
 
-enum jd_walker_kind { JD_WALKER_NONE, JD_WALKER_CPYTHON, JD_WALKER_KINDS };
+enum jd_runtime_state { JD_RUNTIME_ABSENT, JD_RUNTIME_WALKED, JD_RUNTIME_UNSUPPORTED };
+
+struct jd_runtime_entry {
+    uint32_t state; /* an enum jd_runtime_state; stored last */
+    uint32_t layout_size;
+    uint64_t layout; /* the address, in the process, of what the runtime's reader needs to know */
+};
 
 struct jd_runtimes {
-    uint32_t walker; /* an enum jd_walker_kind; stored after the layout */
+    /* Release 0.1 has no entries. It has one walker, whose id is here, and copies its layout to `inline_layout`. */
+    uint32_t inline_runtime;
     uint32_t interpreter_count;
-    uint64_t interpreters[JD_MAX_INTERPRETERS]; /* an address in each module whose frames scripts stand for */
-    uint64_t layout[JD_RUNTIME_WORDS];          /* what the recorder's walker of that kind needs to know */
+    uint64_t interpreters[JD_MAX_INTERPRETERS]; /* an address in each module that is hidden from scripts' stacks */
+    uint64_t inline_layout[32];
+    struct jd_runtime_entry entries[JD_MAX_RUNTIMES]; /* by enum jd_runtime_id */
 };
+
+_Static_assert(sizeof(struct jd_runtimes) == 576, "the tables that follow in the segment may not move");
 
 struct jd_shadow_frame {
     uint32_t function, line;
@@ -50,9 +60,9 @@ struct jd_shadow_frame {
 /* The open calls of a thread or a coroutine, in the process's private memory. */
 struct jd_shadow_stack {
     uint64_t frames;  /* the address of the array, outermost first */
-    uint64_t resumer; /* of the stack that this one runs on top of, or 0 */
-    uint64_t anchor;  /* where it was last resumed */
-    uint32_t moved;   /* this many frames began before that, so that their own anchors no longer hold */
+    uint64_t resumer; /* the address of the stack that resumed this stack, or 0 */
+    uint64_t anchor;  /* where the coroutine was last resumed */
+    uint32_t moved;   /* this many frames began before that resume, so their own anchors are stale */
     uint32_t depth;   /* may be above the capacity */
     uint32_t capacity;
     uint32_t unused;
@@ -63,10 +73,10 @@ typedef bool jd_memory_reader(void *context, uint64_t address, void *to, size_t 
 /* Fills `frames`, innermost first, from the shadow stack at `address` and those beneath it. */
 static inline uint32_t jd_read_shadow_stack(uint64_t address, jd_memory_reader *read_memory, void *context,
                                             struct jd_runtime_frame *frames, uint32_t capacity, bool *cut) {
-    enum { AT_ONCE = 8 };
+    enum { BATCH_FRAMES = 8 };
     uint32_t count = 0;
     struct jd_shadow_stack stack;
-    struct jd_shadow_frame some[AT_ONCE];
+    struct jd_shadow_frame batch[BATCH_FRAMES];
     for (uint32_t stacks = 0; address; stacks++, address = stack.resumer) {
         *cut = true;
         if (stacks == capacity || !read_memory(context, address, &stack, sizeof stack))
@@ -75,13 +85,13 @@ static inline uint32_t jd_read_shadow_stack(uint64_t address, jd_memory_reader *
         if (stack.depth > depth && count < capacity)
             frames[count++] = (struct jd_runtime_frame){.function = JD_FUNCTION_TOO_DEEP};
         while (depth) {
-            uint32_t from = depth > AT_ONCE ? depth - AT_ONCE : 0;
-            if (!read_memory(context, stack.frames + from * sizeof *some, some, (depth - from) * sizeof *some))
+            uint32_t from = depth > BATCH_FRAMES ? depth - BATCH_FRAMES : 0;
+            if (!read_memory(context, stack.frames + from * sizeof *batch, batch, (depth - from) * sizeof *batch))
                 return count;
             for (; depth > from; depth--) {
                 if (count == capacity)
                     return count;
-                const struct jd_shadow_frame *frame = &some[depth - 1 - from];
+                const struct jd_shadow_frame *frame = &batch[depth - 1 - from];
                 frames[count++] = (struct jd_runtime_frame){
                     frame->function, .line = frame->line, .anchor = depth > stack.moved ? frame->anchor : stack.anchor};
             }

@@ -108,3 +108,11 @@ def test_the_interface_compiles_out_in_cpp(work):
     program = work.build(source, "-DJD_DISABLE", f"-I{work.prefix}/include", f"-I{RUNTIMES}")
     assert "jd_" not in work.run("nm", program).stdout
     work.run(program)
+
+
+@pytest.mark.sanitized
+def test_the_frames_of_two_walkers_are_merged_in_the_order_of_their_calls(work):
+    program = work.build(RUNTIMES / "two_walkers.c", f"-I{ROOT / 'src'}", packages=["judder"])
+    work.record(program, flags=["--keep", "all"])
+    stacks = [[name for name in stack_of_sleep(work, frame) if len(name) == 2] for frame in (1, 3)]
+    assert stacks == [["b4", "a3", "b2", "a1"], ["a3", "a1"]]

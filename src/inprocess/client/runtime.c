@@ -1,4 +1,5 @@
-/* Shadow stacks. A sample may interrupt any of this, so each change is ordered to leave something whole to read. */
+/* The shadow stacks of judder/runtime.h. The sampling signal may interrupt any function here, so the stores of each
+ * change are ordered such that the stack is valid after every store. */
 #include <errno.h>
 #include <judder/runtime.h>
 #include <pthread.h>
@@ -9,10 +10,10 @@
 
 enum { FIRST_CAPACITY = 8, LARGEST_CAPACITY = 1 << 16 };
 
-/* A thread's own stack of calls is one too. */
+/* A thread's own stack of calls is kept as a coroutine too. */
 struct jd_coroutine {
     struct jd_shadow_stack stack;
-    struct jd_coroutine *bottom; /* the own stack of the thread that is in it, or null while it is suspended */
+    struct jd_coroutine *bottom; /* the own stack of the thread that runs the coroutine; null while suspended */
 };
 
 static _Thread_local struct jd_coroutine *running __attribute__((tls_model("initial-exec")));
@@ -29,15 +30,15 @@ static struct jd_coroutine *resumer_of(const struct jd_coroutine *coroutine) {
     return (struct jd_coroutine *)(uintptr_t)coroutine->stack.resumer;
 }
 
-static void run(struct jd_coroutine *coroutine) {
+static void set_running(struct jd_coroutine *coroutine) {
     running = coroutine;
     jd_core()->runtime->set_shadow_stack(coroutine ? &coroutine->stack : NULL);
 }
 
-/* `target` must be beneath the running one, or null to leave them all. */
+/* `target` must be beneath the running coroutine, or null to leave every coroutine. */
 static void go_back_to(struct jd_coroutine *target) {
     struct jd_coroutine *left = running;
-    run(target);
+    set_running(target);
     while (left != target) {
         struct jd_coroutine *next = resumer_of(left);
         RELEASE(left->bottom, NULL);
@@ -45,7 +46,7 @@ static void go_back_to(struct jd_coroutine *target) {
     }
 }
 
-static void release(struct jd_coroutine *coroutine) {
+static void free_coroutine(struct jd_coroutine *coroutine) {
     int saved = errno;
     free(frames_of(&coroutine->stack));
     free(coroutine);
@@ -54,7 +55,7 @@ static void release(struct jd_coroutine *coroutine) {
 
 static void end_thread(void *own) {
     go_back_to(NULL);
-    release(own);
+    free_coroutine(own);
 }
 
 static void make_exit_key(void) {
@@ -70,7 +71,7 @@ static __attribute__((noinline)) struct jd_coroutine *begin_thread(void) {
     if (has_exit_key)
         pthread_setspecific(exit_key, own);
     own->bottom = own;
-    run(own);
+    set_running(own);
     errno = saved;
     return own;
 }
@@ -94,7 +95,7 @@ static __attribute__((noinline)) void grow(struct jd_shadow_stack *stack) {
     errno = saved;
 }
 
-/* Null if no call is open, or it is one that there was no room for. */
+/* Null if no call is open, or if there was no room for the innermost call. */
 static struct jd_shadow_frame *innermost(void) {
     const struct jd_shadow_stack *stack = running ? &running->stack : NULL;
     return stack && stack->depth - 1 < stack->capacity ? &frames_of(stack)[stack->depth - 1] : NULL;
@@ -198,7 +199,7 @@ int jd_coroutine_switch(struct jd_coroutine *coroutine, const void *anchor) {
         coroutine->stack.anchor = (uintptr_t)anchor;
         coroutine->stack.moved = coroutine->stack.depth;
     }
-    run(coroutine);
+    set_running(coroutine);
     return 0;
 }
 
@@ -206,5 +207,5 @@ void jd_coroutine_free(struct jd_coroutine *coroutine) {
     if (coroutine && running && LOAD(coroutine->bottom) == running->bottom)
         go_back_to(resumer_of(coroutine));
     if (coroutine && !ACQUIRE(coroutine->bottom))
-        release(coroutine);
+        free_coroutine(coroutine);
 }

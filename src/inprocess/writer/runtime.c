@@ -1,13 +1,12 @@
 #include "inprocess/writer/runtime.h"
 
-#include <string.h>
-
 #include "inprocess/writer/sites.h"
 #include "inprocess/writer/thread.h"
 
 enum { MOST_NAPS = 1000 };
 
-static jd_runtime_walker *walker;
+static jd_runtime_walker *walkers[JD_MAX_RUNTIMES];
+static uint32_t walker_count;
 static uint32_t walks_under_way;
 
 static void hide(const void *code) {
@@ -36,20 +35,24 @@ static void adopt_thread(void) {
 }
 
 static void set_walker(const struct jd_walker *given) {
-    struct jd_runtimes *runtimes = jd_self() ? &jd_process.segment->runtimes : NULL;
-    __atomic_store_n(&walker, NULL, __ATOMIC_SEQ_CST);
-    if (runtimes)
-        RELEASE(runtimes->walker, JD_WALKER_NONE);
-    /* Not for ever: the thread that was walking may have been left behind by a fork. */
-    for (int naps = 0; __atomic_load_n(&walks_under_way, __ATOMIC_SEQ_CST) && naps < MOST_NAPS; naps++)
-        jd_nap();
-    if (!given || !runtimes)
+    if (given->runtime >= JD_MAX_RUNTIMES || given->layout_size > JD_MAX_LAYOUT_BYTES)
         return;
-    if (given->layout && given->layout_size <= sizeof runtimes->layout) {
-        memcpy(runtimes->layout, given->layout, given->layout_size);
-        RELEASE(runtimes->walker, given->runtime);
+    struct jd_runtime_entry *entry = jd_self() ? &jd_process.segment->runtimes.entries[given->runtime] : NULL;
+    if (__atomic_exchange_n(&walkers[given->runtime], NULL, __ATOMIC_SEQ_CST)) {
+        FETCH_ADD(walker_count, -1u);
+        /* The wait is bounded, since a fork may have left behind a thread that was walking. */
+        for (int naps = 0; __atomic_load_n(&walks_under_way, __ATOMIC_SEQ_CST) && naps < MOST_NAPS; naps++)
+            jd_nap();
     }
-    RELEASE(walker, given->walk);
+    if (entry)
+        RELEASE(entry->state, JD_RUNTIME_ABSENT);
+    if (!entry || !given->walk)
+        return;
+    entry->layout = (uintptr_t)given->layout;
+    entry->layout_size = (uint32_t)given->layout_size;
+    RELEASE(entry->state, JD_RUNTIME_WALKED);
+    RELEASE(walkers[given->runtime], given->walk);
+    FETCH_ADD(walker_count, 1);
     adopt_thread();
 }
 
@@ -70,7 +73,7 @@ static uint32_t site(const char *name, const char *file, uint32_t line) {
 const struct jd_runtime_core jd_own_runtime = {hide, set_walker, adopt_thread, set_shadow_stack, site};
 
 bool jd_thread_has_runtime(void) {
-    return jd_thread.has_runtime || LOAD(walker);
+    return jd_thread.has_runtime || LOAD(walker_count);
 }
 
 size_t jd_runtime_frames_room(void) {
@@ -78,7 +81,7 @@ size_t jd_runtime_frames_room(void) {
     return jd_thread_has_runtime() ? most + sizeof(uint64_t) : 0;
 }
 
-/* Not memcpy, which a sanitizer would take for the program's. */
+/* Not memcpy, which a sanitizer would check as the program's own access. */
 static bool read_own_memory(void *context, uint64_t address, void *to, size_t size) {
     (void)context;
     for (size_t at = 0; at < size; at++)
@@ -86,14 +89,19 @@ static bool read_own_memory(void *context, uint64_t address, void *to, size_t si
     return true;
 }
 
-static uint32_t walk(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut) {
-    if (!LOAD(walker))
-        return 0;
+/* Appends each walker's frames to the first `count`, until a walk is cut short. Returns the new count. */
+static uint32_t run_walkers(struct jd_runtime_frame *frames, uint32_t count, bool *cut) {
+    if (!LOAD(walker_count))
+        return count;
     FETCH_ADD(walks_under_way, 1);
-    jd_runtime_walker *function = __atomic_load_n(&walker, __ATOMIC_SEQ_CST);
-    uint32_t count = function ? function(frames, capacity, cut) : 0;
+    for (uint32_t runtime = 0; runtime < JD_MAX_RUNTIMES && !*cut; runtime++) {
+        jd_runtime_walker *walk = __atomic_load_n(&walkers[runtime], __ATOMIC_SEQ_CST);
+        uint32_t added = walk ? walk(frames + count, JD_RUNTIME_MAX_FRAMES - count, cut) : 0;
+        for (; added && count < JD_RUNTIME_MAX_FRAMES; added--)
+            frames[count++].runtime = runtime;
+    }
     FETCH_ADD(walks_under_way, -1u);
-    return count < capacity ? count : capacity;
+    return count;
 }
 
 size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room) {
@@ -104,9 +112,7 @@ size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room) {
     bool cut = false;
     uint32_t count = jd_read_shadow_stack((uintptr_t)LOAD(jd_thread.shadow_stack), read_own_memory, NULL,
                                           script->frames, JD_RUNTIME_MAX_FRAMES, &cut);
-    if (!cut)
-        count += walk(script->frames + count, JD_RUNTIME_MAX_FRAMES - count, &cut);
-    script->count = count;
+    script->count = run_walkers(script->frames, count, &cut);
     script->cut = cut;
-    return sizeof *record + offset + sizeof *script + count * sizeof *script->frames;
+    return sizeof *record + offset + sizeof *script + script->count * sizeof *script->frames;
 }

@@ -1,4 +1,4 @@
-/* Where a thread finds the frames of its interpreter. wire/runtime.h has the scheme. */
+/* Adds a script's frames to the stacks that a thread copies. wire/runtime.h explains the scheme. */
 #pragma once
 
 #include "wire/records.h"
@@ -6,7 +6,7 @@
 struct jd_walker {
     jd_runtime_walker *walk;
     uint32_t runtime;   /* an enum jd_runtime_id */
-    const void *layout; /* for that one; it is copied */
+    const void *layout; /* for the runtime's reader in the recorder; it must last until the walker is withdrawn */
     size_t layout_size;
 };
 
@@ -14,14 +14,14 @@ struct jd_runtime_core {
     /* Leaves the module that holds `code` out of every stack that has a script's frames. */
     void (*hide)(const void *code);
 
-    /* A process has one walker. Null withdraws it, and waits for the walks that are under way. */
+    /* Replaces a runtime's walker, and waits for the walks that are under way. A null `walk` withdraws the walker. */
     void (*set_walker)(const struct jd_walker *walker);
 
-    /* Has the calling thread sample itself even where perf could, since perf's samples have no script's frames.
+    /* Makes the calling thread sample itself even where perf could, since perf's samples lack a script's frames.
      * Setting a walker does so for its caller and for all later threads, and setting a shadow stack for its caller. */
     void (*adopt_thread)(void);
 
-    /* The calling thread's innermost one, or null. */
+    /* Sets the calling thread's innermost shadow stack, which may be null. */
     void (*set_shadow_stack)(const struct jd_shadow_stack *stack);
 
     /* As jd_script_site_id, but 0 when nothing is being recorded. */

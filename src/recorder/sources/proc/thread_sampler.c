@@ -4,7 +4,7 @@
 
 #include "recorder/launch/i386_calls.h"
 #include "recorder/launch/proc.h"
-#include "recorder/sources/shared/python_frames.h"
+#include "recorder/sources/shared/runtime_frames.h"
 #include "recorder/symbols/machine.h"
 
 static const int64_t LONGEST_EVENT_NS = 200 * MILLISECOND;
@@ -82,7 +82,7 @@ static bool add_blocked_stack(const struct thread_sampler *sampler, const struct
 static uint32_t holder_of(const struct thread_sampler *sampler, uint32_t waiter, enum jd_wait wait, uint64_t object) {
     uint32_t words[8] = {0};
     bool has_handle_as_object = wait == JD_WAIT_JOIN || wait == JD_WAIT_INTERPRETER;
-    object = wait == JD_WAIT_INTERPRETER ? python_lock_holder(sampler->process) : object;
+    object = wait == JD_WAIT_INTERPRETER ? interpreter_lock_holder(sampler->process, object) : object;
     if (!has_handle_as_object && ((wait != JD_WAIT_MUTEX && wait != JD_WAIT_RWLOCK && wait != JD_WAIT_FUTEX) ||
                                   proc_read_memory(sampler->process->pid, object, words, sizeof words) < 16))
         return 0;

@@ -1,13 +1,9 @@
 #include "recorder/sources/shared/runtime_frames.h"
 
 #include "recorder/launch/proc.h"
-#include "recorder/sources/shared/python_frames.h"
+#include "runtimes/readers.h"
 
 enum { MAX_CACHED_LOCATIONS = 1 << 16 };
-
-static outside_walker *const OUTSIDE_WALKERS[JD_WALKER_KINDS] = {
-    [JD_WALKER_CPYTHON] = python_walk_outside,
-};
 
 static const struct location *look_up(struct live_process *process, struct sink *sink,
                                       const struct jd_runtime_frame *frame) {
@@ -39,10 +35,35 @@ const struct location *script_site_location(struct live_process *process, struct
     return location_of(process, sink, &(struct jd_runtime_frame){.function = site});
 }
 
+/* A frame with no anchor shares its caller's. Returns 0 if no frame from `index` to `end` has an anchor. */
+static uint64_t anchor_at(const struct script_frame *frames, uint32_t index, uint32_t end) {
+    while (index < end && !frames[index].anchor)
+        index++;
+    return index < end ? frames[index].anchor : 0;
+}
+
+/* Merges one runtime's frames, from `first` to `count`, into the frames before them. The C stack grows down, so the
+ * lower anchor is the inner frame. Each list keeps its own order, since a coroutine's anchors may be anywhere. */
+static void merge_by_anchor(struct script_frame *frames, uint32_t first, uint32_t count) {
+    for (uint32_t at = 0; at < first && first < count; at++) {
+        uint64_t anchor = anchor_at(frames, first, count);
+        if (!anchor || anchor >= anchor_at(frames, at, first))
+            continue;
+        struct script_frame inner = frames[first];
+        memmove(&frames[at + 1], &frames[at], (first++ - at) * sizeof *frames);
+        frames[at] = inner;
+    }
+}
+
 static void name_frames(struct live_process *process, struct sink *sink, const struct jd_runtime_frame *given,
                         uint32_t count, struct script_frame *frames) {
-    for (uint32_t index = 0; index < count; index++)
+    for (uint32_t index = 0, first = 0; index < count; index++) {
         frames[index] = (struct script_frame){location_of(process, sink, &given[index]), given[index].anchor};
+        if (index + 1 == count || given[index + 1].runtime != given[index].runtime) {
+            merge_by_anchor(frames, first, index + 1);
+            first = index + 1;
+        }
+    }
 }
 
 static struct script_capture empty_capture(const struct live_process *process, const struct script_frame *frames) {
@@ -56,9 +77,8 @@ struct script_capture script_frames_of_record(struct live_process *process, stru
                                               const struct jd_record_stack *record,
                                               struct script_frame frames[JD_RUNTIME_MAX_FRAMES]) {
     struct script_capture script = empty_capture(process, frames);
-    /* Python's users expect malloc's time under the Python function. A wait keeps its call. */
-    script.owns_c_library =
-        !record->head.word && SHARED_LOAD(process->view.memory->runtimes.walker) == JD_WALKER_CPYTHON;
+    /* A wait keeps the C library's function that it waited in. */
+    script.owns_c_library = !record->head.word && runtimes_hide_c_library(&process->view.memory->runtimes);
     size_t offset = (record->size + 7) & ~(size_t)7;
     size_t rest = record_size(&record->head) - sizeof *record - offset;
     const struct jd_runtime_frames *given = (const void *)(record->bytes + offset);
@@ -77,23 +97,46 @@ static bool read_process(void *process, uint64_t address, void *to, size_t size)
     return proc_read_memory(((const struct live_process *)process)->pid, address, to, size) == size;
 }
 
+static struct runtime_source source_of(struct live_process *process) {
+    return (struct runtime_source){&process->view.memory->runtimes, read_process, process};
+}
+
+struct frame_list {
+    struct sink *sink;
+    struct script_frame *frames;
+    uint32_t count;
+};
+
+static bool add_frame(void *context, const struct runtime_frame *frame) {
+    struct frame_list *list = context;
+    if (list->count == JD_RUNTIME_MAX_FRAMES)
+        return false;
+    list->frames[list->count++] = (struct script_frame){
+        sink_script_location(list->sink, frame->name, frame->file, frame->first_line, frame->line), frame->anchor};
+    return true;
+}
+
 struct script_capture script_frames_from_outside(struct live_process *process, struct sink *sink, size_t slot,
                                                  struct script_frame frames[JD_RUNTIME_MAX_FRAMES]) {
     const struct jd_slot *shared = &process->view.memory->slots[slot];
-    const struct jd_runtimes *runtimes = &process->view.memory->runtimes;
     struct script_capture script = empty_capture(process, frames);
     struct jd_runtime_frame shadow[JD_RUNTIME_MAX_FRAMES];
     script.count =
         jd_read_shadow_stack(shared->shadow_stack, read_process, process, shadow, JD_RUNTIME_MAX_FRAMES, &script.cut);
     name_frames(process, sink, shadow, script.count, frames);
 
-    uint32_t kind = SHARED_LOAD(runtimes->walker);
-    if (kind < JD_WALKER_KINDS && OUTSIDE_WALKERS[kind] && !script.cut) {
-        uint64_t layout[JD_RUNTIME_WORDS];
-        memcpy(layout, runtimes->layout, sizeof layout);
-        struct outside_walk walk = {process, sink, SHARED_LOAD(shared->tid), shared->handle, layout};
-        script.count +=
-            OUTSIDE_WALKERS[kind](&walk, frames + script.count, JD_RUNTIME_MAX_FRAMES - script.count, &script.cut);
+    struct runtime_source source = source_of(process);
+    struct frame_list list = {sink, frames, script.count};
+    struct runtime_walk walk = {SHARED_LOAD(shared->tid), shared->handle, add_frame, &list};
+    for (uint32_t runtime = JD_FIRST_RUNTIME; runtime < JD_RUNTIMES && !script.cut; runtime++) {
+        script.cut = !runtime_walk_thread(&source, runtime, &walk);
+        merge_by_anchor(frames, script.count, list.count);
+        script.count = list.count;
     }
     return script;
+}
+
+uint64_t interpreter_lock_holder(struct live_process *process, uint64_t object) {
+    struct runtime_source source = source_of(process);
+    return runtimes_lock_holder(&source, object);
 }

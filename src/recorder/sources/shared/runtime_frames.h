@@ -3,19 +3,6 @@
 
 #include "recorder/sources/shared/process.h"
 
-/* A blocked thread, for a walker that reads the process's memory. */
-struct outside_walk {
-    struct live_process *process;
-    struct sink *sink;
-    uint32_t tid;
-    uint64_t handle;    /* its pthread_t */
-    const void *layout; /* a private copy of what the program published, which may be nonsense */
-};
-
-/* As a jd_runtime_walker. */
-typedef uint32_t outside_walker(const struct outside_walk *walk, struct script_frame *frames, uint32_t capacity,
-                                bool *cut);
-
 /* As sink_script_location, for a site of the process. */
 const struct location *script_site_location(struct live_process *process, struct sink *sink, uint32_t site);
 
@@ -25,3 +12,6 @@ struct script_capture script_frames_of_record(struct live_process *process, stru
                                               struct script_frame frames[JD_RUNTIME_MAX_FRAMES]);
 struct script_capture script_frames_from_outside(struct live_process *process, struct sink *sink, size_t slot,
                                                  struct script_frame frames[JD_RUNTIME_MAX_FRAMES]);
+
+/* The pthread_t of the thread that holds the interpreter lock which `object` is in, or 0. */
+uint64_t interpreter_lock_holder(struct live_process *process, uint64_t object);

@@ -4,9 +4,6 @@
 
 #define ADDRESS(pointer) ((uint64_t)(uintptr_t)(pointer))
 
-const struct jd_core *watch_core;
-struct jd_python_layout watch_layout;
-
 bool watch_fits_objects(void) {
     return Py_Version >> 16 == PY_VERSION_HEX >> 16 && PyBaseObject_Type.tp_basicsize == sizeof(PyObject) &&
            PyCode_Type.tp_basicsize == offsetof(PyCodeObject, co_code_adaptive);

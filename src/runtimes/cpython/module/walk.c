@@ -8,6 +8,9 @@
 
 enum { BUFFERS = 16, CACHED_LOCATIONS = 2048 };
 
+const struct jd_core *watch_core;
+struct jd_python_layout watch_layout;
+
 /* Scratch memory for one walk, since a signal handler's stack may be small. An unused buffer's pages are never touched.
  */
 static struct buffer {
@@ -22,11 +25,11 @@ static struct buffer {
 /* A buffer is in use if it has this process's id here, so a fork frees all the buffers. */
 static uint32_t owner_pids[BUFFERS];
 
-static bool fetch(uint32_t pid, uint64_t address, void *to, size_t size) {
+static bool fetch(void *pid, uint64_t address, void *to, size_t size) {
     struct iovec local = {to, size};
     struct iovec remote = {(void *)(uintptr_t)address, size};
     int saved = errno;
-    bool fetched = process_vm_readv((pid_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
+    bool fetched = process_vm_readv((pid_t)(uintptr_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
     errno = saved;
     return fetched;
 }
@@ -74,13 +77,14 @@ uint32_t watch_walk(struct jd_runtime_frame *frames, uint32_t capacity, bool *cu
     if (!header || LOAD(header->flags) & JD_SANDBOXED)
         return 0;
     uint32_t pid = header->pid;
+    void *context = (void *)(uintptr_t)pid;
     for (size_t index = 0; index < BUFFERS; index++) {
         if (__atomic_exchange_n(&owner_pids[index], pid, __ATOMIC_ACQUIRE) == pid)
             continue;
         /* A fork may have caught another thread half way through writing an entry of the cache. */
-        if (buffers[index].memory.pid && buffers[index].memory.pid != pid)
+        if (buffers[index].memory.context && buffers[index].memory.context != context)
             memset(buffers[index].cache, 0, sizeof buffers[index].cache);
-        jd_python_memory_open(&buffers[index].memory, &watch_layout, fetch, pid);
+        jd_python_memory_open(&buffers[index].memory, &watch_layout, fetch, context);
         uint32_t count = walk_thread(&buffers[index], thread, frames, capacity, cut);
         RELEASE(owner_pids[index], 0);
         return count;
