@@ -128,9 +128,8 @@ static void warn_of_gaps(const struct reader *reader) {
     if (reader->left_out)
         say("%s, far from any hitch, came too fast to be kept; judder run --keep all keeps every line",
             counted_words(reader->left_out, "line").text);
-    uint64_t lost = losses[LOSS_PRESENTS + JD_RING_PROGRAM] + losses[LOSS_THREADS + JD_DROP_NO_ROOM] +
-                    losses[LOSS_THREADS + JD_DROP_INTERRUPTED] + losses[LOSS_THREADS + JD_DROP_SITES] +
-                    losses[LOSS_BACKLOG];
+    uint64_t lost = losses[LOSS_PROGRAM_RECORDS] + losses[LOSS_NO_ROOM] + losses[LOSS_INTERRUPTED] +
+                    losses[LOSS_NAMES] + losses[LOSS_BACKLOG];
     if (lost || losses[LOSS_DAMAGED_CHUNKS] || losses[LOSS_THREADS])
         say("lines may be missing, since records were lost; judder report counts them");
 }
