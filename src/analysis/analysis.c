@@ -1,6 +1,7 @@
 #include "analysis/state.h"
 
 #include "analysis/frames/stored_totals.h"
+#include "analysis/profile/calls.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -29,23 +30,6 @@ struct catalog *analysis_catalog(struct analysis *analysis) {
 
 struct log_summary *analysis_log_summary(struct analysis *analysis) {
     return &analysis->report.log;
-}
-
-struct process *process_for(struct analysis *analysis, uint32_t id) {
-    struct process *process = map_get_pointer(&analysis->processes, id);
-    if (!process) {
-        process = allocate(sizeof *process);
-        process->id = id;
-        process->needed_from_ns = TIME_MAX;
-        map_put_pointer(&analysis->processes, id, process);
-    }
-    return process;
-}
-
-bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
-    const struct report *report = &analysis->report;
-    return (!report->from_ns || start_ns - report->start_ns >= report->from_ns) &&
-           (!report->to_ns || end_ns - report->start_ns <= report->to_ns);
 }
 
 static bool has_range(const struct analysis *analysis) {
@@ -158,8 +142,6 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
     present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
     stream->last_number = number;
     stream->last_present_ns = present.time_ns;
-    if (!analysis->options.is_log)
-        process_for(analysis, stream->process)->last_present_ns = present.time_ns;
     end_stall(stream, present.time_ns, true);
     judge_add(stream->judge, &present);
 }
@@ -205,7 +187,7 @@ static void add_stall(struct analysis *analysis, const struct entry *entry) {
                              .stopped = entry->stall.stopped};
         ARRAY_EACH (seen, analysis->stall_threads) {
             struct thread_group thread_group =
-                timeline_thread_group(&process_for(analysis, seen->process)->timeline, seen->thread, entry->time_ns);
+                timelines_thread_group(&analysis->timelines, event_thread(seen), entry->time_ns, seen->process);
             ARRAY_PUSH(dump.threads,
                        (struct stall_thread){seen->thread, thread_group, seen->flags & THREAD_RUNNABLE, seen->wait,
                                              seen->sync_object, (uint32_t)seen->lock_holder, seen->stack, seen->text});
@@ -239,7 +221,8 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
         if (stream->judge)
             judge_set_source(stream->judge, stream->report->source);
-        stream->report->pid = process_for(analysis, stream->process)->timeline.pid;
+        const struct timeline *timeline = timelines_find(&analysis->timelines, stream->process);
+        stream->report->pid = timeline ? timeline->pid : 0;
     }
 }
 
@@ -303,9 +286,14 @@ static void add_statistics(struct analysis *analysis, const struct entry *entry)
 
 static void add_profile(struct analysis *analysis, const struct entry *entry) {
     struct report *report = &analysis->report;
-    if (!analysis->options.summary_only)
-        profile_add(&report->profile, entry, report->from_ns ? report->start_ns + report->from_ns : 0,
-                    report->to_ns ? report->start_ns + report->to_ns : TIME_MAX);
+    int64_t from_ns = report->from_ns ? report->start_ns + report->from_ns : 0;
+    int64_t to_ns = report->to_ns ? report->start_ns + report->to_ns : TIME_MAX;
+    if (analysis->options.summary_only)
+        return;
+    if (entry->type == ENTRY_CALLS)
+        profile_add_calls(&report->profile, entry, from_ns, to_ns);
+    else
+        profile_add(&report->profile, entry, from_ns, to_ns);
 }
 
 void analysis_add(void *context, const struct entry *entry) {
@@ -329,21 +317,11 @@ void analysis_add(void *context, const struct entry *entry) {
         add_pauses(analysis, entry);
         __attribute__((fallthrough));
     case ENTRY_EVENT:
-        timeline_add_event(&process_for(analysis, entry->event.process)->timeline, &entry->event);
-        break;
     case ENTRY_THREAD:
-        timeline_add_thread(&process_for(analysis, entry->thread.process)->timeline, entry->time_ns, &entry->thread);
-        break;
     case ENTRY_THREAD_END:
-        timeline_end_thread(&process_for(analysis, entry->thread.process)->timeline, entry->time_ns,
-                            entry->thread.serial);
-        break;
     case ENTRY_PROCESS:
-        process_for(analysis, entry->process.id)->timeline.pid = entry->process.pid;
-        process_for(analysis, entry->process.id)->timeline.name = entry->process.name;
-        break;
     case ENTRY_PROCESS_END:
-        process_for(analysis, entry->process.id)->ended = true;
+        timelines_add(&analysis->timelines, entry);
         break;
     case ENTRY_STREAM:
     case ENTRY_STREAM_END:
@@ -441,17 +419,13 @@ void analysis_free(struct analysis *analysis) {
         totals_free(&stream->earlier);
         free(stream);
     }
-    MAP_EACH (entry, analysis->processes) {
-        struct process *process = map_entry_pointer(entry);
-        timeline_free(&process->timeline);
-        free(process);
-    }
     map_free(&analysis->streams);
-    map_free(&analysis->processes);
+    timelines_free(&analysis->timelines);
     ARRAY_FREE(analysis->active);
     ARRAY_FREE(analysis->kept);
     ARRAY_FREE(analysis->stall_threads);
     ARRAY_FREE(analysis->scratch.parts);
+    ARRAY_FREE(analysis->scratch.peer_parts);
     report_free(&analysis->report);
     arena_free(&analysis->results);
     catalog_free(&analysis->catalog);

@@ -12,8 +12,8 @@
 struct settled_frame {
     const struct stream_report *stream;
     uint32_t process;
-    const struct hitch *frame;               /* whatever its class; with a cause, parts and ops only if it is a hitch */
-    const struct frame_to_explain *evidence; /* null in a log */
+    const struct hitch *frame;             /* whatever its class; with a cause, parts and ops only if it is a hitch */
+    const struct frame_evidence *evidence; /* null in a log */
     const struct baseline *baseline;
     const struct statistics *statistics; /* so far */
     struct trace_log *traces;            /* the frame's lines are among them; they may be sorted */

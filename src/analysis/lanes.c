@@ -1,20 +1,18 @@
 #include "analysis/lanes.h"
 
-#include "analysis/graph/wait_graph.h"
 #include "base/units.h"
 
-static void add_spans(struct lane *lane, struct wait_graph *wait_graph) {
-    const interval_array *intervals = wait_graph_intervals(wait_graph, lane->serial);
-    int64_t from_ns = wait_graph->start_ns;
+static void add_spans(struct lane *lane, struct walked_frame *frame) {
+    const interval_array *intervals = wait_graph_intervals(&frame->graph, lane->thread);
+    int64_t from_ns = frame->evidence.start_ns;
     ARRAY_EACH (interval, *intervals) {
         int64_t start_ns = max_ns(interval->start_ns, from_ns);
-        int64_t end_ns = min_ns(interval->end_ns, wait_graph->end_ns);
+        int64_t end_ns = min_ns(interval->end_ns, frame->evidence.end_ns);
         if (start_ns >= end_ns)
             continue;
-        enum jd_wait wait = interval->driver_call ? interval->driver_call->wait : interval->wait;
         ARRAY_PUSH(lane->spans,
-                   (struct lane_span){start_ns, end_ns, interval->kind, wait, interval->stack, interval->text,
-                                      interval->state, interval->waker, interval->inferred});
+                   (struct lane_span){start_ns, end_ns, interval->kind, outermost_wait(interval), interval->stack,
+                                      interval->text, interval->state, interval->wake.thread, interval->wake.inferred});
         from_ns = end_ns;
     }
 }
@@ -41,45 +39,41 @@ static void add_zones(struct lane *lane, const event_array *zones, int64_t start
     map_free(&places);
 }
 
-static void add_lane(struct lanes *lanes, struct wait_graph *wait_graph, uint32_t serial, bool is_on_path) {
-    const struct thread_line *thread = timeline_thread(wait_graph->timeline, serial);
-    struct lane lane = {serial, thread ? thread->tid : 0,
-                        .thread_group = timeline_thread_group(wait_graph->timeline, serial, wait_graph->end_ns)};
-    add_spans(&lane, wait_graph);
-    if (thread)
-        add_zones(&lane, &thread->events[EVENT_ZONE], wait_graph->start_ns, wait_graph->end_ns);
+static void add_lane(struct lanes *lanes, struct walked_frame *frame, uint64_t thread, bool is_on_path) {
+    const struct thread_events *events = timelines_thread(frame->evidence.timelines, thread);
+    struct lane lane = {thread, events ? events->tid : 0, .thread_group = thread_group_in(frame, thread)};
+    add_spans(&lane, frame);
+    if (events)
+        add_zones(&lane, &events->by_type[EVENT_ZONE], frame->evidence.start_ns, frame->evidence.end_ns);
     if (is_on_path || lane.spans.count || lane.zones.count)
         ARRAY_PUSH(lanes->threads, lane);
 }
 
-static int by_serial(const void *a, const void *b) {
-    return COMPARE(((const struct lane *)a)->serial, ((const struct lane *)b)->serial);
+static int by_thread(const void *a, const void *b) {
+    return COMPARE(((const struct lane *)a)->thread, ((const struct lane *)b)->thread);
 }
 
-struct lanes lanes_of_frame(const struct frame_to_explain *frame, const struct baseline *baseline) {
+struct lanes lanes_of_frame(const struct frame_evidence *evidence, const struct baseline *baseline) {
     struct lanes lanes = {0};
-    struct wait_graph wait_graph;
-    struct path path = {0};
     struct map on_path = {0};
-    struct walked_frame walked = {frame->timeline, &path, frame->end_ns, frame->expected_ns};
-    wait_graph_open(&wait_graph, frame->timeline, frame->start_ns, frame->end_ns);
-    wait_graph_walk(&wait_graph, frame->presenter, &path);
-    for (size_t index = path.steps.count; index--;) {
-        const struct step *step = &path.steps.items[index];
+    struct walked_frame frame;
+    walk_frame(&frame, evidence);
+    for (size_t index = frame.path.steps.count; index--;) {
+        const struct step *step = &frame.path.steps.items[index];
         ARRAY_PUSH(lanes.path,
                    (struct lane_step){step->start_ns, step->end_ns, step->thread, step->kind, step_state(step),
-                                      step_stack(step), baseline_is_pacing(baseline, &walked, step)});
+                                      step_stack(step), baseline_is_pacing(baseline, &frame, step)});
         map_put(&on_path, step->thread, 1);
     }
     MAP_EACH (entry, on_path)
-        add_lane(&lanes, &wait_graph, (uint32_t)entry->key, true);
-    MAP_EACH (entry, frame->timeline->threads)
-        if (!map_get(&on_path, entry->key))
-            add_lane(&lanes, &wait_graph, (uint32_t)entry->key, false);
-    ARRAY_SORT(lanes.threads, by_serial);
+        add_lane(&lanes, &frame, entry->key, true);
+    const struct timeline *own = timelines_find(evidence->timelines, process_of(evidence->presenter));
+    for (struct map_entry *entry = NULL; own && (entry = map_next(&own->threads, entry));)
+        if (!map_get(&on_path, thread_key(own->id, (uint32_t)entry->key)))
+            add_lane(&lanes, &frame, thread_key(own->id, (uint32_t)entry->key), false);
+    ARRAY_SORT(lanes.threads, by_thread);
     map_free(&on_path);
-    path_free(&path);
-    wait_graph_close(&wait_graph);
+    walked_frame_free(&frame);
     return lanes;
 }
 

@@ -10,7 +10,7 @@ struct lane_span {
     const struct stack *stack;
     const char *text;  /* may be null */
     const char *state; /* as its program declared it, or null */
-    uint32_t waker;    /* the serial number of the thread that ended it, or 0 */
+    uint64_t waker;    /* the thread that ended it, or 0 */
     bool inferred;     /* that wake was not seen */
 };
 
@@ -22,7 +22,8 @@ struct lane_zone {
 
 /* Its spans are in time order, and apart. They and its zones are cut to the frame. */
 struct lane {
-    uint32_t serial, tid;
+    uint64_t thread; /* a thread_key */
+    uint32_t tid;
     struct thread_group thread_group;
     ARRAY(struct lane_span) spans;
     ARRAY(struct lane_zone) zones;
@@ -30,7 +31,7 @@ struct lane {
 
 struct lane_step {
     int64_t start_ns, end_ns;
-    uint32_t thread; /* the serial number of a lane */
+    uint64_t thread;
     enum kind kind;
     const char *state;
     const struct stack *stack;
@@ -39,9 +40,9 @@ struct lane_step {
 
 /* A zeroed one is empty. It points into the catalog, but not into the timeline. */
 struct lanes {
-    ARRAY(struct lane) threads;   /* those of which anything is known in the frame, by serial number */
+    ARRAY(struct lane) threads; /* the process's own of which anything is known in the frame, and others on the path */
     ARRAY(struct lane_step) path; /* in time order; it covers the frame exactly */
 };
 
-struct lanes lanes_of_frame(const struct frame_to_explain *frame, const struct baseline *baseline);
+struct lanes lanes_of_frame(const struct frame_evidence *evidence, const struct baseline *baseline);
 void lanes_free(struct lanes *lanes);

@@ -27,6 +27,8 @@ struct hitch {
     const struct cause *cause; /* null in a log */
     const struct part *parts;  /* in order of first appearance; they sum to the interval */
     size_t part_count;
+    const struct part *peer_parts; /* what other processes did in those parts that were waits for them */
+    size_t peer_part_count;
     const struct op *ops;
     size_t op_count;
     uint32_t group; /* the id of the one that counts it, or 0 */

@@ -1,6 +1,5 @@
 #include "analysis/state.h"
 
-#include "analysis/cause/peer.h"
 #include "base/units.h"
 
 /* Events that end just after a frame, such as a zone around the present, still belong to it. */
@@ -31,25 +30,13 @@ static int64_t unkept_ns(const struct analysis *analysis, int64_t start_ns, int6
     return missing_ns;
 }
 
-static struct frame_to_explain prepare(struct stream *stream, const struct pending_frame *pending) {
+static struct frame_evidence evidence_of(struct stream *stream, const struct pending_frame *pending) {
     const struct hitch *hitch = &pending->hitch;
-    struct timeline *timeline = &process_for(stream->analysis, stream->process)->timeline;
-    timeline_sort(timeline);
-    return (struct frame_to_explain){timeline,           pending->presenter,
-                                     hitch->start_ns,    hitch->end_ns,
-                                     hitch->expected_ns, unkept_ns(stream->analysis, hitch->start_ns, hitch->end_ns)};
-}
-
-/* Looks beyond the frame's own process, and at its ops. */
-static void complete_cause(const struct stream *stream, const struct pending_frame *pending, struct cause *cause) {
-    MAP_EACH (entry, stream->analysis->processes) {
-        struct process *other = map_entry_pointer(entry);
-        if (other->id != stream->process && cause->awaited.end_ns) {
-            timeline_sort(&other->timeline);
-            find_peer(cause, &other->timeline);
-        }
-    }
-    cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
+    struct analysis *analysis = stream->analysis;
+    timelines_sort(&analysis->timelines);
+    return (struct frame_evidence){&analysis->timelines, thread_key(stream->process, pending->presenter),
+                                   hitch->start_ns,      hitch->end_ns,
+                                   hitch->expected_ns,   unkept_ns(analysis, hitch->start_ns, hitch->end_ns)};
 }
 
 /* These two tell what a driver's own functions were for. */
@@ -64,12 +51,12 @@ static void tell_settled(struct stream *stream, const struct pending_frame *pend
     struct analysis *analysis = stream->analysis;
     if (!analysis->options.on_settled || analysis->options.summary_only)
         return;
-    struct frame_to_explain evidence = {0};
+    struct frame_evidence evidence = {0};
     if (!analysis->options.is_log)
-        evidence = prepare(stream, pending);
+        evidence = evidence_of(stream, pending);
     analysis->options.on_settled(analysis->options.context,
                                  &(struct settled_frame){stream->report, stream->process, frame,
-                                                         evidence.timeline ? &evidence : NULL, &stream->baseline,
+                                                         evidence.timelines ? &evidence : NULL, &stream->baseline,
                                                          &analysis->report.statistics, &analysis->report.traces});
 }
 
@@ -80,10 +67,13 @@ static void report_frame(struct stream *stream, const struct pending_frame *pend
     bool was_asked_for = hitch.number == analysis->options.frame_number;
     struct frame_report detail = {.stream = stream->report->id};
     if (!analysis->options.is_log) {
-        struct frame_to_explain frame = prepare(stream, pending);
+        struct frame_evidence evidence = evidence_of(stream, pending);
+        struct walked_frame frame;
+        walk_frame(&frame, &evidence);
         struct explanation *found = &analysis->scratch;
         explain_frame(&frame, &stream->baseline, found, was_asked_for ? &detail : NULL);
-        complete_cause(stream, pending, &found->cause);
+        walked_frame_free(&frame);
+        found->cause.op = found->cause.kind == KIND_CPU ? pending->driver_op : NULL;
         detail.has_detail = found->cause.missing != MISSING_DETAIL;
         if (is_hitch)
             hitch.group = groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
@@ -94,6 +84,9 @@ static void report_frame(struct stream *stream, const struct pending_frame *pend
         hitch.cause = is_hitch ? arena_copy(&analysis->results, &found->cause, sizeof found->cause) : NULL;
         hitch.parts = arena_copy(&analysis->results, found->parts.items, found->parts.count * sizeof *hitch.parts);
         hitch.part_count = found->parts.count;
+        hitch.peer_parts =
+            arena_copy(&analysis->results, found->peer_parts.items, found->peer_parts.count * sizeof *hitch.parts);
+        hitch.peer_part_count = found->peer_parts.count;
     }
     if (is_hitch) {
         ARRAY_PUSH(stream->report->hitches, hitch);
@@ -113,15 +106,25 @@ static void learn_from(struct stream *stream, const struct pending_frame *pendin
     if (pending->hitch.class != FRAME_ON_TIME ||
         unkept_ns(stream->analysis, pending->hitch.start_ns, pending->hitch.end_ns))
         return;
-    struct frame_to_explain frame = prepare(stream, pending);
-    learn_frame(&frame, &stream->baseline);
+    struct frame_evidence evidence = evidence_of(stream, pending);
+    struct walked_frame frame;
+    walk_frame(&frame, &evidence);
+    baseline_add(&stream->baseline, &frame);
+    walked_frame_free(&frame);
 }
 
 static void sum_if_asked(struct stream *stream, const struct pending_frame *pending) {
     if (!path_request_holds(&stream->analysis->options.path, pending->hitch.number, pending->hitch.class))
         return;
-    struct frame_to_explain frame = prepare(stream, pending);
-    sum_frame(&frame, &stream->report->path);
+    struct frame_evidence evidence = evidence_of(stream, pending);
+    if (evidence.unkept_ns) {
+        stream->report->path.frames_without_detail++;
+        return;
+    }
+    struct walked_frame frame;
+    walk_frame(&frame, &evidence);
+    path_sum_add(&stream->report->path, &frame);
+    walked_frame_free(&frame);
 }
 
 /* A hitch is held against the frames before it, or at the very start against the first ones after it. */
@@ -207,7 +210,7 @@ void take_verdict(void *context, const struct frame *frame) {
 }
 
 /* Returns whether the stream still has frames to come. */
-static bool settle_and_hold(struct stream *stream, int64_t time_ns) {
+static bool settle_until(struct stream *stream, int64_t time_ns) {
     size_t count = 0;
     if (stream->judge)
         judge_advance(stream->judge, min_ns(time_ns, TIME_MAX));
@@ -219,11 +222,26 @@ static bool settle_and_hold(struct stream *stream, int64_t time_ns) {
         baseline_free(&stream->baseline);
         return false;
     }
-    struct process *process = process_for(stream->analysis, stream->process);
-    int64_t next_start_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
-    if (stream->last_number && process->last_present_ns - stream->last_present_ns < ABANDONED_NS)
-        process->needed_from_ns = min_ns(process->needed_from_ns, next_start_ns);
     return true;
+}
+
+/* By process, 1 + the time from which its streams' frames are yet to be explained. The caller frees the map. */
+static struct map find_needed_times(const struct analysis *analysis) {
+    struct map latest_present = {0}, needed = {0};
+    ARRAY_EACH (each, analysis->active)
+        if ((*each)->last_present_ns > (int64_t)map_get(&latest_present, (*each)->process))
+            map_put(&latest_present, (*each)->process, (uint64_t)(*each)->last_present_ns);
+    ARRAY_EACH (each, analysis->active) {
+        const struct stream *stream = *each;
+        int64_t silent_ns = (int64_t)map_get(&latest_present, stream->process) - stream->last_present_ns;
+        int64_t start_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
+        uint64_t from = (uint64_t)max_ns(start_ns, 0) + 1;
+        uint64_t known = map_get(&needed, stream->process);
+        if (stream->last_number && silent_ns < ABANDONED_NS && (!known || from < known))
+            map_put(&needed, stream->process, from);
+    }
+    map_free(&latest_present);
+    return needed;
 }
 
 static bool was_asked_for_at(const struct report *report, int64_t time_ns) {
@@ -247,38 +265,39 @@ static void forget_traces(struct analysis *analysis, int64_t before_ns) {
     analysis->traces_spared = spared.lines.count;
 }
 
-void settle(struct analysis *analysis, int64_t time_ns) {
-    MAP_EACH (entry, analysis->processes)
-        ((struct process *)map_entry_pointer(entry))->needed_from_ns = time_ns;
-    size_t active = 0;
-    ARRAY_EACH (stream, analysis->active)
-        if (settle_and_hold(*stream, time_ns))
-            analysis->active.items[active++] = *stream;
-    analysis->active.count = active;
-
-    /* A frame may have waited for any other process. */
+static void forget_events(struct analysis *analysis, int64_t time_ns) {
+    struct map needed = find_needed_times(analysis);
     int64_t oldest_ns = time_ns;
-    MAP_EACH (entry, analysis->processes)
-        oldest_ns = min_ns(oldest_ns, ((struct process *)map_entry_pointer(entry))->needed_from_ns);
+    MAP_EACH (entry, needed)
+        oldest_ns = min_ns(oldest_ns, (int64_t)entry->value - 1);
     forget_traces(analysis, oldest_ns);
+    /* A frame may have waited for any other process. */
     oldest_ns = max_ns(oldest_ns, time_ns - PEERS_NS);
 
-    ARRAY(struct process *) gone = {0};
-    MAP_EACH (entry, analysis->processes) {
-        struct process *process = map_entry_pointer(entry);
-        int64_t from_ns = max_ns(0, min_ns(process->needed_from_ns, oldest_ns));
-        timeline_forget(&process->timeline, from_ns - BEFORE_FRAME_NS);
-        while (process->timeline.event_count > MAX_PROCESS_EVENTS && time_ns - from_ns > SECOND) {
+    ARRAY(uint32_t) gone = {0};
+    MAP_EACH (entry, analysis->timelines.by_process) {
+        struct timeline *timeline = map_entry_pointer(entry);
+        uint64_t own = map_get(&needed, timeline->id);
+        int64_t from_ns = max_ns(0, own ? min_ns((int64_t)own - 1, oldest_ns) : oldest_ns);
+        timeline_forget(timeline, from_ns - BEFORE_FRAME_NS);
+        while (timeline->event_count > MAX_PROCESS_EVENTS && time_ns - from_ns > SECOND) {
             from_ns += (time_ns - from_ns) / 4;
-            timeline_forget(&process->timeline, from_ns);
+            timeline_forget(timeline, from_ns);
         }
-        if (process->ended && !process->timeline.event_count && process->needed_from_ns == time_ns)
-            ARRAY_PUSH(gone, process);
+        if (timeline->ended && !timeline->event_count && !own)
+            ARRAY_PUSH(gone, timeline->id);
     }
-    ARRAY_EACH (process, gone) {
-        map_put(&analysis->processes, (*process)->id, 0);
-        timeline_free(&(*process)->timeline);
-        free(*process);
-    }
+    ARRAY_EACH (process, gone)
+        timelines_remove(&analysis->timelines, *process);
     ARRAY_FREE(gone);
+    map_free(&needed);
+}
+
+void settle(struct analysis *analysis, int64_t time_ns) {
+    size_t active = 0;
+    ARRAY_EACH (stream, analysis->active)
+        if (settle_until(*stream, time_ns))
+            analysis->active.items[active++] = *stream;
+    analysis->active.count = active;
+    forget_events(analysis, time_ns);
 }

@@ -4,14 +4,6 @@
 #include "analysis/analysis.h"
 #include "analysis/explain.h"
 
-struct process {
-    uint32_t id;
-    bool ended;
-    struct timeline timeline;
-    int64_t needed_from_ns; /* scratch, while settling */
-    int64_t last_present_ns;
-};
-
 /* A frame that has its verdict, and waits for its events. */
 struct pending_frame {
     struct hitch hitch;
@@ -47,7 +39,8 @@ struct analysis {
     struct catalog catalog;
     struct arena results;
     struct report report;
-    struct map processes, streams; /* by id */
+    struct timelines timelines;
+    struct map streams; /* by id */
     ARRAY(struct stream *) active;
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
@@ -57,10 +50,12 @@ struct analysis {
     bool has_start;       /* the report's start_ns is known, which in a log may well be 0 */
 };
 
-struct process *process_for(struct analysis *analysis, uint32_t id);
-
 /* Whether a span lies wholly in the range that was asked for. */
-bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns);
+static inline bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
+    const struct report *report = &analysis->report;
+    return (!report->from_ns || start_ns - report->start_ns >= report->from_ns) &&
+           (!report->to_ns || end_ns - report->start_ns <= report->to_ns);
+}
 
 /* A frame_callback for a stream. */
 void take_verdict(void *stream, const struct frame *frame);

@@ -12,7 +12,7 @@
  * segment says which those are. */
 struct calls_entry {
     uint32_t number;
-    uint64_t outside, inside;     /* of the stretches between jd_profile_start and jd_profile_stop */
+    uint64_t outside, inside;     /* of the regions between jd_profile_start and jd_profile_stop */
     int64_t since_ns;             /* the calls that are new in this entry came after this */
     const struct stack *function; /* one frame */
     const char *process, *thread; /* as in struct spent_entry */

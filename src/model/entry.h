@@ -240,6 +240,15 @@ struct entry {
 /* The entry and any list in it last only for the call. Its names and stacks belong to the reader's catalog. */
 typedef void entry_callback(void *context, const struct entry *entry);
 
+/* Identifies a thread among those of all recorded processes. */
 static inline uint64_t thread_key(uint32_t process, uint32_t serial) {
     return (uint64_t)process << 32 | serial;
+}
+
+static inline uint32_t process_of(uint64_t thread) {
+    return (uint32_t)(thread >> 32);
+}
+
+static inline uint32_t serial_of(uint64_t thread) {
+    return (uint32_t)thread;
 }

@@ -1,22 +1,13 @@
 /* What a stream's recent on-time frames spent their time on. */
 #pragma once
 
-#include "analysis/graph/path.h"
-#include "analysis/graph/timeline.h"
+#include "analysis/cause/walked_frame.h"
 
 /* In place of a part's key, for a function's time in all of them. */
 enum { ANY_PART = 0 };
 
-/* A frame's path, with what is needed to say whose each step is. */
-struct walked_frame {
-    const struct timeline *timeline;
-    const struct path *path;
-    int64_t end_ns;
-    int64_t expected_ns;
-};
-
 /* A place where frames block in a way that may be their pacing. */
-struct site {
+struct pacing_wait {
     uint64_t key, part;
     enum kind kind;
     int64_t ns;
@@ -26,7 +17,7 @@ struct site {
 struct baseline {
     uint32_t frames;
     struct map ns; /* by part, and by part and function */
-    ARRAY(struct site) sites;
+    ARRAY(struct pacing_wait) pacing_waits;
 };
 
 void baseline_add(struct baseline *baseline, const struct walked_frame *frame);
@@ -46,7 +37,3 @@ bool baseline_is_pacing(const struct baseline *baseline, const struct walked_fra
 
 /* Adds `ns` under hash_mix(part, function_key) for each function on the stack, once however often it recurs. */
 void count_functions(struct map *map, uint64_t part, const struct stack *stack, int64_t ns);
-
-static inline const struct stack *step_stack(const struct step *step) {
-    return step->interval ? step->interval->stack : NULL;
-}

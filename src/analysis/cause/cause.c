@@ -1,28 +1,27 @@
 #include "analysis/cause/cause.h"
 
 #include "analysis/cause/culprit.h"
-#include "analysis/graph/states.h"
 #include "base/units.h"
 
 /* Less would rest on one or two samples. */
 static const int64_t LEAST_EXTRA_WORK_NS = 10 * MILLISECOND;
 
 /* A step, less what of it is excused. */
-struct charge {
+struct attributed_time {
     const struct step *step;
     uint64_t part;
     int64_t ns;
 };
 
-typedef ARRAY(struct charge) charge_array;
+typedef ARRAY(struct attributed_time) attributed_array;
 
 /* The pacing wait is excused for up to one period, and so is time that the recording left out. Returns how much of the
  * path that time was. */
-static int64_t charge_steps(charge_array *charges, const struct walked_frame *frame, const struct baseline *baseline,
-                            int64_t unkept_ns) {
-    int64_t pacing_ns = frame->expected_ns;
+static int64_t attribute_steps(attributed_array *attributed, const struct walked_frame *frame,
+                               const struct baseline *baseline, int64_t unkept_ns) {
+    int64_t pacing_ns = frame->evidence.expected_ns;
     int64_t unspent_ns = unkept_ns;
-    ARRAY_EACH (step, frame->path->steps) {
+    ARRAY_EACH (step, frame->own_steps) {
         int64_t *excuse_ns = !step->interval                             ? &unspent_ns
                              : baseline_is_pacing(baseline, frame, step) ? &pacing_ns
                                                                          : NULL;
@@ -30,41 +29,41 @@ static int64_t charge_steps(charge_array *charges, const struct walked_frame *fr
         if (excuse_ns)
             *excuse_ns -= excused_ns;
         if (excused_ns < step_ns(step))
-            ARRAY_PUSH(*charges, (struct charge){step, part_key(frame, step), step_ns(step) - excused_ns});
+            ARRAY_PUSH(*attributed, (struct attributed_time){step, part_key(frame, step), step_ns(step) - excused_ns});
     }
     return unkept_ns - unspent_ns;
 }
 
-/* Leaves only the charges of the part with the most excess, and returns that. */
-static int64_t keep_worst_part(charge_array *charges, const struct baseline *baseline, int64_t expected_ns) {
+/* Leaves only the attributed times of the part with the most excess, and returns that. */
+static int64_t keep_worst_part(attributed_array *attributed, const struct baseline *baseline, int64_t expected_ns) {
     struct map ns = {0};
-    ARRAY_EACH (charge, *charges)
-        map_put(&ns, charge->part, map_get(&ns, charge->part) + (uint64_t)charge->ns);
+    ARRAY_EACH (time, *attributed)
+        map_put(&ns, time->part, map_get(&ns, time->part) + (uint64_t)time->ns);
     uint64_t worst = 0;
     int64_t worst_ns = 0;
-    ARRAY_EACH (charge, *charges) {
-        int64_t total_ns = (int64_t)map_get(&ns, charge->part);
-        int64_t excess_ns = total_ns ? total_ns - baseline_part_ns(baseline, charge->part, expected_ns) : 0;
-        map_put(&ns, charge->part, 0);
+    ARRAY_EACH (time, *attributed) {
+        int64_t part_ns = (int64_t)map_get(&ns, time->part);
+        int64_t excess_ns = part_ns ? part_ns - baseline_part_ns(baseline, time->part, expected_ns) : 0;
+        map_put(&ns, time->part, 0);
         if (excess_ns > worst_ns) {
-            worst = charge->part;
+            worst = time->part;
             worst_ns = excess_ns;
         }
     }
     map_free(&ns);
     size_t kept = 0;
-    ARRAY_EACH (charge, *charges)
-        if (worst_ns && charge->part == worst)
-            charges->items[kept++] = *charge;
-    charges->count = kept;
+    ARRAY_EACH (time, *attributed)
+        if (worst_ns && time->part == worst)
+            attributed->items[kept++] = *time;
+    attributed->count = kept;
     return worst_ns;
 }
 
-static struct culprit culprit_of(const charge_array *charges, const struct baseline *baseline) {
+static struct culprit culprit_of(const attributed_array *attributed, const struct baseline *baseline) {
     ARRAY(struct weighted_stack) stacks = {0};
     struct map places = {0};
-    ARRAY_EACH (charge, *charges) {
-        const struct stack *stack = step_stack(charge->step);
+    ARRAY_EACH (time, *attributed) {
+        const struct stack *stack = step_stack(time->step);
         if (!stack)
             continue;
         if (!map_get(&places, (uintptr_t)stack)) {
@@ -72,9 +71,9 @@ static struct culprit culprit_of(const charge_array *charges, const struct basel
             map_put(&places, (uintptr_t)stack, stacks.count);
         }
         // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the map holds only places that were pushed
-        stacks.items[map_get(&places, (uintptr_t)stack) - 1].ns += charge->ns;
+        stacks.items[map_get(&places, (uintptr_t)stack) - 1].ns += time->ns;
     }
-    struct culprit culprit = find_culprit(stacks.items, stacks.count, baseline, charges->items[0].part);
+    struct culprit culprit = find_culprit(stacks.items, stacks.count, baseline, attributed->items[0].part);
     map_free(&places);
     ARRAY_FREE(stacks);
     return culprit;
@@ -87,46 +86,55 @@ static bool goes_through(const struct stack *stack, const struct stack *outer) {
     return !outer;
 }
 
-/* Leaves the charges that were spent in `stack`. */
-static void keep_inside(charge_array *charges, const struct stack *stack) {
+/* Leaves the attributed times that were spent in `stack`. */
+static void keep_inside(attributed_array *attributed, const struct stack *stack) {
     size_t kept = 0;
-    ARRAY_EACH (charge, *charges)
-        if (!stack || goes_through(step_stack(charge->step), stack))
-            charges->items[kept++] = *charge;
-    charges->count = kept;
+    ARRAY_EACH (time, *attributed)
+        if (!stack || goes_through(step_stack(time->step), stack))
+            attributed->items[kept++] = *time;
+    attributed->count = kept;
 }
 
-/* The charge in the middle of them all, by time: it lies in the largest of them more often than not. */
-static const struct step *typical_step(const charge_array *charges) {
-    int64_t half_ns = 0;
-    ARRAY_EACH (charge, *charges)
-        half_ns += charge->ns;
-    half_ns /= 2;
-    const struct charge *charge = charges->items;
-    while (half_ns >= charge->ns && charge + 1 < charges->items + charges->count)
-        half_ns -= charge++->ns;
-    return charge->step;
+static int64_t total_ns(const attributed_array *attributed) {
+    int64_t ns = 0;
+    ARRAY_EACH (time, *attributed)
+        ns += time->ns;
+    return ns;
 }
 
-static void fill_via(struct cause *cause, const struct walked_frame *frame, const struct step *step) {
-    const struct link *links = frame->path->links.items;
+/* The attributed time in the middle of them all, by time: it lies in the largest of them more often than not. */
+static const struct step *typical_step(const attributed_array *attributed) {
+    int64_t half_ns = total_ns(attributed) / 2;
+    const struct attributed_time *time = attributed->items;
+    while (half_ns >= time->ns && time + 1 < attributed->items + attributed->count)
+        half_ns -= time++->ns;
+    return time->step;
+}
+
+struct via_step via_step_of(const struct walked_frame *frame, int32_t link, const struct step *step) {
+    const struct state_interval *wait = wait_during(&frame->path, link, step);
+    return (struct via_step){thread_group_in(frame, frame->path.links.items[link].thread), wait->wait,
+                             wait->wake.inferred, wait->stack, wait->state};
+}
+
+/* Lists the first `most` waits that lead to `step` from the link `after`, and returns how many it listed. */
+static uint8_t list_via(struct via_step *via, uint8_t most, const struct walked_frame *frame, const struct step *step,
+                        int32_t after) {
+    const struct link *links = frame->path.links.items;
     size_t count = 0;
-    for (int32_t index = step->link; index >= 0; index = links[index].outer)
+    for (int32_t index = step->link; index != after; index = links[index].outer)
         count++;
-    cause->via_count = (uint8_t)(count < CAUSE_MAX_VIA ? count : CAUSE_MAX_VIA);
-    for (int32_t index = step->link; index >= 0; index = links[index].outer) {
-        const struct state_interval *wait = wait_during(frame->path, index, step);
-        if (--count < CAUSE_MAX_VIA)
-            cause->via[count] =
-                (struct via_step){timeline_thread_group(frame->timeline, links[index].thread, frame->end_ns),
-                                  wait->wait, wait->inferred, wait->stack, wait->state};
-    }
+    uint8_t listed = count < most ? (uint8_t)count : most;
+    for (int32_t index = step->link; index != after; index = links[index].outer)
+        if (--count < most)
+            via[count] = via_step_of(frame, index, step);
+    return listed;
 }
 
 /* Zones are in order of their ends, so those around a moment come from the inside out. */
 static void fill_zones(struct cause *cause, const struct walked_frame *frame, const struct step *step) {
-    const struct thread_line *thread = timeline_thread(frame->timeline, step->thread);
-    const event_array *zones = thread ? &thread->events[EVENT_ZONE] : &(event_array){0};
+    const struct thread_events *thread = timelines_thread(frame->evidence.timelines, step->thread);
+    const event_array *zones = thread ? &thread->by_type[EVENT_ZONE] : &(event_array){0};
     int64_t time_ns = step->start_ns + step_ns(step) / 2;
     uint64_t depth = UINT64_MAX;
     const char *names[CAUSE_MAX_ZONES];
@@ -145,15 +153,16 @@ static void fill_zones(struct cause *cause, const struct walked_frame *frame, co
 }
 
 /* The name with the most time: only some of a run of short waits carry one, and a CPU may have had several holders. */
-static const char *text_of(const charge_array *charges, const struct state_interval *typical) {
+static const char *text_of(const attributed_array *attributed, const struct state_interval *typical) {
     struct map ns = {0};
     const char *longest = NULL;
-    ARRAY_EACH (charge, *charges) {
-        const struct state_interval *other = charge->step->interval;
+    ARRAY_EACH (time, *attributed) {
+        const struct state_interval *other = time->step->interval;
         if (!typical || !other || !other->text ||
-            (other->kind != KIND_PREEMPTED && (other->wait != typical->wait || other->object != typical->object)))
+            (other->kind != KIND_PREEMPTED &&
+             (other->wait != typical->wait || other->sync_object != typical->sync_object)))
             continue;
-        map_put(&ns, (uintptr_t)other->text, map_get(&ns, (uintptr_t)other->text) + (uint64_t)charge->ns);
+        map_put(&ns, (uintptr_t)other->text, map_get(&ns, (uintptr_t)other->text) + (uint64_t)time->ns);
         if (map_get(&ns, (uintptr_t)other->text) > map_get(&ns, (uintptr_t)longest))
             longest = other->text;
     }
@@ -164,60 +173,95 @@ static const char *text_of(const charge_array *charges, const struct state_inter
 /* On a busy machine, a long job waits for a CPU for longer than it runs. That is then the cause, but the job is what a
  * programmer can change, so it is named too if it would have made the frame late by itself. */
 static void find_extra_work(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
-                            uint32_t thread) {
-    charge_array charges = {0};
-    ARRAY_EACH (step, frame->path->steps)
+                            uint64_t thread) {
+    attributed_array attributed = {0};
+    ARRAY_EACH (step, frame->own_steps)
         if (step->thread == thread && step->kind == KIND_CPU)
-            ARRAY_PUSH(charges, (struct charge){step, part_key(frame, step), step_ns(step)});
-    int64_t excess_ns = keep_worst_part(&charges, baseline, frame->expected_ns);
-    struct culprit culprit = charges.count ? culprit_of(&charges, baseline) : (struct culprit){0};
-    if (culprit.stack && frame->expected_ns && excess_ns >= max_ns(frame->expected_ns, LEAST_EXTRA_WORK_NS)) {
+            ARRAY_PUSH(attributed, (struct attributed_time){step, part_key(frame, step), step_ns(step)});
+    int64_t excess_ns = keep_worst_part(&attributed, baseline, frame->evidence.expected_ns);
+    struct culprit culprit = attributed.count ? culprit_of(&attributed, baseline) : (struct culprit){0};
+    if (culprit.stack && frame->evidence.expected_ns &&
+        excess_ns >= max_ns(frame->evidence.expected_ns, LEAST_EXTRA_WORK_NS)) {
         cause->extra_work_ns = excess_ns;
         cause->stack = culprit.stack;
         cause->unusual = culprit.unusual;
     }
-    ARRAY_FREE(charges);
+    ARRAY_FREE(attributed);
 }
 
-void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
-                int64_t unkept_ns) {
-    charge_array charges = {0};
-    int64_t unseen_ns = charge_steps(&charges, frame, baseline, unkept_ns);
-    *cause = (struct cause){.excess_ns = keep_worst_part(&charges, baseline, frame->expected_ns)};
+/* The steps in other processes that lie inside the given waits. Both run from the frame's end to its start. */
+static attributed_array steps_inside(const attributed_array *waits, const struct walked_frame *frame) {
+    attributed_array inside = {0};
+    size_t next = 0;
+    ARRAY_EACH (step, frame->path.steps) {
+        while (next < waits->count && waits->items[next].step->start_ns >= step->end_ns)
+            next++;
+        if (next < waits->count && step->end_ns <= waits->items[next].step->end_ns &&
+            step_crossing(&frame->path, step) != NO_LINK)
+            ARRAY_PUSH(inside, (struct attributed_time){step, part_key(frame, step), step_ns(step)});
+    }
+    return inside;
+}
+
+/* Chooses among the steps in other processes just as the cause was chosen among those in the frame's own. */
+static void find_peer(struct peer *peer, const attributed_array *waits, const struct walked_frame *frame) {
+    const struct baseline nothing_usual = {0};
+    attributed_array inside = steps_inside(waits, frame);
+    int64_t ns = keep_worst_part(&inside, &nothing_usual, 0);
+    if (inside.count) {
+        struct culprit culprit = culprit_of(&inside, &nothing_usual);
+        keep_inside(&inside, culprit.stack);
+        const struct step *step = typical_step(&inside);
+        int32_t crossing = step_crossing(&frame->path, step);
+        uint64_t answerer = frame->path.links.items[crossing].wait->wake.thread;
+        *peer = (struct peer){.process = thread_group_in(frame, answerer).other_process};
+        if (step->kind != KIND_UNKNOWN && ns >= total_ns(waits) / 3) {
+            *peer = (struct peer){peer->process,
+                                  step->kind,
+                                  thread_group_in(frame, step->thread),
+                                  outermost_wait(step->interval),
+                                  culprit.stack,
+                                  .text = text_of(&inside, step->interval)};
+            peer->via_count = list_via(peer->via, PEER_MAX_VIA, frame, step, crossing);
+        }
+    }
+    ARRAY_FREE(inside);
+}
+
+void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    attributed_array attributed = {0};
+    int64_t unseen_ns = attribute_steps(&attributed, frame, baseline, evidence->unkept_ns);
+    *cause = (struct cause){.excess_ns = keep_worst_part(&attributed, baseline, evidence->expected_ns)};
     /* A trifle in the part that was kept does not explain a frame that is mostly missing. */
-    if (!charges.count || cause->excess_ns < min_ns(unseen_ns, frame->expected_ns)) {
-        cause->excess_ns = 0;
-        uint32_t presenter = frame->path->steps.count ? frame->path->steps.items[0].thread : 0;
-        cause->thread_group = timeline_thread_group(frame->timeline, presenter, frame->end_ns);
-        cause->missing = unkept_ns ? MISSING_DETAIL : MISSING_EXCESS;
-        ARRAY_FREE(charges);
+    if (!attributed.count || cause->excess_ns < min_ns(unseen_ns, evidence->expected_ns) ||
+        evidence->unkept_ns == evidence->end_ns - evidence->start_ns) {
+        *cause = (struct cause){.missing = evidence->unkept_ns ? MISSING_DETAIL : MISSING_EXCESS,
+                                .thread_group = thread_group_in(frame, evidence->presenter)};
+        ARRAY_FREE(attributed);
         return;
     }
-    struct culprit culprit = culprit_of(&charges, baseline);
-    keep_inside(&charges, culprit.stack);
-    const struct step *step = typical_step(&charges);
+    struct culprit culprit = culprit_of(&attributed, baseline);
+    keep_inside(&attributed, culprit.stack);
+    const struct step *step = typical_step(&attributed);
     const struct state_interval *interval = step->interval;
     cause->kind = step->kind;
     cause->state = step_state(step);
-    cause->thread_group = timeline_thread_group(frame->timeline, step->thread, frame->end_ns);
+    cause->thread_group = thread_group_in(frame, step->thread);
     cause->stack = culprit.stack;
     cause->unusual = culprit.unusual;
-    cause->wait = !interval ? JD_WAIT_NONE : interval->driver_call ? interval->driver_call->wait : interval->wait;
-    cause->text = text_of(&charges, interval);
-    if (cause->kind == KIND_WAKE_LATENCY)
-        cause->text = NULL;
+    cause->wait = interval ? outermost_wait(interval) : JD_WAIT_NONE;
+    cause->text = cause->kind == KIND_WAKE_LATENCY ? NULL : text_of(&attributed, interval);
     if (interval && !kind_is_active(cause->kind)) {
-        const struct event *call = interval->event && interval->event->type == EVENT_WAIT ? interval->event : NULL;
         cause->kernel_stack = interval->kernel_stack;
-        cause->awaited =
-            (struct awaited){step->start_ns, call ? call->end_ns : step->end_ns, interval->object, interval->peer_pid};
-        cause->peer.process = interval->absence && cause->kind != KIND_CHILD ? interval->absence->text : NULL;
+        cause->peer.process = interval->off_cpu && cause->kind != KIND_CHILD ? interval->off_cpu->text : NULL;
+        find_peer(&cause->peer, &attributed, frame);
     }
     if (cause->kind == KIND_UNKNOWN)
         cause->missing = !interval ? MISSING_RECORDS : interval->wait ? MISSING_WAKER : MISSING_CALL;
     if (cause->kind == KIND_PREEMPTED)
         find_extra_work(cause, frame, baseline, step->thread);
-    fill_via(cause, frame, step);
+    cause->via_count = list_via(cause->via, CAUSE_MAX_VIA, frame, step, NO_LINK);
     fill_zones(cause, frame, step);
-    ARRAY_FREE(charges);
+    ARRAY_FREE(attributed);
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/cause/baseline.h"
 
-enum { CAUSE_MAX_VIA = 8, CAUSE_MAX_ZONES = 8 };
+enum { CAUSE_MAX_VIA = 8, PEER_MAX_VIA = 4, CAUSE_MAX_ZONES = 8 };
 
 struct via_step {
     struct thread_group thread_group;
@@ -23,20 +23,16 @@ enum missing {
     MISSING_EXCESS,  /* nothing took longer than usual */
 };
 
-/* The wait that a cause was, as far as another process may have ended it. */
-struct awaited {
-    int64_t start_ns, end_ns;
-    uint64_t object;
-    uint32_t pid;
-};
-
+/* What another process did while the cause's thread waited for it. */
 struct peer {
     const char *process; /* null if there was none, or it is not known */
-    enum kind kind;      /* what it was doing; KIND_UNKNOWN if it was not recorded */
+    enum kind kind;      /* KIND_UNKNOWN if it was not recorded, or did no one thing; the rest is then empty */
+    struct thread_group thread_group;
     enum jd_wait wait;
     const struct stack *stack;
     const char *text;
-    int64_t ns;
+    uint8_t via_count;
+    struct via_step via[PEER_MAX_VIA]; /* from the thread that answered on */
 };
 
 struct cause {
@@ -52,13 +48,13 @@ struct cause {
     const char *state;                /* as its program declared it, or null */
     const struct stack *kernel_stack; /* where it blocked; may be null */
     const char *op;                   /* of the frame, where that says what the work was; may be null */
-    struct awaited awaited;
     struct peer peer;
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */
 };
 
-/* `unkept_ns` is how much of the frame the recording holds no detail of. */
-void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline,
-                int64_t unkept_ns);
+void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline);
+
+/* The wait of a link on the way to `step`. */
+struct via_step via_step_of(const struct walked_frame *frame, int32_t link, const struct step *step);

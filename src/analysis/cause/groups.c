@@ -14,10 +14,13 @@ static bool same_pool(const struct thread_group *a, const struct thread_group *b
                                                                !strncmp(a->name, b->name, stem)));
 }
 
-/* Of the waits on the way, the first tells the story: the rest vary from frame to frame. */
-static bool same_story(const struct cause *a, const struct cause *b) {
+/* Of the waits on the way, the first says most: the rest vary from frame to frame. */
+static bool same_kind_and_threads(const struct cause *a, const struct cause *b) {
     if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || !a->via_count != !b->via_count ||
         !a->extra_work_ns != !b->extra_work_ns || !same_pool(&a->thread_group, &b->thread_group))
+        return false;
+    /* Two different delays behind one call to another process are two causes. */
+    if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
     if (a->via_count && (!same_pool(&a->via[0].thread_group, &b->via[0].thread_group) ||
                          a->via[0].wait != b->via[0].wait || a->via[0].state != b->via[0].state))
@@ -72,9 +75,23 @@ static void cut_stack(struct cause *cause, uint32_t depth) {
     cause->stack = stack_at_depth(cause->stack, depth);
 }
 
+/* As much as is true of both. One that knows nothing of what the process did contradicts nothing. */
+static struct peer common_peer(const struct peer *a, const struct peer *b) {
+    if (a->process != b->process)
+        return (struct peer){0};
+    if (a->kind == KIND_UNKNOWN || b->kind == KIND_UNKNOWN)
+        return a->kind == KIND_UNKNOWN ? *b : *a;
+    if (a->kind != b->kind || !same_pool(&a->thread_group, &b->thread_group))
+        return (struct peer){.process = a->process};
+    struct peer common = *a;
+    common.stack = stack_at_depth(a->stack, shared_depth(a->stack, b->stack));
+    common.text = a->text == b->text ? a->text : NULL;
+    return common;
+}
+
 static void join(struct group *group, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
     uint32_t depth = shared_depth(group->cause.stack, cause->stack);
-    bool same_peer = group->cause.peer.process == cause->peer.process && group->cause.peer.kind == cause->peer.kind;
+    struct peer peer = common_peer(&group->cause.peer, &cause->peer);
     bool same_op = group->cause.op == cause->op;
     bool same_text = group->cause.text == cause->text;
     uint8_t zones = 0;
@@ -89,7 +106,7 @@ static void join(struct group *group, const struct cause *cause, uint64_t frame_
     cut_stack(&group->cause, depth);
     group->cause.zone_count = zones;
     group->cause.text = same_text ? cause->text : NULL;
-    group->cause.peer.process = same_peer ? cause->peer.process : NULL;
+    group->cause.peer = peer;
     group->cause.op = same_op ? cause->op : NULL;
     group->frames++;
     group->lost_ns = min_ns(group->lost_ns + lost_ns, TIME_MAX);
@@ -98,7 +115,7 @@ static void join(struct group *group, const struct cause *cause, uint64_t frame_
 uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
     struct group *alike = NULL;
     ARRAY_EACH (group, *groups) {
-        if (!same_story(&group->cause, cause))
+        if (!same_kind_and_threads(&group->cause, cause))
             continue;
         if (same_place(&group->cause, cause)) {
             join(group, cause, frame_number, lost_ns);

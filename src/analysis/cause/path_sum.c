@@ -11,23 +11,24 @@ bool path_request_holds(const struct path_request *request, uint64_t number, enu
                                                : true;
 }
 
-static struct path_thread describe_thread(const struct walked_frame *frame, uint32_t serial) {
-    struct path_thread thread = {.is_declared = serial & DECLARED_SERIAL,
-                                 .thread_group = timeline_thread_group(frame->timeline, serial, frame->end_ns)};
-    const struct thread_line *line = timeline_thread(frame->timeline, serial);
-    if (line) {
-        bool is_main = !thread.is_declared && line->tid && line->tid == frame->timeline->pid;
-        thread.id = line->tid;
-        thread.priority = line->priority;
-        thread.roles = line->roles | (is_main ? ROLE_MAIN : 0);
+static struct path_thread describe_thread(const struct walked_frame *frame, uint64_t key) {
+    struct path_thread thread = {.is_declared = serial_of(key) & DECLARED_SERIAL,
+                                 .thread_group = thread_group_in(frame, key)};
+    const struct thread_events *events = timelines_thread(frame->evidence.timelines, key);
+    if (events) {
+        uint32_t pid = timelines_find(frame->evidence.timelines, process_of(key))->pid;
+        bool is_main = !thread.is_declared && !thread.thread_group.other_process && events->tid && events->tid == pid;
+        thread.id = events->tid;
+        thread.priority = events->priority;
+        thread.roles = events->roles | (is_main ? ROLE_MAIN : 0);
     }
     return thread;
 }
 
 /* A job system ends its fibers and makes them anew all the time, so those with one handle and one name are one. */
-static size_t place_of_thread(struct path_sum *sum, const struct walked_frame *frame, uint32_t serial) {
-    struct path_thread thread = describe_thread(frame, serial);
-    uint64_t key = thread.is_declared ? hash_mix(thread_group_key(&thread.thread_group), thread.id) : serial;
+static size_t place_of_thread(struct path_sum *sum, const struct walked_frame *frame, uint64_t id) {
+    struct path_thread thread = describe_thread(frame, id);
+    uint64_t key = thread.is_declared ? hash_mix(thread_group_key(&thread.thread_group), thread.id) : id;
     size_t place = map_get(&sum->thread_places, key);
     if (!place) {
         ARRAY_PUSH(sum->threads, thread);
@@ -52,11 +53,11 @@ static void add_total(path_total_array *totals, struct map *places, struct path_
     }
 }
 
-void path_sum_add(struct path_sum *sum, const struct walked_frame *frame, uint32_t presenter) {
-    size_t place = place_of_thread(sum, frame, presenter);
+void path_sum_add(struct path_sum *sum, const struct walked_frame *frame) {
+    size_t place = place_of_thread(sum, frame, frame->evidence.presenter);
     sum->threads.items[place].roles |= ROLE_PRESENTER;
     sum->frames++;
-    ARRAY_EACH (step, frame->path->steps) {
+    ARRAY_EACH (step, frame->path.steps) {
         place = place_of_thread(sum, frame, step->thread);
         const char *kind = kind_label(step->kind, step_state(step));
         add_total(&sum->totals, &sum->total_places, (struct path_total){place, kind, step_ns(step)});

@@ -43,7 +43,7 @@ struct path_sum {
 
 bool path_request_holds(const struct path_request *request, uint64_t number, enum frame_class class);
 
-void path_sum_add(struct path_sum *sum, const struct walked_frame *frame, uint32_t presenter);
+void path_sum_add(struct path_sum *sum, const struct walked_frame *frame);
 
 /* Puts the largest first in every array. No frame may be added afterwards. */
 void path_sum_sort(struct path_sum *sum);

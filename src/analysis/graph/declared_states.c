@@ -13,8 +13,8 @@ static struct state_interval interval_of(const struct event *span) {
     struct state_interval interval = {span->start_ns, span->end_ns, KIND_OF_STATE_CLASS[span->flags],
                                       .state = span->text, .wait_start_ns = span->start_ns};
     if (span->flags == STATE_CLASS_WAITS && span->waker <= UINT32_MAX && span->woken_for_ns <= (uint64_t)span->end_ns) {
-        interval.waker = (uint32_t)span->waker;
-        interval.release_ns = span->end_ns - (int64_t)span->woken_for_ns;
+        interval.wake.thread = span->waker ? thread_key(span->process, (uint32_t)span->waker) : 0;
+        interval.wake.time_ns = span->end_ns - (int64_t)span->woken_for_ns;
     }
     return interval;
 }
@@ -33,12 +33,12 @@ static void add_work(interval_array *intervals, struct state_interval rest, cons
     ARRAY_PUSH(*intervals, rest);
 }
 
-void find_declared_states(interval_array *intervals, const struct timeline *timeline, uint32_t serial, int64_t start_ns,
+void find_declared_states(interval_array *intervals, const struct timelines *timelines, uint64_t key, int64_t start_ns,
                           int64_t end_ns) {
-    const struct thread_line *thread = timeline_thread(timeline, serial);
+    const struct thread_events *thread = timelines_thread(timelines, key);
     if (!thread)
         return;
-    const event_array *spans = &thread->events[EVENT_DECLARED];
+    const event_array *spans = &thread->by_type[EVENT_DECLARED];
     int64_t done_ns = start_ns;
     for (size_t index = first_ending_after(spans, start_ns);
          index < spans->count && spans->items[index].start_ns < end_ns; index++) {
@@ -48,10 +48,11 @@ void find_declared_states(interval_array *intervals, const struct timeline *time
         struct state_interval interval = interval_of(span);
         interval.start_ns = max_ns(interval.start_ns, done_ns);
         interval.end_ns = done_ns = min_ns(interval.end_ns, end_ns);
-        const struct thread_line *carrier =
-            span->flags == STATE_CLASS_WORKS ? timeline_thread(timeline, span->carrier) : NULL;
+        const struct thread_events *carrier =
+            span->flags == STATE_CLASS_WORKS ? timelines_thread(timelines, thread_key(span->process, span->carrier))
+                                             : NULL;
         if (carrier)
-            add_work(intervals, interval, &carrier->events[EVENT_SAMPLE]);
+            add_work(intervals, interval, &carrier->by_type[EVENT_SAMPLE]);
         else
             ARRAY_PUSH(*intervals, interval);
     }

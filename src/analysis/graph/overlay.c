@@ -45,8 +45,8 @@ static void put_in_driver(struct state_interval *interval, const struct event *c
 
 static void put_in_own_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
     (void)thread;
-    *interval = (struct state_interval){interval->start_ns, interval->end_ns, KIND_PAUSE, .stack = interval->stack,
-                                        .text = pause->text};
+    *interval = (struct state_interval){interval->start_ns, interval->end_ns,         KIND_PAUSE,
+                                        interval->activity, .stack = interval->stack, .text = pause->text};
 }
 
 /* A wait that goes on after the pause was not made longer by it. One that a thread must end leads to that thread. */
@@ -60,22 +60,22 @@ static bool was_suspended(const struct state_interval *interval, const struct ev
 /* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. A
  * thread that was seen in the same call well before the pause or well after it was not stopped by it. */
 static void put_in_others_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
-    const struct event *look = interval->event;
-    bool may_be_stopped = !look || (look->type == EVENT_PROC_SAMPLE && look->start_ns > pause->start_ns - STOPPING_NS &&
-                                    look->end_ns < pause->end_ns + STOPPING_NS);
+    const struct event *proc_sample = interval->event;
+    bool may_be_stopped = !proc_sample || (proc_sample->type == EVENT_PROC_SAMPLE &&
+                                           proc_sample->start_ns > pause->start_ns - STOPPING_NS &&
+                                           proc_sample->end_ns < pause->end_ns + STOPPING_NS);
     bool is_unexplained = interval->kind == KIND_UNKNOWN || interval->kind == KIND_SLEEP;
     if (pause->thread != thread && ((may_be_stopped && is_unexplained) || was_suspended(interval, pause)))
-        *interval = (struct state_interval){interval->start_ns,
-                                            interval->end_ns,
-                                            KIND_PAUSE,
-                                            .wait = interval->wait,
-                                            .stack = interval->stack,
-                                            .text = pause->text,
-                                            .waker = pause->thread,
-                                            .release_ns = interval->end_ns,
-                                            .wait_start_ns = interval->start_ns,
-                                            .inferred = true,
-                                            .is_lock = true};
+        *interval = (struct state_interval){
+            interval->start_ns,
+            interval->end_ns,
+            KIND_PAUSE,
+            interval->activity,
+            .wait = interval->wait,
+            .stack = interval->stack,
+            .text = pause->text,
+            .wait_start_ns = interval->start_ns,
+            .wake = {event_thread(pause), interval->end_ns, .inferred = true, .only_during_wait = true}};
 }
 
 /* Pauses of different threads may overlap, so a thread's own are laid over apart. */
@@ -94,8 +94,8 @@ static void overlay_pauses(interval_array *intervals, const event_array *pauses,
 static void put_in_stop(struct state_interval *interval, const struct event *stop, uint32_t thread) {
     (void)stop, (void)thread;
     if (interval->kind != KIND_CPU)
-        *interval =
-            (struct state_interval){interval->start_ns, interval->end_ns, KIND_STOPPED, .stack = interval->stack};
+        *interval = (struct state_interval){interval->start_ns, interval->end_ns, KIND_STOPPED, interval->activity,
+                                            .stack = interval->stack};
 }
 
 /* Samples of one thread in the frame, by the kind of wait that they ended; JD_WAIT_NONE is for those at work. */
@@ -164,10 +164,10 @@ static bool released_at(const struct timeline *timeline, uint32_t thread, int64_
     return false;
 }
 
-static void give_stacks(interval_array *intervals, const struct timeline *timeline, const struct thread_line *thread,
+static void give_stacks(interval_array *intervals, const struct timeline *timeline, const struct thread_events *thread,
                         int64_t start_ns, int64_t end_ns) {
     struct samples samples = {0};
-    const event_array *all = &thread->events[EVENT_SAMPLE];
+    const event_array *all = &thread->by_type[EVENT_SAMPLE];
     for (size_t index = first_ending_after(all, start_ns);
          index < all->count && all->items[index].end_ns <= end_ns + MARGIN_NS; index++)
         ARRAY_PUSH(samples.of[all->items[index].wait], &all->items[index]);
@@ -196,9 +196,9 @@ static void give_stacks(interval_array *intervals, const struct timeline *timeli
         ARRAY_FREE(samples.of[wait]);
 }
 
-void decorate_intervals(interval_array *intervals, const struct timeline *timeline, const struct thread_line *thread,
-                        int64_t start_ns, int64_t end_ns) {
-    overlay(intervals, &thread->events[EVENT_DRIVER], put_in_driver, thread->serial);
+void overlay_events(interval_array *intervals, const struct timeline *timeline, const struct thread_events *thread,
+                    int64_t start_ns, int64_t end_ns) {
+    overlay(intervals, &thread->by_type[EVENT_DRIVER], put_in_driver, thread->serial);
     give_stacks(intervals, timeline, thread, start_ns, end_ns);
     overlay_pauses(intervals, &timeline->pauses, thread->serial, start_ns, end_ns);
     overlay(intervals, &timeline->stops, put_in_stop, thread->serial);

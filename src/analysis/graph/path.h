@@ -1,91 +1,54 @@
 /* The critical path: gives every nanosecond of a frame to one thread. docs/causes.md states the rules. */
 #pragma once
 
-#include "base/array.h"
-#include "model/event.h"
+#include "analysis/graph/interval.h"
 
-enum kind {
-    KIND_UNKNOWN,
-    KIND_CPU,
-    KIND_FAULTS,
-    KIND_PREEMPTED,
-    KIND_IO,
-    KIND_SLEEP,
-    KIND_OVERSLEEP,
-    KIND_TIMEOUT,
-    KIND_CHILD,
-    KIND_PRESENT,
-    KIND_PAUSE,
-    KIND_STOPPED,
-    KIND_WAKE_LATENCY,
-    KINDS,
-};
+enum { NO_LINK = -1 };
 
-const char *kind_name(enum kind kind);
-
-/* What reports call a kind. `state` is the name that the program declared, or null. */
-static inline const char *kind_label(enum kind kind, const char *state) {
-    return state && kind != KIND_WAKE_LATENCY ? state : kind_name(kind);
-}
-
-/* A time in which one thread did one thing. */
-struct state_interval {
-    int64_t start_ns, end_ns;
-    enum kind kind; /* for a wait that a thread ended: what it is if that thread cannot be followed */
-    enum jd_wait wait;
-    const struct stack *stack;
-    const struct stack *kernel_stack;
-    const char *text;
-    const char *state; /* as its program declared it, or null */
-    uint64_t object;
-    uint32_t peer_pid;               /* the process at the other end, if known */
-    const struct event *event;       /* the wait or the look that it comes from, or null */
-    const struct event *driver_call; /* what it was blocked inside, or null */
-
-    const struct event *enclosing_call; /* a wrapped call in which it worked, or null */
-    const struct event *absence;        /* perf's account of the block, which may know the waker; or null */
-    uint32_t waker;                     /* the thread that ended it, or 0 */
-    int64_t release_ns;
-    int64_t wait_start_ns;
-    bool inferred;   /* the wake was not seen */
-    bool is_lock;    /* the holder matters only for as long as the wait lasted */
-    bool self_timed; /* its thread runs to a clock or a device, not at another thread's bidding */
-    bool in_driver;
-};
-
-/* A wait on the way from the presenting thread. */
+/* A wait that the path followed. From any step, the links lead back to the presenting thread. */
 struct link {
-    int32_t outer; /* an index, or -1 */
-    uint32_t thread;
+    int32_t outer; /* the link that led to `thread`, or NO_LINK */
+    uint64_t thread;
     const struct state_interval *wait;
-    int32_t expires;  /* the link out from here whose lock wait began last, or -1 */
+    int32_t limit;    /* of this link and its outer ones, the latest wait with `only_during_wait`; or NO_LINK */
+    int32_t crossing; /* of the same, the wait by which the path left the presenter's process; or NO_LINK */
     bool from_driver; /* this wait or an outer one is inside the graphics driver */
 };
 
 struct step {
     int64_t start_ns, end_ns;
-    uint32_t thread;
+    uint64_t thread; /* a thread_key */
     enum kind kind;
-    const struct state_interval *interval; /* null where there was none */
-    int32_t link;                          /* the innermost wait that led here, or -1 */
-    const struct state_interval
-        *earlier_wait; /* what that link's thread was waiting in by then, if not yet in that; or null */
+    const struct state_interval *interval; /* null where there was no evidence */
+    int32_t link;                          /* the innermost wait that led here, or NO_LINK */
+    /* If the link's thread had not yet begun that wait, the wait that it was in instead; or null. */
+    const struct state_interval *earlier_wait;
 };
+
+typedef ARRAY(struct step) step_array;
 
 /* A zeroed one is empty. */
 struct path {
-    ARRAY(struct step) steps; /* from the end of the frame to its start */
+    step_array steps; /* from the end of the frame to its start */
     ARRAY(struct link) links;
 };
 
 /* The thread's last interval that starts before `time_ns`, or null. Within a walk, the time never goes up. */
-typedef const struct state_interval *interval_finder(void *context, uint32_t thread, int64_t time_ns);
+typedef const struct state_interval *interval_finder(void *context, uint64_t thread, int64_t time_ns);
 
 /* Replaces `path`. Whatever the intervals are, the steps cover the frame exactly. */
-void path_walk(struct path *path, uint32_t presenter, int64_t start_ns, int64_t end_ns, interval_finder *find,
+void path_walk(struct path *path, uint64_t presenter, int64_t start_ns, int64_t end_ns, interval_finder *find,
                void *context);
 
 void path_free(struct path *path);
+
+/* The link by which the path had left the presenter's process, or NO_LINK if the step lies within it. */
+static inline int32_t step_crossing(const struct path *path, const struct step *step) {
+    return step->link == NO_LINK ? NO_LINK : path->links.items[step->link].crossing;
+}
+
+/* The step as the presenter's own process sees it: time in another process is part of the wait that led there. */
+struct step step_in_own_process(const struct path *path, const struct step *step);
 
 /* The wait of a link, as it was during a step that the link led to. */
 static inline const struct state_interval *wait_during(const struct path *path, int32_t link, const struct step *step) {
@@ -98,4 +61,8 @@ static inline int64_t step_ns(const struct step *step) {
 
 static inline const char *step_state(const struct step *step) {
     return step->interval ? step->interval->state : NULL;
+}
+
+static inline const struct stack *step_stack(const struct step *step) {
+    return step->interval ? step->interval->stack : NULL;
 }

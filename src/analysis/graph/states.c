@@ -1,24 +1,35 @@
-/* The agent reads a thread's usage at both ends of every wrapped call, unless it did so under 0.2 ms before, and at
- * every sample. So between two readings lies one long wait or one long run, never both. The usage says how much of it
- * was on a CPU and whether the thread ever blocked; what the recorder saw from outside explains the rest. */
+/* Goal: say what a thread did at each moment, with no privilege and so with no record of context switches.
+ *
+ * Method: time accounting between readings of the thread's usage (its CPU time and its counts of context switches). The
+ * agent takes a reading at both ends of every wrapped call, unless it took one under 0.2 ms before, and at every CPU
+ * sample. So between two readings lies one long wait or one long run, never both.
+ *
+ *     readings        |           |              |                |                    |
+ *     wrapped calls               [ mutex        ]
+ *     /proc samples                                                        [ read ]
+ *     CPU time, ms         4             0              1 of 6            1 of 8
+ *     blocks               0             1                0                 1
+ *     states          [   cpu     ][   mutex     ][preempted][cpu][cpu][      io       ]
+ *
+ * Time off the CPU with no block was preemption. A block outside any wrapped call is explained by the recorder's /proc
+ * samples, or else is unknown. Where perf is allowed, its off-CPU events place each block exactly. */
 #include "analysis/graph/states.h"
 
-#include "analysis/graph/overlay.h"
 #include "base/units.h"
 
 /* Less time off the CPU than this cannot be told from the error of a reading. */
 static const int64_t RESOLUTION_NS = 250 * MICROSECOND;
-/* How long the state that one look found is taken to have lasted. */
-static const int64_t LOOK_NS = 2 * MILLISECOND;
+/* How long the state that one /proc sample found is taken to have lasted. */
+static const int64_t PROC_SAMPLE_NS = 2 * MILLISECOND;
 /* A thread that keeps running is sampled more often than this, at the usual rate. */
 static const int64_t SAMPLE_GAP_NS = 10 * MILLISECOND;
 static const int64_t FAR_OUTSIDE_NS = 100 * MILLISECOND;
 
-enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_LOOKS = 32, FEW_BLOCKS = 6 };
+enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_PROC_SAMPLES = 32, FEW_BLOCKS = 6 };
 
 struct builder {
     interval_array *intervals;
-    const struct thread_line *thread;
+    const struct thread_events *thread;
     int64_t start_ns, end_ns; /* the time that was asked for */
     int64_t done_ns;
 };
@@ -27,6 +38,10 @@ struct builder {
 static void add(struct builder *builder, int64_t end_ns, struct state_interval interval) {
     if (end_ns <= builder->done_ns)
         return;
+    if (interval.kind == KIND_PREEMPTED)
+        interval.activity = ACTIVITY_RUNNABLE;
+    else if (!kind_is_active(interval.kind) || interval.event)
+        interval.activity = ACTIVITY_BLOCKED;
     interval.start_ns = builder->done_ns;
     interval.end_ns = builder->done_ns = end_ns;
     ARRAY_PUSH(*builder->intervals, interval);
@@ -61,32 +76,35 @@ static enum kind kind_of_running(const struct event *usage) {
     return mostly_faults ? KIND_FAULTS : KIND_CPU;
 }
 
+/* `usage` may be null. */
+static struct state_interval unexplained_block(const struct event *usage) {
+    return (struct state_interval){.kind = usage && usage->major_faults ? KIND_FAULTS : KIND_UNKNOWN, ACTIVITY_BLOCKED};
+}
+
 /* ---- What perf adds ---- */
 
 /* The longest time off the CPU of that sort that overlaps the two times, or null. */
-static const struct event *longest_absence(const struct builder *builder, int64_t start_ns, int64_t end_ns,
+static const struct event *longest_off_cpu(const struct builder *builder, int64_t start_ns, int64_t end_ns,
                                            bool runnable) {
-    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
+    const event_array *off_cpu_events = &builder->thread->by_type[EVENT_OFF_CPU];
     const struct event *longest = NULL;
-    for (size_t index = first_ending_after(absences, start_ns);
-         index < absences->count && absences->items[index].start_ns < end_ns; index++) {
-        const struct event *absence = &absences->items[index];
-        if (!(absence->flags & THREAD_RUNNABLE) != runnable &&
-            (!longest || absence->end_ns - absence->start_ns > longest->end_ns - longest->start_ns))
-            longest = absence;
+    for (size_t index = first_ending_after(off_cpu_events, start_ns);
+         index < off_cpu_events->count && off_cpu_events->items[index].start_ns < end_ns; index++) {
+        const struct event *off_cpu = &off_cpu_events->items[index];
+        if (!(off_cpu->flags & THREAD_RUNNABLE) != runnable &&
+            (!longest || off_cpu->end_ns - off_cpu->start_ns > longest->end_ns - longest->start_ns))
+            longest = off_cpu;
     }
     return longest;
 }
 
-static void add_absent(struct builder *builder, int64_t end_ns, struct state_interval interval) {
-    const struct event *absence = longest_absence(builder, builder->done_ns, end_ns, interval.kind == KIND_PREEMPTED);
+static void add_with_perf(struct builder *builder, int64_t end_ns, struct state_interval interval) {
+    const struct event *off_cpu = longest_off_cpu(builder, builder->done_ns, end_ns, interval.kind == KIND_PREEMPTED);
     if (interval.kind == KIND_PREEMPTED) {
-        interval.text = absence ? absence->text : NULL;
-    } else if (absence) {
-        interval.absence = absence;
-        interval.kernel_stack = absence->stack;
-        interval.peer_pid =
-            interval.kind == KIND_CHILD && interval.peer_pid ? interval.peer_pid : (uint32_t)absence->waker_pid;
+        interval.text = off_cpu ? off_cpu->text : NULL;
+    } else if (off_cpu) {
+        interval.off_cpu = off_cpu;
+        interval.kernel_stack = off_cpu->stack;
     }
     add(builder, end_ns, interval);
 }
@@ -95,20 +113,21 @@ static void add_absent(struct builder *builder, int64_t end_ns, struct state_int
 
 /* When the thread was seen to be awake, though it had not yet come back from the call; else the call's end. */
 static int64_t seen_awake_ns(const struct builder *builder, const struct event *wait) {
-    const struct event *blocked = longest_absence(builder, wait->start_ns, wait->end_ns, false);
+    const struct event *blocked = longest_off_cpu(builder, wait->start_ns, wait->end_ns, false);
     const struct event *next = blocked ? blocked + 1 : NULL;
-    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
-    if (blocked && next < absences->items + absences->count && next->flags & THREAD_RUNNABLE &&
+    const event_array *off_cpu_events = &builder->thread->by_type[EVENT_OFF_CPU];
+    if (blocked && next < off_cpu_events->items + off_cpu_events->count && next->flags & THREAD_RUNNABLE &&
         next->start_ns == blocked->end_ns && wait->end_ns - next->start_ns > RESOLUTION_NS &&
         wait->end_ns - next->end_ns < RESOLUTION_NS)
         return next->start_ns;
 
-    const event_array *looks = &builder->thread->events[EVENT_PROC_SAMPLE];
-    size_t index = first_ending_after(looks, max_ns(wait->start_ns, wait->end_ns - 3 * LOOK_NS));
-    for (; index < looks->count && looks->items[index].start_ns < wait->end_ns; index++) {
-        const struct event *look = &looks->items[index];
-        if (look->flags & THREAD_RUNNABLE && wait->end_ns - max_ns(look->start_ns, wait->start_ns) > RESOLUTION_NS)
-            return max_ns(look->start_ns, wait->start_ns);
+    const event_array *proc_samples = &builder->thread->by_type[EVENT_PROC_SAMPLE];
+    size_t index = first_ending_after(proc_samples, max_ns(wait->start_ns, wait->end_ns - 3 * PROC_SAMPLE_NS));
+    for (; index < proc_samples->count && proc_samples->items[index].start_ns < wait->end_ns; index++) {
+        const struct event *proc_sample = &proc_samples->items[index];
+        if (proc_sample->flags & THREAD_RUNNABLE &&
+            wait->end_ns - max_ns(proc_sample->start_ns, wait->start_ns) > RESOLUTION_NS)
+            return max_ns(proc_sample->start_ns, wait->start_ns);
     }
     return wait->end_ns;
 }
@@ -124,20 +143,19 @@ static void add_blocked(struct builder *builder, int64_t end_ns, const struct ev
     struct state_interval interval = {.kind = kind_of_blocking(wait->wait, wait->flags & JD_WAIT_TIMED_OUT),
                                       .wait = wait->wait,
                                       .text = wait->text,
-                                      .object = wait->sync_object,
-                                      .peer_pid = wait->flags & JD_WAIT_FOR_PID ? (uint32_t)wait->child_pid : 0,
+                                      .sync_object = wait->sync_object,
                                       .wait_start_ns = wait->start_ns,
                                       .event = wait};
-    /* A release tells exactly when the thread was woken, so such a wait needs no look from outside. */
+    /* A release tells exactly when the thread was woken, so such a wait needs no /proc sample. */
     int64_t awake_ns = interval.kind == KIND_UNKNOWN ? end_ns : min_ns(end_ns, seen_awake_ns(builder, wait));
     if (interval.kind == KIND_SLEEP) {
         awake_ns = min_ns(end_ns, max_ns(awake_ns, deadline_of(wait)));
-        add_absent(builder, min_ns(awake_ns, deadline_of(wait)), interval);
+        add_with_perf(builder, min_ns(awake_ns, deadline_of(wait)), interval);
         interval.kind = KIND_OVERSLEEP;
     }
-    add_absent(builder, awake_ns, interval);
+    add_with_perf(builder, awake_ns, interval);
     interval.kind = KIND_PREEMPTED;
-    add_absent(builder, end_ns, interval);
+    add_with_perf(builder, end_ns, interval);
 }
 
 /* `cpu_ns` is the part of the usage's CPU time that fell inside the call. */
@@ -151,33 +169,33 @@ static void add_wait(struct builder *builder, int64_t end_ns, const struct event
             (struct state_interval){.kind = kind_of_running(usage), .enclosing_call = wait});
     /* Without blocking, a thread may still have lost its CPU to the very thread that then released the object. */
     if (never_blocked)
-        add_absent(builder, end_ns,
-                   (struct state_interval){.kind = KIND_PREEMPTED,
-                                           .wait = wait->wait,
-                                           .object = wait->sync_object,
-                                           .wait_start_ns = wait->start_ns,
-                                           .event = wait});
+        add_with_perf(builder, end_ns,
+                      (struct state_interval){.kind = KIND_PREEMPTED,
+                                              .wait = wait->wait,
+                                              .sync_object = wait->sync_object,
+                                              .wait_start_ns = wait->start_ns,
+                                              .event = wait});
     else
         add_blocked(builder, end_ns, wait);
 }
 
-/* ---- Outside any ---- */
+/* ---- Outside any wrapped call ---- */
 
-static struct state_interval interval_of_look(const struct event *look) {
-    enum kind kind = look->flags & THREAD_RUNNABLE   ? KIND_PREEMPTED
-                     : look->flags & THREAD_FAULTING ? KIND_FAULTS
-                                                     : kind_of_blocking(look->wait, false);
+static struct state_interval interval_of_proc_sample(const struct event *proc_sample) {
+    enum kind kind = proc_sample->flags & THREAD_RUNNABLE   ? KIND_PREEMPTED
+                     : proc_sample->flags & THREAD_FAULTING ? KIND_FAULTS
+                                                            : kind_of_blocking(proc_sample->wait, false);
     return (struct state_interval){.kind = kind,
-                                   .wait = look->wait,
-                                   .stack = look->stack,
-                                   .text = look->text,
-                                   .object = look->sync_object,
-                                   .event = look};
+                                   .wait = proc_sample->wait,
+                                   .stack = proc_sample->stack,
+                                   .text = proc_sample->text,
+                                   .sync_object = proc_sample->sync_object,
+                                   .event = proc_sample};
 }
 
-struct looks {
-    const struct event *events[MAX_LOOKS];
-    double weights[MAX_LOOKS], total;
+struct proc_samples {
+    const struct event *events[MAX_PROC_SAMPLES];
+    double weights[MAX_PROC_SAMPLES], total;
     size_t count, blocks;
     const struct event *first_block;
     int64_t last_blocked_ns;
@@ -185,42 +203,45 @@ struct looks {
 };
 
 /* A thread that was seen runnable was only off the CPU for what its own CPU time leaves of that. */
-static void gather_looks(const struct builder *builder, int64_t end_ns, int64_t cpu_ns, struct looks *looks) {
-    const event_array *all = &builder->thread->events[EVENT_PROC_SAMPLE];
-    *looks = (struct looks){.count = 0};
+static void gather_proc_samples(const struct builder *builder, int64_t end_ns, int64_t cpu_ns,
+                                struct proc_samples *proc_samples) {
+    const event_array *all = &builder->thread->by_type[EVENT_PROC_SAMPLE];
+    *proc_samples = (struct proc_samples){.count = 0};
     for (size_t index = first_ending_after(all, builder->done_ns - 1);
-         index < all->count && all->items[index].start_ns <= end_ns && looks->count < MAX_LOOKS; index++) {
-        const struct event *look = &all->items[index];
-        int64_t seen_ns = min_ns(look->end_ns, end_ns) - max_ns(look->start_ns, builder->done_ns);
-        if (look->flags & THREAD_RUNNABLE) {
+         index < all->count && all->items[index].start_ns <= end_ns && proc_samples->count < MAX_PROC_SAMPLES;
+         index++) {
+        const struct event *proc_sample = &all->items[index];
+        int64_t seen_ns = min_ns(proc_sample->end_ns, end_ns) - max_ns(proc_sample->start_ns, builder->done_ns);
+        if (proc_sample->flags & THREAD_RUNNABLE) {
             int64_t running_ns = min_ns(seen_ns, cpu_ns);
             cpu_ns -= running_ns;
             seen_ns -= running_ns;
-            looks->unblocked_ns = looks->blocks ? looks->unblocked_ns : min_ns(look->end_ns, end_ns);
+            proc_samples->unblocked_ns =
+                proc_samples->blocks ? proc_samples->unblocked_ns : min_ns(proc_sample->end_ns, end_ns);
         } else {
-            looks->first_block = looks->blocks++ ? looks->first_block : look;
-            looks->last_blocked_ns = min_ns(look->end_ns, end_ns);
-            seen_ns = max_ns(seen_ns, 0) + LOOK_NS;
+            proc_samples->first_block = proc_samples->blocks++ ? proc_samples->first_block : proc_sample;
+            proc_samples->last_blocked_ns = min_ns(proc_sample->end_ns, end_ns);
+            seen_ns = max_ns(seen_ns, 0) + PROC_SAMPLE_NS;
         }
         if (seen_ns > 0) {
-            looks->events[looks->count] = look;
-            looks->total += looks->weights[looks->count++] = (double)seen_ns;
+            proc_samples->events[proc_samples->count] = proc_sample;
+            proc_samples->total += proc_samples->weights[proc_samples->count++] = (double)seen_ns;
         }
     }
 }
 
-/* Of a thread that was both preempted and blocked: if every block was seen, then its time off the CPU up to a look that
- * found it runnable was preemption. Otherwise that time may have been either, and a sleep is too often the limiter to
- * be charged with it. Adds that time, and returns the CPU time that is left for the rest. */
+/* Of a thread that was both preempted and blocked: if every block was seen, then its time off the CPU up to a /proc
+ * sample that found it runnable was preemption. Otherwise that time may have been either, and a sleep is too often the
+ * limiter to be charged with it. Adds that time, and returns the CPU time that is left for the rest. */
 static int64_t add_before_blocks(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns,
                                  size_t waits) {
-    struct looks looks;
-    gather_looks(builder, end_ns, cpu_ns, &looks);
-    if (!looks.blocks || !usage->preemptions)
+    struct proc_samples proc_samples;
+    gather_proc_samples(builder, end_ns, cpu_ns, &proc_samples);
+    if (!proc_samples.blocks || !usage->preemptions)
         return cpu_ns;
-    bool is_known = looks.unblocked_ns && usage->blocks <= looks.blocks + waits;
-    bool is_one_sleep = looks.blocks == 1 && looks.first_block->wait == JD_WAIT_SLEEP;
-    int64_t until_ns = looks.unblocked_ns ? looks.unblocked_ns : looks.first_block->start_ns;
+    bool is_known = proc_samples.unblocked_ns && usage->blocks <= proc_samples.blocks + waits;
+    bool is_one_sleep = proc_samples.blocks == 1 && proc_samples.first_block->wait == JD_WAIT_SLEEP;
+    int64_t until_ns = proc_samples.unblocked_ns ? proc_samples.unblocked_ns : proc_samples.first_block->start_ns;
     if ((!is_known && !is_one_sleep) || until_ns - builder->done_ns <= cpu_ns)
         return cpu_ns;
     add_kind(builder, until_ns - cpu_ns, is_known ? KIND_PREEMPTED : KIND_UNKNOWN);
@@ -229,28 +250,30 @@ static int64_t add_before_blocks(struct builder *builder, int64_t end_ns, const 
 }
 
 /* Time off the CPU in calls that no wrapper sees. It is shared among the states that the recorder saw. */
-static void add_hidden(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns,
-                       size_t waits) {
+static void add_unwrapped(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t cpu_ns,
+                          size_t waits) {
     int64_t off_ns = end_ns - builder->done_ns - cpu_ns;
-    struct looks looks;
-    gather_looks(builder, end_ns, cpu_ns, &looks);
-    if (!looks.last_blocked_ns) {
+    struct proc_samples proc_samples;
+    gather_proc_samples(builder, end_ns, cpu_ns, &proc_samples);
+    if (!proc_samples.last_blocked_ns) {
         /* Unless its wrapped waits account for every block, only what was seen runnable is known to be that. */
-        int64_t preempted_ns = usage->blocks <= waits ? off_ns : min_ns(off_ns, (int64_t)looks.total);
+        int64_t preempted_ns = usage->blocks <= waits ? off_ns : min_ns(off_ns, (int64_t)proc_samples.total);
         preempted_ns = usage->preemptions ? preempted_ns : 0;
-        add_kind(builder, end_ns - cpu_ns - preempted_ns, usage->major_faults ? KIND_FAULTS : KIND_UNKNOWN);
+        add(builder, end_ns - cpu_ns - preempted_ns, unexplained_block(usage));
         add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
     } else {
-        int64_t blocked_until_ns = clamp_ns(looks.last_blocked_ns + LOOK_NS, builder->done_ns + off_ns, end_ns);
+        int64_t blocked_until_ns =
+            clamp_ns(proc_samples.last_blocked_ns + PROC_SAMPLE_NS, builder->done_ns + off_ns, end_ns);
         int64_t blocked_from_ns = blocked_until_ns - off_ns;
         add_kind(builder, blocked_from_ns, kind_of_running(usage));
         double weight = 0;
-        for (size_t index = 0; index < looks.count; index++) {
-            struct state_interval interval = interval_of_look(looks.events[index]);
-            weight += looks.weights[index];
+        for (size_t index = 0; index < proc_samples.count; index++) {
+            struct state_interval interval = interval_of_proc_sample(proc_samples.events[index]);
+            weight += proc_samples.weights[index];
             interval.wait_start_ns = builder->done_ns;
-            int64_t until_ns = blocked_from_ns + (int64_t)((double)off_ns * weight / looks.total);
-            add(builder, index + 1 < looks.count ? min_ns(until_ns, blocked_until_ns) : blocked_until_ns, interval);
+            int64_t until_ns = blocked_from_ns + (int64_t)((double)off_ns * weight / proc_samples.total);
+            add(builder, index + 1 < proc_samples.count ? min_ns(until_ns, blocked_until_ns) : blocked_until_ns,
+                interval);
         }
     }
     add_kind(builder, end_ns, kind_of_running(usage));
@@ -260,72 +283,76 @@ static int64_t overlap_ns(const struct event *event, int64_t start_ns, int64_t e
     return max_ns(0, min_ns(event->end_ns, end_ns) - max_ns(event->start_ns, start_ns));
 }
 
-/* What a look saw of one block. Without a look, the kernel may still tell who ended it. `usage` may be null. */
-static struct state_interval interval_of_block(const struct builder *builder, const struct event *absence,
+/* What a /proc sample saw of one block. Without a /proc sample, the kernel may still tell who ended it. `usage` may be
+ * null. */
+static struct state_interval interval_of_block(const struct builder *builder, const struct event *off_cpu,
                                                const struct event *usage) {
-    const event_array *looks = &builder->thread->events[EVENT_PROC_SAMPLE];
-    size_t index = first_ending_after(looks, absence->start_ns);
-    while (index < looks->count && looks->items[index].flags & THREAD_RUNNABLE &&
-           looks->items[index].start_ns < absence->end_ns)
+    const event_array *proc_samples = &builder->thread->by_type[EVENT_PROC_SAMPLE];
+    size_t index = first_ending_after(proc_samples, off_cpu->start_ns);
+    while (index < proc_samples->count && proc_samples->items[index].flags & THREAD_RUNNABLE &&
+           proc_samples->items[index].start_ns < off_cpu->end_ns)
         index++;
-    struct state_interval interval = {.kind = usage && usage->major_faults ? KIND_FAULTS : KIND_UNKNOWN};
-    if (index < looks->count && looks->items[index].start_ns < absence->end_ns)
-        interval = interval_of_look(&looks->items[index]);
-    interval.wait_start_ns = absence->start_ns;
+    struct state_interval interval = unexplained_block(usage);
+    if (index < proc_samples->count && proc_samples->items[index].start_ns < off_cpu->end_ns)
+        interval = interval_of_proc_sample(&proc_samples->items[index]);
+    interval.wait_start_ns = off_cpu->start_ns;
     return interval;
 }
 
-static void add_absence(struct builder *builder, int64_t end_ns, const struct event *absence,
+static void add_off_cpu(struct builder *builder, int64_t end_ns, const struct event *off_cpu,
                         const struct event *usage) {
-    add_absent(builder, min_ns(absence->end_ns, end_ns),
-               absence->flags & THREAD_RUNNABLE ? (struct state_interval){.kind = KIND_PREEMPTED}
-                                                : interval_of_block(builder, absence, usage));
+    add_with_perf(builder, min_ns(off_cpu->end_ns, end_ns),
+                  off_cpu->flags & THREAD_RUNNABLE ? (struct state_interval){.kind = KIND_PREEMPTED}
+                                                   : interval_of_block(builder, off_cpu, usage));
 }
 
 /* Returns false if perf's switches do not account for the time off the CPU: some were lost, or a hypervisor took it. */
 static bool add_switched(struct builder *builder, int64_t end_ns, const struct event *usage, int64_t off_ns) {
-    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
-    size_t first = first_ending_after(absences, builder->done_ns);
+    const event_array *off_cpu_events = &builder->thread->by_type[EVENT_OFF_CPU];
+    size_t first = first_ending_after(off_cpu_events, builder->done_ns);
     size_t end = first;
     size_t blocks = 0;
-    int64_t absent_ns = 0;
-    for (; end < absences->count && absences->items[end].start_ns < end_ns && absent_ns < TIME_MAX; end++) {
-        absent_ns += overlap_ns(&absences->items[end], builder->done_ns, end_ns);
-        blocks += !(absences->items[end].flags & THREAD_RUNNABLE);
+    int64_t traced_off_ns = 0;
+    for (; end < off_cpu_events->count && off_cpu_events->items[end].start_ns < end_ns && traced_off_ns < TIME_MAX;
+         end++) {
+        traced_off_ns += overlap_ns(&off_cpu_events->items[end], builder->done_ns, end_ns);
+        blocks += !(off_cpu_events->items[end].flags & THREAD_RUNNABLE);
     }
-    /* Looks catch few of many short blocks, and are better taken as samples of them all. */
-    if (absent_ns < off_ns / 4 * 3 || blocks > FEW_BLOCKS)
+    /* /proc samples catch few of many short blocks, and are better taken as samples of them all. */
+    if (traced_off_ns < off_ns / 4 * 3 || blocks > FEW_BLOCKS)
         return false;
     for (size_t index = first; index < end; index++) {
-        const struct event *absence = &absences->items[index];
-        add_kind(builder, absence->start_ns, kind_of_running(usage));
-        add_absence(builder, end_ns, absence, usage);
+        const struct event *off_cpu = &off_cpu_events->items[index];
+        add_kind(builder, off_cpu->start_ns, kind_of_running(usage));
+        add_off_cpu(builder, end_ns, off_cpu, usage);
     }
     add_kind(builder, end_ns, kind_of_running(usage));
     return true;
 }
 
-/* Adds the blocks that looks found, and leaves the rest of the time without a state. */
-static void add_looks(struct builder *builder, int64_t end_ns) {
-    const event_array *looks = &builder->thread->events[EVENT_PROC_SAMPLE];
-    for (size_t index = first_ending_after(looks, builder->done_ns);
-         index < looks->count && looks->items[index].start_ns < end_ns && builder->done_ns < end_ns; index++) {
-        const struct event *look = &looks->items[index];
-        if (look->flags & THREAD_RUNNABLE)
+/* Adds the blocks that /proc samples found, and leaves the rest of the time without a state. */
+static void add_proc_samples(struct builder *builder, int64_t end_ns) {
+    const event_array *proc_samples = &builder->thread->by_type[EVENT_PROC_SAMPLE];
+    for (size_t index = first_ending_after(proc_samples, builder->done_ns);
+         index < proc_samples->count && proc_samples->items[index].start_ns < end_ns && builder->done_ns < end_ns;
+         index++) {
+        const struct event *proc_sample = &proc_samples->items[index];
+        if (proc_sample->flags & THREAD_RUNNABLE)
             continue;
-        struct state_interval interval = interval_of_look(look);
-        interval.wait_start_ns = builder->done_ns = max_ns(builder->done_ns, look->start_ns);
-        add(builder, min_ns(look->end_ns, end_ns), interval);
+        struct state_interval interval = interval_of_proc_sample(proc_sample);
+        interval.wait_start_ns = builder->done_ns = max_ns(builder->done_ns, proc_sample->start_ns);
+        add(builder, min_ns(proc_sample->end_ns, end_ns), interval);
     }
     builder->done_ns = max_ns(builder->done_ns, end_ns);
 }
 
-/* A sample, and each end of an absence, is a moment at which the thread had a CPU. It ran between two that are close.
+/* A CPU sample, and each end of an off-CPU event, is a moment at which the thread had a CPU. It ran between two that
+ * are close.
  */
 static void add_traced(struct builder *builder, int64_t end_ns) {
-    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
-    const event_array *samples = &builder->thread->events[EVENT_SAMPLE];
-    size_t next_absence = first_ending_after(absences, builder->done_ns - SAMPLE_GAP_NS);
+    const event_array *off_cpu_events = &builder->thread->by_type[EVENT_OFF_CPU];
+    const event_array *samples = &builder->thread->by_type[EVENT_SAMPLE];
+    size_t next_off_cpu = first_ending_after(off_cpu_events, builder->done_ns - SAMPLE_GAP_NS);
     size_t next_sample = first_ending_after(samples, builder->done_ns - SAMPLE_GAP_NS);
     for (int64_t on_cpu_ns = -SAMPLE_GAP_NS; builder->done_ns < end_ns;) {
         while (next_sample < samples->count && samples->items[next_sample].wait != JD_WAIT_NONE &&
@@ -334,21 +361,22 @@ static void add_traced(struct builder *builder, int64_t end_ns) {
         const struct event *sample = next_sample < samples->count && samples->items[next_sample].wait == JD_WAIT_NONE
                                          ? &samples->items[next_sample]
                                          : NULL;
-        const struct event *absence = next_absence < absences->count ? &absences->items[next_absence] : NULL;
-        bool is_sample = sample && (!absence || sample->end_ns <= absence->start_ns);
-        if (!is_sample && !absence)
+        const struct event *off_cpu =
+            next_off_cpu < off_cpu_events->count ? &off_cpu_events->items[next_off_cpu] : NULL;
+        bool is_sample = sample && (!off_cpu || sample->end_ns <= off_cpu->start_ns);
+        if (!is_sample && !off_cpu)
             break;
-        int64_t moment_ns = is_sample ? sample->end_ns : absence->start_ns;
+        int64_t moment_ns = is_sample ? sample->end_ns : off_cpu->start_ns;
         if (moment_ns - on_cpu_ns < SAMPLE_GAP_NS)
             add_kind(builder, min_ns(moment_ns, end_ns), KIND_CPU);
         else
-            add_looks(builder, min_ns(moment_ns, end_ns));
+            add_proc_samples(builder, min_ns(moment_ns, end_ns));
         if (!is_sample)
-            add_absence(builder, end_ns, absence, NULL);
-        on_cpu_ns = max_ns(on_cpu_ns, is_sample ? sample->end_ns : absence->end_ns);
-        ++*(is_sample ? &next_sample : &next_absence);
+            add_off_cpu(builder, end_ns, off_cpu, NULL);
+        on_cpu_ns = max_ns(on_cpu_ns, is_sample ? sample->end_ns : off_cpu->end_ns);
+        ++*(is_sample ? &next_sample : &next_off_cpu);
     }
-    add_looks(builder, end_ns);
+    add_proc_samples(builder, end_ns);
 }
 
 /* There is no usage while a thread is still blocked, where records were lost, or, with perf, while it makes no wrapped
@@ -363,8 +391,8 @@ static void add_unmeasured(struct builder *builder, int64_t end_ns) {
 
 /* Totals of a far longer time than the frame do not tell what fell inside it, and perf does. */
 static bool is_better_traced(const struct builder *builder, int64_t end_ns) {
-    const event_array *absences = &builder->thread->events[EVENT_OFF_CPU];
-    return absences->count &&
+    const event_array *off_cpu_events = &builder->thread->by_type[EVENT_OFF_CPU];
+    return off_cpu_events->count &&
            (builder->start_ns - builder->done_ns > FAR_OUTSIDE_NS || end_ns - builder->end_ns > FAR_OUTSIDE_NS);
 }
 
@@ -382,7 +410,7 @@ static void add_run(struct builder *builder, int64_t end_ns, const struct event 
         add_kind(builder, end_ns - cpu_ns, KIND_PREEMPTED);
         add_kind(builder, end_ns, kind_of_running(usage));
     } else {
-        add_hidden(builder, end_ns, usage, add_before_blocks(builder, end_ns, usage, cpu_ns, waits), waits);
+        add_unwrapped(builder, end_ns, usage, add_before_blocks(builder, end_ns, usage, cpu_ns, waits), waits);
     }
 }
 
@@ -392,8 +420,8 @@ static int64_t share_of(int64_t whole_ns, int64_t part_ns, int64_t of_ns) {
 }
 
 /* Covers the time up to `end_ns`, which lies wholly inside `usage` or, if that is null, outside any. */
-static void add_span(struct builder *builder, int64_t end_ns, const struct event *usage) {
-    const event_array *waits = &builder->thread->events[EVENT_WAIT];
+static void add_between_readings(struct builder *builder, int64_t end_ns, const struct event *usage) {
+    const event_array *waits = &builder->thread->by_type[EVENT_WAIT];
     size_t first = first_ending_after(waits, builder->done_ns);
     size_t end = first;
     int64_t length_ns = end_ns - builder->done_ns;
@@ -426,9 +454,8 @@ static void add_span(struct builder *builder, int64_t end_ns, const struct event
     }
 }
 
-void find_states(interval_array *intervals, const struct timeline *timeline, const struct thread_line *thread,
-                 int64_t start_ns, int64_t end_ns) {
-    const event_array *usages = &thread->events[EVENT_USAGE];
+void find_states(interval_array *intervals, const struct thread_events *thread, int64_t start_ns, int64_t end_ns) {
+    const event_array *usages = &thread->by_type[EVENT_USAGE];
     size_t index = first_ending_after(usages, start_ns);
     struct builder builder = {intervals, thread, start_ns, end_ns, .done_ns = start_ns};
     if (index < usages->count)
@@ -436,11 +463,10 @@ void find_states(interval_array *intervals, const struct timeline *timeline, con
     for (; index < usages->count && usages->items[index].start_ns < end_ns && builder.done_ns < end_ns; index++) {
         const struct event *usage = &usages->items[index];
         if (usage->start_ns > builder.done_ns)
-            add_span(&builder, usage->start_ns, NULL);
+            add_between_readings(&builder, usage->start_ns, NULL);
         if (usage->end_ns > builder.done_ns)
-            add_span(&builder, usage->end_ns, usage);
+            add_between_readings(&builder, usage->end_ns, usage);
     }
     if (end_ns > builder.done_ns)
-        add_span(&builder, end_ns, NULL);
-    decorate_intervals(intervals, timeline, thread, start_ns, end_ns);
+        add_between_readings(&builder, end_ns, NULL);
 }

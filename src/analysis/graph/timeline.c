@@ -2,13 +2,38 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "model/declared.h"
 
-const struct thread_line *timeline_thread(const struct timeline *timeline, uint32_t serial) {
-    return map_get_pointer(&timeline->threads, serial);
+struct timeline *timelines_find(const struct timelines *timelines, uint32_t process) {
+    return map_get_pointer(&timelines->by_process, process);
 }
 
-static struct thread_line *thread_for(struct timeline *timeline, uint32_t serial) {
-    struct thread_line *thread = map_get_pointer(&timeline->threads, serial);
+const struct thread_events *timelines_thread(const struct timelines *timelines, uint64_t thread) {
+    const struct timeline *timeline = timelines_find(timelines, process_of(thread));
+    return timeline ? map_get_pointer(&timeline->threads, serial_of(thread)) : NULL;
+}
+
+const struct thread_events *timeline_main_thread(const struct timeline *timeline) {
+    MAP_EACH (entry, timeline->threads) {
+        const struct thread_events *thread = map_entry_pointer(entry);
+        if (thread->tid == timeline->pid && !(thread->serial & DECLARED_SERIAL))
+            return thread;
+    }
+    return NULL;
+}
+
+static struct timeline *timeline_for(struct timelines *timelines, uint32_t process) {
+    struct timeline *timeline = timelines_find(timelines, process);
+    if (!timeline) {
+        timeline = allocate(sizeof *timeline);
+        timeline->id = process;
+        map_put_pointer(&timelines->by_process, process, timeline);
+    }
+    return timeline;
+}
+
+static struct thread_events *thread_for(struct timeline *timeline, uint32_t serial) {
+    struct thread_events *thread = map_get_pointer(&timeline->threads, serial);
     if (!thread) {
         thread = allocate(sizeof *thread);
         thread->serial = serial;
@@ -17,20 +42,20 @@ static struct thread_line *thread_for(struct timeline *timeline, uint32_t serial
     return thread;
 }
 
-void timeline_add_event(struct timeline *timeline, const struct event *event) {
+static void add_event(struct timeline *timeline, const struct event *event) {
     if (event->type >= EVENT_TYPES || event->wait >= JD_WAITS)
         return;
     event_array *events = event->type == EVENT_RELEASE ? &timeline->releases
                           : event->type == EVENT_STOP  ? &timeline->stops
                           : event->type == EVENT_PAUSE ? &timeline->pauses
-                                                       : &thread_for(timeline, event->thread)->events[event->type];
+                                                       : &thread_for(timeline, event->thread)->by_type[event->type];
     timeline->unsorted |= events->count && event->end_ns < ARRAY_LAST(*events).end_ns;
     ARRAY_PUSH(*events, *event);
     timeline->event_count++;
 }
 
-void timeline_add_thread(struct timeline *timeline, int64_t time_ns, const struct thread_entry *entry) {
-    struct thread_line *thread = thread_for(timeline, entry->serial);
+static void add_thread(struct timeline *timeline, int64_t time_ns, const struct thread_entry *entry) {
+    struct thread_events *thread = thread_for(timeline, entry->serial);
     thread->tid = entry->tid;
     thread->roles = entry->roles;
     if (entry->priority.scale < PRIORITY_SCALES)
@@ -41,8 +66,23 @@ void timeline_add_thread(struct timeline *timeline, int64_t time_ns, const struc
         ARRAY_PUSH(thread->names, (struct thread_name){time_ns, entry->name});
 }
 
-void timeline_end_thread(struct timeline *timeline, int64_t time_ns, uint32_t serial) {
-    thread_for(timeline, serial)->ended_ns = max_ns(time_ns, 1);
+void timelines_add(struct timelines *timelines, const struct entry *entry) {
+    if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE) {
+        struct timeline *timeline = timeline_for(timelines, entry->event.process);
+        add_event(timeline, &entry->event);
+        timelines->unsorted |= timeline->unsorted;
+    } else if (entry->type == ENTRY_THREAD) {
+        add_thread(timeline_for(timelines, entry->thread.process), entry->time_ns, &entry->thread);
+    } else if (entry->type == ENTRY_THREAD_END) {
+        struct timeline *timeline = timeline_for(timelines, entry->thread.process);
+        thread_for(timeline, entry->thread.serial)->ended_ns = max_ns(entry->time_ns, 1);
+    } else if (entry->type == ENTRY_PROCESS) {
+        struct timeline *timeline = timeline_for(timelines, entry->process.id);
+        timeline->pid = entry->process.pid;
+        timeline->name = entry->process.name;
+    } else if (entry->type == ENTRY_PROCESS_END) {
+        timeline_for(timelines, entry->process.id)->ended = true;
+    }
 }
 
 static int by_end(const void *a, const void *b) {
@@ -56,7 +96,7 @@ static int by_end(const void *a, const void *b) {
     return COMPARE(first->start_ns, second->start_ns);
 }
 
-static void sort_events(event_array *events) {
+void events_sort(event_array *events) {
     for (size_t index = 1; index < events->count; index++) {
         if (events->items[index].end_ns < events->items[index - 1].end_ns) {
             ARRAY_SORT(*events, by_end);
@@ -65,18 +105,26 @@ static void sort_events(event_array *events) {
     }
 }
 
-void timeline_sort(struct timeline *timeline) {
+static void timeline_sort(struct timeline *timeline) {
     if (!timeline->unsorted)
         return;
     timeline->unsorted = false;
-    sort_events(&timeline->releases);
-    sort_events(&timeline->stops);
-    sort_events(&timeline->pauses);
+    events_sort(&timeline->releases);
+    events_sort(&timeline->stops);
+    events_sort(&timeline->pauses);
     MAP_EACH (entry, timeline->threads) {
-        struct thread_line *thread = map_entry_pointer(entry);
-        for (size_t type = 0; type < COUNT_OF(thread->events); type++)
-            sort_events(&thread->events[type]);
+        struct thread_events *thread = map_entry_pointer(entry);
+        for (size_t type = 0; type < COUNT_OF(thread->by_type); type++)
+            events_sort(&thread->by_type[type]);
     }
+}
+
+void timelines_sort(struct timelines *timelines) {
+    if (!timelines->unsorted)
+        return;
+    timelines->unsorted = false;
+    MAP_EACH (entry, timelines->by_process)
+        timeline_sort(map_entry_pointer(entry));
 }
 
 size_t first_ending_after(const event_array *events, int64_t time_ns) {
@@ -100,9 +148,9 @@ static size_t forget_events(event_array *events, int64_t time_ns) {
     return events->count;
 }
 
-static void free_thread(struct thread_line *thread) {
-    for (size_t type = 0; type < COUNT_OF(thread->events); type++)
-        ARRAY_FREE(thread->events[type]);
+static void free_thread(struct thread_events *thread) {
+    for (size_t type = 0; type < COUNT_OF(thread->by_type); type++)
+        ARRAY_FREE(thread->by_type[type]);
     ARRAY_FREE(thread->names);
     free(thread);
 }
@@ -111,12 +159,12 @@ void timeline_forget(struct timeline *timeline, int64_t time_ns) {
     timeline_sort(timeline);
     timeline->event_count = forget_events(&timeline->releases, time_ns) + forget_events(&timeline->stops, time_ns) +
                             forget_events(&timeline->pauses, time_ns);
-    ARRAY(struct thread_line *) gone = {0};
+    ARRAY(struct thread_events *) gone = {0};
     MAP_EACH (entry, timeline->threads) {
-        struct thread_line *thread = map_entry_pointer(entry);
+        struct thread_events *thread = map_entry_pointer(entry);
         size_t left = 0;
-        for (size_t type = 0; type < COUNT_OF(thread->events); type++)
-            left += forget_events(&thread->events[type], time_ns);
+        for (size_t type = 0; type < COUNT_OF(thread->by_type); type++)
+            left += forget_events(&thread->by_type[type], time_ns);
         size_t outdated = 0;
         while (outdated + 1 < thread->names.count && thread->names.items[outdated + 1].since_ns < time_ns)
             outdated++;
@@ -132,30 +180,59 @@ void timeline_forget(struct timeline *timeline, int64_t time_ns) {
     ARRAY_FREE(gone);
 }
 
-void timeline_free(struct timeline *timeline) {
+static void free_timeline(struct timeline *timeline) {
     MAP_EACH (entry, timeline->threads)
         free_thread(map_entry_pointer(entry));
     map_free(&timeline->threads);
     ARRAY_FREE(timeline->releases);
     ARRAY_FREE(timeline->stops);
     ARRAY_FREE(timeline->pauses);
-    timeline->event_count = 0;
+    free(timeline);
 }
 
-struct thread_group timeline_thread_group(const struct timeline *timeline, uint32_t serial, int64_t time_ns) {
-    const struct thread_line *thread = timeline_thread(timeline, serial);
+void timelines_remove(struct timelines *timelines, uint32_t process) {
+    free_timeline(timelines_find(timelines, process));
+    map_put(&timelines->by_process, process, 0);
+}
+
+void timelines_free(struct timelines *timelines) {
+    MAP_EACH (entry, timelines->by_process)
+        free_timeline(map_entry_pointer(entry));
+    map_free(&timelines->by_process);
+}
+
+/* Null for a thread with no name. */
+static const char *name_at(const struct thread_events *thread, int64_t time_ns) {
     if (!thread || !thread->names.count)
-        return (struct thread_group){.name = "(unknown thread)"};
+        return NULL;
     size_t newest = thread->names.count - 1;
     while (newest && thread->names.items[newest].since_ns > time_ns)
         newest--;
-    const char *name = thread->names.items[newest].name;
-    bool is_main = thread->tid == timeline->pid;
-    return (struct thread_group){name, is_main ? NULL : thread->routine, !is_main && name == timeline->name};
+    return thread->names.items[newest].name;
+}
+
+struct thread_group timelines_thread_group(const struct timelines *timelines, uint64_t thread, int64_t time_ns,
+                                           uint32_t own_process) {
+    const struct timeline *timeline = timelines_find(timelines, process_of(thread));
+    const struct thread_events *events = timelines_thread(timelines, thread);
+    struct thread_group group = {.name = name_at(events, time_ns)};
+    if (!group.name)
+        return (struct thread_group){.name = "(unknown thread)"};
+    if (events->tid != timeline->pid) {
+        group.routine = events->routine;
+        group.name_is_inherited = group.name == timeline->name;
+    }
+    /* As in ps, a process goes by the name of its main thread, which a server often changes after a fork. */
+    if (timeline->id != own_process) {
+        const char *renamed = name_at(timeline_main_thread(timeline), time_ns);
+        group.other_process = renamed ? renamed : timeline->name;
+    }
+    return group;
 }
 
 char *thread_group_label(const struct thread_group *group) {
-    if (!group->name_is_inherited)
-        return copy_string(group->name);
-    return format_string("%s/%s", group->name, group->routine ? group->routine : "thread");
+    bool has_prefix = group->other_process && group->other_process != group->name;
+    const char *routine = !group->name_is_inherited ? "" : group->routine ? group->routine : "thread";
+    return format_string("%s%s%s%s%s", has_prefix ? group->other_process : "", has_prefix ? ":" : "", group->name,
+                         routine[0] ? "/" : "", routine);
 }

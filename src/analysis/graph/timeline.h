@@ -1,4 +1,4 @@
-/* The recent events of one process, by thread and in time order. */
+/* The recent events of all recorded processes, by thread and in time order. */
 #pragma once
 
 #include "base/array.h"
@@ -11,56 +11,77 @@ struct thread_name {
     const char *name;
 };
 
-struct thread_line {
+struct thread_events {
     uint32_t serial, tid;
     const char *routine; /* null if not known */
     int64_t ended_ns;    /* 0 while it lives */
     struct priority priority;
     uint32_t roles;
     ARRAY(struct thread_name) names;
-    event_array events[EVENT_TYPES]; /* by type, each in order of their ends */
+    event_array by_type[EVENT_TYPES]; /* each in order of their ends */
 };
 
-/* A zeroed one is empty. */
+/* One process. A zeroed one is empty. */
 struct timeline {
-    uint32_t pid;
+    uint32_t id, pid;
     const char *name;
+    bool ended;
     struct map threads; /* by serial number */
     event_array releases, stops, pauses;
     size_t event_count;
     bool unsorted;
 };
 
-/* Who a part of a frame belongs to. Threads with one name and one start routine are one thread group. */
-struct thread_group {
-    const char *name;
-    const char *routine; /* null for the main thread, or if not known */
-    bool name_is_inherited;
+/* A zeroed one is empty. */
+struct timelines {
+    struct map by_process;
+    bool unsorted;
 };
 
-void timeline_add_event(struct timeline *timeline, const struct event *event);
-void timeline_add_thread(struct timeline *timeline, int64_t time_ns, const struct thread_entry *thread);
-void timeline_end_thread(struct timeline *timeline, int64_t time_ns, uint32_t serial);
+/* Threads with one name and one start routine, in one process. Reports add them up. */
+struct thread_group {
+    const char *name;
+    const char *routine;       /* null for the main thread, or if not known */
+    bool name_is_inherited;    /* the program never named the thread */
+    const char *other_process; /* the process's name, if that is not the process that the report is about; or null */
+};
+
+/* Takes the entries about processes, threads and events, and ignores the others. */
+void timelines_add(struct timelines *timelines, const struct entry *entry);
 
 /* Must come between adding events and looking them up. */
-void timeline_sort(struct timeline *timeline);
+void timelines_sort(struct timelines *timelines);
+
+/* These two return null if nothing is known. `thread` is a thread_key. */
+struct timeline *timelines_find(const struct timelines *timelines, uint32_t process);
+const struct thread_events *timelines_thread(const struct timelines *timelines, uint64_t thread);
+
+/* With the names of that time, as seen from `own_process`. */
+struct thread_group timelines_thread_group(const struct timelines *timelines, uint64_t thread, int64_t time_ns,
+                                           uint32_t own_process);
+
+void timelines_remove(struct timelines *timelines, uint32_t process);
+void timelines_free(struct timelines *timelines);
+
+/* Null if it is not known. */
+const struct thread_events *timeline_main_thread(const struct timeline *timeline);
 
 /* Forgets what ended before `time_ns`. */
 void timeline_forget(struct timeline *timeline, int64_t time_ns);
-void timeline_free(struct timeline *timeline);
 
-/* Null if nothing is known of it. */
-const struct thread_line *timeline_thread(const struct timeline *timeline, uint32_t serial);
-
-/* With the name that the thread had at that time. */
-struct thread_group timeline_thread_group(const struct timeline *timeline, uint32_t serial, int64_t time_ns);
+void events_sort(event_array *events);
 
 /* The index of the first event that ends after `time_ns`, or the count. */
 size_t first_ending_after(const event_array *events, int64_t time_ns);
 
-static inline uint64_t thread_group_key(const struct thread_group *thread_group) {
-    return hash_mix((uintptr_t)thread_group->name, (uintptr_t)thread_group->routine);
+static inline uint64_t event_thread(const struct event *event) {
+    return thread_key(event->process, event->thread);
 }
 
-/* "loader", or "game/worker_main" for a thread that has only its process's name. The caller frees the result. */
+static inline uint64_t thread_group_key(const struct thread_group *group) {
+    return hash_mix(hash_mix((uintptr_t)group->name, (uintptr_t)group->routine), (uintptr_t)group->other_process);
+}
+
+/* "loader"; "game/worker_main" for a thread that has only its process's name; "server:loader" in another process. The
+ * caller frees the result. */
 char *thread_group_label(const struct thread_group *group);

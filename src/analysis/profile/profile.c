@@ -1,6 +1,5 @@
 #include "analysis/profile/profile.h"
 
-#include "analysis/profile/calls.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -42,7 +41,7 @@ static void add_slice(struct profile *profile, const struct entry *entry, int64_
 const struct profile_thread *profile_thread_for(struct profile *profile, const struct spent_entry *spent) {
     struct thread_group thread_group = {spent->thread,
                                         spent->routine && !spent->is_main ? spent->routine->location->function : NULL,
-                                        !spent->is_main && spent->thread == spent->process};
+                                        .name_is_inherited = !spent->is_main && spent->thread == spent->process};
     uint64_t key =
         hash_mix(hash_mix(thread_group_key(&thread_group), (uintptr_t)spent->process), thread_group.name_is_inherited);
     struct profile_thread *thread = map_get_pointer(&profile->state.threads, key);
@@ -84,9 +83,7 @@ static void add_spent(struct profile *profile, const struct spent_entry *spent) 
 
 void profile_add(struct profile *profile, const struct entry *entry, int64_t from_ns, int64_t to_ns) {
     /* The slice that a row belongs to may have been in a damaged chunk. */
-    if (entry->type == ENTRY_CALLS)
-        profile_add_calls(profile, entry, from_ns, to_ns);
-    else if (entry->type == ENTRY_SLICE)
+    if (entry->type == ENTRY_SLICE)
         add_slice(profile, entry, from_ns, to_ns);
     else if (profile->state.takes_slice && entry->time_ns == profile->state.slice_end_ns &&
              entry->spent.repeated == profile->state.slice_is_repeated)

@@ -24,7 +24,7 @@ struct profile_stack {
 struct profile_calls {
     const struct location *function;
     const struct profile_thread *thread; /* null if it is not known */
-    uint64_t all, inside;                /* the latter are those in stretches */
+    uint64_t all, inside;                /* the latter are those in regions */
     bool all_is_cut, inside_is_cut;      /* some were counted together with calls before or after the profile's time */
     uint64_t last_outside, last_inside;  /* as the recording had them */
 };
@@ -37,7 +37,7 @@ struct profile {
     struct slice_frames frames;
     int64_t start_ns, end_ns; /* of the slices that were taken; both 0 if there were none */
     int64_t wall_ns;          /* the time that it covers */
-    bool in_regions;          /* it covers only the stretches between jd_profile_start and jd_profile_stop */
+    bool in_regions;          /* it covers only the regions between jd_profile_start and jd_profile_stop */
     struct {
         struct map stacks, threads, calls;
         struct slice_frames region_frames;
@@ -46,7 +46,7 @@ struct profile {
     } state;
 };
 
-/* Takes an ENTRY_SLICE, ENTRY_SPENT or ENTRY_CALLS. A slice counts if it lies mostly between the two times, or they
+/* Takes an ENTRY_SLICE or ENTRY_SPENT. A slice counts if it lies mostly between the two times, or they
  * mostly in it. */
 void profile_add(struct profile *profile, const struct entry *entry, int64_t from_ns, int64_t to_ns);
 void profile_finish(struct profile *profile);

@@ -78,27 +78,25 @@ static void write_hitch(struct perfetto *trace, const struct stream_report *stre
 }
 
 static void write_path(struct packets *packets, const struct settled_frame *settled) {
-    const struct frame_to_explain *frame = settled->evidence;
     uint64_t track = stream_track(packets, settled->stream, TRACK_OF_SLICES, " critical path");
-    struct wait_graph wait_graph;
-    struct path path = {0};
-    wait_graph_open(&wait_graph, frame->timeline, frame->start_ns, frame->end_ns);
-    wait_graph_walk(&wait_graph, frame->presenter, &path);
-    for (size_t index = path.steps.count; index--;) {
-        const struct step *step = &path.steps.items[index];
-        const char *thread = timeline_thread_group(frame->timeline, step->thread, frame->end_ns).name;
+    struct walked_frame frame;
+    walk_frame(&frame, settled->evidence);
+    for (size_t index = frame.path.steps.count; index--;) {
+        const struct step *step = &frame.path.steps.items[index];
+        struct thread_group group = thread_group_in(&frame, step->thread);
+        const char *thread = group.name;
         const char *kind = kind_label(step->kind, step_state(step));
         char name[2 * NAME_MAX_BYTES + 3];
         snprintf(name, sizeof name, "%s: %s", thread, kind);
         event_open(packets, track, SLICE_BEGIN, step->start_ns, "path", name);
         event_add_number(packets, "frame", (int64_t)settled->frame->number);
         event_add_text(packets, "thread", thread);
+        event_add_text(packets, "process", group.other_process);
         event_add_text(packets, "kind", kind);
         event_add_stack(packets, "stack", step_stack(step));
         event_close_slice(packets, track, step->end_ns);
     }
-    path_free(&path);
-    wait_graph_close(&wait_graph);
+    walked_frame_free(&frame);
 }
 
 static void take_settled(void *context, const struct settled_frame *settled) {

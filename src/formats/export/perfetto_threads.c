@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "model/declared.h"
 
-/* Linking waits to wakers is made for frames, so a long interval is taken in pieces. */
+/* Linking waits to wakers is made for frames, so a long time is taken in pieces. */
 static const int64_t PIECE_NS = SECOND;
 
 /* A zone or a pause, in a third of an event's room. */
@@ -25,12 +25,13 @@ struct thread {
 
 struct process {
     uint32_t id;
-    struct timeline timeline;
     struct time_range events; /* from the first one's start to the last one's end */
     struct map threads;       /* by serial number */
 };
 
 struct writer {
+    const struct timelines *timelines;
+    const struct timeline *timeline; /* that of `process` */
     struct packets *packets;
     struct process *process;
     struct time_range range;
@@ -67,50 +68,49 @@ static void gather_event(struct process *process, const struct event *event) {
     }
     if (event->type == EVENT_PAUSE)
         ARRAY_PUSH(thread_for(process, event->thread)->pauses, span);
-    timeline_add_event(&process->timeline, event);
     process->events.start_ns = min_ns(process->events.start_ns, event->start_ns);
     process->events.end_ns = max_ns(process->events.end_ns, event->end_ns);
 }
 
 void threads_gather(struct gathered_threads *threads, const struct entry *entry) {
-    if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE) {
+    if (entry->type != ENTRY_EVENT || entry->event.type != EVENT_ZONE)
+        timelines_add(&threads->timelines, entry);
+    if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE)
         gather_event(process_for(threads, entry->event.process), &entry->event);
-    } else if (entry->type == ENTRY_THREAD) {
-        timeline_add_thread(&process_for(threads, entry->thread.process)->timeline, entry->time_ns, &entry->thread);
-    } else if (entry->type == ENTRY_THREAD_END) {
-        timeline_end_thread(&process_for(threads, entry->thread.process)->timeline, entry->time_ns,
-                            entry->thread.serial);
-    } else if (entry->type == ENTRY_PROCESS) {
-        process_for(threads, entry->process.id)->timeline.pid = entry->process.pid;
-        process_for(threads, entry->process.id)->timeline.name = entry->process.name;
-    } else if (entry->type == ENTRY_KEPT) {
+    else if (entry->type == ENTRY_THREAD)
+        process_for(threads, entry->thread.process);
+    else if (entry->type == ENTRY_KEPT)
         ARRAY_PUSH(threads->kept, (struct time_range){entry->kept_from_ns, entry->time_ns});
-    }
 }
 
 uint32_t threads_pid(const struct gathered_threads *threads, uint32_t process) {
-    const struct process *known = map_get_pointer(&threads->processes, process);
-    return known ? known->timeline.pid : 0;
+    const struct timeline *known = timelines_find(&threads->timelines, process);
+    return known ? known->pid : 0;
 }
 
 /* ---- Tracks ---- */
 
-static const char *name_of(const struct writer *writer, uint32_t serial) {
-    return timeline_thread_group(&writer->process->timeline, serial, TIME_MAX).name;
+static const char *name_of(const struct writer *writer, uint64_t thread) {
+    return timelines_thread_group(writer->timelines, thread, TIME_MAX, process_of(thread)).name;
+}
+
+static uint32_t pid_of(const struct writer *writer, uint64_t thread) {
+    const struct timeline *timeline = timelines_find(writer->timelines, process_of(thread));
+    return timeline ? timeline->pid : 0;
 }
 
 /* 0 for a fiber, which the kernel knows nothing of. */
-static uint32_t tid_of(const struct writer *writer, uint32_t serial) {
-    const struct thread_line *line = timeline_thread(&writer->process->timeline, serial);
-    return line && writer->process->timeline.pid && !(serial & DECLARED_SERIAL) ? line->tid : 0;
+static uint32_t tid_of(const struct writer *writer, uint64_t thread) {
+    const struct thread_events *events = timelines_thread(writer->timelines, thread);
+    return events && pid_of(writer, thread) && !(events->serial & DECLARED_SERIAL) ? events->tid : 0;
 }
 
-static uint64_t track_of(const struct writer *writer, uint32_t serial) {
-    uint32_t pid = writer->process->timeline.pid;
-    if (tid_of(writer, serial))
-        return thread_track(writer->packets, pid, tid_of(writer, serial), name_of(writer, serial));
-    return child_track(writer->packets, process_track(writer->packets, pid, NULL),
-                       thread_key(writer->process->id, serial), TRACK_OF_SLICES, name_of(writer, serial), "");
+static uint64_t track_of(const struct writer *writer, uint64_t thread) {
+    uint32_t pid = pid_of(writer, thread);
+    if (tid_of(writer, thread))
+        return thread_track(writer->packets, pid, tid_of(writer, thread), name_of(writer, thread));
+    return child_track(writer->packets, process_track(writer->packets, pid, NULL), thread, TRACK_OF_SLICES,
+                       name_of(writer, thread), "");
 }
 
 /* ---- States and wakes ---- */
@@ -119,9 +119,9 @@ static bool is_named_by_wait(const struct state_interval *interval) {
     return !interval->state && interval->wait && (interval->kind == KIND_UNKNOWN || wait_is_on_thread(interval->wait));
 }
 
-static void write_state(struct writer *writer, uint32_t serial, const struct state_interval *interval) {
+static void write_state(struct writer *writer, uint64_t key, const struct state_interval *interval) {
     struct packets *packets = writer->packets;
-    uint64_t track = track_of(writer, serial);
+    uint64_t track = track_of(writer, key);
     int64_t start_ns = max_ns(interval->start_ns, (int64_t)map_get(&writer->written_until, track));
     if (start_ns >= interval->end_ns)
         return;
@@ -131,23 +131,23 @@ static void write_state(struct writer *writer, uint32_t serial, const struct sta
     bool is_wait = is_named_by_wait(interval) && !kind_is_active(interval->kind);
     event_open(packets, track, SLICE_BEGIN, start_ns, "state",
                is_wait ? waiting : kind_label(interval->kind, interval->state));
-    enum jd_wait call = interval->driver_call ? interval->driver_call->wait : interval->wait;
+    enum jd_wait call = outermost_wait(interval);
     event_add_text(packets, "wait", call ? wait_name(call) : NULL);
     event_add_text(packets, "subject", interval->text);
-    event_add_text(packets, "waker", interval->waker ? name_of(writer, interval->waker) : NULL);
+    event_add_text(packets, "waker", interval->wake.thread ? name_of(writer, interval->wake.thread) : NULL);
     event_add_stack(packets, "stack", interval->stack);
     event_add_stack(packets, "kernel_stack", interval->kernel_stack);
     event_close_slice(packets, track, interval->end_ns);
 }
 
-static void write_wake(struct writer *writer, uint32_t serial, const struct state_interval *wait) {
+static void write_wake(struct writer *writer, uint64_t key, const struct state_interval *wait) {
     struct packets *packets = writer->packets;
-    uint64_t from = track_of(writer, wait->waker);
-    uint64_t to = track_of(writer, serial);
-    event_open(packets, from, INSTANT, clamp_ns(wait->release_ns, writer->range.start_ns, wait->end_ns), "wake",
+    uint64_t from = track_of(writer, wait->wake.thread);
+    uint64_t to = track_of(writer, key);
+    event_open(packets, from, INSTANT, clamp_ns(wait->wake.time_ns, writer->range.start_ns, wait->end_ns), "wake",
                "wakes");
-    event_add_text(packets, "thread", name_of(writer, serial));
-    event_add_number(packets, "inferred", wait->inferred);
+    event_add_text(packets, "thread", name_of(writer, key));
+    event_add_number(packets, "inferred", wait->wake.inferred);
     event_start_flow(packets);
     event_close(packets);
     event_open(packets, to, INSTANT, wait->end_ns, "wake", "woken");
@@ -158,19 +158,20 @@ static void write_wake(struct writer *writer, uint32_t serial, const struct stat
 static bool goes_on(const struct state_interval *open, const struct state_interval *next) {
     return open->end_ns == next->start_ns && open->event == next->event && open->wait == next->wait &&
            open->stack == next->stack && open->state == next->state && open->text == next->text &&
-           open->kind == next->kind && (!open->waker || open->waker == next->waker);
+           open->kind == next->kind && (!open->wake.thread || open->wake.thread == next->wake.thread);
 }
 
 static void write_piece(struct writer *writer, struct time_range piece) {
     struct wait_graph wait_graph;
-    wait_graph_open(&wait_graph, &writer->process->timeline, piece.start_ns, piece.end_ns);
-    MAP_EACH (entry, writer->process->timeline.threads) {
+    wait_graph_open(&wait_graph, writer->timelines, piece.start_ns, piece.end_ns);
+    MAP_EACH (entry, writer->timeline->threads) {
         uint32_t serial = (uint32_t)entry->key;
-        const struct thread_line *line = map_entry_pointer(entry);
+        uint64_t key = thread_key(writer->process->id, serial);
+        const struct thread_events *line = map_entry_pointer(entry);
         if (line->ended_ns && line->ended_ns < piece.start_ns)
             continue;
         struct thread *thread = thread_for(writer->process, serial);
-        const interval_array *intervals = wait_graph_intervals(&wait_graph, serial);
+        const interval_array *intervals = wait_graph_intervals(&wait_graph, key);
         ARRAY_EACH (whole, *intervals) {
             struct state_interval part = *whole;
             part.start_ns = max_ns(part.start_ns, piece.start_ns);
@@ -180,21 +181,21 @@ static void write_piece(struct writer *writer, struct time_range piece) {
             if (thread->is_open && goes_on(&thread->open, &part))
                 part.start_ns = thread->open.start_ns;
             else if (thread->is_open)
-                write_state(writer, serial, &thread->open);
+                write_state(writer, key, &thread->open);
             thread->open = part;
             thread->is_open = true;
-            if (whole->waker && whole->end_ns <= piece.end_ns)
-                write_wake(writer, serial, whole);
+            if (whole->wake.thread && whole->end_ns <= piece.end_ns)
+                write_wake(writer, key, whole);
         }
     }
     wait_graph_close(&wait_graph);
 }
 
-/* An interval longer than any run is a damaged file's, and must not take for ever. */
+/* A time longer than any run is a damaged file's, and must not take for ever. */
 static void write_states(struct writer *writer, struct time_range kept) {
     int64_t start_ns = max_ns(max_ns(kept.start_ns, writer->range.start_ns), writer->process->events.start_ns);
     int64_t end_ns = min_ns(min_ns(kept.end_ns, writer->range.end_ns), writer->process->events.end_ns);
-    int64_t piece_ns = max_ns(PIECE_NS, (end_ns - start_ns) / (int64_t)(writer->process->timeline.event_count + 1));
+    int64_t piece_ns = max_ns(PIECE_NS, (end_ns - start_ns) / (int64_t)(writer->timeline->event_count + 1));
     for (; start_ns < end_ns; start_ns += piece_ns)
         write_piece(writer, (struct time_range){start_ns, min_ns(start_ns + piece_ns, end_ns)});
 }
@@ -218,12 +219,12 @@ static bool is_superseded(const span_array *spans, const struct span *span) {
 }
 
 /* The reader pairs each end with the last begin, and takes no notice if they cross. So a span is cut to its parent. */
-static void write_spans(struct writer *writer, uint32_t serial, span_array *spans, const char *category,
+static void write_spans(struct writer *writer, uint64_t key, span_array *spans, const char *category,
                         const char *suffix) {
     if (!spans->count)
         return;
-    uint64_t track = child_track(writer->packets, track_of(writer, serial), thread_key(writer->process->id, serial),
-                                 TRACK_OF_SLICES, name_of(writer, serial), suffix);
+    uint64_t track =
+        child_track(writer->packets, track_of(writer, key), key, TRACK_OF_SLICES, name_of(writer, key), suffix);
     span_array open = {0};
     ARRAY_SORT(*spans, outermost_first);
     ARRAY_EACH (span, *spans) {
@@ -245,28 +246,31 @@ static void write_spans(struct writer *writer, uint32_t serial, span_array *span
     ARRAY_FREE(open);
 }
 
-static void write_samples(struct writer *writer, const struct thread_line *line) {
-    if (!tid_of(writer, line->serial) || !line->events[EVENT_SAMPLE].count)
+static void write_samples(struct writer *writer, const struct thread_events *line) {
+    uint64_t key = thread_key(writer->process->id, line->serial);
+    if (!tid_of(writer, key) || !line->by_type[EVENT_SAMPLE].count)
         return;
-    track_of(writer, line->serial);
-    ARRAY_EACH (sample, line->events[EVENT_SAMPLE])
+    track_of(writer, key);
+    ARRAY_EACH (sample, line->by_type[EVENT_SAMPLE])
         if (!sample->wait && sample->stack && time_range_holds(writer->range, sample->end_ns, sample->end_ns))
-            packets_sample(writer->packets, writer->process->timeline.pid, line->tid, sample->end_ns, sample->stack);
+            packets_sample(writer->packets, writer->timeline->pid, line->tid, sample->end_ns, sample->stack);
 }
 
 static void write_process(struct writer *writer, const struct gathered_threads *threads) {
     struct process *process = writer->process;
-    timeline_sort(&process->timeline);
-    ARRAY_EACH (kept, threads->kept)
-        write_states(writer, *kept);
+    writer->timeline = timelines_find(writer->timelines, process->id);
+    for (size_t index = 0; writer->timeline && index < threads->kept.count; index++)
+        write_states(writer, threads->kept.items[index]);
     MAP_EACH (entry, process->threads) {
         struct thread *thread = map_entry_pointer(entry);
         if (thread->is_open)
-            write_state(writer, (uint32_t)entry->key, &thread->open);
-        write_spans(writer, (uint32_t)entry->key, &thread->zones, "zone", " zones");
-        write_spans(writer, (uint32_t)entry->key, &thread->pauses, "pause", " pauses");
+            write_state(writer, thread_key(process->id, (uint32_t)entry->key), &thread->open);
+        write_spans(writer, thread_key(process->id, (uint32_t)entry->key), &thread->zones, "zone", " zones");
+        write_spans(writer, thread_key(process->id, (uint32_t)entry->key), &thread->pauses, "pause", " pauses");
     }
-    MAP_EACH (entry, process->timeline.threads)
+    if (!writer->timeline)
+        return;
+    MAP_EACH (entry, writer->timeline->threads)
         write_samples(writer, map_entry_pointer(entry));
 }
 
@@ -292,7 +296,8 @@ static void join_kept(struct gathered_threads *threads) {
 }
 
 void threads_write(struct gathered_threads *threads, struct packets *packets, struct time_range range) {
-    struct writer writer = {packets, .range = range};
+    struct writer writer = {&threads->timelines, .packets = packets, .range = range};
+    timelines_sort(&threads->timelines);
     ARRAY(struct process *) processes = {0};
     MAP_EACH (entry, threads->processes)
         ARRAY_PUSH(processes, map_entry_pointer(entry));
@@ -300,10 +305,10 @@ void threads_write(struct gathered_threads *threads, struct packets *packets, st
     join_kept(threads);
     /* A track keeps the name that it was first given, and after an exec the last one says most. */
     for (size_t index = processes.count; index--;) {
-        writer.process = processes.items[index];
-        MAP_EACH (entry, writer.process->timeline.threads)
-            if (tid_of(&writer, (uint32_t)entry->key))
-                track_of(&writer, (uint32_t)entry->key);
+        const struct timeline *timeline = timelines_find(writer.timelines, processes.items[index]->id);
+        for (struct map_entry *entry = NULL; timeline && (entry = map_next(&timeline->threads, entry));)
+            if (tid_of(&writer, thread_key(timeline->id, (uint32_t)entry->key)))
+                track_of(&writer, thread_key(timeline->id, (uint32_t)entry->key));
     }
     ARRAY_EACH (process, processes) {
         writer.process = *process;
@@ -323,9 +328,9 @@ void threads_free(struct gathered_threads *threads) {
             free(thread);
         }
         map_free(&process->threads);
-        timeline_free(&process->timeline);
         free(process);
     }
     map_free(&threads->processes);
+    timelines_free(&threads->timelines);
     ARRAY_FREE(threads->kept);
 }

@@ -15,6 +15,7 @@ static inline bool time_range_holds(struct time_range range, int64_t start_ns, i
 
 /* A zeroed one is empty. */
 struct gathered_threads {
+    struct timelines timelines;
     struct map processes; /* by id */
     ARRAY(struct time_range) kept;
 };

@@ -15,10 +15,10 @@ struct logged_calls {
     uint32_t described_in;      /* 1 + a segment */
 };
 
-void call_log_add(struct call_log *log, struct time_accounting *time_accounting, const call_count_array *counts) {
+void call_log_add(struct call_log *log, struct time_accounting *accounting, const call_count_array *counts) {
     ARRAY_EACH (count, *counts) {
         const struct profiled_thread *profiled_thread =
-            time_accounting_profiled_thread(time_accounting, count->process, count->thread);
+            time_accounting_thread(accounting, count->process, count->thread);
         uint64_t key =
             hash_mix(hash_mix((uintptr_t)count->function.binary, count->function.address), (uintptr_t)profiled_thread);
         if (!map_get(&log->places, key) && log->rows.count < MAX_ROWS) {
@@ -37,55 +37,55 @@ void call_log_add(struct call_log *log, struct time_accounting *time_accounting,
     }
 }
 
-static void write_row(struct call_log *log, struct chunk_writer *chunk_writer, struct logged_calls *row,
-                      int64_t since_ns, int64_t until_ns) {
+static void write_row(struct call_log *log, struct chunk_writer *writer, struct logged_calls *row, int64_t since_ns,
+                      int64_t until_ns) {
     struct calls_entry calls = {(uint32_t)(row - log->rows.items), row->outside, row->inside, .since_ns = since_ns};
-    struct catalog *catalog = &chunk_writer->encoder.catalog;
-    if (row->described_in != chunk_writer->segment + 1) {
+    struct catalog *catalog = &writer->encoder.catalog;
+    if (row->described_in != writer->segment + 1) {
         const struct profiled_thread *profiled_thread =
             row->profiled_thread ? row->profiled_thread : &(struct profiled_thread){0};
-        calls.function = stack_symbolizer_name_function(&chunk_writer->stack_symbolizer, catalog, &row->function);
+        calls.function = stack_symbolizer_name_function(&writer->stack_symbolizer, catalog, &row->function);
         if (!calls.function)
             return;
         calls.process = profiled_thread->process;
         calls.thread = profiled_thread->thread;
-        calls.routine = stack_symbolizer_name(&chunk_writer->stack_symbolizer, catalog, profiled_thread->routine);
+        calls.routine = stack_symbolizer_name(&writer->stack_symbolizer, catalog, profiled_thread->routine);
         calls.is_main = profiled_thread->is_main;
         calls.any_thread = !row->profiled_thread;
-        row->described_in = chunk_writer->segment + 1;
+        row->described_in = writer->segment + 1;
     }
-    chunk_writer_write(chunk_writer, &(struct entry){ENTRY_CALLS, until_ns, .calls = calls}, NULL);
+    chunk_writer_write(writer, &(struct entry){ENTRY_CALLS, until_ns, .calls = calls}, NULL);
 }
 
-void call_log_write(struct call_log *log, struct chunk_writer *chunk_writer, int64_t now_ns, bool last) {
+void call_log_write(struct call_log *log, struct chunk_writer *writer, int64_t now_ns, bool last) {
     if (!last && now_ns < log->due_ns)
         return;
     uint64_t bytes = 0;
     ARRAY_EACH (row, log->rows) {
         if (!row->until_ns)
             continue;
-        uint64_t chunks = chunk_writer->chunks;
-        uint64_t before = chunk_writer_bytes(chunk_writer);
+        uint64_t chunks = writer->chunks;
+        uint64_t before = chunk_writer_bytes(writer);
         bool is_new = !row->described_in;
-        write_row(log, chunk_writer, row, row->since_ns, row->until_ns);
+        write_row(log, writer, row, row->since_ns, row->until_ns);
         row->since_ns = row->until_ns = 0;
-        bytes += is_new || chunk_writer->chunks != chunks ? 0 : chunk_writer_bytes(chunk_writer) - before;
-        if (chunk_writer->chunks != chunks)
-            chunk_writer_turn_page(chunk_writer);
+        bytes += is_new || writer->chunks != chunks ? 0 : chunk_writer_bytes(writer) - before;
+        if (writer->chunks != chunks)
+            chunk_writer_rotate_segment(writer);
     }
     log->due_ns = now_ns + max_ns(WRITE_EVERY_NS, (int64_t)bytes * PAUSE_PER_BYTE_NS);
 }
 
-void call_log_repeat(struct call_log *log, struct chunk_writer *chunk_writer, int64_t start_ns, int64_t now_ns) {
-    if (!file_writer_drops_segments(chunk_writer->file))
+void call_log_repeat(struct call_log *log, struct chunk_writer *writer, int64_t start_ns, int64_t now_ns) {
+    if (!file_writer_drops_segments(writer->file))
         return;
-    uint64_t end = chunk_writer_bytes(chunk_writer) + file_writer_chunk_size(chunk_writer->file) / 2;
+    uint64_t end = chunk_writer_bytes(writer) + file_writer_chunk_size(writer->file) / 2;
     ARRAY_EACH (row, log->rows) {
-        if (chunk_writer_bytes(chunk_writer) > end) {
+        if (chunk_writer_bytes(writer) > end) {
             log->has_left_out = true;
             return;
         }
-        write_row(log, chunk_writer, row, start_ns, now_ns);
+        write_row(log, writer, row, start_ns, now_ns);
     }
 }
 

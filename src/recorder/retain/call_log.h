@@ -13,12 +13,12 @@ struct call_log {
 };
 
 /* Takes a batch's counts. The time accounting must have had that batch. */
-void call_log_add(struct call_log *log, struct time_accounting *time_accounting, const call_count_array *counts);
+void call_log_add(struct call_log *log, struct time_accounting *accounting, const call_count_array *counts);
 
 /* Writes the sums that have changed, if that is due. */
-void call_log_write(struct call_log *log, struct chunk_writer *chunk_writer, int64_t now_ns, bool last);
+void call_log_write(struct call_log *log, struct chunk_writer *writer, int64_t now_ns, bool last);
 
 /* For the opening of a segment: writes them all again, if the segments before it may be dropped. */
-void call_log_repeat(struct call_log *log, struct chunk_writer *chunk_writer, int64_t start_ns, int64_t now_ns);
+void call_log_repeat(struct call_log *log, struct chunk_writer *writer, int64_t start_ns, int64_t now_ns);
 
 void call_log_free(struct call_log *log);

@@ -3,63 +3,59 @@
 /* A segment also ends when its names and stacks take this much memory. */
 enum { SEGMENT_CATALOG_BYTES = 3 << 20 };
 
-void chunk_writer_start(struct chunk_writer *chunk_writer, struct file_writer *file, struct analysis *analysis) {
-    chunk_writer->file = file;
-    chunk_writer->chunk_bytes = file_writer_chunk_size(file);
-    chunk_writer->decoder =
-        (struct decoder){analysis_catalog(analysis), analysis_add, analysis, .without_traces = true};
+void chunk_writer_start(struct chunk_writer *writer, struct file_writer *file, struct analysis *analysis) {
+    writer->file = file;
+    writer->chunk_bytes = file_writer_chunk_size(file);
+    writer->decoder = (struct decoder){analysis_catalog(analysis), analysis_add, analysis, .without_traces = true};
 }
 
-void chunk_writer_flush(struct chunk_writer *chunk_writer) {
-    const byte_array *chunk = &chunk_writer->encoder.chunk;
+void chunk_writer_flush(struct chunk_writer *writer) {
+    const byte_array *chunk = &writer->encoder.chunk;
     if (!chunk->count)
         return;
-    if (!file_writer_add_chunk(chunk_writer->file, chunk_writer->segment, chunk->items, chunk->count,
-                               &chunk_writer->failure))
-        say("%s; the recording ends here, and the program runs on", chunk_writer->failure.text);
-    decoder_add_chunk(&chunk_writer->decoder, chunk_writer->segment, chunk->items, chunk->count);
-    encoder_next_chunk(&chunk_writer->encoder);
-    chunk_writer->chunks++;
+    if (!file_writer_add_chunk(writer->file, writer->segment, chunk->items, chunk->count, &writer->failure))
+        say("%s; the recording ends here, and the program runs on", writer->failure.text);
+    decoder_add_chunk(&writer->decoder, writer->segment, chunk->items, chunk->count);
+    encoder_next_chunk(&writer->encoder);
+    writer->chunks++;
 }
 
-void chunk_writer_write(struct chunk_writer *chunk_writer, const struct entry *entry, const struct raw_stack *stack) {
+void chunk_writer_write(struct chunk_writer *writer, const struct entry *entry, const struct raw_stack *stack) {
     if (stack) {
         struct entry named = *entry;
         *(entry->type == ENTRY_THREAD ? &named.thread.routine : &named.event.stack) =
-            stack_symbolizer_name(&chunk_writer->stack_symbolizer, &chunk_writer->encoder.catalog, stack);
-        encoder_add(&chunk_writer->encoder, &named);
+            stack_symbolizer_name(&writer->stack_symbolizer, &writer->encoder.catalog, stack);
+        encoder_add(&writer->encoder, &named);
     } else {
-        encoder_add(&chunk_writer->encoder, entry);
+        encoder_add(&writer->encoder, entry);
     }
-    if (chunk_writer->encoder.chunk.count >= chunk_writer->chunk_bytes)
-        chunk_writer_flush(chunk_writer);
+    if (writer->encoder.chunk.count >= writer->chunk_bytes)
+        chunk_writer_flush(writer);
 }
 
-void chunk_writer_write_line(struct chunk_writer *chunk_writer, const struct series *series,
-                             const struct held_line *line) {
+void chunk_writer_write_line(struct chunk_writer *writer, const struct series *series, const struct held_line *line) {
     struct entry entry;
     unpack_line(series, line, &entry);
-    encoder_add(&chunk_writer->encoder, &entry);
-    if (chunk_writer->encoder.chunk.count >= chunk_writer->chunk_bytes) {
-        chunk_writer_flush(chunk_writer);
-        chunk_writer_turn_page(chunk_writer);
+    encoder_add(&writer->encoder, &entry);
+    if (writer->encoder.chunk.count >= writer->chunk_bytes) {
+        chunk_writer_flush(writer);
+        chunk_writer_rotate_segment(writer);
     }
 }
 
-bool chunk_writer_turn_page(struct chunk_writer *chunk_writer) {
-    if (!file_writer_wants_segment(chunk_writer->file) &&
-        catalog_bytes(&chunk_writer->encoder.catalog) < SEGMENT_CATALOG_BYTES)
+bool chunk_writer_rotate_segment(struct chunk_writer *writer) {
+    if (!file_writer_wants_segment(writer->file) && catalog_bytes(&writer->encoder.catalog) < SEGMENT_CATALOG_BYTES)
         return false;
-    chunk_writer_flush(chunk_writer);
-    encoder_free(&chunk_writer->encoder);
-    stack_symbolizer_forget(&chunk_writer->stack_symbolizer);
-    chunk_writer->segment++;
-    chunk_writer->open_segment(chunk_writer->context);
+    chunk_writer_flush(writer);
+    encoder_free(&writer->encoder);
+    stack_symbolizer_forget(&writer->stack_symbolizer);
+    writer->segment++;
+    writer->open_segment(writer->context);
     return true;
 }
 
-void chunk_writer_free(struct chunk_writer *chunk_writer) {
-    stack_symbolizer_free(&chunk_writer->stack_symbolizer);
-    encoder_free(&chunk_writer->encoder);
-    decoder_free(&chunk_writer->decoder);
+void chunk_writer_free(struct chunk_writer *writer) {
+    stack_symbolizer_free(&writer->stack_symbolizer);
+    encoder_free(&writer->encoder);
+    decoder_free(&writer->decoder);
 }

@@ -21,24 +21,23 @@ struct chunk_writer {
     struct decoder decoder;
 };
 
-/* `chunk_writer` must be zeroed, but for `open_segment` and its context. */
-void chunk_writer_start(struct chunk_writer *chunk_writer, struct file_writer *file, struct analysis *analysis);
+/* `writer` must be zeroed, but for `open_segment` and its context. */
+void chunk_writer_start(struct chunk_writer *writer, struct file_writer *file, struct analysis *analysis);
 
 /* `stack` is the entry's own, not yet named, or null. */
-void chunk_writer_write(struct chunk_writer *chunk_writer, const struct entry *entry, const struct raw_stack *stack);
+void chunk_writer_write(struct chunk_writer *writer, const struct entry *entry, const struct raw_stack *stack);
 
 /* This may begin a new segment, since a line depends on no other entry. */
-void chunk_writer_write_line(struct chunk_writer *chunk_writer, const struct series *series,
-                             const struct held_line *line);
+void chunk_writer_write_line(struct chunk_writer *writer, const struct series *series, const struct held_line *line);
 
-void chunk_writer_flush(struct chunk_writer *chunk_writer);
+void chunk_writer_flush(struct chunk_writer *writer);
 
 /* About how much has been written, before packing. */
-static inline uint64_t chunk_writer_bytes(const struct chunk_writer *chunk_writer) {
-    return chunk_writer->chunks * file_writer_chunk_size(chunk_writer->file) + chunk_writer->encoder.chunk.count;
+static inline uint64_t chunk_writer_bytes(const struct chunk_writer *writer) {
+    return writer->chunks * file_writer_chunk_size(writer->file) + writer->encoder.chunk.count;
 }
 
 /* Begins a new segment if one is due, and says so. */
-bool chunk_writer_turn_page(struct chunk_writer *chunk_writer);
+bool chunk_writer_rotate_segment(struct chunk_writer *writer);
 
-void chunk_writer_free(struct chunk_writer *chunk_writer);
+void chunk_writer_free(struct chunk_writer *writer);

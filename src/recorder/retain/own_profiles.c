@@ -5,7 +5,7 @@
 #include "base/units.h"
 #include "recorder/retain/results.h"
 
-/* Samples come at most a batch late, so only the latest stretches are of use. */
+/* Samples come at most a batch late, so only the latest regions are of use. */
 static const int64_t REGIONS_KEPT_NS = 2 * SECOND;
 
 enum { MAX_ROWS = 1 << 15, CATALOG_BYTES = 6 << 20 };
@@ -30,7 +30,7 @@ static struct own_profile *profile_of(struct own_profiles *profiles, uint32_t pr
     return profile;
 }
 
-static void add_turn(struct own_profile *profile, bool running, int64_t time_ns) {
+static void add_start_or_stop(struct own_profile *profile, bool running, int64_t time_ns) {
     int64_t last_end_ns = profile->regions.count ? ARRAY_LAST(profile->regions).end_ns : 0;
     if (running && last_end_ns != TIME_MAX)
         ARRAY_PUSH(profile->regions, (struct profiled_time){max_ns(time_ns, last_end_ns), TIME_MAX});
@@ -45,14 +45,14 @@ static int by_time(const void *a, const void *b) {
 }
 
 /* A batch has them thread by thread. */
-static void add_turns(struct own_profiles *profiles, const struct batch *batch) {
+static void add_starts_and_stops(struct own_profiles *profiles, const struct batch *batch) {
     ARRAY(const struct entry *) turns = {0};
     ARRAY_EACH (item, batch->items)
         if (item->entry.type == ENTRY_PROFILE)
             ARRAY_PUSH(turns, &item->entry);
     ARRAY_SORT(turns, by_time);
     ARRAY_EACH (turn, turns)
-        add_turn(profile_of(profiles, (*turn)->profile.process), (*turn)->profile.running, (*turn)->time_ns);
+        add_start_or_stop(profile_of(profiles, (*turn)->profile.process), (*turn)->profile.running, (*turn)->time_ns);
     ARRAY_FREE(turns);
 }
 
@@ -93,13 +93,13 @@ static void reset(struct own_profiles *profiles, struct own_profile *profile, in
     profile->all = profile->counting = (struct profile_amount){0};
 }
 
-static void add_sample(struct own_profile *profile, struct chunk_writer *chunk_writer, const struct item *item) {
+static void add_sample(struct own_profile *profile, struct chunk_writer *writer, const struct item *item) {
     const struct event *sample = &item->entry.event;
     size_t place = regions_until(profile, sample->end_ns);
     if (place == profile->regions.count || profile->regions.items[place].start_ns > sample->end_ns)
         return;
     struct profile_stack stack = {
-        stack_symbolizer_name(&chunk_writer->stack_symbolizer, &chunk_writer->encoder.catalog, item->stack),
+        stack_symbolizer_name(&writer->stack_symbolizer, &writer->encoder.catalog, item->stack),
         .ns = (int64_t)(sample->cpu_ns % (uint64_t)TIME_MAX), .samples = 1};
     struct profile_stack unseen = {.ns = (int64_t)(sample->kernel_ns % (uint64_t)TIME_MAX)};
     if (is_counting_calls(stack.stack)) {
@@ -156,7 +156,7 @@ static void end_batch(struct own_profiles *profiles, struct own_profile *profile
     forget_regions(profile, time_ns - REGIONS_KEPT_NS);
 }
 
-static void answer(struct own_profiles *profiles, struct chunk_writer *chunk_writer, const struct request *request) {
+static void answer(struct own_profiles *profiles, struct chunk_writer *writer, const struct request *request) {
     const struct own_profile *profile = profile_of(profiles, request->process);
     struct results results = {.wall_ns = length_of_regions(profile, profile->regions.count, request->time_ns),
                               .all = profile->all,
@@ -167,8 +167,8 @@ static void answer(struct own_profiles *profiles, struct chunk_writer *chunk_wri
         ARRAY_PUSH(results.rows, *row);
     struct call_tally tally = {0};
     for (size_t index = 0; index < request->calls.count; index++) {
-        const struct stack *named = stack_symbolizer_name_function(
-            &chunk_writer->stack_symbolizer, &chunk_writer->encoder.catalog, &request->calls.functions[index]);
+        const struct stack *named = stack_symbolizer_name_function(&writer->stack_symbolizer, &writer->encoder.catalog,
+                                                                   &request->calls.functions[index]);
         const struct location *location = named ? adopt(profiles, named->location) : NULL;
         results.calls_lost |= named && !location;
         if (location)
@@ -190,20 +190,20 @@ static bool is_sample(const struct entry *entry) {
     return entry->type == ENTRY_EVENT && entry->event.type == EVENT_SAMPLE && entry->event.wait == JD_WAIT_NONE;
 }
 
-void own_profiles_add(struct own_profiles *profiles, struct chunk_writer *chunk_writer, const struct batch *batch) {
-    add_turns(profiles, batch);
+void own_profiles_add(struct own_profiles *profiles, struct chunk_writer *writer, const struct batch *batch) {
+    add_starts_and_stops(profiles, batch);
     ARRAY_EACH (request, batch->requests)
         if (request->kind == REQUEST_RESET)
             reset(profiles, profile_of(profiles, request->process), request->time_ns);
     struct own_profile *profile;
     ARRAY_EACH (item, batch->items)
         if (is_sample(&item->entry) && (profile = map_get_pointer(&profiles->by_process, item->entry.event.process)))
-            add_sample(profile, chunk_writer, item);
+            add_sample(profile, writer, item);
     MAP_EACH (entry, profiles->by_process)
         end_batch(profiles, map_entry_pointer(entry), batch->time_ns);
     ARRAY_EACH (request, batch->requests)
         if (request->kind == REQUEST_RESULTS)
-            answer(profiles, chunk_writer, request);
+            answer(profiles, writer, request);
     ARRAY_EACH (item, batch->items) {
         if (item->entry.type == ENTRY_PROCESS_END &&
             (profile = map_get_pointer(&profiles->by_process, item->entry.process.id))) {

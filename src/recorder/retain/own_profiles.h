@@ -12,5 +12,5 @@ struct own_profiles {
 };
 
 /* Takes a batch's starts, stops, resets and samples, and then answers its requests. */
-void own_profiles_add(struct own_profiles *profiles, struct chunk_writer *chunk_writer, const struct batch *batch);
+void own_profiles_add(struct own_profiles *profiles, struct chunk_writer *writer, const struct batch *batch);
 void own_profiles_free(struct own_profiles *profiles);

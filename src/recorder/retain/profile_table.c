@@ -12,25 +12,25 @@ static uint64_t key_of(const struct weighted_sample *row) {
     return hash_mix(kind_of(row), (uintptr_t)row->stack);
 }
 
-static void renumber(struct profile_table *profile_table) {
-    map_free(&profile_table->places);
-    for (size_t index = 0; index < profile_table->rows.count; index++)
-        map_put(&profile_table->places, key_of(&profile_table->rows.items[index]), index + 1);
+static void renumber(struct profile_table *table) {
+    map_free(&table->places);
+    for (size_t index = 0; index < table->rows.count; index++)
+        map_put(&table->places, key_of(&table->rows.items[index]), index + 1);
 }
 
-void profile_table_add(struct profile_table *profile_table, const struct weighted_sample *weighted_sample) {
-    struct weighted_sample added = *weighted_sample;
-    added.stack = stack_pool_hold(profile_table->pool, weighted_sample->stack);
-    uint64_t place = map_get(&profile_table->places, key_of(&added));
+void profile_table_add(struct profile_table *table, const struct weighted_sample *sample) {
+    struct weighted_sample added = *sample;
+    added.stack = stack_pool_hold(table->pool, sample->stack);
+    uint64_t place = map_get(&table->places, key_of(&added));
     if (!place) {
-        ARRAY_PUSH(profile_table->rows, added);
-        map_put(&profile_table->places, key_of(&added), profile_table->rows.count);
+        ARRAY_PUSH(table->rows, added);
+        map_put(&table->places, key_of(&added), table->rows.count);
         return;
     }
-    struct weighted_sample *row = &profile_table->rows.items[place - 1];
+    struct weighted_sample *row = &table->rows.items[place - 1];
     row->ns = min_ns(row->ns + added.ns, TIME_MAX);
     row->samples += added.samples;
-    stack_pool_release(profile_table->pool, added.stack);
+    stack_pool_release(table->pool, added.stack);
 }
 
 static double weight_of(const struct weighted_sample *row, double hitch_weight) {
@@ -38,13 +38,13 @@ static double weight_of(const struct weighted_sample *row, double hitch_weight) 
 }
 
 /* The weight of a bundle, such that the bundles and the rows that are heavier than one make `most_rows`. */
-static double bundle_weight(const struct profile_table *profile_table, size_t most_rows, double hitch_weight) {
+static double bundle_weight(const struct profile_table *table, size_t most_rows, double hitch_weight) {
     enum { ROUNDS = 16 };
     double bundle = __builtin_inf();
     for (int round = 0; round < ROUNDS; round++) {
         size_t heavy = 0;
         double light = 0;
-        ARRAY_EACH (row, profile_table->rows) {
+        ARRAY_EACH (row, table->rows) {
             double weight = weight_of(row, hitch_weight);
             heavy += weight >= bundle;
             light += weight < bundle ? weight : 0;
@@ -74,48 +74,48 @@ static int by_kind_and_place(const void *a, const void *b) {
     return COMPARE(depths[0], depths[1]);
 }
 
-static void join_bundle(struct profile_table *profile_table, struct weighted_sample *bundle,
+static void join_bundle(struct profile_table *table, struct weighted_sample *bundle,
                         const struct weighted_sample *row) {
     bundle->ns += row->ns;
     bundle->samples += row->samples;
-    bool is_drawn = bundle->ns && hash_mix(++profile_table->draws, 0) % (uint64_t)bundle->ns < (uint64_t)row->ns;
-    stack_pool_release(profile_table->pool, is_drawn ? bundle->stack : row->stack);
+    bool is_drawn = bundle->ns && hash_mix(++table->draws, 0) % (uint64_t)bundle->ns < (uint64_t)row->ns;
+    stack_pool_release(table->pool, is_drawn ? bundle->stack : row->stack);
     if (is_drawn)
         bundle->stack = row->stack;
 }
 
-void profile_table_thin(struct profile_table *profile_table, size_t most_rows, double hitch_weight) {
-    if (profile_table->rows.count <= most_rows)
+void profile_table_thin(struct profile_table *table, size_t most_rows, double hitch_weight) {
+    if (table->rows.count <= most_rows)
         return;
-    double full = bundle_weight(profile_table, most_rows, hitch_weight);
-    ARRAY_SORT(profile_table->rows, by_kind_and_place);
+    double full = bundle_weight(table, most_rows, hitch_weight);
+    ARRAY_SORT(table->rows, by_kind_and_place);
     size_t kept = 0;
     struct weighted_sample *bundle = NULL;
-    ARRAY_EACH (row, profile_table->rows) {
+    ARRAY_EACH (row, table->rows) {
         bool is_light = row->stack && weight_of(row, hitch_weight) < full;
         if (is_light && bundle && kind_of(bundle) == kind_of(row) && weight_of(bundle, hitch_weight) < full) {
-            join_bundle(profile_table, bundle, row);
+            join_bundle(table, bundle, row);
             continue;
         }
-        bundle = is_light ? &profile_table->rows.items[kept] : bundle;
-        profile_table->rows.items[kept++] = *row;
+        bundle = is_light ? &table->rows.items[kept] : bundle;
+        table->rows.items[kept++] = *row;
     }
-    profile_table->rows.count = kept;
-    renumber(profile_table);
+    table->rows.count = kept;
+    renumber(table);
 }
 
 static int by_time(const void *a, const void *b) {
     return COMPARE(((const struct weighted_sample *)b)->ns, ((const struct weighted_sample *)a)->ns);
 }
 
-void profile_table_sort(struct profile_table *profile_table) {
-    ARRAY_SORT(profile_table->rows, by_time);
-    renumber(profile_table);
+void profile_table_sort(struct profile_table *table) {
+    ARRAY_SORT(table->rows, by_time);
+    renumber(table);
 }
 
-void profile_table_clear(struct profile_table *profile_table) {
-    ARRAY_EACH (row, profile_table->rows)
-        stack_pool_release(profile_table->pool, row->stack);
-    ARRAY_FREE(profile_table->rows);
-    map_free(&profile_table->places);
+void profile_table_clear(struct profile_table *table) {
+    ARRAY_EACH (row, table->rows)
+        stack_pool_release(table->pool, row->stack);
+    ARRAY_FREE(table->rows);
+    map_free(&table->places);
 }

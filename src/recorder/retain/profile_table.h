@@ -29,15 +29,15 @@ struct profile_table {
     uint64_t draws;                     /* how many random numbers it has used */
 };
 
-void profile_table_add(struct profile_table *profile_table, const struct weighted_sample *weighted_sample);
+void profile_table_add(struct profile_table *table, const struct weighted_sample *sample);
 
 /* Leaves about `most_rows`, and at least one for each thread and kind of time, whose totals stay exact. The heaviest
  * stay as they are. The others go into bundles of equal time, and one of each is drawn, by weight, to stand for the
  * bundle, so that every stack's time is still right on average. Time in hitches weighs `hitch_weight` times more. */
-void profile_table_thin(struct profile_table *profile_table, size_t most_rows, double hitch_weight);
+void profile_table_thin(struct profile_table *table, size_t most_rows, double hitch_weight);
 
 /* Puts the heaviest first. */
-void profile_table_sort(struct profile_table *profile_table);
+void profile_table_sort(struct profile_table *table);
 
 /* Leaves it empty. */
-void profile_table_clear(struct profile_table *profile_table);
+void profile_table_clear(struct profile_table *table);

@@ -20,18 +20,16 @@ struct regions {
     int64_t since_ns; /* 0 while it is stopped */
 };
 
-static void hold_weighted_sample(void *context, const struct timed_sample *dated) {
+static void hold_sample(void *context, const struct timed_sample *timed) {
     struct profiler *profiler = context;
-    ARRAY_PUSH(profiler->waiting, *dated);
-    ARRAY_LAST(profiler->waiting).weighted_sample.stack =
-        stack_pool_hold(&profiler->pool, dated->weighted_sample.stack);
+    ARRAY_PUSH(profiler->waiting, *timed);
+    ARRAY_LAST(profiler->waiting).sample.stack = stack_pool_hold(&profiler->pool, timed->sample.stack);
 }
 
-void profiler_start(struct profiler *profiler, struct chunk_writer *chunk_writer, const struct entry *run,
-                    bool keep_all) {
-    profiler->time_accounting = (struct time_accounting){&profiler->pool, hold_weighted_sample, .context = profiler};
+void profiler_start(struct profiler *profiler, struct chunk_writer *writer, const struct entry *run, bool keep_all) {
+    profiler->accounting = (struct time_accounting){&profiler->pool, hold_sample, .context = profiler};
     profiler->now_ns = run->time_ns;
-    slices_start(&profiler->slices, chunk_writer, &profiler->pool, run->time_ns,
+    slices_start(&profiler->slices, writer, &profiler->pool, run->time_ns,
                  keep_all ? 0 : fmax(1, run->run.sample_hz / USUAL_SAMPLE_HZ));
 }
 
@@ -73,7 +71,7 @@ void profiler_add_batch(struct profiler *profiler, const struct batch *batch) {
         }
     }
     ARRAY_FREE(changes);
-    time_accounting_add(&profiler->time_accounting, batch);
+    time_accounting_add(&profiler->accounting, batch);
 }
 
 void profiler_add_hang(struct profiler *profiler, int64_t start_ns, int64_t end_ns) {
@@ -95,9 +93,9 @@ void profiler_add_frame(struct profiler *profiler, uint32_t process, const struc
 }
 
 /* How much of the weighted sample's time the spans cover, from 0 to 1. */
-static double share_in(const span_array *spans, const struct timed_sample *dated) {
-    int64_t start_ns = min_ns(dated->start_ns, dated->end_ns - 1);
-    return (double)spans_overlap_ns(spans, start_ns, dated->end_ns) / (double)(dated->end_ns - start_ns);
+static double share_in(const span_array *spans, const struct timed_sample *timed) {
+    int64_t start_ns = min_ns(timed->start_ns, timed->end_ns - 1);
+    return (double)spans_overlap_ns(spans, start_ns, timed->end_ns) / (double)(timed->end_ns - start_ns);
 }
 
 static void count_frame(struct slice_frames *frames, enum during during) {
@@ -105,51 +103,52 @@ static void count_frame(struct slice_frames *frames, enum during during) {
 }
 
 /* Takes up to `ns` off what is left of a weighted sample. Its samples go with the first part that is taken. */
-static void book_part(struct profile_table *profile_table, struct weighted_sample *left, double ns, enum during during,
-                      bool in_region) {
+static void attribute_part(struct profile_table *table, struct weighted_sample *left, double ns, enum during during,
+                           bool in_region) {
     struct weighted_sample part = *left;
     part.ns = min_ns(llround(ns), left->ns);
     part.during = (uint8_t)during;
     part.in_region = in_region;
     if (part.ns <= 0)
         return;
-    profile_table_add(profile_table, &part);
+    profile_table_add(table, &part);
     left->ns -= part.ns;
     left->samples = 0;
 }
 
 /* A wait may span frames of several kinds, and is shared among them. */
-static void book(struct profiler *profiler, const struct timed_sample *dated) {
+static void attribute(struct profiler *profiler, const struct timed_sample *timed) {
     struct slice *slice = &profiler->slices.current;
-    const struct regions *regions = map_get_pointer(&profiler->regions, dated->process);
-    double in_regions = regions ? share_in(&regions->spans, dated) : 0;
-    struct weighted_sample left = dated->weighted_sample;
+    const struct regions *regions = map_get_pointer(&profiler->regions, timed->process);
+    double in_regions = regions ? share_in(&regions->spans, timed) : 0;
+    struct weighted_sample left = timed->sample;
     if (!left.profiled_thread) {
         count_frame(&slice->head.frames, left.during);
         if (in_regions > 0)
             count_frame(&slice->head.region_frames, left.during);
         return;
     }
-    double late = share_in(&profiler->hitches, dated);
-    double timed = fmax(late, share_in(&profiler->timed, dated));
-    const double shares[DURINGS] = {[DURING_OTHER] = 1 - timed, [DURING_ON_TIME] = timed - late, [DURING_HITCH] = late};
+    double late = share_in(&profiler->hitches, timed);
+    double judged = fmax(late, share_in(&profiler->timed, timed));
+    const double shares[DURINGS] = {
+        [DURING_OTHER] = 1 - judged, [DURING_ON_TIME] = judged - late, [DURING_HITCH] = late};
     for (enum during during = DURINGS; during--;) {
-        double ns = (double)dated->weighted_sample.ns * shares[during];
-        book_part(&slice->profile_table, &left, ns * in_regions, during, true);
-        book_part(&slice->profile_table, &left, ns * (1 - in_regions), during, false);
+        double ns = (double)timed->sample.ns * shares[during];
+        attribute_part(&slice->table, &left, ns * in_regions, during, true);
+        attribute_part(&slice->table, &left, ns * (1 - in_regions), during, false);
     }
     stack_pool_release(&profiler->pool, left.stack);
 }
 
-static void book_until(struct profiler *profiler, int64_t time_ns) {
+static void attribute_until(struct profiler *profiler, int64_t time_ns) {
     MAP_EACH (entry, profiler->regions)
         extend_region(profiler, map_entry_pointer(entry), min_ns(time_ns, profiler->now_ns));
     size_t kept = 0;
-    ARRAY_EACH (dated, profiler->waiting) {
-        if (dated->end_ns <= time_ns)
-            book(profiler, dated);
+    ARRAY_EACH (timed, profiler->waiting) {
+        if (timed->end_ns <= time_ns)
+            attribute(profiler, timed);
         else
-            profiler->waiting.items[kept++] = *dated;
+            profiler->waiting.items[kept++] = *timed;
     }
     profiler->waiting.count = kept;
     slices_limit_memory(&profiler->slices, false);
@@ -172,12 +171,12 @@ void profiler_settle(struct profiler *profiler, int64_t time_ns) {
     struct slices *slices = &profiler->slices;
     time_ns = clamp_ns(time_ns, profiler->now_ns - LONGEST_WAIT_NS, profiler->now_ns - STRAGGLERS_NS);
     while (slices->current.end_ns <= time_ns) {
-        book_until(profiler, slices->current.end_ns);
+        attribute_until(profiler, slices->current.end_ns);
         time_regions(profiler, slices->current.end_ns);
         slices_advance(slices);
-        chunk_writer_turn_page(slices->chunk_writer);
+        chunk_writer_rotate_segment(slices->writer);
     }
-    book_until(profiler, time_ns);
+    attribute_until(profiler, time_ns);
     while (profiler->ended_processes.count && profiler->ended_processes.items[0].time_ns + SECOND < time_ns) {
         forget_regions(profiler, profiler->ended_processes.items[0].process.id);
         ARRAY_REMOVE(profiler->ended_processes, 0, 1);
@@ -188,22 +187,22 @@ void profiler_settle(struct profiler *profiler, int64_t time_ns) {
         slices_limit_memory(slices, true);
     while (time_ns < profiler->now_ns && (profiler->pool.bytes > POOL_BYTES || profiler->waiting.count > MAX_WAITING)) {
         time_ns += (profiler->now_ns - time_ns + 1) / 2;
-        book_until(profiler, time_ns);
+        attribute_until(profiler, time_ns);
         if (profiler->pool.bytes > POOL_BYTES)
             slices_limit_memory(slices, true);
     }
 }
 
 void profiler_finish(struct profiler *profiler) {
-    time_accounting_finish(&profiler->time_accounting);
+    time_accounting_finish(&profiler->accounting);
     profiler_settle(profiler, TIME_MAX);
-    book_until(profiler, TIME_MAX);
+    attribute_until(profiler, TIME_MAX);
     time_regions(profiler, profiler->now_ns);
     slices_finish(&profiler->slices, profiler->now_ns);
 }
 
 void profiler_free(struct profiler *profiler) {
-    time_accounting_free(&profiler->time_accounting);
+    time_accounting_free(&profiler->accounting);
     slices_free(&profiler->slices);
     while (profiler->regions.count)
         forget_regions(profiler, (uint32_t)map_next(&profiler->regions, NULL)->key);

@@ -7,19 +7,18 @@
 
 struct profiler {
     struct stack_pool pool;
-    struct time_accounting time_accounting;
+    struct time_accounting accounting;
     ARRAY(struct timed_sample) waiting; /* for a verdict; one with no profiled thread is a frame, to be counted */
     span_array hitches, timed;          /* `timed` has the hitches too */
     struct map regions;                 /* by process */
     span_array all_regions;
-    ARRAY(struct entry) ended_processes; /* of those with stretches */
+    ARRAY(struct entry) ended_processes; /* of those with regions */
     struct slices slices;
     int64_t now_ns;
 };
 
 /* `profiler` must be zeroed. With `keep_all`, slices are short and whole. */
-void profiler_start(struct profiler *profiler, struct chunk_writer *chunk_writer, const struct entry *run,
-                    bool keep_all);
+void profiler_start(struct profiler *profiler, struct chunk_writer *writer, const struct entry *run, bool keep_all);
 
 void profiler_add_batch(struct profiler *profiler, const struct batch *batch);
 void profiler_add_frame(struct profiler *profiler, uint32_t process, const struct frame *frame);

@@ -7,7 +7,7 @@ static void count_frame(void *totals, const struct frame *frame) {
     totals_add(totals, frame);
 }
 
-void answer_request(const struct request *request, const struct totals *settled, const struct judge *judge) {
+void reply_with_totals(const struct request *request, const struct totals *settled, const struct judge *judge) {
     struct totals all = {0};
     struct rate rate = {0};
     if (settled)

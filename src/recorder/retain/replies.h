@@ -6,4 +6,4 @@
 
 /* `totals` are of the verdicts that `judge` has given; the frames that it still holds are counted as they stand.
  * Both may be null, for a stream that has not begun. Takes over the request's descriptor. */
-void answer_request(const struct request *request, const struct totals *totals, const struct judge *judge);
+void reply_with_totals(const struct request *request, const struct totals *totals, const struct judge *judge);

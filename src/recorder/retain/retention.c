@@ -1,3 +1,14 @@
+/* Goal: keep the events that explain hitches, and drop the rest, though a frame's verdict comes after its events.
+ *
+ * Method: tail-based sampling behind a watermark. Batches of events wait in memory (pending_events.c). Presents are
+ * judged at once, and each verdict may ask for a window of time. The watermark trails the verdicts; as it passes a
+ * batch, the events that overlap a window are written, and the others are dropped.
+ *
+ *     frames   | ok | ok | ok | ok |  late   | ok | ok | ok | ok | no verdict yet
+ *     windows  [----]    [-------------------]                 ^ watermark
+ *              baseline   a hitch, with the frames before it
+ *
+ * Token buckets bound how fast detail is written (token_bucket.h). */
 #include "recorder/retain/retention.h"
 
 #include "analysis/frames/stored_totals.h"
@@ -32,7 +43,7 @@ struct kept_stream {
     uint32_t numbered_in;           /* 1 + the segment that has a present of it */
     ARRAY(uint64_t) segment_firsts; /* the first present of each segment, until it has its verdict */
     uint64_t numbered_chunk;
-    span_array suspects; /* the intervals that look late, and have no verdict yet */
+    span_array likely_hitches; /* the intervals that look late, and have no verdict yet */
 };
 
 static void write_entry(void *retention, const struct entry *entry) {
@@ -47,7 +58,7 @@ static void write_totals(const struct kept_stream *stream, const struct totals *
 /* A program that is always late, and floods its rings too, must not fill the disk. */
 static bool can_afford_detail(const struct retention *retention) {
     return range_is_all(retention->keep) ||
-           !token_bucket_is_overdrawn(retention->pending_events.events, EVENT_QUOTA, retention->now_ns);
+           !token_bucket_is_empty(retention->pending.events, EVENT_TOKEN_RATE, retention->now_ns);
 }
 
 static void write_losses(struct retention *retention, enum loss first, enum loss last) {
@@ -58,7 +69,7 @@ static void write_losses(struct retention *retention, enum loss first, enum loss
 }
 
 static void write_own_figures(struct retention *retention) {
-    retention->losses[LOSS_BRIEF_ZONES] = retention->pending_events.zones_left_out;
+    retention->losses[LOSS_BRIEF_ZONES] = retention->pending.zones_left_out;
     write_losses(retention, LOSS_DETAIL, LOSS_BRIEF_ZONES);
     measure_own_cost(&retention->cost);
     retention->cost.file_bytes = file_writer_total_bytes(retention->chunk_writer.file);
@@ -73,8 +84,8 @@ static void on_verdict(void *context, const struct frame *frame) {
     totals_add(&stream->totals, frame);
     stream->judged_number = stream->first_number + frame->number;
     stream->judged_ns = end_ns;
-    if (stream->suspects.count && stream->suspects.items[0].end_ns <= end_ns)
-        ARRAY_REMOVE(stream->suspects, 0, 1);
+    if (stream->likely_hitches.count && stream->likely_hitches.items[0].end_ns <= end_ns)
+        ARRAY_REMOVE(stream->likely_hitches, 0, 1);
     profiler_add_frame(&retention->profiler, stream->opening.stream.process, frame);
     /* A reader that starts at that segment has every frame after this one. */
     if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
@@ -83,23 +94,23 @@ static void on_verdict(void *context, const struct frame *frame) {
     }
 
     if (range_holds(retention->keep, stream->judged_number - 1))
-        pending_events_want(&retention->pending_events, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
+        pending_events_want(&retention->pending, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
     if (!can_afford_detail(retention)) {
         retention->losses[LOSS_DETAIL] += frame_is_hitch(frame);
     } else if (frame_is_hitch(frame)) {
         int64_t before_ns = min_ns(frame->expected_ns, 100 * MILLISECOND) * FRAMES_BEFORE_HITCH * 11 / 10;
-        pending_events_want(&retention->pending_events, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
+        pending_events_want(&retention->pending, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
         retention->urgent_until_ns = max_ns(retention->urgent_until_ns, end_ns + MARGIN_NS);
     } else if (frame->class == FRAME_ON_TIME &&
                (stream->baseline_frames < FIRST_BASELINE_FRAMES || end_ns - stream->sampled_ns >= BASELINE_EVERY_NS)) {
         stream->baseline_frames++;
         stream->sampled_ns = end_ns;
-        pending_events_want(&retention->pending_events, frame->start_ns - MARGIN_NS / 8, end_ns + MARGIN_NS / 8);
+        pending_events_want(&retention->pending, frame->start_ns - MARGIN_NS / 8, end_ns + MARGIN_NS / 8);
     }
 }
 
-static void introduce_stream(struct retention *retention, const struct kept_stream *stream) {
-    thread_registry_introduce(&retention->thread_registry, &retention->chunk_writer, stream->opening.stream.process, 0);
+static void describe_stream(struct retention *retention, const struct kept_stream *stream) {
+    thread_registry_describe(&retention->registry, &retention->chunk_writer, stream->opening.stream.process, 0);
     write_entry(retention, &stream->opening);
     if (stream->refresh_hz != 0)
         write_entry(retention, &(struct entry){ENTRY_REFRESH, retention->now_ns,
@@ -114,7 +125,7 @@ static void open_stream(struct retention *retention, const struct entry *entry) 
     judge_set_source(stream->judge, entry->stream.source);
     map_put_pointer(&retention->streams, entry->stream.id, stream);
     ARRAY_PUSH(retention->live_streams, stream);
-    introduce_stream(retention, stream);
+    describe_stream(retention, stream);
 }
 
 static void end_stream(struct retention *retention, const struct entry *entry) {
@@ -159,7 +170,7 @@ static void add_present(struct retention *retention, struct entry entry) {
     write_entry(retention, &entry);
 
     if (stream->last_number && present->time_ns - stream->last_ns > judge_expected_ns(stream->judge) / 5 * 7)
-        spans_add(&stream->suspects, stream->last_ns, present->time_ns);
+        spans_add(&stream->likely_hitches, stream->last_ns, present->time_ns);
     stream->last_number = number;
     stream->last_ns = present->time_ns;
     stream->moving = present->moving;
@@ -218,7 +229,7 @@ static void repeat_ended_streams(struct retention *retention) {
         struct totals totals = (*stream)->totals;
         if (used > room / 4)
             memset(totals.distributions, 0, sizeof totals.distributions);
-        introduce_stream(retention, *stream);
+        describe_stream(retention, *stream);
         write_totals(*stream, &totals);
         write_entry(retention, &(*stream)->closing);
     }
@@ -238,7 +249,7 @@ static void open_segment(void *context) {
     write_losses(retention, 0, LOSSES - 1);
     statistics_to_entries(retention->statistics, retention->now_ns, write_entry, retention);
     ARRAY_EACH (stream, retention->live_streams) {
-        introduce_stream(retention, *stream);
+        describe_stream(retention, *stream);
         write_totals(*stream, &(*stream)->totals);
     }
     repeat_ended_streams(retention);
@@ -254,8 +265,8 @@ void retention_start(struct retention *retention, struct file_writer *file, stru
     retention->run = *run;
     retention->statistics = &analysis_so_far(analysis)->statistics;
     retention->keep = keep;
-    retention->pending_events.keeps_floods = keep.last != 0;
-    retention->now_ns = retention->flushed_ns = retention->cost_written_ns = retention->pending_events.settled_ns =
+    retention->pending.keeps_floods = keep.last != 0;
+    retention->now_ns = retention->flushed_ns = retention->cost_written_ns = retention->pending.watermark_ns =
         run->time_ns;
     profiler_start(&retention->profiler, &retention->chunk_writer, run, range_is_all(keep));
     open_segment(retention);
@@ -265,7 +276,7 @@ void retention_start(struct retention *retention, struct file_writer *file, stru
 static void add_lines(struct retention *retention, struct series *series) {
     EACH_HELD_LINE (line, series) {
         line->written =
-            range_is_all(retention->keep) || token_bucket_take(&retention->prompt_lines, PROMPT_LINE_QUOTA,
+            range_is_all(retention->keep) || token_bucket_take(&retention->prompt_lines, PROMPT_LINE_TOKEN_RATE,
                                                                units_of_line(line->word_count), retention->now_ns);
         if (!line->written)
             return;
@@ -284,7 +295,7 @@ static void take_at_once(struct retention *retention, const struct item *item) {
     } else if (entry->type == ENTRY_STREAM_END) {
         end_stream(retention, entry);
     } else if (entry->type == ENTRY_PROCESS) {
-        thread_registry_update(&retention->thread_registry, &retention->chunk_writer, item);
+        thread_registry_update(&retention->registry, &retention->chunk_writer, item);
     } else if (entry->type == ENTRY_NOTE) {
         add_note(retention, entry);
     } else if (entry->type == ENTRY_FACT) {
@@ -293,12 +304,12 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         set_refresh(retention, entry);
     } else if (entry->type == ENTRY_PAUSE) {
         pause_totals_add(&retention->pauses, &entry->event, retention->run.run.long_pause_ns);
-        thread_registry_introduce(&retention->thread_registry, &retention->chunk_writer, entry->event.process, 0);
+        thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->event.process, 0);
         write_entry(retention, entry);
     } else if (is_about_statistics(entry->type)) {
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_PROFILE) {
-        thread_registry_introduce(&retention->thread_registry, &retention->chunk_writer, entry->profile.process, 0);
+        thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->profile.process, 0);
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_LOSS) {
         retention->losses[entry->loss.kind] = entry->loss.count;
@@ -309,7 +320,7 @@ static void take_at_once(struct retention *retention, const struct item *item) {
 static void take_request(struct retention *retention, const struct request *request) {
     struct kept_stream *stream = map_get_pointer(&retention->streams, request->stream);
     if (request->kind == REQUEST_TOTALS) {
-        answer_request(request, stream ? &stream->totals : NULL, stream ? stream->judge : NULL);
+        reply_with_totals(request, stream ? &stream->totals : NULL, stream ? stream->judge : NULL);
     } else if (request->kind == REQUEST_REST || request->kind == REQUEST_MOVE) {
         stream->moving = request->kind == REQUEST_MOVE;
         stream->moving_since_ns = request->time_ns;
@@ -337,12 +348,12 @@ static bool is_latest_of_its_process(const struct retention *retention, const st
 }
 
 /* Under a flood of events, they may have to go before the verdicts come. */
-static void keep_suspects(struct retention *retention, struct kept_stream *stream) {
-    if (retention->pending_events.batches.bytes <= PENDING_EVENTS_BYTES / 2 || !can_afford_detail(retention))
+static void keep_likely_hitches(struct retention *retention, struct kept_stream *stream) {
+    if (retention->pending.batches.bytes <= PENDING_EVENTS_BYTES / 2 || !can_afford_detail(retention))
         return;
-    ARRAY_EACH (suspect, stream->suspects)
-        pending_events_want(&retention->pending_events, suspect->start_ns - MARGIN_NS, suspect->end_ns + MARGIN_NS);
-    stream->suspects.count = 0;
+    ARRAY_EACH (likely_hitch, stream->likely_hitches)
+        pending_events_want(&retention->pending, likely_hitch->start_ns - MARGIN_NS, likely_hitch->end_ns + MARGIN_NS);
+    stream->likely_hitches.count = 0;
 }
 
 /* Returns the time up to which every frame has its verdict, or is kept anyway. */
@@ -351,13 +362,12 @@ static int64_t follow_streams(struct retention *retention) {
     ARRAY_EACH (each, retention->live_streams) {
         struct kept_stream *stream = *each;
         judge_advance(stream->judge, retention->now_ns - 10 * MILLISECOND);
-        keep_suspects(retention, stream);
+        keep_likely_hitches(retention, stream);
         int64_t silent_ns = retention->now_ns - stream->moving_since_ns;
         if (silent_ns >= SILENT_NS && silent_ns < LONGEST_KEPT_HANG_NS && stream->moving &&
             is_latest_of_its_process(retention, stream)) {
             if (can_afford_detail(retention))
-                pending_events_want(&retention->pending_events, stream->judged_ns - 100 * MILLISECOND,
-                                    retention->now_ns);
+                pending_events_want(&retention->pending, stream->judged_ns - 100 * MILLISECOND, retention->now_ns);
             retention->urgent_until_ns = retention->now_ns;
         } else if (stream->judged_number != stream->last_number || silent_ns < LAST_SECONDS_NS) {
             decided_ns = min_ns(decided_ns, stream->judged_ns);
@@ -387,18 +397,18 @@ static void write_calls(struct retention *retention, bool last) {
 }
 
 void retention_add(struct retention *retention, struct batch *batch) {
-    struct pending_events *pending_events = &retention->pending_events;
+    struct pending_events *pending = &retention->pending;
     retention->now_ns = max_ns(retention->now_ns, batch->time_ns);
     bool keep_all = range_is_all(retention->keep);
     bool has_stall = batch->urgent;
     retention->cost = batch->cost;
     call_count_array calls = batch->calls; /* which need not wait with the batch */
     batch->calls = (call_count_array){0};
-    batch_list_push(&pending_events->batches, batch);
+    batch_list_push(&pending->batches, batch);
     take_in_order(retention, batch);
     profiler_add_batch(&retention->profiler, batch);
     own_profiles_add(&retention->own_profiles, &retention->chunk_writer, batch);
-    call_log_add(&retention->calls, &retention->profiler.time_accounting, &calls);
+    call_log_add(&retention->calls, &retention->profiler.accounting, &calls);
     ARRAY_FREE(calls);
     write_calls(retention, false);
 
@@ -406,31 +416,30 @@ void retention_add(struct retention *retention, struct batch *batch) {
     settle_profile(retention);
     if (has_stall || keep_all) {
         if (can_afford_detail(retention))
-            pending_events_want(pending_events, keep_all ? 0 : decided_ns - 100 * MILLISECOND, retention->now_ns);
+            pending_events_want(pending, keep_all ? 0 : decided_ns - 100 * MILLISECOND, retention->now_ns);
         decided_ns = retention->urgent_until_ns = retention->now_ns;
     }
     bool is_time = has_stall || retention->now_ns - retention->flushed_ns >= FLUSH_EVERY_NS;
     /* A verdict may yet ask for the frames just before its own. */
     int64_t until_ns = decided_ns == retention->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
-    if (retention->urgent_until_ns <= pending_events->settled_ns)
+    if (retention->urgent_until_ns <= pending->watermark_ns)
         until_ns = min_ns(until_ns, retention->now_ns - LAST_SECONDS_NS);
-    pending_events_settle(pending_events, &retention->thread_registry, &retention->chunk_writer,
-                          is_time || keep_all ? until_ns : 0, PENDING_EVENTS_BYTES);
+    pending_events_flush(pending, &retention->registry, &retention->chunk_writer, is_time || keep_all ? until_ns : 0,
+                         PENDING_EVENTS_BYTES);
     if (retention->now_ns - retention->cost_written_ns >= COST_EVERY_NS)
         write_own_figures(retention);
     if (is_time) {
         chunk_writer_flush(&retention->chunk_writer);
         retention->flushed_ns = retention->now_ns;
     }
-    chunk_writer_turn_page(&retention->chunk_writer);
+    chunk_writer_rotate_segment(&retention->chunk_writer);
 }
 
 void retention_finish(struct retention *retention, const struct end_entry *end) {
-    int64_t from_ns = max_ns(retention->now_ns - LAST_SECONDS_NS,
-                             pending_events_last_region(&retention->pending_events, LAST_EVENTS));
-    pending_events_want(&retention->pending_events, from_ns, retention->now_ns);
-    pending_events_settle(&retention->pending_events, &retention->thread_registry, &retention->chunk_writer, TIME_MAX,
-                          0);
+    int64_t from_ns =
+        max_ns(retention->now_ns - LAST_SECONDS_NS, pending_events_recent_since(&retention->pending, LAST_EVENTS));
+    pending_events_want(&retention->pending, from_ns, retention->now_ns);
+    pending_events_flush(&retention->pending, &retention->registry, &retention->chunk_writer, TIME_MAX, 0);
     profiler_finish(&retention->profiler);
     write_calls(retention, true);
     chunk_writer_flush(&retention->chunk_writer);
@@ -447,7 +456,7 @@ void retention_free(struct retention *retention) {
             judge_free(stream->judge);
         totals_free(&stream->totals);
         ARRAY_FREE(stream->segment_firsts);
-        ARRAY_FREE(stream->suspects);
+        ARRAY_FREE(stream->likely_hitches);
         free(stream);
     }
     map_free(&retention->streams);
@@ -458,7 +467,7 @@ void retention_free(struct retention *retention) {
     profiler_free(&retention->profiler);
     call_log_free(&retention->calls);
     own_profiles_free(&retention->own_profiles);
-    pending_events_free(&retention->pending_events);
-    thread_registry_free(&retention->thread_registry);
+    pending_events_free(&retention->pending);
+    thread_registry_free(&retention->registry);
     chunk_writer_free(&retention->chunk_writer);
 }

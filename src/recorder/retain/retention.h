@@ -11,8 +11,8 @@
 
 struct retention {
     struct chunk_writer chunk_writer;
-    struct thread_registry thread_registry;
-    struct pending_events pending_events;
+    struct thread_registry registry;
+    struct pending_events pending;
     struct profiler profiler;
     struct call_log calls;
     struct own_profiles own_profiles;

@@ -13,66 +13,64 @@ static const double HITCH_WEIGHT = 16;
 enum { SLICES_IN_AGE = 20, MAX_ROWS = 4096, FIRST_ROW_BYTES = 40, FIRST_REPEATED_ROW_BYTES = 160 };
 
 static int64_t next_end_ns(const struct slices *slices, int64_t time_ns) {
-    int64_t length_ns = slices->generosity != 0 ? (time_ns - slices->first_ns) / SLICES_IN_AGE : 0;
+    int64_t length_ns = slices->budget_scale != 0 ? (time_ns - slices->first_ns) / SLICES_IN_AGE : 0;
     return time_ns + clamp_ns(length_ns, SHORTEST_SLICE_NS, LONGEST_SLICE_NS);
 }
 
-void slices_start(struct slices *slices, struct chunk_writer *chunk_writer, struct stack_pool *pool, int64_t time_ns,
-                  double generosity) {
+void slices_start(struct slices *slices, struct chunk_writer *writer, struct stack_pool *pool, int64_t time_ns,
+                  double budget_scale) {
     *slices =
-        (struct slices){chunk_writer,
+        (struct slices){writer,
                         {{.start_ns = time_ns}, time_ns, {.pool = pool}, FIRST_ROW_BYTES},
                         {{.start_ns = time_ns, .repeated = true}, time_ns, {.pool = pool}, FIRST_REPEATED_ROW_BYTES},
                         time_ns,
-                        generosity,
-                        FIRST_BYTES * generosity,
+                        budget_scale,
+                        FIRST_BYTES * budget_scale,
                         time_ns};
     slices->current.end_ns = next_end_ns(slices, time_ns);
 }
 
 static double earned_bytes(const struct slices *slices, int64_t time_ns) {
     double seconds = to_seconds(time_ns - slices->first_ns);
-    return (BYTES_A_SECOND * seconds + BYTES_A_ROOT_SECOND * sqrt(seconds)) * slices->generosity;
+    return (BYTES_A_SECOND * seconds + BYTES_A_ROOT_SECOND * sqrt(seconds)) * slices->budget_scale;
 }
 
 /* Returns the bytes that it took. */
-static uint64_t write_row(struct chunk_writer *chunk_writer, const struct slice *slice,
-                          const struct weighted_sample *row) {
-    uint64_t before = chunk_writer_bytes(chunk_writer);
-    struct catalog *catalog = &chunk_writer->encoder.catalog;
+static uint64_t write_row(struct chunk_writer *writer, const struct slice *slice, const struct weighted_sample *row) {
+    uint64_t before = chunk_writer_bytes(writer);
+    struct catalog *catalog = &writer->encoder.catalog;
     const struct profiled_thread *profiled_thread = row->profiled_thread;
-    struct spent_entry spent = {
-        stack_symbolizer_name(&chunk_writer->stack_symbolizer, catalog, row->stack),
-        row->ns,
-        row->samples,
-        profiled_thread->process,
-        profiled_thread->thread,
-        stack_symbolizer_name(&chunk_writer->stack_symbolizer, catalog, profiled_thread->routine),
-        profiled_thread->is_main,
-        row->during,
-        row->activity,
-        row->wait,
-        row->in_region,
-        slice->head.repeated};
-    chunk_writer_write(chunk_writer, &(struct entry){ENTRY_SPENT, slice->end_ns, .spent = spent}, NULL);
-    return chunk_writer_bytes(chunk_writer) - before;
+    struct spent_entry spent = {stack_symbolizer_name(&writer->stack_symbolizer, catalog, row->stack),
+                                row->ns,
+                                row->samples,
+                                profiled_thread->process,
+                                profiled_thread->thread,
+                                stack_symbolizer_name(&writer->stack_symbolizer, catalog, profiled_thread->routine),
+                                profiled_thread->is_main,
+                                row->during,
+                                row->activity,
+                                row->wait,
+                                row->in_region,
+                                slice->head.repeated};
+    chunk_writer_write(writer, &(struct entry){ENTRY_SPENT, slice->end_ns, .spent = spent}, NULL);
+    return chunk_writer_bytes(writer) - before;
 }
 
 /* What a row takes is known only once it is written, so any that come after `most_bytes` lose their stacks. Returns the
  * bytes of those that were not in hitches. */
-static double write_slice(struct chunk_writer *chunk_writer, struct slice *slice, double most_bytes) {
-    struct profile_table unstacked = {.pool = slice->profile_table.pool};
+static double write_slice(struct chunk_writer *writer, struct slice *slice, double most_bytes) {
+    struct profile_table unstacked = {.pool = slice->table.pool};
     double bytes = 0, hitch_bytes = 0, rows = 0;
-    profile_table_sort(&slice->profile_table);
-    chunk_writer_write(chunk_writer, &(struct entry){ENTRY_SLICE, slice->end_ns, .slice = slice->head}, NULL);
-    ARRAY_EACH (row, slice->profile_table.rows) {
+    profile_table_sort(&slice->table);
+    chunk_writer_write(writer, &(struct entry){ENTRY_SLICE, slice->end_ns, .slice = slice->head}, NULL);
+    ARRAY_EACH (row, slice->table.rows) {
         if (bytes > most_bytes) {
             struct weighted_sample bare = *row;
             bare.stack = NULL;
             profile_table_add(&unstacked, &bare);
             continue;
         }
-        double row_bytes = (double)write_row(chunk_writer, slice, row);
+        double row_bytes = (double)write_row(writer, slice, row);
         bytes += row_bytes;
         hitch_bytes += row->during == DURING_HITCH ? row_bytes : 0;
         rows++;
@@ -80,7 +78,7 @@ static double write_slice(struct chunk_writer *chunk_writer, struct slice *slice
     if (rows != 0)
         slice->row_bytes += (bytes / rows - slice->row_bytes) / 2;
     ARRAY_EACH (row, unstacked.rows)
-        bytes += (double)write_row(chunk_writer, slice, row);
+        bytes += (double)write_row(writer, slice, row);
     profile_table_clear(&unstacked);
     return bytes - hitch_bytes;
 }
@@ -96,33 +94,33 @@ static void add_to_past(struct slice *past, const struct slice *slice) {
     past->head.regions_ns += slice->head.regions_ns;
     add_frames(&past->head.frames, slice->head.frames);
     add_frames(&past->head.region_frames, slice->head.region_frames);
-    ARRAY_EACH (row, slice->profile_table.rows)
-        profile_table_add(&past->profile_table, row);
+    ARRAY_EACH (row, slice->table.rows)
+        profile_table_add(&past->table, row);
 }
 
 /* Hitches are what a recording is for, so their rows come on top of the token bucket. */
 static void write_current(struct slices *slices, double bytes) {
     struct slice *slice = &slices->current;
-    double most_bytes = (double)file_writer_chunk_size(slices->chunk_writer->file);
+    double most_bytes = (double)file_writer_chunk_size(slices->writer->file);
     double rows = bytes / slice->row_bytes;
-    ARRAY_EACH (row, slice->profile_table.rows)
+    ARRAY_EACH (row, slice->table.rows)
         rows += row->during == DURING_HITCH;
-    profile_table_thin(&slice->profile_table, (size_t)fmin(rows, most_bytes / 2 / slice->row_bytes),
+    profile_table_thin(&slice->table, (size_t)fmin(rows, most_bytes / 2 / slice->row_bytes),
                        HITCH_WEIGHT * HITCH_WEIGHT);
-    slices->token_bucket_bytes -= write_slice(slices->chunk_writer, slice, most_bytes);
-    if (file_writer_drops_segments(slices->chunk_writer->file))
+    slices->budget_bytes -= write_slice(slices->writer, slice, most_bytes);
+    if (file_writer_drops_segments(slices->writer->file))
         add_to_past(&slices->past, slice);
-    profile_table_clear(&slice->profile_table);
+    profile_table_clear(&slice->table);
     slice->head = (struct slice_entry){slice->end_ns, .has_regions = slice->head.has_regions};
 }
 
 void slices_advance(struct slices *slices) {
     int64_t time_ns = slices->current.end_ns;
-    slices->token_bucket_bytes += earned_bytes(slices, time_ns) - earned_bytes(slices, slices->paid_until_ns);
-    slices->token_bucket_bytes = fmin(slices->token_bucket_bytes, 2 * FIRST_BYTES * slices->generosity);
-    slices->paid_until_ns = time_ns;
-    if (slices->generosity == 0 || slices->token_bucket_bytes > 0)
-        write_current(slices, slices->generosity != 0 ? slices->token_bucket_bytes / 4 : INFINITY);
+    slices->budget_bytes += earned_bytes(slices, time_ns) - earned_bytes(slices, slices->refilled_ns);
+    slices->budget_bytes = fmin(slices->budget_bytes, 2 * FIRST_BYTES * slices->budget_scale);
+    slices->refilled_ns = time_ns;
+    if (slices->budget_scale == 0 || slices->budget_bytes > 0)
+        write_current(slices, slices->budget_scale != 0 ? slices->budget_bytes / 4 : INFINITY);
     slices->current.end_ns = next_end_ns(slices, time_ns);
 }
 
@@ -135,25 +133,25 @@ void slices_repeat(struct slices *slices) {
     struct slice *past = &slices->past;
     if (past->end_ns == past->head.start_ns)
         return;
-    double most_bytes = (double)file_writer_chunk_size(slices->chunk_writer->file);
+    double most_bytes = (double)file_writer_chunk_size(slices->writer->file);
     struct slice copy = {
-        past->head, past->end_ns, {past->profile_table.pool, .draws = (uint64_t)past->end_ns}, past->row_bytes};
-    ARRAY_EACH (row, past->profile_table.rows)
-        profile_table_add(&copy.profile_table, row);
-    profile_table_thin(&copy.profile_table, (size_t)(most_bytes / 2 / past->row_bytes), HITCH_WEIGHT);
-    write_slice(slices->chunk_writer, &copy, most_bytes / 4 * 3);
+        past->head, past->end_ns, {past->table.pool, .draws = (uint64_t)past->end_ns}, past->row_bytes};
+    ARRAY_EACH (row, past->table.rows)
+        profile_table_add(&copy.table, row);
+    profile_table_thin(&copy.table, (size_t)(most_bytes / 2 / past->row_bytes), HITCH_WEIGHT);
+    write_slice(slices->writer, &copy, most_bytes / 4 * 3);
     past->row_bytes = copy.row_bytes;
-    profile_table_clear(&copy.profile_table);
+    profile_table_clear(&copy.table);
 }
 
 void slices_limit_memory(struct slices *slices, bool halve) {
-    struct profile_table *tables[] = {&slices->current.profile_table, &slices->past.profile_table};
+    struct profile_table *tables[] = {&slices->current.table, &slices->past.table};
     for (size_t index = 0; index < COUNT_OF(tables); index++)
         if (halve || tables[index]->rows.count > 2 * MAX_ROWS)
             profile_table_thin(tables[index], tables[index]->rows.count / 2, HITCH_WEIGHT);
 }
 
 void slices_free(struct slices *slices) {
-    profile_table_clear(&slices->current.profile_table);
-    profile_table_clear(&slices->past.profile_table);
+    profile_table_clear(&slices->current.table);
+    profile_table_clear(&slices->past.table);
 }

@@ -7,23 +7,23 @@
 struct slice {
     struct slice_entry head;
     int64_t end_ns;
-    struct profile_table profile_table;
+    struct profile_table table;
     double row_bytes; /* what a row has lately taken in the file, with its names and stack */
 };
 
 struct slices {
-    struct chunk_writer *chunk_writer;
+    struct chunk_writer *writer;
     struct slice current; /* its end is when it is due */
     struct slice past;    /* all those before it, if segments may be dropped */
     int64_t first_ns;
-    double generosity; /* 1 for the usual token bucket; 0 for no limit */
-    double token_bucket_bytes;
-    int64_t paid_until_ns;
+    double budget_scale; /* 1 for the usual token bucket; 0 for no limit */
+    double budget_bytes;
+    int64_t refilled_ns;
 };
 
 /* `slices` must be zeroed. */
-void slices_start(struct slices *slices, struct chunk_writer *chunk_writer, struct stack_pool *pool, int64_t time_ns,
-                  double generosity);
+void slices_start(struct slices *slices, struct chunk_writer *writer, struct stack_pool *pool, int64_t time_ns,
+                  double budget_scale);
 
 /* All that was spent up to the current slice's end is in: writes it, or makes it longer if the token bucket is used up.
  */

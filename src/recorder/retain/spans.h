@@ -1,4 +1,4 @@
-/* The latest stretches of time in which something was so. */
+/* The latest spans of time in which something was so. */
 #pragma once
 
 #include <stdint.h>

@@ -11,14 +11,13 @@ struct thread_registry {
 
 /* Takes an ENTRY_PROCESS, ENTRY_PROCESS_END, ENTRY_THREAD or ENTRY_THREAD_END. A thread with no name gives a priority.
  */
-void thread_registry_update(struct thread_registry *thread_registry, struct chunk_writer *chunk_writer,
-                            const struct item *item);
+void thread_registry_update(struct thread_registry *registry, struct chunk_writer *writer, const struct item *item);
 
 /* Makes sure that the segment names the process and, unless `serial` is 0, the thread. */
-void thread_registry_introduce(struct thread_registry *thread_registry, struct chunk_writer *chunk_writer,
-                               uint32_t process, uint32_t serial);
+void thread_registry_describe(struct thread_registry *registry, struct chunk_writer *writer, uint32_t process,
+                              uint32_t serial);
 
 /* Lets go of the threads that have ended. Their last events may come after their end within a batch, not later. */
-void thread_registry_sweep(struct thread_registry *thread_registry, struct chunk_writer *chunk_writer);
+void thread_registry_sweep(struct thread_registry *registry, struct chunk_writer *writer);
 
-void thread_registry_free(struct thread_registry *thread_registry);
+void thread_registry_free(struct thread_registry *registry);

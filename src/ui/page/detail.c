@@ -1,6 +1,5 @@
 #include "ui/page/detail.h"
 
-#include "analysis/graph/states.h"
 #include "base/memory.h"
 #include "base/units.h"
 
@@ -58,7 +57,7 @@ static void sum_parts(struct detail *detail) {
     struct map lanes = {0};
     struct map places = {0};
     ARRAY_EACH (lane, detail->lanes.threads)
-        map_put_pointer(&lanes, lane->serial, lane);
+        map_put_pointer(&lanes, lane->thread, lane);
     ARRAY_EACH (step, detail->lanes.path) {
         const struct lane *lane = map_get_pointer(&lanes, step->thread);
         uint64_t key = hash_mix(hash_mix(thread_group_key(&lane->thread_group), step->kind), (uintptr_t)step->state);
@@ -84,7 +83,7 @@ static int by_importance(const void *a, const void *b) {
     const struct ranked_lane *second = b;
     int order = COMPARE(second->path_ns, first->path_ns);
     order = order ? order : COMPARE(second->active_ns, first->active_ns);
-    return order ? order : COMPARE(first->lane.serial, second->lane.serial);
+    return order ? order : COMPARE(first->lane.thread, second->lane.thread);
 }
 
 /* The presenter comes first, then the threads that were longest on the path, and then the busiest. */
@@ -98,7 +97,7 @@ static void choose_threads(struct detail *detail) {
         int64_t active_ns = 0;
         ARRAY_EACH (span, lane->spans)
             active_ns += kind_is_active(span->kind) ? LENGTH_NS(*span) : 0;
-        ARRAY_PUSH(ranked, (struct ranked_lane){*lane, (int64_t)map_get(&path_ns, lane->serial), active_ns});
+        ARRAY_PUSH(ranked, (struct ranked_lane){*lane, (int64_t)map_get(&path_ns, lane->thread), active_ns});
     }
     ARRAY_SORT(ranked, by_importance);
     detail->lanes.threads.count = 0;
@@ -175,7 +174,7 @@ static void add_traces(struct detail *detail, struct trace_log *log) {
 struct detail *detail_new(const struct settled_frame *settled) {
     struct detail *detail = allocate(sizeof *detail);
     *detail = (struct detail){settled->stream->id, settled->process, .frame = *settled->frame};
-    const struct frame_to_explain *evidence = settled->evidence;
+    const struct frame_evidence *evidence = settled->evidence;
     if (evidence && evidence->unkept_ns < LENGTH_NS(*evidence)) {
         detail->presenter = evidence->presenter;
         detail->lanes = lanes_of_frame(evidence, settled->baseline);

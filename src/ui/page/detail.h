@@ -10,7 +10,8 @@ struct counter_rise {
 };
 
 struct detail {
-    uint32_t stream, process, presenter;
+    uint32_t stream, process;
+    uint64_t presenter;
     struct hitch frame;
     int64_t work_ns; /* its time outside the wait that paces frames */
     struct lanes lanes;

@@ -19,9 +19,9 @@ json_t *cause_data(struct tables *tables, const struct cause *cause) {
 }
 
 /* -1 for a thread that was left out. */
-static json_int_t lane_place(const struct detail *detail, uint32_t serial) {
+static json_int_t lane_place(const struct detail *detail, uint64_t thread) {
     ARRAY_EACH (lane, detail->lanes.threads)
-        if (lane->serial == serial)
+        if (lane->thread == thread)
             return lane - detail->lanes.threads.items;
     return -1;
 }

@@ -36,48 +36,65 @@ static json_t *locations(const struct stack *stack) {
     return all;
 }
 
+static json_t *via_json(const struct via_step *steps, size_t count) {
+    json_t *via = json_array();
+    for (const struct via_step *step = steps; step < steps + count; step++)
+        json_array_append_new(via, json_pack("{s:s, s:s*, s:s, s:b, s:o}", "thread", step->thread_group.name, "process",
+                                             step->thread_group.other_process, "wait",
+                                             step->state ? without_wait_prefix(step->state) : wait_name(step->wait),
+                                             "inferred", step->inferred, "stack", function_names(step->stack)));
+    return via;
+}
+
+static json_t *peer_json(const struct peer *peer) {
+    if (!peer->process)
+        return json_null();
+    return json_pack("{s:s, s:s, s:o, s:s?, s:o}", "process", peer->process, "kind", kind_name(peer->kind), "stack",
+                     function_names(peer->stack), "thread", peer->thread_group.name, "via",
+                     via_json(peer->via, peer->via_count));
+}
+
 json_t *cause_json(const struct cause *cause) {
     static const char *const MISSING[] = {[MISSING_DETAIL] = "detail",
                                           [MISSING_RECORDS] = "records",
                                           [MISSING_CALL] = "call",
                                           [MISSING_WAKER] = "waker",
                                           [MISSING_EXCESS] = "excess"};
-    json_t *via = json_array();
-    for (const struct via_step *step = cause->via; step < cause->via + cause->via_count; step++)
-        json_array_append_new(via, json_pack("{s:s, s:s, s:b, s:o}", "thread", step->thread_group.name, "wait",
-                                             step->state ? without_wait_prefix(step->state) : wait_name(step->wait),
-                                             "inferred", step->inferred, "stack", function_names(step->stack)));
     json_t *zones = json_array();
     for (size_t index = 0; index < cause->zone_count; index++)
         json_array_append_new(zones, json_string(cause->zones[index]));
-    json_t *object =
-        json_pack("{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind",
-                  kind_label(cause->kind, cause->state), "thread", cause->thread_group.name, "routine",
-                  cause->thread_group.routine, "excess_ns", (json_int_t)cause->excess_ns, "stack",
-                  function_names(cause->stack), "via", via, "wait", cause->wait ? wait_name(cause->wait) : NULL,
-                  "subject", cause->text, "zones", zones, "missing", MISSING[cause->missing]);
-    const struct peer *peer = &cause->peer;
+    json_t *object = json_pack("{s:s, s:s, s:s?, s:I, s:o, s:o, s:s?, s:s?, s:o, s:s?}", "kind",
+                               kind_label(cause->kind, cause->state), "thread", cause->thread_group.name, "routine",
+                               cause->thread_group.routine, "excess_ns", (json_int_t)cause->excess_ns, "stack",
+                               function_names(cause->stack), "via", via_json(cause->via, cause->via_count), "wait",
+                               cause->wait ? wait_name(cause->wait) : NULL, "subject", cause->text, "zones", zones,
+                               "missing", MISSING[cause->missing]);
     json_object_set_new(object, "extra_work_ns", json_integer(cause->extra_work_ns));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
-    json_object_set_new(object, "peer",
-                        !peer->process ? json_null()
-                                       : json_pack("{s:s, s:s, s:o}", "process", peer->process, "kind",
-                                                   kind_name(peer->kind), "stack", function_names(peer->stack)));
+    json_object_set_new(object, "peer", peer_json(&cause->peer));
     return object;
 }
 
+static json_t *parts_json(const struct part *parts, size_t count) {
+    json_t *all = json_array();
+    for (size_t index = 0; index < count; index++)
+        json_array_append_new(all, json_pack("{s:s, s:s*, s:s, s:I}", "thread", parts[index].thread_group.name,
+                                             "process", parts[index].thread_group.other_process, "kind",
+                                             kind_label(parts[index].kind, parts[index].state), "ns",
+                                             (json_int_t)parts[index].ns));
+    return all;
+}
+
 static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
-    json_t *path = is_log ? json_null() : json_array();
-    for (const struct part *part = hitch->parts; part && part < hitch->parts + hitch->part_count; part++)
-        json_array_append_new(path, json_pack("{s:s, s:s, s:I}", "thread", part->thread_group.name, "kind",
-                                              kind_label(part->kind, part->state), "ns", (json_int_t)part->ns));
     json_t *ops = json_object();
     for (size_t index = 0; index < hitch->op_count; index++)
         json_object_set_new(ops, hitch->ops[index].name, json_count(hitch->ops[index].bytes));
-    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o}", "class", frame_class_name(hitch->class), "frame",
+    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o, s:o}", "class", frame_class_name(hitch->class), "frame",
                      json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
                      (json_int_t)hitch->end_ns, "lost_ns", (json_int_t)hitch_lost_ns(hitch), "ops", ops, "cause",
-                     hitch->cause ? cause_json(hitch->cause) : json_null(), "path", path);
+                     hitch->cause ? cause_json(hitch->cause) : json_null(), "path",
+                     is_log ? json_null() : parts_json(hitch->parts, hitch->part_count), "peer_path",
+                     is_log ? json_null() : parts_json(hitch->peer_parts, hitch->peer_part_count));
 }
 
 static json_t *buckets(const char *const names[4], const uint64_t counts[4]) {

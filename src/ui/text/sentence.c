@@ -6,9 +6,9 @@
 enum { BRIEF_FRAMES = 3, MOST_WAITS_TOLD = 2 };
 
 void print_thread_group(const struct printer *printer, const struct thread_group *thread_group) {
-    print(printer, THREAD, "%s", thread_group->name);
-    if (thread_group->name_is_inherited)
-        print(printer, THREAD, "/%s", thread_group->routine ? thread_group->routine : "thread");
+    char *label = thread_group_label(thread_group);
+    print(printer, THREAD, "%s", label);
+    free(label);
 }
 
 static void print_place(const struct printer *printer, const struct location *location) {
@@ -186,7 +186,7 @@ static const char *print_declared(const struct printer *printer, const struct ca
 }
 
 /* Returns the word that leads on to the stack, or null if the stack would say nothing. */
-static const char *print_deed(const struct printer *printer, const struct cause *cause) {
+static const char *print_action(const struct printer *printer, const struct cause *cause) {
     switch (cause->kind) {
     case KIND_CPU:
         print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual");
@@ -231,32 +231,61 @@ static const char *print_deed(const struct printer *printer, const struct cause 
         return NULL;
     default:
         if (cause->missing == MISSING_WAKER)
-            print(printer, PLAIN, " waited on %s for someone unseen", wait_noun(cause->wait));
+            print(printer, PLAIN, " waited on %s; the thread that woke it is unknown", wait_noun(cause->wait));
         else
             print(printer, PLAIN, " %s", unknown_words(cause));
-        return " in ";
+        return cause->missing == MISSING_WAKER ? ". It waited in " : " in ";
     }
 }
 
-static void print_deed_and_stack(const struct printer *printer, const struct cause *cause) {
-    const char *link = cause->state ? print_declared(printer, cause) : print_deed(printer, cause);
+static void print_action_and_stack(const struct printer *printer, const struct cause *cause) {
+    const char *link = cause->state ? print_declared(printer, cause) : print_action(printer, cause);
     if (link && cause->stack) {
         print(printer, PLAIN, "%s", link);
         print_brief_stack(printer, cause->stack, cause->unusual);
     }
 }
 
+/* "game waited on a mutex for loader, which". A long chain is told by its ends: judder report --frame has all of it. */
+static void print_chain(const struct printer *printer, const struct via_step *via, size_t count,
+                        const struct thread_group *last) {
+    print_thread_group(printer, count ? &via[0].thread_group : last);
+    size_t told = count > MOST_WAITS_TOLD ? 1 : count;
+    for (size_t index = 0; index < told; index++)
+        print_via(printer, &via[index], index + 1 < count ? &via[index + 1].thread_group : last);
+    if (told < count) {
+        print(printer, PLAIN, " waited in turn for ");
+        print_thread_group(printer, last);
+        print(printer, PLAIN, ", which");
+    }
+}
+
 static void print_peer(const struct printer *printer, const struct cause *cause) {
-    const struct peer *peer = &cause->peer;
-    if (!peer->process || (cause->kind == KIND_CHILD && peer->kind == KIND_UNKNOWN))
+    struct peer peer = cause->peer;
+    if (!peer.process || (cause->kind == KIND_CHILD && peer.kind == KIND_UNKNOWN))
         return;
-    print(printer, PLAIN, peer->kind == KIND_UNKNOWN ? "; the process " : "; meanwhile the process ");
-    print(printer, THREAD, "%s", peer->process);
-    struct cause theirs = {.kind = peer->kind, .stack = peer->stack, .wait = peer->wait, .text = peer->text};
-    if (peer->kind == KIND_UNKNOWN)
+    if (peer.kind == KIND_UNKNOWN) {
+        print(printer, PLAIN, "; the process ");
+        print(printer, THREAD, "%s", peer.process);
         print(printer, PLAIN, " ended the wait");
-    else
-        print_deed_and_stack(printer, &theirs);
+        return;
+    }
+    /* The process is named once, and any further process beside its threads. */
+    for (size_t index = 0; index <= peer.via_count; index++) {
+        struct thread_group *group = index < peer.via_count ? &peer.via[index].thread_group : &peer.thread_group;
+        group->other_process = group->other_process == peer.process ? NULL : group->other_process;
+    }
+    const struct thread_group *first = peer.via_count ? &peer.via[0].thread_group : &peer.thread_group;
+    if (first->name == peer.process && !first->name_is_inherited) {
+        print(printer, PLAIN, "; meanwhile the process ");
+    } else {
+        print(printer, PLAIN, "; meanwhile in the process ");
+        print(printer, THREAD, "%s", peer.process);
+        print(printer, PLAIN, ", ");
+    }
+    print_chain(printer, peer.via, peer.via_count, &peer.thread_group);
+    print_action_and_stack(printer,
+                           &(struct cause){peer.kind, .stack = peer.stack, .wait = peer.wait, .text = peer.text});
 }
 
 void print_cause(const struct printer *printer, const struct cause *cause) {
@@ -266,18 +295,8 @@ void print_cause(const struct printer *printer, const struct cause *cause) {
         print(printer, PLAIN, "the recording holds no detail of this time");
         return;
     }
-    print_thread_group(printer, cause->via_count ? &cause->via[0].thread_group : &cause->thread_group);
-    /* A long chain is told by its ends. judder report --frame has all of it. */
-    size_t told = cause->via_count > MOST_WAITS_TOLD ? 1 : cause->via_count;
-    for (size_t index = 0; index < told; index++)
-        print_via(printer, &cause->via[index],
-                  index + 1 < cause->via_count ? &cause->via[index + 1].thread_group : &cause->thread_group);
-    if (told < cause->via_count) {
-        print(printer, PLAIN, " waited in turn for ");
-        print_thread_group(printer, &cause->thread_group);
-        print(printer, PLAIN, ", which");
-    }
-    print_deed_and_stack(printer, cause);
+    print_chain(printer, cause->via, cause->via_count, &cause->thread_group);
+    print_action_and_stack(printer, cause);
     if (cause->op)
         print(printer, PLAIN, ", in a frame that built a %s", cause->op);
     for (size_t index = 0; index < cause->zone_count; index++)
@@ -293,7 +312,7 @@ const char *missing_advice(enum missing missing) {
             "A thread left no record because its records were lost, or because it had not yet come back from a call.",
         [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
                          "doctor says how to allow more.",
-        [MISSING_WAKER] = "A wait is followed only if a thread of the same process ends it, through the C library or "
+        [MISSING_WAKER] = "A wait is followed only if a recorded thread ends it, through the C library or "
                           "in a way that can be inferred.",
         [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
     };

@@ -19,20 +19,32 @@ static void add(struct story *story, struct entry entry) {
     analysis_add(story->analysis, &entry);
 }
 
+static uint32_t story_process(uint32_t thread) {
+    return thread < SERVER ? PROCESS : thread < DATABASE ? PROCESS + 1 : PROCESS + 2;
+}
+
+static uint32_t tid_of(uint32_t thread) {
+    return PID + thread - GAME;
+}
+
+uint32_t story_pid(uint32_t thread) {
+    return tid_of(thread < SERVER ? GAME : thread < DATABASE ? SERVER : DATABASE);
+}
+
 void story_begin(struct story *story) {
-    static const char *const NAMES[] = {[GAME] = "game", [LOADER] = "loader", [PHYSICS] = "physics"};
+    static const char *const NAMES[] = {NULL, "game", "loader", "physics", "server", "compactor", "database"};
     story->analysis = analysis_new(&(struct analysis_options){0});
-    add(story, (struct entry){ENTRY_PROCESS, 1, .process = {PROCESS, PID, name(story, "game")}});
+    for (uint32_t thread = GAME; thread < STORY_THREADS; thread++) {
+        uint32_t process = story_process(thread);
+        story->now_ms[thread] = START_MS;
+        if (tid_of(thread) == story_pid(thread))
+            add(story,
+                (struct entry){ENTRY_PROCESS, 1, .process = {process, tid_of(thread), name(story, NAMES[thread])}});
+        add(story, (struct entry){ENTRY_THREAD, 1,
+                                  .thread = {process, thread, tid_of(thread), .name = name(story, NAMES[thread])}});
+    }
     add(story,
         (struct entry){ENTRY_STREAM, 1, .stream = {.id = STREAM, .process = PROCESS, .name = name(story, "game")}});
-    for (uint32_t thread = GAME; thread < STORY_THREADS; thread++) {
-        story->now_ms[thread] = START_MS;
-        add(story, (struct entry){ENTRY_THREAD, 1,
-                                  .thread = {.process = PROCESS,
-                                             .serial = thread,
-                                             .tid = PID + thread - GAME,
-                                             .name = name(story, NAMES[thread])}});
-    }
     story_present(story);
 }
 
@@ -51,7 +63,7 @@ const struct stack *story_stack(struct story *story, const char *functions) {
 void story_event(struct story *story, uint32_t thread, double ms, struct event event) {
     event.start_ns = story_ns(story->now_ms[thread]);
     event.end_ns = story_ns(story->now_ms[thread] + ms);
-    event.process = PROCESS;
+    event.process = story_process(thread);
     event.thread = thread;
     event.text = name(story, event.text);
     add(story, (struct entry){ENTRY_EVENT, event.end_ns, .event = event});

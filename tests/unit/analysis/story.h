@@ -3,7 +3,11 @@
 
 #include "analysis/analysis.h"
 
-enum { GAME = 1, LOADER, PHYSICS, STORY_THREADS, STORY_PERIOD_MS = 20 };
+/* The first three threads are the game's. SERVER and COMPACTOR are in a second process, and DATABASE in a third. */
+enum { GAME = 1, LOADER, PHYSICS, SERVER, COMPACTOR, DATABASE, STORY_THREADS };
+enum { STORY_PERIOD_MS = 20 };
+
+uint32_t story_pid(uint32_t thread);
 
 struct story {
     struct analysis *analysis;

@@ -39,7 +39,7 @@ static void count(uint32_t number, const struct location *function, const char *
                                 thread,
                                 .is_main = thread == GAME,
                                 .any_thread = !thread};
-    profile_add(&profile, &(struct entry){ENTRY_CALLS, second * SECOND, .calls = calls}, from_ns, to_ns);
+    profile_add_calls(&profile, &(struct entry){ENTRY_CALLS, second * SECOND, .calls = calls}, from_ns, to_ns);
 }
 
 /* A row of zeros if there is none. */

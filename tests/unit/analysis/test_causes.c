@@ -414,14 +414,15 @@ TEST(the_cause_has_the_zones_that_were_open) {
 static void add_nonsense(uint64_t *seed, double from_ms) {
     static const uint16_t FLAGS[] = {0, 0, JD_WAIT_TIMED_OUT, JD_WAIT_RELOCKED, JD_WAIT_ASKED, THREAD_RUNNABLE};
     for (int count = 0; count < 300; count++) {
-        uint32_t thread = (uint32_t)random_between(seed, GAME, PHYSICS);
+        uint32_t thread = (uint32_t)random_between(seed, GAME, DATABASE);
         story.now_ms[thread] = from_ms + (double)random_between(seed, 0, 60);
         struct event event = {.type = (uint8_t)random_between(seed, 0, EVENT_TYPES - 1),
                               .wait = (uint8_t)random_between(seed, 0, JD_WAITS - 1),
                               .flags = FLAGS[random_next(seed) % COUNT_OF(FLAGS)],
                               .blocks = (uint32_t)random_between(seed, 0, 2),
                               .preemptions = (uint32_t)random_between(seed, 0, 1),
-                              .sync_object = (uint64_t)random_between(seed, 0, 3),
+                              .sync_object =
+                                  (uint64_t)random_between(seed, 0, 3) | (random_next(seed) % 2 ? JD_OBJECT_SHARED : 0),
                               .wait_detail = random_next(seed) >> random_between(seed, 0, 63),
                               .stack = story_stack(&story, random_next(seed) % 2 ? "a<b<main" : "c")};
         bool is_instant = event.type == EVENT_RELEASE || event.type == EVENT_SAMPLE;

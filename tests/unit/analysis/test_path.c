@@ -16,7 +16,7 @@ struct moment {
 
 struct world {
     struct catalog catalog;
-    struct timeline timeline;
+    struct timelines timelines;
     struct span_writer writer;
     ARRAY(struct declared_thread) threads; /* by handle, from 0 */
     ARRAY(struct moment) moments;
@@ -25,8 +25,8 @@ struct world {
     int64_t now_ns;
 };
 
-static void add_span(void *timeline, const struct entry *entry) {
-    timeline_add_event(timeline, &entry->event);
+static void add_span(void *timelines, const struct entry *entry) {
+    timelines_add(timelines, entry);
 }
 
 static struct declared_thread new_thread(struct world *world) {
@@ -34,7 +34,7 @@ static struct declared_thread new_thread(struct world *world) {
 }
 
 static void begin(struct world *world, size_t threads) {
-    *world = (struct world){.writer = {add_span, .context = &world->timeline}, .now_ns = START_NS};
+    *world = (struct world){.writer = {add_span, .context = &world->timelines}, .now_ns = START_NS};
     while (threads--)
         ARRAY_PUSH(world->threads, new_thread(world));
     for (uint32_t number = 0; number < STATES; number++)
@@ -44,7 +44,7 @@ static void begin(struct world *world, size_t threads) {
 static void end(struct world *world) {
     ARRAY_FREE(world->threads);
     ARRAY_FREE(world->moments);
-    timeline_free(&world->timeline);
+    timelines_free(&world->timelines);
     catalog_free(&world->catalog);
 }
 
@@ -90,14 +90,14 @@ struct counted_finder {
     size_t calls;
 };
 
-static const struct state_interval *find_counting(void *context, uint32_t thread, int64_t time_ns) {
+static const struct state_interval *find_counting(void *context, uint64_t thread, int64_t time_ns) {
     struct counted_finder *finder = context;
     finder->calls++;
     interval_array *intervals = map_get_pointer(&finder->intervals, thread);
     if (!intervals) {
         intervals = allocate(sizeof *intervals);
         map_put_pointer(&finder->intervals, thread, intervals);
-        find_declared_states(intervals, &finder->world->timeline, thread, finder->start_ns, finder->world->now_ns);
+        find_declared_states(intervals, &finder->world->timelines, thread, finder->start_ns, finder->world->now_ns);
     }
     while (intervals->count && ARRAY_LAST(*intervals).start_ns >= time_ns)
         intervals->count--;
@@ -186,7 +186,7 @@ TEST(random_schedules_follow_the_rules) {
         struct cursor cursor = {world.threads.items[0].serial, world.now_ns};
         struct wait_graph wait_graph;
         struct path path = {0};
-        wait_graph_open(&wait_graph, &world.timeline, START_NS, world.now_ns);
+        wait_graph_open(&wait_graph, &world.timelines, START_NS, world.now_ns);
         wait_graph_walk(&wait_graph, cursor.thread, &path);
         uint32_t thread = 0;
         const char *kind = "";
@@ -256,7 +256,7 @@ TEST(a_state_from_before_lost_records_is_not_trusted) {
     enter(&world, 0, RUN);
     world.writer.lost_until_ns = world.now_ns += 10;
     enter(&world, 0, WAIT_CV);
-    assert_int_equal(world.timeline.event_count, 0);
+    assert_int_equal(world.timelines.by_process.count, 0);
     world.now_ns += 10;
     assert_int_equal(check_frame(&world, 0, START_NS, 2), 2);
     end(&world);

@@ -92,7 +92,7 @@ static struct take play(struct script script) {
     }
     retention_finish(&retention, &(struct end_entry){.processes = 1});
     note_size(&take);
-    take.events_written = retention.pending_events.events_written;
+    take.events_written = retention.pending.events_written;
     totals_merge(&take.live, &analysis_finish(analysis)->streams.items[0]->totals);
     assert_true(file_writer_close(file, &error));
     retention_free(&retention);

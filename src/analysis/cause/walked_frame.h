@@ -1,0 +1,27 @@
+/* A frame with its wait graph and its critical path. */
+#pragma once
+
+#include "analysis/graph/wait_graph.h"
+
+/* A frame whose events are in. */
+struct frame_evidence {
+    const struct timelines *timelines; /* sorted */
+    uint64_t presenter;                /* a thread_key */
+    int64_t start_ns, end_ns, expected_ns;
+    int64_t unkept_ns; /* how much of the frame the recording holds no detail of */
+};
+
+struct walked_frame {
+    struct frame_evidence evidence;
+    struct wait_graph graph;
+    struct path path;
+    step_array own_steps; /* the path's, with each visit to other processes as one step: the wait that led there */
+};
+
+void walk_frame(struct walked_frame *frame, const struct frame_evidence *evidence);
+void walked_frame_free(struct walked_frame *frame);
+
+static inline struct thread_group thread_group_in(const struct walked_frame *frame, uint64_t thread) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    return timelines_thread_group(evidence->timelines, thread, evidence->end_ns, process_of(evidence->presenter));
+}

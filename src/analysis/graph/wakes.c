@@ -1,0 +1,205 @@
+/* The evidence for a wake is, from best to worst: a release of the object that the thread waited on, the end of the
+ * child that it waited for, the kernel's record of the waker, a lock's recorded holder, and inference from what the
+ * other threads did. */
+#include "analysis/graph/wakes.h"
+
+#include "analysis/graph/inference.h"
+#include "base/units.h"
+
+/* More work than this between two rounds of a wait means that they are separate waits. */
+static const int64_t WORK_BETWEEN_ROUNDS_NS = 2 * MILLISECOND;
+
+struct linker {
+    interval_array *linked;
+    struct thread_states *states;
+    struct releases *releases;
+    uint64_t thread;
+};
+
+static const struct event *release_of(const struct linker *linker, uint64_t sync_object, int64_t from_ns,
+                                      int64_t until_ns) {
+    return last_release(linker->releases, linker->states, sync_object, linker->thread, from_ns, until_ns);
+}
+
+/* Another process has other work than to serve this one, so its past is not followed either. */
+static void wake_by(const struct linker *linker, struct state_interval *wait, const struct event *release) {
+    bool is_other_process = release->process != process_of(linker->thread);
+    wait->wake = (struct wake){event_thread(release), release->end_ns,
+                               .only_during_wait = wait_is_on_lock(wait->wait) || is_other_process};
+}
+
+/* ---- Waits that were seen only in /proc ---- */
+
+static void link_sampled_wait(const struct linker *linker, struct state_interval *wait) {
+    uint32_t holder = (uint32_t)wait->event->lock_holder;
+    const struct event *release = release_of(linker, wait->sync_object, wait->start_ns, wait->end_ns);
+    uint64_t waker = holder    ? thread_key(process_of(linker->thread), holder)
+                     : release ? event_thread(release)
+                               : infer_waker(linker->states, linker->thread, wait);
+    bool was_seen = release && event_thread(release) == waker;
+    wait->wake = (struct wake){waker, was_seen ? release->end_ns : wait->end_ns, !was_seen, .only_during_wait = true};
+}
+
+/* ---- Wrapped waits ---- */
+
+static void absorb_from(interval_array *linked, size_t index, struct state_interval *wait) {
+    wait->start_ns = linked->items[index].start_ns;
+    wait->wait_start_ns = linked->items[index].wait_start_ns;
+    linked->count = index;
+}
+
+/* Timed waits on the same object that came just before this one, and the moments between them, are part of it. */
+static void absorb_timeouts(interval_array *linked, struct state_interval *wait) {
+    for (size_t index = linked->count; index--;) {
+        const struct state_interval *earlier = &linked->items[index];
+        bool same_object = earlier->sync_object == wait->sync_object;
+        if (same_object && earlier->kind == KIND_TIMEOUT)
+            absorb_from(linked, index, wait);
+        else if (same_object ? earlier->wake.thread : wait->start_ns - earlier->start_ns > MILLISECOND)
+            return;
+    }
+}
+
+/* A wait for an interpreter's lock never gives up. So a round of it that timed out belongs to the next, however long
+ * the thread lacked a CPU in between. Work in between means that a round's record was lost. */
+static void absorb_rounds(interval_array *linked, struct state_interval *wait) {
+    int64_t work_ns = 0;
+    for (size_t index = linked->count; index-- && work_ns < WORK_BETWEEN_ROUNDS_NS;) {
+        const struct state_interval *earlier = &linked->items[index];
+        if (!is_in_wrapped_wait(earlier)) {
+            work_ns += earlier->kind == KIND_CPU ? earlier->end_ns - earlier->start_ns : 0;
+            continue;
+        }
+        if (earlier->sync_object != wait->sync_object || !(earlier->event->flags & JD_WAIT_TIMED_OUT))
+            return;
+        absorb_from(linked, index, wait);
+        work_ns = 0;
+    }
+}
+
+/* A condition's wait ends with taking its mutex again, which another thread than the signaller may be holding. */
+static void add_relock(const struct linker *linker) {
+    struct state_interval *wait = &ARRAY_LAST(*linker->linked);
+    const struct event *unlock = release_of(linker, wait->event->relocked_mutex, wait->wake.time_ns, wait->end_ns);
+    if (!unlock || wait->wake.time_ns <= wait->start_ns)
+        return;
+    if (event_thread(unlock) == wait->wake.thread) {
+        wait->wake.time_ns = unlock->end_ns;
+        return;
+    }
+    struct state_interval relock = *wait;
+    relock.start_ns = relock.wait_start_ns = wait->end_ns = wait->wake.time_ns;
+    relock.wait = JD_WAIT_MUTEX;
+    wake_by(linker, &relock, unlock);
+    ARRAY_PUSH(*linker->linked, relock);
+}
+
+/* The pieces of one call, cut apart by usage readings or /proc samples, are one wait again. It counts as what its
+ * longest piece was: the last may be a moment without a CPU. */
+static void join_pieces(interval_array *linked, struct state_interval *wait) {
+    struct state_interval longest = *wait;
+    int64_t start_ns = wait->start_ns;
+    while (linked->count && ARRAY_LAST(*linked).event == wait->event) {
+        const struct state_interval *piece = &linked->items[--linked->count];
+        start_ns = piece->start_ns;
+        if (piece->end_ns - piece->start_ns > longest.end_ns - longest.start_ns)
+            longest = *piece;
+    }
+    longest.start_ns = start_ns;
+    longest.end_ns = wait->end_ns;
+    *wait = longest;
+}
+
+static void link_wrapped_wait(const struct linker *linker, struct state_interval wait) {
+    const struct event *call = wait.event;
+    const struct event *release =
+        call->flags & JD_WAIT_TIMED_OUT ? NULL : release_of(linker, wait.sync_object, call->start_ns, call->end_ns);
+    if (release) {
+        join_pieces(linker->linked, &wait);
+        wake_by(linker, &wait, release);
+        if (wait.wait == JD_WAIT_INTERPRETER)
+            absorb_rounds(linker->linked, &wait);
+        else if (wait_is_on_thread(wait.wait))
+            absorb_timeouts(linker->linked, &wait);
+    }
+    ARRAY_PUSH(*linker->linked, wait);
+    if (release && call->flags & JD_WAIT_RELOCKED)
+        add_relock(linker);
+}
+
+/* ---- Waits for a child ---- */
+
+struct child_program {
+    uint64_t main_thread;
+    int64_t end_ns; /* its last usage reading */
+};
+
+static int by_end(const void *a, const void *b) {
+    return COMPARE(((const struct child_program *)a)->end_ns, ((const struct child_program *)b)->end_ns);
+}
+
+/* A child that calls exec is recorded as one process for each program that it runs. The wait is cut into a piece for
+ * each, which leads to that program's main thread. */
+static void link_child_wait(const struct linker *linker, struct state_interval wait) {
+    ARRAY(struct child_program) programs = {0};
+    MAP_EACH (entry, linker->states->timelines->by_process) {
+        const struct timeline *child = map_entry_pointer(entry);
+        const struct thread_events *main = child->pid == wait.event->child_pid ? timeline_main_thread(child) : NULL;
+        size_t readings = main ? first_ending_after(&main->by_type[EVENT_USAGE], wait.end_ns) : 0;
+        if (readings)
+            ARRAY_PUSH(programs, (struct child_program){thread_key(child->id, main->serial),
+                                                        main->by_type[EVENT_USAGE].items[readings - 1].end_ns});
+    }
+    ARRAY_SORT(programs, by_end);
+    ARRAY_EACH (program, programs) {
+        if (program->end_ns <= wait.start_ns)
+            continue;
+        struct state_interval piece = wait;
+        piece.wait_start_ns = piece.start_ns;
+        piece.end_ns = wait.start_ns = program->end_ns;
+        piece.wake = (struct wake){program->main_thread, piece.end_ns, .only_during_wait = true};
+        ARRAY_PUSH(*linker->linked, piece);
+    }
+    if (wait.start_ns < wait.end_ns)
+        ARRAY_PUSH(*linker->linked, wait);
+    ARRAY_FREE(programs);
+}
+
+/* ---- Any wait ---- */
+
+/* The kernel's word on who ended a block holds where no release was seen. A signal may wake a sleeper, but that is not
+ * what the sleeper waited for. */
+static void take_kernels_waker(const struct linker *linker, struct state_interval *wait) {
+    const struct event *off_cpu = wait->off_cpu;
+    uint32_t waker = off_cpu ? (uint32_t)off_cpu->waker : 0;
+    bool could_be_released = wait->kind == KIND_UNKNOWN || wait->kind == KIND_IO || wait->kind == KIND_PRESENT;
+    bool was_seen = wait->wake.thread && !wait->wake.inferred;
+    if (waker && waker != serial_of(linker->thread) && could_be_released && !was_seen)
+        wait->wake = (struct wake){thread_key(off_cpu->process, waker), min_ns(off_cpu->end_ns, wait->end_ns),
+                                   .only_during_wait = true};
+}
+
+void find_wakes(interval_array *linked, struct thread_states *states, struct releases *releases, uint64_t thread) {
+    const struct linker linker = {linked, states, releases, thread};
+    bool was_woken = false;
+    const interval_array *unlinked = thread_states_of(states, thread);
+    ARRAY_EACH (state, *unlinked) {
+        struct state_interval interval = *state;
+        interval.self_timed = !was_woken && !kind_is_active(interval.kind) && interval.kind != KIND_UNKNOWN;
+        if (!is_in_wrapped_wait(&interval)) {
+            if (interval.event && wait_is_on_thread(interval.wait))
+                link_sampled_wait(&linker, &interval);
+            ARRAY_PUSH(*linked, interval);
+        } else if (interval.kind == KIND_CHILD && interval.event->flags & JD_WAIT_FOR_PID) {
+            link_child_wait(&linker, interval);
+        } else {
+            link_wrapped_wait(&linker, interval);
+        }
+        struct state_interval *added = &ARRAY_LAST(*linked);
+        take_kernels_waker(&linker, added);
+        if (process_of(added->wake.thread) == process_of(thread) && added->wake.thread) {
+            added->self_timed = false;
+            was_woken = true;
+        }
+    }
+}
