@@ -90,7 +90,7 @@ static void add_traces(json_t *object, struct tables *tables, const struct detai
     for (size_t bytes = 0; index < detail->traces.lines.count && bytes < MOST_TRACE_BYTES;) {
         const struct trace_line *line = &detail->traces.lines.items[index++];
         json_t *message = CAPTURED(print_trace_message, &line->trace);
-        bytes += json_string_length(message);
+        bytes += json_dumpb(message, NULL, 0, JSON_COMPACT | JSON_ENCODE_ANY);
         json_array_append_new(lines,
                               json_pack("[I, I, I, o]", (json_int_t)(line->time_ns - detail->frame.start_ns),
                                         text_place(tables, line->trace.thread), (json_int_t)line->trace.tid, message));

@@ -26,25 +26,11 @@ static const char *role_words(uint32_t roles) {
     return roles & ROLE_PRESENTER ? "presenter" : "";
 }
 
-/* In characters, of which UTF-8 has one for each byte that continues none. */
-static int text_width(const char *text) {
-    int width = 0;
-    for (; *text; text++)
-        width += ((unsigned char)*text & 0xC0) != 0x80;
-    return width;
-}
-
-static int name_width(const struct thread_group *thread_group) {
-    return text_width(thread_group->name) +
-           (thread_group->name_is_inherited ? 1 + text_width(thread_group->routine ? thread_group->routine : "thread")
-                                            : 0);
-}
-
 struct table {
     const struct printer *printer;
     const struct path_sum *sum;
     size_t top;
-    int name_width;
+    int thread_group_width;
     int64_t shown_ns;
 };
 
@@ -56,7 +42,7 @@ static void print_time(struct table *table, int64_t ns) {
 }
 
 static void print_thread(const struct table *table, const struct path_thread *thread) {
-    int padding = table->name_width - name_width(&thread->thread_group);
+    int padding = table->thread_group_width - thread_group_width(&thread->thread_group);
     print_thread_group(table->printer, &thread->thread_group);
     print(table->printer, FAINT, "%*s %10" PRIu32, padding > 0 ? padding : 0, "", thread->id);
 }
@@ -66,7 +52,7 @@ static size_t begin_table(struct table *table, size_t count, bool has_threads, c
     end_line(table->printer);
     print(table->printer, FAINT, "%9s%8s  ", "ms", "share");
     if (has_threads)
-        print(table->printer, FAINT, "%-*s %10s  ", table->name_width, "thread", "id");
+        print(table->printer, FAINT, "%-*s %10s  ", table->thread_group_width, "thread", "id");
     print(table->printer, FAINT, "%s", last_columns);
     end_line(table->printer);
     table->shown_ns = 0;
@@ -114,10 +100,11 @@ void print_path(const struct printer *printer, const struct stream_report *strea
     print(printer, PLAIN, " of %s, mean interval ", stream->name);
     print(printer, STRONG, "%.3f ms", to_ms(sum->total_ns) / (double)sum->frames);
     end_line(printer);
-    struct table table = {printer, sum, top, .name_width = text_width("thread")};
+    struct table table = {printer, sum, top, .thread_group_width = text_width("thread")};
     ARRAY_EACH (thread, sum->threads)
-        if (name_width(&thread->thread_group) > table.name_width && name_width(&thread->thread_group) <= WIDEST_NAME)
-            table.name_width = name_width(&thread->thread_group);
+        if (thread_group_width(&thread->thread_group) > table.thread_group_width &&
+            thread_group_width(&thread->thread_group) <= WIDEST_NAME)
+            table.thread_group_width = thread_group_width(&thread->thread_group);
     print_totals(&table, &sum->totals, true);
     print_totals(&table, &sum->kinds, false);
     print_threads(&table);

@@ -81,3 +81,10 @@ struct words share_words(uint64_t part, uint64_t whole) {
     double percent = 100.0 * (double)part / (double)whole;
     return words_of(percent > 0 && percent < 0.01 ? "%.1g%%" : percent < 10 ? "%.2f%%" : "%.1f%%", percent);
 }
+
+int text_width(const char *text) {
+    int width = 0;
+    for (; *text; text++)
+        width += ((unsigned char)*text & 0xC0) != 0x80;
+    return width;
+}

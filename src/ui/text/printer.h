@@ -42,3 +42,6 @@ struct words duration_words(int64_t ns);
 
 /* "0.76%". `whole` must not be 0. */
 struct words share_words(uint64_t part, uint64_t whole);
+
+/* In characters. */
+int text_width(const char *text);

@@ -11,6 +11,13 @@ void print_thread_group(const struct printer *printer, const struct thread_group
     free(label);
 }
 
+int thread_group_width(const struct thread_group *thread_group) {
+    char *label = thread_group_label(thread_group);
+    int width = text_width(label);
+    free(label);
+    return width;
+}
+
 static void print_place(const struct printer *printer, const struct location *location) {
     if (location->file[0] && location->line)
         print(printer, FAINT, " (%s:%u)", base_name(location->file), location->line);
@@ -322,7 +329,7 @@ const char *missing_advice(enum missing missing) {
 char *cause_sentence(const struct cause *cause) {
     char *text = NULL;
     size_t size = 0;
-    struct printer printer = {open_memstream(&text, &size), false};
+    struct printer printer = {open_memstream(&text, &size), NULL};
     if (!printer.out)
         out_of_memory();
     print_cause(&printer, cause);

@@ -6,6 +6,7 @@
 #include "ui/text/printer.h"
 
 void print_thread_group(const struct printer *printer, const struct thread_group *thread_group);
+int thread_group_width(const struct thread_group *thread_group);
 
 /* "game waited on a mutex for loader, which ran inflate < decode_texture (texture.c:88)" */
 void print_cause(const struct printer *printer, const struct cause *cause);

@@ -1,7 +1,6 @@
 /* One frame, step by step. */
 #include <inttypes.h>
 
-#include "analysis/graph/states.h"
 #include "base/units.h"
 #include "model/declared.h"
 #include "ui/text/sentence.h"
@@ -69,12 +68,6 @@ static int64_t collect_lines(line_array *lines, const struct frame_report *frame
     }
     lines->count = kept;
     return rest_ns;
-}
-
-static int thread_group_width(const struct thread_group *thread_group) {
-    return (int)(strlen(thread_group->name) +
-                 (thread_group->name_is_inherited ? 1 + strlen(thread_group->routine ? thread_group->routine : "thread")
-                                                  : 0));
 }
 
 static void print_line(const struct printer *printer, const struct line *line, int64_t start_ns, int width) {

@@ -7,28 +7,24 @@
 
 enum { MOST_LINES_IN_FRAME = 40 };
 
-static void print_message(const struct printer *printer, const struct trace_entry *trace, enum style name_style) {
+void print_trace_message(const struct printer *printer, const struct trace_entry *trace) {
     const char *colon = strchrnul(trace->site, ':');
     char text[JD_MESSAGE_BYTES];
     size_t length = jd_render(text, *colon ? colon + 1 : "", trace->words.values, trace->words.count);
     if (length && text[length - 1] == '\n')
         text[--length] = '\0';
-    print(printer, name_style, "[%.*s]", (int)(colon - trace->site), trace->site);
+    print(printer, CODE, "[%.*s]", (int)(colon - trace->site), trace->site);
     /* %c can put a NUL in the middle. */
     for (const char *part = text; part <= text + length; part += strlen(part) + 1)
         print(printer, PLAIN, "%s%s", part == text ? "" : "\\x00", part);
     end_line(printer);
 }
 
-void print_trace_message(const struct printer *printer, const struct trace_entry *trace) {
-    print_message(printer, trace, PLAIN);
-}
-
 void print_trace_line(const struct printer *printer, const struct trace_line *line, int64_t start_ns) {
     int64_t since_ns = max_ns(line->time_ns - start_ns, 0);
     print(printer, FAINT, "%" PRId64 ".%06" PRId64 " ", since_ns / SECOND, since_ns % SECOND / MICROSECOND);
     print(printer, THREAD, "%s/%u ", line->trace.thread, line->trace.tid);
-    print_message(printer, &line->trace, CODE);
+    print_trace_message(printer, &line->trace);
 }
 
 void print_frame_traces(const struct printer *printer, const struct report *report, const struct hitch *frame) {
@@ -43,7 +39,7 @@ void print_frame_traces(const struct printer *printer, const struct report *repo
         }
         print(printer, FAINT, "%9.2f  ", to_ms(line->time_ns - frame->start_ns));
         print(printer, THREAD, "%s ", line->trace.thread);
-        print_message(printer, &line->trace, CODE);
+        print_trace_message(printer, &line->trace);
     }
     if (count > MOST_LINES_IN_FRAME) {
         print(printer, FAINT, "%9s  and %s more; judder log --frame %" PRIu64 " shows them all", "",

@@ -68,7 +68,7 @@ TEST(lanes_show_who_waited_for_whom) {
     const struct lane *loader = &detail->lanes.threads.items[1];
     assert_string_equal(game->thread_group.name, "game");
     assert_int_equal(longest_span(game)->wait, JD_WAIT_MUTEX);
-    assert_int_equal(longest_span(game)->waker, LOADER);
+    assert_int_equal(longest_span(game)->waker, loader->thread);
     assert_string_equal(longest_span(loader)->stack->location->function, "inflate");
     assert_int_equal(loader->spans.items[0].start_ns, detail->frame.start_ns);
     assert_int_equal(loader->zones.count, 1);
