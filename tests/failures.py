@@ -1,6 +1,7 @@
 """Records a program while one of judder's own allocations or writes fails."""
 
 import concurrent.futures
+import pathlib
 
 STATUS = 7  # of tests/programs/mishaps.c
 
@@ -9,6 +10,18 @@ def in_parallel(function, cases, workers=4):
     """The programs mostly sleep, so several fit on one core."""
     with concurrent.futures.ThreadPoolExecutor(workers) as pool:
         return list(pool.map(function, cases))
+
+
+def helper_of(recorder):
+    """The id of the process that reads binaries for a recorder, or None."""
+    for stat in pathlib.Path("/proc").glob("[0-9]*/stat"):
+        try:
+            start, _, rest = stat.read_text().rpartition(") ")
+        except OSError:
+            continue
+        if start.endswith("(judder-symbols") and int(rest.split()[1]) == recorder.pid:
+            return int(stat.parent.name)
+    return None
 
 
 def assert_unharmed_or_refused(result, case):

@@ -38,7 +38,7 @@ static bool is_end_request(int number) {
 static pid_t next_child(struct supervisor *supervisor, int *status) {
     siginfo_t news = {0};
     struct rusage usage;
-    if (waitid(P_ALL, 0, &news, WNOHANG | WNOWAIT | WEXITED | WSTOPPED | WCONTINUED))
+    if (waitid(P_ALL, 0, &news, WNOHANG | WNOWAIT | WEXITED | WSTOPPED | WCONTINUED | __WNOTHREAD))
         return -1;
     if (!news.si_pid)
         return 0;

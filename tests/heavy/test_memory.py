@@ -5,6 +5,8 @@ import pathlib
 import statistics
 import subprocess
 
+from failures import helper_of
+
 ROUNDS = 20  # 100 million events and 50,000 threads
 WARM_ROUNDS = 4
 
@@ -28,8 +30,9 @@ def test_memory_is_flat_over_many_events_and_threads(work):
     ) as run:
         for _ in range(ROUNDS):
             program.append(resident_kib(int(run.stdout.readline())))
-            recorder.append(resident_kib(run.pid))
-            peak = resident_kib(run.pid, "VmHWM")
+            processes = [pid for pid in (run.pid, helper_of(run)) if pid]
+            recorder.append(sum(map(resident_kib, processes)))
+            peak = sum(resident_kib(pid, "VmHWM") for pid in processes)
             print(file=run.stdin, flush=True)
         assert run.wait(120) == 0
     report = work.report()

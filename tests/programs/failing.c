@@ -1,4 +1,5 @@
-/* A preloaded library that makes one allocation or write of judder's own process fail. Other processes are left alone.
+/* A preloaded library that makes one allocation or write fail, in judder's own process or in its helper for symbols.
+ * Other processes are left alone.
  *
  *   FAIL=allocation:N   the Nth allocation, from 1        FAIL=site:N    the first allocation at the place N
  *   FAIL=exhaustion:N   that one, and all that follow     FAIL=write:N   the Nth write, sync or rename
@@ -13,6 +14,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -24,29 +27,43 @@ void *__libc_realloc(void *block, size_t size);
 enum { SITE_FRAMES = 7 };
 
 static const char *mode;
-static unsigned long chosen, allocations, writes;
-static bool site_has_failed;
+static unsigned long chosen;
 static pid_t victim;
-static int log_fd;
+static const char *log_path;
+
+/* Shared with the helper, which is a fork. */
+static struct {
+    unsigned long allocations, writes;
+    bool site_has_failed;
+} *counts;
 
 static __attribute__((constructor)) void start(void) {
     mode = getenv("FAIL");
-    if (!mode || strcmp(program_invocation_short_name, "judder") != 0)
+    log_path = getenv("FAIL_LOG");
+    if (!mode || !log_path || strcmp(program_invocation_short_name, "judder") != 0)
         return;
     chosen = strchr(mode, ':') ? strtoul(strchr(mode, ':') + 1, NULL, 10) : 0;
-    const char *log = getenv("FAIL_LOG");
-    log_fd = log ? open(log, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600) : -1;
+    counts = mmap(NULL, sizeof *counts, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    close(open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
     backtrace(&(void *){NULL}, 1); /* its first call loads a library, and allocates */
     victim = getpid();
 }
 
-static bool mode_is(const char *name) {
-    return victim == getpid() && !strncmp(mode, name, strlen(name));
+static bool is_victim(void) {
+    char name[16] = "";
+    return victim && (victim == getpid() || (!prctl(PR_GET_NAME, name) && !strcmp(name, "judder-symbols")));
 }
 
+static bool mode_is(const char *name) {
+    return is_victim() && !strncmp(mode, name, strlen(name));
+}
+
+/* The log is opened anew each time, because the helper closes the descriptors that it inherits. */
 static void note(const char *what, unsigned long number) {
     char line[64];
-    syscall(SYS_write, log_fd, line, snprintf(line, sizeof line, "%s %lu\n", what, number));
+    int fd = open(log_path, O_WRONLY | O_APPEND | O_CLOEXEC);
+    syscall(SYS_write, fd, line, snprintf(line, sizeof line, "%s %lu\n", what, number));
+    close(fd);
 }
 
 /* Offsets within pages are the same in every run. */
@@ -59,12 +76,12 @@ static unsigned long site(void) {
 }
 
 static __attribute__((noinline)) bool allocation_fails(void) {
-    unsigned long number = victim == getpid() ? __atomic_add_fetch(&allocations, 1, __ATOMIC_RELAXED) : 0;
+    unsigned long number = is_victim() ? __atomic_add_fetch(&counts->allocations, 1, __ATOMIC_RELAXED) : 0;
     unsigned long place = mode_is("survey") || mode_is("site") ? site() : 0;
     if (mode_is("survey"))
         note("allocation", place);
     bool fails = (mode_is("allocation") && number == chosen) || (mode_is("exhaustion") && number >= chosen) ||
-                 (mode_is("site") && place == chosen && !__atomic_exchange_n(&site_has_failed, true, __ATOMIC_RELAXED));
+                 (mode_is("site") && place == chosen && !__atomic_exchange_n(&counts->site_has_failed, true, __ATOMIC_RELAXED));
     if (fails) {
         note("failed", number);
         errno = ENOMEM;
@@ -87,7 +104,7 @@ void *realloc(void *block, size_t size) {
 static bool write_fails(void) {
     if (mode_is("survey"))
         note("write", 0);
-    if (!mode_is("write") || __atomic_add_fetch(&writes, 1, __ATOMIC_RELAXED) != chosen)
+    if (!mode_is("write") || __atomic_add_fetch(&counts->writes, 1, __ATOMIC_RELAXED) != chosen)
         return false;
     note("failed", chosen);
     errno = ENOSPC;

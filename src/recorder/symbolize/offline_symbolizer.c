@@ -3,84 +3,84 @@
 #include "base/memory.h"
 #include "formats/recording/format.h"
 
-/* A reader does not share the machine with a game. */
+/* A report does not share the machine with a game, so it may take more memory than a recorder. */
 enum { DEBUG_BYTES = 1 << 30, MAX_OPEN_FILES = 256 };
 
-bool offline_symbolizer_start(struct offline_symbolizer *offline_symbolizer, const char *folder, struct error *error) {
-    offline_symbolizer->stack_symbolizer.debug_bytes = DEBUG_BYTES;
-    return symbol_folder_read(&offline_symbolizer->folder, folder, error);
+bool offline_symbolizer_start(struct offline_symbolizer *offline, const char *folder, struct error *error) {
+    offline->stack_symbolizer.debug_bytes = DEBUG_BYTES;
+    return symbol_folder_read(&offline->folder, folder, error);
 }
 
-static const struct binary *binary_for(struct offline_symbolizer *offline_symbolizer, const struct location *location) {
+static const struct binary *binary_for(struct offline_symbolizer *offline, const struct location *location) {
     uint64_t key = hash_mix((uintptr_t)location->module, (uintptr_t)location->build_id);
-    void *found = map_get_pointer(&offline_symbolizer->modules, key);
+    void *found = map_get_pointer(&offline->modules, key);
     if (!found) {
-        found = offline_symbolizer->open_files < MAX_OPEN_FILES
-                    ? symbol_folder_open(&offline_symbolizer->folder, location->module, location->build_id)
+        found = offline->open_files < MAX_OPEN_FILES
+                    ? symbol_folder_open(&offline->folder, location->module, location->build_id)
                     : NULL;
-        offline_symbolizer->open_files += found != NULL;
-        found = found ? found : offline_symbolizer;
-        map_put_pointer(&offline_symbolizer->modules, key, found);
+        offline->open_files += found != NULL;
+        found = found ? found : offline;
+        map_put_pointer(&offline->modules, key, found);
     }
-    return found == offline_symbolizer ? NULL : found;
+    return found == offline ? NULL : found;
 }
 
-/* The functions at its address, as a stack of their own; null if the folder knows no more than the recording. */
-static const struct stack *look_up(struct offline_symbolizer *offline_symbolizer, const struct location *location) {
+/* The functions at a location's address, as a stack of their own; null if the folder knows no more than the recording.
+ */
+static const struct stack *look_up(struct offline_symbolizer *offline, const struct location *location) {
     if (location->file[0] || location->flags & (LOCATION_INLINED | LOCATION_SCRIPT))
         return NULL;
-    offline_symbolizer->lacked_names |= (location->flags & LOCATION_UNNAMED) != 0;
-    const struct binary *binary = binary_for(offline_symbolizer, location);
+    offline->lacked_names |= (location->flags & LOCATION_UNNAMED) != 0;
+    const struct binary *binary = binary_for(offline, location);
     if (!binary)
         return NULL;
     struct raw_stack *raw = allocate(raw_stack_size(1));
     raw->depth = 1;
     raw->frames[0] = (struct code_address){binary, location->address};
-    const struct stack *named =
-        stack_symbolizer_name(&offline_symbolizer->stack_symbolizer, offline_symbolizer->catalog, raw);
+    const struct stack *named = stack_symbolizer_name(&offline->stack_symbolizer, offline->catalog, raw);
     free(raw);
     return named && !(named->location->flags & LOCATION_UNNAMED) ? named : NULL;
 }
 
-static const struct stack *graft(struct offline_symbolizer *offline_symbolizer, const struct stack *caller,
-                                 const struct stack *named, const struct stack *old) {
+/* Puts the frames of `named` on top of `caller`, in place of the innermost frame of `old`. */
+static const struct stack *replace_frame(struct offline_symbolizer *offline, const struct stack *caller,
+                                         const struct stack *named, const struct stack *old) {
     if (named->caller)
-        caller = graft(offline_symbolizer, caller, named->caller, old);
+        caller = replace_frame(offline, caller, named->caller, old);
     struct location location = *named->location;
     location.module = old->location->module;
-    return catalog_stack(offline_symbolizer->catalog, caller, catalog_location(offline_symbolizer->catalog, &location),
-                         old->incomplete);
+    return catalog_stack(offline->catalog, caller, catalog_location(offline->catalog, &location), old->incomplete);
 }
 
-static const struct stack *rename_stack(struct offline_symbolizer *offline_symbolizer, const struct stack *old) {
-    const struct stack *stack = old ? map_get_pointer(&offline_symbolizer->stacks, (uintptr_t)old) : NULL;
+static const struct stack *rename_stack(struct offline_symbolizer *offline, const struct stack *old) {
+    const struct stack *stack = old ? map_get_pointer(&offline->stacks, (uintptr_t)old) : NULL;
     if (stack || !old)
         return stack;
-    const struct stack *caller = rename_stack(offline_symbolizer, old->caller);
-    const struct stack *named = look_up(offline_symbolizer, old->location);
-    stack = named ? graft(offline_symbolizer, caller, named, old)
-                  : catalog_stack(offline_symbolizer->catalog, caller, old->location, old->incomplete);
-    map_put_pointer(&offline_symbolizer->stacks, (uintptr_t)old, stack);
+    const struct stack *caller = rename_stack(offline, old->caller);
+    const struct stack *named = look_up(offline, old->location);
+    stack = named ? replace_frame(offline, caller, named, old)
+                  : catalog_stack(offline->catalog, caller, old->location, old->incomplete);
+    map_put_pointer(&offline->stacks, (uintptr_t)old, stack);
     return stack;
 }
 
 void offline_symbolizer_add(void *context, const struct entry *entry) {
-    struct offline_symbolizer *offline_symbolizer = context;
+    struct offline_symbolizer *offline = context;
     struct entry renamed = *entry;
     for (const struct field *field = ENTRY_FIELDS[entry->type]; field && field->kind != FIELD_END; field++) {
         void *member = (char *)&renamed + field->offset;
         if (field->kind == FIELD_STACK)
-            *(const struct stack **)member = rename_stack(offline_symbolizer, *(const struct stack **)member);
+            *(const struct stack **)member = rename_stack(offline, *(const struct stack **)member);
     }
-    offline_symbolizer->on_entry(offline_symbolizer->context, &renamed);
+    offline->on_entry(offline->context, &renamed);
 }
 
-void offline_symbolizer_free(struct offline_symbolizer *offline_symbolizer) {
-    stack_symbolizer_free(&offline_symbolizer->stack_symbolizer);
-    MAP_EACH (entry, offline_symbolizer->modules)
-        if (map_entry_pointer(entry) != offline_symbolizer)
+void offline_symbolizer_free(struct offline_symbolizer *offline) {
+    stack_symbolizer_free(&offline->stack_symbolizer);
+    MAP_EACH (entry, offline->modules)
+        if (map_entry_pointer(entry) != offline)
             binary_close(map_entry_pointer(entry));
-    map_free(&offline_symbolizer->modules);
-    map_free(&offline_symbolizer->stacks);
-    symbol_folder_free(&offline_symbolizer->folder);
+    map_free(&offline->modules);
+    map_free(&offline->stacks);
+    symbol_folder_free(&offline->folder);
 }

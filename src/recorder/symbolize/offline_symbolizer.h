@@ -12,15 +12,15 @@ struct offline_symbolizer {
 
     struct symbol_folder folder;
     struct stack_symbolizer stack_symbolizer;
-    struct map modules; /* by path and build id: a binary, or the renamer itself if the folder has none */
-    struct map stacks;  /* the new for the old */
+    struct map modules; /* by path and build id: a binary, or this struct itself if the folder has none */
+    struct map stacks;  /* from a recorded stack to the stack with names */
     size_t open_files;
     bool lacked_names; /* the recording had code with no name */
 };
 
-bool offline_symbolizer_start(struct offline_symbolizer *offline_symbolizer, const char *folder, struct error *error);
+bool offline_symbolizer_start(struct offline_symbolizer *offline, const char *folder, struct error *error);
 
 /* An entry_callback, which passes the entry on. */
-void offline_symbolizer_add(void *offline_symbolizer, const struct entry *entry);
+void offline_symbolizer_add(void *offline, const struct entry *entry);
 
-void offline_symbolizer_free(struct offline_symbolizer *offline_symbolizer);
+void offline_symbolizer_free(struct offline_symbolizer *offline);

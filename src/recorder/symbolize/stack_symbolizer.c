@@ -12,35 +12,14 @@ struct place {
     const struct location *locations[SYMBOLS_MAX_INLINED];
 };
 
-struct lookup {
-    struct stack_symbolizer *stack_symbolizer;
-    const struct code_address *address;
-    struct source_frame frames[SYMBOLS_MAX_INLINED];
-    size_t count;
-};
-
-static void look_up(void *context) {
-    struct lookup *lookup = context;
-    struct stack_symbolizer *stack_symbolizer = lookup->stack_symbolizer;
-    if (!stack_symbolizer->symbolizer) {
-        stack_symbolizer->symbolizer = symbolizer_new();
-        if (stack_symbolizer->without_debug_information || stack_symbolizer->debug_bytes)
-            symbolizer_set_debug_budget(stack_symbolizer->symbolizer, stack_symbolizer->without_debug_information
-                                                                          ? 0
-                                                                          : stack_symbolizer->debug_bytes);
+static size_t look_up(struct stack_symbolizer *symbolizer, const struct code_address *address,
+                      struct source_frame frames[SYMBOLS_MAX_INLINED]) {
+    if (!symbolizer->addresses) {
+        symbolizer->addresses = symbolizer_new();
+        if (symbolizer->debug_bytes)
+            symbolizer_set_debug_budget(symbolizer->addresses, symbolizer->debug_bytes);
     }
-    lookup->count =
-        symbolize(stack_symbolizer->symbolizer, lookup->address->binary, lookup->address->address, lookup->frames);
-}
-
-/* libdw may crash on a bad file or a failed allocation. Its state is then given up, and names come from symbol tables.
- */
-static void look_up_safely(struct lookup *lookup) {
-    if (run_guarded(look_up, lookup))
-        return;
-    lookup->stack_symbolizer->symbolizer = NULL;
-    lookup->stack_symbolizer->without_debug_information = true;
-    look_up(lookup);
+    return symbolize(symbolizer->addresses, address->binary, address->address, frames);
 }
 
 static bool ends_with(const char *text, const char *end) {
@@ -63,15 +42,14 @@ static bool counts_calls(const struct source_frame *frame) {
     return false;
 }
 
-static const struct place *remember(struct stack_symbolizer *stack_symbolizer, uint64_t key,
-                                    const struct place *place) {
-    const struct place *kept = arena_copy(&stack_symbolizer->arena, place,
+static const struct place *remember(struct stack_symbolizer *symbolizer, uint64_t key, const struct place *place) {
+    const struct place *kept = arena_copy(&symbolizer->arena, place,
                                           offsetof(struct place, locations) + place->count * sizeof *place->locations);
-    map_put_pointer(&stack_symbolizer->places, key, kept);
+    map_put_pointer(&symbolizer->places, key, kept);
     return kept;
 }
 
-/* The collector has named it already, but in a catalog of its own. */
+/* A script's function comes with its name, but in the collector's catalog. */
 static const struct location *adopt_script_location(struct catalog *catalog, const struct location *named) {
     struct location location = *named;
     location.function = catalog_string(catalog, named->function);
@@ -81,34 +59,32 @@ static const struct location *adopt_script_location(struct catalog *catalog, con
     return catalog_location(catalog, &location);
 }
 
-static const struct place *place_of(struct stack_symbolizer *stack_symbolizer, struct catalog *catalog,
+static const struct place *place_of(struct stack_symbolizer *symbolizer, struct catalog *catalog,
                                     const struct code_address *address) {
     uint64_t key = hash_mix((uintptr_t)address->binary, address->address);
-    const struct place *known = map_get_pointer(&stack_symbolizer->places, key);
+    const struct place *known = map_get_pointer(&symbolizer->places, key);
     if (known && known->address.binary == address->binary && known->address.address == address->address)
         return known;
     const struct location *script = script_location_at(address);
     if (script)
-        return remember(stack_symbolizer, key,
-                        &(struct place){*address, false, 1, {adopt_script_location(catalog, script)}});
+        return remember(symbolizer, key, &(struct place){*address, false, 1, {adopt_script_location(catalog, script)}});
 
-    struct lookup lookup = {stack_symbolizer, address, .count = 0};
-    look_up_safely(&lookup);
+    struct source_frame frames[SYMBOLS_MAX_INLINED];
+    size_t count = look_up(symbolizer, address, frames);
     const struct binary *binary = address->binary;
     bool in_kernel = !binary && is_kernel_address(address->address);
     const char *module = binary ? binary->path : in_kernel ? KERNEL_MODULE : "";
     const char *kernel_function =
-        in_kernel ? kernel_function_at(&stack_symbolizer->kernel, address->address, &lookup.frames->entry) : NULL;
+        in_kernel ? kernel_function_at(&symbolizer->kernel, address->address, &frames->entry) : NULL;
     if (kernel_function)
-        lookup.frames[0] = (struct source_frame){kernel_function, "", lookup.frames->entry, .named = true};
+        frames[0] = (struct source_frame){kernel_function, "", frames->entry, .named = true};
     struct build_id_text build_id = binary_build_id(binary);
     struct place place = {*address, .count = 0};
-    for (const struct source_frame *frame = lookup.frames; frame < lookup.frames + lookup.count; frame++) {
+    for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
         if (counts_calls(frame)) {
             const char *none = catalog_string(catalog, "");
             struct location marker = {catalog_string(catalog, COUNTING_FUNCTION), none, none, none, .address = 0};
-            return remember(stack_symbolizer, key,
-                            &(struct place){*address, false, 1, {catalog_location(catalog, &marker)}});
+            return remember(symbolizer, key, &(struct place){*address, false, 1, {catalog_location(catalog, &marker)}});
         }
         if (is_judders(module, frame))
             continue;
@@ -125,18 +101,18 @@ static const struct place *place_of(struct stack_symbolizer *stack_symbolizer, s
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
     }
-    return remember(stack_symbolizer, key, &place);
+    return remember(symbolizer, key, &place);
 }
 
-const struct stack *stack_symbolizer_name(struct stack_symbolizer *stack_symbolizer, struct catalog *catalog,
+const struct stack *stack_symbolizer_name(struct stack_symbolizer *symbolizer, struct catalog *catalog,
                                           const struct raw_stack *raw) {
     const struct stack *stack = NULL;
     for (uint32_t depth = raw ? raw->depth : 0; depth--;) {
-        const struct place *place = place_of(stack_symbolizer, catalog, &raw->frames[depth]);
+        const struct place *place = place_of(symbolizer, catalog, &raw->frames[depth]);
         /* The root, which is _start or clone, and the C library's frames after it are the same in every stack. */
         if (raw->whole && !stack && depth && (depth == raw->depth - 1 || place->is_start_up))
             continue;
-        /* What the counting has the C library do is part of it. */
+        /* The C library's work for the call counter is part of the counter's frame. */
         if (is_counting_calls(stack) &&
             (place->is_start_up || (place->count && place->locations[0] == stack->location)))
             continue;
@@ -146,20 +122,19 @@ const struct stack *stack_symbolizer_name(struct stack_symbolizer *stack_symboli
     return stack;
 }
 
-const struct stack *stack_symbolizer_name_function(struct stack_symbolizer *stack_symbolizer, struct catalog *catalog,
+const struct stack *stack_symbolizer_name_function(struct stack_symbolizer *symbolizer, struct catalog *catalog,
                                                    const struct code_address *address) {
-    const struct place *place = place_of(stack_symbolizer, catalog, address);
+    const struct place *place = place_of(symbolizer, catalog, address);
     return place->count ? catalog_stack(catalog, NULL, place->locations[place->count - 1], false) : NULL;
 }
 
-void stack_symbolizer_forget(struct stack_symbolizer *stack_symbolizer) {
-    map_free(&stack_symbolizer->places);
-    arena_free(&stack_symbolizer->arena);
+void stack_symbolizer_forget(struct stack_symbolizer *symbolizer) {
+    map_free(&symbolizer->places);
+    arena_free(&symbolizer->arena);
 }
 
-void stack_symbolizer_free(struct stack_symbolizer *stack_symbolizer) {
-    stack_symbolizer_forget(stack_symbolizer);
-    kernel_symbols_free(&stack_symbolizer->kernel);
-    if (stack_symbolizer->symbolizer)
-        symbolizer_free(stack_symbolizer->symbolizer);
+void stack_symbolizer_free(struct stack_symbolizer *symbolizer) {
+    stack_symbolizer_forget(symbolizer);
+    kernel_symbols_free(&symbolizer->kernel);
+    symbolizer_free(symbolizer->addresses);
 }

@@ -1,34 +1,14 @@
-/* An executable or library on disk, as a program had it loaded. */
+/* Binaries as the recorder holds them. The helper process does all the opening and parsing (see helper.h). */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-#include <sys/types.h>
-#include <time.h>
-
-enum { BUILD_ID_MAX = 32 };
-
-/* Addresses in a binary are its own ELF addresses: the address in the process less the load bias. */
-struct binary {
-    char *path;
-    int fd; /* -1 if the file could not be read or was no longer the one loaded */
-    uint8_t build_id[BUILD_ID_MAX];
-    size_t build_id_size;
-    char *location;
-    uint64_t size; /* with `modified`: the file as it was when opened */
-    struct timespec modified;
-    bool is_perf_map; /* it stands for a process's JIT code, and its addresses are the process's */
-    uid_t map_owner;  /* who may have written that, besides this user and root */
-};
+#include "recorder/symbols/code/code_kind.h"
 
 /* Opens the file at once, so that it stays readable if it is deleted. A file that lacks the given build id is not used;
- * given none, the file is taken on trust and its own id is filled in. `location` is where to find it, which may differ
- * from `path` (/proc/PID/root/...). The path "[vdso]" means this process's own vDSO. Never returns NULL. The result
- * never changes, so threads may share it. */
+ * given none, the file is taken on trust and its own id is filled in. Never returns NULL. The result never changes, so
+ * threads may share it. */
 struct binary *binary_open(const char *path, const char *location, const uint8_t *build_id, size_t build_id_size);
 
-/* The file need not be there yet. */
+/* Stands for a process's JIT code, whose addresses are the process's. The perf map need not be there yet. */
 struct binary *binary_of_perf_map(const char *path, const char *location, uid_t owner);
 void binary_close(struct binary *binary);
 
@@ -39,8 +19,27 @@ struct build_id_text {
 /* In hex; "" if there is none, or no binary. */
 struct build_id_text binary_build_id(const struct binary *binary);
 
-/* Whether nobody has written to the file since it was opened. Ask after reading, to learn if the bytes can be used. */
-bool binary_unchanged(const struct binary *binary);
+/* A binary in the helper process. */
+struct loaded_binary {
+    struct binary binary;
+    void *state; /* of its kind; null if the file can no longer be read */
+};
 
-/* Reads exactly `size` bytes at an offset in the file. Fails if the file has changed. */
-bool binary_read(const struct binary *binary, uint64_t offset, void *buffer, size_t size);
+/* A binary that fails the helper on one topic is still asked about the others. */
+enum query_topic { QUERY_OPEN, QUERY_RULES, QUERY_NAMES, QUERY_TOPICS };
+
+enum { QUERY_TIMEOUT_MS = 3000 };
+
+struct query {
+    /* Runs in the helper, and returns the size of the reply, at most HELPER_MESSAGE_BYTES. */
+    size_t (*answer)(struct loaded_binary *loaded, const struct query *query, void *reply);
+    enum query_topic topic;
+    int timeout_ms;
+    uint64_t address;
+    uint64_t debug_bytes;   /* QUERY_NAMES: the memory for the debug information of all binaries */
+    bool has_failed_before; /* set by binary_query */
+};
+
+/* Has the helper answer a query, and returns the size of the reply, or 0 if there is none. A query that crashes or
+ * hangs the helper is tried once more. After two failures, no query on that topic gets a reply for the binary. */
+size_t binary_query(const struct binary *binary, struct query query, void *reply, size_t capacity);

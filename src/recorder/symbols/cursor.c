@@ -127,47 +127,39 @@ static enum step step_simply(const struct walk *walk, struct cursor *cursor, con
     return return_to(walk, cursor, cursor->registers[REGISTER_RETURN], sp);
 }
 
-/* Gives the value that a register has in the caller. */
-static enum step recover(const struct expression_scope *scope, Dwarf_Frame *frame, unsigned number, uint64_t *value) {
-    Dwarf_Op storage[3];
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
-    if (dwarf_frame_register(frame, (int)number, storage, &operations, &count) != 0)
-        return STEP_FAILED;
-    if (count > 0)
-        return expression_fetch(scope, operations, count, value);
-    *value = number == REGISTER_SP ? scope->cfa : scope->cursor->registers[number];
+/* As expression_recover, but a register that has no expression keeps its value, and the stack pointer is the CFA. */
+static enum step recover(const struct expression_scope *scope, unsigned number, uint64_t *value) {
+    enum step result = expression_recover(scope, number, value);
+    if (result == STEP_FAILED || scope->rule->registers[number].recovery == RECOVER_BY_EXPRESSION)
+        return result;
+    if (number == REGISTER_SP)
+        *value = scope->cfa;
     return cursor_knows(scope->cursor, number) && (HAS_LINK_REGISTER || number != REGISTER_RETURN) ? STEP_DONE
                                                                                                    : STEP_FAILED;
 }
 
-static enum step step_generally(const struct walk *walk, struct cursor *cursor, const struct rule *rule) {
+static enum step step_generally(const struct walk *walk, struct cursor *cursor, const struct cached_rule *cached) {
     struct cursor callee = *cursor;
     if (!HAS_LINK_REGISTER) /* PLT rules read the pc by this number */
         cursor_set(&callee, REGISTER_RETURN, callee.pc);
-    struct expression_scope scope = {.stack = walk->stack, .cursor = &callee};
-    Dwarf_Op *operations = NULL;
-    size_t count = 0;
-    if (cursor->sp_is_lower_bound || dwarf_frame_cfa(rule->frame, &operations, &count) != 0)
-        return STEP_FAILED;
-    enum step result = expression_evaluate(&scope, operations, count, &scope.cfa);
+    struct expression_scope scope = {walk->stack, &callee, cached->general, .cfa = 0};
+    enum step result = cursor->sp_is_lower_bound ? STEP_FAILED : expression_find_cfa(&scope);
     if (result != STEP_DONE)
         return result;
 
     uint64_t pc = 0;
-    result = recover(&scope, rule->frame, (unsigned)dwarf_frame_info(rule->frame, NULL, NULL, NULL), &pc);
+    result = recover(&scope, scope.rule->return_register, &pc);
     if (result != STEP_DONE)
         return result == STEP_PAST_COPY ? result : STEP_FAILED;
     cursor->known = 0;
     for (unsigned number = 0; number < REGISTER_COUNT; number++) {
         uint64_t value = 0;
-        if ((HAS_LINK_REGISTER || number != REGISTER_RETURN) &&
-            recover(&scope, rule->frame, number, &value) == STEP_DONE)
+        if ((HAS_LINK_REGISTER || number != REGISTER_RETURN) && recover(&scope, number, &value) == STEP_DONE)
             cursor_set(cursor, number, value);
     }
     if (!cursor_knows(cursor, REGISTER_SP))
         return STEP_FAILED;
-    if (rule->kind == RULE_SIGNAL)
+    if (cached->rule.kind == RULE_SIGNAL)
         return resume_at(walk, cursor, pc);
     return return_to(walk, cursor, pc, callee.registers[REGISTER_SP]);
 }
@@ -192,13 +184,13 @@ enum step cursor_step(const struct walk *walk, struct cursor *cursor) {
         return STEP_FAILED;
     if (!cursor->place.binary)
         return step_by_frame_record(walk, cursor);
-    const struct rule *rule = rules_find(walk->rules, cursor->place.binary, cursor->place.address);
-    switch (rule->kind) {
+    const struct cached_rule *cached = rules_find(walk->rules, cursor->place.binary, cursor->place.address);
+    switch (cached->rule.kind) {
     case RULE_SIMPLE:
-        return step_simply(walk, cursor, rule);
+        return step_simply(walk, cursor, &cached->rule);
     case RULE_GENERAL:
     case RULE_SIGNAL:
-        return step_generally(walk, cursor, rule);
+        return step_generally(walk, cursor, cached);
     case RULE_SIGNAL_RETURN:
         return step_over_signal(walk, cursor);
     case RULE_ROOT:

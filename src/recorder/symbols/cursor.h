@@ -1,6 +1,8 @@
 /* One frame of a copied stack, and the step from it to its caller. Registers and stack bytes are not trusted. */
 #pragma once
 
+#include <string.h>
+
 #include "recorder/symbols/rules.h"
 #include "recorder/symbols/unwind.h"
 

@@ -102,7 +102,7 @@ static uint64_t combine(struct evaluation *evaluation, uint8_t atom) {
 }
 
 /* The value that an operation pushes. */
-static uint64_t produce(struct evaluation *evaluation, const Dwarf_Op *operation) {
+static uint64_t produce(struct evaluation *evaluation, const struct operation *operation) {
     uint8_t atom = operation->atom;
     if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31)
         return (uint64_t)(atom - DW_OP_lit0);
@@ -112,7 +112,7 @@ static uint64_t produce(struct evaluation *evaluation, const Dwarf_Op *operation
         return operation->number;
     switch (atom) {
     case DW_OP_bregx:
-        return read_register(evaluation, operation->number) + operation->number2;
+        return read_register(evaluation, operation->number) + (uint64_t)operation->number2;
     case DW_OP_call_frame_cfa:
         return evaluation->scope->cfa;
     case DW_OP_dup:
@@ -141,22 +141,22 @@ static uint64_t produce(struct evaluation *evaluation, const Dwarf_Op *operation
 }
 
 /* The index of the operation that a branch leads to, or `count` for the end. */
-static size_t branch_target(const Dwarf_Op *operations, size_t count, const Dwarf_Op *branch) {
+static size_t branch_target(const struct operation *operations, size_t count, const struct operation *branch) {
     enum { BRANCH_BYTES = 3 };
-    uint64_t offset = branch->offset + BRANCH_BYTES + (uint64_t)(int16_t)branch->number;
+    int offset = branch->offset + BRANCH_BYTES + (int16_t)branch->number;
     size_t index = 0;
     while (index < count && operations[index].offset != offset)
         index++;
     return index;
 }
 
-enum step expression_evaluate(const struct expression_scope *scope, const Dwarf_Op *operations, size_t count,
-                              uint64_t *value) {
+static enum step evaluate(const struct expression_scope *scope, const struct operation *operations, size_t count,
+                          uint64_t *value) {
     struct evaluation evaluation = {.scope = scope, .result = STEP_DONE};
     for (size_t next = 0, done = 0; next < count && evaluation.result == STEP_DONE; done++) {
         if (done == OPERATIONS_MAX)
             return STEP_FAILED;
-        const Dwarf_Op *operation = &operations[next++];
+        const struct operation *operation = &operations[next++];
         switch (operation->atom) {
         case DW_OP_nop:
             break;
@@ -182,17 +182,43 @@ enum step expression_evaluate(const struct expression_scope *scope, const Dwarf_
     return evaluation.result;
 }
 
-enum step expression_fetch(const struct expression_scope *scope, const Dwarf_Op *operations, size_t count,
-                           uint64_t *value) {
-    const Dwarf_Op *last = &operations[count - 1];
+/* Gives what is in the place that a location description describes. */
+static enum step fetch(const struct expression_scope *scope, const struct operation *operations, size_t count,
+                       uint64_t *value) {
+    const struct operation *last = &operations[count - 1];
     if (last->atom == DW_OP_stack_value)
-        return expression_evaluate(scope, operations, count - 1, value);
+        return evaluate(scope, operations, count - 1, value);
     if (last->atom == DW_OP_regx)
-        return expression_evaluate(scope, &(Dwarf_Op){.atom = DW_OP_bregx, .number = last->number}, 1, value);
+        return evaluate(scope, &(struct operation){.atom = DW_OP_bregx, .number = last->number}, 1, value);
 
     uint64_t address = 0;
-    enum step result = expression_evaluate(scope, operations, count, &address);
+    enum step result = evaluate(scope, operations, count, &address);
     if (result != STEP_DONE)
         return result;
     return stack_read(scope->stack, address, value) ? STEP_DONE : stack_failure(scope->stack, address);
+}
+
+/* A damaged file may have corrupted the helper that made the rule. */
+static bool is_usable(const struct general_rule *rule, struct expression expression) {
+    return expression.recovery == RECOVER_BY_EXPRESSION && expression.count &&
+           expression.first + expression.count <= rule->operation_count;
+}
+
+enum step expression_find_cfa(struct expression_scope *scope) {
+    struct expression cfa = scope->rule->cfa;
+    if (!is_usable(scope->rule, cfa))
+        return STEP_FAILED;
+    return evaluate(scope, scope->rule->operations + cfa.first, cfa.count, &scope->cfa);
+}
+
+enum step expression_recover(const struct expression_scope *scope, unsigned number, uint64_t *value) {
+    if (number >= REGISTER_COUNT)
+        return STEP_FAILED;
+    struct expression place = scope->rule->registers[number];
+    if (is_usable(scope->rule, place))
+        return fetch(scope, scope->rule->operations + place.first, place.count, value);
+    *value = scope->cursor->registers[number];
+    if (place.recovery == RECOVER_SAME_VALUE)
+        return cursor_knows(scope->cursor, number) ? STEP_DONE : STEP_NEEDS_REGISTER;
+    return place.recovery == RECOVER_UNDEFINED ? STEP_ROOT : STEP_FAILED;
 }

@@ -6,13 +6,13 @@
 struct expression_scope {
     const struct stack_copy *stack;
     const struct cursor *cursor;
+    const struct general_rule *rule;
     uint64_t cfa;
 };
 
-/* Computes an expression's value. Returns STEP_DONE, or why it could not. */
-enum step expression_evaluate(const struct expression_scope *scope, const Dwarf_Op *operations, size_t count,
-                              uint64_t *value);
+/* Sets the scope's CFA. Returns STEP_DONE, or why it could not. */
+enum step expression_find_cfa(struct expression_scope *scope);
 
-/* The same for a location description, which is not empty: gives what is in the place that it describes. */
-enum step expression_fetch(const struct expression_scope *scope, const Dwarf_Op *operations, size_t count,
-                           uint64_t *value);
+/* Gives the value that a register has in the caller. If the rule calls the register undefined, gives the callee's value
+ * and returns STEP_ROOT. */
+enum step expression_recover(const struct expression_scope *scope, unsigned number, uint64_t *value);

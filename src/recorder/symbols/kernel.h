@@ -7,7 +7,7 @@
 #include "base/arena.h"
 #include "base/array.h"
 
-/* A zeroed one is read at its first use. */
+/* Start from a zeroed table, which is read at its first use. */
 struct kernel_symbols {
     bool was_read;
     ARRAY(struct kernel_symbol) symbols;
@@ -18,7 +18,7 @@ static inline bool is_kernel_address(uint64_t address) {
     return address >> 63;
 }
 
-/* Null if there is none. `*entry` is where the function starts. */
+/* Returns the name, or null. `*entry` is where the function starts. */
 const char *kernel_function_at(struct kernel_symbols *kernel, uint64_t address, uint64_t *entry);
 
 void kernel_symbols_free(struct kernel_symbols *kernel);

@@ -4,8 +4,6 @@
  * after a direct call to the function, or else the lowest whose caller could have called it. */
 #include "recorder/symbols/scan.h"
 
-#include "recorder/symbols/eh_frame.h"
-
 enum { TRIAL_FRAMES_MAX = 512, TRIALS_MAX = 64 };
 
 struct search {
@@ -24,18 +22,20 @@ enum link {
 /* Whether the call in which `caller` stands went to the function. */
 static enum link link_from(const struct search *search, const struct cursor *caller) {
     const struct binary *binary = caller->place.binary;
-    uint64_t target = 0;
-    if (!binary || !caller->in_call || !search->function.binary ||
-        !rules_call_target(search->walk->rules, binary, caller->place.address + 1, &target))
+    if (!binary || !caller->in_call || !search->function.binary)
         return LINK_UNKNOWN;
+    int64_t distance = rules_find(search->walk->rules, binary, caller->place.address)->rule.call_distance;
+    if (!distance)
+        return LINK_UNKNOWN;
+    uint64_t target = caller->place.address + 1 + (uint64_t)distance;
     return binary == search->function.binary && target == search->function.address ? LINK_TO_FUNCTION : LINK_ELSEWHERE;
 }
 
 static bool lies_in_function(const struct search *search, struct code_address place) {
-    uint64_t start = 0;
-    return place.binary == search->function.binary &&
-           eh_frame_function_start(rules_file(search->walk->rules, place.binary), place.address, &start) &&
-           start == search->function.address;
+    if (place.binary != search->function.binary)
+        return false;
+    const struct rule *rule = &rules_find(search->walk->rules, place.binary, place.address)->rule;
+    return rule->has_function && place.address - rule->function_offset == search->function.address;
 }
 
 /* Finds the caller that the function would have if the register held `value`. */
@@ -70,17 +70,7 @@ static enum step follow(const struct search *search, struct cursor cursor) {
 static bool guess_from_prologue(const struct search *search, const struct rule *rule, uint64_t *value) {
     if (!search->function.binary || rule->kind != RULE_SIMPLE)
         return false;
-    int64_t lowest_words = 0;
-    for (size_t index = 0; index < SAVED_COUNT; index++)
-        if (rule->saved_words[index] < lowest_words)
-            lowest_words = rule->saved_words[index];
-
-    uint8_t code[PROLOGUE_BYTES];
-    uint64_t behind = search->cursor->place.address - search->function.address;
-    size_t size = elf_file_read(rules_file(search->walk->rules, search->function.binary), search->function.address,
-                                code, behind < sizeof code ? (size_t)behind : sizeof code);
-    uint64_t frame_size = machine_guess_frame_size(code, size, (uint64_t)(-lowest_words * WORD_BYTES));
-    *value = search->cursor->registers[REGISTER_SP] + frame_size - (uint64_t)rule->cfa_offset;
+    *value = search->cursor->registers[REGISTER_SP] + rule->frame_bytes - (uint64_t)rule->cfa_offset;
 
     struct cursor caller;
     if (!step_with(search, *value, &caller))
@@ -145,12 +135,12 @@ static bool try_each_word(const struct search *search, uint64_t *value) {
 
 bool scan_for_frame_pointer(const struct walk *walk, struct cursor *cursor) {
     struct code_address place = cursor->place;
-    struct rule rule = *rules_find(walk->rules, place.binary, place.address);
+    struct rule rule = rules_find(walk->rules, place.binary, place.address)->rule;
     struct search search = {walk, cursor, .wanted = rule.kind == RULE_SIMPLE ? rule.cfa_register : REGISTER_FP};
     if (cursor_knows(cursor, search.wanted))
         return false;
-    if (eh_frame_function_start(rules_file(walk->rules, place.binary), place.address, &search.function.address))
-        search.function.binary = place.binary;
+    if (rule.has_function)
+        search.function = (struct code_address){place.binary, place.address - rule.function_offset};
 
     uint64_t value = 0;
     if (!guess_from_prologue(&search, &rule, &value) && !try_each_word(&search, &value))

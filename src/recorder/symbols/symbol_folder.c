@@ -3,44 +3,37 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/memory.h"
-#include "recorder/symbols/elf_file.h"
 
 enum { MAX_ENTRIES = 200000, MAX_DEPTH = 32 };
-enum richness { STRIPPED, WITH_SYMBOLS, WITH_LINES };
 
 struct known_file {
     char *path;
-    enum richness richness;
+    enum binary_contents contents;
 };
 
 static bool is_perf_map_name(const char *name) {
     return !fnmatch("perf-[0-9]*.map", name, 0);
 }
 
-static void offer(struct symbol_folder *folder, const char *key, const char *path, enum richness richness) {
+static void offer(struct symbol_folder *folder, const char *key, const char *path, enum binary_contents contents) {
     struct known_file *file = map_get_pointer(&folder->files, hash_string(key));
-    if (file && file->richness >= richness)
+    if (file && file->contents >= contents)
         return;
     file = file ? file : allocate(sizeof *file);
     free(file->path);
-    *file = (struct known_file){copy_string(path), richness};
+    *file = (struct known_file){copy_string(path), contents};
     map_put_pointer(&folder->files, hash_string(key), file);
 }
 
 static void examine(struct symbol_folder *folder, const char *path) {
     struct binary *binary = binary_open(path, path, NULL, 0);
-    struct elf_file file = {0};
-    if (binary->build_id_size && elf_file_open(&file, binary)) {
-        GElf_Shdr section;
-        bool has_lines =
-            elf_file_section(&file, ".debug_info", &section) || elf_file_section(&file, ".zdebug_info", &section);
-        if (has_lines || elf_file_section(&file, ".symtab", &section))
-            offer(folder, binary_build_id(binary).text, path, has_lines ? WITH_LINES : WITH_SYMBOLS);
-    }
-    elf_file_close(&file);
+    if (binary->build_id_size && binary->contents != BINARY_STRIPPED)
+        offer(folder, binary_build_id(binary).text, path, binary->contents);
     binary_close(binary);
 }
 
@@ -59,7 +52,7 @@ static bool search(struct symbol_folder *folder, DIR *listing, const char *path,
             if (below)
                 closedir(below);
         } else if (is_perf_map_name(entry->d_name)) {
-            offer(folder, entry->d_name, inner, WITH_SYMBOLS);
+            offer(folder, entry->d_name, inner, BINARY_WITH_SYMBOLS);
         } else {
             examine(folder, inner);
         }

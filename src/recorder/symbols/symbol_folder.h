@@ -5,7 +5,7 @@
 #include "base/map.h"
 #include "recorder/symbols/binary.h"
 
-/* A zeroed one is empty. */
+/* A zeroed folder is empty. */
 struct symbol_folder {
     struct map files; /* by build id, or by a perf map's name */
 };

@@ -1,9 +1,11 @@
 #include "recorder/symbols/unwind.h"
 
+#include <stdlib.h>
+
 #include "base/memory.h"
 #include "recorder/symbols/cursor.h"
-#include "recorder/symbols/narrow.h"
 #include "recorder/symbols/scan.h"
+#include "recorder/symbols/unwind_32bit.h"
 
 struct unwinder {
     struct rules rules;
@@ -24,8 +26,8 @@ void unwinder_free(struct unwinder *unwinder) {
 size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
               struct code_address *frames, size_t capacity, bool *whole) {
     struct walk walk = {&unwinder->rules, stack, find, context};
-    if (stack->narrow_machine)
-        return narrow_unwind(&walk, frames, capacity, whole);
+    if (stack->machine_32bit)
+        return unwind_32bit(&walk, frames, capacity, whole);
     struct cursor cursor;
     cursor_start(&walk, &cursor);
 

@@ -15,7 +15,7 @@ struct stack_copy {
     uint64_t address;                     /* where `bytes` were: at the stack pointer, or in the red zone below it */
     const uint8_t *bytes;
     size_t size;
-    uint16_t narrow_machine; /* EM_386 or EM_ARM for a 32-bit program, and 0 for one of the host's 64-bit kind */
+    uint16_t machine_32bit; /* EM_386 or EM_ARM for a 32-bit program, else 0 */
 };
 
 struct code_address {

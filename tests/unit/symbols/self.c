@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "recorder/symbols/machine.h"
+#include "recorder/symbols/code/machine.h"
 #include "testing.h"
 
 struct loaded {

@@ -1,12 +1,15 @@
 /* Files that are missing, replaced, changed or corrupt. */
 #include <fcntl.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/memory.h"
+#include "recorder/symbols/helper.h"
 #include "self.h"
 #include "testing.h"
 
@@ -195,6 +198,65 @@ TEST(survives_corrupt_files) {
         symbolizer_free(fresh);
         binary_close(binary);
     }
+    /* A crash would cost only names, but in a build with sanitizers this is how their findings show. */
+    assert_int_equal(helper_running(), 1);
+}
+
+static void kill_helper(void) {
+    pid_t pid = helper_usage().pid;
+    assert_true(pid > 0);
+    assert_int_equal(kill(pid, SIGKILL), 0);
+    assert_int_equal(waitid(P_PID, (id_t)pid, &(siginfo_t){0}, WEXITED | WNOWAIT), 0);
+}
+
+TEST(cached_rules_need_no_helper) {
+    fixture_run("frame_pointers.so", "plain");
+    forget_all_but_sp(); /* so that the frame pointer must be searched for */
+    assert_true(unwind_copied().whole);
+    unsigned before = helper_running();
+    kill_helper();
+    assert_true(unwind_copied().whole);
+    assert_int_equal(helper_running(), before);
+}
+
+TEST(a_new_helper_reads_a_deleted_file) {
+    start_with("optimised.so");
+    struct binary *binary = open_copy();
+    unlink(path);
+    kill_helper();
+    struct source_frame frames[SYMBOLS_MAX_INLINED];
+    symbolize(symbolizer, binary, leaf.address, frames);
+    assert_true(frames[0].line > 0);
+    assert_true(helper_usage().ended_cpu_ns > 0);
+    binary_close(binary);
+}
+
+static size_t hang(struct loaded_binary *loaded, const struct query *query, void *reply) {
+    (void)loaded, (void)query, (void)reply;
+    return (size_t)pause();
+}
+
+TEST(a_hang_over_names_leaves_unwinding_alone) {
+    start_with("optimised.so");
+    struct binary *binary = open_copy();
+    unsigned before = helper_running();
+    assert_int_equal(binary_query(binary, (struct query){hang, QUERY_NAMES, .timeout_ms = 1}, NULL, 0), 0);
+    assert_non_null(unwinds_whole(binary));
+    assert_int_equal(helper_running(), before + 2);
+    expect_named(binary, false);
+    expect_named(open_copy(), true);
+}
+
+/* No helper is left after this test. */
+TEST(helpers_are_started_only_so_often) {
+    start_with("optimised.so");
+    while (helper_running() < HELPER_MAX_STARTS) {
+        kill_helper();
+        expect_named(open_copy(), true);
+    }
+    kill_helper();
+    expect_named(open_copy(), false);
+    assert_int_equal(helper_running(), 0);
 }
 
 int main(void) {
@@ -208,6 +270,10 @@ int main(void) {
         cmocka_unit_test(unwinds_without_section_headers),
         cmocka_unit_test(two_threads_share_a_binary),
         cmocka_unit_test(survives_corrupt_files),
+        cmocka_unit_test(cached_rules_need_no_helper),
+        cmocka_unit_test(a_new_helper_reads_a_deleted_file),
+        cmocka_unit_test(a_hang_over_names_leaves_unwinding_alone),
+        cmocka_unit_test(helpers_are_started_only_so_often),
     };
     if (!mkdtemp(folder))
         return 1;

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "base/array.h"
-#include "recorder/symbols/function_name.h"
+#include "recorder/symbols/code/function_name.h"
 #include "self.h"
 #include "testing.h"
 
@@ -50,12 +50,14 @@ TEST(finds_separate_debug_files) {
 TEST(keeps_names_when_debug_information_is_too_large) {
     struct code_address place = callback_site("optimised.so", "plain");
     struct symbolizer *frugal = symbolizer_new();
+    struct binary *unread = binary_open(place.binary->path, NULL, NULL, 0);
     symbolizer_set_debug_budget(frugal, 100);
-    assert_int_equal(symbolize(frugal, place.binary, place.address, frames), 1);
+    assert_int_equal(symbolize(frugal, unread, place.address, frames), 1);
     assert_string_equal(frames[0].function, "hidden_leaf");
     assert_string_equal(frames[0].file, "");
     assert_int_equal(frames[0].line, 0);
     symbolizer_free(frugal);
+    binary_close(unread);
 }
 
 TEST(names_a_stripped_function_by_its_start) {

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/array.h"
-#include "recorder/symbols/machine.h"
+#include "recorder/symbols/code/machine.h"
 #include "self.h"
 #include "testing.h"
 

@@ -5,7 +5,7 @@
 #include "recorder/launch/i386_calls.h"
 #include "recorder/launch/proc.h"
 #include "recorder/sources/shared/runtime_frames.h"
-#include "recorder/symbols/machine.h"
+#include "recorder/symbols/code/machine.h"
 
 static const int64_t LONGEST_EVENT_NS = 200 * MILLISECOND;
 
