@@ -8,13 +8,9 @@
 
 static _Thread_local jmp_buf *guard;
 
-void abandon_guarded(void) {
+void out_of_memory(void) {
     if (guard)
         longjmp(*guard, 1);
-}
-
-void out_of_memory(void) {
-    abandon_guarded();
     fputs("judder: out of memory\n", stderr);
     exit(2);
 }

@@ -156,9 +156,10 @@ static void set_failed(struct recorder *recorder) {
 
 static void run_stage(struct recorder *recorder, const char *thread_name, void (*work)(void *)) {
     prctl(PR_SET_NAME, thread_name);
-    if (run_protected(work, recorder))
+    catch_faults(recorder->session);
+    if (run_guarded(work, recorder))
         return;
-    say("the recorder ran out of memory or met a fault; the recording ends here, and the program runs on");
+    say("the recorder ran out of memory; the recording ends here, and the program runs on");
     set_failed(recorder);
 }
 
@@ -181,6 +182,7 @@ struct messages {
 static struct messages sleep_until(struct recorder *recorder, int64_t time_ns) {
     struct messages messages;
     pthread_mutex_lock(&recorder->lock);
+    recorder->failed |= fault_happened();
     recorder->live_processes = recorder->collector.processes.count;
     if (!recorder->ending && !recorder->failed)
         pthread_cond_timedwait(&recorder->wake_collector, &recorder->lock,
@@ -338,9 +340,18 @@ void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footp
 
 bool recorder_has_processes(struct recorder *recorder) {
     pthread_mutex_lock(&recorder->lock);
-    bool any = recorder->live_processes;
+    bool any = recorder->live_processes && !fault_happened();
     pthread_mutex_unlock(&recorder->lock);
     return any;
+}
+
+/* Gives up after a fault, since the thread may then never end. */
+static void join_thread(pthread_t thread) {
+    struct timespec deadline;
+    do {
+        clock_gettime(CLOCK_REALTIME, &deadline);
+        deadline.tv_sec++;
+    } while (!fault_happened() && pthread_timedjoin_np(thread, NULL, &deadline));
 }
 
 struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_status) {
@@ -350,7 +361,11 @@ struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_stat
     pthread_cond_signal(&recorder->wake_collector);
     pthread_mutex_unlock(&recorder->lock);
     for (size_t index = 0; index < recorder->thread_count; index++)
-        pthread_join(recorder->threads[index], NULL);
+        join_thread(recorder->threads[index]);
+    if (fault_happened()) {
+        exit_soon(wait_status);
+        return (struct recorder_outcome){NULL, false};
+    }
 
     struct error error;
     bool closed = file_writer_close(recorder->file, &error);
@@ -362,7 +377,7 @@ struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_stat
 
 /* After a failure, the threads' data may be half changed, and is left alone. */
 void recorder_free(struct recorder *recorder) {
-    if (recorder->failed)
+    if (fault_happened() || recorder->failed)
         return;
     perf_stop(&recorder->perf);
     retention_free(&recorder->retention);
