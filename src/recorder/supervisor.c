@@ -34,7 +34,8 @@ static bool is_end_request(int number) {
     return number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT;
 }
 
-/* As waitpid. It peeks first, since a reaped child's CPU time is only given summed with its children's. */
+/* As waitpid. It peeks first, since a reaped child's CPU time is only given summed with its children's.
+ * The helper that reads binaries is another thread's child, and is not waited for. */
 static pid_t next_child(struct supervisor *supervisor, int *status) {
     siginfo_t news = {0};
     struct rusage usage;

@@ -35,7 +35,7 @@ static const char *log_path;
 static struct {
     unsigned long allocations, writes;
     bool site_has_failed;
-} *counts;
+} * counts;
 
 static __attribute__((constructor)) void start(void) {
     mode = getenv("FAIL");
@@ -80,8 +80,9 @@ static __attribute__((noinline)) bool allocation_fails(void) {
     unsigned long place = mode_is("survey") || mode_is("site") ? site() : 0;
     if (mode_is("survey"))
         note("allocation", place);
-    bool fails = (mode_is("allocation") && number == chosen) || (mode_is("exhaustion") && number >= chosen) ||
-                 (mode_is("site") && place == chosen && !__atomic_exchange_n(&counts->site_has_failed, true, __ATOMIC_RELAXED));
+    bool fails =
+        (mode_is("allocation") && number == chosen) || (mode_is("exhaustion") && number >= chosen) ||
+        (mode_is("site") && place == chosen && !__atomic_exchange_n(&counts->site_has_failed, true, __ATOMIC_RELAXED));
     if (fails) {
         note("failed", number);
         errno = ENOMEM;

@@ -102,6 +102,7 @@ static void open_segment(struct collector *collector, const char *file_name, boo
     void *memory =
         sane ? mmap(NULL, header.size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, fd, 0) : MAP_FAILED;
     if (memory != MAP_FAILED) {
+        madvise(memory, header.size, MADV_DONTFORK); /* or the helper that reads binaries would keep it in memory */
         add_process(collector, fd, file_name, &header, memory);
         return;
     }
