@@ -5,7 +5,8 @@
 
 #include "inprocess/client/spawn.h"
 
-__thread struct jd_cursor_ jd_thread_cursor_;
+/* The definition must repeat the TLS model, or this file would call __tls_get_addr, which may allocate. */
+THREAD_LOCAL struct jd_cursor_ jd_thread_cursor_;
 
 static const uint32_t CLOSED_GATE = JD_GATE_CLOSED;
 struct jd_call_link jd_call_link = {&CLOSED_GATE, 0};
