@@ -205,7 +205,7 @@ static void add_note(struct report *report, const struct note_entry *note) {
     ARRAY_EACH (known, report->notes)
         if (known->kind == note->kind && known->text == note->text)
             return;
-    if (note->kind < NOTE_KINDS && report->notes.count < MAX_NOTES)
+    if (note->kind < NOTE_KINDS && NOTE_DESCRIPTIONS[note->kind].key && report->notes.count < MAX_NOTES)
         ARRAY_PUSH(report->notes, *note);
 }
 

@@ -8,6 +8,7 @@
 #include "model/slice.h"
 #include "model/statistics.h"
 #include "model/zone_table.h"
+#include "runtimes/table.h"
 
 /* Recordings store these numbers, so new ones go last. */
 enum entry_type {
@@ -74,10 +75,14 @@ enum note_kind {
     NOTE_NEVER_CALLED,
     NOTE_NO_AGENT,      /* `text` had libjudder alone */
     NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
-    NOTE_PYTHON_UNSEEN, /* `text` has CPython in it, for which there was no module */
+    NOTE_FIRST_RUNTIME, /* see NOTE_OF_RUNTIME */
     NOTE_CALLS_LOST,
-    NOTE_KINDS,
+    NOTE_LATER_RUNTIMES = 64,
+    NOTE_KINDS = NOTE_LATER_RUNTIMES + JD_RUNTIMES,
 };
+
+/* `text` ran this runtime, in a version that judder cannot read. Release 0.1 gave the first runtime its number. */
+#define NOTE_OF_RUNTIME(id) ((id) == JD_FIRST_RUNTIME ? NOTE_FIRST_RUNTIME : NOTE_LATER_RUNTIMES + (id))
 
 struct run_entry {
     const char *command;

@@ -41,6 +41,8 @@ enum loss loss_of_drop(uint32_t drop) {
     return drop < JD_DROPS ? BY_DROP[drop] : LOSS_UNKNOWN;
 }
 
+#define RUNTIME_NOTE(id, folder, reader, key, text) [NOTE_OF_RUNTIME(JD_RUNTIME_##id)] = {key, text},
+
 const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},
     [NOTE_PRIVILEGED] = {"privileged", " was not recorded: it gains privileges (setuid, setgid or capabilities)."},
@@ -58,7 +60,4 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
     [NOTE_CALLS_LOST] = {"calls_lost", "There was no room to count some calls, so counts may be too low."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
-    [NOTE_PYTHON_UNSEEN] = {"python_unseen",
-                            " ran a Python that judder has no module for, so only its native side was recorded. "
-                            "For CPython 3.11 to 3.13, run that Python's pip install on judder's bindings/python."},
-};
+    JD_RUNTIME_TABLE(RUNTIME_NOTE)};

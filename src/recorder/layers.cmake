@@ -5,7 +5,7 @@ judder_layer(recorder/unwinding USES recorder/batch recorder/launch)
 judder_layer(recorder/symbolize USES recorder/batch formats/recording)
 
 # Each other folder of sources/ is a source of evidence, which may use sources/shared but no other source.
-judder_layer(recorder/sources/shared USES recorder/batch recorder/launch runtimes)
+judder_layer(recorder/sources/shared USES recorder/batch recorder/launch)
 file(GLOB evidence_sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src src/recorder/sources/*)
 list(FILTER evidence_sources EXCLUDE REGEX "/shared$|\\.")
 foreach(source IN LISTS evidence_sources)

@@ -83,9 +83,9 @@ enum jd_clock { JD_CLOCK_MONOTONIC, JD_CLOCK_CYCLES };
 
 enum jd_segment_flag {
     JD_HAS_AGENT = 1,
-    JD_SANDBOXED = 2,     /* the program installed a seccomp filter, so the writer makes no more system calls */
-    JD_PYTHON_UNSEEN = 4, /* the program has a CPython for which there is no module */
-    JD_IN_SESSION = 8,    /* the program was started under a recorder */
+    JD_SANDBOXED = 2, /* the program installed a seccomp filter, so the writer makes no more system calls */
+    /* 4 is retired. */
+    JD_IN_SESSION = 8, /* the program was started under a recorder */
     JD_HAS_EXTENSION = 16,
 };
 

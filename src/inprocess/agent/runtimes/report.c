@@ -5,9 +5,8 @@
 static bool world_is_stopped;
 
 void jd_runtime_unsupported(enum jd_runtime_id runtime) {
-    (void)runtime;
     if (jd_self())
-        __atomic_fetch_or(&jd_process.segment->header.flags, JD_PYTHON_UNSEEN, __ATOMIC_RELAXED);
+        RELEASE(jd_process.segment->runtimes.entries[runtime].state, JD_RUNTIME_UNSUPPORTED);
 }
 
 void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {

@@ -69,7 +69,7 @@ struct reader {
     ARRAY(struct slot_state *) slots;
     int64_t maps_read_ns;
     bool needs_maps; /* a stack came while no module was known */
-    bool noted_sandbox, noted_python, damaged;
+    bool noted_sandbox, noted_runtimes[JD_MAX_RUNTIMES], damaged;
     uint32_t drops[JD_MAX_DROPS];
     struct known_zone {
         uint32_t site, row;

@@ -27,9 +27,12 @@ static void take_header(struct reader *reader) {
         reader->noted_sandbox = true;
         sink_add_note(reader->sink, NOTE_SANDBOXED, reader->process->name);
     }
-    if (SHARED_LOAD(header->flags) & JD_PYTHON_UNSEEN && !reader->noted_python) {
-        reader->noted_python = true;
-        sink_add_note(reader->sink, NOTE_PYTHON_UNSEEN, reader->process->name);
+    const struct jd_runtime_entry *runtimes = reader->process->view.memory->runtimes.entries;
+    for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
+        if (SHARED_LOAD(runtimes[id].state) == JD_RUNTIME_UNSUPPORTED && !reader->noted_runtimes[id]) {
+            reader->noted_runtimes[id] = true;
+            sink_add_note(reader->sink, NOTE_OF_RUNTIME(id), reader->process->name);
+        }
     }
 }
 
