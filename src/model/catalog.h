@@ -30,6 +30,7 @@ enum location_flag {
     LOCATION_INLINED = 1,
     LOCATION_UNNAMED = 2,
     LOCATION_SCRIPT = 4, /* an interpreter's function, whose `entry` is its first line */
+    LOCATION_SPIN = 8,   /* the address lies in a loop that only waits for memory to change */
 };
 
 /* The innermost frame of a stack. Null is no stack. */

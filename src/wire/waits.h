@@ -51,7 +51,11 @@ enum jd_wait_trait {
     ROW(ACQUIRE,     DRIVER,  NONE,      "acquire",          "[acquire]",          "the next image",       "")                \
     ROW(FENCE,       DRIVER,  NONE,      "fence",            "[fence]",            "a GPU fence",          "")                \
     /* For the lock that lets one thread run a script. */                                                                     \
-    ROW(INTERPRETER, UNLOCK,  REPEATS,   "interpreter lock", "[interpreter lock]", "the interpreter lock", "")
+    ROW(INTERPRETER, UNLOCK,  REPEATS,   "interpreter lock", "[interpreter lock]", "the interpreter lock", "")                \
+    /* A thread spins, yields or naps until another finishes. Only the analysis finds these. */                               \
+    ROW(SPIN,        THREAD,  NONE,      "spin",             "[spin]",             "a spin loop",          "")                \
+    ROW(YIELD,       THREAD,  NONE,      "yield",            "[yield]",            "a yield loop",         "")                \
+    ROW(POLLING,     THREAD,  NONE,      "polling",          "[polling]",          "a polling loop",       "")
 // clang-format on
 
 #define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,

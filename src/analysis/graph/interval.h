@@ -28,6 +28,7 @@ struct wake {
     int64_t time_ns;
     bool inferred;         /* the wake itself was not seen */
     bool only_during_wait; /* what the waker did before the wait began held nobody up, as with a lock's holder */
+    uint64_t or_thread;    /* of an inferred wake: a second thread that fits as well as `thread` does; or 0 */
 };
 
 struct state_interval {
