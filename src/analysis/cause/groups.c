@@ -3,29 +3,35 @@
 #include "analysis/cause/culprit.h"
 #include "base/units.h"
 
-bool stack_matters(enum kind kind) {
-    return kind != KIND_PREEMPTED && kind != KIND_STOPPED && kind != KIND_WAKE_LATENCY && kind != KIND_OVERSLEEP;
-}
+/* A nameless function stands for its callees only this far down: further off, they may be a different job. */
+enum { MOST_NAMELESS_CALLEES = 2 };
 
-/* The workers of a pool differ only in a number, and which of them was slow is chance. */
-static bool same_pool(const struct thread_group *a, const struct thread_group *b) {
-    size_t stem = strcspn(a->name, "0123456789");
-    return a->routine == b->routine && (a->name == b->name || (a->routine && stem == strcspn(b->name, "0123456789") &&
-                                                               !strncmp(a->name, b->name, stem)));
+static bool has_place(const struct cause *cause) {
+    return stack_matters(cause->kind) || cause_is_work(cause);
 }
 
 /* Of the waits on the way, the first says most: the rest vary from frame to frame. */
-static bool same_kind_and_threads(const struct cause *a, const struct cause *b) {
-    if (a->kind != b->kind || a->state != b->state || a->missing != b->missing || !a->via_count != !b->via_count ||
-        !a->extra_work_ns != !b->extra_work_ns || !same_pool(&a->thread_group, &b->thread_group))
+static bool same_threads(const struct group *a, const struct group *b) {
+    if (!a->site.via_count != !b->site.via_count ||
+        !same_role(&a->site.thread_group, &b->site.thread_group, has_place(&a->cause) && a->cause.stack))
         return false;
+    const struct via_step *first = a->cause.via;
+    const struct via_step *second = b->cause.via;
+    return !a->site.via_count || (same_role(&first->thread_group, &second->thread_group, false) &&
+                                  first->wait == second->wait && first->state == second->state);
+}
+
+static bool same_circumstances(const struct cause *a, const struct cause *b) {
     /* Two different delays behind one call to another process are two causes. */
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
-    if (a->via_count && (!same_pool(&a->via[0].thread_group, &b->via[0].thread_group) ||
-                         a->via[0].wait != b->via[0].wait || a->via[0].state != b->via[0].state))
-        return false;
-    return !stack_matters(a->kind) || a->wait == b->wait;
+    return a->state == b->state && a->missing == b->missing;
+}
+
+static bool same_kind(const struct cause *a, const struct cause *b) {
+    if (a->extra_work_ns || b->extra_work_ns)
+        return cause_is_work(a) && cause_is_work(b);
+    return a->kind == b->kind && (!stack_matters(a->kind) || a->wait == b->wait);
 }
 
 /* How many frames from the root the two have in common. */
@@ -50,23 +56,68 @@ static bool is_unusual_at(const struct cause *cause, uint32_t depth) {
     return inner < 64 && cause->unusual >> inner & 1;
 }
 
+/* An interpreter's loop, or a function that walks a tree of objects, leads to unrelated jobs. */
+static bool is_dispatcher(const struct stack *frame) {
+    for (const struct stack *outer = frame->caller; outer; outer = outer->caller)
+        if (function_key(outer->location) == function_key(frame->location))
+            return outer != frame->caller;
+    return false;
+}
+
 /* A wait's stack is exact. Samples of work scatter over the callees of whatever was slow, so two stacks are one cause
  * if the one leads on to the other through a function that on-time frames have no time in. A thread's
  * outermost function does not count, since all that the thread does is inside it. */
-static bool same_place(const struct cause *a, const struct cause *b) {
-    if ((!stack_matters(a->kind) && !a->extra_work_ns) || (!a->stack && !b->stack))
+static bool same_place(const struct group *first, const struct group *second) {
+    const struct cause *a = &first->cause;
+    const struct cause *b = &second->cause;
+    if (!has_place(a) || (!a->stack && !b->stack))
         return true;
     uint32_t shared = shared_depth(a->stack, b->stack);
-    uint32_t depth_a = depth_in_program(a->stack);
-    uint32_t depth_b = depth_in_program(b->stack);
+    uint32_t depth_a = depth_in_program(first->site.stack);
+    uint32_t depth_b = depth_in_program(second->site.stack);
     if (!shared || (shared < depth_a && shared < depth_b))
         return false;
     if (shared >= depth_a && shared >= depth_b)
         return true;
-    if (!depth_in_program(stack_at_depth(a->stack, shared - 1)))
+    const struct stack *last_shared = stack_at_depth(a->stack, shared);
+    if (!depth_in_program(last_shared->caller) || is_dispatcher(last_shared))
         return false;
-    return (a->kind == KIND_CPU || a->kind == KIND_FAULTS || a->extra_work_ns) && is_unusual_at(a, shared) &&
-           is_unusual_at(b, shared);
+    if (last_shared->location->flags & LOCATION_UNNAMED &&
+        (depth_a > depth_b ? depth_a : depth_b) - shared > MOST_NAMELESS_CALLEES)
+        return false;
+    return cause_is_work(a) && is_unusual_at(a, shared) && is_unusual_at(b, shared);
+}
+
+/* The frame of the program that called a library, if the cause is that call's work or I/O; otherwise null. */
+static const struct stack *calling_frame(const struct cause *cause) {
+    const struct stack *frame = cause->stack;
+    while (frame && location_is_third_party(frame->location))
+        frame = frame->caller;
+    return frame != cause->stack && (cause_is_work(cause) || cause->kind == KIND_IO) ? frame : NULL;
+}
+
+/* A read is work when the file is cached and a wait when it is not, and one cause either way. */
+static bool same_call(const struct cause *a, const struct cause *b) {
+    return a->kind != b->kind && calling_frame(a) && calling_frame(a) == calling_frame(b);
+}
+
+static bool is_broad(const struct group *group) {
+    return group->site.activity && group->site.activity->traits & TRAIT_IS_BROAD;
+}
+
+/* Whether the samples of `outer` stop short, in the same code, of the activity that `inner` shows. */
+static bool stops_short_of(const struct group *outer, const struct group *inner) {
+    return is_broad(outer) && outer->cause.stack && outer->cause.unusual & 1 &&
+           shared_depth(outer->cause.stack, inner->cause.stack) == outer->cause.stack->depth;
+}
+
+static bool belong_together(const struct group *a, const struct group *b) {
+    if (!a->site.injected != !b->site.injected || !a->site.activity != !b->site.activity)
+        return false;
+    if (a->site.activity)
+        return same_call_site(&a->site, &b->site) &&
+               (a->site.activity == b->site.activity || stops_short_of(a, b) || stops_short_of(b, a));
+    return same_call(&a->cause, &b->cause) || (same_kind(&a->cause, &b->cause) && same_place(a, b));
 }
 
 static void cut_stack(struct cause *cause, uint32_t depth) {
@@ -81,7 +132,7 @@ static struct peer common_peer(const struct peer *a, const struct peer *b) {
         return (struct peer){0};
     if (a->kind == KIND_UNKNOWN || b->kind == KIND_UNKNOWN)
         return a->kind == KIND_UNKNOWN ? *b : *a;
-    if (a->kind != b->kind || !same_pool(&a->thread_group, &b->thread_group))
+    if (a->kind != b->kind || !same_role(&a->thread_group, &b->thread_group, false))
         return (struct peer){.process = a->process};
     struct peer common = *a;
     common.stack = stack_at_depth(a->stack, shared_depth(a->stack, b->stack));
@@ -89,50 +140,89 @@ static struct peer common_peer(const struct peer *a, const struct peer *b) {
     return common;
 }
 
-static void join(struct group *group, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
+static void count_frame(struct group *group, uint64_t frame_number, int64_t lost_ns) {
+    if (!group->frames || frame_number != group->last_frame) {
+        group->frames++;
+        group->last_frame = frame_number;
+        group->last_frame_lost_ns = 0;
+    }
+    group->last_frame_lost_ns = min_ns(group->last_frame_lost_ns + lost_ns, TIME_MAX);
+    group->lost_ns = min_ns(group->lost_ns + lost_ns, TIME_MAX);
+    if (group->frames == 1 || group->last_frame_lost_ns > group->worst_ns) {
+        group->worst_ns = group->last_frame_lost_ns;
+        group->worst_frame = frame_number;
+    }
+}
+
+/* Whether the new cause describes the group better than the group's present one. */
+static bool is_better_example(const struct group *group, const struct group *added) {
+    if (is_broad(group) != is_broad(added))
+        return is_broad(group);
+    if (added->cause.kind != group->cause.kind)
+        return group->kind_lost_ns[added->cause.kind] > group->kind_lost_ns[group->cause.kind];
+    return added->cause_lost_ns > group->cause_lost_ns;
+}
+
+/* Leaves in the group's cause as much as is true of the added one too. */
+static void merge(struct group *group, const struct group *added) {
+    const struct cause *cause = &added->cause;
+    bool keeps_stack = group->site.activity && belong_together(group, added);
     uint32_t depth = shared_depth(group->cause.stack, cause->stack);
     struct peer peer = common_peer(&group->cause.peer, &cause->peer);
     bool same_op = group->cause.op == cause->op;
-    bool same_text = group->cause.text == cause->text;
+    bool texts_differ = group->cause.kind == cause->kind && group->cause.text != cause->text;
     uint8_t zones = 0;
     while (zones < group->cause.zone_count && zones < cause->zone_count &&
            group->cause.zones[zones] == cause->zones[zones])
         zones++;
-    if (lost_ns > group->worst_ns) {
+    group->is_pool |= group->site.thread_group.name != added->site.thread_group.name;
+    /* An overlay's stack that is cut to the program's frames would blame the program. */
+    keeps_stack |= group->site.injected && added->site.injected;
+    if (is_better_example(group, added)) {
         group->cause = *cause;
-        group->worst_ns = lost_ns;
-        group->worst_frame = frame_number;
+        group->cause_lost_ns = added->cause_lost_ns;
     }
-    cut_stack(&group->cause, depth);
+    if (!keeps_stack)
+        cut_stack(&group->cause, depth);
     group->cause.zone_count = zones;
-    group->cause.text = same_text ? cause->text : NULL;
+    group->cause.text = texts_differ ? NULL : group->cause.text;
     group->cause.peer = peer;
     group->cause.op = same_op ? cause->op : NULL;
-    group->frames++;
-    group->lost_ns = min_ns(group->lost_ns + lost_ns, TIME_MAX);
+    struct call_site before = group->site;
+    group->site = call_site_of(&group->cause);
+    call_site_keep_shared(&group->site, &before);
+    call_site_keep_shared(&group->site, &added->site);
+}
+
+/* Returns null if the cause needs a group of its own. */
+static struct group *group_for(const group_array *groups, const struct group *added) {
+    struct group *alike = NULL;
+    ARRAY_EACH (group, *groups) {
+        if (!same_circumstances(&group->cause, &added->cause) || !same_threads(group, added))
+            continue;
+        if (belong_together(group, added))
+            return group;
+        if (same_kind(&group->cause, &added->cause) && (!alike || group->lost_ns < alike->lost_ns))
+            alike = group;
+    }
+    return groups->count >= MAX_GROUPS ? alike : NULL;
 }
 
 uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns) {
-    struct group *alike = NULL;
-    ARRAY_EACH (group, *groups) {
-        if (!same_kind_and_threads(&group->cause, cause))
-            continue;
-        if (same_place(&group->cause, cause)) {
-            join(group, cause, frame_number, lost_ns);
-            return group->id;
-        }
-        if (!alike || group->lost_ns < alike->lost_ns)
-            alike = group;
-    }
-    if (groups->count >= MAX_GROUPS && alike) {
-        join(alike, cause, frame_number, lost_ns);
-        return alike->id;
-    }
-    if (groups->count >= 2 * MAX_GROUPS)
+    struct group added = {*cause, .id = (uint32_t)groups->count + 1, .site = call_site_of(cause),
+                          .cause_lost_ns = lost_ns};
+    struct group *group = group_for(groups, &added);
+    if (!group && groups->count >= 2 * MAX_GROUPS)
         return 0;
-    uint32_t id = (uint32_t)groups->count + 1;
-    ARRAY_PUSH(*groups, (struct group){*cause, 1, lost_ns, lost_ns, frame_number, id});
-    return id;
+    if (!group) {
+        ARRAY_PUSH(*groups, added);
+        group = &ARRAY_LAST(*groups);
+    }
+    group->kind_lost_ns[cause->kind] = min_ns(group->kind_lost_ns[cause->kind] + lost_ns, TIME_MAX);
+    if (group->frames)
+        merge(group, &added);
+    count_frame(group, frame_number, lost_ns);
+    return group->id;
 }
 
 static int by_time_lost(const void *a, const void *b) {

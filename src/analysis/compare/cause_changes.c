@@ -9,22 +9,19 @@ static bool same_text(const char *a, const char *b) {
     return !strcmp(a ? a : "", b ? b : "");
 }
 
-/* Pools number their threads, and which of them gets a job is chance. */
-static bool same_thread_group(const struct thread_group *a, const struct thread_group *b) {
-    size_t length = strcspn(a->name, "0123456789");
-    return length == strcspn(b->name, "0123456789") && !strncmp(a->name, b->name, length) &&
-           same_text(a->routine, b->routine);
+static bool same_threads(const struct cause_change *a, const struct cause_change *b) {
+    if (a->site.via_count != b->site.via_count ||
+        !same_role(&a->site.thread_group, &b->site.thread_group, stack_matters(a->cause->kind) && a->cause->stack))
+        return false;
+    for (size_t index = 0; index < a->site.via_count; index++)
+        if (a->cause->via[index].wait != b->cause->via[index].wait ||
+            !same_role(&a->cause->via[index].thread_group, &b->cause->via[index].thread_group, false))
+            return false;
+    return true;
 }
 
-static bool same_story(const struct cause *a, const struct cause *b) {
-    if (a->kind != b->kind || a->missing != b->missing || a->via_count != b->via_count ||
-        !same_thread_group(&a->thread_group, &b->thread_group))
-        return false;
-    for (size_t index = 0; index < a->via_count; index++)
-        if (a->via[index].wait != b->via[index].wait ||
-            !same_thread_group(&a->via[index].thread_group, &b->via[index].thread_group))
-            return false;
-    return !stack_matters(a->kind) || a->wait == b->wait;
+static bool same_kind(const struct cause *a, const struct cause *b) {
+    return a->kind == b->kind && a->missing == b->missing && (!stack_matters(a->kind) || a->wait == b->wait);
 }
 
 static const struct stack *in_program(const struct stack *stack) {
@@ -40,8 +37,13 @@ static bool same_functions(const struct stack *a, const struct stack *b) {
     return !a && !b;
 }
 
-static bool is_same(const struct cause *a, const struct cause *b) {
-    return same_story(a, b) && (!stack_matters(a->kind) || same_functions(a->stack, b->stack));
+static bool is_same(const struct cause_change *a, const struct cause_change *b) {
+    if (a->site.activity != b->site.activity || !same_threads(a, b))
+        return false;
+    if (a->site.activity)
+        return same_call_site(&a->site, &b->site);
+    return same_kind(a->cause, b->cause) &&
+           (!stack_matters(a->cause->kind) || same_functions(a->site.stack, b->site.stack));
 }
 
 /* Whether `outer` stops at a function, unusual in both, that `inner` goes on from. */
@@ -55,26 +57,33 @@ static bool leads_to(const struct cause *outer, const struct cause *inner) {
 }
 
 /* Samples of slow work scatter over its callees, so one run may have followed it deeper than the other. */
-static bool is_alike(const struct cause *a, const struct cause *b) {
-    return (a->kind == KIND_CPU || a->kind == KIND_FAULTS) && same_story(a, b) && (leads_to(a, b) || leads_to(b, a));
+static bool is_alike(const struct cause_change *a, const struct cause_change *b) {
+    return (a->cause->kind == KIND_CPU || a->cause->kind == KIND_FAULTS) && same_kind(a->cause, b->cause) &&
+           same_threads(a, b) && (leads_to(a->cause, b->cause) || leads_to(b->cause, a->cause));
 }
 
 struct cause_change *find_cause_change(const cause_changes *changes, const struct cause *cause, enum run run) {
+    const struct cause_change wanted = {.cause = cause, .site = call_site_of(cause)};
     ARRAY_EACH (change, *changes)
-        if (is_same(change->cause, cause))
+        if (is_same(change, &wanted))
             return change;
     ARRAY_EACH (change, *changes)
-        if (change->frames[run == RUN_NEW ? RUN_OLD : RUN_NEW] && is_alike(change->cause, cause))
+        if (change->frames[run == RUN_NEW ? RUN_OLD : RUN_NEW] && is_alike(change, &wanted))
             return change;
     return NULL;
 }
 
 static struct cause_change *change_for(cause_changes *changes, const struct cause *cause, enum run run) {
     struct cause_change *change = find_cause_change(changes, cause, run);
-    if (change)
-        return change;
-    ARRAY_PUSH(*changes, (struct cause_change){.cause = cause});
-    return &ARRAY_LAST(*changes);
+    if (!change) {
+        ARRAY_PUSH(*changes, (struct cause_change){0});
+        change = &ARRAY_LAST(*changes);
+    }
+    if (!change->frames[run]) {
+        change->cause = cause;
+        change->site = call_site_of(cause);
+    }
+    return change;
 }
 
 /* It has grown if it strikes more often than chance explains, or loses twice as much each time. */
@@ -105,8 +114,6 @@ cause_changes compare_causes(const struct stream_report *const streams[RUNS], do
         frames[run] = (double)(streams[run]->totals.frames - streams[run]->frames_dropped);
         ARRAY_EACH (group, streams[run]->groups) {
             struct cause_change *change = change_for(&changes, &group->cause, run);
-            if (!change->frames[run])
-                change->cause = &group->cause;
             change->frames[run] += group->frames;
             change->lost_ns[run] = min_ns(change->lost_ns[run] + group->lost_ns, TIME_MAX);
         }

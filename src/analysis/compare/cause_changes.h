@@ -9,6 +9,7 @@ enum cause_status { CAUSE_NEW, CAUSE_GROWN, CAUSE_GONE, CAUSE_KEPT };
 struct cause_change {
     enum cause_status status;
     const struct cause *cause; /* the new run's, if it has it */
+    struct call_site site;     /* of `cause` */
     uint64_t frames[RUNS];
     int64_t lost_ns[RUNS];
 };

@@ -11,11 +11,10 @@ json_t *cause_data(struct tables *tables, const struct cause *cause) {
         json_array_append_new(via, json_pack("{s:o, s:I}", "thread", CAPTURED(print_thread_group, &step->thread_group),
                                              "stack", stack_place(tables, step->stack)));
     return json_pack("{s:o, s:s?, s:o, s:s, s:I, s:I, s:I, s:o, s:s?, s:I}", "sentence", CAPTURED(print_cause, cause),
-                     "advice", missing_advice(cause->missing), "thread",
-                     CAPTURED(print_thread_group, &cause->thread_group), "kind", kind_label(cause->kind, cause->state),
-                     "excess_ns", (json_int_t)cause->excess_ns, "stack", stack_place(tables, cause->stack),
-                     "kernel_stack", stack_place(tables, cause->kernel_stack), "via", via, "peer", cause->peer.process,
-                     "peer_stack", stack_place(tables, cause->peer.stack));
+                     "advice", cause_advice(cause), "thread", CAPTURED(print_thread_group, &cause->thread_group),
+                     "kind", kind_label(cause->kind, cause->state), "excess_ns", (json_int_t)cause->excess_ns, "stack",
+                     stack_place(tables, cause->stack), "kernel_stack", stack_place(tables, cause->kernel_stack), "via",
+                     via, "peer", cause->peer.process, "peer_stack", stack_place(tables, cause->peer.stack));
 }
 
 /* -1 for a thread that was left out. */

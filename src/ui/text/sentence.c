@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "model/declared.h"
 
-enum { BRIEF_FRAMES = 3, MOST_WAITS_TOLD = 2 };
+enum { MOST_WAITS_TOLD = 2 };
 
 void print_thread_group(const struct printer *printer, const struct thread_group *thread_group) {
     char *label = thread_group_label(thread_group);
@@ -18,147 +18,22 @@ int thread_group_width(const struct thread_group *thread_group) {
     return width;
 }
 
-static void print_place(const struct printer *printer, const struct location *location) {
-    if (location->file[0] && location->line)
-        print(printer, FAINT, " (%s:%u)", base_name(location->file), location->line);
-}
-
-static bool is_in_library(const struct stack *stack) {
-    return strstr(base_name(stack->location->module), ".so");
-}
-
-/* How many frames lie inside the exported function through which a stripped library was entered; 0 if there is none. */
-static uint32_t count_nameless(const struct stack *stack) {
-    const struct stack *outer = stack;
-    while (outer && outer->location->module == stack->location->module && outer->location->flags & LOCATION_UNNAMED)
-        outer = outer->caller;
-    bool is_found = outer && outer->location->module == stack->location->module && is_in_library(stack);
-    return is_found ? stack->depth - outer->depth : 0;
-}
-
-/* Marks the innermost frame, and then those that on-time frames do not have; failing that, the next ones out. Of the
- * C library's frames, only the one that the program called says anything to its author. */
-static size_t choose_frames(const struct stack *stack, uint64_t unusual, const struct stack **chosen) {
-    for (; stack->caller && location_is_system(stack->location) &&
-           (location_is_system(stack->caller->location) || !strcmp(stack->location->module, KERNEL_MODULE));
-         unusual >>= 1)
-        stack = stack->caller;
-    for (uint32_t nameless = count_nameless(stack); nameless-- && stack->caller; unusual >>= 1)
-        stack = stack->caller;
-    size_t count = 0;
-    chosen[count++] = stack;
-    uint64_t outer_unusual = unusual & 1 ? 0 : unusual >> 1;
-    for (stack = stack->caller; stack && count < BRIEF_FRAMES; stack = stack->caller, outer_unusual >>= 1)
-        if ((!outer_unusual || outer_unusual & 1) && !location_is_system(stack->location) &&
-            stack->location->function != chosen[count - 1]->location->function)
-            chosen[count++] = stack;
-    /* A third frame inside one library, such as a driver, says less than the call that led into it. */
-    const struct location *last = chosen[count - 1]->location;
-    if (count == BRIEF_FRAMES && is_in_library(chosen[count - 1]) &&
-        (last->module == chosen[0]->location->module || last->flags & LOCATION_UNNAMED)) {
-        for (stack = chosen[count - 1]; stack && is_in_library(stack);)
-            stack = stack->caller;
-        chosen[count - 1] = stack ? stack : chosen[count - 1];
-    }
-    return count;
-}
-
-/* A built-in function has no line. */
-static const struct stack *innermost_of_script(const struct stack *stack) {
-    while (stack && !(stack->location->flags & LOCATION_SCRIPT && stack->location->line))
-        stack = stack->caller;
-    return stack;
-}
-
-/* What a script's author can change comes first, and then the native code that it had called. */
-static void print_script_stack(const struct printer *printer, const struct stack *stack, const struct stack *script) {
-    print(printer, CODE, "%s", script->location->function);
-    print_place(printer, script->location);
-    const struct stack *last = script;
-    size_t count = 1;
-    for (const struct stack *next = script; count < BRIEF_FRAMES && (next = innermost_of_script(next->caller));) {
-        if (function_key(next->location) == function_key(last->location))
-            continue;
-        print(printer, FAINT, next == last->caller ? " < " : " < ... < ");
-        print(printer, CODE, "%s", next->location->function);
-        last = next;
-        count++;
-    }
-    while (stack != script && stack->caller != script &&
-           (stack->location->flags & LOCATION_UNNAMED || location_is_system(stack->location)))
-        stack = stack->caller;
-    if (stack == script)
-        return;
-    print(printer, PLAIN, ", inside ");
-    print(printer, CODE, "%s", stack->location->function);
-    if (!location_is_system(stack->location))
-        print_place(printer, stack->location);
-}
-
-void print_brief_stack(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
-    const struct stack *script = innermost_of_script(stack);
-    if (script) {
-        print_script_stack(printer, stack, script);
-        return;
-    }
-    const struct stack *chosen[BRIEF_FRAMES];
-    size_t count = choose_frames(stack, unusual, chosen);
-    /* The line that is given is the innermost of the program's own that a late frame alone has reached. */
-    size_t placed = count;
-    for (size_t index = count; index--;) {
-        uint32_t inner = stack->depth - chosen[index]->depth;
-        bool is_unusual = !unusual || (inner < 64 && unusual >> inner & 1);
-        if (chosen[index]->location->line && !location_is_system(chosen[index]->location) &&
-            (is_unusual || placed == count))
-            placed = index;
-    }
-    for (size_t index = 0; index < count; index++) {
-        if (index)
-            print(printer, FAINT, chosen[index] == chosen[index - 1]->caller ? " < " : " < ... < ");
-        print(printer, CODE, "%s", chosen[index]->location->function);
-        if (index == placed)
-            print_place(printer, chosen[index]->location);
-    }
-}
-
-/* Whether two frames would be printed as the same line. */
-static bool look_alike(const struct location *one, const struct location *other) {
-    return one->function == other->function && one->module == other->module && one->file == other->file &&
-           one->line == other->line && one->flags == other->flags;
-}
-
-void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
-    for (; stack; stack = stack->caller) {
-        const struct location *location = stack->location;
-        print(printer, location_is_system(location) ? PLAIN : CODE, "%*s%s", indent, "", location->function);
-        print_place(printer, location);
-        if (!location->line && !(location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT)))
-            print(printer, FAINT, " (%s)", base_name(location->module));
-        if (location->flags & LOCATION_INLINED)
-            print(printer, FAINT, " inlined");
-        size_t calls = 1;
-        for (; stack->caller && look_alike(stack->caller->location, location); stack = stack->caller)
-            calls++;
-        if (calls > 1)
-            print(printer, FAINT, ", %zu calls deep", calls);
-        end_line(printer);
-        if (!stack->caller && stack->incomplete) {
-            print(printer, FAINT, "%*s(its callers could not be unwound)", indent, "");
-            end_line(printer);
-        }
-    }
-}
-
-static void print_via(const struct printer *printer, const struct via_step *step, const struct thread_group *next) {
+/* The words between a waiting thread and the thread that it waited for. */
+static void print_wait(const struct printer *printer, const struct via_step *step) {
     if (step->state)
         print(printer, PLAIN, " waited on %s for ", without_wait_prefix(step->state));
     else if (step->wait == JD_WAIT_JOIN)
         print(printer, PLAIN, " waited to join ");
     else if (step->wait == JD_WAIT_START)
         print(printer, PLAIN, " waited to be started by ");
+    else if (step->wait == JD_WAIT_SPIN || step->wait == JD_WAIT_YIELD || step->wait == JD_WAIT_POLLING)
+        print(printer, PLAIN, " waited in %s for ", wait_noun(step->wait));
     else
         print(printer, PLAIN, " waited %s %s for ", wait_is_on_thread(step->wait) ? "on" : "in", wait_noun(step->wait));
-    print_thread_group(printer, next);
+}
+
+/* The words after the name of the thread that ended a wait. */
+static void print_link(const struct printer *printer, const struct via_step *step) {
     print(printer, PLAIN, "%s, which", step->inferred ? " (inferred)" : "");
 }
 
@@ -199,11 +74,13 @@ static const char *print_action(const struct printer *printer, const struct caus
         print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual");
         return " ";
     case KIND_FAULTS:
-        print(printer, PLAIN, " took page faults");
+        print(printer, PLAIN, " took page faults%s", cause->text ? " on " : "");
+        print(printer, STRONG, "%s", cause->text ? cause->text : "");
         return " in ";
     case KIND_PREEMPTED:
-        print(printer, PLAIN, " had no CPU%s", cause->text ? ", having lost it to " : "");
+        print(printer, PLAIN, " had no CPU%s", cause->text ? ": " : "");
         print(printer, STRONG, "%s", cause->text ? cause->text : "");
+        print(printer, PLAIN, "%s", cause->text ? " used it" : "");
         return !cause->extra_work_ns ? NULL : cause->text ? ", during extra work in " : " during extra work in ";
     case KIND_IO:
         print_io(printer, cause);
@@ -245,26 +122,70 @@ static const char *print_action(const struct printer *printer, const struct caus
     }
 }
 
-static void print_action_and_stack(const struct printer *printer, const struct cause *cause) {
-    const char *link = cause->state ? print_declared(printer, cause) : print_action(printer, cause);
-    if (link && cause->stack) {
-        print(printer, PLAIN, "%s", link);
-        print_brief_stack(printer, cause->stack, cause->unusual);
-    }
+/* "compiled a shader, for draw_monster (monster.c:88)" */
+static void print_activity(const struct printer *printer, const struct cause *cause, const struct call_site *site) {
+    const struct known_activity *activity = site->activity;
+    bool is_awaited = site->via_count < cause->via_count;
+    print(printer, PLAIN, " %s", is_awaited ? activity->awaited : activity->done);
+    const struct stack *frames[1 + SITE_MAX_FRAMES] = {site->call};
+    size_t first_own = site->call ? 1 : 0;
+    memcpy(frames + first_own, site->frames, sizeof site->frames);
+    if (first_own + site->frame_count)
+        print(printer, PLAIN, "%s", activity->traits & TRAIT_WORKS_FOR_CALLER ? ", for " : " in ");
+    print_frames(printer, frames, first_own + site->frame_count, first_own);
+    if (cause->kind == KIND_CPU || (activity->traits & TRAIT_IS_WAIT && !cause_is_work(cause)))
+        return;
+    print(printer, PLAIN, is_awaited ? ", where " : ", and");
+    if (is_awaited)
+        print_thread_group(printer, &cause->thread_group);
+    print_action(printer, cause);
 }
 
-/* "game waited on a mutex for loader, which". A long chain is told by its ends: judder report --frame has all of it. */
-static void print_chain(const struct printer *printer, const struct via_step *via, size_t count,
-                        const struct thread_group *last) {
-    print_thread_group(printer, count ? &via[0].thread_group : last);
-    size_t told = count > MOST_WAITS_TOLD ? 1 : count;
-    for (size_t index = 0; index < told; index++)
-        print_via(printer, &via[index], index + 1 < count ? &via[index + 1].thread_group : last);
-    if (told < count) {
-        print(printer, PLAIN, " waited in turn for ");
-        print_thread_group(printer, last);
-        print(printer, PLAIN, ", which");
+static void print_action_and_place(const struct printer *printer, const struct cause *cause,
+                                   const struct call_site *site) {
+    if (site->activity) {
+        print_activity(printer, cause, site);
+        return;
     }
+    const char *link = cause->state ? print_declared(printer, cause) : print_action(printer, cause);
+    if (!link || !site->stack)
+        return;
+    print(printer, PLAIN, "%s", link);
+    if (site->injected) {
+        print(printer, PLAIN, "the %s ", injected_as(site->injected));
+        print(printer, STRONG, "%s", base_name(site->injected->module));
+        print(printer, PLAIN, ", inside ");
+    }
+    print_brief_stack(printer, site->stack, site->unusual);
+}
+
+/* "game waited on a mutex for loader, which ran ...". A long chain is told by its ends, and waits within the last
+ * thread's pool are left out: judder report --frame has all of them. */
+static void print_chain_and_action(const struct printer *printer, const struct cause *cause,
+                                   const struct call_site *site, bool is_pool) {
+    const struct via_step *via = cause->via;
+    const struct thread_group *last = &site->thread_group;
+    size_t count = site->via_count;
+    while (count > 1 && last->routine && same_role(&via[count - 1].thread_group, last, false))
+        count--;
+    size_t told = count > MOST_WAITS_TOLD ? 1 : count;
+    for (size_t index = 0; index < told; index++) {
+        print_thread_group(printer, &via[index].thread_group);
+        if (index)
+            print_link(printer, &via[index - 1]);
+        print_wait(printer, &via[index]);
+    }
+    if (told < count) {
+        print_thread_group(printer, &via[told].thread_group);
+        print_link(printer, &via[told - 1]);
+        print(printer, PLAIN, " waited in turn for ");
+    }
+    print_thread_group(printer, last);
+    if (is_pool)
+        print(printer, PLAIN, " (or another of its pool)");
+    if (count)
+        print_link(printer, &via[count - 1]);
+    print_action_and_place(printer, cause, site);
 }
 
 static void print_peer(const struct printer *printer, const struct cause *cause) {
@@ -290,67 +211,52 @@ static void print_peer(const struct printer *printer, const struct cause *cause)
         print(printer, THREAD, "%s", peer.process);
         print(printer, PLAIN, ", ");
     }
-    print_chain(printer, peer.via, peer.via_count, &peer.thread_group);
-    print_action_and_stack(printer,
-                           &(struct cause){peer.kind, .stack = peer.stack, .wait = peer.wait, .text = peer.text});
+    struct cause own = {peer.kind,         .thread_group = peer.thread_group, .stack = peer.stack, .wait = peer.wait,
+                        .text = peer.text, .via_count = peer.via_count};
+    memcpy(own.via, peer.via, sizeof peer.via);
+    struct call_site site = call_site_of(&own);
+    print_chain_and_action(printer, &own, &site, false);
 }
 
-void print_cause(const struct printer *printer, const struct cause *cause) {
+/* What the driver built in a frame explains only time that went, or may have gone, to the driver's own code. */
+static bool may_be_drivers_work(const struct call_site *site) {
+    if (site->activity)
+        return site->activity->traits & TRAIT_IS_BROAD;
+    return !site->stack || location_is_third_party(site->stack->location);
+}
+
+void print_group(const struct printer *printer, const struct group *group) {
+    const struct cause *cause = &group->cause;
     if (cause->kind == KIND_UNKNOWN)
         print(printer, WARNING, "unknown: ");
     if (cause->missing == MISSING_DETAIL) {
         print(printer, PLAIN, "the recording holds no detail of this time");
         return;
     }
-    print_chain(printer, cause->via, cause->via_count, &cause->thread_group);
-    print_action_and_stack(printer, cause);
-    if (cause->op)
+    print_chain_and_action(printer, cause, &group->site, group->is_pool);
+    if (cause->op && may_be_drivers_work(&group->site))
         print(printer, PLAIN, ", in a frame that built a %s", cause->op);
     for (size_t index = 0; index < cause->zone_count; index++)
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
     print_peer(printer, cause);
 }
 
-const char *missing_advice(enum missing missing) {
-    static const char *const ADVICE[] = {
-        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded, and is shed in a "
-                           "flood of events: give --refresh or --keep all to judder run.",
-        [MISSING_RECORDS] =
-            "A thread left no record because its records were lost, or because it had not yet come back from a call.",
-        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
-                         "doctor says how to allow more.",
-        [MISSING_WAKER] = "A wait is followed only if a recorded thread ends it, through the C library or "
-                          "in a way that can be inferred.",
-        [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
-    };
-    return ADVICE[missing];
+void print_cause(const struct printer *printer, const struct cause *cause) {
+    print_group(printer, &(struct group){.cause = *cause, .site = call_site_of(cause)});
 }
 
-char *cause_sentence(const struct cause *cause) {
+char *group_sentence(const struct group *group) {
     char *text = NULL;
     size_t size = 0;
     struct printer printer = {open_memstream(&text, &size), NULL};
     if (!printer.out)
         out_of_memory();
-    print_cause(&printer, cause);
+    print_group(&printer, group);
     if (fclose(printer.out))
         out_of_memory();
     return text;
 }
 
-struct loss_words loss_words(enum loss loss, uint64_t count) {
-    const struct loss_description *description = &LOSS_DESCRIPTIONS[loss];
-    struct loss_words words;
-    snprintf(words.text, sizeof words.text, "%s %s %s", count_words(count).text,
-             count == 1 ? description->one : description->many, description->rest);
-    return words;
-}
-
-void print_losses(const struct printer *printer, const uint64_t losses[LOSSES]) {
-    for (enum loss loss = 0; loss < LOSSES; loss++) {
-        if (losses[loss]) {
-            print(printer, WARNING, "%s.", loss_words(loss, losses[loss]).text);
-            end_line(printer);
-        }
-    }
+char *cause_sentence(const struct cause *cause) {
+    return group_sentence(&(struct group){.cause = *cause, .site = call_site_of(cause)});
 }

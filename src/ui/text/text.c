@@ -96,7 +96,7 @@ static void print_causes(const struct printer *printer, const struct stream_repo
         print(printer, STRONG, "%9s", duration_words(group->lost_ns).text);
         print(printer, PLAIN, "  %6s", count_words(group->frames).text);
         print(printer, FAINT, "  %7s  ", worst);
-        print_cause(printer, &group->cause);
+        print_group(printer, group);
         end_line(printer);
     }
     if (rest.frames) {

@@ -144,7 +144,7 @@ static void print_causes(struct drawing *drawing) {
         if (terminal_width() >= WIDE_COLUMNS)
             print(printer, FAINT, "%5s× ", count_words(group->frames).text);
         print(printer, PLAIN, " ");
-        print_cause(printer, &group->cause);
+        print_group(printer, group);
         end_line(printer);
     }
     ARRAY_FREE(groups);

@@ -1,0 +1,25 @@
+#include "ui/text/advice.h"
+
+#include "analysis/cause/call_site.h"
+
+const char *missing_advice(enum missing missing) {
+    static const char *const ADVICE[] = {
+        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded, and is shed in a "
+                           "flood of events: give --refresh or --keep all to judder run.",
+        [MISSING_RECORDS] =
+            "A thread left no record because its records were lost, or because it had not yet come back from a call.",
+        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
+                         "doctor says how to allow more.",
+        [MISSING_WAKER] = "A wait is followed only if a recorded thread ends it, through the C library or "
+                          "in a way that can be inferred.",
+        [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
+    };
+    return ADVICE[missing];
+}
+
+const char *cause_advice(const struct cause *cause) {
+    struct call_site site = call_site_of(cause);
+    if (site.injected)
+        return "This library is not the program's own. Run once without it, and tell its authors if that helps.";
+    return site.activity ? site.activity->advice : missing_advice(cause->missing);
+}
