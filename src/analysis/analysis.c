@@ -2,16 +2,11 @@
 
 #include "analysis/frames/stored_totals.h"
 #include "analysis/profile/calls.h"
+#include "analysis/stalls.h"
 #include "base/memory.h"
 #include "base/units.h"
 
-enum {
-    MAX_STREAMS = 4096,
-    MAX_NOTES = 64,
-    MAX_FACTS = 256,
-    MAX_STALL_THREADS = JD_MAX_SLOTS,
-    SUMMARY_CATALOG_BYTES = 8 << 20
-};
+enum { MAX_STREAMS = 4096, MAX_NOTES = 64, MAX_FACTS = 256, SUMMARY_CATALOG_BYTES = 8 << 20 };
 
 struct analysis *analysis_new(const struct analysis_options *options) {
     struct analysis *analysis = allocate(sizeof *analysis);
@@ -49,6 +44,11 @@ static double given_refresh(const struct analysis *analysis) {
     return stored_hz >= REFRESH_LEAST_HZ && stored_hz <= REFRESH_MOST_HZ ? stored_hz : 0;
 }
 
+static void pass_on_verdict(void *stream, const struct frame *frame) {
+    stalls_take_verdict(stream, frame);
+    take_verdict(stream, frame);
+}
+
 /* Null past the limit. A stream may be used before it is named, if the chunk that named it was damaged. */
 static struct stream *stream_for(struct analysis *analysis, uint32_t id) {
     struct stream *stream = map_get_pointer(&analysis->streams, id);
@@ -58,24 +58,12 @@ static struct stream *stream_for(struct analysis *analysis, uint32_t id) {
     stream->analysis = analysis;
     stream->report = allocate(sizeof *stream->report);
     *stream->report = (struct stream_report){.id = id, .name = "(unknown)", .source = JD_SOURCES};
-    stream->judge = judge_new(take_verdict, stream);
+    stream->judge = judge_new(pass_on_verdict, stream);
     judge_set_refresh(stream->judge, given_refresh(analysis));
     map_put_pointer(&analysis->streams, id, stream);
     ARRAY_PUSH(analysis->active, stream);
     ARRAY_PUSH(analysis->report.streams, stream->report);
     return stream;
-}
-
-static void end_stall(struct stream *stream, int64_t time_ns, bool by_present) {
-    struct analysis *analysis = stream->analysis;
-    if (!stream->open_stall)
-        return;
-    struct stall *stall = &analysis->report.stalls.items[stream->open_stall - 1];
-    stall->end_ns = max_ns(time_ns, stall->dump_ns);
-    stall->ended = by_present;
-    stream->open_stall = 0;
-    if (by_present && analysis->options.on_stall)
-        analysis->options.on_stall(analysis->options.context, stream->report, stall);
 }
 
 /* A range has the rate of its last frame, and only the changes that lie between its frames. */
@@ -109,7 +97,7 @@ static void end_stream(struct stream *stream, int64_t time_ns) {
     stream->report->ended = true;
     judge_free(stream->judge);
     stream->judge = NULL;
-    end_stall(stream, time_ns, false);
+    stalls_end_stream(stream, time_ns);
 }
 
 /* For the drops that no interval holds: those before a stream's first present and after its last. */
@@ -142,7 +130,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
     present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
     stream->last_number = number;
     stream->last_present_ns = present.time_ns;
-    end_stall(stream, present.time_ns, true);
+    stalls_take_present(stream, &present);
     judge_add(stream->judge, &present);
 }
 
@@ -156,49 +144,6 @@ static void add_totals(struct analysis *analysis, const struct entry *entry) {
         stream->known_through = entry->totals.through;
     if (stream && (!stream->last_number || (stream->first_number > 1 && entry->totals.through <= stream->first_number)))
         totals_from_entry(&stream->earlier, entry);
-}
-
-/* With no history kept, a stream's new stall takes the place of its last. */
-static struct stall *place_for_stall(struct analysis *analysis, uint32_t stream) {
-    ARRAY_EACH (stall, analysis->report.stalls) {
-        if (!analysis->options.summary_only)
-            break;
-        if (stall->stream == stream) {
-            ARRAY_FREE(stall->threads);
-            return stall;
-        }
-    }
-    ARRAY_PUSH(analysis->report.stalls, (struct stall){0});
-    return &ARRAY_LAST(analysis->report.stalls);
-}
-
-static void add_stall(struct analysis *analysis, const struct entry *entry) {
-    struct stream *stream = stream_for(analysis, entry->stall.stream);
-    if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns)) {
-        end_stall(stream, entry->time_ns, false);
-        struct stall dump = {entry->stall.stream,
-                             entry->stall.presenter,
-                             entry->stall.start_ns,
-                             entry->time_ns,
-                             entry->time_ns,
-                             .recorder_late_ns = entry->stall.recorder_late_ns,
-                             .pause = entry->stall.pause,
-                             .handover = entry->stall.handover,
-                             .stopped = entry->stall.stopped};
-        ARRAY_EACH (seen, analysis->stall_threads) {
-            struct thread_group thread_group =
-                timelines_thread_group(&analysis->timelines, event_thread(seen), entry->time_ns, seen->process);
-            ARRAY_PUSH(dump.threads,
-                       (struct stall_thread){seen->thread, thread_group, seen->flags & THREAD_RUNNABLE, seen->wait,
-                                             seen->sync_object, (uint32_t)seen->lock_holder, seen->stack, seen->text});
-        }
-        struct stall *stall = place_for_stall(analysis, entry->stall.stream);
-        *stall = dump;
-        stream->open_stall = (size_t)(stall - analysis->report.stalls.items) + 1;
-        if (analysis->options.on_stall)
-            analysis->options.on_stall(analysis->options.context, stream->report, stall);
-    }
-    analysis->stall_threads.count = 0;
 }
 
 static void add_note(struct report *report, const struct note_entry *note) {
@@ -303,6 +248,7 @@ void analysis_add(void *context, const struct entry *entry) {
     analysis->report.end_ns = max_ns(analysis->report.end_ns, entry->time_ns);
     if (is_about_statistics(entry->type) || entry->type == ENTRY_END)
         add_statistics(analysis, entry);
+    stalls_take_entry(analysis, entry);
     switch (entry->type) {
     case ENTRY_PRESENT:
         add_present(analysis, &entry->present);
@@ -347,12 +293,8 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_SETTLED:
         settle(analysis, entry->time_ns);
         break;
-    case ENTRY_STALL_THREAD:
-        if (analysis->stall_threads.count < MAX_STALL_THREADS && entry->event.wait < JD_WAITS)
-            ARRAY_PUSH(analysis->stall_threads, entry->event);
-        break;
     case ENTRY_STALL:
-        add_stall(analysis, entry);
+        stalls_add_dump(analysis, stream_for(analysis, entry->stall.stream), entry);
         break;
     default:
         add_about_run(analysis, entry);

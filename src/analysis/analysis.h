@@ -45,7 +45,7 @@ struct analysis_options {
     void (*on_cause)(void *context, const struct stream_report *stream, const struct hitch *hitch,
                      const struct cause *cause);
 
-    /* Called when a stall has been dumped, and again when it ends. */
+    /* Called when a stall has been dumped, and again when it ends or is withdrawn. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);
 
     /* Called with each entry, in range or not, before the analysis takes it. */

@@ -82,12 +82,19 @@ struct stall_thread {
     const char *text;
 };
 
+/* A run that ends in a shorter stall did not hang. */
+#define LEAST_HANG_NS INT64_C(1000000000)
+
 struct stall {
     uint32_t stream;
     uint32_t presenter;
     int64_t start_ns, dump_ns, end_ns;
-    bool ended; /* by a present, rather than by the end of the stream */
-    int64_t recorder_late_ns;
+    bool ended;         /* by a present, rather than by the end of the stream */
+    bool exited;        /* the program was shutting down, and then exited of its own accord */
+    bool by_flag_alone; /* a static present may yet show that the picture had stopped moving */
+    bool withdrawn;     /* that happened; only on_stall sees such a stall */
+    bool announced;     /* on_stall has been told of the dump */
+    int64_t recorder_late_ns, recorder_starved_ns;
     const char *pause;
     bool handover;
     bool stopped; /* the whole process was */

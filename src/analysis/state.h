@@ -27,7 +27,9 @@ struct stream {
     /* Of the timed frames in range: when the first began and the last ended, and what the last was judged by. */
     int64_t timed_from_ns, timed_until_ns, last_period_ns;
     enum pacing last_pacing;
-    size_t open_stall; /* 1 + its index in the report, or 0 */
+    size_t open_stall;         /* 1 + its index in the report, or 0 */
+    int64_t awaits_verdict_ns; /* the time of the last static present that ended a stall */
+    bool has_static;           /* some present so far was static */
 };
 
 struct kept_window {

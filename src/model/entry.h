@@ -100,6 +100,7 @@ struct end_entry {
     uint64_t processes; /* how many processes were recorded */
     uint32_t pid;       /* of the program, if the recorder was its parent */
     struct jd_footprint footprint;
+    int64_t requested_ns; /* when a signal last asked for the run to end, or 0 */
 };
 
 struct note_entry {
@@ -123,6 +124,7 @@ struct stream_entry {
     const char *name;
     uint32_t dropped; /* in ENTRY_STREAM_END: video frames given up after the last present */
     bool sampled;     /* in a log whose rows are not frames; never stored */
+    bool exited;      /* in ENTRY_STREAM_END: the program itself closed the window, or exited */
 };
 
 /* The program has said what its display's rate is, for the stream's presents from here on. */
@@ -184,9 +186,11 @@ struct stall_entry {
     uint32_t presenter;
     int64_t start_ns;
     int64_t recorder_late_ns;
-    const char *pause; /* the name of one that ran in it, or null */
-    bool handover;     /* such an op is waiting for the next frame */
-    bool stopped;      /* the whole process was */
+    const char *pause;           /* the name of one that ran in it, or null */
+    bool handover;               /* such an op is waiting for the next frame */
+    bool stopped;                /* the whole process was */
+    int64_t recorder_starved_ns; /* the part of its lateness in which the recorder waited for a CPU */
+    bool by_flag_alone;          /* only the next present will tell whether the picture was still moving */
 };
 
 struct trace_entry {

@@ -27,6 +27,8 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "part of the file was", "parts of the file were",
                              "damaged, and skipped"},
     [LOSS_UNKNOWN] = {"unknown", "record was", "records were", "of a kind that only a newer judder knows"},
+    [LOSS_PRESENT_TIMES] = {"present_times", "present was", "presents were",
+                            "given a time that had stepped back, and retimed: jd_frame_with needs CLOCK_MONOTONIC"},
 };
 
 #define LOSS_COLUMN(id, loss, ...) LOSS_##loss,

@@ -26,7 +26,8 @@ enum loss {
     LOSS_PERF,
     LOSS_DETAIL,
     LOSS_BRIEF_ZONES,
-    LOSS_UNKNOWN, /* records, entries and losses of kinds that only a newer judder knows */
+    LOSS_UNKNOWN,       /* records, entries and losses of kinds that only a newer judder knows */
+    LOSS_PRESENT_TIMES, /* given by the program, and stepping back */
     LOSSES,
 };
 

@@ -4,6 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* A static present between two moving ones is taken as moving, if its successor follows sooner than this. */
+#define LONE_STATIC_NS INT64_C(1000000000)
+
 enum { PRESENT_MAX_OPS = 16, PRESENT_MAX_HOLD = 65535 };
 
 /* Something that the program did for a frame. */

@@ -15,8 +15,6 @@
 #include "wire/timers.h"
 
 static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;
-/* The collector was not merely slow if it overslept by this much. */
-static const int64_t STANDSTILL_NS = 20 * MILLISECOND;
 
 enum { BATCH_BYTES = 512 << 10, BACKLOG_BYTES = 12 << 20, MAX_STOPS = 16, THREAD_STACK_BYTES = 1 << 20 };
 
@@ -54,7 +52,6 @@ struct recorder {
     struct batch_queue to_unwind, to_retain;
     struct stop stops[MAX_STOPS];
     size_t stop_count;
-    int64_t continued_ns;
     size_t live_processes;
     bool ending, failed;
     struct end_entry end;
@@ -175,7 +172,6 @@ static void hand_over(struct recorder *recorder, int64_t time_ns) {
 struct messages {
     struct stop stops[MAX_STOPS];
     size_t stop_count;
-    int64_t continued_ns;
     bool ending;
 };
 
@@ -189,7 +185,6 @@ static struct messages sleep_until(struct recorder *recorder, int64_t time_ns) {
                                &(struct timespec){time_ns / SECOND, time_ns % SECOND});
     memcpy(messages.stops, recorder->stops, sizeof messages.stops);
     messages.stop_count = recorder->stop_count;
-    messages.continued_ns = recorder->continued_ns;
     messages.ending = recorder->ending || recorder->failed;
     recorder->stop_count = 0;
     pthread_mutex_unlock(&recorder->lock);
@@ -209,19 +204,11 @@ static void collect(void *context) {
 
     int64_t due_ns = monotonic_ns();
     int64_t handed_over_ns = due_ns;
-    struct stop standstill = {0};
     for (;;) {
         struct messages messages = sleep_until(recorder, due_ns);
         int64_t now_ns = monotonic_ns();
         for (const struct stop *stop = messages.stops; stop < messages.stops + messages.stop_count; stop++)
             collector_add_stop(collector, stop->pid, stop->start_ns, stop->end_ns);
-        /* When the whole group is stopped, the collector's own sleep is the only measure of it. */
-        if (now_ns - due_ns > STANDSTILL_NS)
-            standstill = (struct stop){0, due_ns, now_ns};
-        if (standstill.end_ns && llabs(messages.continued_ns - standstill.end_ns) < 5 * STANDSTILL_NS) {
-            collector_add_stop(collector, 0, standstill.start_ns, standstill.end_ns);
-            standstill.end_ns = 0;
-        }
         if (messages.ending)
             break;
         due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
@@ -325,9 +312,9 @@ void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_n
     pthread_mutex_unlock(&recorder->lock);
 }
 
-void recorder_note_group_continued(struct recorder *recorder) {
+void recorder_note_end_request(struct recorder *recorder) {
     pthread_mutex_lock(&recorder->lock);
-    recorder->continued_ns = monotonic_ns();
+    recorder->end.requested_ns = monotonic_ns();
     pthread_mutex_unlock(&recorder->lock);
 }
 

@@ -47,11 +47,12 @@ void recorder_follow_fork(struct recorder *recorder);
 /* The threads take the caller's signal mask. */
 void recorder_start(struct recorder *recorder);
 
-/* A process stood still. These three allocate nothing. */
+/* A process was continued; every process, for a pid of 0. `start_ns` is 0 if its stop was not seen. These three
+ * allocate nothing. */
 void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_ns, int64_t end_ns);
 
-/* All the processes, the recorder's own too, have just been continued. */
-void recorder_note_group_continued(struct recorder *recorder);
+/* The user or the system asked for the run to end, as with Ctrl-C. */
+void recorder_note_end_request(struct recorder *recorder);
 
 /* What the program had used when it ended. Allocates nothing. */
 void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint);

@@ -65,7 +65,7 @@ static void reap(struct supervisor *supervisor) {
                 supervisor->stop_request = SIGTSTP;
             continue;
         }
-        if (supervisor->stopped_since_ns)
+        if (supervisor->stopped_since_ns || WIFCONTINUED(status))
             recorder_note_stop(supervisor->recorder, (uint32_t)child, supervisor->stopped_since_ns, monotonic_ns());
         supervisor->stopped_since_ns = 0;
         if (!WIFCONTINUED(status)) {
@@ -107,12 +107,14 @@ static void pass_on(struct supervisor *supervisor, const siginfo_t *signal) {
     bool to_group = signal_probe_got(supervisor->signal_probe, number);
     if (is_superseded(number))
         return;
+    if (is_end_request(number))
+        recorder_note_end_request(supervisor->recorder);
     if (is_stop_request(number))
         supervisor->stop_request = number;
     if (number == SIGCONT)
         supervisor->stop_request = 0;
     if (number == SIGCONT && to_group)
-        recorder_note_group_continued(supervisor->recorder);
+        recorder_note_stop(supervisor->recorder, 0, 0, monotonic_ns());
 
     /* What the program left behind may ignore Ctrl-C, and must not hold the terminal. */
     if (!supervisor->program)
@@ -166,7 +168,8 @@ void supervise_detached(struct recorder *recorder, pid_t program) {
     sigfillset(&all);
     int64_t last_process_ns = monotonic_ns();
     for (bool alive = true; alive || !last_process_has_gone(recorder, &last_process_ns);) {
-        sigtimedwait(&all, NULL, &CHECK_EVERY);
+        if (is_end_request(sigtimedwait(&all, NULL, &CHECK_EVERY)))
+            recorder_note_end_request(recorder);
         alive = alive && is_alive(program);
         if (alive)
             last_process_ns = monotonic_ns() - LINGER_NS * 3 / 4;

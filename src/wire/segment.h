@@ -87,6 +87,7 @@ enum jd_segment_flag {
     /* 4 is retired. */
     JD_IN_SESSION = 8, /* the program was started under a recorder */
     JD_HAS_EXTENSION = 16,
+    JD_EXITED = 32, /* the program called exit, or returned from main */
 };
 
 /* What the writer had to drop. The columns are the identifier, the loss in model/losses.h, and what is counted. */

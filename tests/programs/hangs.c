@@ -1,6 +1,8 @@
 /* Presents a few frames and then goes wrong.   hangs CASE */
 #include <judder.h>
+#include <poll.h>
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -71,23 +73,125 @@ static NAMED void unseen(void) {
     __asm__ volatile("syscall" : "+a"(call) : "D"(&never), "S"(0), "d"(0), "r"(fourth) : "rcx", "r11", "memory");
 }
 
+static NAMED void capture(void) {
+    usleep(400000);
+}
+
+/* The moving state is dropped around one frame, in which the program stalls. */
+static void slip(void) {
+    jd_set_moving(NULL, 0);
+    capture();
+    jd_frame();
+    jd_set_moving(NULL, 1);
+    capture();
+}
+
+static void present_static(void) {
+    jd_frame_with(&(struct jd_frame_info){.size = sizeof(struct jd_frame_info), .flags = JD_FRAME_STATIC});
+}
+
+/* Two scrolls end, which only the flags of later presents tell. The third stalls, and drops its flag just once. */
+static void scrolls(void) {
+    for (int scroll = 0; scroll < 3; scroll++) {
+        usleep(600000);
+        present_static();
+        if (scroll < 2)
+            present_static();
+        draw(10);
+    }
+}
+
+static void *draw_overlay(void *unused) {
+    for (;;) {
+        wait_for_tick(20 * MS);
+        jd_frame_with(&(struct jd_frame_info){.size = sizeof(struct jd_frame_info), .stream = "overlay"});
+    }
+    return unused;
+}
+
+static NAMED void hang_beside_overlay(void) {
+    pthread_t overlay;
+    REQUIRE(!pthread_create(&overlay, NULL, draw_overlay, NULL));
+    pause();
+}
+
+static void *exit_on_request(void *signals) {
+    int number;
+    sigwait(signals, &number);
+    exit(0);
+}
+
+static void hang_until_asked(void) {
+    static sigset_t signals;
+    pthread_t handler;
+    sigaddset(&signals, SIGTERM);
+    REQUIRE(!pthread_sigmask(SIG_BLOCK, &signals, NULL) && !pthread_create(&handler, NULL, exit_on_request, &signals));
+    pause();
+}
+
+static void exit_slowly(void) {
+    usleep(1300000);
+    exit(0);
+}
+
+/* Its clock steps back by a second for 30 frames, one of which stalls. */
+static void step_back(void) {
+    for (int frame = 0; frame < 40; frame++) {
+        wait_for_tick(20 * MS);
+        if (frame == 15)
+            capture();
+        jd_frame_with(&(struct jd_frame_info){.size = sizeof(struct jd_frame_info),
+                                              .time_ns = now_ns() - (frame < 30 ? 1000 * MS : 0)});
+    }
+}
+
+static void draw_until_told(void) {
+    REQUIRE(printf("%d\n", getpid()) > 0 && !fflush(stdout));
+    while (!poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0))
+        draw(1);
+}
+
+static void switch_windows(void) {
+    alarm(1);
+    draw_overlay(NULL);
+}
+
+static void draw_beside_a_fork(void) {
+    pid_t child = fork();
+    if (!child) {
+        usleep(1000000);
+        _exit(0);
+    }
+    REQUIRE(printf("%d\n", child) > 0);
+    draw(60);
+}
+
 int main(int count, char **words) {
+    static const struct {
+        const char *name;
+        void (*run)(void);
+    } CASES[] = {{"deadlock", deadlock},
+                 {"relock", relock},
+                 {"after_rest", hang_after_rest},
+                 {"private", work_in_private},
+                 {"twice", twice},
+                 {"unseen", unseen},
+                 {"slip", slip},
+                 {"scrolls", scrolls},
+                 {"beside_overlay", hang_beside_overlay},
+                 {"switch_windows", switch_windows},
+                 {"until_asked", hang_until_asked},
+                 {"exit_slowly", exit_slowly},
+                 {"step_back", step_back},
+                 {"until_told", draw_until_told},
+                 {"fork", draw_beside_a_fork}};
     REQUIRE(count > 1);
     if (!strcmp(words[1], "private"))
         REQUIRE(!prctl(PR_SET_DUMPABLE, 0));
     draw(20);
-    if (!strcmp(words[1], "deadlock"))
-        deadlock();
-    else if (!strcmp(words[1], "relock"))
-        relock();
-    else if (!strcmp(words[1], "after_rest"))
-        hang_after_rest();
-    else if (!strcmp(words[1], "private"))
-        work_in_private();
-    else if (!strcmp(words[1], "twice"))
-        twice();
-    else
-        unseen();
+    for (size_t index = 0; index < sizeof CASES / sizeof *CASES; index++)
+        if (!strcmp(words[1], CASES[index].name))
+            CASES[index].run();
     draw(5);
     return 0;
 }

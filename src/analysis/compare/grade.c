@@ -7,8 +7,6 @@
 
 /* A display's rate wanders, and one that a user gives is rounded. */
 static const double MOST_PACE = 1.05;
-/* A program that takes a moment to shut down has not hung. */
-static const int64_t LEAST_HANG_NS = SECOND;
 /* A program may present twice in a row as it changes screens. */
 static const double STRAY_EARLY_FRAMES = 4;
 
@@ -75,7 +73,8 @@ struct trial trial_of_stream(const struct report *report, const struct stream_re
         trial.ceiling_hz = hz >= 1 ? hz : 0;
     }
     ARRAY_EACH (stall, report->stalls)
-        if (stall->stream == stream->id && !stall->ended && stall->end_ns - stall->start_ns >= LEAST_HANG_NS)
+        if (stall->stream == stream->id && !stall->ended && !stall->exited &&
+            stall->end_ns - stall->start_ns >= LEAST_HANG_NS)
             trial.hang_ns = stall->end_ns - stall->start_ns;
     return trial;
 }

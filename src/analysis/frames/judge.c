@@ -8,7 +8,6 @@
 #include "analysis/frames/verdict.h"
 #include "base/memory.h"
 
-#define LONE_STATIC_NS SECOND
 #define NEVER INT64_MAX
 
 /* A rate outside these is a mistake, and is taken as none. */

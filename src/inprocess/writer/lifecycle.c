@@ -71,3 +71,10 @@ bool jd_process_start(const struct jd_thread_hooks *hooks) {
     errno = saved;
     return started;
 }
+
+/* Only a parent learns how a process ended, and the recorder seldom is the parent. */
+__attribute__((destructor)) static void note_exit(void) {
+    const uint32_t *state = ACQUIRE(jd_process.state);
+    if (state && LOAD(*state) == JD_RECORDING)
+        __atomic_fetch_or(&jd_process.segment->header.flags, JD_EXITED, __ATOMIC_RELAXED);
+}

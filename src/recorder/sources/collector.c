@@ -179,10 +179,14 @@ int64_t collector_poll(struct collector *collector, int64_t late_ns) {
 }
 
 void collector_add_stop(struct collector *collector, uint32_t pid, int64_t start_ns, int64_t end_ns) {
-    ARRAY_EACH (process, collector->processes)
-        if (!pid || (*process)->pid == pid)
+    ARRAY_EACH (process, collector->processes) {
+        if (pid && (*process)->pid != pid)
+            continue;
+        (*process)->signalled_ns = end_ns;
+        if (start_ns)
             sink_add_event(&collector->context.sink,
                            &(struct event){start_ns, end_ns, (*process)->id, .type = EVENT_STOP});
+    }
 }
 
 void collector_finish(struct collector *collector) {

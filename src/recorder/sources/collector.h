@@ -26,7 +26,7 @@ void collector_start(struct collector *collector, const char *folder, struct tic
 /* Adds all that is new to the sink, and returns when it should next be called. `late_ns` is how late this call is. */
 int64_t collector_poll(struct collector *collector, int64_t late_ns);
 
-/* A process stood still; every process, for a pid of 0. */
+/* A process was continued; every process, for a pid of 0. `start_ns` is 0 if its stop was not seen. */
 void collector_add_stop(struct collector *collector, uint32_t pid, int64_t start_ns, int64_t end_ns);
 
 /* Polls for the last time, and ends every process. */

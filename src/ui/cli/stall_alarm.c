@@ -29,7 +29,12 @@ void sound_stall_alarm(void *context, const struct stream_report *stream, const 
     if (!printer.out)
         out_of_memory();
     print(&printer, PLAIN, "%s", alarm->to_syslog ? "" : "judder: ");
-    if (stall->ended) {
+    if (stall->withdrawn) {
+        print(&printer, PLAIN, "%s had only stopped moving, so that was no stall. jd_set_moving can say so in time.",
+              stream->name);
+        end_line(&printer);
+        alarm->last_dump_ns = 0;
+    } else if (stall->ended) {
         print(&printer, PLAIN, "%s presents again, after %s.", stream->name,
               duration_words(stall->end_ns - stall->start_ns).text);
         end_line(&printer);

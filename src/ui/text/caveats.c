@@ -1,6 +1,7 @@
 /* What the reader of a report should know before trusting its figures. */
 #include <sys/wait.h>
 
+#include "analysis/frames/verdict.h"
 #include "ui/text/log_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
@@ -23,11 +24,11 @@ static const struct printer *begin(struct caveats *caveats) {
 #define CAVEAT(caveats, ...) (print(begin(caveats), WARNING, __VA_ARGS__), end_line((caveats)->printer))
 
 static void warn_of_stalls(struct caveats *caveats, const struct report *report) {
-    /* A program that takes a moment to shut down has not hung. */
-    static const int64_t LEAST_HANG_NS = 1000000000;
     ARRAY_EACH (stall, report->stalls) {
-        if (stall->ended ||
-            (stall->end_ns - stall->start_ns < LEAST_HANG_NS && report->whole && !WIFSIGNALED(report->wait_status)))
+        int64_t least_ns = stall->exited                                        ? GAP_NS
+                           : report->whole && !WIFSIGNALED(report->wait_status) ? LEAST_HANG_NS
+                                                                                : 0;
+        if (stall->ended || stall->end_ns - stall->start_ns < least_ns)
             continue;
         ARRAY_EACH (stream, report->streams) {
             if ((*stream)->id != stall->stream)

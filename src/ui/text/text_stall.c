@@ -5,7 +5,7 @@
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 
-/* A recorder that woke later than this was starved too. */
+/* A recorder that waited longer than this for a CPU was starved too. */
 static const int64_t STARVED_NS = 20 * MILLISECOND;
 
 enum { MOST_IN_CHAIN = 16, MOST_IN_BRIEF = 24 };
@@ -90,7 +90,9 @@ void print_stall(const struct printer *printer, const struct stream_report *stre
     print(printer, BAD, "%s has presented nothing for %s.", stream->name,
           duration_words(stall->dump_ns - stall->start_ns).text);
     print(printer, PLAIN, " The recorder woke %s late%s", duration_words(stall->recorder_late_ns).text,
-          stall->recorder_late_ns > STARVED_NS ? ", so the whole machine may be starved." : ".");
+          stall->recorder_starved_ns > max_ns(STARVED_NS, stall->recorder_late_ns / 2)
+              ? " for want of a CPU, so the whole machine may be starved."
+              : ".");
     if (stall->stopped)
         print(printer, PLAIN, " The process is stopped.");
     if (stall->pause)

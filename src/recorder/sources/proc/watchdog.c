@@ -6,7 +6,7 @@
  */
 #include "base/memory.h"
 #include "recorder/launch/proc.h"
-#include "recorder/sources/proc/thread_sampler.h"
+#include "recorder/sources/proc/stall_dump.h"
 
 static const int64_t SAMPLE_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SLOWEST_SAMPLE_NS = 100 * MILLISECOND;
@@ -17,17 +17,17 @@ static const int64_t FIRST_DUE_NS = 20 * MILLISECOND;
 /* How long a stream is watched while another of its process carries on. */
 static const int64_t SIDE_STREAM_NS = 2 * SECOND;
 
-enum { FEWEST_PRESENTS_TO_STALL = 3 };
-
 struct watchdog {
     struct source_context *context;
     struct map processes; /* struct watched_process, by process id */
+    struct standstill standstill;
 };
 
 struct watched_process {
     struct thread_sampler sampler;
     int64_t next_sample_ns;
     int64_t stopped_since_ns;
+    int64_t shared_standstill_ns; /* the end of the last standstill that it was found to share */
     bool sampling, noted_unwatched;
 };
 
@@ -43,6 +43,7 @@ static void sample_process(struct watched_process *watched, int64_t now_ns, int6
     watched->sampling = true;
     if (proc_is_stopped(watched->sampler.process->pid)) {
         watched->stopped_since_ns = watched->stopped_since_ns ? watched->stopped_since_ns : now_ns;
+        watched->sampler.process->signalled_ns = now_ns;
     } else {
         end_stop(watched, now_ns);
         thread_sampler_sample(&watched->sampler, now_ns);
@@ -62,44 +63,9 @@ static void end_sampling(struct watched_process *watched, int64_t now_ns) {
     thread_sampler_flush(&watched->sampler);
 }
 
-static const char *pause_since(const struct live_process *process, int64_t time_ns) {
-    ARRAY_EACH (pause, process->pauses)
-        if (pause->depth || pause->event.end_ns > time_ns)
-            return pause->event.text;
-    return NULL;
-}
-
-static bool has_pending_handover(const struct live_process *process) {
-    ARRAY_EACH (op, process->ops)
-        if (!strcmp(op->name, "handover"))
-            return true;
-    return false;
-}
-
-static void dump_stall(struct watched_process *watched, struct live_stream *stream, const struct poll_time *time) {
-    const struct live_process *process = watched->sampler.process;
-    struct sink *sink = &watched->sampler.context->sink;
-    if (process->watchable)
-        thread_sampler_dump(&watched->sampler, time->now_ns);
-    sink_add_entry(sink, &(struct entry){ENTRY_STALL, time->now_ns,
-                                         .stall = {stream->id, stream->presenter, stream->last_time_ns, time->late_ns,
-                                                   pause_since(process, stream->last_ns), has_pending_handover(process),
-                                                   watched->stopped_since_ns != 0}});
-    sink->batch->urgent = true;
-    stream->dumped = true;
-}
-
 static int64_t due_ns(const struct live_stream *stream) {
     int64_t expected_ns = stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS : FIRST_DUE_NS;
     return stream->awake_ns + max_ns(expected_ns, SHORTEST_DUE_NS);
-}
-
-static int64_t stall_due_ns(const struct live_stream *stream, const struct source_context *context) {
-    if (!context->options.stall_ns || stream->dumped || stream->presents < FEWEST_PRESENTS_TO_STALL ||
-        context->sink.shedding)
-        return TIME_MAX;
-    return stream->awake_ns +
-           max_ns(context->options.stall_ns, min_ns(stream->period_ns * stream->hold, TIME_MAX / 4) * 2);
 }
 
 /* A program that draws on demand owes no frame while it waits for input. */
@@ -117,8 +83,15 @@ static void excuse_if_idle(const struct live_process *process, struct sink *sink
     stream->seen_idle = idle;
 }
 
+/* A stream that has only just come to rest may have dropped its moving state by accident, and then its frames count. */
+static bool may_be_late(const struct live_stream *stream, int64_t now_ns) {
+    return !stream->closed_ns &&
+           (stream->moving || (stream->static_presents < 2 && now_ns - stream->last_ns < LONE_STATIC_NS));
+}
+
 /* Returns when the next frame, sample or stall is due. */
-static int64_t check_streams(struct watched_process *watched, const struct poll_time *time) {
+static int64_t check_streams(struct watched_process *watched, const struct standstill *standstill,
+                             const struct poll_time *time) {
     struct live_process *process = watched->sampler.process;
     struct source_context *context = watched->sampler.context;
     int64_t now_ns = time->now_ns;
@@ -128,9 +101,9 @@ static int64_t check_streams(struct watched_process *watched, const struct poll_
     int64_t next_ns = TIME_MAX;
     int64_t overdue_ns = TIME_MAX;
     ARRAY_EACH (stream, process->streams) {
-        if (stream->closed_ns || !stream->moving || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
+        if (!may_be_late(stream, now_ns) || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
             continue;
-        if (now_ns >= due_ns(stream) && context->options.on_demand)
+        if (now_ns >= due_ns(stream) && context->options.on_demand && stream->moving)
             excuse_if_idle(process, &context->sink, stream, now_ns);
         if (now_ns >= due_ns(stream))
             overdue_ns = min_ns(overdue_ns, now_ns - due_ns(stream));
@@ -145,18 +118,7 @@ static int64_t check_streams(struct watched_process *watched, const struct poll_
             sample_process(watched, now_ns, overdue_ns);
         next_ns = min_ns(next_ns, watched->next_sample_ns);
     }
-
-    ARRAY_EACH (stream, process->streams) {
-        if (stream->closed_ns || !stream->moving || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
-            continue;
-        /* A window that is silent while another of its process goes on drawing is unused, not hung. */
-        if (latest_present_ns - stream->last_ns > context->options.stall_ns / 2 + stream->period_ns)
-            continue;
-        if (now_ns >= stall_due_ns(stream, context))
-            dump_stall(watched, stream, time);
-        next_ns = min_ns(next_ns, stall_due_ns(stream, context));
-    }
-    return next_ns;
+    return min_ns(next_ns, dump_stalls(&watched->sampler, standstill, watched->stopped_since_ns != 0, time));
 }
 
 static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
@@ -166,6 +128,12 @@ static int64_t poll_process(void *state, struct live_process *process, const str
         watched = allocate(sizeof *watched);
         watched->sampler = (struct thread_sampler){watchdog->context, .process = process};
         map_put_pointer(&watchdog->processes, process->id, watched);
+    }
+    struct event stop;
+    if (watched->shared_standstill_ns != watchdog->standstill.end_ns &&
+        standstill_held(&watchdog->standstill, process, time->now_ns, &stop)) {
+        watched->shared_standstill_ns = watchdog->standstill.end_ns;
+        sink_add_event(&watchdog->context->sink, &stop);
     }
     if (time->last) {
         end_sampling(watched, monotonic_ns());
@@ -179,7 +147,12 @@ static int64_t poll_process(void *state, struct live_process *process, const str
         watched->noted_unwatched = true;
         sink_add_note(&watchdog->context->sink, NOTE_UNWATCHED, process->name);
     }
-    return check_streams(watched, time);
+    return check_streams(watched, &watchdog->standstill, time);
+}
+
+static int64_t end_round(void *state, const struct poll_time *time) {
+    standstill_update(&((struct watchdog *)state)->standstill, time);
+    return TIME_MAX;
 }
 
 static void *start(struct source_context *context) {
@@ -194,4 +167,4 @@ static void stop(void *state) {
     free(watchdog);
 }
 
-const struct source PROC_SOURCE = {start, poll_process, .stop = stop};
+const struct source PROC_SOURCE = {start, poll_process, end_round, .stop = stop};

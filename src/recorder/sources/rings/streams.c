@@ -13,12 +13,19 @@ static const int64_t REOPEN_NS = 5 * SECOND;
 /* Waiting this long for input is idling, however slow the stream. */
 static const int64_t SURELY_IDLE_NS = 50 * MILLISECOND;
 
+/* The recorder's clock, which it makes from the cycle counter, may be this far from the program's. */
+static const int64_t CLOCK_TOLERANCE_NS = 100 * MICROSECOND;
+/* Given times follow the calls that give them if they are this close, and that lag varies by about so much. */
+static const int64_t MOST_LAG_NS = 100 * MILLISECOND, LAG_JITTER_NS = 5 * MILLISECOND;
+
 enum { MAX_STATED = 1024, MAX_PROCESS_STREAMS = 64, MAX_STREAMS = 4096 };
 
 static void end_stream(struct reader *reader, size_t index, int64_t time_ns) {
     const struct live_stream *stream = &reader->process->streams.items[index];
-    sink_add_entry(reader->sink, &(struct entry){ENTRY_STREAM_END, stream->closed_ns ? stream->closed_ns : time_ns,
-                                                 .stream = {.id = stream->id, .dropped = stream->dropped}});
+    bool exited = stream->closed_ns || SHARED_LOAD(reader->process->view.memory->header.flags) & JD_EXITED;
+    sink_add_entry(reader->sink,
+                   &(struct entry){ENTRY_STREAM_END, stream->closed_ns ? stream->closed_ns : time_ns,
+                                   .stream = {.id = stream->id, .dropped = stream->dropped, .exited = exited}});
     ARRAY_REMOVE(reader->process->streams, index, 1);
 }
 
@@ -65,6 +72,7 @@ static void apply_statements(struct reader *reader, struct live_stream *stream, 
     bool resting = !stated_for(reader, stream, JD_RECORD_MOTION, true);
     if (resting && !stream->resting) {
         stream->moving = false;
+        stream->rested = stream->has_rested = true;
         sink_add_motion(reader->sink, stream->id, false, time_ns);
     } else if (!resting && stream->resting) {
         /* A frame is owed from now on, so a hang before the first one is a stall. */
@@ -74,7 +82,6 @@ static void apply_statements(struct reader *reader, struct live_stream *stream, 
         sink_add_motion(reader->sink, stream->id, true, time_ns);
     }
     stream->resting = resting;
-    stream->rested |= resting;
 }
 
 static void take_statement(struct reader *reader, const struct ordered_record *ordered) {
@@ -141,6 +148,23 @@ static bool was_idle(const struct reader *reader, const struct live_stream *stre
            duration_of(record->idle_ns) > period_ns * record->hold + period_ns / 4;
 }
 
+/* A time that steps back is not from CLOCK_MONOTONIC, and would match the frame with another frame's evidence. So the
+ * times of the calls stand in until the given times agree with them again. Times that never followed the calls, as in
+ * a replay, can only be kept from going back. */
+static int64_t time_of_present(struct reader *reader, struct live_stream *stream,
+                               const struct ordered_record *ordered) {
+    int64_t given_ns = duration_of(ordered->present.time_ns);
+    int64_t time_ns = given_ns ? given_ns : ordered->time_ns;
+    int64_t lag_ns = ordered->time_ns - time_ns;
+    bool steps_back = time_ns < stream->last_time_ns - CLOCK_TOLERANCE_NS;
+    stream->has_stepped_back = llabs(stream->lag_ns) < MOST_LAG_NS &&
+                               (steps_back || (stream->has_stepped_back && lag_ns > stream->lag_ns + LAG_JITTER_NS));
+    reader->sink->losses[LOSS_PRESENT_TIMES] += steps_back || stream->has_stepped_back;
+    if (!stream->has_stepped_back)
+        stream->lag_ns = lag_ns;
+    return max_ns(ordered->time_ns - stream->lag_ns, stream->last_time_ns);
+}
+
 static void take_present(struct reader *reader, const struct ordered_record *ordered) {
     const struct jd_record_present *record = &ordered->present;
     if (record->source >= JD_SOURCES || !record->hold || record->hold > PRESENT_MAX_HOLD) {
@@ -158,9 +182,11 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
         stream->dropped++;
         return;
     }
-    int64_t time_ns =
-        max_ns(duration_of(record->time_ns) ? duration_of(record->time_ns) : ordered->time_ns, stream->last_time_ns);
+    int64_t time_ns = time_of_present(reader, stream, ordered);
     stat_table_take_present(reader, time_ns);
+    /* A rest that holds a present is left to that present's flag, so that the rule for a lone static present applies.
+     */
+    bool rested_within = stream->rested && !stream->resting;
     struct present present = {.time_ns = time_ns,
                               .blit_ns = duration_of(record->blit_ns),
                               .wait_ns = duration_of(record->wait_ns),
@@ -169,17 +195,21 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
                               .dropped = stream->dropped,
                               .due_ns = duration_of(record->due_ns),
                               .moving = !(record->head.word & JD_FRAME_STATIC) && !stream->resting,
-                              .idle = stream->rested || was_idle(reader, stream, record)};
+                              .idle = rested_within || was_idle(reader, stream, record)};
     if (stream->presents && !ordered->lost && !present.idle && present.moving && stream->moving)
         update_expectation(stream, time_ns - stream->last_time_ns, record->hold);
+    if (stream->presents && ordered->time_ns - stream->last_ns > 2 * stream->period_ns) {
+        stream->silence_start_ns = stream->last_ns;
+        stream->silence_end_ns = ordered->time_ns;
+    }
     stream->presents += 1 + (uint64_t)ordered->lost;
     stream->presenter = ordered->thread;
     stream->last_ns = stream->awake_ns = max_ns(ordered->time_ns, stream->last_ns);
     stream->last_time_ns = time_ns;
     stream->hold = record->hold;
     stream->moving = present.moving;
-    stream->rested = stream->resting;
-    stream->dumped = stream->seen_idle = false;
+    stream->static_presents = present.moving ? 0 : stream->static_presents + 1;
+    stream->rested = stream->dumped = stream->seen_idle = false;
     stream->dropped = 0;
 
     present.op_count = (uint8_t)reader->process->ops.count;

@@ -10,24 +10,29 @@ enum { RECENT_INTERVALS = 15, SEGMENT_NAME_BYTES = 48 };
 struct live_stream {
     uint32_t id;
     uint64_t presents;
-    uint32_t presenter;   /* a thread */
-    int64_t last_ns;      /* when its last present was recorded */
-    int64_t last_time_ns; /* and that present's own time */
-    int64_t closed_ns;    /* when its window went; 0 while it is open */
+    uint32_t presenter;                       /* a thread */
+    int64_t last_ns;                          /* when its last present was recorded */
+    int64_t last_time_ns;                     /* and that present's own time */
+    int64_t closed_ns;                        /* when its window went; 0 while it is open */
+    int64_t silence_start_ns, silence_end_ns; /* its latest interval of over two periods */
 
     /* While it is moving, the next frame is due `hold` periods after `awake_ns`. */
     bool moving;
     int64_t awake_ns;  /* its last present, or when it was last seen idle or set moving */
     int64_t period_ns; /* a rough one; 0 before the second present */
     uint32_t hold;
-    bool dumped, seen_idle; /* set by the watchdog, and cleared by the next present */
+    uint64_t static_presents; /* in a row, up to now */
+    bool has_rested;          /* the program has called jd_set_moving to say that nothing moves */
+    bool dumped, seen_idle;   /* set by the watchdog, and cleared by the next present */
 
     /* For rings/streams.c alone. */
     enum jd_source source;
     uint64_t key;
     bool resting; /* the program has said that nothing moves */
-    bool rested;  /* at some time since the last present */
+    bool rested;  /* it began to rest since the last present */
     uint32_t dropped;
+    int64_t lag_ns;        /* from the last time that could be trusted to its record */
+    bool has_stepped_back; /* the times that the program gives have, and are not yet right again */
     double refresh_hz;
     int64_t intervals_ns[RECENT_INTERVALS];
     uint64_t interval_count;
@@ -68,6 +73,7 @@ struct live_process {
     ARRAY(struct thread_pause) pauses;          /* the latest, by slot */
     ARRAY(struct thread_change) thread_changes; /* in this round */
     int64_t overdue_ended_ns;                   /* set by the watchdog when an overdue frame ended in this round */
+    int64_t signalled_ns;                       /* when a signal was last known to have stopped or continued it */
 
     ARRAY(struct known_module) modules;
     uint32_t module_changes;     /* the segment's count, as last read */
