@@ -19,6 +19,7 @@ struct calls_entry {
     const struct stack *routine;
     bool is_main;
     bool any_thread; /* it is not known which threads called it */
+    uint32_t pid;    /* as in struct spent_entry */
 };
 
 static inline bool is_counting_calls(const struct stack *stack) {

@@ -28,9 +28,11 @@ struct spent_entry {
     const char *process, *thread;
     const struct stack *routine; /* the thread's: one frame, or null */
     bool is_main;
-    uint8_t during;   /* an enum during */
-    uint8_t activity; /* an enum activity */
-    uint8_t wait;     /* an enum jd_wait, if it was blocked */
-    bool in_region;   /* between jd_profile_start and jd_profile_stop */
-    bool repeated;    /* as its slice is */
+    uint8_t during;       /* an enum during */
+    uint8_t activity;     /* an enum activity */
+    uint8_t wait;         /* an enum jd_wait, if it was blocked */
+    bool in_region;       /* between jd_profile_start and jd_profile_stop */
+    bool repeated;        /* as its slice is */
+    uint32_t pid;         /* 0 unless an earlier process of the same name was still alive */
+    bool several_threads; /* more than one thread has gone by these names */
 };

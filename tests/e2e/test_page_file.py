@@ -104,3 +104,16 @@ def test_trouble_is_one_line_and_changes_no_file(work, words, message):
     [line] = work.judder(*words, status=2).stderr.splitlines()
     assert message in line
     assert {path.name: path.read_bytes() for path in work.folder.iterdir()} == before
+
+
+def test_the_flame_graph_keeps_processes_of_one_name_apart(work):
+    child = int(work.record(work.build("hangs.c", packages=["judder"]), "fork").stdout)
+    [stream] = work.report("--html", "out.html")["streams"]
+    flame = read_page(work).data()["runs"][0]["flame"]
+    waits = {
+        name if isinstance(name, str) else "".join(part if isinstance(part, str) else part[1] for part in name): ns
+        for parent, name, _, ns in flame["waiting"]
+        if parent == 0
+    }
+    assert set(waits) == {"hangs", f"hangs (pid {child})"}
+    assert max(waits.values()) / flame["on_time_frames"] < 1.2e9 / stream["refresh_hz"]

@@ -77,8 +77,11 @@ static struct profile_calls *calls_for(struct profile *profile, const struct cal
     uint64_t place = map_get(&profile->state.calls, entry->number);
     if (place || !entry->function)
         return place ? &profile->calls.items[place - 1] : NULL;
-    struct spent_entry caller = {
-        .process = entry->process, .thread = entry->thread, .routine = entry->routine, .is_main = entry->is_main};
+    struct spent_entry caller = {.process = entry->process,
+                                 .thread = entry->thread,
+                                 .routine = entry->routine,
+                                 .is_main = entry->is_main,
+                                 .pid = entry->pid};
     ARRAY_PUSH(profile->calls,
                (struct profile_calls){entry->function->location,
                                       .thread = entry->any_thread ? NULL : profile_thread_for(profile, &caller)});

@@ -42,15 +42,16 @@ const struct profile_thread *profile_thread_for(struct profile *profile, const s
     struct thread_group thread_group = {spent->thread,
                                         spent->routine && !spent->is_main ? spent->routine->location->function : NULL,
                                         .name_is_inherited = !spent->is_main && spent->thread == spent->process};
-    uint64_t key =
-        hash_mix(hash_mix(thread_group_key(&thread_group), (uintptr_t)spent->process), thread_group.name_is_inherited);
+    uint64_t key = hash_mix(hash_mix(thread_group_key(&thread_group), (uintptr_t)spent->process),
+                            (uint64_t)spent->pid << 1 | thread_group.name_is_inherited);
     struct profile_thread *thread = map_get_pointer(&profile->state.threads, key);
     if (!thread) {
         thread = allocate(sizeof *thread);
-        *thread = (struct profile_thread){spent->process, thread_group};
+        *thread = (struct profile_thread){spent->process, thread_group, .pid = spent->pid};
         map_put_pointer(&profile->state.threads, key, thread);
         ARRAY_PUSH(profile->threads, thread);
     }
+    thread->several_threads |= spent->several_threads;
     return thread;
 }
 

@@ -7,6 +7,8 @@
 struct profile_thread {
     const char *process;
     struct thread_group thread_group;
+    uint32_t pid;         /* 0 unless an earlier process of the same name was still alive */
+    bool several_threads; /* their times add up, and so may exceed the time that passed */
 };
 
 struct profile_stack {

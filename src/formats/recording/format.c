@@ -85,9 +85,9 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
         FIELDS(FIELD(STACK, spent.stack), FIELD(DURATION, spent.ns), NUMBER(spent.samples), FIELD(NAME, spent.process),
                FIELD(NAME, spent.thread), FIELD(STACK, spent.routine), FIELD(BOOLEAN, spent.is_main),
                NUMBER(spent.during), NUMBER(spent.activity), NUMBER(spent.wait), FIELD(BOOLEAN, spent.in_region),
-               FIELD(BOOLEAN, spent.repeated)),
+               FIELD(BOOLEAN, spent.repeated), NUMBER(spent.pid), FIELD(BOOLEAN, spent.several_threads)),
     [ENTRY_CALLS] = FIELDS(NUMBER(calls.number), NUMBER(calls.outside), NUMBER(calls.inside),
                            FIELD(EARLIER, calls.since_ns), FIELD(STACK, calls.function), FIELD(NAME, calls.process),
                            FIELD(NAME, calls.thread), FIELD(STACK, calls.routine), FIELD(BOOLEAN, calls.is_main),
-                           FIELD(BOOLEAN, calls.any_thread)),
+                           FIELD(BOOLEAN, calls.any_thread), NUMBER(calls.pid)),
 };

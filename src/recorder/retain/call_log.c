@@ -51,6 +51,7 @@ static void write_row(struct call_log *log, struct chunk_writer *writer, struct 
         calls.thread = profiled_thread->thread;
         calls.routine = stack_symbolizer_name(&writer->stack_symbolizer, catalog, profiled_thread->routine);
         calls.is_main = profiled_thread->is_main;
+        calls.pid = profiled_thread->pid;
         calls.any_thread = !row->profiled_thread;
         row->described_in = writer->segment + 1;
     }

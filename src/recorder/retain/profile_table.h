@@ -9,6 +9,9 @@ struct profiled_thread {
     const char *process, *thread;
     const struct raw_stack *routine;
     bool is_main;
+    uint32_t pid;          /* as in struct spent_entry */
+    uint64_t first_thread; /* a thread_key */
+    bool several_threads;
 };
 
 /* As struct spent_entry, before its stack is named. */

@@ -51,7 +51,9 @@ static uint64_t write_row(struct chunk_writer *writer, const struct slice *slice
                                 row->activity,
                                 row->wait,
                                 row->in_region,
-                                slice->head.repeated};
+                                slice->head.repeated,
+                                profiled_thread->pid,
+                                profiled_thread->several_threads};
     chunk_writer_write(writer, &(struct entry){ENTRY_SPENT, slice->end_ns, .spent = spent}, NULL);
     return chunk_writer_bytes(writer) - before;
 }

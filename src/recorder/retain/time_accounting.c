@@ -4,16 +4,17 @@
 #include "base/units.h"
 
 /* Each profiled thread takes room in every slice in which it is busy. */
-enum { MAX_PROFILED_THREADS = 256, MAX_THREADS = 1 << 13, LONGEST_NAME = 63 };
+enum { MAX_PROFILED_THREADS = 256, MAX_NAMESAKES = 8, MAX_THREADS = 1 << 13, LONGEST_NAME = 63 };
 
 struct live_process {
     uint32_t pid;
     const char *name; /* the collector's */
+    bool is_apart;    /* from an earlier process of the same name */
 };
 
 struct live_thread {
     struct thread_account account; /* with no profiled thread until it needs one, since most threads are soon renamed */
-    uint32_t tid;
+    uint32_t serial, tid;
     int64_t named_ns;
     char name[LONGEST_NAME + 1];
     const struct raw_stack *routine;
@@ -23,7 +24,8 @@ static uint64_t key_of(const struct profiled_thread *profiled_thread) {
     const struct code_address *start =
         profiled_thread->routine ? profiled_thread->routine->frames : &(struct code_address){0};
     uint64_t names = hash_mix(hash_string(profiled_thread->process), hash_string(profiled_thread->thread));
-    return hash_mix(hash_mix(hash_mix(names, (uintptr_t)start->binary), start->address), profiled_thread->is_main);
+    return hash_mix(hash_mix(hash_mix(names, (uintptr_t)start->binary), start->address),
+                    (uint64_t)profiled_thread->pid << 1 | profiled_thread->is_main);
 }
 
 static const struct profiled_thread *profiled_thread_for(struct time_accounting *accounting,
@@ -37,9 +39,13 @@ static const struct profiled_thread *profiled_thread_for(struct time_accounting 
         *profiled_thread = (struct profiled_thread){(uint32_t)accounting->profiled_threads.count,
                                                     catalog_string(&accounting->names, wanted.process),
                                                     catalog_string(&accounting->names, wanted.thread),
-                                                    stack_pool_hold(accounting->pool, wanted.routine), wanted.is_main};
+                                                    stack_pool_hold(accounting->pool, wanted.routine),
+                                                    wanted.is_main,
+                                                    wanted.pid,
+                                                    .first_thread = wanted.first_thread};
         map_put_pointer(&accounting->profiled_threads, key_of(&wanted), profiled_thread);
     }
+    profiled_thread->several_threads |= profiled_thread->first_thread != wanted.first_thread;
     return profiled_thread;
 }
 
@@ -74,6 +80,7 @@ static struct live_thread *live_thread_for(struct time_accounting *accounting, u
     live = allocate(sizeof *live);
     live->account =
         (struct thread_account){.process = process, accounting->pool, accounting->on_sample, accounting->context};
+    live->serial = serial;
     strcpy(live->name, "(unknown thread)");
     map_put_pointer(&accounting->threads, thread_key(process, serial), live);
     return live;
@@ -82,9 +89,10 @@ static struct live_thread *live_thread_for(struct time_accounting *accounting, u
 static void find_profiled_thread(struct time_accounting *accounting, struct live_thread *live) {
     const struct live_process *owner = map_get_pointer(&accounting->processes, live->account.process);
     bool is_main = owner && owner->pid == live->tid;
-    live->account.thread =
-        profiled_thread_for(accounting, (struct profiled_thread){0, owner ? owner->name : "", live->name,
-                                                                 is_main ? NULL : live->routine, is_main});
+    live->account.thread = profiled_thread_for(
+        accounting, (struct profiled_thread){0, owner ? owner->name : "", live->name, is_main ? NULL : live->routine,
+                                             is_main, owner && owner->is_apart ? owner->pid : 0,
+                                             .first_thread = thread_key(live->account.process, live->serial)});
 }
 
 static void name_thread(struct time_accounting *accounting, const struct item *item) {
@@ -102,6 +110,21 @@ static void name_thread(struct time_accounting *accounting, const struct item *i
         find_profiled_thread(accounting, live);
 }
 
+/* Processes of one name that run side by side, as after a fork, would otherwise seem to spend the same time twice. */
+static bool keep_apart(struct time_accounting *accounting, const struct process_entry *process) {
+    uint64_t name = hash_string(process->name);
+    uint64_t count = map_get(&accounting->namesakes, name);
+    MAP_EACH (entry, accounting->processes) {
+        const struct live_process *other = map_entry_pointer(entry);
+        if (other->is_apart || other->pid == process->pid || strcmp(other->name, process->name) ||
+            count == MAX_NAMESAKES || accounting->namesakes.count == MAX_PROFILED_THREADS)
+            continue;
+        map_put(&accounting->namesakes, name, count + 1);
+        return true;
+    }
+    return false;
+}
+
 static void take_item(struct time_accounting *accounting, const struct item *item) {
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_THREAD && entry->thread.name) {
@@ -110,7 +133,8 @@ static void take_item(struct time_accounting *accounting, const struct item *ite
         ARRAY_PUSH(accounting->ended, *entry);
     } else if (entry->type == ENTRY_PROCESS && !map_get(&accounting->processes, entry->process.id)) {
         struct live_process *owner = allocate(sizeof *owner);
-        *owner = (struct live_process){entry->process.pid, entry->process.name};
+        *owner =
+            (struct live_process){entry->process.pid, entry->process.name, keep_apart(accounting, &entry->process)};
         map_put_pointer(&accounting->processes, entry->process.id, owner);
     }
 }
@@ -166,6 +190,7 @@ void time_accounting_free(struct time_accounting *accounting) {
     map_free(&accounting->processes);
     map_free(&accounting->threads);
     map_free(&accounting->profiled_threads);
+    map_free(&accounting->namesakes);
     catalog_free(&accounting->names);
     ARRAY_FREE(accounting->ended);
 }

@@ -11,6 +11,7 @@ struct time_accounting {
 
     struct map processes, threads;
     struct map profiled_threads;
+    struct map namesakes; /* by the hash of a name: how many processes of that name have been kept apart */
     struct catalog names;
     ARRAY(struct entry) ended; /* in the last batch; perf may yet have samples of them */
 };

@@ -41,6 +41,10 @@ static void print_thread(const struct printer *printer, const struct profile *pr
     if (thread->process && thread->process != profile->threads.items[0]->process)
         print(printer, PLAIN, "%s: ", thread->process);
     print_thread_group(printer, &thread->thread_group);
+    if (thread->pid)
+        print(printer, PLAIN, " (pid %u)", thread->pid);
+    if (thread->several_threads)
+        print(printer, PLAIN, " (several threads)");
 }
 
 static json_t *tree_data(struct tables *tables, const struct profile *profile, bool off_cpu) {

@@ -84,6 +84,7 @@ static json_t *stream_data(struct tables *tables, const struct page_run *run, co
         base64_json(collected->frames.items, collected->frames.count), "hitch_causes",
         hitch_causes_data(stream, collected->number), "causes", causes_data(tables, stream), "details", details,
         "typical", typical ? detail_data(tables, report, typical) : json_null());
+    json_object_set_new(object, "pid", json_count(stream->pid));
     json_object_update_new(object, figures_data(report, stream));
     json_object_update_new(object, stalls_data(report, stream));
     return object;

@@ -75,9 +75,9 @@ static json_t *threads_json(const struct report *report, const struct profile_vi
         struct profile_filter filter = {.off_cpu = view->off_cpu, .thread = thread};
         if (!profile_sum(&report->profile, &filter).all.ns)
             continue;
-        json_t *object =
-            json_pack("{ss so so}", "name", thread->thread_group.name, "routine",
-                      text_or_null(thread->thread_group.routine), "process", text_or_null(thread->process));
+        json_t *object = json_pack("{ss so so so}", "name", thread->thread_group.name, "routine",
+                                   text_or_null(thread->thread_group.routine), "process", text_or_null(thread->process),
+                                   "pid", thread->pid ? json_integer(thread->pid) : json_null());
         add_totals(object, &report->profile, &filter);
         if (view->by_thread)
             add_tables(object, report, view, &filter);

@@ -214,6 +214,8 @@ static void print_thread_title(const struct table *table, const struct profile_t
     print_thread_group(table->printer, &thread->thread_group);
     if (has_other_process && thread->process[0] && thread->process != thread->thread_group.name)
         print(table->printer, PLAIN, " of %s", thread->process);
+    if (thread->pid)
+        print(table->printer, PLAIN, " (pid %u)", thread->pid);
     print(table->printer, PLAIN, ": %s %s%s", duration_words(size_ns(table, &table->whole)).text,
           table->view->off_cpu ? "off a CPU" : "of CPU time", table->view->late ? " in hitches" : "");
     end_line(table->printer);

@@ -39,7 +39,7 @@ function flameWords({ ms }) {
  * @param {FlameData} flame
  * @param {StreamData} stream
  */
-export function flameCard(flame, { causes, typical, details }) {
+export function flameCard(flame, { causes, typical, details, pid }) {
     const opensOnWaits = causes.length > 0 && !["cpu", "faults"].includes(causes[0].kind);
     const presenter = plain((typical ?? details[0])?.lanes[0]?.name ?? "");
     const roots = [flameTree(flame, flame.running), flameTree(flame, flame.waiting)];
@@ -112,9 +112,9 @@ export function flameCard(flame, { causes, typical, details }) {
      * @param {number} newSide
      */
     const showFirst = (newSide) => {
-        const thread =
-            root === roots[1] && root.children.find((child) => child.name === presenter && child.ms[newSide]);
-        show(newSide, thread || root);
+        const threads = root === roots[1] ? root.children.filter((child) => child.ms[newSide]) : [];
+        const labels = [`${presenter} (pid ${pid})`, presenter, `${presenter} (several threads)`];
+        show(newSide, labels.flatMap((label) => threads.filter(({ name }) => name === label))[0] ?? root);
     };
 
     /**

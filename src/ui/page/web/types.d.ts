@@ -62,6 +62,7 @@ interface OpTotals {
 
 interface StreamData {
     name: Styled;
+    pid: number;
     verdict: Styled;
     start_ns: number;
     frame_count: number;
