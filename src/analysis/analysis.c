@@ -312,6 +312,7 @@ const struct report *analysis_so_far(struct analysis *analysis) {
     ARRAY_EACH (stream, analysis->active) {
         if ((*stream)->judge)
             update_rate(*stream);
+        stream_causes_publish(&(*stream)->causes, (*stream)->report);
         if ((*stream)->open_stall)
             analysis->report.stalls.items[(*stream)->open_stall - 1].end_ns = analysis->report.end_ns;
     }
@@ -358,6 +359,7 @@ void analysis_free(struct analysis *analysis) {
             judge_free(stream->judge);
         ARRAY_FREE(stream->pending);
         baseline_free(&stream->baseline);
+        stream_causes_finish(&stream->causes, stream->report);
         totals_free(&stream->earlier);
         free(stream);
     }

@@ -1,10 +1,13 @@
 #include "analysis/explain.h"
 
+#include "analysis/cause/describe.h"
+
 static void add_to_part(part_array *parts, struct map *places, const struct walked_frame *frame,
                         const struct step *step) {
-    uint64_t key = part_key(frame, step);
+    struct thread_group group = thread_group_in(frame, step->thread);
+    uint64_t key = hash_mix(thread_group_key(&group), step_kind_key(step));
     if (!map_get(places, key)) {
-        ARRAY_PUSH(*parts, (struct part){thread_group_in(frame, step->thread), step->kind, 0, step_state(step)});
+        ARRAY_PUSH(*parts, (struct part){group, step->kind, 0, step_state(step)});
         map_put(places, key, parts->count);
     }
     parts->items[map_get(places, key) - 1].ns += step_ns(step); // NOLINT(clang-analyzer-core.NullDereference)
@@ -41,7 +44,6 @@ static struct frame_step describe_step(const struct walked_frame *frame, const s
 
 void explain_frame(const struct walked_frame *frame, const struct baseline *baseline, struct explanation *explanation,
                    struct frame_report *detail) {
-    find_cause(&explanation->cause, frame, baseline);
     sum_parts(frame, explanation);
     for (size_t index = frame->path.steps.count; detail && index--;)
         ARRAY_PUSH(detail->steps, describe_step(frame, baseline, &frame->path.steps.items[index]));

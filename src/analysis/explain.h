@@ -1,4 +1,4 @@
-/* Explains one frame from its events. */
+/* One frame's path, as reports give it. */
 #pragma once
 
 #include "analysis/report.h"
@@ -6,7 +6,6 @@
 typedef ARRAY(struct part) part_array;
 
 struct explanation {
-    struct cause cause;
     part_array parts, peer_parts; /* as in struct hitch */
 };
 

@@ -24,8 +24,10 @@ struct hitch {
     enum frame_class class;
     int32_t missed;
     int64_t start_ns, end_ns, expected_ns;
-    const struct cause *cause; /* null in a log */
-    const struct part *parts;  /* in order of first appearance; they sum to the interval */
+    struct cause *cause;              /* null in a log; it is final only once the analysis has finished */
+    const struct cause *other_causes; /* each would have made the frame late by itself too */
+    size_t other_cause_count;
+    const struct part *parts; /* in order of first appearance; they sum to the interval */
     size_t part_count;
     const struct part *peer_parts; /* what other processes did in those parts that were waits for them */
     size_t peer_part_count;

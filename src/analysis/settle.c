@@ -1,11 +1,12 @@
 #include "analysis/state.h"
 
+#include "analysis/cause/look_back.h"
 #include "base/units.h"
 
 /* Events that end just after a frame, such as a zone around the present, still belong to it. */
 static const int64_t AFTER_FRAME_NS = 2 * MILLISECOND;
 static const int64_t PEERS_NS = 10 * SECOND;
-static const int64_t BEFORE_FRAME_NS = 50 * MILLISECOND;
+static const int64_t BEFORE_FRAME_NS = LONGEST_LOOK_BACK_NS + 50 * MILLISECOND;
 /* A stream that is silent for this long while another of its process presents is taken to be out of use. */
 static const int64_t ABANDONED_NS = 30 * SECOND;
 
@@ -30,13 +31,27 @@ static int64_t unkept_ns(const struct analysis *analysis, int64_t start_ns, int6
     return missing_ns;
 }
 
+static int64_t kept_before_ns(const struct analysis *analysis, const struct hitch *frame) {
+    size_t index = analysis->kept.count;
+    while (index && analysis->kept.items[index - 1].start_ns > frame->start_ns)
+        index--;
+    if (!index || analysis->kept.items[index - 1].end_ns < frame->start_ns)
+        return 0;
+    return min_ns(frame->start_ns - analysis->kept.items[index - 1].start_ns, look_back_ns(frame->expected_ns));
+}
+
 static struct frame_evidence evidence_of(struct stream *stream, const struct pending_frame *pending) {
     const struct hitch *hitch = &pending->hitch;
     struct analysis *analysis = stream->analysis;
     timelines_sort(&analysis->timelines);
-    return (struct frame_evidence){&analysis->timelines, thread_key(stream->process, pending->presenter),
-                                   hitch->start_ns,      hitch->end_ns,
-                                   hitch->expected_ns,   unkept_ns(analysis, hitch->start_ns, hitch->end_ns)};
+    return (struct frame_evidence){&analysis->timelines,
+                                   thread_key(stream->process, pending->presenter),
+                                   hitch->start_ns,
+                                   hitch->end_ns,
+                                   hitch->expected_ns,
+                                   unkept_ns(analysis, hitch->start_ns, hitch->end_ns),
+                                   kept_before_ns(analysis, hitch),
+                                   pending->has_deadline};
 }
 
 /* These two tell what a driver's own functions were for. */
@@ -60,42 +75,64 @@ static void tell_settled(struct stream *stream, const struct pending_frame *pend
                                                          &analysis->report.statistics, &analysis->report.traces});
 }
 
-static void report_frame(struct stream *stream, const struct pending_frame *pending) {
+/* The results last as long as the analysis. */
+static void keep_results(struct analysis *analysis, struct hitch *hitch, const struct diagnosis *diagnosis) {
+    const struct explanation *found = &analysis->scratch;
+    struct arena *results = &analysis->results;
+    hitch->parts = arena_copy(results, found->parts.items, found->parts.count * sizeof *hitch->parts);
+    hitch->part_count = found->parts.count;
+    hitch->peer_parts = arena_copy(results, found->peer_parts.items, found->peer_parts.count * sizeof *hitch->parts);
+    hitch->peer_part_count = found->peer_parts.count;
+    if (hitch->class < FRAME_LATE)
+        return;
+    hitch->cause = arena_copy(results, &diagnosis->first.cause, sizeof *hitch->cause);
+    hitch->other_causes = arena_copy(results, diagnosis->others, diagnosis->other_count * sizeof *hitch->cause);
+    hitch->other_cause_count = diagnosis->other_count;
+}
+
+/* Returns the frame with its explanation. `detail` may be null. */
+static struct hitch explain_recorded(struct stream *stream, const struct pending_frame *pending,
+                                     struct frame_report *detail) {
     struct analysis *analysis = stream->analysis;
     struct hitch hitch = pending->hitch;
-    bool is_hitch = hitch.class >= FRAME_LATE;
-    bool was_asked_for = hitch.number == analysis->options.frame_number;
-    struct frame_report detail = {.stream = stream->report->id};
-    if (!analysis->options.is_log) {
-        struct frame_evidence evidence = evidence_of(stream, pending);
-        struct walked_frame frame;
-        walk_frame(&frame, &evidence);
-        struct explanation *found = &analysis->scratch;
-        explain_frame(&frame, &stream->baseline, found, was_asked_for ? &detail : NULL);
-        walked_frame_free(&frame);
-        found->cause.op = found->cause.kind == KIND_CPU ? pending->driver_op : NULL;
-        detail.has_detail = found->cause.missing != MISSING_DETAIL;
-        if (is_hitch)
-            hitch.group = groups_add(&stream->report->groups, &found->cause, hitch.number, hitch_lost_ns(&hitch));
-        if (is_hitch && analysis->options.on_cause)
-            analysis->options.on_cause(analysis->options.context, stream->report, &hitch, &found->cause);
-        if (analysis->options.summary_only)
-            return;
-        hitch.cause = is_hitch ? arena_copy(&analysis->results, &found->cause, sizeof found->cause) : NULL;
-        hitch.parts = arena_copy(&analysis->results, found->parts.items, found->parts.count * sizeof *hitch.parts);
-        hitch.part_count = found->parts.count;
-        hitch.peer_parts =
-            arena_copy(&analysis->results, found->peer_parts.items, found->peer_parts.count * sizeof *hitch.parts);
-        hitch.peer_part_count = found->peer_parts.count;
+    struct frame_evidence evidence = evidence_of(stream, pending);
+    struct walked_frame frame;
+    struct diagnosis diagnosis;
+    walk_frame(&frame, &evidence);
+    diagnose(&diagnosis, &frame, &stream->baseline);
+    struct cause *cause = &diagnosis.first.cause;
+    cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
+    if (!analysis->options.summary_only) {
+        explain_frame(&frame, &stream->baseline, &analysis->scratch, detail);
+        keep_results(analysis, &hitch, &diagnosis);
     }
-    if (is_hitch) {
-        ARRAY_PUSH(stream->report->hitches, hitch);
-        tell_settled(stream, pending, &hitch);
+    walked_frame_free(&frame);
+    if (detail)
+        detail->has_detail = cause->missing != MISSING_DETAIL;
+    if (hitch.class >= FRAME_LATE) {
+        if (!analysis->options.summary_only)
+            ARRAY_PUSH(stream->report->hitches, hitch);
+        stream_causes_add(&stream->causes, stream->report, &hitch, &diagnosis, &evidence);
+        if (analysis->options.on_cause)
+            analysis->options.on_cause(analysis->options.context, stream->report, &hitch, cause);
     }
-    if (was_asked_for) {
-        detail.frame = hitch;
+    diagnosis_free(&diagnosis);
+    return hitch;
+}
+
+static void report_frame(struct stream *stream, const struct pending_frame *pending) {
+    struct analysis *analysis = stream->analysis;
+    bool is_hitch = pending->hitch.class >= FRAME_LATE;
+    bool was_asked_for = pending->hitch.number == analysis->options.frame_number;
+    struct frame_report detail = {stream->report->id, .frame = pending->hitch};
+    if (!analysis->options.is_log)
+        detail.frame = explain_recorded(stream, pending, was_asked_for ? &detail : NULL);
+    else if (is_hitch)
+        ARRAY_PUSH(stream->report->hitches, pending->hitch);
+    if (is_hitch && stream->report->hitches.count)
+        tell_settled(stream, pending, &ARRAY_LAST(stream->report->hitches));
+    if (was_asked_for)
         ARRAY_PUSH(analysis->report.frames, detail);
-    }
 }
 
 static bool is_reported(const struct stream *stream, const struct hitch *frame) {
@@ -132,7 +169,7 @@ static void settle_stream(struct stream *stream, size_t count) {
     enum { ENOUGH_FRAMES = 16 };
     size_t learned = 0;
     for (size_t index = 0; index < count; index++) {
-        while (learned < count && (learned <= index || stream->baseline.frames < ENOUGH_FRAMES))
+        while (learned < count && (learned <= index || stream->baseline.added < ENOUGH_FRAMES))
             learn_from(stream, &stream->pending.items[learned++]);
         sum_if_asked(stream, &stream->pending.items[index]);
         if (is_reported(stream, &stream->pending.items[index].hitch))
@@ -194,7 +231,8 @@ void take_verdict(void *context, const struct frame *frame) {
     struct pending_frame pending = {
         {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
         frame->present.thread,
-        driver_op_of(&frame->present)};
+        driver_op_of(&frame->present),
+        frame->pacing == PACING_FIXED};
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
         pending.hitch.ops =
@@ -220,6 +258,7 @@ static bool settle_until(struct stream *stream, int64_t time_ns) {
     if (!stream->judge && !stream->pending.count) {
         ARRAY_FREE(stream->pending);
         baseline_free(&stream->baseline);
+        stream_causes_finish(&stream->causes, stream->report);
         return false;
     }
     return true;

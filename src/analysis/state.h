@@ -3,12 +3,14 @@
 
 #include "analysis/analysis.h"
 #include "analysis/explain.h"
+#include "analysis/stream_causes.h"
 
 /* A frame that has its verdict, and waits for its events. */
 struct pending_frame {
     struct hitch hitch;
     uint32_t presenter;
     const char *driver_op;
+    bool has_deadline;
 };
 
 struct stream {
@@ -22,6 +24,7 @@ struct stream {
     int64_t usual_ns; /* what the last frame with a verdict should have taken */
     ARRAY(struct pending_frame) pending;
     struct baseline baseline;
+    struct stream_causes causes;
     struct totals earlier; /* from segments that the file no longer holds */
     bool sampled;          /* its rows are not frames */
     /* Of the timed frames in range: when the first began and the last ended, and what the last was judged by. */

@@ -1,151 +1,214 @@
 #include "analysis/cause/baseline.h"
 
+#include <math.h>
+
 #include "base/units.h"
 
-enum { MAX_FRAMES = 64, MAX_PACING_WAITS = 64, PACING_WAIT_DEPTH = 4 };
+enum { MAX_FRAMES = 48, LATEST_FRAMES = 8, SHORTEST_SCENE = 4, MAX_THREADS = 128, MAX_SAMPLES = 256 };
 
-/* Entries that have faded below this are dropped. */
-static const uint64_t NEGLIGIBLE_NS = 50 * MICROSECOND;
+static const int64_t USUAL_SAMPLE_PERIOD_NS = 4 * MILLISECOND;
+/* A kernel with 100 ticks a second has the longest. More time between two samples was spent in a system call. */
+static const int64_t LONGEST_SAMPLE_PERIOD_NS = 11 * MILLISECOND;
+/* A change of scene changes the frames' work by at least this much, by this share, and by so many standard errors. */
+static const double SCENE_CHANGE_NS = 1.5e6, SCENE_CHANGE_SHARE = 0.2, SCENE_CHANGE_ERRORS = 5;
 
-uint64_t part_key(const struct walked_frame *frame, const struct step *step) {
-    struct thread_group thread_group = thread_group_in(frame, step->thread);
-    return hash_mix(thread_group_key(&thread_group), (uintptr_t)kind_label(step->kind, step_state(step)));
+static void add_stacks(struct map *costs, const attributed_array *times, const struct walked_frame *frame,
+                       bool as_any_kind) {
+    weighted_stack_array stacks = weigh_stacks(times, frame, USUAL_SAMPLE_PERIOD_NS);
+    ARRAY_EACH (stack, stacks)
+        costs_add_stack(costs, as_any_kind ? ANY_KIND : stack->kind, stack, stack->ns);
+    ARRAY_FREE(stacks);
 }
 
-static void add_ns(struct map *map, uint64_t key, int64_t ns) {
-    map_put(map, key, (uint64_t)min_ns((int64_t)map_get(map, key) + ns, TIME_MAX));
+static void raise_to(struct map *most, const struct map *costs) {
+    MAP_EACH (cost, *costs)
+        if (cost->value > map_get(most, cost->key))
+            map_put(most, cost->key, cost->value);
 }
 
-void count_functions(struct map *map, uint64_t part, const struct stack *stack, int64_t ns) {
-    uint64_t counted[STACK_MAX_DEPTH];
-    size_t count = 0;
-    for (; stack; stack = stack->caller) {
-        uint64_t key = hash_mix(part, function_key(stack->location));
-        size_t index = 0;
-        while (index < count && counted[index] != key)
-            index++;
-        if (index == count) {
-            counted[count++] = key;
-            add_ns(map, key, ns);
+static void add_thread(struct map *most, struct walked_frame *frame, uint64_t thread) {
+    const interval_array *intervals = thread_states_of(&frame->graph.states, thread);
+    step_array steps = {0};
+    ARRAY_EACH (interval, *intervals) {
+        struct step step = {max_ns(interval->start_ns, frame->evidence.start_ns),
+                            min_ns(interval->end_ns, frame->evidence.end_ns),
+                            thread,
+                            interval->kind,
+                            interval,
+                            .link = NO_LINK};
+        if (step_ns(&step) > 0 && step.kind != KIND_UNKNOWN)
+            ARRAY_PUSH(steps, step);
+    }
+    attributed_array times = {0};
+    ARRAY_EACH (step, steps)
+        ARRAY_PUSH(times, (struct attributed_time){step, step_ns(step)});
+    struct map costs = {0};
+    add_stacks(&costs, &times, frame, false);
+    raise_to(most, &costs);
+    map_free(&costs);
+    ARRAY_FREE(times);
+    ARRAY_FREE(steps);
+}
+
+static size_t count_samples(struct baseline *baseline, const event_array *samples, const struct frame_evidence *frame) {
+    size_t first = first_ending_after(samples, frame->start_ns);
+    size_t end = first_ending_after(samples, frame->end_ns);
+    for (size_t index = first; index < end; index++) {
+        uint64_t ns = samples->items[index].wait == JD_WAIT_NONE ? samples->items[index].cpu_ns : 0;
+        if (ns && ns <= (uint64_t)LONGEST_SAMPLE_PERIOD_NS) {
+            baseline->samples++;
+            baseline->samples_ns += (int64_t)ns;
         }
     }
-}
-
-/* A limiter may spin on the clock instead of sleeping. */
-static bool is_spinning(const struct step *step) {
-    for (const struct stack *stack = step_stack(step);
-         step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
-        const char *function = stack->location->function;
-        if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") ||
-            strstr(function, "sched_yield"))
-            return true;
+    if (baseline->samples > MAX_SAMPLES) {
+        baseline->samples_ns = baseline->samples_ns / baseline->samples * (MAX_SAMPLES / 2);
+        baseline->samples = MAX_SAMPLES / 2;
     }
-    return false;
+    return end - first;
 }
 
-static bool can_pace(const struct step *step) {
-    return step->kind == KIND_SLEEP || step->kind == KIND_TIMEOUT || step->kind == KIND_IO ||
-           step->kind == KIND_PRESENT || is_spinning(step);
+/* Of very many threads, only those with a stack in the frame are worth the time. */
+static void add_threads(struct baseline *baseline, struct map *most, struct walked_frame *frame) {
+    const struct timeline *timeline = timelines_find(frame->evidence.timelines, process_of(frame->evidence.presenter));
+    if (!timeline)
+        return;
+    MAP_EACH (entry, timeline->threads) {
+        const struct thread_events *events = map_entry_pointer(entry);
+        uint64_t thread = thread_key(timeline->id, events->serial);
+        size_t samples = count_samples(baseline, &events->by_type[EVENT_SAMPLE], &frame->evidence);
+        if (thread != frame->evidence.presenter && (samples || timeline->threads.count <= MAX_THREADS))
+            add_thread(most, frame, thread);
+    }
 }
 
-static uint64_t pacing_wait_key(uint64_t part, const struct step *step) {
-    const struct stack *stack = step->kind == KIND_PRESENT ? NULL : step_stack(step);
-    while (stack && location_is_system(stack->location))
-        stack = stack->caller;
-    for (int depth = 0; stack && depth < PACING_WAIT_DEPTH; depth++, stack = stack->caller)
-        part = hash_mix(part, function_key(stack->location));
-    return part;
-}
-
-static void add_pacing_wait(struct baseline *baseline, uint64_t part, const struct step *step) {
-    uint64_t key = pacing_wait_key(part, step);
-    ARRAY_EACH (pacing_wait, baseline->pacing_waits) {
-        if (pacing_wait->key == key) {
-            pacing_wait->ns = min_ns(pacing_wait->ns + step_ns(step), TIME_MAX);
-            return;
+/* Change-point detection: of all ways to split the frames into earlier and later ones, takes the split with the largest
+ * t statistic of their work. Returns how many frames are later, or all of them if there is no clear change. */
+static size_t find_scene_frames(const struct baseline *baseline) {
+    size_t count = baseline->frames.count;
+    double sum = 0, squares = 0;
+    ARRAY_EACH (frame, baseline->frames) {
+        sum += (double)frame->work_ns;
+        squares += (double)frame->work_ns * (double)frame->work_ns;
+    }
+    size_t best = count;
+    double best_errors = SCENE_CHANGE_ERRORS, later_sum = 0;
+    for (size_t later = 1; later < count; later++) {
+        later_sum += (double)baseline->frames.items[count - later].work_ns;
+        double later_mean = later_sum / (double)later;
+        double earlier_mean = (sum - later_sum) / (double)(count - later);
+        double change = fabs(later_mean - earlier_mean);
+        double variance = fmax(1, squares - later_sum * later_mean - (sum - later_sum) * earlier_mean) / (double)count;
+        double errors = change / sqrt(variance / (double)later + variance / (double)(count - later));
+        if (later >= SHORTEST_SCENE && errors > best_errors && change > SCENE_CHANGE_NS &&
+            change > SCENE_CHANGE_SHARE * fmax(later_mean, earlier_mean)) {
+            best = later;
+            best_errors = errors;
         }
     }
-    if (baseline->pacing_waits.count < MAX_PACING_WAITS)
-        ARRAY_PUSH(baseline->pacing_waits, (struct pacing_wait){key, part, step->kind, step_ns(step)});
+    return best;
 }
 
-static void fade(struct baseline *baseline) {
-    struct map faded = {0};
-    MAP_EACH (entry, baseline->ns)
-        if (entry->value / 2 >= NEGLIGIBLE_NS)
-            map_put(&faded, entry->key, entry->value / 2);
-    map_free(&baseline->ns);
-    baseline->ns = faded;
-    size_t kept = 0;
-    ARRAY_EACH (pacing_wait, baseline->pacing_waits) {
-        pacing_wait->ns /= 2;
-        if (pacing_wait->ns >= (int64_t)NEGLIGIBLE_NS)
-            baseline->pacing_waits.items[kept++] = *pacing_wait;
-    }
-    baseline->pacing_waits.count = kept;
-    baseline->frames /= 2;
+static void count_in_scene(struct baseline *baseline, size_t from_end, int sign) {
+    const struct baseline_frame *frame = &baseline->frames.items[baseline->frames.count - from_end];
+    for (enum scope scope = 0; scope < SCOPES; scope++)
+        moments_add(&baseline->scene[scope], &frame->costs[scope], sign);
 }
 
-void baseline_add(struct baseline *baseline, const struct walked_frame *frame) {
-    if (baseline->frames == MAX_FRAMES)
-        fade(baseline);
-    baseline->frames++;
-    ARRAY_EACH (step, frame->own_steps) {
-        uint64_t part = part_key(frame, step);
-        add_ns(&baseline->ns, part, step_ns(step));
-        count_functions(&baseline->ns, part, step_stack(step), step_ns(step));
-        count_functions(&baseline->ns, ANY_PART, step_stack(step), step_ns(step));
-        if (can_pace(step))
-            add_pacing_wait(baseline, part, step);
+static void resize_scene(struct baseline *baseline, size_t frames) {
+    while (baseline->scene_frames < frames)
+        count_in_scene(baseline, ++baseline->scene_frames, 1);
+    while (baseline->scene_frames > frames)
+        count_in_scene(baseline, baseline->scene_frames--, -1);
+}
+
+static void free_frame(struct baseline_frame *frame) {
+    for (enum scope scope = 0; scope < SCOPES; scope++)
+        map_free(&frame->costs[scope]);
+}
+
+static void push_frame(struct baseline *baseline, struct baseline_frame frame) {
+    if (baseline->frames.count == MAX_FRAMES) {
+        resize_scene(baseline, baseline->scene_frames - (baseline->scene_frames == MAX_FRAMES));
+        free_frame(&baseline->frames.items[0]);
+        ARRAY_REMOVE(baseline->frames, 0, 1);
     }
+    ARRAY_PUSH(baseline->frames, frame);
+    baseline->added++;
+    baseline->scene_frames++;
+    count_in_scene(baseline, 1, 1);
+    resize_scene(baseline, find_scene_frames(baseline));
+}
+
+void baseline_add(struct baseline *baseline, struct walked_frame *on_time) {
+    const struct frame_evidence *evidence = &on_time->evidence;
+    pacing_learn(&baseline->pacing, on_time);
+    attributed_array all = {0}, work = {0};
+    ARRAY_EACH (step, on_time->own_steps) {
+        ARRAY_PUSH(all, (struct attributed_time){step, step_ns(step)});
+        if (!baseline_is_pacing(baseline, on_time, step))
+            ARRAY_PUSH(work, ARRAY_LAST(all));
+    }
+    struct baseline_frame frame = {.work_ns = attributed_total_ns(&work)};
+    /* A frame that overran by under half a refresh is not late. But if such frames became the usual ones, work that
+     * grows slowly would never stand out. */
+    bool overran = evidence->has_deadline && frame.work_ns > evidence->expected_ns + evidence->expected_ns / 10;
+    if (!overran || baseline->frames.count < LATEST_FRAMES) {
+        add_stacks(&frame.costs[ON_PATH], &work, on_time, false);
+        add_stacks(&frame.costs[ON_PATH], &all, on_time, true);
+        costs_add_zones(&frame.costs[ON_PATH], on_time);
+        raise_to(&frame.costs[ANY_THREAD], &frame.costs[ON_PATH]);
+        add_threads(baseline, &frame.costs[ANY_THREAD], on_time);
+        push_frame(baseline, frame);
+    }
+    ARRAY_FREE(all);
+    ARRAY_FREE(work);
 }
 
 void baseline_free(struct baseline *baseline) {
-    map_free(&baseline->ns);
-    ARRAY_FREE(baseline->pacing_waits);
+    pacing_free(&baseline->pacing);
+    ARRAY_EACH (frame, baseline->frames)
+        free_frame(frame);
+    ARRAY_FREE(baseline->frames);
+    for (enum scope scope = 0; scope < SCOPES; scope++)
+        moments_free(&baseline->scene[scope]);
+    *baseline = (struct baseline){0};
 }
 
-/* A sleep paces the frames if it is among the largest waits. Other waits must be the largest, and a good part of the
- * frame: a read that usually takes a millisecond is no limiter. */
-static bool pacing_wait_paces(const struct baseline *baseline, const struct pacing_wait *pacing_wait,
-                              int64_t expected_ns) {
-    int64_t largest_ns = 0;
-    ARRAY_EACH (other, baseline->pacing_waits)
-        largest_ns = max_ns(largest_ns, other->ns);
-    if (pacing_wait->kind == KIND_PRESENT || pacing_wait->kind == KIND_SLEEP)
-        return pacing_wait->kind == KIND_PRESENT || pacing_wait->ns >= largest_ns / 4;
-    return pacing_wait->ns == largest_ns && pacing_wait->ns / baseline->frames >= expected_ns / 5;
+int64_t baseline_sample_period_ns(const struct baseline *baseline) {
+    return baseline->samples >= LATEST_FRAMES ? baseline->samples_ns / baseline->samples : USUAL_SAMPLE_PERIOD_NS;
 }
 
-static int64_t mean_ns(const struct baseline *baseline, int64_t total_ns) {
-    return baseline->frames ? max_ns(total_ns, 0) / baseline->frames : 0;
+int64_t baseline_slack_ns(const struct baseline *baseline, const struct frame_evidence *evidence) {
+    int64_t work_ns = 0;
+    for (size_t from_end = 1; evidence->has_deadline && from_end <= baseline->scene_frames; from_end++)
+        work_ns += baseline->frames.items[baseline->frames.count - from_end].work_ns / (int64_t)baseline->scene_frames;
+    return max_ns(0, evidence->expected_ns - work_ns);
 }
 
-int64_t baseline_part_ns(const struct baseline *baseline, uint64_t part, int64_t expected_ns) {
-    int64_t total_ns = (int64_t)map_get(&baseline->ns, part);
-    ARRAY_EACH (pacing_wait, baseline->pacing_waits)
-        if (pacing_wait->part == part && pacing_wait_paces(baseline, pacing_wait, expected_ns))
-            total_ns = max_ns(0, total_ns - pacing_wait->ns);
-    return mean_ns(baseline, total_ns);
+static struct cost_estimate estimate_in_scene(const struct usual *usual, uint64_t kind, uint64_t what) {
+    const struct baseline *baseline = usual->baseline;
+    return moments_estimate(&baseline->scene[usual->scope], cost_key(kind, what), (double)baseline->scene_frames);
 }
 
-int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, const struct location *location) {
-    return mean_ns(baseline, (int64_t)map_get(&baseline->ns, hash_mix(part, function_key(location))));
+int64_t usual_ns(const struct usual *usual, uint64_t kind, uint64_t what) {
+    return (int64_t)(estimate_in_scene(usual, kind, what).mean_ns * usual->frames);
 }
 
-bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step) {
-    struct step own = step_in_own_process(&frame->path, step);
-    step = &own;
-    if (!can_pace(step) || step->kind == KIND_PRESENT)
-        return step->kind == KIND_PRESENT;
-    /* With no wait in an on-time frame to learn from, a sleep that the present follows at once is the limiter. After a
-     * near miss it lasts a whole period, and one that was seen from outside has its oversleep in it. */
-    if (!baseline->pacing_waits.count)
-        return step->kind == KIND_SLEEP && frame->evidence.end_ns - step->end_ns < frame->evidence.expected_ns / 4 &&
-               step_ns(step) <= frame->evidence.expected_ns + frame->evidence.expected_ns / 8;
-    uint64_t key = pacing_wait_key(part_key(frame, step), step);
-    ARRAY_EACH (pacing_wait, baseline->pacing_waits)
-        if (pacing_wait->key == key)
-            return pacing_wait_paces(baseline, pacing_wait, frame->evidence.expected_ns);
-    return false;
+double usual_scale(const struct usual *usual, uint64_t kind) {
+    double with_stack_ns = estimate_in_scene(usual, kind, WITH_STACK).mean_ns;
+    return usual->frames * (with_stack_ns > 0 ? estimate_in_scene(usual, kind, WHOLE_KIND).mean_ns / with_stack_ns : 1);
+}
+
+/* A scene may change with no change in the total of its work, so the mean of the latest frames counts if it is higher.
+ */
+struct cost_estimate usual_function_cost(const struct usual *usual, uint64_t kind, uint64_t function) {
+    const struct baseline *baseline = usual->baseline;
+    struct cost_estimate estimate = estimate_in_scene(usual, kind, function);
+    double latest_ns = 0;
+    for (size_t from_end = 1; baseline->scene_frames > LATEST_FRAMES && from_end <= LATEST_FRAMES; from_end++)
+        latest_ns += (double)cost_ns(&baseline->frames.items[baseline->frames.count - from_end].costs[usual->scope],
+                                     kind, function);
+    estimate.mean_ns = fmin(fmax(estimate.mean_ns, latest_ns / LATEST_FRAMES) * usual_scale(usual, kind), TIME_MAX);
+    estimate.variance *= usual->frames;
+    return estimate;
 }

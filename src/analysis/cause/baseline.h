@@ -1,39 +1,57 @@
-/* What a stream's recent on-time frames spent their time on. */
+/* What a stream's recent on-time frames spent their time on. It follows the scene: once the frames' work has clearly
+ * changed, as from a menu to a level, those from before the change no longer count. */
 #pragma once
 
-#include "analysis/cause/walked_frame.h"
+#include "analysis/cause/costs.h"
+#include "analysis/cause/pacing.h"
 
-/* In place of a part's key, for a function's time in all of them. */
-enum { ANY_PART = 0 };
-
-/* A place where frames block in a way that may be their pacing. */
-struct pacing_wait {
-    uint64_t key, part;
-    enum kind kind;
-    int64_t ns;
+enum scope {
+    ON_PATH,    /* time on the critical path */
+    ANY_THREAD, /* the most time that any one thread had, on the path or beside it */
+    SCOPES,
 };
 
-/* A zeroed one is empty. Old frames fade out, which bounds its size. */
+struct baseline_frame {
+    struct map costs[SCOPES];
+    int64_t work_ns; /* the path without its pacing */
+};
+
+/* A zeroed one is empty. */
 struct baseline {
-    uint32_t frames;
-    struct map ns; /* by part, and by part and function */
-    ARRAY(struct pacing_wait) pacing_waits;
+    struct pacing_places pacing;
+    ARRAY(struct baseline_frame) frames; /* the latest, oldest first */
+    size_t scene_frames;                 /* how many of the last of them count */
+    struct moments scene[SCOPES];        /* their costs */
+    uint64_t added;                      /* how many frames there ever were */
+    int64_t samples, samples_ns;         /* recent CPU samples, and the CPU time between them */
 };
 
-void baseline_add(struct baseline *baseline, const struct walked_frame *frame);
+void baseline_add(struct baseline *baseline, struct walked_frame *on_time);
 void baseline_free(struct baseline *baseline);
 
-/* Steps with one thread group and one kind are one part. */
-uint64_t part_key(const struct walked_frame *frame, const struct step *step);
+/* The usual CPU time between two samples. */
+int64_t baseline_sample_period_ns(const struct baseline *baseline);
 
-/* The mean time in a part, less its usual pacing. */
-int64_t baseline_part_ns(const struct baseline *baseline, uint64_t part, int64_t expected_ns);
+/* How much longer a frame may take than the usual one, and still be on time. */
+int64_t baseline_slack_ns(const struct baseline *baseline, const struct frame_evidence *evidence);
 
-/* The mean time that a part has this function on its stack. */
-int64_t baseline_function_ns(const struct baseline *baseline, uint64_t part, const struct location *location);
+static inline bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame,
+                                      const struct step *step) {
+    return pacing_role_of(&baseline->pacing, frame, step) != NOT_PACING;
+}
 
-/* Whether the step is the wait that fills up an on-time frame: a limiter's sleep, or the swap. */
-bool baseline_is_pacing(const struct baseline *baseline, const struct walked_frame *frame, const struct step *step);
+/* What some of a late frame's time is held against. */
+struct usual {
+    const struct baseline *baseline;
+    enum scope scope;
+    double frames; /* how many frames' worth of work that time may hold */
+};
 
-/* Adds `ns` under hash_mix(part, function_key) for each function on the stack, once however often it recurs. */
-void count_functions(struct map *map, uint64_t part, const struct stack *stack, int64_t ns);
+/* The usual cost of a whole kind of time, of a role in it, or of a zone. */
+int64_t usual_ns(const struct usual *usual, uint64_t kind, uint64_t what);
+
+/* The usual cost of a function. The mean errs on the high side. */
+struct cost_estimate usual_function_cost(const struct usual *usual, uint64_t kind, uint64_t function);
+
+/* Short runs of work often get no sample, and so no stack. Functions' costs times this make up for that. */
+double usual_scale(const struct usual *usual, uint64_t kind);

@@ -1,7 +1,7 @@
-/* Why a frame was late: the part of its path with the most excess over on-time frames. */
+/* One reason why a frame was late. */
 #pragma once
 
-#include "analysis/cause/baseline.h"
+#include "analysis/cause/culprit.h"
 
 enum { CAUSE_MAX_VIA = 8, PEER_MAX_VIA = 4, CAUSE_MAX_ZONES = 8 };
 
@@ -11,6 +11,8 @@ struct via_step {
     bool inferred;
     const struct stack *stack;
     const char *state; /* the wait as its program declared it, or null */
+    struct thread_group
+        or_thread; /* a second thread that fits an inferred wake as well; its name is null if none does */
 };
 
 /* Why a cause is KIND_UNKNOWN. */
@@ -42,10 +44,17 @@ struct cause {
     int64_t excess_ns;
     int64_t extra_work_ns; /* that a preempted thread also did, if it was much; `stack` is then that work's */
     const struct stack *stack;
-    uint64_t unusual;                 /* as in struct culprit */
-    enum jd_wait wait;                /* the call that it was in, if any */
-    const char *text;                 /* its file, peer or command, or what held its CPU; may be null */
-    const char *state;                /* as its program declared it, or null */
+    uint64_t unusual;      /* as in struct culprit */
+    bool vague;            /* likewise */
+    uint8_t several_count; /* likewise */
+    const struct stack *several[MAX_SEVERAL];
+    uint32_t pooled_hitches; /* if not 0, the name rests on the samples of that many hitches */
+    int64_t earlier_ns;      /* how long before the frame it began, in a thread that works ahead of the presenter */
+    bool frame_cap;          /* it is a limiter that made the frame miss vsync */
+    bool after_fork;         /* the process had just forked, which is why it took page faults */
+    enum jd_wait wait;       /* the call that it was in, if any */
+    const char *text;        /* its file, peer or command, or what held its CPU; may be null */
+    const char *state;       /* as its program declared it, or null */
     const struct stack *kernel_stack; /* where it blocked; may be null */
     const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct peer peer;
@@ -53,8 +62,3 @@ struct cause {
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */
 };
-
-void find_cause(struct cause *cause, const struct walked_frame *frame, const struct baseline *baseline);
-
-/* The wait of a link on the way to `step`. */
-struct via_step via_step_of(const struct walked_frame *frame, int32_t link, const struct step *step);

@@ -8,7 +8,9 @@ struct frame_evidence {
     const struct timelines *timelines; /* sorted */
     uint64_t presenter;                /* a thread_key */
     int64_t start_ns, end_ns, expected_ns;
-    int64_t unkept_ns; /* how much of the frame the recording holds no detail of */
+    int64_t unkept_ns;      /* how much of the frame the recording holds no detail of */
+    int64_t kept_before_ns; /* how long before its start the detail begins, as far as looking back may go */
+    bool has_deadline;      /* it was judged by a refresh period, and not by its neighbours */
 };
 
 struct walked_frame {
@@ -24,4 +26,15 @@ void walked_frame_free(struct walked_frame *frame);
 static inline struct thread_group thread_group_in(const struct walked_frame *frame, uint64_t thread) {
     const struct frame_evidence *evidence = &frame->evidence;
     return timelines_thread_group(evidence->timelines, thread, evidence->end_ns, process_of(evidence->presenter));
+}
+
+/* Threads with one start routine have one role, whatever their names: they are a pool. */
+static inline uint64_t role_in(const struct walked_frame *frame, uint64_t thread) {
+    struct thread_group group = thread_group_in(frame, thread);
+    return hash_mix((uintptr_t)(group.routine ? group.routine : group.name), (uintptr_t)group.other_process);
+}
+
+/* Equal for steps that reports give one kind. */
+static inline uint64_t step_kind_key(const struct step *step) {
+    return hash_mix(step->kind, step->kind == KIND_WAKE_LATENCY ? 0 : (uintptr_t)step_state(step));
 }

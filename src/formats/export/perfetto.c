@@ -102,8 +102,6 @@ static void write_path(struct packets *packets, const struct settled_frame *sett
 static void take_settled(void *context, const struct settled_frame *settled) {
     struct packets *packets = &((struct perfetto *)context)->packets;
     bool is_hitch = settled->frame->class >= FRAME_LATE;
-    if (is_hitch)
-        write_hitch(context, settled->stream, settled->frame);
     if (settled->evidence && (is_hitch || !settled->evidence->unkept_ns))
         write_path(packets, settled);
 }
@@ -159,6 +157,10 @@ void perfetto_end(struct perfetto *trace, const struct report *report) {
     ARRAY_EACH (line, report->traces.lines)
         if (time_range_holds(range, line->time_ns, line->time_ns))
             write_trace_line(&trace->packets, line);
+    /* Only now are the causes of pooled hitches final. */
+    ARRAY_EACH (stream, report->streams)
+        ARRAY_EACH (hitch, (*stream)->hitches)
+            write_hitch(trace, *stream, hitch);
     ARRAY_EACH (stall, report->stalls)
         ARRAY_EACH (stream, report->streams)
             if ((*stream)->id == stall->stream)

@@ -11,6 +11,7 @@
  * Token buckets bound how fast detail is written (token_bucket.h). */
 #include "recorder/retain/retention.h"
 
+#include "analysis/cause/look_back.h"
 #include "analysis/frames/stored_totals.h"
 #include "base/memory.h"
 #include "base/units.h"
@@ -27,7 +28,7 @@ static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
 static const int64_t COST_EVERY_NS = 10 * SECOND;
 
 enum { PENDING_EVENTS_BYTES = 8 << 20, LAST_EVENTS = 60000 };
-enum { FIRST_BASELINE_FRAMES = 32, FRAMES_BEFORE_HITCH = 2, MAX_NOTES = 64, MAX_FACTS = 128 };
+enum { FIRST_BASELINE_FRAMES = 32, MAX_NOTES = 64, MAX_FACTS = 128 };
 
 struct kept_stream {
     struct retention *retention;
@@ -98,7 +99,7 @@ static void on_verdict(void *context, const struct frame *frame) {
     if (!can_afford_detail(retention)) {
         retention->losses[LOSS_DETAIL] += frame_is_hitch(frame);
     } else if (frame_is_hitch(frame)) {
-        int64_t before_ns = min_ns(frame->expected_ns, 100 * MILLISECOND) * FRAMES_BEFORE_HITCH * 11 / 10;
+        int64_t before_ns = look_back_ns(frame->expected_ns);
         pending_events_want(&retention->pending, frame->start_ns - before_ns - MARGIN_NS, end_ns + MARGIN_NS);
         retention->urgent_until_ns = max_ns(retention->urgent_until_ns, end_ns + MARGIN_NS);
     } else if (frame->class == FRAME_ON_TIME &&
@@ -421,7 +422,7 @@ void retention_add(struct retention *retention, struct batch *batch) {
     }
     bool is_time = has_stall || retention->now_ns - retention->flushed_ns >= FLUSH_EVERY_NS;
     /* A verdict may yet ask for the frames just before its own. */
-    int64_t until_ns = decided_ns == retention->now_ns ? decided_ns : decided_ns - 100 * MILLISECOND;
+    int64_t until_ns = decided_ns == retention->now_ns ? decided_ns : decided_ns - LONGEST_LOOK_BACK_NS;
     if (retention->urgent_until_ns <= pending->watermark_ns)
         until_ns = min_ns(until_ns, retention->now_ns - LAST_SECONDS_NS);
     pending_events_flush(pending, &retention->registry, &retention->chunk_writer, is_time || keep_all ? until_ns : 0,

@@ -70,6 +70,13 @@ json_t *cause_json(const struct cause *cause) {
                                cause->wait ? wait_name(cause->wait) : NULL, "subject", cause->text, "zones", zones,
                                "missing", MISSING[cause->missing]);
     json_object_set_new(object, "extra_work_ns", json_integer(cause->extra_work_ns));
+    json_t *several = json_array();
+    for (size_t index = 0; index < cause->several_count; index++)
+        json_array_append_new(several, json_string(cause->several[index]->location->function));
+    json_object_update_new(object, json_pack("{s:b, s:o, s:I, s:I, s:b, s:b}", "vague", cause->vague, "several",
+                                             several, "pooled_hitches", (json_int_t)cause->pooled_hitches, "earlier_ns",
+                                             (json_int_t)cause->earlier_ns, "frame_cap", cause->frame_cap, "after_fork",
+                                             cause->after_fork));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
     return object;
@@ -89,10 +96,13 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
     json_t *ops = json_object();
     for (size_t index = 0; index < hitch->op_count; index++)
         json_object_set_new(ops, hitch->ops[index].name, json_count(hitch->ops[index].bytes));
-    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o, s:o}", "class", frame_class_name(hitch->class), "frame",
-                     json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
+    json_t *others = json_array();
+    for (size_t index = 0; index < hitch->other_cause_count; index++)
+        json_array_append_new(others, cause_json(&hitch->other_causes[index]));
+    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}", "class", frame_class_name(hitch->class),
+                     "frame", json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
                      (json_int_t)hitch->end_ns, "lost_ns", (json_int_t)hitch_lost_ns(hitch), "ops", ops, "cause",
-                     hitch->cause ? cause_json(hitch->cause) : json_null(), "path",
+                     hitch->cause ? cause_json(hitch->cause) : json_null(), "other_causes", others, "path",
                      is_log ? json_null() : parts_json(hitch->parts, hitch->part_count), "peer_path",
                      is_log ? json_null() : parts_json(hitch->peer_parts, hitch->peer_part_count));
 }

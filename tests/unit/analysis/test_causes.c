@@ -325,7 +325,7 @@ TEST(the_interpreter_lock_is_followed_through_rounds_that_are_far_apart) {
     story_hand_over(&story, LOADER, GAME, JD_WAIT_INTERPRETER, LOCK);
     const struct hitch *hitch = finish(2);
     assert_cause(hitch, KIND_CPU, "loader", "match");
-    assert_excess(hitch, 39.9);
+    assert_excess(hitch, 39.9 - 2); /* the frame lacks its usual work */
 }
 
 TEST(a_wait_that_nobody_ended_is_a_timeout) {

@@ -1,0 +1,78 @@
+/* Goal: with a queue between two threads, the work that makes a frame late may be over before that frame begins. What
+ * the producer does during the frame is only its ordinary work, which is seldom on the path and so looks new.
+ *
+ * Method: the path is followed on past the frame's start, through the producer's whole busy period. That time is held
+ * against what any thread does in on-time frames, on their path or not.
+ *
+ *     producer   ....[ load_chunk            ][simulate]
+ *     presenter      |=...     |=...     |...............=...|
+ *                                        ^ the late frame begins
+ */
+#include "analysis/cause/producer.h"
+
+#include "analysis/cause/describe.h"
+#include "base/units.h"
+
+/* The producer's steps, back to where it was last idle or the evidence ends. */
+static attributed_array busy_period(const struct walked_frame *longer, int64_t frame_start_ns,
+                                    const struct baseline *baseline) {
+    attributed_array times = {0};
+    ARRAY_EACH (step, longer->own_steps) {
+        bool counts = is_producer_step(longer, step) && step->interval;
+        if (!counts && step->start_ns < frame_start_ns)
+            break;
+        if (counts && !baseline_is_pacing(baseline, longer, step))
+            ARRAY_PUSH(times, (struct attributed_time){step, step_ns(step)});
+    }
+    return times;
+}
+
+/* A whole kind's excess is understated here, since the busy period may hold the work of fewer frames than it spans. So
+ * the kind is chosen by its culprit. */
+static uint64_t kind_with_worst_culprit(const weighted_stack_array *stacks, const struct usual *usual,
+                                        int64_t *excess_ns) {
+    uint64_t worst = worst_kind(stacks, usual, excess_ns);
+    struct map tried = {0};
+    ARRAY_EACH (stack, *stacks) {
+        if (map_get(&tried, stack->kind))
+            continue;
+        map_put(&tried, stack->kind, 1);
+        struct culprit culprit = find_culprit(stacks, stack->kind, usual, 0, TIME_MAX);
+        if (!culprit.vague && culprit.excess_ns > *excess_ns) {
+            worst = stack->kind;
+            *excess_ns = culprit.excess_ns;
+        }
+    }
+    map_free(&tried);
+    return worst;
+}
+
+bool look_back(struct candidate *candidate, const struct walked_frame *frame, const struct baseline *baseline) {
+    struct frame_evidence evidence = frame->evidence;
+    if (is_producer_step(frame, &ARRAY_LAST(frame->own_steps)))
+        evidence.start_ns -= evidence.kept_before_ns;
+    struct walked_frame longer;
+    walk_frame(&longer, &evidence);
+    attributed_array times = busy_period(&longer, frame->evidence.start_ns, baseline);
+    int64_t before_ns = times.count ? max_ns(0, frame->evidence.start_ns - ARRAY_LAST(times).step->start_ns) : 0;
+    struct usual usual = {baseline, ANY_THREAD,
+                          1 + (double)before_ns / (double)max_ns(evidence.expected_ns, MILLISECOND)};
+    weighted_stack_array stacks = weigh_stacks(&times, &longer, baseline_sample_period_ns(baseline));
+    int64_t excess_ns;
+    uint64_t kind = kind_with_worst_culprit(&stacks, &usual, &excess_ns);
+    /* The producer may have fallen behind by less than the presenter waited, which has other work before it waits. */
+    bool is_found = excess_ns > 0 && excess_ns >= candidate->cause.excess_ns / 4;
+    if (is_found) {
+        ARRAY_FREE(candidate->stacks);
+        examine(candidate, &times, &longer, stacks, kind, &usual, excess_ns);
+        attributed_array inside = times_in_culprit(&times, &longer, kind, &candidate->culprit);
+        if (!candidate->cause.vague)
+            candidate->cause.earlier_ns = max_ns(0, frame->evidence.start_ns - ARRAY_LAST(inside).step->start_ns);
+        ARRAY_FREE(inside);
+    } else {
+        ARRAY_FREE(stacks);
+    }
+    ARRAY_FREE(times);
+    walked_frame_free(&longer);
+    return is_found;
+}

@@ -1,0 +1,8 @@
+/* Looks back through a queue, to where the thread that feeds the presenter fell behind. */
+#pragma once
+
+#include "analysis/cause/candidate.h"
+
+/* `candidate` lies in a producer. Replaces it with what the producer did that was unusual for it, if there is such a
+ * thing, and says whether it did. */
+bool look_back(struct candidate *candidate, const struct walked_frame *frame, const struct baseline *baseline);

@@ -1,0 +1,24 @@
+/* The causes of one stream's hitches, in groups. Those of pooled hitches may change until their pool is closed. */
+#pragma once
+
+#include "analysis/cause/diagnosis.h"
+#include "analysis/cause/pool.h"
+#include "analysis/report.h"
+
+/* A zeroed one is empty. */
+struct stream_causes {
+    struct pools pools;
+    group_array final_groups; /* without the pooled hitches */
+    bool has_news;            /* since the groups were last published */
+};
+
+/* Counts the causes of a hitch. If the report lists hitches, this one must be its last, and the report's copy gets its
+ * group and any better cause later. */
+void stream_causes_add(struct stream_causes *causes, struct stream_report *report, const struct hitch *hitch,
+                       const struct diagnosis *diagnosis, const struct frame_evidence *evidence);
+
+/* Brings the report's groups up to date. */
+void stream_causes_publish(struct stream_causes *causes, struct stream_report *report);
+
+/* The stream has no more hitches: publishes the groups for the last time, and frees the rest. */
+void stream_causes_finish(struct stream_causes *causes, struct stream_report *report);
