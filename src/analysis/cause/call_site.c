@@ -101,7 +101,9 @@ static bool fits_kind(const struct known_activity *activity, const struct cause 
 
 static bool find_activity_site(struct call_site *site, const struct cause *cause) {
     struct activity_match match = find_activity(cause->stack, cause->thread_group.name);
-    if (!match.activity || !fits_kind(match.activity, cause) || (!match.frame && !cause_is_work(cause)))
+    /* A thread that is named for its job was at that job whenever it could run. */
+    bool was_ready = cause->via_count && (cause->kind == KIND_PREEMPTED || cause->kind == KIND_WAKE_LATENCY);
+    if (!match.activity || !(match.frame ? fits_kind(match.activity, cause) : was_ready || cause_is_work(cause)))
         return false;
     site->activity = match.activity;
     size_t waiter = innermost(cause->stack, is_own) && match.frame ? 0 : cause->via_count;

@@ -25,7 +25,8 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
     /* Two different delays behind one call to another process are two causes. */
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
-    return a->state == b->state && a->missing == b->missing;
+    return a->state == b->state && a->missing == b->missing && a->frame_cap == b->frame_cap &&
+           a->after_fork == b->after_fork;
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {
@@ -73,6 +74,12 @@ static bool same_place(const struct group *first, const struct group *second) {
     if (!has_place(a) || (!a->stack && !b->stack))
         return true;
     uint32_t shared = shared_depth(a->stack, b->stack);
+    /* A vague cause may have been any callee, so it must not be added to one, or cut its stack. */
+    if (a->vague || b->vague)
+        return a->vague && b->vague &&
+               (stack_goes_through(a->stack, b->stack) || stack_goes_through(b->stack, a->stack));
+    if (!a->several_count != !b->several_count && !is_unusual_at(a, shared))
+        return false;
     uint32_t depth_a = depth_in_program(first->site.stack);
     uint32_t depth_b = depth_in_program(second->site.stack);
     if (!shared || (shared < depth_a && shared < depth_b))
@@ -98,7 +105,7 @@ static const struct stack *calling_frame(const struct cause *cause) {
 
 /* A read is work when the file is cached and a wait when it is not, and one cause either way. */
 static bool same_call(const struct cause *a, const struct cause *b) {
-    return a->kind != b->kind && calling_frame(a) && calling_frame(a) == calling_frame(b);
+    return a->kind != b->kind && !a->vague && !b->vague && calling_frame(a) && calling_frame(a) == calling_frame(b);
 }
 
 static bool is_broad(const struct group *group) {
@@ -124,6 +131,7 @@ static void cut_stack(struct cause *cause, uint32_t depth) {
     uint32_t dropped = cause->stack ? cause->stack->depth - depth : 0;
     cause->unusual = dropped < 64 ? cause->unusual >> dropped : 0;
     cause->stack = stack_at_depth(cause->stack, depth);
+    cause->several_count = dropped ? 0 : cause->several_count;
 }
 
 /* As much as is true of both. One that knows nothing of what the process did contradicts nothing. */
@@ -171,6 +179,10 @@ static void merge(struct group *group, const struct group *added) {
     struct peer peer = common_peer(&group->cause.peer, &cause->peer);
     bool same_op = group->cause.op == cause->op;
     bool texts_differ = group->cause.kind == cause->kind && group->cause.text != cause->text;
+    /* A name that one hitch showed by itself does not rest on a pool. */
+    uint32_t pooled_hitches = group->cause.pooled_hitches && cause->pooled_hitches
+                                  ? (uint32_t)max_ns(group->cause.pooled_hitches, cause->pooled_hitches)
+                                  : 0;
     uint8_t zones = 0;
     while (zones < group->cause.zone_count && zones < cause->zone_count &&
            group->cause.zones[zones] == cause->zones[zones])
@@ -187,6 +199,7 @@ static void merge(struct group *group, const struct group *added) {
     group->cause.zone_count = zones;
     group->cause.text = texts_differ ? NULL : group->cause.text;
     group->cause.peer = peer;
+    group->cause.pooled_hitches = pooled_hitches;
     group->cause.op = same_op ? cause->op : NULL;
     struct call_site before = group->site;
     group->site = call_site_of(&group->cause);

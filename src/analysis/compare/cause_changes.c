@@ -21,7 +21,8 @@ static bool same_threads(const struct cause_change *a, const struct cause_change
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {
-    return a->kind == b->kind && a->missing == b->missing && (!stack_matters(a->kind) || a->wait == b->wait);
+    return a->kind == b->kind && a->missing == b->missing && a->vague == b->vague &&
+           (!stack_matters(a->kind) || a->wait == b->wait);
 }
 
 static const struct stack *in_program(const struct stack *stack) {

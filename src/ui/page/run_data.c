@@ -12,8 +12,8 @@ static json_t *causes_data(struct tables *tables, const struct stream_report *st
     json_t *causes = json_array();
     ARRAY_EACH (group, stream->groups) {
         json_t *cause = cause_data(tables, &group->cause);
-        json_object_update_new(
-            cause, json_pack("{s:o, s:I}", "frames", json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns));
+        json_object_update_new(cause, json_pack("{s:o, s:o, s:I}", "sentence", CAPTURED(print_group, group), "frames",
+                                                json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns));
         json_array_append_new(causes, cause);
     }
     return causes;

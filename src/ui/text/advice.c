@@ -21,5 +21,14 @@ const char *cause_advice(const struct cause *cause) {
     struct call_site site = call_site_of(cause);
     if (site.injected)
         return "This library is not the program's own. Run once without it, and tell its authors if that helps.";
-    return site.activity ? site.activity->advice : missing_advice(cause->missing);
+    if (site.activity)
+        return site.activity->advice;
+    if (cause->missing)
+        return missing_advice(cause->missing);
+    const struct stack *own = stack_matters(cause->kind) ? site.stack : NULL;
+    while (own && location_is_third_party(own->location))
+        own = own->caller;
+    if (own && own->location->flags & LOCATION_UNNAMED)
+        return "The program is stripped: give its debug files to judder report --symbols for names.";
+    return NULL;
 }

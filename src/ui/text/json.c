@@ -5,6 +5,7 @@
 #include "ui/text/cost.h"
 #include "ui/text/figures_json.h"
 #include "ui/text/log_json.h"
+#include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
 
 enum { SCHEMA = 1 };
@@ -161,9 +162,13 @@ static json_t *groups_json(const group_array *groups) {
     ARRAY_EACH (group, *groups) {
         json_t *cause = cause_json(&group->cause);
         json_object_set_new(cause, "locations", locations(group->cause.stack));
-        json_array_append_new(all, json_pack("{s:o, s:I, s:o, s:o}", "frames", json_count(group->frames), "lost_ns",
-                                             (json_int_t)group->lost_ns, "worst_frame", json_count(group->worst_frame),
-                                             "cause", cause));
+        char *text = group_sentence(group);
+        json_array_append_new(all, json_pack("{s:o, s:I, s:o, s:s, s:s?, s:s?, s:o}", "frames",
+                                             json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns,
+                                             "worst_frame", json_count(group->worst_frame), "text", text, "activity",
+                                             group->site.activity ? group->site.activity->key : NULL, "advice",
+                                             cause_advice(&group->cause), "cause", cause));
+        free(text);
     }
     return all;
 }

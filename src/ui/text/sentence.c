@@ -34,7 +34,12 @@ static void print_wait(const struct printer *printer, const struct via_step *ste
 
 /* The words after the name of the thread that ended a wait. */
 static void print_link(const struct printer *printer, const struct via_step *step) {
-    print(printer, PLAIN, "%s, which", step->inferred ? " (inferred)" : "");
+    if (step->or_thread.name) {
+        print(printer, PLAIN, " or ");
+        print_thread_group(printer, &step->or_thread);
+    }
+    print(printer, PLAIN, "%s, %s", step->inferred ? " (inferred)" : "",
+          step->or_thread.name ? "of which the first" : "which");
 }
 
 static void print_io(const struct printer *printer, const struct cause *cause) {
@@ -71,12 +76,17 @@ static const char *print_declared(const struct printer *printer, const struct ca
 static const char *print_action(const struct printer *printer, const struct cause *cause) {
     switch (cause->kind) {
     case KIND_CPU:
-        print(printer, PLAIN, cause->stack ? " ran" : " ran longer than usual");
-        return " ";
+        if (cause->several_count) {
+            print(printer, PLAIN, " had many small costs");
+            return " in ";
+        }
+        print(printer, PLAIN, cause->stack && !cause->vague ? " ran" : " ran longer than usual");
+        return cause->vague ? ", somewhere in " : " ";
     case KIND_FAULTS:
         print(printer, PLAIN, " took page faults%s", cause->text ? " on " : "");
         print(printer, STRONG, "%s", cause->text ? cause->text : "");
-        return " in ";
+        print(printer, PLAIN, "%s", cause->after_fork ? " after a fork" : "");
+        return cause->vague ? ", somewhere in " : cause->after_fork ? ", in " : " in ";
     case KIND_PREEMPTED:
         print(printer, PLAIN, " had no CPU%s", cause->text ? ": " : "");
         print(printer, STRONG, "%s", cause->text ? cause->text : "");
@@ -157,6 +167,11 @@ static void print_action_and_place(const struct printer *printer, const struct c
         print(printer, PLAIN, ", inside ");
     }
     print_brief_stack(printer, site->stack, site->unusual);
+    /* The callees of a library's inner function would say as little as that function. */
+    for (size_t index = 0; index < cause->several_count && site->stack == cause->stack; index++) {
+        print(printer, PLAIN, index ? ", " : ", most of all ");
+        print(printer, CODE, "%s", cause->several[index]->location->function);
+    }
 }
 
 /* "game waited on a mutex for loader, which ran ...". A long chain is told by its ends, and waits within the last
@@ -234,11 +249,17 @@ void print_group(const struct printer *printer, const struct group *group) {
         return;
     }
     print_chain_and_action(printer, cause, &group->site, group->is_pool);
+    if (cause->frame_cap)
+        print(printer, PLAIN, ", a frame cap that made the frame miss vsync");
+    if (cause->earlier_ns)
+        print(printer, PLAIN, ", %s before the frame began", duration_words(cause->earlier_ns).text);
     if (cause->op && may_be_drivers_work(&group->site))
         print(printer, PLAIN, ", in a frame that built a %s", cause->op);
     for (size_t index = 0; index < cause->zone_count; index++)
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
     print_peer(printer, cause);
+    if (cause->pooled_hitches && !cause->vague)
+        print(printer, FAINT, " (from the samples of %s hitches)", count_words(cause->pooled_hitches).text);
 }
 
 void print_cause(const struct printer *printer, const struct cause *cause) {

@@ -117,6 +117,8 @@ TEST(the_activity_and_the_programs_function_lead) {
                 "game loaded a font or its glyphs in open_font, and waited to read /a.ttf");
     assert_says(awaited(IN_DRIVER "take_screenshot main", "llvmpipe-1", "+0x30", work(IN_DRIVER)),
                 "game waited for rendering (llvmpipe, on the CPU) in take_screenshot");
+    assert_says(awaited("swap main", "llvmpipe-1", "+0x30", cause_of(KIND_PREEMPTED, IN_DRIVER)),
+                "game waited for rendering (llvmpipe, on the CPU) in swap, where llvmpipe-1 had no CPU");
     assert_says(awaited("wait_for_jobs main", "loader", "load_all", work("inflate unpack_level load_all")),
                 "game waited on a condition for loader, which unpacked data in inflate < unpack_level");
     assert_says(work("llvm::MCJIT::emitObject@libLLVM-15.so.1 compile_script main"),
@@ -159,6 +161,7 @@ TEST(two_jobs_of_a_stripped_program_stay_apart) {
     add(work("+0x9 +0x8 +0x7 +0x3 +0x2 +0x1 main"), 50);
     assert_int_equal(groups.count, 2);
     assert_int_equal(groups.items[0].frames, 2);
+    assert_non_null(strstr(cause_advice(&groups.items[0].cause), "--symbols"));
 }
 
 TEST(an_interpreters_loop_does_not_swallow_what_scripts_call) {
@@ -187,6 +190,41 @@ TEST(a_frame_counts_once_in_a_row) {
     assert_int_equal(groups.items[0].worst_frame, 2);
 }
 
+TEST(a_vague_cause_is_kept_from_a_named_one) {
+    struct cause vague = work("update main");
+    vague.vague = true;
+    add(vague, 90);
+    add(work("physics update main"), 20);
+    add(vague, 10);
+    assert_int_equal(groups.count, 2);
+    assert_row(0, 2, "game ran longer than usual, somewhere in update < main");
+    assert_row(1, 1, "game ran physics < update < main");
+}
+
+TEST(a_sentence_says_what_the_cause_rests_on) {
+    struct cause cause = awaited("wait main", "loader", "start", work("load_chunk start"));
+    cause.via[0].wait = JD_WAIT_SPIN;
+    cause.via[0].inferred = true;
+    cause.via[0].or_thread.name = name("audio");
+    cause.earlier_ns = 33 * MILLISECOND;
+    cause.pooled_hitches = 40;
+    assert_says(cause, "game waited in a spin loop for loader or audio (inferred), of which the first ran load_chunk < "
+                       "start, 33 ms before the frame began (from the samples of 40 hitches)");
+    cause = work("update main");
+    cause.several[cause.several_count++] = stack_of("spawn_a update main");
+    cause.several[cause.several_count++] = stack_of("spawn_b update main");
+    assert_says(cause, "game had many small costs in update < main, most of all spawn_a, spawn_b");
+    cause = cause_of(KIND_SLEEP, "limit main");
+    cause.frame_cap = true;
+    assert_says(cause, "game slept in limit < main, a frame cap that made the frame miss vsync");
+    cause = cause_of(KIND_FAULTS, "update main");
+    cause.after_fork = true;
+    assert_says(cause, "game took page faults after a fork, in update < main");
+    cause = cause_of(KIND_FAULTS, "rasterize main");
+    cause.text = name("/a.ttf");
+    assert_says(cause, "game took page faults on /a.ttf in rasterize < main");
+}
+
 #define CASE(test) cmocka_unit_test_teardown(test, forget_all)
 
 int main(void) {
@@ -202,6 +240,8 @@ int main(void) {
         CASE(an_interpreters_loop_does_not_swallow_what_scripts_call),
         CASE(a_pool_is_one_role_whatever_its_names),
         CASE(a_frame_counts_once_in_a_row),
+        CASE(a_vague_cause_is_kept_from_a_named_one),
+        CASE(a_sentence_says_what_the_cause_rests_on),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
