@@ -15,7 +15,7 @@ define build
 @cmake --build $(1) -j $(JOBS) --target $(3) -- --no-print-directory
 endef
 
-.PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench install uninstall deb dist clean
+.PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench accuracy install uninstall deb dist clean
 
 all:
 	@scripts/packages build
@@ -77,6 +77,10 @@ format:
 bench: all
 	@scripts/packages bench
 	/usr/bin/python3 -B bench/run.py --build $(BUILD) $(PARTS)
+
+# How often judder names the right function. ACCURACY takes options, such as --seed 2, and the names of scenes.
+accuracy: all
+	@/usr/bin/python3 -B bench/accuracy/score.py --build $(BUILD) $(ACCURACY)
 
 # Not every shell expands the tilde in PREFIX=~/.local. The loader finds a library in the system's folders by a cache.
 prefix = $(patsubst ~/%,$(HOME)/%,$(PREFIX))
