@@ -31,6 +31,12 @@ def hitch_at(stream, ns):
     return next((hitch for hitch in stream["hitches"] if hitch["start_ns"] <= ns < hitch["end_ns"]), None)
 
 
+def kind_fits(cause, kind, run_delay_ns, work_ns):
+    """On a busy machine `preempted` may be the truth, but only if the program itself measured that much run delay."""
+    was_starved = run_delay_ns > max(work_ns, cause["excess_ns"]) / 2
+    return cause["kind"] == kind or (cause["kind"] == "preempted" and was_starved)
+
+
 class Workspace:
     """A scratch folder, which is the current one for all that runs in it."""
 

@@ -7,7 +7,7 @@ import signal
 import time
 
 import pytest
-from harness import hitch_at, unprivileged
+from harness import hitch_at, kind_fits, unprivileged
 
 ALONE = {
     "sleeps": ("sleep", None),
@@ -37,17 +37,24 @@ THROUGH_A_WORKER = {
 
 
 def provoke(work, names, **options):
-    """Returns each hitch by name."""
+    """Returns each hitch by name, with the main thread's own measure of its wait for a CPU as `run_delay_ns`."""
     program = work.build("hitches.c", packages=["sdl2"])
     done = work.record(program, *names, flags=["--refresh", "50"], **unprivileged(), **options)
     (stream,) = work.report()["streams"]
     for hitch in stream["hitches"]:
         assert sum(part["ns"] for part in hitch["path"]) == hitch["end_ns"] - hitch["start_ns"]
-    return {name: hitch_at(stream, int(ns)) for name, ns in map(str.split, done.stdout.splitlines())}
+    delays = dict(re.findall(r"^run_delay (\w+) (\d+)$", done.stderr, re.MULTILINE))
+    times = map(str.split, done.stdout.splitlines())
+    return {name: {**hitch_at(stream, int(ns)), "run_delay_ns": int(delays[name])} for name, ns in times}
 
 
 def time_in(hitch, kind):
     return sum(part["ns"] for part in hitch["path"] if part["kind"] == kind)
+
+
+def assert_worked(hitch, name):
+    assert kind_fits(hitch["cause"], name, hitch["run_delay_ns"], work_ns=150e6), hitch
+    assert hitch["cause"]["kind"] == "preempted" or name in hitch["cause"]["stack"]
 
 
 @pytest.mark.sanitized
@@ -64,10 +71,7 @@ def test_what_the_main_thread_waited_for_is_named(work):
 @pytest.mark.parametrize("clock", ["", "monotonic"])
 def test_work_is_named_with_either_clock(work, clock):
     for name, hitch in provoke(work, ["cpu", "faults"], env={"JUDDER_CLOCK": clock}).items():
-        # On a busy machine the thread may have spent even longer with no CPU, and then that is the truth.
-        if time_in(hitch, "preempted") < time_in(hitch, name) / 2:
-            assert hitch["cause"]["kind"] == name
-            assert name in hitch["cause"]["stack"]
+        assert_worked(hitch, name)
         assert time_in(hitch, name) + time_in(hitch, "preempted") > 150e6
 
 

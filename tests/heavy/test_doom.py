@@ -6,7 +6,7 @@ import signal
 import time
 
 import pytest
-from harness import hitch_at, wait_until
+from harness import hitch_at, kind_fits, wait_until
 
 GAME = "chocolate-doom"
 DOOM = [GAME, "-iwad", "freedoom1.wad", "-nosound", "-nogui", "-window", "-geometry", "320x240"]
@@ -28,13 +28,13 @@ def stop_for_a_while(pid):
     return stopped_ns
 
 
-def assert_worked(hitch, thread, function):
+def assert_worked(hitch, thread, function, run_delay_ns):
     """On a busy machine a thread may wait for a CPU for longer than it runs, and then that is the cause."""
     cause = hitch["cause"]
     times = {part["kind"]: part["ns"] for part in hitch["path"] if part["thread"] == thread}
     assert cause["thread"] == thread
     assert times["cpu"] > HITCH_NS * 0.8
-    assert cause["kind"] == "cpu" or (cause["kind"] == "preempted" and times["preempted"] > HITCH_NS * 0.8)
+    assert kind_fits(cause, "cpu", run_delay_ns, HITCH_NS)
     assert function in cause["stack"]
 
 
@@ -59,11 +59,13 @@ def test_rate_is_found_with_no_hint(work, x11):
 def test_provoked_hitches(work, x11):
     library = work.build("graphics/provoke.c", "-shared", "-fPIC", name="provoke.so")
     command = [work.executable, "run", "-q", "-o", "run.judder", "--", *DOOM, "-playdemo", "demo1"]
-    began_ns = {}
+    began_ns, delays_ns = {}, {}
     with work.start(*command, env={**x11, "LD_PRELOAD": str(library)}) as judder:
         for words in map(str.split, judder.stdout):
             if words[:1] == ["hitch"]:
                 began_ns[words[1]] = int(words[2])
+            elif words[:1] == ["run_delay"]:
+                delays_ns[int(words[1])] = int(words[2])
             elif words[:1] == ["calm"]:
                 pid = int(words[1])
                 began_ns["stop"] = stop_for_a_while(pid)
@@ -82,8 +84,8 @@ def test_provoked_hitches(work, x11):
     slept = hitches["sleep"]["cause"]
     assert (slept["thread"], slept["kind"]) == (GAME, "sleep")
     assert "take_a_nap" in slept["stack"]
-    assert_worked(hitches["cpu"], GAME, "plan_routes")
-    assert_worked(hitches["mutex"], "loader", "load_level")
+    assert_worked(hitches["cpu"], GAME, "plan_routes", delays_ns[began_ns["cpu"]])
+    assert_worked(hitches["mutex"], "loader", "load_level", delays_ns[began_ns["mutex"]])
     [step] = hitches["mutex"]["cause"]["via"]
     assert (step["thread"], step["wait"]) == (GAME, "mutex")
     assert "enter_level" in step["stack"]

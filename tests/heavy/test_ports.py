@@ -69,9 +69,7 @@ def test_waits_lead_to_the_worker_and_the_stats_file_has_them(work):
 @on("i386")
 def test_work_and_unwrapped_calls_are_named(work):
     hitches = test_causes.provoke(work, ["cpu", "scans", "stream_lock"])
-    if test_causes.time_in(hitches["cpu"], "preempted") < test_causes.time_in(hitches["cpu"], "cpu") / 2:
-        assert hitches["cpu"]["cause"]["kind"] == "cpu"
-        assert "cpu" in hitches["cpu"]["cause"]["stack"]
+    test_causes.assert_worked(hitches["cpu"], "cpu")
     scans = hitches["scans"]["cause"]
     assert (scans["kind"], scans["subject"], scans["stack"][-1]) == ("io", "a pipe", "main")
     assert hitches["stream_lock"]["cause"]["thread"] == "worker"

@@ -1,6 +1,6 @@
 """A pygame program that knows nothing of judder has its hitches explained, with Python's names."""
 
-from harness import PROGRAMS, hitch_at
+from harness import PROGRAMS, hitch_at, kind_fits
 
 # The kind, the thread, the function, and the presenter's wait.
 EXPECTED = {
@@ -14,10 +14,10 @@ EXPECTED = {
 def test_hitches_are_explained(work):
     result = work.record("/usr/bin/python3", PROGRAMS / "python" / "game.py", *EXPECTED, flags=["--refresh", "60"])
     (stream,) = work.report()["streams"]
-    hitches = dict(line.split() for line in result.stdout.splitlines()[-len(EXPECTED) :])
+    hitches = {name: figures for name, *figures in map(str.split, result.stdout.splitlines()[-len(EXPECTED) :])}
     for name, (kind, thread, function, wait) in EXPECTED.items():
-        cause = hitch_at(stream, int(hitches[name]))["cause"]
-        # On a busy machine, the thread that has the work may lack a CPU for longer than it works.
-        assert cause["thread"] == thread and cause["kind"] in (kind, "preempted"), cause
+        start_ns, run_delay_ns = map(int, hitches[name])
+        cause = hitch_at(stream, start_ns)["cause"]
+        assert cause["thread"] == thread and kind_fits(cause, kind, run_delay_ns, 60e6), cause
         assert [step["wait"] for step in cause["via"]] == ([wait] if wait else []), cause
         assert cause["kind"] == "preempted" or function in cause["stack"], cause

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from harness import hitch_at
+from harness import hitch_at, kind_fits
 
 SECONDS = int(os.environ.get("REAL_USE_SECONDS", "120"))
 
@@ -44,13 +44,13 @@ def busy_loops(work, count):
         yield
 
 
-def is_named_rightly(hitch, name):
+def is_named_rightly(hitch, name, run_delay_ns):
     """A thread that is kept from its CPU for longer than it runs has that for its cause."""
     kind, thread, function = PROVOKED[name]
     cause = hitch["cause"]
-    times = {part["kind"]: part["ns"] for part in hitch["path"] if part["thread"] == cause["thread"]}
-    was_starved = cause["kind"] == "preempted" and times["preempted"] > 0.8 * times.get(kind, 0)
-    return (cause["kind"] == kind or was_starved) and thread in (None, cause["thread"]) and function in cause["stack"]
+    return (
+        kind_fits(cause, kind, run_delay_ns, 150e6) and thread in (None, cause["thread"]) and function in cause["stack"]
+    )
 
 
 @pytest.mark.parametrize("load", ["idle", "loaded"])
@@ -76,11 +76,14 @@ def test_little_is_unknown_and_provoked_hitches_are_named(work, request, name, l
 
     stream = work.report()["streams"][0]
     provoked = [words[1:] for words in map(str.split, printed.splitlines()) if words[:1] == ["hitch"]][:-1]
-    hitches = [(hitch_at(stream, int(ns)), kind) for kind, ns in provoked]
+    delays = dict(words[1:] for words in map(str.split, printed.splitlines()) if words[:1] == ["run_delay"])
+    hitches = [(hitch_at(stream, int(ns)), kind, int(delays[ns])) for kind, ns in provoked]
     wrong = [
-        (kind, hitch and hitch["cause"]) for hitch, kind in hitches if not (hitch and is_named_rightly(hitch, kind))
+        (kind, hitch and hitch["cause"])
+        for hitch, kind, delay_ns in hitches
+        if not (hitch and is_named_rightly(hitch, kind, delay_ns))
     ]
-    own = [hitch for hitch in stream["hitches"] if all(hitch is not other for other, _ in hitches)]
+    own = [hitch for hitch in stream["hitches"] if all(hitch is not other for other, *_ in hitches)]
     lost_ns = sum(hitch["lost_ns"] for hitch in stream["hitches"])
     unknown_ns = sum(hitch["lost_ns"] for hitch in stream["hitches"] if hitch["cause"]["kind"] == "unknown")
     print(

@@ -296,6 +296,7 @@ static void *work(void *hitch) {
 
 static void provoke(const struct hitch *hitch) {
     int64_t start_ns = now_ns();
+    int64_t delay_before_ns = run_delay_ns();
     pthread_t worker = 0;
     done = 0;
     if (hitch->prepare)
@@ -307,6 +308,7 @@ static void provoke(const struct hitch *hitch) {
         pthread_join(worker, NULL);
     printf("%s %lld\n", hitch->name, (long long)(start_ns + now_ns()) / 2);
     fflush(stdout);
+    fprintf(stderr, "run_delay %s %lld\n", hitch->name, (long long)(run_delay_ns() - delay_before_ns));
 }
 
 static void draw(SDL_Window *window, int frames) {

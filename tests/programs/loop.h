@@ -31,6 +31,14 @@ static inline struct timespec to_timespec(int64_t ns) {
     return time;
 }
 
+/* How long the calling thread has waited for a CPU so far, by the kernel's count. Tests hold judder to this. */
+static inline int64_t run_delay_ns(void) {
+    char text[96] = "", *after_cpu_time;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    REQUIRE(!file || (fgets(text, sizeof text, file) && !fclose(file)));
+    return strtoll(text, &after_cpu_time, 10) >= 0 ? strtoll(after_cpu_time, NULL, 10) : 0;
+}
+
 /* Counts the thread's own CPU time, so that a busy machine makes it longer but no less work. */
 static inline void work_for(int64_t ns) {
     for (int64_t end_ns = read_clock(CLOCK_THREAD_CPUTIME_ID) + ns; read_clock(CLOCK_THREAD_CPUTIME_ID) < end_ns;)

@@ -1,6 +1,10 @@
-"""A 60 Hz game that knows nothing of judder. Each argument is a hitch; it prints each one's name and when it was."""
+"""A 60 Hz game that knows nothing of judder. Each argument is a hitch.
+
+It prints each one's name, when it was, and how long the threads waited for a CPU in its frame.
+"""
 
 import gc
+import pathlib
 import queue
 import re
 import sys
@@ -60,6 +64,10 @@ def next_level():
     levels.get()
 
 
+def run_delay_ns():
+    return sum(int(path.read_text().split()[1]) for path in pathlib.Path("/proc/self/task").glob("*/schedstat"))
+
+
 def main():
     pygame.display.init()
     screen = pygame.display.set_mode((64, 64))
@@ -68,12 +76,16 @@ def main():
     clock = pygame.time.Clock()
     for hitch in [None, *sys.argv[1:], None]:
         for frame in range(20):
+            if hitch and frame == 9:
+                delay_before_ns = run_delay_ns()
             if hitch and frame == 10:
-                print(hitch, time.monotonic_ns())
+                start_ns = time.monotonic_ns()
                 globals()[hitch]()
             screen.fill((frame, 0, 0))
             clock.tick(60)
             pygame.display.flip()
+            if hitch and frame == 10:
+                print(hitch, start_ns, run_delay_ns() - delay_before_ns)
 
 
 LETTERS = letters_for(0.08)
