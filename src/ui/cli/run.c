@@ -7,7 +7,7 @@
 #include "base/same_file.h"
 #include "recorder/launch/environment.h"
 #include "recorder/launch/launch.h"
-#include "recorder/sources/programs.h"
+#include "recorder/launch/programs.h"
 #include "recorder/supervisor.h"
 #include "ui/cli/output_names.h"
 #include "ui/cli/recording.h"

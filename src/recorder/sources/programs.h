@@ -1,3 +1,0 @@
-#pragma once
-
-#include "recorder/launch/programs.h"
