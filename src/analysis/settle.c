@@ -169,7 +169,7 @@ static void settle_stream(struct stream *stream, size_t count) {
     enum { ENOUGH_FRAMES = 16 };
     size_t learned = 0;
     for (size_t index = 0; index < count; index++) {
-        while (learned < count && (learned <= index || stream->baseline.added < ENOUGH_FRAMES))
+        while (learned < count && (learned <= index || stream->baseline.frames.count < ENOUGH_FRAMES))
             learn_from(stream, &stream->pending.items[learned++]);
         sum_if_asked(stream, &stream->pending.items[index]);
         if (is_reported(stream, &stream->pending.items[index].hitch))

@@ -148,7 +148,7 @@ void baseline_add(struct baseline *baseline, struct walked_frame *on_time) {
         if (!baseline_is_pacing(baseline, on_time, step))
             ARRAY_PUSH(work, ARRAY_LAST(all));
     }
-    struct baseline_frame frame = {.work_ns = attributed_total_ns(&work)};
+    struct baseline_frame frame = {.end_ns = evidence->end_ns, .work_ns = attributed_total_ns(&work)};
     /* A frame that overran by under half a refresh is not late. But if such frames became the usual ones, work that
      * grows slowly would never stand out. */
     bool overran = evidence->has_deadline && frame.work_ns > evidence->expected_ns + evidence->expected_ns / 10;
@@ -172,6 +172,30 @@ void baseline_free(struct baseline *baseline) {
     for (enum scope scope = 0; scope < SCOPES; scope++)
         moments_free(&baseline->scene[scope]);
     *baseline = (struct baseline){0};
+}
+
+void baseline_set_aside(struct baseline *baseline, int64_t time_ns) {
+    for (; baseline->scene_frames > SHORTEST_SCENE && ARRAY_LAST(baseline->frames).end_ns > time_ns;
+         baseline->aside++) {
+        count_in_scene(baseline, 1, -1);
+        baseline->frames.count--;
+        baseline->scene_frames--;
+        baseline->added--;
+    }
+}
+
+void baseline_take_back(struct baseline *baseline) {
+    for (; baseline->aside; baseline->aside--) {
+        baseline->frames.count++;
+        baseline->scene_frames++;
+        baseline->added++;
+        count_in_scene(baseline, 1, 1);
+    }
+}
+
+void baseline_drop_aside(struct baseline *baseline) {
+    while (baseline->aside)
+        free_frame(&baseline->frames.items[baseline->frames.count + --baseline->aside]);
 }
 
 int64_t baseline_sample_period_ns(const struct baseline *baseline) {

@@ -13,6 +13,7 @@ enum scope {
 
 struct baseline_frame {
     struct map costs[SCOPES];
+    int64_t end_ns;
     int64_t work_ns; /* the path without its pacing */
 };
 
@@ -21,6 +22,7 @@ struct baseline {
     struct pacing_places pacing;
     ARRAY(struct baseline_frame) frames; /* the latest, oldest first */
     size_t scene_frames;                 /* how many of the last of them count */
+    size_t aside;                        /* how many more lie just past the end of `frames` */
     struct moments scene[SCOPES];        /* their costs */
     uint64_t added;                      /* how many frames there ever were */
     int64_t samples, samples_ns;         /* recent CPU samples, and the CPU time between them */
@@ -28,6 +30,12 @@ struct baseline {
 
 void baseline_add(struct baseline *baseline, struct walked_frame *on_time);
 void baseline_free(struct baseline *baseline);
+
+/* Frames may be on time while another thread falls behind, and are then no ordinary ones. This sets aside the frames
+ * that end after `time_ns`, as far as enough are left. Call one of the next two before any other frame is added. */
+void baseline_set_aside(struct baseline *baseline, int64_t time_ns);
+void baseline_take_back(struct baseline *baseline);
+void baseline_drop_aside(struct baseline *baseline);
 
 /* The usual CPU time between two samples. */
 int64_t baseline_sample_period_ns(const struct baseline *baseline);

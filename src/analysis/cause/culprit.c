@@ -131,12 +131,13 @@ static bool is_always_there(const struct tree *tree, const struct node *node) {
     uint64_t kind = usual_ns(tree->usual, ANY_KIND, node->role) ? ANY_KIND : tree->kind;
     int64_t role_ns = usual_ns(tree->usual, kind, node->role);
     return !node->frame || node->frame->depth == 1 ||
-           (role_ns && usual_function_cost(tree->usual, kind, key_of(node)).mean_ns >= 0.9 * (double)role_ns);
+           (role_ns && usual_function_cost(tree->usual, kind, key_of(node)).mean_ns >= 0.97 * (double)role_ns);
 }
 
 /* Whether the thread never leaves this callee, in this frame or in the usual one. It then needs no test. */
 static bool is_only_callee(const struct tree *tree, const struct node *caller, const struct node *callee) {
-    return callee->ns >= (caller->ns - (caller->frame ? 0 : caller->self_ns)) / 10 * 9 && is_always_there(tree, callee);
+    return callee->ns >= (caller->ns - (caller->frame ? 0 : caller->self_ns)) / 100 * 97 &&
+           is_always_there(tree, callee);
 }
 
 /* A part that would make the frame late by itself is a cause, also beside larger ones. */

@@ -10,6 +10,7 @@ static const int64_t LEAST_EXTRA_WORK_NS = 10 * MILLISECOND;
 /* A late frame's time, as its causes are taken out of it one by one. */
 struct remainder {
     const struct walked_frame *frame;
+    struct baseline *baseline;
     struct usual usual;
     attributed_array times;
     attributed_array limiter; /* the limiter's steps, whether excused or not */
@@ -27,7 +28,7 @@ static int64_t excuse(int64_t *allowed_ns, int64_t ns) {
  * But a swap that on-time frames never block in is no vsync, and gets only what the limiter leaves of that period. */
 static void attribute_steps(struct remainder *rest) {
     const struct walked_frame *frame = rest->frame;
-    const struct pacing_places *pacing = &rest->usual.baseline->pacing;
+    const struct pacing_places *pacing = &rest->baseline->pacing;
     ARRAY_EACH (step, frame->own_steps) {
         enum pacing_role role = step->interval ? pacing_role_of(pacing, frame, step) : NOT_PACING;
         if (role == PACING_LIMITER)
@@ -51,7 +52,7 @@ static void attribute_steps(struct remainder *rest) {
 /* Returns false, and sets up nothing, unless some kind of `times` has at least that much excess. */
 static bool examine_worst(struct candidate *candidate, const attributed_array *times, const struct remainder *rest,
                           int64_t least_ns) {
-    weighted_stack_array stacks = weigh_stacks(times, rest->frame, baseline_sample_period_ns(rest->usual.baseline));
+    weighted_stack_array stacks = weigh_stacks(times, rest->frame, baseline_sample_period_ns(rest->baseline));
     int64_t excess_ns;
     uint64_t kind = worst_kind(&stacks, &rest->usual, &excess_ns);
     if (excess_ns < max_ns(least_ns, 1)) {
@@ -110,7 +111,7 @@ static void add_extra_work(struct candidate *preempted, struct remainder *rest) 
 static bool take_next(struct candidate *candidate, struct remainder *rest, int64_t least_ns) {
     if (!examine_worst(candidate, &rest->times, rest, least_ns))
         return false;
-    bool looked_back = candidate->is_in_producer && look_back(candidate, rest->frame, rest->usual.baseline);
+    bool looked_back = candidate->is_in_producer && look_back(candidate, rest->frame, rest->baseline);
     take_out(rest, candidate, looked_back);
     if (candidate->cause.kind == KIND_PREEMPTED && !looked_back)
         add_extra_work(candidate, rest);
@@ -122,7 +123,7 @@ static bool take_next(struct candidate *candidate, struct remainder *rest, int64
 static bool blame_frame_cap(struct candidate *candidate, const struct remainder *rest) {
     const struct frame_evidence *evidence = &rest->frame->evidence;
     int64_t cap_ns = attributed_total_ns(&rest->limiter);
-    if (!pacing_has_vsync(&rest->usual.baseline->pacing) || !evidence->has_deadline || evidence->unkept_ns ||
+    if (!pacing_has_vsync(&rest->baseline->pacing) || !evidence->has_deadline || evidence->unkept_ns ||
         cap_ns < MILLISECOND || rest->swap_ns < evidence->expected_ns / 2 ||
         attributed_total_ns(&rest->times) > evidence->expected_ns / 10 * 9 ||
         !examine_worst(candidate, &rest->limiter, rest, 0))
@@ -142,7 +143,7 @@ static bool is_own_cause(const struct candidate *other, const struct candidate *
 
 static void find_others(struct diagnosis *diagnosis, struct remainder *rest) {
     const struct frame_evidence *evidence = &rest->frame->evidence;
-    int64_t least_ns = max_ns(baseline_slack_ns(rest->usual.baseline, evidence), evidence->expected_ns / 4);
+    int64_t least_ns = max_ns(baseline_slack_ns(rest->baseline, evidence), evidence->expected_ns / 4);
     struct cause *first = &diagnosis->first.cause;
     struct candidate other;
     for (int round = 1; evidence->expected_ns && round < MAX_CAUSES && take_next(&other, rest, least_ns); round++) {
@@ -159,9 +160,9 @@ static void find_others(struct diagnosis *diagnosis, struct remainder *rest) {
     }
 }
 
-void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, const struct baseline *baseline) {
+void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, struct baseline *baseline) {
     const struct frame_evidence *evidence = &frame->evidence;
-    struct remainder rest = {frame, .usual = {baseline, ON_PATH, 1}};
+    struct remainder rest = {frame, baseline, .usual = {baseline, ON_PATH, 1}};
     attribute_steps(&rest);
     diagnosis->other_count = 0;
     bool has_detail = evidence->unkept_ns < evidence->end_ns - evidence->start_ns;

@@ -11,5 +11,6 @@ struct diagnosis {
     struct cause others[MAX_CAUSES - 1]; /* each would have made the frame late by itself too */
 };
 
-void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, const struct baseline *baseline);
+/* The baseline loses any frames that turn out to have led up to the hitch. */
+void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, struct baseline *baseline);
 void diagnosis_free(struct diagnosis *diagnosis);

@@ -47,7 +47,7 @@ static uint64_t kind_with_worst_culprit(const weighted_stack_array *stacks, cons
     return worst;
 }
 
-bool look_back(struct candidate *candidate, const struct walked_frame *frame, const struct baseline *baseline) {
+bool look_back(struct candidate *candidate, const struct walked_frame *frame, struct baseline *baseline) {
     struct frame_evidence evidence = frame->evidence;
     if (is_producer_step(frame, &ARRAY_LAST(frame->own_steps)))
         evidence.start_ns -= evidence.kept_before_ns;
@@ -57,6 +57,7 @@ bool look_back(struct candidate *candidate, const struct walked_frame *frame, co
     int64_t before_ns = times.count ? max_ns(0, frame->evidence.start_ns - ARRAY_LAST(times).step->start_ns) : 0;
     struct usual usual = {baseline, ANY_THREAD,
                           1 + (double)before_ns / (double)max_ns(evidence.expected_ns, MILLISECOND)};
+    baseline_set_aside(baseline, frame->evidence.start_ns - before_ns);
     weighted_stack_array stacks = weigh_stacks(&times, &longer, baseline_sample_period_ns(baseline));
     int64_t excess_ns;
     uint64_t kind = kind_with_worst_culprit(&stacks, &usual, &excess_ns);
@@ -69,7 +70,9 @@ bool look_back(struct candidate *candidate, const struct walked_frame *frame, co
         if (!candidate->cause.vague)
             candidate->cause.earlier_ns = max_ns(0, frame->evidence.start_ns - ARRAY_LAST(inside).step->start_ns);
         ARRAY_FREE(inside);
+        baseline_drop_aside(baseline);
     } else {
+        baseline_take_back(baseline);
         ARRAY_FREE(stacks);
     }
     ARRAY_FREE(times);
