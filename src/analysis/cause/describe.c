@@ -127,6 +127,17 @@ static attributed_array steps_inside(const attributed_array *waits, const struct
     return inside;
 }
 
+/* A long job on a busy machine waits for a CPU for longer than it runs, but the job is what says most. */
+static uint64_t peers_kind(const weighted_stack_array *stacks, const struct usual *nothing, int64_t *ns) {
+    uint64_t kind = worst_kind(stacks, nothing, ns);
+    uint64_t working = step_kind_key(&(struct step){.kind = KIND_CPU});
+    int64_t work_ns = 0;
+    ARRAY_EACH (stack, *stacks)
+        work_ns += stack->kind == working ? stack->ns : 0;
+    bool is_starved_job = kind == step_kind_key(&(struct step){.kind = KIND_PREEMPTED}) && work_ns >= *ns / 4;
+    return is_starved_job ? working : kind;
+}
+
 /* Chooses among the steps in other processes much as a cause is chosen among those in the frame's own. */
 static void find_peer(struct peer *peer, const attributed_array *waits, const struct walked_frame *frame,
                       const struct usual *usual) {
@@ -135,8 +146,8 @@ static void find_peer(struct peer *peer, const attributed_array *waits, const st
     static const struct baseline EMPTY;
     const struct usual nothing = {&EMPTY, ON_PATH, 1};
     int64_t ns;
-    uint64_t kind = worst_kind(&stacks, &nothing, &ns);
-    struct culprit culprit = find_culprit(&stacks, kind, &nothing, ns, TIME_MAX);
+    uint64_t kind = peers_kind(&stacks, &nothing, &ns);
+    struct culprit culprit = find_culprit(&stacks, kind, &nothing, 0, TIME_MAX);
     attributed_array inside = times_in_culprit(&steps, frame, kind, &culprit);
     if (inside.count) {
         const struct step *step = typical_step(&inside);

@@ -11,6 +11,7 @@ struct registration {
     uint32_t written_in; /* 1 + the last segment that names it */
     char name[LONGEST_NAME + 1];
     struct raw_stack *routine;
+    uint32_t main_thread; /* of a process: the serial number of the thread whose name it goes by */
 };
 
 static void describe(struct chunk_writer *writer, struct registration *registration) {
@@ -22,7 +23,10 @@ static void describe(struct chunk_writer *writer, struct registration *registrat
 
 void thread_registry_describe(struct thread_registry *registry, struct chunk_writer *writer, uint32_t process,
                               uint32_t serial) {
-    describe(writer, map_get_pointer(&registry->processes, process));
+    struct registration *owner = map_get_pointer(&registry->processes, process);
+    describe(writer, owner);
+    if (owner)
+        describe(writer, map_get_pointer(&registry->threads, thread_key(process, owner->main_thread)));
     describe(writer, map_get_pointer(&registry->threads, thread_key(process, serial)));
 }
 
@@ -50,6 +54,9 @@ static void update_thread(struct thread_registry *registry, struct chunk_writer 
     const struct thread_entry *thread = &item->entry.thread;
     struct registration *registration =
         registration_for(&registry->threads, thread_key(thread->process, thread->serial));
+    struct registration *owner = map_get_pointer(&registry->processes, thread->process);
+    if (owner && owner->entry.process.pid == thread->tid && !owner->main_thread)
+        owner->main_thread = thread->serial;
     if (item->stack) {
         size_t size = raw_stack_size(item->stack->depth);
         registration->routine = memcpy(reallocate(registration->routine, 1, size), item->stack, size);

@@ -50,6 +50,15 @@ TEST(the_path_goes_through_a_lock_in_another_process) {
     assert_int_equal(hitch->peer_parts[0].ns, story_ns(50));
 }
 
+TEST(a_job_that_is_starved_there_is_still_named) {
+    for (int turn = 0; turn < 6; turn++) {
+        story_usage(&story, SERVER, 6, 0, 0, 1);
+        story_work(&story, SERVER, 4, "compact<serve");
+    }
+    story_hand_over(&story, SERVER, GAME, JD_WAIT_READ, SOCKET);
+    assert_peer(&finish()->cause->peer, KIND_CPU, "server", "compact");
+}
+
 TEST(and_on_into_a_third) {
     story_work(&story, DATABASE, 50, "scan");
     story_hand_over(&story, DATABASE, SERVER, JD_WAIT_READ, OTHER_SOCKET);
@@ -92,6 +101,7 @@ TEST(a_wait_for_a_child_leads_to_its_main_thread) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(the_path_goes_through_a_lock_in_another_process),
+        STORY(a_job_that_is_starved_there_is_still_named),
         STORY(and_on_into_a_third),
         STORY(a_lock_at_the_same_address_in_another_process_is_another_lock),
         STORY(a_process_that_left_no_evidence_is_only_named),
