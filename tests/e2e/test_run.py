@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 
 import pytest
 from harness import unprivileged
@@ -150,3 +151,24 @@ def test_a_report_shows_what_judder_cost(work, steady):
     assert 0 < cost["program_ns"] < cost["over_ns"] and cost["recorder_cpu_ns"] > 0
     assert cost["recorder_peak_bytes"] > 1 << 20 and cost["records"] > 30
     assert "judder's own cost: " in work.judder("report", "run.judder").stdout
+
+
+@pytest.mark.parametrize("second_name", ["run.judder", "link.judder"])
+def test_a_second_run_to_the_same_file_is_refused(work, second_name):
+    (work.folder / "link.judder").symlink_to("run.judder")
+    first = [work.executable, "run", "-o", "run.judder", "--", "sh", "-c", "echo; read line"]
+    with work.start(*first, stdin=subprocess.PIPE) as run:
+        run.stdout.readline()
+        second = work.record("touch", "started", output=second_name, status=None)
+        run.communicate("\n")
+    assert second.returncode and f"another judder is recording to {second_name}" in second.stderr
+    assert not (work.folder / "started").exists()
+    assert work.report()["complete"]
+    work.record("true", output=second_name)
+
+
+def test_a_static_child_does_not_mean_that_the_agent_never_got_in(work):
+    child = work.build("harm/hello.c", "-static")
+    summary = work.record("sh", "-c", f"{child}; true").stderr
+    assert "hello is statically linked" in summary and "never got into" not in summary
+    assert "never got into" in work.record(child).stderr

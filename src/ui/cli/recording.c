@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/same_file.h"
 #include "base/units.h"
 #include "recorder/launch/launch.h"
 #include "ui/cli/output_names.h"
@@ -54,22 +56,39 @@ char **recording_read_flags(struct recording *recording, const struct command *c
     return rest;
 }
 
+/* A recorder holds a lock on its file, so that a second one with the same name is refused before it empties the file.
+ * The name is checked again afterwards, since --max-size moves a recording to a new file. A file system with no locks,
+ * or a pipe or device, gets no protection. */
+static bool take_over(int fd, const char *path, struct error *error) {
+    struct stat file;
+    if (fstat(fd, &file) || !S_ISREG(file.st_mode))
+        return true;
+    bool is_locked = flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK;
+    if (is_locked || !is_file_at(&file, path))
+        return fail(error, "another judder is recording to %s; name another file with -o", path);
+    return !ftruncate(fd, 0) || fail(error, "cannot write %s: %s", path, strerror(errno));
+}
+
 static bool open_output(struct recording *recording, struct error *error) {
     struct recorder_options *options = &recording->options;
     if (!options->output_path) {
         options->output_fd = create_recording(options->command[0], recording->output_path, error);
         options->output_path = recording->output_path;
         recording->created_output = options->output_fd >= 0;
-        return recording->created_output;
+        return recording->created_output && take_over(options->output_fd, options->output_path, error);
     }
     struct stat file;
     bool existed = !stat(options->output_path, &file);
     if (existed && options->max_size && !S_ISREG(file.st_mode))
         return fail(error, "%s is no ordinary file, so --max-size cannot shorten it", options->output_path);
     options->output_fd =
-        open(options->output_path, (options->max_size ? O_RDWR : O_WRONLY) | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    recording->created_output = !existed && options->output_fd >= 0;
-    return options->output_fd >= 0 || fail(error, "cannot write %s: %s", options->output_path, strerror(errno));
+        open(options->output_path, (options->max_size ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC, 0600);
+    if (options->output_fd < 0)
+        return fail(error, "cannot write %s: %s", options->output_path, strerror(errno));
+    if (!take_over(options->output_fd, options->output_path, error))
+        return false;
+    recording->created_output = !existed;
+    return true;
 }
 
 bool recording_prepare(struct recording *recording, struct error *error) {

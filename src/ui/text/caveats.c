@@ -98,10 +98,17 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         end_line(printer);
     }
     const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
-    if (is_barred || !report->processes)
+    if (!report->processes)
         advice = !is_barred && status == LOADER_FAILED ? NEVER_STARTED : NOT_LOADED;
     for (const char *const *line = advice; *line; line++) {
         print(printer, PLAIN, "%s", *line);
+        end_line(printer);
+    }
+    /* Some processes were recorded, so the one that was not may be a mere helper, such as ldconfig. */
+    if (is_barred && report->processes) {
+        print(printer, PLAIN,
+              "If the program that draws is one that judder could not enter (see below), run a native, dynamically "
+              "linked build.");
         end_line(printer);
     }
 }
