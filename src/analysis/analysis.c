@@ -164,8 +164,10 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
         stream->process = entry->stream.process;
         stream->report->name = entry->stream.name;
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
-        if (stream->judge)
+        if (stream->judge) {
             judge_set_source(stream->judge, stream->report->source);
+            judge_set_no_vsync(stream->judge, entry->stream.has_no_vsync);
+        }
         const struct timeline *timeline = timelines_find(&analysis->timelines, stream->process);
         stream->report->pid = timeline ? timeline->pid : 0;
     }

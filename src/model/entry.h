@@ -125,6 +125,7 @@ struct stream_entry {
     uint32_t dropped; /* in ENTRY_STREAM_END: video frames given up after the last present */
     bool sampled;     /* in a log whose rows are not frames; never stored */
     bool exited;      /* in ENTRY_STREAM_END: the program itself closed the window, or exited */
+    bool has_no_vsync; /* as a log says; never stored */
 };
 
 /* The program has said what its display's rate is, for the stream's presents from here on. */

@@ -10,7 +10,8 @@ static const double MIN_PERIOD_NS = 10 * MICROSECOND;
 /* A limiter that sleeps in whole milliseconds is a millisecond off now and then, however exact it is otherwise. */
 static const double MIN_TOLERANCE_NS = 1200 * MICROSECOND;
 
-/* Distances from the grid, in periods. The first three bound the median distance; chance gives 0.25. */
+/* Distances from the grid, in periods. The first four bound the median distance; chance gives 0.25. */
+static const double EXACT_SPREAD = 0.004; /* work alone is never this even */
 static const double TIGHT_SPREAD = 0.015;
 static const double LOOSE_SPREAD = 0.04;
 static const double JITTER_SPREAD = 0.15; /* anything wider is a cadence or nothing */
@@ -177,6 +178,28 @@ static double mean_square_step(const double *phases_ns, size_t count, size_t lag
     return sum / (double)(count - lag);
 }
 
+/* Gives the running sum of the steady intervals' errors. Returns how many there are. */
+static size_t find_phases(const struct grid *grid, struct window window, double *phases_ns) {
+    double phase_ns = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < window.count; i++) {
+        if (is_in_steady_run(grid, window, i)) {
+            phase_ns += grid_error_ns(grid, &window.intervals[i]);
+            phases_ns[count++] = phase_ns;
+        }
+    }
+    return count;
+}
+
+bool grid_keeps_phase(const struct grid *grid, const struct frame_interval *intervals, size_t count) {
+    static const double max_growth = 1.6;
+    size_t skipped = count > GRID_MAX_INTERVALS ? count - GRID_MAX_INTERVALS : 0;
+    double phases_ns[GRID_MAX_INTERVALS];
+    count = find_phases(grid, (struct window){intervals + skipped, count - skipped}, phases_ns);
+    return count >= 2 * MIN_INTERVALS_FOR_NOISE &&
+           mean_square_step(phases_ns, count, count / 3) <= max_growth * mean_square_step(phases_ns, count, 1);
+}
+
 /* The variance-ratio test. On a grid, the summed error of a run of intervals is no larger than a single error. With no
  * grid, its variance grows with the run's length. */
 static bool errors_cancel(const struct grid *grid, struct window window, bool cadence) {
@@ -187,14 +210,8 @@ static bool errors_cancel(const struct grid *grid, struct window window, bool ca
     static const double max_cadence_growth = 1.6, max_long_growth = 3.5;
     static const size_t long_lag = 34;
 
-    double phases_ns[GRID_MAX_INTERVALS], phase_ns = 0;
-    size_t count = 0;
-    for (size_t i = 0; i < window.count; i++) {
-        if (is_in_steady_run(grid, window, i)) {
-            phase_ns += grid_error_ns(grid, &window.intervals[i]);
-            phases_ns[count++] = phase_ns;
-        }
-    }
+    double phases_ns[GRID_MAX_INTERVALS];
+    size_t count = find_phases(grid, window, phases_ns);
     if (count < MIN_INTERVALS_FOR_NOISE || count < window.count * (cadence ? 3 : 2) / 4)
         return false;
     double single = mean_square_step(phases_ns, count, 1);
@@ -219,10 +236,10 @@ static bool is_drifting(const struct grid *grid, struct window window, double sp
     return change_ns / grid->period_ns > 0.01 + 6 * spread / sqrt(fmin(first.count, second.count));
 }
 
-static enum grid_evidence rate_evidence(const struct grid *grid, struct window window) {
+/* `spread` is the median distance of the intervals from the grid, in periods. */
+static enum grid_evidence rate_evidence(const struct grid *grid, struct window window, double spread) {
     if (share_within(grid->period_ns, grid->tolerance_ns, window) < 0.75)
         return GRID_NONE;
-    double spread = median_distance_ns(grid->period_ns, window) / grid->period_ns;
     if (spread > JITTER_SPREAD)
         return errors_cancel(grid, window, true) ? GRID_LOCKED : GRID_NONE;
     struct frame_interval copy[GRID_MAX_INTERVALS];
@@ -238,7 +255,11 @@ static enum grid_evidence rate_evidence(const struct grid *grid, struct window w
 
 static struct grid try_period(double period_ns, struct window window) {
     struct grid grid = refine(period_ns, window);
-    grid.evidence = rate_evidence(&grid, window);
+    double spread = median_distance_ns(grid.period_ns, window) / grid.period_ns;
+    grid.evidence = rate_evidence(&grid, window, spread);
+    grid.is_sharp = spread <= EXACT_SPREAD;
+    grid.may_be_chance = grid.evidence == GRID_LOOSE ||
+                         (grid.evidence == GRID_TIGHT && !grid.is_sharp && !errors_cancel(&grid, window, false));
     return grid;
 }
 
@@ -280,7 +301,7 @@ static struct grid find_finer(struct window window, double median_ns, const stru
         /* A very fine grid fits by chance too easily, so a mere cluster of usual frames may speak against it. */
         struct grid cluster = {.evidence = missed > 1 ? GRID_LOOSE : GRID_NONE, .period_ns = usual_ns};
         size_t supporting = count_supporting(period_ns, usual->evidence != GRID_NONE ? usual : &cluster, window);
-        if (supporting < 3 || supporting < window.count / 32 ||
+        if (supporting < 3 || supporting < window.count / 64 ||
             grid_share_aligned(period_ns, window.intervals, window.count) < 0.85)
             continue;
         struct grid grid = try_period(period_ns, window);
@@ -301,7 +322,7 @@ static struct grid find_floor(struct window window) {
         share_between(window, high_ns, 1.1 * floor_ns) > at_floor / 2)
         return (struct grid){0};
     double period_ns = mean_between_ns(window, low_ns, high_ns, floor_ns);
-    return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns)};
+    return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns), .is_sharp = true};
 }
 
 /* A sharp majority with the rest anywhere: a limiter that often falls behind and catches up. */
@@ -312,7 +333,7 @@ static struct grid find_majority(struct window window, double median_ns) {
         share_between(window, 0.9 * median_ns, 1.1 * median_ns) > 1.25 * share)
         return (struct grid){0};
     double period_ns = mean_between_ns(window, low_ns, high_ns, median_ns);
-    return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns)};
+    return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns), .is_sharp = true};
 }
 
 struct grid grid_find(const struct frame_interval *intervals, size_t count) {

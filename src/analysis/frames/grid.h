@@ -36,6 +36,8 @@ struct grid {
     enum grid_evidence evidence;
     double period_ns;
     double tolerance_ns; /* how far from the grid its own noise puts an interval */
+    bool is_sharp;       /* many intervals are equal, more exactly than work alone makes them */
+    bool may_be_chance;  /* the intervals are merely alike, as those of an uncapped program in a calm scene are */
 };
 
 /* Intervals that agree with a grid. time_ns / refreshes estimates the grid's period. */
@@ -53,6 +55,10 @@ struct grid grid_find(const struct frame_interval *intervals, size_t count);
 
 /* Sums the intervals that are steady and have steady neighbours. */
 struct grid_sum grid_sum_steady(const struct grid *grid, const struct frame_interval *intervals, size_t count);
+
+/* Whether the presents stay on the grid over dozens of frames, as a limiter keeps them. A queue before a busy GPU
+ * cancels errors too, but only for a few frames. */
+bool grid_keeps_phase(const struct grid *grid, const struct frame_interval *intervals, size_t count);
 
 /* The share of the intervals that lie close to some whole number of periods. */
 double grid_share_aligned(double period_ns, const struct frame_interval *intervals, size_t count);

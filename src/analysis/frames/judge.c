@@ -238,7 +238,11 @@ void judge_set_source(struct judge *judge, enum jd_source source) {
     /* An uncapped game that yields for 1 ms a frame is very even, but has no deadline. A control loop may have. */
     static const double FASTEST_DISPLAY_HZ = 625;
     bool is_display = source != JD_SOURCE_API && source != JD_SOURCE_SYMBOL && source < JD_SOURCES;
-    judge->tracker.least_period_ns = is_display ? SECOND / FASTEST_DISPLAY_HZ : 0;
+    judge->tracker.prior.least_period_ns = is_display ? SECOND / FASTEST_DISPLAY_HZ : 0;
+}
+
+void judge_set_no_vsync(struct judge *judge, bool has_no_vsync) {
+    judge->tracker.prior.has_no_vsync = has_no_vsync;
 }
 
 void judge_set_refresh(struct judge *judge, double hz) {

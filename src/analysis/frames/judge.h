@@ -71,6 +71,9 @@ void judge_set_refresh(struct judge *judge, double hz);
 /* Says where the presents come from, which bounds the rates that can be inferred. */
 void judge_set_source(struct judge *judge, enum jd_source source);
 
+/* Says whether vsync is known to be off. Only a cap can then make a grid, so a grid takes more evidence. */
+void judge_set_no_vsync(struct judge *judge, bool has_no_vsync);
+
 /* A time before the last one's is taken as equal to it. */
 void judge_add(struct judge *judge, const struct present *present);
 

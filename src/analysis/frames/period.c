@@ -6,11 +6,13 @@
 #define USUAL_WAIT_NS SECOND
 #define CHANGE_WAIT_NS (2 * SECOND)
 #define START_WAIT_NS (3 * SECOND)
+#define LOADED_START_WAIT_NS (8 * SECOND)
 
 static const double MIN_CHANGE_NS = 1.6 * SECOND;    /* a shorter run of odd frames is a burst and no new mode */
 static const double MAX_OVERLOAD_NS = 10.0 * SECOND; /* slow frames on no grid are late for this long, and then free */
 static const double MEASUREMENT_NS = 4.0 * SECOND;   /* the period is checked against each window of this length */
 static const double SAME_RATE = 0.015;               /* rates that differ by a smaller share are one mode */
+static const double COMMONEST_PERIOD_NS = SECOND / 60.0;
 
 enum {
     START_INTERVALS = 60,    /* enough to settle on a clear grid without further waiting */
@@ -19,6 +21,7 @@ enum {
     PLENTY_INTERVALS = 4000, /* enough for any decision, in however short a time */
     HISTORY_INTERVALS = 256,
     MAX_SKIPPED_SEARCHES = 7,
+    LONE_STEADY_INTERVALS = 3, /* so many on-time frames among late ones prove a load */
     NEIGHBOURS = 16, /* half before an interval and half after it */
 };
 
@@ -49,10 +52,19 @@ static bool is_same_rate(double a_ns, double b_ns) {
     return fabs(a_ns - b_ns) <= SAME_RATE * b_ns;
 }
 
+/* A cap is exact, or else it holds the presents to a rate that a person chose, which is a whole number. */
+static bool is_cap(const struct grid *grid, const struct frame_interval *intervals, size_t count) {
+    double hz = SECOND / grid->period_ns;
+    return grid->is_sharp || (fabs(hz - round(hz)) < 0.1 && grid_keeps_phase(grid, intervals, count));
+}
+
 static struct grid find_grid(const struct period_tracker *tracker, const struct frame_interval *intervals,
                              size_t count) {
     struct grid grid = grid_find(intervals, count);
-    return grid.period_ns >= tracker->least_period_ns ? grid : (struct grid){0};
+    bool is_doubted = grid.may_be_chance && tracker->prior.has_wandered;
+    if (tracker->prior.has_no_vsync && grid.evidence != GRID_NONE)
+        is_doubted |= !is_cap(&grid, intervals, count);
+    return grid.period_ns >= tracker->prior.least_period_ns && !is_doubted ? grid : (struct grid){0};
 }
 
 /* A `grid` without evidence begins free pacing. */
@@ -63,7 +75,7 @@ static void begin_mode(struct period_tracker *tracker, struct grid grid) {
         .pacing = grid.evidence == GRID_NONE ? PACING_FREE : PACING_FIXED,
         .grid = grid,
         .mode = tracker->mode + 1,
-        .least_period_ns = tracker->least_period_ns,
+        .prior = tracker->prior,
         .intervals = tracker->intervals,
         .first_waiting = tracker->first_waiting,
         .recent = {.time_ns = seed_refreshes * grid.period_ns, .refreshes = seed_refreshes},
@@ -71,6 +83,17 @@ static void begin_mode(struct period_tracker *tracker, struct grid grid) {
 }
 
 /* ---- Before the pacing is known ---- */
+
+/* Whether the intervals could as well come from a loaded program on a 60 Hz display that has yet to make a refresh. */
+static bool may_be_loaded_start(const struct grid *grid, const struct frame_interval *intervals, size_t count) {
+    if (count < SEARCH_INTERVALS || total_ns(intervals, count) < 1.5 * COMMONEST_PERIOD_NS * (double)count ||
+ grid_share_aligned(COMMONEST_PERIOD_NS, intervals, count) < 0.85)
+        return false;
+    if (grid->evidence == GRID_NONE || is_same_rate(grid->period_ns, 2 * COMMONEST_PERIOD_NS))
+        return true;
+    return grid->evidence != GRID_LOCKED && grid->period_ns > 2 * COMMONEST_PERIOD_NS &&
+           grid_share_aligned(grid->period_ns, intervals, count) < 0.9;
+}
 
 static size_t review_unknown(struct period_tracker *tracker) {
     size_t count = min_count(tracker->intervals.count, GRID_MAX_INTERVALS);
@@ -87,6 +110,8 @@ static size_t review_unknown(struct period_tracker *tracker) {
             if (later.evidence >= GRID_LOCKED)
                 grid = later;
         }
+        if (period_wait_ns(tracker) < LOADED_START_WAIT_NS && may_be_loaded_start(&grid, latest(tracker, count), count))
+            is_clear = last_chance = false;
         if (is_clear || (last_chance && (grid.evidence != GRID_NONE || count >= SEARCH_INTERVALS))) {
             begin_mode(tracker, grid);
             return 0;
@@ -193,6 +218,17 @@ static struct fit fit_of(const struct grid *grid, const struct frame_interval *i
                         is_centred && run >= GRID_MIN_INTERVALS};
 }
 
+/* Counts the recent intervals that were on time between two late ones. */
+static size_t count_lone_steady(const struct period_tracker *tracker) {
+    size_t count = min_count(tracker->intervals.count, HISTORY_INTERVALS), lone = 0;
+    const struct frame_interval *intervals = latest(tracker, count);
+    const struct grid *grid = &tracker->grid;
+    for (size_t i = 1; i + 1 < count; i++)
+        lone += grid_is_steady(grid, &intervals[i]) && grid_error_ns(grid, &intervals[i - 1]) > grid->period_ns / 2 &&
+                grid_error_ns(grid, &intervals[i + 1]) > grid->period_ns / 2;
+    return lone;
+}
+
 enum grid_test { GRID_HOLDS, GRID_UNPROVEN, GRID_REPLACED };
 
 static enum grid_test test_grid(struct period_tracker *tracker, const struct frame_interval *intervals, size_t count) {
@@ -210,6 +246,7 @@ static enum grid_test test_grid(struct period_tracker *tracker, const struct fra
     bool is_aligned = aligned_share >= 0.85;
     /* A slower display could not show a frame on time for this one, so a few such frames prove a load. */
     bool is_loaded = !is_faster && fit.is_centred && fit.steady_share >= (is_aligned ? 0.05 : 0.2);
+    is_loaded |= !is_faster && is_aligned && count_lone_steady(tracker) >= LONE_STEADY_INTERVALS;
     /* So do frames that lie on this grid and on no slower one. */
     bool fits_best = is_aligned && !is_found && fit.steady_share < 0.05;
     if (is_aligned && found.evidence == GRID_TIGHT && !is_faster)
@@ -221,6 +258,11 @@ static enum grid_test test_grid(struct period_tracker *tracker, const struct fra
     bool may_be_overload = !is_faster && tracker->unexplained_ns < fmin(MAX_OVERLOAD_NS, 4 * measured_ns);
     if (!is_found && may_be_overload)
         return GRID_UNPROVEN;
+    /* A display or a cap changes its rate by a large step. An uncapped program drifts from one level to the next. */
+    if (grid->may_be_chance && found.may_be_chance && fabs(found.period_ns / grid->period_ns - 1) < 0.15) {
+        tracker->prior.has_wandered = true;
+        is_found = false;
+    }
     begin_mode(tracker, is_found ? found : (struct grid){0});
     return GRID_REPLACED;
 }
@@ -398,5 +440,5 @@ size_t period_review(struct period_tracker *tracker) {
 
 void period_free(struct period_tracker *tracker) {
     ARRAY_FREE(tracker->intervals);
-    *tracker = (struct period_tracker){.least_period_ns = tracker->least_period_ns};
+    *tracker = (struct period_tracker){.prior = tracker->prior};
 }

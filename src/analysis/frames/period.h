@@ -31,12 +31,18 @@ struct interval_summary {
     double mean_ns, step_ns;
 };
 
+/* What is known of a stream beside its recent intervals. */
+struct period_prior {
+    double least_period_ns; /* a grid with a shorter period is dismissed as a coincidence */
+    bool has_no_vsync; /* so only a cap can make a grid */
+    bool has_wandered; /* from a grid that may be chance to another near it, so no such grid is trusted again */
+};
+
 struct period_tracker {
     enum pacing pacing;
     struct grid grid; /* while the pacing is fixed */
     uint64_t mode;    /* rises with each new pacing or rate */
-
-    double least_period_ns; /* a grid with a shorter period is dismissed as a coincidence */
+    struct period_prior prior;
 
     ARRAY(struct frame_interval) intervals; /* some history, then those that wait */
     size_t first_waiting;
@@ -80,5 +86,5 @@ int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_track
 /* The best guess at the time for one refresh after the last interval; 0 with no idea. */
 double period_guess_ns(const struct period_tracker *tracker);
 
-/* Leaves the tracker zeroed, but for its least period. */
+/* Leaves the tracker zeroed, but for its prior. */
 void period_free(struct period_tracker *tracker);

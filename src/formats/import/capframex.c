@@ -67,6 +67,7 @@ static bool read_runs(struct import *import, const json_t *capture) {
                 stream = import_stream(import, 0, program_name(capture), 0);
                 intervals_anchor(stream, time_at(data, COLUMN_SECONDS, index), row.interval_ns);
             }
+            import_set_no_vsync(import, stream, time_at(data, COLUMN_SYNC_INTERVAL, index) == 0);
             import->summary->rows++;
             intervals_add(import, stream, &row);
         }

@@ -33,6 +33,7 @@ const char *const COLUMN_NAMES[COLUMNS] = {
     [COLUMN_CPU_BUSY] = "CPUBusy",
     [COLUMN_CPU_WAIT] = "CPUWait",
     [COLUMN_FRAME_TYPE] = "FrameType",
+    [COLUMN_SYNC_INTERVAL] = "SyncInterval",
     [COLUMN_SECONDS] = "TimeInSeconds",
     [COLUMN_MILLISECONDS] = "TimeInMs",
     [COLUMN_CPU_START] = "CPUStartTime",

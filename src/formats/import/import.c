@@ -29,7 +29,7 @@ void import_skip(struct import *import, uint64_t line, const char *cause) {
 }
 
 static void announce(struct import *import, const struct log_stream *stream, enum jd_source source, bool sampled) {
-    struct stream_entry entry = {.id = stream->id, .source = source, .name = stream->name, .sampled = sampled};
+    struct stream_entry entry = {.id = stream->id, .source = source, .name = stream->name, .sampled = sampled, .has_no_vsync = stream->has_no_vsync};
     import->on_entry(import->context, &(struct entry){ENTRY_STREAM, .stream = entry});
 }
 
@@ -66,6 +66,13 @@ struct log_stream *import_stream(struct import *import, uint64_t key, struct spa
 
 void import_mark_sampled(struct import *import, const struct log_stream *stream) {
     announce(import, stream, JD_SOURCES, true);
+}
+
+void import_set_no_vsync(struct import *import, struct log_stream *stream, bool has_no_vsync) {
+    if (stream->has_no_vsync == has_no_vsync)
+        return;
+    stream->has_no_vsync = has_no_vsync;
+    announce(import, stream, JD_SOURCES, false);
 }
 
 void import_set_source(struct import *import, const struct log_stream *stream, enum jd_source source) {

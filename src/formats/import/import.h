@@ -22,6 +22,7 @@ struct log_stream {
     uint32_t id;
     const char *name;
     uint64_t presents;
+    bool has_no_vsync; /* as the last row said */
     double refresh_hz;                /* as the last row gave it, or 0 */
     int64_t time_ns;                  /* of the last present */
     int64_t clock_ns;                 /* what the log's own clock said in the last row */
@@ -56,6 +57,7 @@ const char *import_name(struct import *import, struct span name, size_t most_nam
 struct log_stream *import_stream(struct import *import, uint64_t key, struct span name, uint64_t line);
 
 void import_mark_sampled(struct import *import, const struct log_stream *stream);
+void import_set_no_vsync(struct import *import, struct log_stream *stream, bool has_no_vsync);
 void import_set_source(struct import *import, const struct log_stream *stream, enum jd_source source);
 
 /* Passes on an ENTRY_PRESENT of which only the `present` need be filled in. */

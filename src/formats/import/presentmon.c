@@ -69,6 +69,7 @@ void read_presentmon(struct table *table) {
         struct log_stream *stream = find_stream(table);
         if (!stream)
             continue;
+        import_set_no_vsync(table->import, stream, span_is(table_cell(table, COLUMN_SYNC_INTERVAL), "0"));
         int64_t clock_ns = read_clock(table, row.interval_ns);
         if (clock_ns >= 0 && !row.generated) {
             intervals_anchor(stream, clock_ns, row.interval_ns);

@@ -41,6 +41,7 @@ void show_judge(struct show *show, int64_t tick_ns) {
     struct judge *judge = judge_new(keep_frame, show);
     judge_set_refresh(judge, show->given_hz);
     judge_set_source(judge, show->source);
+    judge_set_no_vsync(judge, show->has_no_vsync);
     for (size_t i = 0; i < show->presents.count; i++) {
         /* The judge may not keep pointers into a present. */
         struct present present = show->presents.items[i];

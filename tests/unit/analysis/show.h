@@ -10,6 +10,7 @@ struct show {
     double jitter_ns; /* each present returns up to this much later */
     double given_hz;
     enum jd_source source;
+    bool has_no_vsync;
     uint32_t hold; /* 0 stands for 1 */
     ARRAY(struct present) presents;
 

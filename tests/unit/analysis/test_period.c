@@ -139,6 +139,38 @@ STORY(loaded_start_behind_a_limiter) {
     expect_as_if_given(show, 60);
 }
 
+STORY(start_that_misses_every_refresh_does_not_halve_the_rate) {
+    int loaded = (int)show_random(show, 60, 150);
+    for (int i = 0; i < loaded; i++)
+        show_after(show, (current_seed % 2 && chance(show, 0.25) ? 3 : 2) * REFRESH_NS);
+    show_smooth(show, 60, 6);
+    expect(show, 60, (uint64_t)loaded, 0, 0);
+}
+
+STORY(rare_frames_on_time_prove_a_long_load) {
+    for (int i = 0; i < 700; i++)
+        show_after(show, (i % 50 == 10 + (int)(current_seed % 30) ? 1 : 2) * REFRESH_NS);
+    show_smooth(show, 60, 6);
+    expect_as_if_given(show, 60);
+}
+
+STORY(calm_scenes_without_vsync_are_no_grid) {
+    show->has_no_vsync = true;
+    for (int scene = 0; scene < 8; scene++) {
+        double level_ms = show_random(show, 21, 27);
+        for (int i = 0; i < 900; i++)
+            show_after(show, (level_ms + show_random(show, -0.8, 0.8)) * MS);
+    }
+    expect(show, 0, 0, 0, 0);
+}
+
+STORY(cap_without_vsync_is_a_grid) {
+    show->has_no_vsync = true;
+    show->jitter_ns = current_seed % 2 ? 1 * MS : 0.05 * MS;
+    show_smooth(show, 72, 10);
+    expect(show, 72, 0, 0, 0);
+}
+
 STORY(half_rate_with_hitches_stays_half_rate) {
     for (int i = 0; i < 20; i++) {
         show_smooth(show, 30, show_random(show, 0.5, 1));
@@ -239,6 +271,10 @@ int main(void) {
         cmocka_unit_test(overload_on_no_grid_is_late),
         cmocka_unit_test(long_load_on_a_display_is_late),
         cmocka_unit_test(loaded_start_behind_a_limiter),
+        cmocka_unit_test(start_that_misses_every_refresh_does_not_halve_the_rate),
+        cmocka_unit_test(rare_frames_on_time_prove_a_long_load),
+        cmocka_unit_test(calm_scenes_without_vsync_are_no_grid),
+        cmocka_unit_test(cap_without_vsync_is_a_grid),
         cmocka_unit_test(half_rate_with_hitches_stays_half_rate),
         cmocka_unit_test(changes_of_mode_cost_no_verdicts),
         cmocka_unit_test(slight_change_is_followed_without_a_report),
