@@ -44,8 +44,25 @@ static double given_refresh(const struct analysis *analysis) {
     return stored_hz >= REFRESH_LEAST_HZ && stored_hz <= REFRESH_MOST_HZ ? stored_hz : 0;
 }
 
+/* A process's names may be forgotten by the end of the run, so they are looked up as it goes. */
+static void name_presenter(struct stream *stream, const struct present *present) {
+    const struct timelines *timelines = &stream->analysis->timelines;
+    uint64_t thread = thread_key(stream->process, present->thread);
+    if (timelines_thread(timelines, thread))
+        stream->presenter =
+            (struct digest_thread){timelines_find(timelines, stream->process)->name,
+                                   timelines_thread_group(timelines, thread, present->time_ns, stream->process)};
+}
+
+static void add_to_pace(struct stream *stream, const struct frame *frame) {
+    if (!stream->sampled && is_in_range(stream->analysis, frame->start_ns, frame->present.time_ns) &&
+        pace_add(&stream->pace, frame))
+        name_presenter(stream, &frame->present);
+}
+
 static void pass_on_verdict(void *stream, const struct frame *frame) {
     stalls_take_verdict(stream, frame);
+    add_to_pace(stream, frame);
     take_verdict(stream, frame);
 }
 
@@ -235,6 +252,7 @@ static void add_profile(struct analysis *analysis, const struct entry *entry) {
     struct report *report = &analysis->report;
     int64_t from_ns = report->from_ns ? report->start_ns + report->from_ns : 0;
     int64_t to_ns = report->to_ns ? report->start_ns + report->to_ns : TIME_MAX;
+    digest_add(&analysis->digest, entry);
     if (analysis->options.summary_only)
         return;
     if (entry->type == ENTRY_CALLS)
@@ -346,6 +364,9 @@ const struct report *analysis_finish(struct analysis *analysis) {
         path_sum_sort(&stream->report->path);
         if (stream->sampled)
             stream->report->hitches.count = 0;
+        pace_finish(&stream->pace);
+        find_in_stream(&analysis->report.findings, &(struct stream_evidence){stream->report->id, &stream->pace,
+                                                                             &analysis->digest, stream->presenter});
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
     statistics_finish(&analysis->report.statistics, has_range(analysis));
@@ -362,11 +383,13 @@ void analysis_free(struct analysis *analysis) {
         ARRAY_FREE(stream->pending);
         baseline_free(&stream->baseline);
         stream_causes_finish(&stream->causes, stream->report);
+        pace_free(&stream->pace);
         totals_free(&stream->earlier);
         free(stream);
     }
     map_free(&analysis->streams);
     timelines_free(&analysis->timelines);
+    digest_free(&analysis->digest);
     ARRAY_FREE(analysis->active);
     ARRAY_FREE(analysis->kept);
     ARRAY_FREE(analysis->stall_threads);

@@ -13,6 +13,7 @@ void report_free(struct report *report) {
     ARRAY_EACH (frame, report->frames)
         ARRAY_FREE(frame->steps);
     ARRAY_FREE(report->streams);
+    ARRAY_FREE(report->findings);
     ARRAY_FREE(report->stalls);
     ARRAY_FREE(report->frames);
     trace_log_free(&report->traces);

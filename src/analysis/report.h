@@ -3,6 +3,7 @@
 
 #include "analysis/cause/groups.h"
 #include "analysis/cause/path_sum.h"
+#include "analysis/findings/finding.h"
 #include "analysis/frames/pauses.h"
 #include "analysis/frames/tally.h"
 #include "analysis/profile/profile.h"
@@ -122,6 +123,7 @@ struct report {
     struct profile profile;                /* empty with `summary_only` */
     struct tally tally;                    /* only with `summary_only` */
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
+    finding_array findings;                /* once finished */
     ARRAY(struct stall) stalls;
     ARRAY(struct frame_report) frames;
     struct trace_log traces; /* only if the options ask for them */

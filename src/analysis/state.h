@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/explain.h"
+#include "analysis/findings/findings.h"
 #include "analysis/stream_causes.h"
 
 /* A frame that has its verdict, and waits for its events. */
@@ -25,8 +26,10 @@ struct stream {
     ARRAY(struct pending_frame) pending;
     struct baseline baseline;
     struct stream_causes causes;
-    struct totals earlier; /* from segments that the file no longer holds */
-    bool sampled;          /* its rows are not frames */
+    struct pace pace;
+    struct digest_thread presenter; /* the thread that last presented */
+    struct totals earlier;          /* from segments that the file no longer holds */
+    bool sampled;                   /* its rows are not frames */
     /* Of the timed frames in range: when the first began and the last ended, and what the last was judged by. */
     int64_t timed_from_ns, timed_until_ns, last_period_ns;
     enum pacing last_pacing;
@@ -45,6 +48,7 @@ struct analysis {
     struct arena results;
     struct report report;
     struct timelines timelines;
+    struct digest digest;
     struct map streams; /* by id */
     ARRAY(struct stream *) active;
     ARRAY(struct kept_window) kept; /* in order, and apart */

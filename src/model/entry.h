@@ -122,9 +122,9 @@ struct stream_entry {
     uint32_t id, process;
     uint32_t source; /* an enum jd_source */
     const char *name;
-    uint32_t dropped; /* in ENTRY_STREAM_END: video frames given up after the last present */
-    bool sampled;     /* in a log whose rows are not frames; never stored */
-    bool exited;      /* in ENTRY_STREAM_END: the program itself closed the window, or exited */
+    uint32_t dropped;  /* in ENTRY_STREAM_END: video frames given up after the last present */
+    bool sampled;      /* in a log whose rows are not frames; never stored */
+    bool exited;       /* in ENTRY_STREAM_END: the program itself closed the window, or exited */
     bool has_no_vsync; /* as a log says; never stored */
 };
 

@@ -31,6 +31,7 @@ struct present {
     int64_t due_ns;   /* when a video frame should have been shown; 0 if not said */
     bool moving;
     bool idle;        /* the program draws on demand, and spent the interval before this waiting for input */
+    bool seems_idle;  /* `idle` would be set if the program were known to draw on demand */
     uint8_t op_count; /* each name stands once */
     const struct op *ops;
 };

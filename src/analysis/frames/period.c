@@ -22,7 +22,7 @@ enum {
     HISTORY_INTERVALS = 256,
     MAX_SKIPPED_SEARCHES = 7,
     LONE_STEADY_INTERVALS = 3, /* so many on-time frames among late ones prove a load */
-    NEIGHBOURS = 16, /* half before an interval and half after it */
+    NEIGHBOURS = 16,           /* half before an interval and half after it */
 };
 
 static const struct frame_interval *waiting(const struct period_tracker *tracker) {
@@ -87,7 +87,7 @@ static void begin_mode(struct period_tracker *tracker, struct grid grid) {
 /* Whether the intervals could as well come from a loaded program on a 60 Hz display that has yet to make a refresh. */
 static bool may_be_loaded_start(const struct grid *grid, const struct frame_interval *intervals, size_t count) {
     if (count < SEARCH_INTERVALS || total_ns(intervals, count) < 1.5 * COMMONEST_PERIOD_NS * (double)count ||
- grid_share_aligned(COMMONEST_PERIOD_NS, intervals, count) < 0.85)
+        grid_share_aligned(COMMONEST_PERIOD_NS, intervals, count) < 0.85)
         return false;
     if (grid->evidence == GRID_NONE || is_same_rate(grid->period_ns, 2 * COMMONEST_PERIOD_NS))
         return true;

@@ -34,8 +34,8 @@ struct interval_summary {
 /* What is known of a stream beside its recent intervals. */
 struct period_prior {
     double least_period_ns; /* a grid with a shorter period is dismissed as a coincidence */
-    bool has_no_vsync; /* so only a cap can make a grid */
-    bool has_wandered; /* from a grid that may be chance to another near it, so no such grid is trusted again */
+    bool has_no_vsync;      /* so only a cap can make a grid */
+    bool has_wandered;      /* from a grid that may be chance to another near it, so no such grid is trusted again */
 };
 
 struct period_tracker {

@@ -29,7 +29,11 @@ void import_skip(struct import *import, uint64_t line, const char *cause) {
 }
 
 static void announce(struct import *import, const struct log_stream *stream, enum jd_source source, bool sampled) {
-    struct stream_entry entry = {.id = stream->id, .source = source, .name = stream->name, .sampled = sampled, .has_no_vsync = stream->has_no_vsync};
+    struct stream_entry entry = {.id = stream->id,
+                                 .source = source,
+                                 .name = stream->name,
+                                 .sampled = sampled,
+                                 .has_no_vsync = stream->has_no_vsync};
     import->on_entry(import->context, &(struct entry){ENTRY_STREAM, .stream = entry});
 }
 

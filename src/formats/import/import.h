@@ -22,7 +22,7 @@ struct log_stream {
     uint32_t id;
     const char *name;
     uint64_t presents;
-    bool has_no_vsync; /* as the last row said */
+    bool has_no_vsync;                /* as the last row said */
     double refresh_hz;                /* as the last row gave it, or 0 */
     int64_t time_ns;                  /* of the last present */
     int64_t clock_ns;                 /* what the log's own clock said in the last row */

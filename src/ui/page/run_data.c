@@ -1,6 +1,7 @@
 #include "base/units.h"
 #include "ui/page/data.h"
 #include "ui/text/figures_json.h"
+#include "ui/text/findings.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
 #include "ui/text/text.h"
@@ -85,6 +86,7 @@ static json_t *stream_data(struct tables *tables, const struct page_run *run, co
         hitch_causes_data(stream, collected->number), "causes", causes_data(tables, stream), "details", details,
         "typical", typical ? detail_data(tables, report, typical) : json_null());
     json_object_set_new(object, "pid", json_count(stream->pid));
+    json_object_set_new(object, "findings", CAPTURED(print_findings, report, stream));
     json_object_update_new(object, figures_data(report, stream));
     json_object_update_new(object, stalls_data(report, stream));
     return object;

@@ -4,6 +4,7 @@
 #include "model/declared.h"
 #include "ui/text/cost.h"
 #include "ui/text/figures_json.h"
+#include "ui/text/findings.h"
 #include "ui/text/log_json.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
@@ -262,6 +263,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           report->to_ns ? json_integer(report->to_ns) : json_null(), "facts",
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
+    json_object_set_new(run, "findings", findings_json(report));
     json_object_set_new(run, "cost", cost_json(report));
     json_object_set_new(run, "log", log_json(report));
     json_object_set_new(run, "zones", zones_json(&report->statistics));

@@ -4,6 +4,7 @@
 
 #include "base/units.h"
 #include "ui/text/cost.h"
+#include "ui/text/findings.h"
 #include "ui/text/log_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
@@ -35,6 +36,23 @@ static void print_count(const struct printer *printer, uint64_t count, const cha
     }
 }
 
+static bool names_all_rates(const struct rate *rate) {
+    return rate->change_count <= 2 && rate_change_is_known(&rate->changes[rate->change_count - 1]);
+}
+
+/* " at 60.0 Hz, then 30.0 Hz (inferred)". Of many rates it gives the first and the last. */
+static void print_rates(const struct printer *printer, const struct rate *rate) {
+    print(printer, PLAIN, " at ");
+    print_rate_words(printer, rate->changes[0].from_hz);
+    if (rate->change_count == 2 && rate_change_is_known(&rate->changes[1])) {
+        print(printer, PLAIN, ", then ");
+        print_rate_words(printer, rate->changes[1].from_hz);
+    }
+    print(printer, PLAIN, rate->change_count > 2 ? ", then other rates, and at last " : ", then ");
+    print_rate_words(printer, rate->refresh_hz);
+    print(printer, PLAIN, "%s", rate->given ? "" : " (inferred)");
+}
+
 void print_stream_verdict(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream) {
     if (stream->rate.pacing == PACING_SAMPLED) {
@@ -48,7 +66,9 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
         !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames && !trial_ran_ahead(&trial);
     print_stream_name(printer, report, stream);
     print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
-    if (stream->rate.pacing == PACING_FIXED)
+    if (stream->rate.change_count && rate_change_is_known(&stream->rate.changes[0]))
+        print_rates(printer, &stream->rate);
+    else if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz%s", stream->rate.refresh_hz, stream->rate.given ? "" : " (inferred)");
     else if (stream->rate.pacing == PACING_FREE)
         print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
@@ -70,7 +90,7 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
         print(printer, WARNING, ", %s early", count_words(totals->early_frames).text);
     if (totals->dropped_frames)
         print(printer, WARNING, ", %s dropped", count_words(totals->dropped_frames).text);
-    if (stream->rate.change_count)
+    if (stream->rate.change_count && !names_all_rates(&stream->rate))
         print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
     if (trial.hang_ns)
         print(printer, BAD, ", then hung for %s", duration_words(trial.hang_ns).text);
@@ -125,6 +145,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
     print_stream_verdict(printer, report, stream);
     if (stream->rate.pacing == PACING_SAMPLED)
         return;
+    print_findings(printer, report, stream);
     if (report->is_log)
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)

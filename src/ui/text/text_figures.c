@@ -102,7 +102,7 @@ void print_pace_warning(const struct printer *printer, const struct trial *trial
     LINE(printer, WARNING, "), so the late count says little. Is vsync off?");
 }
 
-static void print_rate_words(const struct printer *printer, double hz) {
+void print_rate_words(const struct printer *printer, double hz) {
     if (hz > 0)
         print(printer, PLAIN, "%.1f Hz", hz);
     else

@@ -21,3 +21,6 @@ void print_stream_figures(const struct printer *printer, const struct report *re
 
 /* Pauses and facts, which belong to no one stream. */
 void print_run_figures(const struct printer *printer, const struct report *report);
+
+/* "60.0 Hz", or "no fixed rate" for 0. */
+void print_rate_words(const struct printer *printer, double hz);

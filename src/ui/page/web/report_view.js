@@ -72,6 +72,13 @@ function verdictView(run, stream) {
     return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), caveats(...warnings, run.caveats)];
 }
 
+/** @param {StreamData} stream */
+function findingsCard(stream) {
+    const lines = plain(stream.findings).split("\n").filter(Boolean);
+    const sentences = lines.map((line) => el("p", "", line));
+    return lines.length > 0 && card("findings", "Findings", [], ...sentences);
+}
+
 /**
  * @param {RunData} run
  * @param {number} chosen
@@ -194,6 +201,7 @@ export function reportView(run) {
     const children = [
         streamLinks(run, place),
         ...verdictView(run, stream.data),
+        findingsCard(stream.data),
         stream.causes.length > 0 && explorer.causes,
         explorer.graphCard(),
         explorer.frameCard,

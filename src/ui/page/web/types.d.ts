@@ -64,6 +64,7 @@ interface StreamData {
     name: Styled;
     pid: number;
     verdict: Styled;
+    findings: Styled;
     start_ns: number;
     frame_count: number;
     frames_left_out: number;

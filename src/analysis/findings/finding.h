@@ -1,0 +1,51 @@
+/* A finding is a fault of the run that no single late frame shows. docs/frames.md has the rules.
+ *
+ * To add a kind: name it in enum finding_kind, give it a member of the union, push it from analysis_finish, and give it
+ * a row of FINDING_WORDS in ui/text/findings.c. The text, the JSON and the page then show it. */
+#pragma once
+
+#include "analysis/graph/timeline.h"
+
+enum finding_kind { FINDING_SLOW, FINDING_UNEVEN, FINDING_ON_DEMAND, FINDING_KINDS };
+
+/* What a thread spends a part of each frame on. */
+struct frame_cost {
+    struct thread_group thread_group; /* its name is null if the cost is not known */
+    enum activity activity;
+    enum jd_wait wait;
+    const struct stack *stack; /* of the program's own function; null if none stands out beyond chance */
+    int64_t ns;                /* in a mean frame */
+    int64_t earlier_ns;        /* the same while the stream was on time; negative if it was not compared */
+};
+
+struct slow_finding {
+    int64_t start_ns, end_ns;
+    bool is_whole_run;
+    bool has_fallen; /* the stream was on time at `wanted_fps` before */
+    double fps;
+    double wanted_fps; /* 0 if no rate is known */
+    int64_t frame_ns;
+    struct frame_cost cost;    /* of the presenting thread */
+    struct frame_cost awaited; /* of the busy thread that the presenting thread is inferred to wait for */
+};
+
+struct uneven_finding {
+    int64_t short_ns, long_ns; /* the means of the two sides of a jump */
+    uint64_t jumps, frames;
+};
+
+struct on_demand_finding {
+    uint64_t idle_intervals, intervals;
+};
+
+struct finding {
+    enum finding_kind kind;
+    uint32_t stream; /* its id */
+    union {
+        struct slow_finding slow;
+        struct uneven_finding uneven;
+        struct on_demand_finding on_demand;
+    };
+};
+
+typedef ARRAY(struct finding) finding_array;
