@@ -38,13 +38,15 @@ add_library(agent MODULE $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder
 target_link_libraries(agent PRIVATE runtime_common)
 set_target_properties(agent PROPERTIES OUTPUT_NAME judder-agent LIBRARY_OUTPUT_DIRECTORY ${agent_folder}/native)
 target_link_options(agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,-soname,libjudder-agent.so)
-# On aarch64 the C library has one version of each function that is wrapped.
-if(NOT judder_processor STREQUAL aarch64)
-    string(REGEX REPLACE "x86_64|i386" x86 family ${judder_processor})
-    set(versions ${PROJECT_SOURCE_DIR}/src/inprocess/agent/wrappers/versions_${family}.map)
-    set_target_properties(agent PROPERTIES LINK_DEPENDS ${versions})
-    target_link_options(agent PRIVATE LINKER:--version-script,${versions})
-endif()
+# On aarch64 the C library has one version of each function that is wrapped, and so that processor has no map of its own.
+string(REGEX REPLACE "x86_64|i386" x86 family ${judder_processor})
+set(version_maps ${family} newer)
+list(REMOVE_ITEM version_maps aarch64)
+foreach(name IN LISTS version_maps)
+    set(versions ${PROJECT_SOURCE_DIR}/src/inprocess/agent/wrappers/versions_${name}.map)
+    set_property(TARGET agent APPEND PROPERTY LINK_DEPENDS ${versions})
+    target_link_options(agent PRIVATE LINKER:--version-script=${versions})
+endforeach()
 configure_file(src/inprocess/agent/graphics/layer.json ${agent_folder}/vulkan/judder.json COPYONLY)
 
 function(judder_agent_link spelling kind)

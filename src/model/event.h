@@ -20,6 +20,7 @@ enum event_type {
     /* An off-CPU interval, from perf. If the thread was runnable, `text` names what held the CPU. If it was blocked,
      * `stack` is the kernel's, and `text` names the process `waker_pid`. */
     EVENT_OFF_CPU,
+    EVENT_FAULTED_FILE, /* the thread waited for pages, and `text` is the mapped file that gained them */
     EVENT_TYPES,
 };
 

@@ -44,7 +44,7 @@ enum jd_wait_trait {
     ROW(WRITE,       IO,      NONE,      "write",            "[write]",            "a write",              "waited to write") \
     ROW(POLL,        IO,      IDLE,      "poll",             "[poll]",             "a poll",               "waited for")      \
     ROW(SYNC,        IO,      NONE,      "fsync",            "[fsync]",            "an fsync",             "synced")          \
-    /* Any other system call. Only the recorder sees these. */                                                                \
+    /* Any other system call. */                                                                                              \
     ROW(CALL,        IO,      NONE,      "system call",      "[system call]",      "a system call",        "was blocked on")  \
     ROW(CHILD,       EXIT,    NONE,      "child",            "[child]",            "another process",      "")                \
     ROW(PRESENT,     DRIVER,  NONE,      "present",          "[present]",          "the present",          "")                \
@@ -55,7 +55,10 @@ enum jd_wait_trait {
     /* A thread spins, yields or naps until another finishes. Only the analysis finds these. */                               \
     ROW(SPIN,        THREAD,  NONE,      "spin",             "[spin]",             "a spin loop",          "")                \
     ROW(YIELD,       THREAD,  NONE,      "yield",            "[yield]",            "a yield loop",         "")                \
-    ROW(POLLING,     THREAD,  NONE,      "polling",          "[polling]",          "a polling loop",       "")
+    ROW(POLLING,     THREAD,  NONE,      "polling",          "[polling]",          "a polling loop",       "")                \
+    /* For the kernel's lock on a process's mappings. Only the recorder sees these. */                                        \
+    ROW(ADDRESS_SPACE, UNLOCK, NONE, "address space lock", "[address space lock]", "the address space's lock",                \
+        "waited on the address space's lock for")
 // clang-format on
 
 #define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,

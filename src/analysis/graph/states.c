@@ -23,9 +23,18 @@ static const int64_t RESOLUTION_NS = 250 * MICROSECOND;
 static const int64_t PROC_SAMPLE_NS = 2 * MILLISECOND;
 /* A thread that keeps running is sampled more often than this, at the usual rate. */
 static const int64_t SAMPLE_GAP_NS = 10 * MILLISECOND;
+/* How long a frame may run before the recorder first samples it. */
+static const int64_t UNWATCHED_NS = 50 * MILLISECOND;
 static const int64_t FAR_OUTSIDE_NS = 100 * MILLISECOND;
 
-enum { FAULTS_PER_CPU_MS = 100, FEWEST_FAULTS = 20, MAX_PROC_SAMPLES = 32, FEW_BLOCKS = 6 };
+enum {
+    FAULTS_PER_CPU_MS = 100,
+    MAJOR_FAULTS_PER_CPU_MS = 5,
+    FEWEST_FAULTS = 20,
+    FEWEST_MAJOR_FAULTS = 4,
+    MAX_PROC_SAMPLES = 32,
+    FEW_BLOCKS = 6
+};
 
 struct builder {
     interval_array *intervals;
@@ -73,6 +82,9 @@ static enum kind kind_of_blocking(enum jd_wait wait, bool timed_out) {
 static enum kind kind_of_running(const struct event *usage) {
     uint64_t faults = usage->minor_faults;
     bool mostly_faults = faults >= FEWEST_FAULTS && faults * MILLISECOND / FAULTS_PER_CPU_MS >= usage->cpu_ns;
+    /* Starting a read and being woken from it takes some tens of microseconds of CPU time. */
+    uint64_t major = usage->major_faults;
+    mostly_faults |= major >= FEWEST_MAJOR_FAULTS && major * MILLISECOND / MAJOR_FAULTS_PER_CPU_MS >= usage->cpu_ns;
     return mostly_faults ? KIND_FAULTS : KIND_CPU;
 }
 
@@ -182,9 +194,10 @@ static void add_wait(struct builder *builder, int64_t end_ns, const struct event
 /* ---- Outside any wrapped call ---- */
 
 static struct state_interval interval_of_proc_sample(const struct event *proc_sample) {
-    enum kind kind = proc_sample->flags & THREAD_RUNNABLE   ? KIND_PREEMPTED
-                     : proc_sample->flags & THREAD_FAULTING ? KIND_FAULTS
-                                                            : kind_of_blocking(proc_sample->wait, false);
+    enum kind kind = proc_sample->flags & THREAD_RUNNABLE         ? KIND_PREEMPTED
+                     : proc_sample->wait == JD_WAIT_ADDRESS_SPACE ? KIND_IO
+                     : proc_sample->flags & THREAD_FAULTING       ? KIND_FAULTS
+                                                                  : kind_of_blocking(proc_sample->wait, false);
     return (struct state_interval){.kind = kind,
                                    .wait = proc_sample->wait,
                                    .stack = proc_sample->stack,
@@ -454,6 +467,19 @@ static void add_between_readings(struct builder *builder, int64_t end_ns, const 
     }
 }
 
+/* The recorder looks for the file only once the frame is overdue, and so may have missed the first faults. */
+static void name_faulted_file(struct builder *builder, size_t first_interval, const struct event *usage) {
+    const event_array *files = &builder->thread->by_type[EVENT_FAULTED_FILE];
+    size_t found = first_ending_after(files, usage->start_ns);
+    if (found == files->count || files->items[found].start_ns > usage->end_ns + UNWATCHED_NS)
+        return;
+    for (size_t index = first_interval; index < builder->intervals->count; index++) {
+        struct state_interval *interval = &builder->intervals->items[index];
+        if (interval->kind == KIND_FAULTS && !interval->enclosing_call)
+            interval->text = files->items[found].text;
+    }
+}
+
 void find_states(interval_array *intervals, const struct thread_events *thread, int64_t start_ns, int64_t end_ns) {
     const event_array *usages = &thread->by_type[EVENT_USAGE];
     size_t index = first_ending_after(usages, start_ns);
@@ -464,8 +490,11 @@ void find_states(interval_array *intervals, const struct thread_events *thread, 
         const struct event *usage = &usages->items[index];
         if (usage->start_ns > builder.done_ns)
             add_between_readings(&builder, usage->start_ns, NULL);
+        size_t first = intervals->count;
         if (usage->end_ns > builder.done_ns)
             add_between_readings(&builder, usage->end_ns, usage);
+        if (usage->major_faults)
+            name_faulted_file(&builder, first, usage);
     }
     if (end_ns > builder.done_ns)
         add_between_readings(&builder, end_ns, NULL);

@@ -3,6 +3,7 @@
  * other threads did. */
 #include "analysis/graph/wakes.h"
 
+#include "analysis/graph/address_space.h"
 #include "analysis/graph/inference.h"
 #include "base/units.h"
 
@@ -187,7 +188,9 @@ void find_wakes(interval_array *linked, struct thread_states *states, struct rel
         struct state_interval interval = *state;
         interval.self_timed = !was_woken && !kind_is_active(interval.kind) && interval.kind != KIND_UNKNOWN;
         if (!is_in_wrapped_wait(&interval)) {
-            if (interval.event && wait_is_on_thread(interval.wait))
+            if (interval.wait == JD_WAIT_ADDRESS_SPACE)
+                interval.wake = address_space_wake(states, thread, &interval);
+            else if (interval.event && wait_is_on_thread(interval.wait))
                 link_sampled_wait(&linker, &interval);
             ARRAY_PUSH(*linked, interval);
         } else if (interval.kind == KIND_CHILD && interval.event->flags & JD_WAIT_FOR_PID) {

@@ -29,7 +29,8 @@ static const struct translation CALLS[] = {
     {369, SYS_sendto}, {370, SYS_sendmsg}, {371, SYS_recvfrom}, {372, SYS_recvmsg}, {377, SYS_copy_file_range},
     {378, SYS_preadv2}, {379, SYS_pwritev2}, {383, SYS_statx}, {401, SYS_msgrcv}, {407, SYS_clock_nanosleep},
     {413, SYS_pselect6}, {414, SYS_ppoll}, {417, SYS_recvmmsg}, {419, SYS_mq_timedreceive}, {421, SYS_rt_sigtimedwait},
-    {422, SYS_futex}, {426, SYS_io_uring_enter}, {435, SYS_clone3}, {441, SYS_epoll_pwait2},
+    {422, SYS_futex}, {45, SYS_brk}, {91, SYS_munmap}, {125, SYS_mprotect}, {150, SYS_mlock}, {163, SYS_mremap},
+    {192, SYS_mmap}, {219, SYS_madvise}, {426, SYS_io_uring_enter}, {435, SYS_clone3}, {441, SYS_epoll_pwait2},
 #else
     {0}, /* no other recorder meets such programs */
 #endif

@@ -1,10 +1,13 @@
 #include "recorder/launch/process_maps.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "recorder/launch/proc.h"
 
@@ -27,23 +30,64 @@ static bool read_extent(uint32_t pid, uint64_t start, struct jd_module *module) 
     return module->end > start;
 }
 
-void list_process_modules(uint32_t pid, module_callback *on_module, void *context) {
+struct maps_file {
+    uint32_t pid;
+    int fd;
+    uint64_t offset;
+};
+
+static ssize_t read_maps(void *cookie, char *to, size_t capacity) {
+    struct maps_file *maps = cookie;
+    size_t size = proc_read_memory_file(maps->pid, maps->fd, maps->offset, to, capacity);
+    maps->offset += size;
+    return !size && errno == EWOULDBLOCK ? -1 : (ssize_t)size;
+}
+
+bool list_process_mappings(uint32_t pid, mapping_callback *on_mapping, void *context) {
     char line[PATH_MAX + 128];
     snprintf(line, sizeof line, "/proc/%u/maps", pid);
-    FILE *maps = fopen(line, "re");
-    while (maps && fgets(line, sizeof line, maps)) {
-        uint64_t start;
-        uint64_t offset;
+    struct maps_file file = {pid, open(line, O_RDONLY | O_CLOEXEC), 0};
+    if (file.fd < 0)
+        return false;
+    FILE *maps = fopencookie(&file, "r", (cookie_io_functions_t){.read = read_maps});
+    bool whole = maps;
+    while (whole && fgets(line, sizeof line, maps) && !ferror(maps)) {
+        struct process_mapping mapping;
         char rights[5];
         int path_at = 0;
-        struct jd_module module;
         line[strcspn(line, "\n")] = '\0';
-        /* Shared mappings are left alone: reading a device's memory can have side effects. */
-        if (sscanf(line, "%" SCNx64 "-%*x %4s %" SCNx64 " %*s %*u %n", &start, rights, &offset, &path_at) == 3 &&
-            !offset && rights[3] == 'p' && (line[path_at] == '/' || !strcmp(line + path_at, "[vdso]")) &&
-            read_extent(pid, start, &module))
-            on_module(context, line + path_at, &module);
+        if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %*u %n", &mapping.start, &mapping.end, rights,
+                   &mapping.offset, &path_at) != 4)
+            continue;
+        mapping.is_private = rights[3] == 'p';
+        mapping.path = line + path_at;
+        whole = on_mapping(context, &mapping);
     }
+    whole = whole && !ferror(maps);
     if (maps)
         fclose(maps);
+    close(file.fd);
+    return whole;
+}
+
+struct module_listing {
+    uint32_t pid;
+    module_callback *on_module;
+    void *context;
+};
+
+static bool take_if_module(void *context, const struct process_mapping *mapping) {
+    const struct module_listing *listing = context;
+    struct jd_module module;
+    /* Shared mappings are left alone: reading a device's memory can have side effects. */
+    if (mapping->offset || !mapping->is_private || (mapping->path[0] != '/' && strcmp(mapping->path, "[vdso]") != 0))
+        return true;
+    if (!read_extent(listing->pid, mapping->start, &module))
+        return errno != EWOULDBLOCK;
+    listing->on_module(listing->context, mapping->path, &module);
+    return true;
+}
+
+bool list_process_modules(uint32_t pid, module_callback *on_module, void *context) {
+    return list_process_mappings(pid, take_if_module, &(struct module_listing){pid, on_module, context});
 }

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DESCRIPTORS = 4096, PAIRS = 256 };
+enum { DESCRIPTORS = 4096, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
 
 /* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. */
-enum { UNSEEN, PLAIN, EVENT_COUNTER, FIRST_CHANNEL = 4 };
+enum { UNSEEN, PLAIN, EVENT_COUNTER, GPU, FIRST_CHANNEL = 4 };
 enum { ONE_WAY = 1, END_A = 2, END_B = 3, END_MASK = 3 };
 
 static uint32_t known[DESCRIPTORS];
@@ -70,15 +70,25 @@ static uint32_t classify(int fd) {
         return channel(status.stx_ino, ONE_WAY);
     if (S_ISSOCK(status.stx_mode))
         return classify_socket(fd, (uint32_t)status.stx_ino);
-    return PLAIN;
+    bool is_gpu = status.stx_rdev_major == DRM_MAJOR || status.stx_rdev_major == NVIDIA_MAJOR;
+    return S_ISCHR(status.stx_mode) && is_gpu ? GPU : PLAIN;
 }
 
-uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
+static uint32_t entry_of(int fd) {
     if (fd < 0 || fd >= DESCRIPTORS || LOAD(*jd_process.state) != JD_RECORDING)
-        return 0;
+        return UNSEEN;
     uint32_t entry = LOAD(known[fd]);
     if (entry == UNSEEN)
         STORE(known[fd], entry = classify(fd));
+    return entry;
+}
+
+bool jd_descriptor_is_gpu(int fd) {
+    return entry_of(fd) == GPU;
+}
+
+uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
+    uint32_t entry = entry_of(fd);
     if (entry == EVENT_COUNTER)
         return 2 + 2 * (uint64_t)fd; /* no address is this low */
     if (entry < FIRST_CHANNEL)
@@ -97,6 +107,16 @@ void jd_descriptor_changed(int fd) {
     remember(fd, UNSEEN);
 }
 
+size_t jd_descriptor_path(int fd, char *path, size_t capacity) {
+    char link[40] = "/proc/thread-self/fd/";
+    jd_append_number(link, sizeof link, (uint64_t)fd);
+    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, link, path, capacity - 1);
+    if (length <= 0)
+        return 0;
+    path[length] = '\0';
+    return (size_t)length + 1;
+}
+
 size_t jd_descriptor_describe(int fd, struct jd_record_wait *record, size_t capacity) {
     socklen_t size = (socklen_t)capacity;
     if (!SYSTEM_CALL(SYS_getpeername, fd, record->text, &size) && size <= capacity) {
@@ -106,13 +126,7 @@ size_t jd_descriptor_describe(int fd, struct jd_record_wait *record, size_t capa
             record->text[size] = '\0';
         return size;
     }
-    char link[40] = "/proc/thread-self/fd/";
-    jd_append_number(link, sizeof link, (uint64_t)fd);
-    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, link, record->text, capacity - 1);
-    if (length <= 0)
-        return 0;
-    record->text[length] = '\0';
-    return (size_t)length + 1;
+    return jd_descriptor_path(fd, record->text, capacity);
 }
 
 void jd_descriptor_closing(int fd) {

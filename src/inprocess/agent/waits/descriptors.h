@@ -21,5 +21,11 @@ void jd_descriptor_closing(int fd);
 void jd_descriptor_is_eventfd(int fd);
 void jd_descriptors_paired(const int ends[2]);
 
+/* Whether the descriptor is a graphics card's. */
+bool jd_descriptor_is_gpu(int fd);
+
+/* Returns the bytes used, with the NUL, or 0. */
+size_t jd_descriptor_path(int fd, char *path, size_t capacity);
+
 /* Puts the file's path or the peer's address in the record's text, and returns the bytes used. */
 size_t jd_descriptor_describe(int fd, struct jd_record_wait *record, size_t capacity);

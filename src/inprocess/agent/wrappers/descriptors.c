@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "inprocess/agent/waits/descriptors.h"
+#include "inprocess/agent/wrappers/io.h"
 
 static int made(int fd) {
     jd_descriptor_changed(fd);
@@ -18,7 +19,7 @@ static int made_two(int result, const int *ends) {
 
 EXPORT int close(int fd) {
     jd_descriptor_closing(fd);
-    return NEXT(close)(fd);
+    return jd_is_recorded() ? WAIT_IN(JD_WAIT_CALL, 0, NEXT(close)(fd), 0) : NEXT(close)(fd);
 }
 
 EXPORT int dup(int fd) {

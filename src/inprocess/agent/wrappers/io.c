@@ -1,7 +1,9 @@
 /* Wrappers for reading and writing. Whether a call really blocked is told later, from the thread's usage. */
 #include "inprocess/agent/wrappers/io.h"
 
+#include <stdarg.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -66,6 +68,23 @@ WRAP(WRITE, int, eventfd_write, (int fd, eventfd_t count), (fd, count))
 WRAP(SYNC, int, fsync, (int fd), (fd))
 WRAP(SYNC, int, fdatasync, (int fd), (fd))
 // clang-format on
+
+/* A graphics driver makes thousands of these calls a frame, and the recorder's /proc samples see those that block. Like
+ * the C library, this reads an argument whether or not there is one. */
+EXPORT int ioctl(int fd, unsigned long request, ...) {
+    va_list rest;
+    va_start(rest, request);
+    void *argument = va_arg(rest, void *);
+    va_end(rest);
+    if (!jd_is_recorded() || jd_wait_is_in_driver(jd_thread.slot->wait_kind) || jd_descriptor_is_gpu(fd))
+        return NEXT(ioctl)(fd, request, argument);
+    return ON_DESCRIPTOR(JD_WAIT_CALL, fd, NEXT(ioctl)(fd, request, argument));
+}
+
+#if __TIMESIZE == 32
+/* The same function, by the name that programs with a 64-bit time_t call it. */
+EXPORT __typeof__(ioctl) __ioctl_time64 __attribute__((alias("ioctl"), nothrow, leaf));
+#endif
 
 EXPORT int connect(int fd, __CONST_SOCKADDR_ARG to, socklen_t to_size) {
     int connected = ON_DESCRIPTOR(JD_WAIT_POLL, fd, NEXT(connect)(fd, to, to_size));

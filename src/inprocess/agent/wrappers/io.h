@@ -3,6 +3,11 @@
 
 #include "inprocess/agent/waits/waits.h"
 
+/* Unlike jd_self, this never begins to record a new thread or a child of fork, which may be closing all it has. */
+static inline bool jd_is_recorded(void) {
+    return jd_thread.slot && LOAD(*jd_process.state) == JD_RECORDING;
+}
+
 /* As jd_wait_begin, and records what a read or a write releases at the other end. */
 void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd);
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "recorder/launch/i386_calls.h"
-#include "recorder/launch/proc.h"
+#include "recorder/sources/proc/blocked_calls.h"
 #include "recorder/sources/shared/runtime_frames.h"
 #include "recorder/symbols/code/machine.h"
 
@@ -13,11 +13,13 @@ enum { MUTEX_WITH_WAITERS = 2, MOST_MUTEX_USERS = JD_MAX_SLOTS, TEXT_BYTES = 256
 
 struct sampled_slot {
     uint32_t watched_thread;
+    bool faulted; /* the thread was seen waiting for a page since the mapped pages were counted */
     int watch_fd; /* that thread's /proc file, or -1 */
     /* The open row of samples. */
     struct event event; /* its `thread` is 0 when there is none */
     uint64_t pc, sp, argument;
     bool has_stack;
+    bool lacks_memory; /* the address space was locked, so the stack is one function */
     char text[TEXT_BYTES];
 };
 
@@ -113,8 +115,12 @@ static struct event describe(const struct thread_sampler *sampler, const struct 
         event.flags = THREAD_RUNNABLE;
         return event;
     }
+    event.wait = (uint8_t)describe_blocked_call(sampler->process->pid, copy->tid, state, text, TEXT_BYTES);
+    if (event.wait == JD_WAIT_ADDRESS_SPACE) {
+        proc_note_lock_wait(sampler->process->pid);
+        return event;
+    }
     event.flags = state->in_call ? 0 : THREAD_FAULTING;
-    event.wait = (uint8_t)proc_describe_call(sampler->process->pid, state, text, TEXT_BYTES);
     event.sync_object = event.wait == JD_WAIT_FUTEX ? state->arguments[0] : 0;
     tidy_descriptor_name(text, TEXT_BYTES);
     if (event.wait == JD_WAIT_CHILD)
@@ -151,8 +157,11 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
         end_row(sampler, index);
         return;
     }
-    if (slot->event.thread == copy.thread && slot->pc == state.pc && slot->sp == state.sp &&
-        slot->argument == state.arguments[0]) {
+    bool is_same = slot->event.thread == copy.thread && slot->pc == state.pc && slot->sp == state.sp &&
+                   slot->argument == state.arguments[0];
+    if (is_same && slot->event.wait == JD_WAIT_ADDRESS_SPACE)
+        proc_note_lock_wait(sampler->process->pid);
+    if (is_same && (!slot->lacks_memory || proc_memory_is_locked(sampler->process->pid))) {
         slot->event.end_ns = sampler->now_ns;
         if (sampler->now_ns - slot->event.start_ns > LONGEST_EVENT_NS) {
             end_row(sampler, index);
@@ -161,16 +170,21 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
         }
         return;
     }
-    end_row(sampler, index);
+    int64_t start_ns = is_same ? slot->event.start_ns : sampler->now_ns;
+    if (!is_same)
+        end_row(sampler, index);
     slot->event = describe(sampler, &copy, &state, slot->text);
+    slot->event.start_ns = start_ns;
     slot->pc = state.pc;
     slot->sp = state.sp;
     slot->argument = state.arguments[0];
-    slot->has_stack = false;
+    slot->has_stack = slot->lacks_memory = false;
     if (state.runnable)
         return;
+    slot->faulted |= slot->event.flags & THREAD_FAULTING;
     slot->has_stack = add_blocked_stack(sampler, &copy, &state,
                                         (struct code_job){.item = NO_ITEM, index, copy.thread, SAVED_BLOCKED});
+    slot->lacks_memory = proc_memory_is_locked(sampler->process->pid);
     /* If the thread moved on meanwhile, the copy is of some other stack. */
     struct thread_state after;
     if (!read_state(sampler, index, &copy, &after) || after.pc != state.pc || after.sp != state.sp)
@@ -208,21 +222,68 @@ static void dump_thread(const struct thread_sampler *sampler, uint32_t index) {
         add_blocked_stack(sampler, &copy, &state, (struct code_job){.item = item, .slot = index});
 }
 
-static void visit_threads(struct thread_sampler *sampler, int64_t now_ns,
-                          void (*visit)(const struct thread_sampler *, uint32_t index)) {
+static void begin_round(struct thread_sampler *sampler, int64_t now_ns) {
     sampler->now_ns = now_ns;
     while (sampler->slots.count < sampler->process->slot_count)
         ARRAY_PUSH(sampler->slots, (struct sampled_slot){.watch_fd = -1});
+}
+
+static void visit_threads(struct thread_sampler *sampler, int64_t now_ns,
+                          void (*visit)(const struct thread_sampler *, uint32_t index)) {
+    begin_round(sampler, now_ns);
     for (uint32_t index = 0; index < sampler->slots.count; index++)
         visit(sampler, index);
 }
 
+/* Tells the threads that waited for pages which file has gained pages since the count. */
+static void name_faulted_file(struct thread_sampler *sampler) {
+    struct sink *sink = &sampler->context->sink;
+    int64_t start_ns = sampler->mapped_pages.counted_ns;
+    const char *path = file_with_new_pages(&sampler->mapped_pages, sampler->process->pid, &sink->batch->arena);
+    ARRAY_EACH (slot, sampler->slots) {
+        if (path && slot->faulted)
+            sink_add_event(sink, &(struct event){start_ns, sampler->now_ns, sampler->process->id, slot->watched_thread,
+                                                 EVENT_FAULTED_FILE, .text = path});
+        slot->faulted = false;
+    }
+}
+
+static void follow_faults(struct thread_sampler *sampler) {
+    bool faulted = false;
+    ARRAY_EACH (slot, sampler->slots)
+        faulted |= slot->faulted;
+    if (faulted && !sampler->mapped_pages.counted_ns)
+        count_mapped_pages(&sampler->mapped_pages, sampler->process->pid, sampler->now_ns);
+    else if (faulted && sampler->now_ns - sampler->mapped_pages.counted_ns > LONGEST_EVENT_NS)
+        name_faulted_file(sampler);
+}
+
+static void name_lock_holders(struct thread_sampler *sampler) {
+    ARRAY_EACH (slot, sampler->slots)
+        if (slot->event.thread && slot->event.wait == JD_WAIT_ADDRESS_SPACE && !slot->text[0] &&
+            slot->event.end_ns > slot->event.start_ns)
+            name_maps_reader(&sampler->maps_reader, sampler->process->pid, sampler->now_ns, slot->text,
+                             sizeof slot->text);
+}
+
 void thread_sampler_sample(struct thread_sampler *sampler, int64_t now_ns) {
     visit_threads(sampler, now_ns, sample_thread);
+    follow_faults(sampler);
+    name_lock_holders(sampler);
+}
+
+void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, int64_t now_ns) {
+    begin_round(sampler, now_ns);
+    for (uint32_t index = 0; index < sampler->slots.count; index++)
+        if (SHARED_LOAD(sampler->process->view.memory->slots[index].thread) == thread)
+            sample_thread(sampler, index);
+    follow_faults(sampler);
+    name_lock_holders(sampler);
 }
 
 void thread_sampler_flush(struct thread_sampler *sampler) {
     visit_threads(sampler, sampler->now_ns, end_row);
+    name_faulted_file(sampler);
 }
 
 void thread_sampler_dump(struct thread_sampler *sampler, int64_t now_ns) {
@@ -234,4 +295,5 @@ void thread_sampler_free(struct thread_sampler *sampler) {
         if (slot->watch_fd >= 0)
             close(slot->watch_fd);
     ARRAY_FREE(sampler->slots);
+    mapped_pages_free(&sampler->mapped_pages);
 }

@@ -64,7 +64,9 @@ static void take_listed(void *context, const char *path, const struct jd_module 
 
 void modules_read_proc(struct reader *reader) {
     struct listing listing = {reader, 0};
-    list_process_modules(reader->process->pid, take_listed, &listing);
+    reader->needs_maps = !list_process_modules(reader->process->pid, take_listed, &listing);
+    if (reader->needs_maps)
+        return;
     for (uint32_t index = listing.count; index < reader->process->modules.count; index++)
         change_module(reader, 0, (struct module_change){.index = index});
     reader->process->modules.count = listing.count;

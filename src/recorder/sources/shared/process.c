@@ -1,5 +1,7 @@
 #include "recorder/sources/shared/process.h"
 
+#include <errno.h>
+
 #include "recorder/launch/proc.h"
 
 const char *process_site_name(struct live_process *process, struct sink *sink, uint32_t id) {
@@ -15,8 +17,9 @@ const char *process_site_name(struct live_process *process, struct sink *sink, u
 bool process_can_be_watched(const struct live_process *process) {
     const struct jd_header *header = &process->view.memory->header;
     struct jd_header remote;
-    return proc_read_memory(process->pid, header->address, &remote, sizeof remote) == sizeof remote &&
-           remote.start_ticks == header->start_ticks;
+    if (proc_read_memory(process->pid, header->address, &remote, sizeof remote) != sizeof remote)
+        return errno == EWOULDBLOCK && process->watchable;
+    return remote.start_ticks == header->start_ticks;
 }
 
 void process_add_job(const struct live_process *process, struct sink *sink, struct code_job job) {

@@ -1,0 +1,104 @@
+/* Waits for the address space's lock, and major faults. */
+#include "story.h"
+#include "testing.h"
+
+static struct story story;
+
+static int begin(void **state) {
+    (void)state;
+    story_begin(&story);
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
+    return 0;
+}
+
+static int end(void **state) {
+    (void)state;
+    analysis_free(story.analysis);
+    return 0;
+}
+
+static const struct hitch *finish(void) {
+    story_work(&story, GAME, 2, "update<main");
+    story_end_frame(&story);
+    story_smooth(&story, 20, 2);
+    return story_hitch(&story);
+}
+
+static const struct stack *in_c_library(const char *function, const char *callers) {
+    struct catalog *catalog = analysis_catalog(story.analysis);
+    const char *none = catalog_string(catalog, "");
+    struct location location = {catalog_string(catalog, function), none, catalog_string(catalog, "libc.so.6"), none,
+                                .line = 0};
+    return catalog_stack(catalog, story_stack(&story, callers), catalog_location(catalog, &location), false);
+}
+
+/* The sampling signal comes only as the call returns. */
+static void stay_in_kernel(uint32_t thread, const char *function, const char *callers) {
+    story_usage(&story, thread, 42, 42, 0, 0);
+    story_event(&story, thread, 0, (struct event){.type = EVENT_SAMPLE, .stack = in_c_library(function, callers)});
+}
+
+static const struct hitch *wait_for_lock(const char *process) {
+    story_event(&story, GAME, 41,
+                (struct event){.type = EVENT_PROC_SAMPLE,
+                               .wait = JD_WAIT_ADDRESS_SPACE,
+                               .stack = in_c_library("mmap", NULL),
+                               .text = process});
+    story_usage(&story, GAME, 42, 0, 1, 0);
+    return finish();
+}
+
+TEST(the_thread_that_changed_mappings_held_the_lock) {
+    stay_in_kernel(LOADER, "munmap", "drop_archive");
+    stay_in_kernel(PHYSICS, "read", "load_hull");
+    const struct hitch *hitch = wait_for_lock(NULL);
+    assert_cause(hitch, KIND_CPU, "loader", "munmap");
+    assert_true(hitch->cause->via[0].inferred);
+}
+
+TEST(a_thread_that_was_only_busy_is_not_taken_for_the_holder) {
+    story_work(&story, PHYSICS, 42, "step");
+    assert_cause(wait_for_lock(NULL), KIND_IO, "game", "mmap");
+}
+
+TEST(where_samples_are_blind_to_the_kernel_the_unsampled_thread_held_the_lock) {
+    story_usage(&story, LOADER, 42, 42, 0, 0);
+    story_work(&story, PHYSICS, 42, "step");
+    assert_cause(wait_for_lock(NULL), KIND_CPU, "loader", NULL);
+}
+
+TEST(a_process_that_was_seen_to_hold_the_lock_is_named) {
+    story_usage(&story, LOADER, 42, 42, 0, 0);
+    const struct hitch *hitch = wait_for_lock("the process top");
+    assert_cause(hitch, KIND_IO, "game", "mmap");
+    assert_string_equal(hitch->cause->text, "the process top");
+}
+
+TEST(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file) {
+    for (int step = 0; step < 5; step++) {
+        if (step == 3)
+            story_event(&story, GAME, 18, (struct event){.type = EVENT_FAULTED_FILE, .text = "big.ttf"});
+        story_event(&story, GAME, 9,
+                    (struct event){.type = EVENT_USAGE, .cpu_ns = 4000000, .major_faults = 100, .blocks = 100});
+        story.now_ms[GAME] += 9;
+        story_event(&story, GAME, 0, (struct event){.type = EVENT_SAMPLE, .stack = story_stack(&story, "glyphs<main")});
+    }
+    const struct hitch *hitch = finish();
+    assert_cause(hitch, KIND_FAULTS, "game", "glyphs");
+    assert_string_equal(hitch->cause->text, "big.ttf");
+    assert_in_range(hitch->cause->excess_ns, story_ns(44), story_ns(48));
+}
+
+#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STORY(the_thread_that_changed_mappings_held_the_lock),
+        STORY(a_thread_that_was_only_busy_is_not_taken_for_the_holder),
+        STORY(where_samples_are_blind_to_the_kernel_the_unsampled_thread_held_the_lock),
+        STORY(a_process_that_was_seen_to_hold_the_lock_is_named),
+        STORY(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
