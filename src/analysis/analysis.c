@@ -126,7 +126,9 @@ static void add_drops(struct stream *stream, uint32_t count, int64_t time_ns) {
 }
 
 static void add_present(struct analysis *analysis, const struct present_entry *entry) {
-    struct stream *stream = stream_for(analysis, entry->stream);
+    struct stream *stream = analysis->last_presented;
+    if (!stream || stream->report->id != entry->stream)
+        stream = analysis->last_presented = stream_for(analysis, entry->stream);
     if (!stream || !stream->judge) {
         analysis->report.losses[LOSS_STREAMS]++;
         return;

@@ -49,7 +49,8 @@ struct analysis {
     struct report report;
     struct timelines timelines;
     struct digest digest;
-    struct map streams; /* by id */
+    struct map streams;            /* by id */
+    struct stream *last_presented; /* saves a look-up for most presents; may be null */
     ARRAY(struct stream *) active;
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;

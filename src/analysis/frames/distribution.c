@@ -5,33 +5,11 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-static size_t bin_of(int64_t ns) {
-    if (ns < PAGE_BINS)
-        return (size_t)ns;
-    int shift = 63 - __builtin_clzll((uint64_t)ns) - PAGE_BITS;
-    return (size_t)shift * PAGE_BINS + (size_t)(ns >> shift);
-}
-
 static double middle_ns(size_t bin) {
     if (bin < PAGE_BINS)
         return (double)bin;
     double width_ns = ldexp(1, (int)(bin / PAGE_BINS) - 1);
     return (double)(PAGE_BINS + bin % PAGE_BINS) * width_ns + (width_ns - 1) / 2;
-}
-
-void distribution_add_to_bin(struct distribution *distribution, size_t bin, uint64_t count) {
-    uint64_t **page = &distribution->pages[bin / PAGE_BINS];
-    if (!*page)
-        *page = allocate(PAGE_BINS * sizeof **page);
-    (*page)[bin % PAGE_BINS] += count;
-    distribution->count += count;
-}
-
-void distribution_add(struct distribution *distribution, int64_t ns) {
-    ns = clamp_ns(ns, 0, TIME_MAX);
-    distribution_add_to_bin(distribution, bin_of(ns), 1);
-    distribution->total_ns = min_ns(distribution->total_ns + ns, TIME_MAX);
-    distribution->max_ns = max_ns(distribution->max_ns, ns);
 }
 
 void distribution_keep_worst(struct distribution *distribution, int64_t ns) {

@@ -5,6 +5,8 @@
 #include <stdint.h>
 
 #include "base/array.h"
+#include "base/memory.h"
+#include "base/units.h"
 
 /* Each doubling of the duration is a page of equal bins, so a bin's middle is this close to all that it holds. */
 #define DISTRIBUTION_ERROR_PCT 0.4
@@ -19,13 +21,32 @@ struct distribution {
     ARRAY(int64_t) worst_ns;             /* a heap, with the shortest first */
 };
 
-void distribution_add(struct distribution *distribution, int64_t ns);
+static inline size_t distribution_bin_of(int64_t ns) {
+    if (ns < PAGE_BINS)
+        return (size_t)ns;
+    int shift = 63 - __builtin_clzll((uint64_t)ns) - PAGE_BITS;
+    return (size_t)shift * PAGE_BINS + (size_t)(ns >> shift);
+}
+
+/* Also for reading a distribution back. Leaves the total and the maximum to the caller. */
+static inline void distribution_add_to_bin(struct distribution *distribution, size_t bin, uint64_t count) {
+    uint64_t **page = &distribution->pages[bin / PAGE_BINS];
+    if (!*page)
+        *page = allocate(PAGE_BINS * sizeof **page);
+    (*page)[bin % PAGE_BINS] += count;
+    distribution->count += count;
+}
+
+/* This runs four times for each frame. */
+static inline void distribution_add(struct distribution *distribution, int64_t ns) {
+    ns = clamp_ns(ns, 0, TIME_MAX);
+    distribution_add_to_bin(distribution, distribution_bin_of(ns), 1);
+    distribution->total_ns = min_ns(distribution->total_ns + ns, TIME_MAX);
+    distribution->max_ns = max_ns(distribution->max_ns, ns);
+}
 
 /* Called beside distribution_add for every duration, it makes the figures of the longest ones exact. */
 void distribution_keep_worst(struct distribution *distribution, int64_t ns);
-
-/* For reading one back. Leaves the total and the maximum to the caller. */
-void distribution_add_to_bin(struct distribution *distribution, size_t bin, uint64_t count);
 
 static inline uint64_t distribution_bin(const struct distribution *distribution, size_t bin) {
     return distribution->pages[bin / PAGE_BINS] ? distribution->pages[bin / PAGE_BINS][bin % PAGE_BINS] : 0;

@@ -58,6 +58,7 @@ int64_t frame_measure_ns(const struct frame *frame, enum measure measure) {
 }
 
 static void add_measures(struct totals *totals, const struct frame *frame) {
+#pragma GCC unroll 4
     for (enum measure measure = 0; measure < MEASURES; measure++)
         distribution_add(&totals->distributions[measure], frame_measure_ns(frame, measure));
     distribution_keep_worst(&totals->distributions[MEASURE_INTERVAL], frame_interval_ns(frame));
