@@ -44,6 +44,7 @@ enum jd_record_type {
     /* Each a jd_record_object in the waits ring. */
     JD_RECORD_PROFILE_RESET,
     JD_RECORD_PROFILE_REQUEST, /* a ticket; the room for a jd_results in the high half, and then its offset */
+    JD_RECORD_SUSPENSION,      /* the thread that suspended this one by a signal; when it did, in ticks */
     JD_RECORD_TYPES,
 };
 

@@ -1,7 +1,7 @@
-/* Infers who ended a wait whose wake nobody saw, from what the process's other threads were doing. */
+/* Infers who ended a wait whose wake nobody saw, from what the other threads were doing. */
 #pragma once
 
 #include "analysis/graph/thread_states.h"
 
-/* Returns a thread_key, or 0 unless exactly one thread fits. */
-uint64_t infer_waker(struct thread_states *states, uint64_t waiter, const struct state_interval *wait);
+/* The wake has no thread unless one thread fits, or two. */
+struct wake infer_wake(struct thread_states *states, uint64_t waiter, const struct state_interval *wait);

@@ -7,14 +7,16 @@ static const int64_t MARGIN_NS = 200 * MICROSECOND;
 /* How long a collector may take to stop the other threads, or to let them go. */
 static const int64_t STOPPING_NS = 4 * MILLISECOND;
 
-/* Cuts intervals at the ends of `spans`, and changes the pieces inside. */
+/* Cuts intervals at the ends of `spans`, and changes the pieces inside. `change` returns false if the span has no
+ * bearing on the interval, which then stays whole: a thousand short pauses would leave nothing of a wait to go by. */
 static void overlay(interval_array *intervals, const event_array *spans,
-                    void (*change)(struct state_interval *, const struct event *, uint32_t), uint32_t thread) {
+                    bool (*change)(struct state_interval *, const struct event *, uint32_t), uint32_t thread) {
     size_t index = intervals->count ? first_ending_after(spans, intervals->items[0].start_ns) : spans->count;
     if (index == spans->count || spans->items[index].start_ns >= ARRAY_LAST(*intervals).end_ns)
         return;
     interval_array pieces = {0};
     ARRAY_EACH (interval, *intervals) {
+        bool follows_unchanged = false;
         for (int64_t time_ns = interval->start_ns; time_ns < interval->end_ns;) {
             while (index < spans->count && spans->items[index].end_ns <= time_ns)
                 index++;
@@ -24,48 +26,57 @@ static void overlay(interval_array *intervals, const event_array *spans,
             piece.start_ns = time_ns;
             piece.end_ns = time_ns =
                 !span ? interval->end_ns : min_ns(interval->end_ns, inside ? span->end_ns : span->start_ns);
-            if (inside)
-                change(&piece, span, thread);
-            ARRAY_PUSH(pieces, piece);
+            bool is_changed = inside && change(&piece, span, thread);
+            if (follows_unchanged && !is_changed)
+                ARRAY_LAST(pieces).end_ns = piece.end_ns;
+            else
+                ARRAY_PUSH(pieces, piece);
+            follows_unchanged = !is_changed;
         }
     }
     ARRAY_FREE(*intervals);
     *intervals = pieces;
 }
 
-static void put_in_driver(struct state_interval *interval, const struct event *call, uint32_t thread) {
+static bool put_in_driver(struct state_interval *interval, const struct event *call, uint32_t thread) {
     (void)thread;
     interval->in_driver = true;
     if (kind_is_active(interval->kind))
-        return;
+        return true;
     if (interval->kind != KIND_OVERSLEEP)
         interval->kind = KIND_PRESENT;
     interval->driver_call = call;
+    return true;
 }
 
-static void put_in_own_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
+static bool put_in_own_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
     (void)thread;
     *interval = (struct state_interval){interval->start_ns, interval->end_ns,         KIND_PAUSE,
                                         interval->activity, .stack = interval->stack, .text = pause->text};
+    return true;
 }
 
 /* A wait that goes on after the pause was not made longer by it. One that a thread must end leads to that thread. */
-static bool was_suspended(const struct state_interval *interval, const struct event *pause) {
-    const struct event *call = interval->event;
-    return call && call->type == EVENT_WAIT && call->flags & JD_WAIT_SUSPENDED &&
+static bool was_suspended(const struct event *call, const struct event *pause) {
+    return call && call->type != EVENT_PROC_SAMPLE && call->flags & JD_WAIT_SUSPENDED &&
            call->end_ns < pause->end_ns + STOPPING_NS &&
            (!wait_is_on_thread(call->wait) || call->flags & JD_WAIT_TIMED_OUT);
 }
 
 /* A collector stops the other threads in ways that no wrapper sees, such as a signal handler that suspends them. A
  * thread that was seen in the same call well before the pause or well after it was not stopped by it. */
-static void put_in_others_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
+static bool put_in_others_pause(struct state_interval *interval, const struct event *pause, uint32_t thread) {
     const struct event *proc_sample = interval->event;
     bool may_be_stopped = !proc_sample || (proc_sample->type == EVENT_PROC_SAMPLE &&
                                            proc_sample->start_ns > pause->start_ns - STOPPING_NS &&
                                            proc_sample->end_ns < pause->end_ns + STOPPING_NS);
     bool is_unexplained = interval->kind == KIND_UNKNOWN || interval->kind == KIND_SLEEP;
-    if (pause->thread != thread && ((may_be_stopped && is_unexplained) || was_suspended(interval, pause)))
+    /* After a pause, a call into the driver may well go on to wait for the next refresh. */
+    bool was_in_driver =
+        interval->kind == KIND_PRESENT && interval->driver_call && interval->driver_call->flags & JD_WAIT_SUSPENDED;
+    bool is_held_up = pause->thread != thread &&
+                      ((may_be_stopped && is_unexplained) || was_suspended(interval->event, pause) || was_in_driver);
+    if (is_held_up)
         *interval = (struct state_interval){
             interval->start_ns,
             interval->end_ns,
@@ -76,6 +87,7 @@ static void put_in_others_pause(struct state_interval *interval, const struct ev
             .text = pause->text,
             .wait_start_ns = interval->start_ns,
             .wake = {event_thread(pause), interval->end_ns, .inferred = true, .only_during_wait = true}};
+    return is_held_up;
 }
 
 /* Pauses of different threads may overlap, so a thread's own are laid over apart. */
@@ -91,11 +103,12 @@ static void overlay_pauses(interval_array *intervals, const event_array *pauses,
     ARRAY_FREE(own);
 }
 
-static void put_in_stop(struct state_interval *interval, const struct event *stop, uint32_t thread) {
+static bool put_in_stop(struct state_interval *interval, const struct event *stop, uint32_t thread) {
     (void)stop, (void)thread;
     if (interval->kind != KIND_CPU)
         *interval = (struct state_interval){interval->start_ns, interval->end_ns, KIND_STOPPED, interval->activity,
                                             .stack = interval->stack};
+    return interval->kind != KIND_CPU;
 }
 
 /* Samples of one thread in the frame, by the kind of wait that they ended; JD_WAIT_NONE is for those at work. */

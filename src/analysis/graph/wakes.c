@@ -4,6 +4,8 @@
 #include "analysis/graph/wakes.h"
 
 #include "analysis/graph/address_space.h"
+#include "analysis/graph/busy_waits.h"
+#include "analysis/graph/candidates.h"
 #include "analysis/graph/inference.h"
 #include "base/units.h"
 
@@ -34,9 +36,11 @@ static void wake_by(const struct linker *linker, struct state_interval *wait, co
 static void link_sampled_wait(const struct linker *linker, struct state_interval *wait) {
     uint32_t holder = (uint32_t)wait->event->lock_holder;
     const struct event *release = release_of(linker, wait->sync_object, wait->start_ns, wait->end_ns);
-    uint64_t waker = holder    ? thread_key(process_of(linker->thread), holder)
-                     : release ? event_thread(release)
-                               : infer_waker(linker->states, linker->thread, wait);
+    if (!holder && !release) {
+        wait->wake = infer_wake(linker->states, linker->thread, wait);
+        return;
+    }
+    uint64_t waker = holder ? thread_key(process_of(linker->thread), holder) : event_thread(release);
     bool was_seen = release && event_thread(release) == waker;
     wait->wake = (struct wake){waker, was_seen ? release->end_ns : wait->end_ns, !was_seen, .only_during_wait = true};
 }
@@ -115,14 +119,14 @@ static void link_wrapped_wait(const struct linker *linker, struct state_interval
     const struct event *call = wait.event;
     const struct event *release =
         call->flags & JD_WAIT_TIMED_OUT ? NULL : release_of(linker, wait.sync_object, call->start_ns, call->end_ns);
-    if (release) {
+    if (release || wait.wait == JD_WAIT_INTERPRETER)
         join_pieces(linker->linked, &wait);
+    if (release)
         wake_by(linker, &wait, release);
-        if (wait.wait == JD_WAIT_INTERPRETER)
-            absorb_rounds(linker->linked, &wait);
-        else if (wait_is_on_thread(wait.wait))
-            absorb_timeouts(linker->linked, &wait);
-    }
+    if (wait.wait == JD_WAIT_INTERPRETER)
+        absorb_rounds(linker->linked, &wait);
+    else if (release && wait_is_on_thread(wait.wait))
+        absorb_timeouts(linker->linked, &wait);
     ARRAY_PUSH(*linker->linked, wait);
     if (release && call->flags & JD_WAIT_RELOCKED)
         add_relock(linker);
@@ -180,13 +184,24 @@ static void take_kernels_waker(const struct linker *linker, struct state_interva
                                    .only_during_wait = true};
 }
 
+/* A lock may be given up in a way that no wrapper sees. An interpreter's is, if that happens between two rounds of the
+ * wait, and the last round has then timed out. */
+static void infer_unseen_unlocks(const struct linker *linker) {
+    ARRAY_EACH (wait, *linker->linked)
+        if (is_in_wrapped_wait(wait) && wait_is_on_lock(wait->wait) && !wait->wake.thread &&
+            wait->end_ns <= linker->states->end_ns && (wait->kind == KIND_UNKNOWN || wait->wait == JD_WAIT_INTERPRETER))
+            wait->wake = infer_wake(linker->states, linker->thread, wait);
+}
+
 void find_wakes(interval_array *linked, struct thread_states *states, struct releases *releases, uint64_t thread) {
     const struct linker linker = {linked, states, releases, thread};
     bool was_woken = false;
-    const interval_array *unlinked = thread_states_of(states, thread);
-    ARRAY_EACH (state, *unlinked) {
+    interval_array unlinked = {0};
+    find_busy_waits(&unlinked, states, thread);
+    ARRAY_EACH (state, unlinked) {
         struct state_interval interval = *state;
-        interval.self_timed = !was_woken && !kind_is_active(interval.kind) && interval.kind != KIND_UNKNOWN;
+        interval.self_timed = !was_woken && !kind_is_active(interval.kind) && !interval_is_busy(&interval) &&
+                              interval.kind != KIND_UNKNOWN && interval.wait != JD_WAIT_INTERPRETER;
         if (!is_in_wrapped_wait(&interval)) {
             if (interval.wait == JD_WAIT_ADDRESS_SPACE)
                 interval.wake = address_space_wake(states, thread, &interval);
@@ -205,4 +220,6 @@ void find_wakes(interval_array *linked, struct thread_states *states, struct rel
             was_woken = true;
         }
     }
+    ARRAY_FREE(unlinked);
+    infer_unseen_unlocks(&linker);
 }

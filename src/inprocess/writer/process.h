@@ -30,6 +30,7 @@ struct jd_process {
     uint32_t pool_used; /* an offset in the segment */
     uint32_t sites_used;
     uint32_t last_serial;
+    uint32_t presents;                   /* on all streams; two at once may count as one */
     const struct jd_thread_hooks *hooks; /* null with no agent */
     void (*follow_fork)(void); /* the handler of pthread_atfork, which a thread runs itself if the fork ran none */
     struct jd_settings settings;

@@ -49,6 +49,8 @@ static const struct stack *replace_frame(struct offline_symbolizer *offline, con
         caller = replace_frame(offline, caller, named->caller, old);
     struct location location = *named->location;
     location.module = old->location->module;
+    /* A debug file has no code, and names must not change what a thread is taken to have done. */
+    location.flags = (location.flags & ~(uint32_t)LOCATION_SPIN) | (old->location->flags & LOCATION_SPIN);
     return catalog_stack(offline->catalog, caller, catalog_location(offline->catalog, &location), old->incomplete);
 }
 

@@ -98,6 +98,7 @@ static const struct place *place_of(struct stack_symbolizer *symbolizer, struct 
                                     (frame->inlined ? LOCATION_INLINED : 0u) | (frame->named ? 0u : LOCATION_UNNAMED),
                                     frame->function_line,
                                     frame->function_file ? catalog_string(catalog, frame->function_file) : NULL};
+        location.flags |= frame->spins ? LOCATION_SPIN : 0u;
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
     }

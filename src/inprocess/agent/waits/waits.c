@@ -37,6 +37,7 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
     if (!self)
         return;
     waiting->idle_ticks = jd_wait_has(kind, JD_TRAIT_IDLE) ? jd_idle_begin() : 0;
+    waiting->outer_was_suspended = jd_wait_is_in_driver(self->slot->wait_kind) && LOAD(self->was_suspended);
     STORE(self->was_suspended, false);
     waiting->start_ticks = jd_ticks();
     jd_usage_update(self, waiting->start_ticks);
@@ -90,13 +91,16 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     uint64_t length = ticks > waiting->start_ticks ? ticks - waiting->start_ticks : 0;
     RELEASE(self->slot->wait_kind, waiting->outer_kind);
     jd_idle_end(waiting->idle_ticks);
+    flags |= LOAD(self->was_suspended) ? JD_WAIT_SUSPENDED : 0;
+    if (waiting->outer_was_suspended)
+        STORE(self->was_suspended, true);
     /* A call of under 8 us did not block, or not for long enough to matter. */
     if (length < jd_ticks_per_ms() / 128 && !jd_wait_has(waiting->kind, JD_TRAIT_REPEATS))
         return ticks;
 
     jd_usage_update(self, ticks);
     bool with_stack = deserves_stack(waiting->kind, length);
-    write_wait(waiting, flags | (LOAD(self->was_suspended) ? JD_WAIT_SUSPENDED : 0), value, ticks, with_stack);
+    write_wait(waiting, flags, value, ticks, with_stack);
     if (with_stack)
         jd_copy_own_stack(self, waiting->kind, ticks);
     return ticks;
@@ -104,7 +108,8 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
 
 void jd_release(uint64_t object) {
     struct jd_thread *self = jd_self();
-    if (!self)
+    /* A handler that answers its collector from inside a wait tells nothing of what the thread was doing. */
+    if (!self || (LOAD(self->was_suspended) && self->slot->wait_kind && !jd_wait_is_in_driver(self->slot->wait_kind)))
         return;
     jd_usage_update(self, jd_ticks());
     /* Stamped last, so that little can come between this and the release itself. */

@@ -11,6 +11,7 @@ struct jd_waiting {
     uint32_t *waiters; /* the count that this wait raised, or null */
     enum jd_wait kind;
     enum jd_wait outer_kind;
+    bool outer_was_suspended;
     int fd;           /* names the file or peer, if not negative */
     const char *text; /* or this does, if not null */
 };

@@ -5,6 +5,7 @@
 #include <threads.h>
 
 #include "inprocess/agent/runtimes/dispatch.h"
+#include "inprocess/agent/runtimes/suspension.h"
 #include "inprocess/agent/waits/waits.h"
 
 #define ADDRESS(pointer) ((uint64_t)(uintptr_t)(pointer))
@@ -198,7 +199,14 @@ static bool is_posted(sem_t *semaphore) {
 SKIP_OLDEST_FORM(sem_post);
 SKIP_OLDEST_FORM(sem_wait);
 EXPORT int sem_wait(sem_t *semaphore) {
-    return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));
+    struct jd_sent_signal signal = is_posted(semaphore) ? (struct jd_sent_signal){0} : jd_suspension_begin();
+    if (!signal.number)
+        return TAKE_SEMAPHORE(NEXT(sem_wait)(semaphore));
+    /* The handler may have interrupted another wait, which goes on. */
+    int result = NEXT(sem_wait)(semaphore);
+    jd_suspension_end(&signal);
+    jd_forget_signal();
+    return result;
 }
 
 WRAP_TIMED(int, sem_timedwait, __sem_timedwait64, (sem_t *restrict semaphore, const struct timespec *restrict until),

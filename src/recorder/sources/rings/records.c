@@ -44,15 +44,28 @@ static void take_pause_begin(const struct arrival *arrival) {
     pause->event.generation = ((const struct jd_record_object *)arrival->record)->object;
 }
 
+static void add_pause(const struct arrival *arrival, const struct event *pause) {
+    if (arrival->sink->shedding_presents)
+        arrival->sink->losses[LOSS_BACKLOG]++;
+    else
+        sink_add_entry(arrival->sink, &(struct entry){ENTRY_PAUSE, pause->end_ns, .event = *pause});
+}
+
+/* The pause belongs to the thread that did the suspending. */
+static void take_suspension(const struct arrival *arrival) {
+    struct event pause = event_for(arrival, EVENT_PAUSE);
+    pause.start_ns = start_time(arrival, ((const struct jd_record_object *)arrival->record)->object);
+    pause.thread = arrival->record->word;
+    pause.text = "stop-the-world (probably gc)";
+    add_pause(arrival, &pause);
+}
+
 static void take_pause_end(const struct arrival *arrival) {
     struct thread_pause *pause = &arrival->process->pauses.items[arrival->slot_index];
     if (!pause->depth || pause->event.thread != arrival->thread || --pause->depth)
         return;
     pause->event.end_ns = max_ns(arrival->time_ns, pause->event.start_ns);
-    if (arrival->sink->shedding_presents)
-        arrival->sink->losses[LOSS_BACKLOG]++;
-    else
-        sink_add_entry(arrival->sink, &(struct entry){ENTRY_PAUSE, pause->event.end_ns, .event = pause->event});
+    add_pause(arrival, &pause->event);
     if (pause->event.end_ns - pause->event.start_ns >= arrival->reader->source->context->options.long_pause_ns)
         take_ordered(arrival);
 }
@@ -208,6 +221,7 @@ static const struct {
     [JD_RECORD_SUM] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},
+    [JD_RECORD_SUSPENSION] = {take_suspension, sizeof(struct jd_record_object)},
     [JD_RECORD_THREAD] = {take_thread, sizeof(struct jd_record_thread)},
     [JD_RECORD_THREAD_END] = {take_thread_end, sizeof(struct jd_record)},
     [JD_RECORD_WAIT] = {take_wait, sizeof(struct jd_record_wait)},

@@ -1,6 +1,7 @@
 #include "recorder/symbols/elf/elf_code.h"
 
 #include "base/memory.h"
+#include "recorder/symbols/code/spin_loop.h"
 #include "recorder/symbols/elf/call_frames.h"
 #include "recorder/symbols/elf/elf_names.h"
 
@@ -42,12 +43,20 @@ static void find_rule(void *state, uint64_t address, struct rule *rule, struct g
     call_frames_find(&code->call_frames, address, rule, general);
 }
 
+static bool spins_at(const struct elf_file *file, uint64_t address) {
+    uint8_t code[2 * SPIN_REACH_BYTES] = {0};
+    return file->header.e_machine == MACHINE &&
+           elf_file_read(file, address - SPIN_REACH_BYTES, code, sizeof code) > SPIN_REACH_BYTES && is_spin_loop(code);
+}
+
 static size_t name(void *state, uint64_t address, struct debug_budget *budget,
                    struct source_frame frames[SYMBOLS_MAX_INLINED]) {
     struct elf_code *code = state;
     if (!code->names)
         code->names = elf_names_load(code->call_frames.file.binary, budget);
-    return elf_names_find(code->names, address, budget, frames);
+    size_t count = elf_names_find(code->names, address, budget, frames);
+    frames[0].spins = spins_at(&code->call_frames.file, address);
+    return count;
 }
 
 const struct code_kind ELF_CODE = {elf_identify, load, unload, find_segment, find_function, find_rule, name, NULL};
