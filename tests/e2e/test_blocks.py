@@ -27,6 +27,12 @@ def test_a_block_that_is_over_before_the_frame_is_due_is_named(work):
         assert name in cause["stack"]
 
 
+def test_a_call_with_no_wrapper_is_caught_once_it_recurs(work):
+    cause = provoke(work, *["calls_kernel"] * 4)[-1]
+    assert cause["kind"] == "io"
+    assert "calls_kernel" in cause["stack"]
+
+
 @pytest.mark.sanitized
 def test_the_thread_that_holds_the_address_space_is_named(work):
     (cause,) = provoke(work, "waits_for_thread")

@@ -103,7 +103,6 @@ static NAMED void reads_stdio(void) {
     REQUIRE(fgetc(lines) == '\n' && !fclose(lines));
 }
 
-/* No wrapper sees this one. */
 static NAMED void scans(void) {
     FILE *lines = fdopen(start_slow_writer(), "r");
     REQUIRE(fscanf(lines, "%c", &(char){0}) == 1 && !fclose(lines));

@@ -6,6 +6,7 @@
  */
 #include "base/memory.h"
 #include "recorder/launch/proc.h"
+#include "recorder/sources/proc/early_sampling.h"
 #include "recorder/sources/proc/stall_dump.h"
 
 static const int64_t SAMPLE_EVERY_NS = 2 * MILLISECOND;
@@ -21,11 +22,14 @@ struct watchdog {
     struct source_context *context;
     struct map processes; /* struct watched_process, by process id */
     struct standstill standstill;
+    const struct batch *seen_batch; /* the open batch at the end of the last round, and its items then */
+    size_t seen_items;
 };
 
 struct watched_process {
     struct thread_sampler sampler;
-    int64_t next_sample_ns;
+    struct early_sampling early;
+    int64_t next_sample_ns, next_access_check_ns;
     int64_t stopped_since_ns;
     int64_t shared_standstill_ns; /* the end of the last standstill that it was found to share */
     bool sampling, noted_unwatched;
@@ -105,14 +109,18 @@ static int64_t check_streams(struct watched_process *watched, const struct stand
             continue;
         if (now_ns >= due_ns(stream) && context->options.on_demand && stream->moving)
             excuse_if_idle(process, &context->sink, stream, now_ns);
-        if (now_ns >= due_ns(stream))
-            overdue_ns = min_ns(overdue_ns, now_ns - due_ns(stream));
-        else
+        if (now_ns < due_ns(stream)) {
             next_ns = min_ns(next_ns, due_ns(stream));
+        } else if (now_ns - due_ns(stream) < overdue_ns) {
+            overdue_ns = now_ns - due_ns(stream);
+            early_sampling_note_overdue(&watched->early, stream->awake_ns, due_ns(stream));
+        }
     }
 
     if (overdue_ns == TIME_MAX || !process->watchable) {
         end_sampling(watched, now_ns);
+        if (process->watchable)
+            next_ns = min_ns(next_ns, early_sampling_poll(&watched->early, &watched->sampler, now_ns));
     } else {
         if (now_ns >= watched->next_sample_ns || !watched->sampling)
             sample_process(watched, now_ns, overdue_ns);
@@ -137,10 +145,16 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     }
     if (time->last) {
         end_sampling(watched, monotonic_ns());
+        thread_sampler_flush(&watched->sampler);
         thread_sampler_free(&watched->sampler);
         free(watched);
         map_put(&watchdog->processes, process->id, 0);
         return TIME_MAX;
+    }
+    /* The process's address space may have been locked at the first try. */
+    if (!process->watchable && process->streams.count && time->now_ns >= watched->next_access_check_ns) {
+        process->watchable = process_can_be_watched(process);
+        watched->next_access_check_ns = time->now_ns + (watched->noted_unwatched ? 5 * SECOND : SECOND / 10);
     }
     if (!process->watchable && process->streams.count && time->now_ns - process->start_ns > SECOND / 2 &&
         !watched->noted_unwatched && segment_is_in_use(process->fd)) {
@@ -150,8 +164,23 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     return check_streams(watched, &watchdog->standstill, time);
 }
 
+static void take_new_events(struct watchdog *watchdog) {
+    const struct batch *batch = watchdog->context->sink.batch;
+    for (size_t index = batch == watchdog->seen_batch ? watchdog->seen_items : 0; index < batch->items.count; index++) {
+        const struct entry *entry = &batch->items.items[index].entry;
+        struct watched_process *watched =
+            entry->type == ENTRY_EVENT ? map_get_pointer(&watchdog->processes, entry->event.process) : NULL;
+        if (watched)
+            early_sampling_take(&watched->early, watched->sampler.process, &entry->event);
+    }
+    watchdog->seen_batch = batch;
+    watchdog->seen_items = batch->items.count;
+}
+
 static int64_t end_round(void *state, const struct poll_time *time) {
-    standstill_update(&((struct watchdog *)state)->standstill, time);
+    struct watchdog *watchdog = state;
+    standstill_update(&watchdog->standstill, time);
+    take_new_events(watchdog);
     return TIME_MAX;
 }
 
