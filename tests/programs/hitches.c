@@ -6,6 +6,7 @@
  * machine is doing cannot outweigh them.
  */
 #include <SDL.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -16,6 +17,7 @@
 #include <sys/eventfd.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -213,6 +215,29 @@ static void await_futex(void) {
         syscall(SYS_futex, &done, FUTEX_WAIT_PRIVATE, 0, 0, 0, 0);
 }
 
+/* A kernel that lacks the newer calls gets the oldest. */
+enum { FUTEX_WAITV_CALL = 449, FUTEX_WAKE_CALL = 454, FUTEX_WAIT_CALL = 455, PRIVATE_WORD = 2 | FUTEX_PRIVATE_FLAG };
+
+static void await_futexes(void) {
+    static int never;
+    uint64_t waiters[] = {0, (uintptr_t)&never, PRIVATE_WORD, 0, (uintptr_t)&done, PRIVATE_WORD};
+    while (!done && syscall(FUTEX_WAITV_CALL, waiters, 2, 0, NULL, CLOCK_MONOTONIC) >= 0) {
+    }
+    await_futex();
+}
+
+static void wake_futex2(void) {
+    slow_job();
+    if (syscall(FUTEX_WAKE_CALL, &done, 0xFFFFFFFFul, 1, PRIVATE_WORD) < 0)
+        syscall(SYS_futex, &done, FUTEX_WAKE_PRIVATE, 1, 0, 0, 0);
+}
+
+static void await_futex2(void) {
+    while (!done && !syscall(FUTEX_WAIT_CALL, &done, 0ul, 0xFFFFFFFFul, PRIVATE_WORD, NULL, CLOCK_MONOTONIC)) {
+    }
+    await_futex();
+}
+
 static void just_join(void) {
 }
 
@@ -227,6 +252,23 @@ static void read_channel(void) {
 
 static void poll_channel(void) {
     REQUIRE(poll(&(struct pollfd){channel[0], POLLIN, 0}, 1, -1) == 1);
+}
+
+ssize_t __recvfrom_chk(int fd, void *data, size_t size, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *length);
+
+static void receive_fortified(void) {
+    REQUIRE(__recvfrom_chk(channel[0], &(uint64_t){0}, 8, 8, 0, NULL, NULL) == 8);
+}
+
+static void epoll_finely(void) {
+    int epoll = epoll_create1(0);
+    struct epoll_event event = {EPOLLIN, {.ptr = &event}};
+    REQUIRE(!epoll_ctl(epoll, EPOLL_CTL_ADD, channel[0], &event));
+#if __GLIBC_PREREQ(2, 35)
+    if (epoll_pwait2(epoll, &event, 1, NULL, NULL) == 1)
+        return;
+#endif
+    REQUIRE(epoll_wait(epoll, &event, 1, -1) == 1);
 }
 
 static void epoll_channel(void) {
@@ -245,6 +287,29 @@ static void make_pair(void) {
 
 static void make_eventfd(void) {
     channel[0] = channel[1] = eventfd(0, 0);
+}
+
+static void copy_eventfd(void) {
+    channel[0] = eventfd(0, 0);
+    channel[1] = fcntl(dup(channel[0]), F_DUPFD_CLOEXEC, 0);
+}
+
+static void make_high_pipe(void) {
+    struct rlimit limit;
+    REQUIRE(!getrlimit(RLIMIT_NOFILE, &limit));
+    limit.rlim_cur = limit.rlim_max < 20000 ? limit.rlim_max : 20000;
+    REQUIRE(!setrlimit(RLIMIT_NOFILE, &limit));
+    make_pipe();
+    channel[0] = dup2(channel[0], (int)limit.rlim_cur - 1);
+}
+
+/* The number is first known as a plain file's, and then comes back through a call that no wrapper sees. */
+static void reuse_number(void) {
+    make_pipe();
+    FILE *file = fopen("/dev/zero", "r");
+    int number = fileno(file);
+    REQUIRE(read(number, &(char){0}, 1) == 1 && !fclose(file));
+    channel[0] = (int)syscall(SYS_dup3, channel[0], number, 0);
 }
 
 static void make_connection(void) {
@@ -284,6 +349,13 @@ static const struct hitch {
     {"pipe", read_channel, write_channel, make_pipe},
     {"socket_pair", poll_channel, write_channel, make_pair},
     {"eventfd", epoll_channel, write_channel, make_eventfd},
+    {"futex_waitv", await_futexes, wake_futex, NULL},
+    {"futex2", await_futex2, wake_futex2, NULL},
+    {"fortified", receive_fortified, write_channel, make_pair},
+    {"epoll_pwait2", epoll_finely, write_channel, make_pipe},
+    {"copied_eventfd", read_channel, write_channel, copy_eventfd},
+    {"high_descriptor", read_channel, write_channel, make_high_pipe},
+    {"reused_descriptor", read_channel, write_channel, reuse_number},
     {"tcp", read_channel, write_channel, make_connection},
 };
 

@@ -8,13 +8,40 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DESCRIPTORS = 4096, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
+enum { PLACES = 16384, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
 
-/* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. */
-enum { UNSEEN, PLAIN, EVENT_COUNTER, GPU, FIRST_CHANNEL = 4 };
-enum { ONE_WAY = 1, END_A = 2, END_B = 3, END_MASK = 3 };
+/* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. For
+ * an eventfd, the 30 bits are a serial number that its duplicates share. */
+enum { UNSEEN, PLAIN, GPU, FIRST_CHANNEL = 4 };
+enum { EVENT_COUNTER, ONE_WAY, END_A, END_B, END_MASK = 3 };
 
-static uint32_t known[DESCRIPTORS];
+/* No address has this bit. */
+#define EVENT_COUNTER_OBJECT (UINT64_C(1) << 62)
+
+/* A descriptor's place is its number modulo PLACES, and `quotients` tells which of the numbers has the place. */
+static uint32_t known[PLACES];
+static uint16_t quotients[PLACES];
+static uint32_t last_event_counter;
+
+static bool is_event_counter(uint32_t entry) {
+    return entry >= FIRST_CHANNEL && (entry & END_MASK) == EVENT_COUNTER;
+}
+
+static uint32_t recall(int fd) {
+    return fd >= 0 && LOAD(quotients[fd % PLACES]) == (uint16_t)(fd / PLACES) ? LOAD(known[fd % PLACES]) : UNSEEN;
+}
+
+/* An eventfd cannot be recognised later, so it keeps its place against a descriptor that can. */
+static void remember(int fd, uint32_t entry) {
+    if (fd < 0 || recall(fd) == entry)
+        return;
+    bool is_taken = LOAD(quotients[fd % PLACES]) != (uint16_t)(fd / PLACES);
+    if (is_taken && is_event_counter(LOAD(known[fd % PLACES])) && !is_event_counter(entry))
+        return;
+    STORE(known[fd % PLACES], entry);
+    if (is_taken)
+        STORE(quotients[fd % PLACES], (uint16_t)(fd / PLACES));
+}
 
 /* The inodes of socket pairs, which nothing else connects. */
 static struct pair { uint32_t inode, peer; } pairs[PAIRS];
@@ -75,11 +102,11 @@ static uint32_t classify(int fd) {
 }
 
 static uint32_t entry_of(int fd) {
-    if (fd < 0 || fd >= DESCRIPTORS || LOAD(*jd_process.state) != JD_RECORDING)
+    if (fd < 0 || LOAD(*jd_process.state) != JD_RECORDING)
         return UNSEEN;
-    uint32_t entry = LOAD(known[fd]);
+    uint32_t entry = recall(fd);
     if (entry == UNSEEN)
-        STORE(known[fd], entry = classify(fd));
+        remember(fd, entry = classify(fd));
     return entry;
 }
 
@@ -89,18 +116,13 @@ bool jd_descriptor_is_gpu(int fd) {
 
 uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
     uint32_t entry = entry_of(fd);
-    if (entry == EVENT_COUNTER)
-        return 2 + 2 * (uint64_t)fd; /* no address is this low */
+    if (is_event_counter(entry))
+        return EVENT_COUNTER_OBJECT | entry;
     if (entry < FIRST_CHANNEL)
         return 0;
     if ((entry & END_MASK) != ONE_WAY && direction == JD_OUTGOING)
         entry ^= END_A ^ END_B;
     return JD_OBJECT_SHARED | (uint64_t)entry << 1;
-}
-
-static void remember(int fd, uint32_t entry) {
-    if (fd >= 0 && fd < DESCRIPTORS && LOAD(known[fd]) != entry)
-        STORE(known[fd], entry);
 }
 
 void jd_descriptor_changed(int fd) {
@@ -129,15 +151,33 @@ size_t jd_descriptor_describe(int fd, struct jd_record_wait *record, size_t capa
     return jd_descriptor_path(fd, record->text, capacity);
 }
 
+/* A child of vfork must neither forget its parent's eventfds nor add any. */
+static void replace(int fd, uint32_t entry) {
+    bool has_eventfd = is_event_counter(entry) || is_event_counter(recall(fd));
+    long pid = has_eventfd ? SYSTEM_CALL(SYS_getpid) : 0;
+    if (pid <= 0 || pid == (long)jd_process.pid || LOAD(*jd_process.state) == JD_FORKED)
+        remember(fd, entry);
+}
+
 void jd_descriptor_closing(int fd) {
-    /* An eventfd cannot be recognised later, so a child of vfork must not forget its parent's. */
-    bool is_eventfd = fd >= 0 && fd < DESCRIPTORS && LOAD(known[fd]) == EVENT_COUNTER;
-    if (!is_eventfd || SYSTEM_CALL(SYS_getpid) == (long)jd_process.pid)
-        jd_descriptor_changed(fd);
+    replace(fd, UNSEEN);
+}
+
+void jd_descriptors_closing(unsigned first, unsigned last) {
+    for (unsigned place = 0; place < PLACES; place++) {
+        unsigned fd = LOAD(quotients[place]) * (unsigned)PLACES + place;
+        if (fd >= first && fd <= last && LOAD(known[place]) != UNSEEN)
+            replace((int)fd, UNSEEN);
+    }
+}
+
+void jd_descriptor_copied(int fd, int copy) {
+    uint32_t entry = recall(fd);
+    replace(copy, is_event_counter(entry) ? entry : UNSEEN);
 }
 
 void jd_descriptor_is_eventfd(int fd) {
-    remember(fd, EVENT_COUNTER);
+    remember(fd, (FETCH_ADD(last_event_counter, 1) % (UINT32_MAX / FIRST_CHANNEL) + 1) * FIRST_CHANNEL);
 }
 
 void jd_descriptors_paired(const int ends[2]) {

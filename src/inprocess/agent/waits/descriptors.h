@@ -16,6 +16,8 @@ static inline uint64_t jd_room_in(uint64_t object) {
 /* The number now stands for something else. */
 void jd_descriptor_changed(int fd);
 void jd_descriptor_closing(int fd);
+void jd_descriptors_closing(unsigned first, unsigned last);
+void jd_descriptor_copied(int fd, int copy);
 
 /* What only the call that made a descriptor can tell. */
 void jd_descriptor_is_eventfd(int fd);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/waits/waits.h"
 
 #define WAIT_FOR_CHILD(call, command, pid)                                                       \
@@ -42,5 +43,6 @@ EXPORT int system(const char *command) {
 
 SKIP_OLDEST_FORM(pclose);
 EXPORT int pclose(FILE *stream) {
+    jd_descriptor_closing(stream ? stream->_fileno : -1);
     return WAIT_FOR_CHILD(NEXT(pclose)(stream), NULL, 0);
 }

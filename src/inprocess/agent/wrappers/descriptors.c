@@ -1,4 +1,7 @@
 /* Wrappers for the calls that make and close descriptors. */
+#include <fcntl.h>
+#include <linux/close_range.h>
+#include <stdarg.h>
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -6,9 +9,9 @@
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/wrappers/io.h"
 
-static int made(int fd) {
-    jd_descriptor_changed(fd);
-    return fd;
+static int copied(int fd, int copy) {
+    jd_descriptor_copied(fd, copy);
+    return copy;
 }
 
 static int made_two(int result, const int *ends) {
@@ -22,17 +25,49 @@ EXPORT int close(int fd) {
     return jd_is_recorded() ? WAIT_IN(JD_WAIT_CALL, 0, NEXT(close)(fd), 0) : NEXT(close)(fd);
 }
 
+EXPORT int close_range(unsigned first, unsigned last, int flags) {
+    int result = NEXT(close_range)(first, last, flags);
+    if (!result && !(flags & (int)CLOSE_RANGE_CLOEXEC))
+        jd_descriptors_closing(first, last);
+    return result;
+}
+
+EXPORT void closefrom(int first) {
+    jd_descriptors_closing(first < 0 ? 0 : (unsigned)first, ~0u);
+    NEXT(closefrom)(first);
+}
+
 EXPORT int dup(int fd) {
-    return made(NEXT(dup)(fd));
+    return copied(fd, NEXT(dup)(fd));
 }
 
 EXPORT int dup2(int fd, int onto) {
-    return made(NEXT(dup2)(fd, onto));
+    return copied(fd, NEXT(dup2)(fd, onto));
 }
 
 EXPORT int dup3(int fd, int onto, int flags) {
-    return made(NEXT(dup3)(fd, onto, flags));
+    return copied(fd, NEXT(dup3)(fd, onto, flags));
 }
+
+/* Like the C library, these read an argument whether or not there is one. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
+#define WRAP_FCNTL(name)                                                                       \
+    EXPORT int name(int fd, int command, ...);                                                 \
+    EXPORT int name(int fd, int command, ...) {                                                \
+        va_list rest;                                                                          \
+        va_start(rest, command);                                                               \
+        void *argument = va_arg(rest, void *);                                                 \
+        va_end(rest);                                                                          \
+        int result = NEXT(name)(fd, command, argument);                                        \
+        return command == F_DUPFD || command == F_DUPFD_CLOEXEC ? copied(fd, result) : result; \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+
+WRAP_FCNTL(fcntl)
+WRAP_FCNTL(fcntl64)
+#if __TIMESIZE == 32
+WRAP_FCNTL(__fcntl_time64)
+#endif
 
 EXPORT int pipe(int ends[2]) {
     return made_two(NEXT(pipe)(ends), ends);

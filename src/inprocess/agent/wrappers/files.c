@@ -20,24 +20,37 @@
         result;                                                  \
     })
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
-#define WRAP_OPEN(name)                                                                               \
-    EXPORT int name(const char *path, int flags, ...) {                                               \
-        va_list rest;                                                                                 \
-        va_start(rest, flags);                                                                        \
-        mode_t mode = flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
-        va_end(rest);                                                                                 \
-        return OPEN(NEXT(name)(path, flags, mode), result);                                           \
+#define MODE_AFTER(flags)                                                                              \
+    __extension__({                                                                                    \
+        va_list rest;                                                                                  \
+        va_start(rest, flags);                                                                         \
+        mode_t given = (flags)&O_CREAT || ((flags)&O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0; \
+        va_end(rest);                                                                                  \
+        given;                                                                                         \
+    })
+
+/* The forms that end in _2 are what _FORTIFY_SOURCE makes of a call with no mode. `bits` is 64 or nothing. */
+#define WRAP_OPENS(bits)                                                             \
+    EXPORT int __open##bits##_2(const char *path, int flags);                        \
+    EXPORT int __openat##bits##_2(int folder, const char *path, int flags);          \
+    EXPORT int open##bits(const char *path, int flags, ...) {                        \
+        mode_t mode = MODE_AFTER(flags);                                             \
+        return OPEN(NEXT(open##bits)(path, flags, mode), result);                    \
+    }                                                                                \
+    EXPORT int openat##bits(int folder, const char *path, int flags, ...) {          \
+        mode_t mode = MODE_AFTER(flags);                                             \
+        return OPEN(NEXT(openat##bits)(folder, path, flags, mode), result);          \
+    }                                                                                \
+    EXPORT int __open##bits##_2(const char *path, int flags) {                       \
+        return OPEN(NEXT(__open##bits##_2)(path, flags), result);                    \
+    }                                                                                \
+    EXPORT int __openat##bits##_2(int folder, const char *path, int flags) {         \
+        return OPEN(NEXT(__openat##bits##_2)(folder, path, flags), result);          \
+    }                                                                                \
+    EXPORT FILE *fopen##bits(const char *restrict path, const char *restrict mode) { \
+        return OPEN(NEXT(fopen##bits)(path, mode), result ? result->_fileno : -1);   \
     }
 
-#define WRAP_FOPEN(name)                                                      \
-    EXPORT FILE *name(const char *restrict path, const char *restrict mode) { \
-        return OPEN(NEXT(name)(path, mode), result ? result->_fileno : -1);   \
-    }
-// NOLINTEND(bugprone-macro-parentheses)
-
-WRAP_OPEN(open)
-WRAP_OPEN(open64)
-WRAP_FOPEN(fopen)
-WRAP_FOPEN(fopen64)
+WRAP_OPENS()
+WRAP_OPENS(64)
 SKIP_OLDEST_FORM(fopen);

@@ -51,6 +51,10 @@ WRAP(READ, int, eventfd_read, (int fd, eventfd_t *count), (fd, count))
 /* What _FORTIFY_SOURCE turns those into. */
 WRAP(READ, ssize_t, __read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room))
 WRAP(READ, ssize_t, __recv_chk, (int fd, void *data, size_t size, size_t room, int flags), (fd, data, size, room, flags))
+WRAP(READ, ssize_t, __recvfrom_chk,
+     (int fd, void *restrict data, size_t size, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *restrict from_size),
+     (fd, data, size, room, flags, from, from_size))
+WRAP(READ, ssize_t, __pread_chk, (int fd, void *data, size_t size, off_t at, size_t room), (fd, data, size, at, room))
 WRAP(READ, ssize_t, __pread64_chk, (int fd, void *data, size_t size, off64_t at, size_t room), (fd, data, size, at, room))
 
 WRAP(WRITE, ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size))

@@ -1,4 +1,5 @@
 /* Wrappers for waiting on several descriptors. What ended the wait is known only afterwards, from what is ready. */
+#include <errno.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/select.h>
@@ -58,6 +59,9 @@ WRAP_TIMED(int, ppoll, __ppoll64,
 WRAP_TIMED(int, __ppoll_chk, __ppoll64_chk,
            (struct pollfd * polled, nfds_t count, const struct timespec *timeout, const sigset_t *mask, size_t room),
            POLL(next(polled, count, timeout, mask, room)))
+#if __TIMESIZE == 32
+SINCE_GLIBC("2.37", __ppoll64_chk);
+#endif
 
 static int end_select(struct jd_waiting *waiting, int count, const fd_set *readable, int ready) {
     /* The kernel looks no further than the highest open descriptor, so the set may be shorter than `count` says. */
@@ -128,3 +132,18 @@ EXPORT int epoll_pwait(int epoll, struct epoll_event *events, int count, int tim
     begin(&waiting, true);
     return end_epoll(&waiting, epoll, events, NEXT(epoll_pwait)(epoll, events, count, timeout_ms, mask));
 }
+
+#define EPOLL_IF_PRESENT(call)                                                    \
+    __extension__({                                                               \
+        struct jd_waiting waiting;                                                \
+        begin(&waiting, true);                                                    \
+        end_epoll(&waiting, epoll, events, next ? (call) : (errno = ENOSYS, -1)); \
+    })
+
+WRAP_TIMED(int, epoll_pwait2, __epoll_pwait2_time64,
+           (int epoll, struct epoll_event *events, int count, const struct timespec *timeout, const sigset_t *mask),
+           EPOLL_IF_PRESENT(next(epoll, events, count, timeout, mask)))
+SINCE_GLIBC("2.35", epoll_pwait2);
+#if __TIMESIZE == 32
+SINCE_GLIBC("2.35", __epoll_pwait2_time64);
+#endif

@@ -14,6 +14,15 @@
 
 enum { WORDS = 6 };
 
+/* Newer than some kernel headers, and the same on every processor. */
+enum { CALL_FUTEX_WAITV = 449, CALL_FUTEX_WAKE = 454, CALL_FUTEX_WAIT = 455, LOCK_PI_ON_ANY_CLOCK = 13 };
+
+/* The kernel's struct futex_waitv. */
+struct futex_waiter {
+    uint64_t value, address;
+    uint32_t flags, reserved;
+};
+
 /* A filter may kill the process for any call that the program does not make itself. Strict mode also takes away the
  * cycle counter. */
 static void before_sandbox(bool strict) {
@@ -46,14 +55,31 @@ static bool is_futex(long number) {
     return number == SYS_futex;
 }
 
+static long wait_on_futex(long number, const long *words) {
+    return WAIT_IN(JD_WAIT_FUTEX, (uintptr_t)words[0], call_next(number, words),
+                   TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
+}
+
+/* The result is the index of the futex that was woken. The list is read only after the call has accepted it. */
+static long wait_on_futexes(const long *words) {
+    struct jd_waiting waiting;
+    jd_wait_begin(&waiting, JD_WAIT_FUTEX, 0);
+    long woken = call_next(CALL_FUTEX_WAITV, words);
+    bool timed_out = woken < 0 && errno == ETIMEDOUT;
+    if (woken >= 0 || timed_out)
+        waiting.object = ((const struct futex_waiter *)words[0])[timed_out ? 0 : woken].address;
+    jd_wait_end(&waiting, TIMED_OUT_IF(timed_out), 0);
+    return woken;
+}
+
 static long futex(long number, const long *words) {
     uintptr_t address = (uintptr_t)words[0];
     switch (words[1] & FUTEX_CMD_MASK) {
     case FUTEX_WAIT:
     case FUTEX_WAIT_BITSET:
     case FUTEX_LOCK_PI:
-        return WAIT_IN(JD_WAIT_FUTEX, address, call_next(number, words),
-                       TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
+    case LOCK_PI_ON_ANY_CLOCK:
+        return wait_on_futex(number, words);
     case FUTEX_WAKE:
     case FUTEX_WAKE_BITSET:
     case FUTEX_REQUEUE:
@@ -81,6 +107,12 @@ EXPORT long syscall(long number, ...) {
 
     if (is_futex(number))
         return futex(number, words);
+    if (number == CALL_FUTEX_WAITV)
+        return wait_on_futexes(words);
+    if (number == CALL_FUTEX_WAIT)
+        return wait_on_futex(number, words);
+    if (number == CALL_FUTEX_WAKE)
+        jd_release((uintptr_t)words[0]);
     /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
     if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
         jd_sampler_stop_all();

@@ -11,7 +11,7 @@
 
 /* A zeroed one is ready. */
 struct early_sampling {
-    struct unwrapped_blocks blocks; /* of the threads that present */
+    struct unwrapped_blocks blocks;       /* of the threads that present */
     int64_t frame_start_ns, frame_due_ns; /* of the latest overdue frame */
     int64_t counted_frame_ns;             /* the start of the latest overdue frame that had such a block */
     uint32_t thread;                      /* the thread that is being sampled, or 0 */

@@ -20,5 +20,6 @@ void unwrapped_blocks_take(struct unwrapped_blocks *blocks, const struct event *
     int64_t length_ns = event->end_ns - event->start_ns;
     int64_t off_cpu_ns = event->cpu_ns < (uint64_t)length_ns ? length_ns - (int64_t)event->cpu_ns : 0;
     if (event->blocks && event->blocks >= event->preemptions && off_cpu_ns >= SHORTEST_BLOCK_NS)
-        *blocks = (struct unwrapped_blocks){{event->thread, event->start_ns, event->end_ns, off_cpu_ns}, blocks->newest};
+        *blocks =
+            (struct unwrapped_blocks){{event->thread, event->start_ns, event->end_ns, off_cpu_ns}, blocks->newest};
 }
