@@ -12,6 +12,8 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_INTERRUPTED] = {"interrupted", "record", "records", "came from a signal handler in the middle of another"},
     [LOSS_NAMES] = {"names", "time", "times", "a name did not fit in the table of names"},
     [LOSS_HOOKS] = {"hooks", "function or library", "functions or libraries", "could not be hooked"},
+    [LOSS_MODULES] = {"modules", "library was", "libraries were",
+                      "beyond the 1,024 that judder lists for a process at a time: stacks end there, with no names"},
     [LOSS_TIMERS] = {"timers", "thread", "threads", "could not be sampled"},
     [LOSS_CORRUPT] = {"corrupt", "time", "times",
                       "the shared memory held nonsense: the program may have written over it"},

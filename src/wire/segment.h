@@ -97,8 +97,9 @@ enum jd_segment_flag {
     ROW(NO_ROOM,     NO_ROOM,     "records")                                                      \
     ROW(INTERRUPTED, INTERRUPTED, "records from a signal handler that interrupted an append")     \
     ROW(SITES,       NAMES,       "names")                                                        \
-    ROW(HOOKS,       HOOKS,       "functions or libraries that could not be hooked or listed")    \
-    ROW(TIMERS,      TIMERS,      "threads with no sampling timer")
+    ROW(HOOKS,       HOOKS,       "functions or libraries that could not be hooked")              \
+    ROW(TIMERS,      TIMERS,      "threads with no sampling timer")                               \
+    ROW(MODULES,     MODULES,     "libraries that found no room in the table of modules")
 // clang-format on
 
 #define JD_DROP_IDENTIFIER(id, ...) JD_DROP_##id,

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 
 #include "inprocess/agent/graphics/hooks.h"
 #include "inprocess/agent/hooking/patch.h"
@@ -12,15 +13,22 @@
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/sites.h"
 
-/* The private side of each entry in the segment's table of modules. The loader's lock guards all these variables. */
-static struct known {
+/* The private side of each library. The loader's lock guards all these variables. */
+struct known {
     const void *headers; /* null once it is unloaded */
     uint32_t name_hash;
     uint32_t last_seen; /* the number of a scan */
     uint32_t first_seen;
     uintptr_t start, end;
-} known[JD_MAX_MODULES];
-static uint32_t known_count, next_to_reuse, scan_number;
+};
+static struct known first_table[JD_MAX_MODULES];
+static struct known *known = first_table;
+static uint32_t known_capacity = JD_MAX_MODULES;
+static uint32_t known_count, next_to_reuse, last_found, scan_number;
+
+/* So many entries have a twin in the segment's table of modules. Libraries in later entries are only hooked. */
+static uint32_t listed_count;
+
 static unsigned long long scanned_changes;
 static long first_pid;
 
@@ -44,10 +52,15 @@ static uint32_t hash_name(const char *name) {
     return hash;
 }
 
+/* Starts at the last match, as the loader's list and this table are mostly in the same order. */
 static struct known *find_known(const struct dl_phdr_info *module) {
-    for (uint32_t index = 0; index < known_count; index++)
-        if (known[index].headers == module->dlpi_phdr && known[index].name_hash == hash_name(module->dlpi_name))
+    for (uint32_t step = 0; step < known_count; step++) {
+        uint32_t index = (last_found + step) % known_count;
+        if (known[index].headers == module->dlpi_phdr && known[index].name_hash == hash_name(module->dlpi_name)) {
+            last_found = index;
             return &known[index];
+        }
+    }
     return NULL;
 }
 
@@ -70,9 +83,14 @@ static uint32_t path_of(const struct dl_phdr_info *module, uintptr_t start) {
     static char path[JD_SITE_TEXT_MAX + 1];
     const char *name = module->dlpi_name;
     path[0] = '\0';
+    /* In `ld.so PROGRAM` the kernel's executable is the loader, which puts the program's path in AT_EXECFN. */
+    bool is_executable = getauxval(AT_BASE) ? !name[0] : module->dlpi_addr == _r_debug.r_ldbase;
+    if (!name[0])
+        name = (const char *)getauxval(AT_EXECFN);
     if (start == getauxval(AT_SYSINFO_EHDR)) {
         name = "[vdso]";
-    } else if (!name[0]) {
+    } else if (is_executable || !name) {
+        name = "";
         long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
         path[length > 0 ? length : 0] = '\0';
     } else if (name[0] != '/' && SYSTEM_CALL(SYS_getcwd, path, sizeof path) > 0) {
@@ -92,18 +110,61 @@ static void end_change(struct jd_module *entry) {
     FETCH_ADD(jd_process.segment->header.module_changes, 1);
 }
 
+static bool grow_table(void) {
+    size_t size = known_capacity * sizeof *known;
+    struct known *larger = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (larger == MAP_FAILED)
+        return false;
+    memcpy(larger, known, size);
+    if (known != first_table)
+        munmap(known, size);
+    known = larger;
+    known_capacity *= 2;
+    return true;
+}
+
 /* Reuses entries round-robin, so that an unloaded library stays listed as long as it can for stacks that refer to it.
  */
 static struct known *free_entry(void) {
-    if (known_count < JD_MAX_MODULES &&
-        jd_commit_pages(&jd_process.segment->modules[known_count], sizeof(struct jd_module)))
+    if (listed_count < JD_MAX_MODULES && listed_count == known_count &&
+        jd_commit_pages(&jd_process.segment->modules[listed_count], sizeof(struct jd_module))) {
+        listed_count++;
         return &known[known_count++];
-    for (uint32_t tries = 0; tries < known_count; tries++) {
-        struct known *candidate = &known[next_to_reuse++ % known_count];
+    }
+    for (uint32_t tries = 0; tries < listed_count; tries++) {
+        struct known *candidate = &known[next_to_reuse++ % listed_count];
         if (!candidate->headers)
             return candidate;
     }
-    return NULL;
+    for (uint32_t index = listed_count; index < known_count; index++)
+        if (!known[index].headers)
+            return &known[index];
+    return known_count < known_capacity || grow_table() ? &known[known_count++] : NULL;
+}
+
+static void list_module(const struct dl_phdr_info *module, const struct known *added) {
+    struct jd_module *entry = &jd_process.segment->modules[added - known];
+    begin_change(entry);
+    entry->build_id_size = 0;
+    for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
+        if (part->p_type == PT_NOTE)
+            copy_build_id(module, part, entry);
+    entry->path = path_of(module, added->start);
+    entry->start = added->start;
+    entry->end = added->end;
+    entry->bias = module->dlpi_addr;
+    entry->load_ticks = jd_ticks();
+    entry->unload_ticks = 0;
+    RELEASE(jd_process.segment->header.module_count, listed_count);
+    end_change(entry);
+}
+
+static void mark_unloaded(uint32_t index) {
+    struct jd_module *entry = &jd_process.segment->modules[index];
+    jd_calls_retire(index, known[index].start, known[index].end);
+    begin_change(entry);
+    entry->unload_ticks = jd_ticks();
+    end_change(entry);
 }
 
 /* Returns whether the library defines any function that the agent hooks. */
@@ -136,26 +197,17 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         return 0;
     }
     *added = (struct known){module->dlpi_phdr, hash_name(module->dlpi_name), scan_number, scan_number, UINTPTR_MAX, 0};
-    struct jd_module *entry = &jd_process.segment->modules[added - known];
-    begin_change(entry);
-    entry->build_id_size = 0;
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
         uintptr_t start = module->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_NOTE)
-            copy_build_id(module, part, entry);
         if (part->p_type == PT_LOAD && start < added->start)
             added->start = start;
         if (part->p_type == PT_LOAD && start + part->p_memsz > added->end)
             added->end = start + part->p_memsz;
     }
-    entry->path = path_of(module, added->start);
-    entry->start = added->start;
-    entry->end = added->end;
-    entry->bias = module->dlpi_addr;
-    entry->load_ticks = jd_ticks();
-    entry->unload_ticks = 0;
-    RELEASE(jd_process.segment->header.module_count, known_count);
-    end_change(entry);
+    if (added < known + listed_count)
+        list_module(module, added);
+    else
+        jd_count_drop(JD_DROP_MODULES);
     if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start))
         *(bool *)hooked = true;
     return 0;
@@ -173,11 +225,8 @@ static void retire_unseen(void) {
     for (uint32_t index = 0; index < known_count; index++) {
         if (!known[index].headers || known[index].last_seen == scan_number)
             continue;
-        struct jd_module *entry = &jd_process.segment->modules[index];
-        jd_calls_retire(index, known[index].start, known[index].end);
-        begin_change(entry);
-        entry->unload_ticks = jd_ticks();
-        end_change(entry);
+        if (index < listed_count)
+            mark_unloaded(index);
         forget_hooks(&known[index]);
         known[index].headers = NULL;
     }

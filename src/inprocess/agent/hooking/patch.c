@@ -1,6 +1,8 @@
 #include "inprocess/agent/hooking/patch.h"
 
+#include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "inprocess/agent/hooking/wrap.h"
@@ -27,18 +29,35 @@ static int protection_at(const struct dl_phdr_info *module, uintptr_t address) {
     return protection;
 }
 
-static bool overwrite(const struct dl_phdr_info *module, uintptr_t *word, uintptr_t value) {
-    int protection = protection_at(module, (uintptr_t)word);
+static bool write_by_mprotect(uintptr_t *word, uintptr_t value, int protection) {
     uintptr_t page = (uintptr_t)word & ~((uintptr_t)getpagesize() - 1);
     bool is_read_only = !(protection & PROT_WRITE);
-    if (!protection || (is_read_only && SYSTEM_CALL(SYS_mprotect, page, 1, protection | PROT_WRITE))) {
-        jd_count_drop(JD_DROP_HOOKS);
+    if (is_read_only && SYSTEM_CALL(SYS_mprotect, page, 1, protection | PROT_WRITE))
         return false;
-    }
     RELEASE(*word, value);
     if (is_read_only)
         SYSTEM_CALL(SYS_mprotect, page, 1, protection);
     return true;
+}
+
+/* Some linkers put the symbol table on the same pages as the code. Under MemoryDenyWriteExecute such a page can neither
+ * be writable and executable at once, nor become executable again. A write as a debugger does it changes no rights. */
+static bool write_by_proc(const uintptr_t *word, uintptr_t value) {
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, "/proc/self/mem", O_WRONLY | O_CLOEXEC | O_LARGEFILE);
+    if (fd < 0)
+        return false;
+    struct iovec bytes = {&value, sizeof value};
+    long written = SYSTEM_CALL(SYS_pwritev, fd, &bytes, 1, word, 0);
+    SYSTEM_CALL(SYS_close, fd);
+    return written == (long)sizeof value;
+}
+
+static bool overwrite(const struct dl_phdr_info *module, uintptr_t *word, uintptr_t value) {
+    int protection = protection_at(module, (uintptr_t)word);
+    bool written = protection && (write_by_mprotect(word, value, protection) || write_by_proc(word, value));
+    if (!written)
+        jd_count_drop(JD_DROP_HOOKS);
+    return written;
 }
 
 /* Makes an IFUNC symbol a plain function. Its type lies in another word than its address, so a thread that looked it
