@@ -47,7 +47,7 @@ foreach(name IN LISTS version_maps)
     set_property(TARGET agent APPEND PROPERTY LINK_DEPENDS ${versions})
     target_link_options(agent PRIVATE LINKER:--version-script=${versions})
 endforeach()
-configure_file(src/inprocess/agent/graphics/layer.json ${agent_folder}/vulkan/judder.json COPYONLY)
+configure_file(src/inprocess/agent/graphics/layer.json ${agent_folder}/vulkan/implicit_layer.d/judder.json COPYONLY)
 
 function(judder_agent_link spelling kind)
     file(MAKE_DIRECTORY ${agent_folder}/${spelling})

@@ -25,6 +25,13 @@ struct jd_variable {
     char entry[JD_SETTING_BYTES];
 };
 
+/* What `entry` is added to. `value` may be null. A list that stands for a default while it is empty must keep that. */
+static inline const char *jd_value_or_default(const struct jd_variable *variable, const char *value) {
+    if (value && *value)
+        return value;
+    return strcmp(variable->name, "XDG_DATA_DIRS") ? "" : "/usr/local/share:/usr/share";
+}
+
 /* The content of the settings file. New members go last, and are 0 when the recorder is older than the writer. */
 struct jd_settings {
     uint32_t version;    /* JD_WIRE_VERSION */

@@ -137,7 +137,15 @@ def test_only_adds_to_the_environment(work, build):
     assert recorded["LD_PRELOAD"].startswith(plugin + ":")
     assert all(recorded[name].startswith(value) for name, value in bare.items())
     changed = {name for name in recorded if recorded[name] != bare.get(name)}
-    assert {name for name in changed if not name.startswith("VK_")} == {"JUDDER_SESSION", "LD_PRELOAD", "ASAN_OPTIONS"}
+    for_vulkan = {"XDG_DATA_DIRS", "VK_INSTANCE_LAYERS", "VK_ADD_LAYER_PATH"}
+    assert changed == {"JUDDER_SESSION", "LD_PRELOAD", "ASAN_OPTIONS", *for_vulkan}
+
+
+@pytest.mark.parametrize("launcher", [[], ["env", "-i"], ["env", "XDG_DATA_DIRS="]])
+def test_keeps_the_default_data_folders(work, launcher):
+    printed = work.record(*launcher, "/usr/bin/printenv", "XDG_DATA_DIRS", env={"XDG_DATA_DIRS": None}).stdout
+    *defaults, own = printed.strip().split(":")
+    assert defaults == ["/usr/local/share", "/usr/share"] and os.path.isdir(f"{own}/vulkan/implicit_layer.d")
 
 
 def test_keeps_a_preload_that_a_launcher_sets(work, build):

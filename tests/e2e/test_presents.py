@@ -1,5 +1,7 @@
 """Which calls count as presents, against a mock driver."""
 
+import sys
+
 import pytest
 from harness import hitch_at
 
@@ -44,6 +46,30 @@ def test_driver_loaded_many_times(work):
     assert streams_of(work) == [("EGL", 40 * PRESENTS)]
 
 
+def test_hooks_where_code_may_not_be_made_writable(work):
+    deny = work.build("deny_write_execute.c")
+    if work.run(deny, "true", status=None).returncode:
+        pytest.skip("PR_SET_MDWE needs Linux 6.3")
+    scenes = build_scenes(work)
+    work.build("graphics/mock.c", "-shared", "-fPIC", "-Wl,-z,noseparate-code", name="libmock.so")
+    work.record(deny, scenes, "by_dlsym")
+    assert streams_of(work) == [("EGL", PRESENTS)]
+
+
+def test_a_driver_beyond_the_table_of_libraries(work):
+    plugin = build_scenes(work, "-shared", "-fPIC", name="scenes.so")
+    filler = work.build("plugin.c", "-shared", "-fPIC").read_bytes()
+    names = [f"./{number}.so" for number in range(1100)]
+    for name in names:
+        (work.folder / name).write_bytes(filler)
+    script = "import ctypes, sys; [ctypes.CDLL(name) for name in sys.argv[2:]]; ctypes.CDLL(sys.argv[1]).main(2, WORDS)"
+    script = script.replace("WORDS", "(ctypes.c_char_p * 2)(b'', b'linked')")
+    result = work.record(sys.executable, "-c", script, plugin, *names)
+    assert "beyond the 1,024 that judder lists" in result.stderr and work.frame_counts() == [PRESENTS - 1]
+    losses = work.report()["losses"]
+    assert list(losses) == ["modules"] and 1100 - 1024 < losses["modules"] < 1100 - 1024 + 40
+
+
 @pytest.mark.parametrize(
     ("scene", "streams"),
     [
@@ -51,6 +77,7 @@ def test_driver_loaded_many_times(work):
         ("two_windows", [("EGL", PRESENTS), ("EGL", PRESENTS // 2)]),
         ("remade_glx", [("GLX", PRESENTS)]),
         ("remade_egl", [("EGL", PRESENTS)]),
+        ("failing_egl", [("EGL", PRESENTS)]),
         ("commits", [("Wayland", PRESENTS)]),
         ("decorated", [("EGL", PRESENTS)]),
     ],
@@ -76,11 +103,12 @@ def test_compiling_tags_its_frame(work):
 
 def test_vulkan_layer(work):
     printed = work.record(work.build("graphics/vulkan_chain.c")).stdout
-    assert streams_of(work) == [("Vulkan", 92), ("Vulkan", 10)]
+    assert streams_of(work) == [("Vulkan", 153), ("Vulkan", 12)]
     hitches = named_hitches(work.report()["streams"][0], printed)
-    assert list(hitches.pop("pipeline")["ops"]) == ["pipeline"]
+    for name, op in {"pipeline": "pipeline", "binary": "pipeline", "shader": "shader"}.items():
+        assert list(hitches.pop(name)["ops"]) == [op]
     kinds = {name: hitch["cause"]["kind"] for name, hitch in hitches.items()}
-    assert kinds == dict.fromkeys(["present", "acquire", "fence"], "present")
+    assert kinds == dict.fromkeys(["present", "acquire", "fence", "present_wait"], "present")
 
 
 @pytest.mark.parametrize("binding", BINDINGS)

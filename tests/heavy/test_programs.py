@@ -52,6 +52,20 @@ def test_vkcube(work, request, program, display):
     assert streams_of(work) == [("Vulkan", 100)]
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "VK_LAYER_PATH=/usr/share/vulkan/explicit_layer.d",
+        "-u XDG_DATA_DIRS VK_LAYER_PATH=/nowhere",
+        "VK_IMPLICIT_LAYER_PATH=/nowhere",
+        "VK_LOADER_LAYERS_DISABLE=~implicit~",
+    ],
+)
+def test_a_launcher_changes_where_vulkan_finds_layers(work, x11, change):
+    work.record("env", *change.split(), "vkcube", "--c", 10, "--width", 160, "--height", 120, env=x11)
+    assert streams_of(work) == [("Vulkan", 10)]
+
+
 @pytest.mark.parametrize(("program", "source"), [("glmark2", "GLX"), ("glmark2-es2", "EGL")])
 def test_glmark2(work, x11, program, source):
     work.record(program, "-s", "160x120", "-b", "build:nframes=50", "-b", "texture:nframes=50", env=x11)

@@ -64,9 +64,11 @@ bool environment_prepare(struct session *session, struct error *error) {
     require(settings, JD_SESSION_VARIABLE, "%s", session->folder);
     require(settings, "LD_PRELOAD", "%s/$LIB/" AGENT_FILE, folder);
     require(settings, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    /* Every Vulkan loader looks for implicit layers under XDG_DATA_DIRS, whatever VK_LAYER_PATH says. The same layer
+     * is also asked for by name, for a launcher that turns implicit layers off or sets VK_IMPLICIT_LAYER_PATH. */
+    require(settings, "XDG_DATA_DIRS", "%s", folder);
     require(settings, "VK_INSTANCE_LAYERS", "VK_LAYER_JUDDER_frames");
-    /* The loader ignores one of these variables while the other is set. */
-    require(settings, getenv("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH", "%s/vulkan", folder);
+    require(settings, "VK_ADD_LAYER_PATH", "%s/vulkan/implicit_layer.d", folder);
     return true;
 }
 
@@ -74,7 +76,8 @@ static char *assignment_for(const struct jd_variable *variable) {
     const char *own = strcmp(variable->name, JD_SESSION_VARIABLE) != 0 ? getenv(variable->name) : NULL;
     if (own && strstr(own, variable->entry))
         return format_string("%s=%s", variable->name, own);
-    return format_string("%s=%s%s%s", variable->name, own ? own : "", own && *own ? ":" : "", variable->entry);
+    own = jd_value_or_default(variable, own);
+    return format_string("%s=%s%s%s", variable->name, own, *own ? ":" : "", variable->entry);
 }
 
 static bool is_replaced(const struct jd_settings *settings, const char *assignment) {

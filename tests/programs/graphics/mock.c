@@ -50,7 +50,7 @@ void *glXGetProcAddress(const char *name) {
 }
 
 unsigned eglSwapBuffers(void *display, uintptr_t surface) {
-    return swap(display, surface);
+    return surface && swap(display, surface);
 }
 
 unsigned eglDestroySurface(void *display, uintptr_t surface) {

@@ -75,6 +75,11 @@ static void remade_egl(void) {
     }
 }
 
+static void failing_egl(void) {
+    for (int frame = 0; frame < PRESENTS; frame++)
+        REQUIRE(eglSwapBuffers(NULL, WINDOW) && !eglSwapBuffers(NULL, 0));
+}
+
 static void play_calmly(void) {
     for (int frame = 0; frame < PRESENTS; frame++) {
         wait_for_tick(5 * MS);
@@ -156,7 +161,7 @@ int main(int count, char **words) {
         void (*play)(void);
     } SCENES[] = {SCENE(linked),    SCENE(by_table),    SCENE(by_dlsym),   SCENE(by_glx_lookup), SCENE(by_egl_lookup),
                   SCENE(nested),    SCENE(two_windows), SCENE(remade_glx), SCENE(remade_egl),    SCENE(blocked),
-                  SCENE(compiling), SCENE(commits),     SCENE(decorated),  SCENE(controller)};
+                  SCENE(compiling), SCENE(commits),     SCENE(decorated),  SCENE(controller), SCENE(failing_egl)};
     for (size_t index = 0; count == 2 && index < sizeof SCENES / sizeof *SCENES; index++) {
         if (!strcmp(words[1], SCENES[index].name)) {
             SCENES[index].play();

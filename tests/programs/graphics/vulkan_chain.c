@@ -16,6 +16,7 @@
 static void *instance_object = &instance_object;
 static void *device_object = &device_object;
 static bool blocks_next;
+static VkResult present_result;
 
 static VkResult create_instance(const void *wanted, const void *allocator, VkInstance *made) {
     (void)wanted, (void)allocator;
@@ -43,6 +44,15 @@ static VkResult any_other_call(void) {
     return VK_SUCCESS;
 }
 
+/* The first swap chain is the one that fails. */
+static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *presented) {
+    (void)queue;
+    for (uint32_t index = 0; presented->pResults && index < presented->swapchainCount; index++)
+        presented->pResults[index] = index ? VK_SUCCESS : present_result;
+    any_other_call();
+    return present_result;
+}
+
 static PFN_vkVoidFunction driver_function(void *handle, const char *name) {
     (void)handle;
     if (!strcmp(name, "vkCreateInstance"))
@@ -51,6 +61,8 @@ static PFN_vkVoidFunction driver_function(void *handle, const char *name) {
         return (PFN_vkVoidFunction)create_device;
     if (!strcmp(name, "vkCreateSwapchainKHR"))
         return (PFN_vkVoidFunction)create_swapchain;
+    if (!strcmp(name, "vkQueuePresentKHR"))
+        return (PFN_vkVoidFunction)queue_present;
     return strcmp(name, "vkWaitForPresentKHR") ? (PFN_vkVoidFunction)any_other_call : NULL;
 }
 
@@ -90,6 +102,24 @@ static void present(uint32_t count) {
     CALL(vkQueuePresentKHR)((VkQueue)device, &(VkPresentInfoKHR){.swapchainCount = count, .pSwapchains = swapchains});
 }
 
+/* Of these six pictures, one reaches the first surface and two the second. */
+static void present_with_trouble(void) {
+    VkPresentInfoKHR both = {.swapchainCount = 2, .pSwapchains = swapchains, .pResults = (VkResult[2]){0}};
+    present_result = VK_SUBOPTIMAL_KHR;
+    present(2);
+    present_result = VK_ERROR_OUT_OF_DATE_KHR;
+    REQUIRE(CALL(vkQueuePresentKHR)((VkQueue)device, &both) == VK_ERROR_OUT_OF_DATE_KHR);
+    present_result = VK_ERROR_DEVICE_LOST;
+    present(2);
+    present_result = VK_SUCCESS;
+}
+
+/* For a function that the headers may lack. */
+static void call_by_name(const char *name) {
+    typedef VkResult any_function(VkDevice, uint64_t, const void *, const void *, void *);
+    ((any_function *)layer.pfnGetDeviceProcAddr(device, name))(device, 0, NULL, NULL, NULL);
+}
+
 static void begin_hitch(const char *name) {
     for (int frame = 0; frame < 20; frame++) {
         wait_for_tick(5 * MS);
@@ -106,12 +136,19 @@ int main(void) {
     make_swapchain(1);
     for (int frame = 0; frame < 10; frame++)
         present(2);
+    present_with_trouble();
     begin_hitch("present");
     present(1);
     begin_hitch("acquire");
     CALL(vkAcquireNextImageKHR)(device, swapchains[0], UINT64_MAX, VK_NULL_HANDLE, VK_NULL_HANDLE, &(uint32_t){0});
     begin_hitch("fence");
     CALL(vkWaitForFences)(device, 0, NULL, VK_TRUE, UINT64_MAX);
+    begin_hitch("present_wait");
+    call_by_name("vkWaitForPresent2KHR");
+    begin_hitch("shader");
+    call_by_name("vkCreateShadersEXT");
+    begin_hitch("binary");
+    call_by_name("vkCreatePipelineBinariesKHR");
     begin_hitch("pipeline");
     CALL(vkCreateGraphicsPipelines)(device, VK_NULL_HANDLE, 0, NULL, NULL, NULL);
     present(1);

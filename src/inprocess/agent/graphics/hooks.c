@@ -11,7 +11,10 @@ static uintptr_t present(const struct jd_call *call) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_PRESENT, call->real);
     uintptr_t result = jd_call_real(call);
-    jd_present(call->hook->source, key_of(call), jd_driver_leave(&driver));
+    uint64_t ticks = jd_driver_leave(&driver);
+    /* Only EGL's result tells of a failure. SDL2 and SDL3 give opposite results under the same names. */
+    if (call->hook->source != JD_SOURCE_EGL || (uint32_t)result)
+        jd_present(call->hook->source, key_of(call), ticks);
     return result;
 }
 

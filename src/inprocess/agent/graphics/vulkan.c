@@ -5,13 +5,31 @@
 
 #include "inprocess/agent/graphics/presents.h"
 
+/* Older headers lack these functions. The layer looks into none of their structures. */
+#ifndef VK_KHR_present_wait2
+typedef struct VkPresentWait2InfoKHR VkPresentWait2InfoKHR;
+typedef VkResult (*PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR, const VkPresentWait2InfoKHR *);
+#endif
+#ifndef VK_EXT_shader_object
+typedef struct VkShaderCreateInfoEXT VkShaderCreateInfoEXT;
+VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
+typedef VkResult (*PFN_vkCreateShadersEXT)(VkDevice, uint32_t, const VkShaderCreateInfoEXT *,
+                                           const VkAllocationCallbacks *, VkShaderEXT *);
+#endif
+#ifndef VK_KHR_pipeline_binary
+typedef struct VkPipelineBinaryCreateInfoKHR VkPipelineBinaryCreateInfoKHR;
+typedef struct VkPipelineBinaryHandlesInfoKHR VkPipelineBinaryHandlesInfoKHR;
+typedef VkResult (*PFN_vkCreatePipelineBinariesKHR)(VkDevice, const VkPipelineBinaryCreateInfoKHR *,
+                                                    const VkAllocationCallbacks *, VkPipelineBinaryHandlesInfoKHR *);
+#endif
+
 // clang-format off
 #define DEVICE_CALLS(each) \
     each(DestroyDevice) each(CreateSwapchainKHR) each(DestroySwapchainKHR) each(QueuePresentKHR) \
     each(AcquireNextImageKHR) each(AcquireNextImage2KHR) each(WaitForPresentKHR) each(WaitForFences) \
     each(WaitSemaphores) each(WaitSemaphoresKHR) each(QueueWaitIdle) each(DeviceWaitIdle) \
     each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines) \
-    each(CreateRayTracingPipelinesKHR)
+    each(CreateRayTracingPipelinesKHR) each(WaitForPresent2KHR) each(CreateShadersEXT) each(CreatePipelineBinariesKHR)
 #define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR)
 // clang-format on
 #define DECLARE(name) PFN_vk##name name;
@@ -95,6 +113,12 @@ static void DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const V
     next(instance)->DestroySurfaceKHR(instance, surface, allocator);
 }
 
+/* An error from a present to several swap chains may concern only some of them. */
+static bool was_presented(const VkPresentInfoKHR *presented, uint32_t index, VkResult result) {
+    bool may_differ = result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR;
+    return (may_differ && presented->pResults ? presented->pResults[index] : result) >= VK_SUCCESS;
+}
+
 static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_PRESENT, (uintptr_t)QueuePresentKHR);
@@ -103,7 +127,8 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented
     uint64_t ticks = jd_driver_leave(&driver);
     for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
         const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
-        jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
+        if (was_presented(presented, index, result))
+            jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
     }
     return result;
 }
@@ -133,6 +158,8 @@ WRAP_WAIT(ACQUIRE, AcquireNextImage2KHR, (VkDevice handle, const VkAcquireNextIm
           (handle, wanted, image))
 WRAP_WAIT(ACQUIRE, WaitForPresentKHR, (VkDevice handle, VkSwapchainKHR swapchain, uint64_t id, uint64_t timeout),
           (handle, swapchain, id, timeout))
+WRAP_WAIT(ACQUIRE, WaitForPresent2KHR, (VkDevice handle, VkSwapchainKHR swapchain, const VkPresentWait2InfoKHR *awaited),
+          (handle, swapchain, awaited))
 WRAP_WAIT(FENCE, WaitForFences, (VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all, uint64_t timeout),
           (handle, count, fences, all, timeout))
 WRAP_WAIT(FENCE, WaitSemaphores, (VkDevice handle, const VkSemaphoreWaitInfo *awaited, uint64_t timeout),
@@ -145,6 +172,14 @@ WRAP_WAIT(FENCE, DeviceWaitIdle, (VkDevice handle), (handle))
 WRAP_OP("shader", CreateShaderModule,
         (VkDevice handle, const VkShaderModuleCreateInfo *wanted, const VkAllocationCallbacks *allocator,
          VkShaderModule *made),
+        (handle, wanted, allocator, made))
+WRAP_OP("shader", CreateShadersEXT,
+        (VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *wanted, const VkAllocationCallbacks *allocator,
+         VkShaderEXT *made),
+        (handle, count, wanted, allocator, made))
+WRAP_OP("pipeline", CreatePipelineBinariesKHR,
+        (VkDevice handle, const VkPipelineBinaryCreateInfoKHR *wanted, const VkAllocationCallbacks *allocator,
+         VkPipelineBinaryHandlesInfoKHR *made),
         (handle, wanted, allocator, made))
 WRAP_OP("pipeline", CreateGraphicsPipelines,
         (VkDevice handle, VkPipelineCache cache, uint32_t count, const VkGraphicsPipelineCreateInfo *wanted,

@@ -60,7 +60,7 @@ static bool is_right(const struct jd_variable *variable, const char *value, bool
 }
 
 static size_t corrected_size(const struct jd_variable *variable, const char *value) {
-    return strlen(variable->name) + (value ? strlen(value) : 0) + strlen(variable->entry) + sizeof "=:";
+    return strlen(variable->name) + strlen(jd_value_or_default(variable, value)) + strlen(variable->entry) + sizeof "=:";
 }
 
 /* Writes the assignment with the entry added if it was missing, and taken out if it was there. */
@@ -72,7 +72,8 @@ static void correct(char *assignment, const struct jd_variable *variable, const 
         size_t kept = (size_t)(found - value) - (found > value && !*rest);
         stpcpy(mempcpy(end, value, kept), rest + (*rest == ':'));
     } else {
-        stpcpy(value && *value ? stpcpy(stpcpy(end, value), ":") : end, variable->entry);
+        value = jd_value_or_default(variable, value);
+        stpcpy(*value ? stpcpy(stpcpy(end, value), ":") : end, variable->entry);
     }
 }
 
