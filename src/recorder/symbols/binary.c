@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/array.h"
@@ -155,21 +156,27 @@ struct binary *binary_of_perf_map(const char *path, const char *location, uid_t 
     return binary;
 }
 
-void binary_close(struct binary *binary) {
+void binary_close_file(struct binary *binary) {
     struct held_binary *held = (struct held_binary *)binary;
-    if (!held)
-        return;
     pthread_mutex_lock(&lock);
     if (helper_running() && held->known_to_helper == helper_running())
         call(held, (struct query){.timeout_ms = QUERY_TIMEOUT_MS}, &(struct helper_message){NULL, 0, -1});
+    held->known_to_helper = 0;
+    memset(held->failures, MAX_FAILURES, sizeof held->failures);
+    if (binary->fd >= 0)
+        close(binary->fd);
+    binary->fd = -1;
     pthread_mutex_unlock(&lock);
+}
+
+void binary_close(struct binary *binary) {
+    if (!binary)
+        return;
+    binary_close_file(binary);
     binary_release(binary);
-    free(held);
+    free(binary);
 }
 
 struct build_id_text binary_build_id(const struct binary *binary) {
-    struct build_id_text id = {""};
-    for (size_t index = 0; binary && index < binary->build_id_size; index++)
-        snprintf(id.text + 2 * index, 3, "%02x", binary->build_id[index]);
-    return id;
+    return binary ? build_id_text(binary->build_id, binary->build_id_size) : build_id_text(NULL, 0);
 }

@@ -1,20 +1,21 @@
 /* Binaries as the recorder holds them. The helper process does all the opening and parsing (see helper.h). */
 #pragma once
 
+#include "recorder/symbols/code/build_id.h"
 #include "recorder/symbols/code/code_kind.h"
 
 /* Opens the file at once, so that it stays readable if it is deleted. A file that lacks the given build id is not used;
- * given none, the file is taken on trust and its own id is filled in. Never returns NULL. The result never changes, so
- * threads may share it. */
+ * given none, the file is taken on trust and its own id is filled in. Never returns NULL. Threads may share the
+ * result. */
 struct binary *binary_open(const char *path, const char *location, const uint8_t *build_id, size_t build_id_size);
 
 /* Stands for a process's JIT code, whose addresses are the process's. The perf map need not be there yet. */
 struct binary *binary_of_perf_map(const char *path, const char *location, uid_t owner);
 void binary_close(struct binary *binary);
 
-struct build_id_text {
-    char text[2 * BUILD_ID_MAX + 1];
-};
+/* Closes the file for good, here and in the helper, but leaves the binary valid: its code is named by offsets from then
+ * on. This changes `fd`, so only the thread that unwinds may call it. */
+void binary_close_file(struct binary *binary);
 
 /* In hex; "" if there is none, or no binary. */
 struct build_id_text binary_build_id(const struct binary *binary);

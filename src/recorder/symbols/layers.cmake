@@ -1,5 +1,5 @@
 judder_layer(recorder/symbols/code USES base LINKS ${IBERTY_LIBRARY})
 target_include_directories(judder_recorder_symbols_code SYSTEM PRIVATE ${IBERTY_INCLUDE_DIR})
-judder_layer(recorder/symbols/elf USES recorder/symbols/code LINKS PkgConfig::DW)
+judder_layer(recorder/symbols/elf USES recorder/symbols/code LINKS PkgConfig::DW PkgConfig::LZMA)
 judder_layer(recorder/symbols/jit USES recorder/symbols/code)
-judder_layer(recorder/symbols USES recorder/symbols/elf recorder/symbols/jit LINKS Threads::Threads)
+judder_layer(recorder/symbols USES recorder/symbols/elf recorder/symbols/jit LINKS Threads::Threads ${CMAKE_DL_LIBS})

@@ -161,7 +161,7 @@ int main(int count, char **words) {
         void (*play)(void);
     } SCENES[] = {SCENE(linked),    SCENE(by_table),    SCENE(by_dlsym),   SCENE(by_glx_lookup), SCENE(by_egl_lookup),
                   SCENE(nested),    SCENE(two_windows), SCENE(remade_glx), SCENE(remade_egl),    SCENE(blocked),
-                  SCENE(compiling), SCENE(commits),     SCENE(decorated),  SCENE(controller), SCENE(failing_egl)};
+                  SCENE(compiling), SCENE(commits),     SCENE(decorated),  SCENE(controller),    SCENE(failing_egl)};
     for (size_t index = 0; count == 2 && index < sizeof SCENES / sizeof *SCENES; index++) {
         if (!strcmp(words[1], SCENES[index].name)) {
             SCENES[index].play();

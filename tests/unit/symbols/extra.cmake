@@ -40,12 +40,16 @@ symbols_fixture(debug_frame ${CMAKE_C_COMPILER} chain.c FLAGS -fomit-frame-point
 symbols_fixture(stripped ${CMAKE_C_COMPILER} chain.c FLAGS -s)
 symbols_fixture(compressed ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-5 -gz)
 symbols_fixture(dwarf4 ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-4)
+symbols_fixture(dwo ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-5 -gsplit-dwarf)
+symbols_fixture(dwo4 ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-4 -gsplit-dwarf)
+symbols_fixture(dwo_lost ${CMAKE_C_COMPILER} chain.c FLAGS -gsplit-dwarf THEN COMMAND sh -c "rm -f dwo_lost*.dwo")
 symbols_split_fixture(split)
 symbols_split_fixture(split_no_id -Wl,--build-id=none)
 
 # The tests pass over these where they are missing.
 if(CLANG_PROGRAM AND NOT CMAKE_CROSSCOMPILING)
     symbols_fixture(clang ${CLANG_PROGRAM} chain.c FLAGS -gdwarf-5 -fno-omit-frame-pointer)
+    symbols_fixture(clang_dwo ${CLANG_PROGRAM} chain.c FLAGS -gdwarf-5 -gsplit-dwarf -fno-split-dwarf-inlining)
 endif()
 if(CMAKE_CXX_COMPILER)
     symbols_fixture(scopes ${CMAKE_CXX_COMPILER} scopes.cpp)
@@ -57,4 +61,7 @@ if(DWZ_PROGRAM)
     symbols_fixture(dwz ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-4 THEN
         COMMAND ${CMAKE_COMMAND} -E copy dwz.so dwz.twin
         COMMAND ${DWZ_PROGRAM} -m dwz.shared -M dwz.shared dwz.so dwz.twin)
+    symbols_fixture(debug_sup ${CMAKE_C_COMPILER} chain.c FLAGS -gdwarf-5 THEN
+        COMMAND ${CMAKE_COMMAND} -E copy debug_sup.so debug_sup.twin
+        COMMAND ${DWZ_PROGRAM} --dwarf-5 -m debug_sup.shared -M debug_sup.shared debug_sup.so debug_sup.twin)
 endif()

@@ -28,6 +28,8 @@ static void expect_inlining(const char *library) {
         assert_string_equal(frames[index].function, names[index]);
         assert_non_null(strstr(frames[index].file, "fixtures/chain.c"));
         assert_int_equal(frames[index].line, lines[index]);
+        assert_non_null(strstr(frames[index].function_file, "fixtures/chain.c"));
+        assert_in_range(frames[index].function_line, lines[index] - 5, lines[index]);
         assert_int_equal(frames[index].inlined, index < 2);
         assert_int_equal(frames[index].entry, self_place((uintptr_t)fixture_symbol(library, "inlining")).address);
         assert_true(frames[index].named);
@@ -36,7 +38,8 @@ static void expect_inlining(const char *library) {
 
 TEST(gives_inlined_functions_with_their_lines) {
     static const char *const libraries[] = {"optimised.so", "unoptimised.so", "compressed.so", "dwarf4.so",
-                                            "clang.so",     "gold.so",        "dwz.so"};
+                                            "clang.so",     "gold.so",        "dwz.so",        "debug_sup.so",
+                                            "dwo.so",       "dwo4.so",        "clang_dwo.so"};
     for (size_t index = 0; index < COUNT_OF(libraries); index++)
         if (fixture_exists(libraries[index]))
             expect_inlining(libraries[index]);
@@ -45,6 +48,12 @@ TEST(gives_inlined_functions_with_their_lines) {
 TEST(finds_separate_debug_files) {
     expect_inlining("split.so");
     expect_inlining("split_no_id.so");
+}
+
+TEST(keeps_lines_when_a_dwo_file_is_missing) {
+    assert_int_equal(name_place(callback_site("dwo_lost.so", "plain")), 1);
+    assert_string_equal(frames[0].function, "hidden_leaf");
+    assert_int_not_equal(frames[0].line, 0);
 }
 
 TEST(keeps_names_when_debug_information_is_too_large) {
@@ -140,6 +149,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gives_inlined_functions_with_their_lines),
         cmocka_unit_test(finds_separate_debug_files),
+        cmocka_unit_test(keeps_lines_when_a_dwo_file_is_missing),
         cmocka_unit_test(keeps_names_when_debug_information_is_too_large),
         cmocka_unit_test(names_a_stripped_function_by_its_start),
         cmocka_unit_test(qualifies_cxx_names),

@@ -60,7 +60,8 @@ static bool is_right(const struct jd_variable *variable, const char *value, bool
 }
 
 static size_t corrected_size(const struct jd_variable *variable, const char *value) {
-    return strlen(variable->name) + strlen(jd_value_or_default(variable, value)) + strlen(variable->entry) + sizeof "=:";
+    return strlen(variable->name) + strlen(jd_value_or_default(variable, value)) + strlen(variable->entry) +
+           sizeof "=:";
 }
 
 /* Writes the assignment with the entry added if it was missing, and taken out if it was there. */

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "base/memory.h"
+#include "recorder/symbols/code/build_id.h"
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
 
@@ -14,7 +15,8 @@
 struct identity {
     const uint8_t *build_id;
     size_t build_id_size;
-    uint32_t checksum; /* if there is no build id */
+    uint32_t checksum;                        /* if there is no build id */
+    const struct supplement_link *supplement; /* of a supplementary file, which only this can tell */
 };
 
 void debug_file_close(struct binary *binary) {
@@ -53,9 +55,10 @@ __attribute__((format(printf, 2, 3))) static struct binary *try_path(const struc
     if (length < 0 || (size_t)length >= sizeof path)
         return NULL;
     struct binary *binary = allocate(sizeof *binary);
-    *binary = binary_describe(path, path, identity->build_id, identity->build_id_size);
+    *binary = binary_describe(path, path, identity->build_id, identity->supplement ? 0 : identity->build_id_size);
     if (binary_open_file(binary) && elf_identify(binary) &&
-        (identity->build_id_size || has_checksum(binary, identity->checksum)))
+        (identity->supplement ? supplement_matches(identity->supplement, binary)
+                              : identity->build_id_size || has_checksum(binary, identity->checksum)))
         return binary;
     debug_file_close(binary);
     return NULL;
@@ -75,11 +78,10 @@ static int root_length(const struct binary *binary) {
 }
 
 static struct binary *find_by_build_id(const struct binary *owner, const struct identity *identity) {
-    if (identity->build_id_size < 2 || identity->build_id_size > BUILD_ID_MAX)
+    if (identity->build_id_size < 2)
         return NULL;
-    char hex[2 * BUILD_ID_MAX + 1];
-    for (size_t index = 0; index < identity->build_id_size; index++)
-        snprintf(hex + 2 * index, 3, "%02x", identity->build_id[index]);
+    struct build_id_text id = build_id_text(identity->build_id, identity->build_id_size);
+    const char *hex = id.text;
     struct binary *found = try_path(identity, SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", hex, hex + 2);
     if (!found && root_length(owner))
         found = try_path(identity, "%.*s" SYSTEM_FOLDER "/.build-id/%.2s/%s.debug", root_length(owner), owner->location,
@@ -117,7 +119,7 @@ static struct binary *find_near(const struct binary *owner, const struct identit
 struct binary *debug_file_find(const struct elf_file *file) {
     if (!file->elf)
         return NULL;
-    struct identity identity = {file->binary->build_id, file->binary->build_id_size, 0};
+    struct identity identity = {file->binary->build_id, file->binary->build_id_size, 0, NULL};
     struct binary *found = find_by_build_id(file->binary, &identity);
     if (found)
         return found;
@@ -125,16 +127,19 @@ struct binary *debug_file_find(const struct elf_file *file) {
     return name && binary_unchanged(file->binary) ? find_near(file->binary, &identity, name) : NULL;
 }
 
-struct binary *debug_file_find_shared(const struct binary *owner, const char *name, const uint8_t *build_id,
-                                      size_t build_id_size) {
-    struct identity identity = {build_id, build_id_size, 0};
+struct binary *debug_file_find_supplement(const struct binary *owner, const struct supplement_link *link) {
+    struct identity identity = {link->id, link->id_size, .supplement = link};
     struct binary *found = find_by_build_id(owner, &identity);
+    /* debuginfod's cache has a folder for each build id. */
+    if (!found)
+        found = try_path(&identity, "%.*s../%s/debuginfo", folder_length(owner->location), owner->location,
+                         build_id_text(link->id, link->id_size).text);
     if (found)
         return found;
-    if (name[0] != '/')
-        return find_near(owner, &identity, name);
-    found = try_path(&identity, "%s", name);
-    return found ? found : try_path(&identity, "%.*s%s", root_length(owner), owner->location, name);
+    if (link->path[0] != '/')
+        return find_near(owner, &identity, link->path);
+    found = try_path(&identity, "%s", link->path);
+    return found ? found : try_path(&identity, "%.*s%s", root_length(owner), owner->location, link->path);
 }
 
 bool debug_file_is_system(const struct binary *binary) {

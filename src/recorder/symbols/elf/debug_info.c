@@ -1,7 +1,6 @@
 #include "recorder/symbols/elf/debug_info.h"
 
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 
 #include "base/memory.h"
 #include "recorder/symbols/code/ranges.h"
@@ -11,7 +10,8 @@
 enum { NESTING_MAX = 128 };
 
 struct unit {
-    Dwarf_Die die;
+    Dwarf_Die die;         /* with split DWARF: the skeleton, which has only the ranges and the lines */
+    Dwarf_Die entries;     /* the parent of the functions: `die`, or its twin in a .dwo file */
     range_table functions; /* to the offsets of their entries */
     range_table copies;    /* from the offset of a function's declaration to its code */
     bool decoded;
@@ -27,31 +27,27 @@ struct debug_info {
     Dwarf *shared_dwarf;
 };
 
-static Dwarf *begin_within(struct elf_file *file, uint64_t *budget_bytes) {
+static Dwarf *begin_within(struct elf_file *file, uint64_t *budget_bytes, bool *is_too_large) {
     static const char *const needed[] = {"info",     "abbrev", "str",      "str_offsets", "line",
                                          "line_str", "ranges", "rnglists", "addr",        NULL};
     uint64_t size = elf_file_select_debug(file, needed);
-    if (size == 0 || size > *budget_bytes)
+    *is_too_large = size > *budget_bytes;
+    if (size == 0 || *is_too_large)
         return NULL;
     *budget_bytes -= size;
     return elf_file_begin_dwarf(file);
 }
 
 /* This must succeed, or libdw would look for the file itself, map it, and not check that it is the right one. */
-static bool attach_shared(struct debug_info *info, const struct binary *owner, uint64_t *budget_bytes) {
-    const char *name = NULL;
-    const void *build_id = NULL;
-    ssize_t size = dwelf_dwarf_gnu_debugaltlink(info->dwarf, &name, &build_id);
-    if (size <= 0)
-        return size == 0;
-    info->shared_binary = debug_file_find_shared(owner, name, build_id, (size_t)size);
-    if (!info->shared_binary || !elf_file_open(&info->shared_file, info->shared_binary))
+static bool attach_supplement(struct debug_info *info, const struct binary *owner, const struct supplement_link *link,
+                              uint64_t *budget_bytes, bool *is_too_large) {
+    info->shared_binary = debug_file_find_supplement(owner, link);
+    if (!info->shared_binary || !elf_file_open(&info->shared_file, info->shared_binary) ||
+        supplement_link_of(&info->shared_file).path)
         return false;
-    info->shared_dwarf = begin_within(&info->shared_file, budget_bytes);
-    if (!info->shared_dwarf || dwelf_dwarf_gnu_debugaltlink(info->shared_dwarf, &name, &build_id) != 0)
-        return false;
+    info->shared_dwarf = begin_within(&info->shared_file, budget_bytes, is_too_large);
     dwarf_setalt(info->dwarf, info->shared_dwarf);
-    return true;
+    return info->shared_dwarf != NULL;
 }
 
 static void add_ranges(range_table *table, Dwarf_Die *die, uint64_t value) {
@@ -76,11 +72,12 @@ static void index_units(struct debug_info *info) {
     ranges_sort(&info->unit_ranges);
 }
 
-struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes) {
+struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes, bool *is_too_large) {
     uint64_t left_bytes = *budget_bytes;
     struct debug_info *info = allocate(sizeof *info);
-    info->dwarf = begin_within(file, &left_bytes);
-    if (!info->dwarf || !attach_shared(info, file->binary, &left_bytes)) {
+    struct supplement_link link = supplement_link_of(file);
+    info->dwarf = begin_within(file, &left_bytes, is_too_large);
+    if (!info->dwarf || (link.path && !attach_supplement(info, file->binary, &link, &left_bytes, is_too_large))) {
         debug_info_free(info);
         return NULL;
     }
@@ -138,13 +135,20 @@ static void decode_unit(struct unit *unit, uint64_t *budget_bytes) {
     enum { LINE_BYTES = 64, UNIT_BYTES = 16 << 10 }; /* about what libdw keeps for a row, and for abbreviations */
     Dwarf_Off seen = 0;
     unit->decoded = true;
-    index_functions(unit, &unit->die, 0, &seen);
+    /* For a skeleton, libdw finds the .dwo file, maps it, and checks the unit's id. */
+    bool is_split =
+        dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &unit->entries, NULL, NULL, NULL) == 0 && unit->entries.cu;
+    if (!is_split)
+        unit->entries = unit->die;
+    index_functions(unit, &unit->entries, 0, &seen);
     ranges_sort(&unit->functions);
     ranges_sort(&unit->copies);
 
     Dwarf_Lines *lines = NULL;
     size_t line_count = 0;
     uint64_t cost = UNIT_BYTES + (unit->functions.count + unit->copies.count) * sizeof(struct range);
+    if (is_split && seen)
+        cost += seen - dwarf_dieoffset(&unit->entries);
     if (dwarf_getsrclines(&unit->die, &lines, &line_count) == 0)
         cost += (uint64_t)line_count * LINE_BYTES;
     *budget_bytes -= cost < *budget_bytes ? cost : *budget_bytes;
@@ -177,25 +181,37 @@ static void locate_address(struct unit *unit, uint64_t address, struct debug_fra
     frame->line = file && dwarf_lineno(line, &number) == 0 && number > 0 ? (uint32_t)number : 0;
 }
 
-static void locate_call(struct unit *unit, Dwarf_Die *inlined, struct debug_frame *frame) {
-    Dwarf_Attribute attribute;
+/* `number` is an attribute, or null. A split unit counts by its skeleton's list of files. */
+static const char *file_at(struct unit *unit, Dwarf_Attribute *number) {
+    Dwarf_Word index = 0;
+    Dwarf_Die owner = unit->die;
     Dwarf_Files *files = NULL;
-    Dwarf_Word number = 0;
-    const char *file = NULL;
-    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &number) == 0 &&
-        dwarf_getsrcfiles(&unit->die, &files, NULL) == 0)
-        file = dwarf_filesrc(files, (size_t)number, NULL, NULL);
-    frame->file = file ? file : "";
-    bool has_line = file && dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &number) == 0;
-    frame->line = has_line ? (uint32_t)number : 0;
+    if (dwarf_formudata(number, &index) != 0 ||
+        (number->cu != unit->entries.cu && !dwarf_cu_die(number->cu, &owner, NULL, NULL, NULL, NULL, NULL, NULL)) ||
+        dwarf_getsrcfiles(&owner, &files, NULL) != 0)
+        return NULL;
+    const char *file = dwarf_filesrc(files, (size_t)index, NULL, NULL);
+    return file && strcmp(file, "???") != 0 ? file : NULL; /* libdw's name for file 0 before DWARF 5 */
 }
 
-/* `function` may be null. */
-static void locate_definition(Dwarf_Die *function, struct debug_frame *frame) {
-    int number = 0;
-    Dwarf_Die placed = function ? die_with_place(function) : (Dwarf_Die){0};
-    frame->function_file = function ? dwarf_decl_file(&placed) : NULL;
-    frame->function_line = function && dwarf_decl_line(&placed, &number) == 0 && number > 0 ? (uint32_t)number : 0;
+/* `number` is an attribute, or null. */
+static uint32_t line_at(Dwarf_Attribute *number) {
+    Dwarf_Word line = 0;
+    return dwarf_formudata(number, &line) == 0 ? (uint32_t)line : 0;
+}
+
+static void locate_call(struct unit *unit, Dwarf_Die *inlined, struct debug_frame *frame) {
+    Dwarf_Attribute attribute;
+    const char *file = file_at(unit, dwarf_attr(inlined, DW_AT_call_file, &attribute));
+    frame->file = file ? file : "";
+    frame->line = file ? line_at(dwarf_attr(inlined, DW_AT_call_line, &attribute)) : 0;
+}
+
+static void locate_definition(struct unit *unit, Dwarf_Die *function, struct debug_frame *frame) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die placed = die_with_place(function);
+    frame->function_file = file_at(unit, die_attribute(placed, DW_AT_decl_file, &attribute));
+    frame->function_line = line_at(die_attribute(placed, DW_AT_decl_line, &attribute));
 }
 
 static uint64_t find_copy(const struct unit *unit, Dwarf_Die *inlined, const struct name_text *name) {
@@ -205,26 +221,28 @@ static uint64_t find_copy(const struct unit *unit, Dwarf_Die *inlined, const str
 }
 
 static bool language_has_scopes(struct unit *unit) {
-    int language = dwarf_srclang(&unit->die);
+    int language = dwarf_srclang(&unit->entries);
     return language != DW_LANG_C89 && language != DW_LANG_C && language != DW_LANG_C99 && language != DW_LANG_C11;
 }
 
 size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_frame frames[SYMBOLS_MAX_INLINED],
-                       uint64_t *entry, uint64_t *budget_bytes) {
+                       uint64_t *entry, uint64_t *budget_bytes, bool *is_too_large) {
     const struct range *range = ranges_find(&info->unit_ranges, address);
     if (!range)
         return 0;
     struct unit *unit = &info->units.items[range->value];
-    if (!unit->decoded && *budget_bytes == 0)
+    *is_too_large = !unit->decoded && *budget_bytes == 0;
+    if (*is_too_large)
         return 0;
     if (!unit->decoded)
         decode_unit(unit, budget_bytes);
     Dwarf_Die chain[NESTING_MAX]; /* outermost first */
     range = ranges_find(&unit->functions, address);
-    if (!range || !dwarf_offdie(info->dwarf, range->value, &chain[0])) {
+    if (!range || !dwarf_offdie(dwarf_cu_getdwarf(unit->entries.cu), range->value, &chain[0])) {
         name_clear(&frames[0].name);
         locate_address(unit, address, &frames[0]);
-        locate_definition(NULL, &frames[0]);
+        frames[0].function_file = NULL;
+        frames[0].function_line = 0;
         return 1;
     }
 
@@ -242,7 +260,7 @@ size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_f
         struct debug_frame *frame = &frames[count - 1 - level];
         if (!die_name(&chain[level], language_has_scopes(unit), &frame->name))
             name_clear(&frame->name);
-        locate_definition(&chain[level], frame);
+        locate_definition(unit, &chain[level], frame);
         frame->copy_address = level ? find_copy(unit, &chain[level], &frame->name) : 0;
         if (level + 1 < depth)
             locate_call(unit, &chain[level + 1], frame);

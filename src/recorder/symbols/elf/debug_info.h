@@ -18,11 +18,11 @@ struct debug_info;
 
 /* Takes the memory that it needs off `*budget_bytes`. Returns NULL if the file has no debug information, or too much.
  * The file must outlive the result. */
-struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes);
+struct debug_info *debug_info_load(struct elf_file *file, uint64_t *budget_bytes, bool *is_too_large);
 void debug_info_free(struct debug_info *info);
 
 /* Fills `frames` innermost first, and returns their number, which may be 0. All but the last are inlined.
  * `*entry` is set if the last is a function that the information describes. Each source file is decoded on first use,
- * at the cost of `*budget_bytes`; once that is spent, no more are. */
+ * at the cost of `*budget_bytes`; once that is spent, no more are, and `*is_too_large` is set. */
 size_t debug_info_find(struct debug_info *info, uint64_t address, struct debug_frame frames[SYMBOLS_MAX_INLINED],
-                       uint64_t *entry, uint64_t *budget_bytes);
+                       uint64_t *entry, uint64_t *budget_bytes, bool *is_too_large);

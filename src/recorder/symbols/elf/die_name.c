@@ -5,22 +5,51 @@
 
 enum { REFERENCES_MAX = 8, SCOPES_MAX = 32, ENCLOSING_FUNCTIONS_MAX = 4 };
 
+/* libdw takes DWARF 5's references into a supplementary file for references into the file that holds them. */
+static bool follow(Dwarf_Attribute *reference, Dwarf_Die *target) {
+    if (reference->form != DW_FORM_ref_sup4 && reference->form != DW_FORM_ref_sup8)
+        return dwarf_formref_die(reference, target) != NULL;
+    Dwarf_Attribute number = *reference;
+    number.form = reference->form == DW_FORM_ref_sup4 ? DW_FORM_data4 : DW_FORM_data8;
+    number.code = DW_AT_const_value;
+    Dwarf_Word offset = 0;
+    return dwarf_formudata(&number, &offset) == 0 &&
+           dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(reference->cu)), offset, target);
+}
+
+/* Moves to the entry that `die` is a copy or the definition of, if there is such an entry. */
+static bool move_to_origin(Dwarf_Die *die) {
+    Dwarf_Attribute attribute;
+    Dwarf_Die target;
+    if ((!dwarf_attr(die, DW_AT_abstract_origin, &attribute) && !dwarf_attr(die, DW_AT_specification, &attribute)) ||
+        !follow(&attribute, &target))
+        return false;
+    *die = target;
+    return true;
+}
+
+Dwarf_Attribute *die_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *attribute) {
+    for (int count = 0; !dwarf_attr(&die, name, attribute); count++)
+        if (count == REFERENCES_MAX || !move_to_origin(&die))
+            return NULL;
+    return attribute;
+}
+
+static bool has_attribute(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return die_attribute(*die, name, &attribute) != NULL;
+}
+
 static const char *string_of(Dwarf_Die *die, unsigned name) {
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+    return dwarf_formstring(die_attribute(*die, name, &attribute));
 }
 
 /* Code refers back to a declaration, and only that sits inside the function's namespaces and classes. */
 static Dwarf_Die declaration_of(Dwarf_Die die) {
-    for (int count = 0; count < REFERENCES_MAX; count++) {
-        Dwarf_Attribute attribute;
-        Dwarf_Die target;
-        if ((!dwarf_attr(&die, DW_AT_abstract_origin, &attribute) &&
-             !dwarf_attr(&die, DW_AT_specification, &attribute)) ||
-            !dwarf_formref_die(&attribute, &target))
+    for (int count = 0; count < REFERENCES_MAX; count++)
+        if (!move_to_origin(&die))
             break;
-        die = target;
-    }
     return die;
 }
 
@@ -98,7 +127,7 @@ Dwarf_Off die_declaration(Dwarf_Die *function) {
 
 Dwarf_Die die_with_place(Dwarf_Die *function) {
     const char *plain = string_of(function, DW_AT_name);
-    if (!plain || !is_call_operator(plain) || dwarf_hasattr_integrate(function, DW_AT_decl_line))
+    if (!plain || !is_call_operator(plain) || has_attribute(function, DW_AT_decl_line))
         return *function;
     Dwarf_Die declaration = declaration_of(*function);
     Dwarf_Die scopes[SCOPES_MAX];
@@ -107,7 +136,7 @@ Dwarf_Die die_with_place(Dwarf_Die *function) {
 }
 
 bool die_name_may_differ(Dwarf_Die *function, const struct name_text *name) {
-    return !dwarf_hasattr_integrate(function, DW_AT_linkage_name) && strpbrk(name->text, "<{");
+    return !has_attribute(function, DW_AT_linkage_name) && strpbrk(name->text, "<{");
 }
 
 bool die_name(Dwarf_Die *function, bool has_scopes, struct name_text *name) {

@@ -5,6 +5,9 @@
 
 #include "recorder/symbols/code/function_name.h"
 
+/* As dwarf_attr_integrate: the entry's own attribute, or else that of its origin or declaration. */
+Dwarf_Attribute *die_attribute(Dwarf_Die die, unsigned name, Dwarf_Attribute *attribute);
+
 /* Returns false if the function has no name. `has_scopes` is false for C, where a name is complete as it stands. */
 bool die_name(Dwarf_Die *function, bool has_scopes, struct name_text *name);
 

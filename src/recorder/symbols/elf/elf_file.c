@@ -84,11 +84,15 @@ static const char *describe_section(const struct elf_file *file, Elf_Scn *sectio
     return name ? name : "";
 }
 
-bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header) {
+static Elf_Scn *find_section(const struct elf_file *file, const char *name, GElf_Shdr *header) {
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));)
         if (strcmp(describe_section(file, section, header), name) == 0)
-            return true;
-    return false;
+            return section;
+    return NULL;
+}
+
+bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header) {
+    return find_section(file, name, header) != NULL;
 }
 
 bool elf_identify(struct binary *binary) {
@@ -119,6 +123,16 @@ static uint64_t loaded_size(const struct elf_file *file, const char *name, const
     if (gnu_style)
         return (uint64_t)be32toh(start.gnu[1]) << 32 | be32toh(start.gnu[2]);
     return file->header.e_ident[EI_CLASS] == ELFCLASS64 ? start.elf64.ch_size : start.elf32.ch_size;
+}
+
+const Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name, uint64_t max_bytes) {
+    GElf_Shdr header;
+    Elf_Scn *section = find_section(file, name, &header);
+    if (!section || loaded_size(file, name, &header) > max_bytes ||
+        (header.sh_flags & SHF_COMPRESSED && elf_compress(section, 0, 0) < 0))
+        return NULL;
+    const Elf_Data *data = elf_getdata(section, NULL);
+    return data && data->d_buf ? data : NULL;
 }
 
 static bool is_listed(const char *name, const char *const *list) {

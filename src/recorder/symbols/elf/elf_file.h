@@ -27,6 +27,8 @@ const struct segment *elf_file_segment(const struct elf_file *file, uint64_t add
 size_t elf_file_read(const struct elf_file *file, uint64_t address, void *buffer, size_t size);
 /* Finds a section that has contents in this file. */
 bool elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
+/* A section's contents, inflated, which last as long as the file is open. NULL if there are none, or too many bytes. */
+const Elf_Data *elf_file_section_data(const struct elf_file *file, const char *name, uint64_t max_bytes);
 
 /* Hides from libdw, which loads every debug section that it sees, all but the `wanted` ones: a list that ends in NULL,
  * of names without their ".debug_". Returns the memory that those will take. */

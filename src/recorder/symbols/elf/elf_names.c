@@ -4,6 +4,7 @@
 #include "recorder/symbols/elf/debug_file.h"
 #include "recorder/symbols/elf/debug_info.h"
 #include "recorder/symbols/elf/eh_frame.h"
+#include "recorder/symbols/elf/mini_debug.h"
 #include "recorder/symbols/elf/plt.h"
 #include "recorder/symbols/elf/symbol_table.h"
 
@@ -13,19 +14,30 @@ struct elf_names {
     struct elf_file debug_file;
     struct symbol_table symbols, dynamic_symbols;
     struct debug_info *debug_info;
+    bool exceeds_budget;         /* the user's own debug information was left unread for its size */
+    struct debug_budget *budget; /* gets `taken` back at the end */
+    struct debug_budget taken;
 };
 
-static struct debug_info *load_debug_info(struct debug_budget *budget, struct elf_file *file) {
+static void load_debug_info(struct elf_names *names, struct debug_budget *budget, struct elf_file *file) {
     bool is_system = debug_file_is_system(file->binary);
     uint64_t allowed = budget->section_bytes;
     if (is_system && allowed > budget->system_section_bytes)
         allowed = budget->system_section_bytes;
     uint64_t left = allowed;
-    struct debug_info *info = debug_info_load(file, &left);
-    budget->section_bytes -= allowed - left;
-    if (is_system)
-        budget->system_section_bytes -= allowed - left;
-    return info;
+    names->debug_info = debug_info_load(file, &left, &names->exceeds_budget);
+    names->exceeds_budget &= !is_system;
+    names->budget = budget;
+    names->taken = (struct debug_budget){allowed - left, is_system ? allowed - left : 0, 0};
+    budget->section_bytes -= names->taken.section_bytes;
+    budget->system_section_bytes -= names->taken.system_section_bytes;
+}
+
+static void load_symbols(struct elf_names *names, const struct elf_file *file) {
+    if (names->symbols.functions.count)
+        return;
+    symbol_table_free(&names->symbols);
+    symbol_table_load(&names->symbols, file, SHT_SYMTAB);
 }
 
 struct elf_names *elf_names_load(const struct binary *binary, struct debug_budget *budget) {
@@ -36,18 +48,25 @@ struct elf_names *elf_names_load(const struct binary *binary, struct debug_budge
         names->debug_binary = debug_file_find(&names->file);
     bool is_split = names->debug_binary && elf_file_open(&names->debug_file, names->debug_binary);
 
-    symbol_table_load(&names->symbols, &names->debug_file, SHT_SYMTAB);
-    if (!names->symbols.functions.count) {
-        symbol_table_free(&names->symbols);
-        symbol_table_load(&names->symbols, &names->file, SHT_SYMTAB);
+    load_symbols(names, &names->debug_file);
+    load_symbols(names, &names->file);
+    if (budget && !names->debug_binary && !names->symbols.functions.count) {
+        names->debug_binary = mini_debug_open(&names->file);
+        if (names->debug_binary && elf_file_open(&names->debug_file, names->debug_binary))
+            load_symbols(names, &names->debug_file);
     }
     symbol_table_load(&names->dynamic_symbols, &names->file, SHT_DYNSYM);
     if (budget)
-        names->debug_info = load_debug_info(budget, is_split ? &names->debug_file : &names->file);
+        load_debug_info(names, budget, is_split ? &names->debug_file : &names->file);
     return names;
 }
 
 void elf_names_free(struct elf_names *names) {
+    if (names->budget) {
+        names->budget->section_bytes += names->taken.section_bytes;
+        names->budget->system_section_bytes += names->taken.system_section_bytes;
+        names->budget->line_table_bytes += names->taken.line_table_bytes;
+    }
     debug_info_free(names->debug_info);
     symbol_table_free(&names->symbols);
     symbol_table_free(&names->dynamic_symbols);
@@ -84,8 +103,12 @@ size_t elf_names_find(struct elf_names *names, uint64_t address, struct debug_bu
     static struct debug_frame found[SYMBOLS_MAX_INLINED];
     uint64_t entry = address;
     size_t count = 0;
-    if (budget && names->debug_info)
-        count = debug_info_find(names->debug_info, address, found, &entry, &budget->line_table_bytes);
+    bool exceeds_budget = names->exceeds_budget;
+    if (budget && names->debug_info) {
+        uint64_t before = budget->line_table_bytes;
+        count = debug_info_find(names->debug_info, address, found, &entry, &budget->line_table_bytes, &exceeds_budget);
+        names->taken.line_table_bytes += before - budget->line_table_bytes;
+    }
     if (count == 0) {
         name_clear(&found->name);
         found->file = "";

@@ -5,7 +5,8 @@
 
 struct elf_names;
 
-/* With no `budget`, no debug information is read, and no separate debug file is looked for. */
+/* With no `budget`, no debug information is read, and no separate debug file is looked for. The budget must
+ * outlive the result, which gives back what it took when it is freed. */
 struct elf_names *elf_names_load(const struct binary *binary, struct debug_budget *budget);
 void elf_names_free(struct elf_names *names);
 
