@@ -16,7 +16,13 @@ struct analysis *analysis_new(const struct analysis_options *options) {
     analysis->report.to_ns = options->to_ns;
     analysis->report.run = (struct run_entry){.command = "", .version = ""};
     analysis->catalog.limit_bytes = options->summary_only ? SUMMARY_CATALOG_BYTES : 1 << 30;
+    if (options->on_start)
+        options->on_start(options->context, &analysis->renames);
     return analysis;
+}
+
+struct renames *analysis_renames(struct analysis *analysis) {
+    return &analysis->renames;
 }
 
 struct catalog *analysis_catalog(struct analysis *analysis) {
@@ -374,6 +380,9 @@ const struct report *analysis_finish(struct analysis *analysis) {
     statistics_finish(&analysis->report.statistics, has_range(analysis));
     profile_finish(&analysis->report.profile);
     trace_log_sort(&analysis->report.traces);
+    ARRAY_EACH (stack, analysis->report.profile.stacks)
+        stack->stack = renames_find(&analysis->renames, stack->stack);
+    renames_apply(&analysis->renames);
     return &analysis->report;
 }
 
@@ -398,6 +407,7 @@ void analysis_free(struct analysis *analysis) {
     ARRAY_FREE(analysis->scratch.parts);
     ARRAY_FREE(analysis->scratch.peer_parts);
     report_free(&analysis->report);
+    renames_free(&analysis->renames);
     arena_free(&analysis->results);
     catalog_free(&analysis->catalog);
     free(analysis);

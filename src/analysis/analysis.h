@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/explain.h"
+#include "model/renames.h"
 
 #define REFRESH_LEAST_HZ 0.01
 #define REFRESH_MOST_HZ 100000.0
@@ -34,6 +35,9 @@ struct analysis_options {
     /* Only what lies wholly between these times since the start is counted and listed. A `to_ns` of 0 is the end. */
     int64_t from_ns, to_ns;
 
+    /* Called first, for those who print stacks before the analysis has finished. */
+    void (*on_start)(void *context, const struct renames *renames);
+
     /* Called with each verdict in that range, in each stream's order. `stream` stays where it is. */
     void (*on_frame)(void *context, const struct stream_report *stream, const struct frame *frame);
 
@@ -60,6 +64,9 @@ void analysis_free(struct analysis *analysis);
 
 /* Names and stacks in entries must come from here. */
 struct catalog *analysis_catalog(struct analysis *analysis);
+
+/* For the reader to fill in. They take effect in analysis_finish. */
+struct renames *analysis_renames(struct analysis *analysis);
 
 /* An entry_callback. Entries need not make sense together. */
 void analysis_add(void *analysis, const struct entry *entry);

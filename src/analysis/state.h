@@ -45,6 +45,7 @@ struct kept_window {
 struct analysis {
     struct analysis_options options;
     struct catalog catalog;
+    struct renames renames;
     struct arena results;
     struct report report;
     struct timelines timelines;

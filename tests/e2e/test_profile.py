@@ -188,3 +188,22 @@ def test_a_log_has_no_profile(work):
     (work.folder / "log.csv").write_text("time_s\n0\n0.1\n0.2\n")
     for command in (["profile"], ["export", "--format", "folded"]):
         assert "log.csv is a frame log" in work.judder(*command, "log.csv", status=2).stderr
+
+
+def test_names_that_come_afterwards_change_no_cause(work):
+    program = work.build("inlined_work.c", "-Wl,--build-id", packages=["judder"])
+    (work.folder / "symbols").mkdir()
+    shutil.copy(program, work.folder / "symbols")
+    work.run("strip", program)
+    work.record(program, flags=["--refresh", "50"])
+    (before,), (after,) = work.report()["streams"], work.report("--symbols", "symbols")["streams"]
+
+    def without_names(stream):
+        causes = [[hitch["cause"][key] for key in ("kind", "thread", "excess_ns")] for hitch in stream["hitches"]]
+        return causes, [(group["frames"], group["lost_ns"]) for group in stream["causes"]]
+
+    assert without_names(before) == without_names(after)
+    stacks = [hitch["cause"]["stack"] for hitch in after["hitches"]]
+    assert ["update", "main"] in stacks and ["save", "update", "main"] in stacks
+    work.judder("export", "run.judder", "--symbols", "symbols", "--format", "perfetto", "-o", "trace")
+    assert b"save < update < main" in (work.folder / "trace").read_bytes()

@@ -15,11 +15,16 @@ struct perfetto {
     struct gathered_threads threads;
     struct gathered_counters counters;
     cause_describer *describe_cause;
+    const struct renames *renames;
 };
 
 static uint64_t stream_track(struct packets *packets, const struct stream_report *stream, enum track_kind kind,
                              const char *suffix) {
     return child_track(packets, process_track(packets, stream->pid, NULL), stream->id, kind, stream->name, suffix);
+}
+
+static void take_start(void *context, const struct renames *renames) {
+    ((struct perfetto *)context)->renames = renames;
 }
 
 static void take_entry(void *context, const struct entry *entry) {
@@ -77,7 +82,8 @@ static void write_hitch(struct perfetto *trace, const struct stream_report *stre
     event_close_slice(packets, track, hitch->end_ns);
 }
 
-static void write_path(struct packets *packets, const struct settled_frame *settled) {
+static void write_path(struct perfetto *trace, const struct settled_frame *settled) {
+    struct packets *packets = &trace->packets;
     uint64_t track = stream_track(packets, settled->stream, TRACK_OF_SLICES, " critical path");
     struct walked_frame frame;
     walk_frame(&frame, settled->evidence);
@@ -93,17 +99,16 @@ static void write_path(struct packets *packets, const struct settled_frame *sett
         event_add_text(packets, "thread", thread);
         event_add_text(packets, "process", group.other_process);
         event_add_text(packets, "kind", kind);
-        event_add_stack(packets, "stack", step_stack(step));
+        event_add_stack(packets, "stack", renames_find(trace->renames, step_stack(step)));
         event_close_slice(packets, track, step->end_ns);
     }
     walked_frame_free(&frame);
 }
 
 static void take_settled(void *context, const struct settled_frame *settled) {
-    struct packets *packets = &((struct perfetto *)context)->packets;
     bool is_hitch = settled->frame->class >= FRAME_LATE;
     if (settled->evidence && (is_hitch || !settled->evidence->unkept_ns))
-        write_path(packets, settled);
+        write_path(context, settled);
 }
 
 /* A hang that the run ends in is no frame, so this is all that shows it. */
@@ -142,6 +147,7 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cau
     trace->describe_cause = describe_cause;
     options->keeps_traces = true;
     options->path = (struct path_request){{1, UINT64_MAX}, CHOOSE_ALL};
+    options->on_start = take_start;
     options->on_entry = take_entry;
     options->on_frame = take_frame;
     options->on_settled = take_settled;

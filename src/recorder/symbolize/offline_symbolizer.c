@@ -55,14 +55,14 @@ static const struct stack *replace_frame(struct offline_symbolizer *offline, con
 }
 
 static const struct stack *rename_stack(struct offline_symbolizer *offline, const struct stack *old) {
-    const struct stack *stack = old ? map_get_pointer(&offline->stacks, (uintptr_t)old) : NULL;
+    const struct stack *stack = old ? map_get_pointer(&offline->renames->named, (uintptr_t)old) : NULL;
     if (stack || !old)
         return stack;
     const struct stack *caller = rename_stack(offline, old->caller);
     const struct stack *named = look_up(offline, old->location);
     stack = named ? replace_frame(offline, caller, named, old)
                   : catalog_stack(offline->catalog, caller, old->location, old->incomplete);
-    map_put_pointer(&offline->stacks, (uintptr_t)old, stack);
+    map_put_pointer(&offline->renames->named, (uintptr_t)old, stack);
     return stack;
 }
 
@@ -71,8 +71,15 @@ void offline_symbolizer_add(void *context, const struct entry *entry) {
     struct entry renamed = *entry;
     for (const struct field *field = ENTRY_FIELDS[entry->type]; field && field->kind != FIELD_END; field++) {
         void *member = (char *)&renamed + field->offset;
-        if (field->kind == FIELD_STACK)
-            *(const struct stack **)member = rename_stack(offline, *(const struct stack **)member);
+        if (field->kind != FIELD_STACK)
+            continue;
+        const struct stack *recorded = *(const struct stack **)member;
+        const struct stack *named = rename_stack(offline, recorded);
+        bool is_event = entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE || entry->type == ENTRY_STALL_THREAD;
+        if (!is_event && (entry->type != ENTRY_SPENT || member != &renamed.spent.stack))
+            *(const struct stack **)member = named;
+        else if (recorded && is_event && (entry->event.type != EVENT_SAMPLE || entry->event.wait))
+            map_put(&offline->renames->exact, (uintptr_t)recorded, true);
     }
     offline->on_entry(offline->context, &renamed);
 }
@@ -83,6 +90,5 @@ void offline_symbolizer_free(struct offline_symbolizer *offline) {
         if (map_entry_pointer(entry) != offline)
             binary_close(map_entry_pointer(entry));
     map_free(&offline->modules);
-    map_free(&offline->stacks);
     symbol_folder_free(&offline->folder);
 }

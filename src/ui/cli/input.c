@@ -18,7 +18,8 @@ static bool read_log_into(struct analysis *analysis, struct source *source, stru
 
 static bool read_with_symbols(struct analysis *analysis, struct source *source, const char *folder,
                               struct error *error) {
-    struct offline_symbolizer offline_symbolizer = {analysis_catalog(analysis), analysis_add, .context = analysis};
+    struct offline_symbolizer offline_symbolizer = {analysis_catalog(analysis), analysis_renames(analysis),
+                                                    analysis_add, .context = analysis};
     bool was_read =
         offline_symbolizer_start(&offline_symbolizer, folder, error) &&
         read_recording(source, offline_symbolizer.catalog, offline_symbolizer_add, &offline_symbolizer, error);
