@@ -82,6 +82,14 @@ enum jd_source {
     JD_SOURCES,
 };
 
+/* The sleeps of the presenting thread's main loop since the present before. Each number stops at 255. */
+struct jd_loop_sleeps {
+    uint8_t count;
+    uint8_t longest_ms;      /* rounded down, as is the next */
+    uint8_t longest_work_ms; /* the longest time outside those sleeps */
+    uint8_t unused;
+};
+
 struct jd_record_present {
     struct jd_record head;
     uint64_t key;
@@ -91,7 +99,7 @@ struct jd_record_present {
     uint64_t idle_ns;         /* spent in its event loop, waiting for input, since the present before */
     uint64_t time_ns, due_ns; /* as the program gave them, or 0 */
     uint32_t fiber;           /* the handle of the fiber that presented, or 0 */
-    uint32_t unused;
+    struct jd_loop_sleeps loop_sleeps;
 };
 
 enum { JD_REFRESH_STEPS_PER_HZ = 10000 };

@@ -35,11 +35,12 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_PROCESS_END] = FIELDS(NUMBER(process.id)),
     [ENTRY_STREAM] = FIELDS(NUMBER(stream.id), NUMBER(stream.process), NUMBER(stream.source), FIELD(NAME, stream.name)),
     [ENTRY_STREAM_END] = FIELDS(NUMBER(stream.id), NUMBER(stream.dropped), FIELD(BOOLEAN, stream.exited)),
-    [ENTRY_PRESENT] = FIELDS(NUMBER(present.stream), NUMBER(present.present.thread), NUMBER(present.present.hold),
-                             FIELD(BOOLEAN, present.present.moving), FIELD(DURATION, present.present.blit_ns),
-                             FIELD(DURATION, present.present.wait_ns), NUMBER(present.number),
-                             FIELD(OPS, present.present), FIELD(BOOLEAN, present.present.idle),
-                             NUMBER(present.present.dropped), FIELD(DURATION, present.present.due_ns)),
+    [ENTRY_PRESENT] =
+        FIELDS(NUMBER(present.stream), NUMBER(present.present.thread), NUMBER(present.present.hold),
+               FIELD(BOOLEAN, present.present.moving), FIELD(DURATION, present.present.blit_ns),
+               FIELD(DURATION, present.present.wait_ns), NUMBER(present.number), FIELD(OPS, present.present),
+               FIELD(BOOLEAN, present.present.idle), NUMBER(present.present.dropped),
+               FIELD(DURATION, present.present.due_ns), FIELD(BOOLEAN, present.present.seems_idle)),
     [ENTRY_TOTALS] = FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NUMBERS, totals.numbers)),
     [ENTRY_DISTRIBUTION] = FIELDS(NUMBER(totals.stream), NUMBER(totals.through), FIELD(NUMBERS, totals.numbers)),
     [ENTRY_OP_TOTALS] =

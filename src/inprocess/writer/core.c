@@ -42,6 +42,7 @@ void jd_write_present(struct jd_thread *self, const struct jd_record_present *pr
         copy->wait_ns = self->wait_ns;
     }
     copy->idle_ns = self->idle_ns;
+    copy->loop_sleeps = jd_main_loop_add_present(&self->main_loop, ticks);
     STORE(self->slot->idle, false); /* in case a longjmp left it set */
     self->blit_ns = self->wait_ns = self->idle_ns = 0;
     jd_ring_close(self, JD_RING_FRAMES);

@@ -1,6 +1,7 @@
 /* A thread's slot, and the state that the thread keeps between records. */
 #pragma once
 
+#include "inprocess/writer/main_loop.h"
 #include "inprocess/writer/process.h"
 #include "wire/calls.h"
 #include "wire/records.h"
@@ -37,6 +38,7 @@ struct jd_thread {
     struct jd_usage usage;
     uint64_t blit_ns, wait_ns; /* spent in the driver since the last present */
     uint64_t idle_ns;          /* and in its event loop */
+    struct jd_main_loop main_loop;
     const struct jd_shadow_stack *shadow_stack;
     uint64_t closed_ticks; /* when it last finished a record */
     uintptr_t routine;

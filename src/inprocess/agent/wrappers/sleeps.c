@@ -5,13 +5,40 @@
 
 #include "inprocess/agent/waits/waits.h"
 
-#define SLEEP_FOR(call, asked_ns)                                                   \
-    __extension__({                                                                 \
-        struct jd_waiting waiting;                                                  \
-        jd_wait_begin(&waiting, JD_WAIT_SLEEP, 0);                                  \
-        __auto_type result = (call);                                                \
-        jd_wait_end(&waiting, result ? 0 : JD_WAIT_ASKED, result ? 0 : (asked_ns)); \
-        result;                                                                     \
+struct sleep {
+    struct jd_waiting waiting;
+    uintptr_t site;
+    bool set_idle;
+};
+
+/* Sleeps that go through one helper, such as SDL_Delay, share a return address. The depth of the stack differs. */
+static void begin_sleep(struct sleep *sleep, const void *return_address) {
+    jd_wait_begin(&sleep->waiting, JD_WAIT_SLEEP, 0);
+    struct jd_thread *self = sleep->waiting.self;
+    sleep->site = (uintptr_t)return_address * 31 + (uintptr_t)sleep;
+    sleep->set_idle = self && !self->slot->idle && jd_main_loop_skips_present(&self->main_loop, sleep->site);
+    if (sleep->set_idle)
+        STORE(self->slot->idle, true);
+}
+
+static void end_sleep(struct sleep *sleep, uint32_t flags, uint64_t value) {
+    uint64_t end_ticks = jd_wait_end(&sleep->waiting, flags, value);
+    if (!end_ticks)
+        return;
+    struct jd_thread *self = sleep->waiting.self;
+    if (sleep->set_idle)
+        STORE(self->slot->idle, false);
+    if (!sleep->waiting.outer_kind) /* a driver's sleeps are not the program's */
+        jd_main_loop_add_sleep(&self->main_loop, sleep->site, sleep->waiting.start_ticks, end_ticks);
+}
+
+#define SLEEP_FOR(call, asked_ns)                                                \
+    __extension__({                                                              \
+        struct sleep sleep_;                                                     \
+        begin_sleep(&sleep_, __builtin_return_address(0));                       \
+        __auto_type result = (call);                                             \
+        end_sleep(&sleep_, result ? 0 : JD_WAIT_ASKED, result ? 0 : (asked_ns)); \
+        result;                                                                  \
     })
 
 /* On a 32-bit processor, a 64-bit time has 64 bits of seconds, 32 of nanoseconds and 32 of padding. */
@@ -47,17 +74,17 @@ static inline __attribute__((always_inline)) int sleep_on_clock(__typeof__(&cloc
     if (!(flags & TIMER_ABSTIME))
         return SLEEP_FOR(next(clock, flags, time, left), to_ns(time, is_time64));
 
-    struct jd_waiting waiting;
-    jd_wait_begin(&waiting, JD_WAIT_SLEEP, 0);
+    struct sleep sleep;
+    begin_sleep(&sleep, __builtin_return_address(0));
     int result = next(clock, flags, time, left);
     struct timespec now;
     bool readable =
         clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_BOOTTIME || clock == CLOCK_TAI;
-    if (waiting.self && !result && readable && !clock_gettime(clock, &now) &&
+    if (sleep.waiting.self && !result && readable && !clock_gettime(clock, &now) &&
         to_ns(&now, false) >= to_ns(time, is_time64))
-        jd_wait_end(&waiting, JD_WAIT_OVERSLEPT, to_ns(&now, false) - to_ns(time, is_time64));
+        end_sleep(&sleep, JD_WAIT_OVERSLEPT, to_ns(&now, false) - to_ns(time, is_time64));
     else
-        jd_wait_end(&waiting, 0, 0);
+        end_sleep(&sleep, 0, 0);
     return result;
 }
 

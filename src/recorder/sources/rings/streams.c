@@ -5,13 +5,11 @@
 
 #include "base/units.h"
 #include "recorder/sources/rings/fibers.h"
+#include "recorder/sources/rings/idling.h"
 #include "recorder/sources/rings/requests.h"
 
 /* A window that is made this soon after another of its kind was closed is the same one, made anew. */
 static const int64_t REOPEN_NS = 5 * SECOND;
-
-/* Waiting this long for input is idling, however slow the stream. */
-static const int64_t SURELY_IDLE_NS = 50 * MILLISECOND;
 
 /* The recorder's clock, which it makes from the cycle counter, may be this far from the program's. */
 static const int64_t CLOCK_TOLERANCE_NS = 100 * MICROSECOND;
@@ -136,18 +134,6 @@ static int64_t duration_of(uint64_t ns) {
     return ns < (uint64_t)TIME_MAX ? (int64_t)ns : 0;
 }
 
-/* A loop that paces itself in poll waits there for up to a period, and is not idle. */
-static bool was_idle(const struct reader *reader, const struct live_stream *stream,
-                     const struct jd_record_present *record) {
-    double given_hz = reader->source->context->options.refresh_hz > 0 ? reader->source->context->options.refresh_hz
-                                                                      : stream->refresh_hz;
-    int64_t period_ns = given_hz > 0        ? (int64_t)(SECOND / given_hz)
-                        : stream->period_ns ? min_ns(stream->period_ns, SURELY_IDLE_NS)
-                                            : SURELY_IDLE_NS;
-    return reader->source->context->options.on_demand &&
-           duration_of(record->idle_ns) > period_ns * record->hold + period_ns / 4;
-}
-
 /* A time that steps back is not from CLOCK_MONOTONIC, and would match the frame with another frame's evidence. So the
  * times of the calls stand in until the given times agree with them again. Times that never followed the calls, as in
  * a replay, can only be kept from going back. */
@@ -184,6 +170,10 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
     }
     int64_t time_ns = time_of_present(reader, stream, ordered);
     stat_table_take_present(reader, time_ns);
+    const struct source_context *context = reader->source->context;
+    enum idling idling =
+        find_idling(stream, record, time_ns - stream->last_time_ns,
+                    context->options.refresh_hz > 0 ? context->options.refresh_hz : stream->refresh_hz);
     /* A rest that holds a present is left to that present's flag, so that the rule for a lone static present applies.
      */
     bool rested_within = stream->rested && !stream->resting;
@@ -195,7 +185,8 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
                               .dropped = stream->dropped,
                               .due_ns = duration_of(record->due_ns),
                               .moving = !(record->head.word & JD_FRAME_STATIC) && !stream->resting,
-                              .idle = rested_within || was_idle(reader, stream, record)};
+                              .idle = rested_within || (context->options.on_demand && idling != IDLING_NONE),
+                              .seems_idle = idling == IDLING_LIKELY};
     if (stream->presents && !ordered->lost && !present.idle && present.moving && stream->moving)
         update_expectation(stream, time_ns - stream->last_time_ns, record->hold);
     if (stream->presents && ordered->time_ns - stream->last_ns > 2 * stream->period_ns) {

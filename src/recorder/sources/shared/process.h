@@ -36,6 +36,7 @@ struct live_stream {
     double refresh_hz;
     int64_t intervals_ns[RECENT_INTERVALS];
     uint64_t interval_count;
+    int64_t tick_ns; /* the main loop's period, for rings/idling.c; 0 if not known */
 };
 
 /* A runtime's pause, such as a garbage collection. */
