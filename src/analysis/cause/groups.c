@@ -87,10 +87,10 @@ static bool same_place(const struct group *first, const struct group *second) {
     if (shared >= depth_a && shared >= depth_b)
         return true;
     const struct stack *last_shared = stack_at_depth(a->stack, shared);
-    if (!depth_in_program(last_shared->caller) || is_dispatcher(last_shared))
-        return false;
-    if (last_shared->location->flags & LOCATION_UNNAMED &&
-        (depth_a > depth_b ? depth_a : depth_b) - shared > MOST_NAMELESS_CALLEES)
+    uint32_t callees = (depth_a > depth_b ? depth_a : depth_b) - shared;
+    if (!depth_in_program(last_shared->caller) ||
+        (last_shared->location->flags & LOCATION_UNNAMED ? callees > MOST_NAMELESS_CALLEES
+                                                         : is_dispatcher(last_shared)))
         return false;
     return cause_is_work(a) && is_unusual_at(a, shared) && is_unusual_at(b, shared);
 }

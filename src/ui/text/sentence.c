@@ -48,7 +48,7 @@ static void print_io(const struct printer *printer, const struct cause *cause) {
         print(printer, PLAIN, " %s ", verb);
         print(printer, STRONG, "%s", cause->text);
     } else {
-        print(printer, PLAIN, " waited in %s", wait_noun(cause->wait));
+        print(printer, PLAIN, " waited %s %s", wait_is_on_lock(cause->wait) ? "on" : "in", wait_noun(cause->wait));
     }
 }
 

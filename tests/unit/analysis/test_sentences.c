@@ -156,9 +156,9 @@ TEST(a_read_is_one_row_whether_it_ran_or_blocked) {
 }
 
 TEST(two_jobs_of_a_stripped_program_stay_apart) {
-    add(work("+0x3 +0x2 +0x1 main"), 50);
-    add(work("+0x4 +0x3 +0x2 +0x1 main"), 50);
-    add(work("+0x9 +0x8 +0x7 +0x3 +0x2 +0x1 main"), 50);
+    add(work("+0x1 +0x2 +0x1 main"), 50);
+    add(work("+0x4 +0x1 +0x2 +0x1 main"), 50);
+    add(work("+0x9 +0x8 +0x7 +0x1 +0x2 +0x1 main"), 50);
     assert_int_equal(groups.count, 2);
     assert_int_equal(groups.items[0].frames, 2);
     assert_non_null(strstr(cause_advice(&groups.items[0].cause), "--symbols"));
