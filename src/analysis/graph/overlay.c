@@ -148,20 +148,28 @@ static bool has_sample_in(struct samples *samples, const struct state_interval *
     return after && after->end_ns <= interval->end_ns;
 }
 
+/* The sampling signal waits for a system call to return, so a sample that came far too late stands for that call. */
+static int64_t turn_between(const struct event *before, const struct event *after) {
+    int64_t gap_ns = after->end_ns - before->end_ns;
+    bool was_held_back = before->cpu_ns && after->cpu_ns / 3 > before->cpu_ns && before->cpu_ns < (uint64_t)gap_ns;
+    return before->end_ns + (was_held_back ? (int64_t)before->cpu_ns : gap_ns) / 2;
+}
+
 /* Each moment of work takes the nearest sample that no wait parts it from, else the nearest at all. So an interval is
  * cut halfway between the samples in it. */
 static void add_sampled(interval_array *pieces, struct samples *samples, struct state_interval interval,
                         int64_t run_start_ns, int64_t run_end_ns) {
+    const struct stack *known_stack = interval.activity == ACTIVITY_BLOCKED ? interval.stack : NULL;
     for (int64_t end_ns = interval.end_ns; interval.start_ns < end_ns; interval.start_ns = interval.end_ns) {
         const struct event *before;
         const struct event *after;
         find_around(samples, JD_WAIT_NONE, interval.start_ns + 1, &before, &after);
         bool before_is_near = before && before->end_ns > run_start_ns;
         bool after_is_near = after && after->end_ns <= run_end_ns;
-        int64_t turn_ns = before_is_near && after_is_near ? before->end_ns + (after->end_ns - before->end_ns) / 2 : 0;
+        int64_t turn_ns = before_is_near && after_is_near ? turn_between(before, after) : 0;
         bool takes_before = before && (turn_ns ? interval.start_ns < turn_ns : before_is_near || !after);
         const struct event *sample = takes_before ? before : after;
-        interval.stack = sample ? sample->stack : NULL;
+        interval.stack = known_stack ? known_stack : sample ? sample->stack : NULL;
         interval.end_ns = min_ns(end_ns, takes_before && turn_ns ? turn_ns : after ? after->end_ns : end_ns);
         ARRAY_PUSH(*pieces, interval);
     }

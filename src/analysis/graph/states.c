@@ -480,6 +480,25 @@ static void name_faulted_file(struct builder *builder, size_t first_interval, co
     }
 }
 
+/* Faults stretch the time between two CPU samples. Where a series of faults begins or ends, only one of the two samples
+ * was taken inside the series, and the waits for pages get that sample's stack. */
+static void place_faults(struct builder *builder, size_t first_interval, const struct event *usage) {
+    const event_array *usages = &builder->thread->by_type[EVENT_USAGE];
+    const event_array *samples = &builder->thread->by_type[EVENT_SAMPLE];
+    bool faulted_before = usage > usages->items && usage[-1].major_faults;
+    bool faults_after = usage + 1 < usages->items + usages->count && usage[1].major_faults;
+    int64_t inside_ns = faulted_before ? usage->start_ns : usage->end_ns;
+    size_t found = first_ending_after(samples, inside_ns - RESOLUTION_NS);
+    if (faulted_before == faults_after || found == samples->count || samples->items[found].wait != JD_WAIT_NONE ||
+        samples->items[found].end_ns > inside_ns + RESOLUTION_NS)
+        return;
+    for (size_t index = first_interval; index < builder->intervals->count; index++) {
+        struct state_interval *interval = &builder->intervals->items[index];
+        if (interval->kind == KIND_FAULTS && interval->activity == ACTIVITY_BLOCKED && !interval->stack)
+            interval->stack = samples->items[found].stack;
+    }
+}
+
 void find_states(interval_array *intervals, const struct thread_events *thread, int64_t start_ns, int64_t end_ns) {
     const event_array *usages = &thread->by_type[EVENT_USAGE];
     size_t index = first_ending_after(usages, start_ns);
@@ -493,8 +512,10 @@ void find_states(interval_array *intervals, const struct thread_events *thread, 
         size_t first = intervals->count;
         if (usage->end_ns > builder.done_ns)
             add_between_readings(&builder, usage->end_ns, usage);
-        if (usage->major_faults)
+        if (usage->major_faults) {
             name_faulted_file(&builder, first, usage);
+            place_faults(&builder, first, usage);
+        }
     }
     if (end_ns > builder.done_ns)
         add_between_readings(&builder, end_ns, NULL);

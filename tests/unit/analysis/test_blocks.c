@@ -53,7 +53,7 @@ TEST(the_thread_that_changed_mappings_held_the_lock) {
     stay_in_kernel(LOADER, "munmap", "drop_archive");
     stay_in_kernel(PHYSICS, "read", "load_hull");
     const struct hitch *hitch = wait_for_lock(NULL);
-    assert_cause(hitch, KIND_CPU, "loader", "munmap");
+    assert_cause(hitch, KIND_CPU, "loader", "drop_archive");
     assert_true(hitch->cause->via[0].inferred);
 }
 
@@ -75,19 +75,46 @@ TEST(a_process_that_was_seen_to_hold_the_lock_is_named) {
     assert_string_equal(hitch->cause->text, "the process top");
 }
 
+static void fault(double ms, const char *stack) {
+    story_event(&story, GAME, ms,
+                (struct event){.type = EVENT_USAGE, .cpu_ns = 4000000, .major_faults = 100, .blocks = 100});
+    story.now_ms[GAME] += ms;
+    story_event(&story, GAME, 0, (struct event){.type = EVENT_SAMPLE, .stack = story_stack(&story, stack)});
+}
+
 TEST(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file) {
     for (int step = 0; step < 5; step++) {
         if (step == 3)
             story_event(&story, GAME, 18, (struct event){.type = EVENT_FAULTED_FILE, .text = "big.ttf"});
-        story_event(&story, GAME, 9,
-                    (struct event){.type = EVENT_USAGE, .cpu_ns = 4000000, .major_faults = 100, .blocks = 100});
-        story.now_ms[GAME] += 9;
-        story_event(&story, GAME, 0, (struct event){.type = EVENT_SAMPLE, .stack = story_stack(&story, "glyphs<main")});
+        fault(9, "glyphs<main");
     }
     const struct hitch *hitch = finish();
     assert_cause(hitch, KIND_FAULTS, "game", "glyphs");
     assert_string_equal(hitch->cause->text, "big.ttf");
     assert_in_range(hitch->cause->excess_ns, story_ns(44), story_ns(48));
+}
+
+TEST(the_last_faults_do_not_go_to_the_function_that_was_sampled_next) {
+    fault(20, "glyphs<main");
+    fault(20, "glyphs<main");
+    fault(60, "update<main");
+    const struct hitch *hitch = finish();
+    assert_cause(hitch, KIND_FAULTS, "game", "glyphs");
+    assert_in_range(hitch->cause->excess_ns, story_ns(95), story_ns(102));
+}
+
+static void run_until_sample(double ms, const char *stack) {
+    story_usage(&story, GAME, ms, ms, 0, 0);
+    story_event(
+        &story, GAME, 0,
+        (struct event){.type = EVENT_SAMPLE, .cpu_ns = (uint64_t)story_ns(ms), .stack = story_stack(&story, stack)});
+}
+
+TEST(a_long_system_call_is_not_shared_with_the_function_before_it) {
+    for (int step = 0; step < 6; step++)
+        run_until_sample(4, "inflate<main");
+    run_until_sample(60, "munmap<main");
+    assert_cause(finish(), KIND_CPU, "game", "munmap");
 }
 
 #define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
@@ -99,6 +126,8 @@ int main(void) {
         STORY(where_samples_are_blind_to_the_kernel_the_unsampled_thread_held_the_lock),
         STORY(a_process_that_was_seen_to_hold_the_lock_is_named),
         STORY(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file),
+        STORY(the_last_faults_do_not_go_to_the_function_that_was_sampled_next),
+        STORY(a_long_system_call_is_not_shared_with_the_function_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
