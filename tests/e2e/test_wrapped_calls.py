@@ -1,7 +1,9 @@
 """The list of wrapped calls is whole and true, and the newer calls keep their waker."""
 
+import ctypes
 import re
 import subprocess
+import sys
 
 import pytest
 from harness import ROOT, hitch_at, unprivileged
@@ -68,6 +70,12 @@ def test_a_probe_finds_no_function_that_the_c_library_lacks(libraries):
     assert {name for name, is_default in agent.items() if is_default and name not in c_library} == set()
 
 
+def test_dlsym_finds_the_same_newer_functions_with_the_agent(work):
+    names = ["pidfd_spawn", "pidfd_spawnp", "epoll_pwait2", "__isoc23_fscanf"]
+    probe = [sys.executable, "-c", f"import ctypes; print([hasattr(ctypes.CDLL(None), name) for name in {names}])"]
+    assert work.record(*probe).stdout == work.run(*probe).stdout
+
+
 @pytest.mark.sanitized
 def test_newer_calls_and_unusual_descriptors_keep_their_waker(work):
     program = work.build("hitches.c", packages=["sdl2"])
@@ -78,3 +86,13 @@ def test_newer_calls_and_unusual_descriptors_keep_their_waker(work):
         cause = hitch_at(stream, int(ns))["cause"]
         steps[name] = (cause["thread"], [(step["wait"], step["inferred"]) for step in cause["via"]])
     assert steps == {name: ("worker", [(wait, False)]) for name, wait in WAITS.items()}
+
+
+def test_a_program_that_pidfd_spawn_starts_gets_the_agent(work):
+    stand_ins = []
+    if not hasattr(ctypes.CDLL(None), "pidfd_spawn"):
+        (work.folder / "versions").write_text("GLIBC_2.39 { pidfd_spawn; };")
+        flags = ["-DSTAND_IN", "-shared", "-fPIC", f"-Wl,--version-script={work.folder / 'versions'}"]
+        stand_ins.append(work.build("pidfd_spawn.c", *flags, name="libnewer.so"))
+    done = work.record(work.build("pidfd_spawn.c", *stand_ins), "/usr/bin/env")
+    assert "libjudder-agent.so" in done.stdout

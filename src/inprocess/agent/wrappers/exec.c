@@ -16,6 +16,8 @@ enum { MAX_REBUILD_BYTES = 8 << 10, PATH_BYTES = 256 };
 
 enum exec_way { BY_PATH, BY_SEARCH, BY_DESCRIPTOR, BY_FOLDER, SPAWN_BY_PATH, SPAWN_BY_SEARCH };
 
+typedef __typeof__(posix_spawn) spawn_function;
+
 struct exec {
     enum exec_way way;
     const char *path;
@@ -25,6 +27,7 @@ struct exec {
     const posix_spawn_file_actions_t *actions;
     const posix_spawnattr_t *attributes;
     int flags;
+    spawn_function *spawn;
 };
 
 static int call_real(const struct exec *exec, char *const *environment) {
@@ -37,12 +40,8 @@ static int call_real(const struct exec *exec, char *const *environment) {
         return NEXT(fexecve)(exec->fd, exec->arguments, environment);
     case BY_FOLDER:
         return NEXT(execveat)(exec->fd, exec->path, exec->arguments, environment, exec->flags);
-    case SPAWN_BY_PATH:
-        return NEXT(posix_spawn)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments,
-                                 environment);
     default:
-        return NEXT(posix_spawnp)(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments,
-                                  environment);
+        return exec->spawn(exec->child, exec->path, exec->actions, exec->attributes, exec->arguments, environment);
     }
 }
 
@@ -177,16 +176,24 @@ EXPORT int execveat(int folder, const char *path, char *const arguments[], char 
     return wrap_exec(&(struct exec){BY_FOLDER, path, arguments, .fd = folder, .flags = flags}, environment);
 }
 
-EXPORT int posix_spawn(pid_t *restrict child, const char *restrict path, const posix_spawn_file_actions_t *actions,
-                       const posix_spawnattr_t *restrict attributes, char *const arguments[restrict],
-                       char *const environment[restrict]) {
-    return wrap_exec(&(struct exec){SPAWN_BY_PATH, path, arguments, -1, child, actions, attributes, 0}, environment);
-}
+/* The pidfd forms differ only in giving a descriptor for the child, in place of its id. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name
+#define WRAP_SPAWN(name, way)                                                                     \
+    EXPORT spawn_function name;                                                                   \
+    int name(int *child, const char *path, const posix_spawn_file_actions_t *actions,             \
+             const posix_spawnattr_t *attributes, char *const arguments[restrict],                \
+             char *const environment[restrict]) {                                                 \
+        struct exec exec = {way, path, arguments, -1, child, actions, attributes, 0, NEXT(name)}; \
+        return exec.spawn ? wrap_exec(&exec, environment) : ENOSYS;                               \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
 
-EXPORT int posix_spawnp(pid_t *child, const char *name, const posix_spawn_file_actions_t *actions,
-                        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[]) {
-    return wrap_exec(&(struct exec){SPAWN_BY_SEARCH, name, arguments, -1, child, actions, attributes, 0}, environment);
-}
+WRAP_SPAWN(posix_spawn, SPAWN_BY_PATH)
+WRAP_SPAWN(posix_spawnp, SPAWN_BY_SEARCH)
+WRAP_SPAWN(pidfd_spawn, SPAWN_BY_PATH)
+WRAP_SPAWN(pidfd_spawnp, SPAWN_BY_SEARCH)
+SINCE_GLIBC("2.39", pidfd_spawn);
+SINCE_GLIBC("2.39", pidfd_spawnp);
 
 static int wrap_exec_list(enum exec_way way, const char *path, const char *first, va_list rest, bool with_environment) {
     size_t count = 1;
