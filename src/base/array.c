@@ -3,7 +3,8 @@
 #include "base/memory.h"
 
 void *array_grow(void *items, size_t *capacity, size_t wanted, size_t item_size) {
-    size_t grown = *capacity + *capacity / 2 + 8;
+    /* Many arrays of large items hold only one or two. */
+    size_t grown = *capacity + *capacity / 2 + (item_size > 64 ? 2 : 8);
     if (grown < wanted)
         grown = wanted;
     items = reallocate(items, grown, item_size);

@@ -190,6 +190,15 @@ static void free_timeline(struct timeline *timeline) {
     free(timeline);
 }
 
+void timelines_remove_thread(struct timelines *timelines, uint64_t thread) {
+    struct timeline *timeline = timelines_find(timelines, process_of(thread));
+    struct thread_events *events = map_get_pointer(&timeline->threads, serial_of(thread));
+    for (size_t type = 0; type < EVENT_TYPES; type++)
+        timeline->event_count -= events->by_type[type].count;
+    map_put(&timeline->threads, serial_of(thread), 0);
+    free_thread(events);
+}
+
 void timelines_remove(struct timelines *timelines, uint32_t process) {
     free_timeline(timelines_find(timelines, process));
     map_put(&timelines->by_process, process, 0);

@@ -60,6 +60,7 @@ const struct thread_events *timelines_thread(const struct timelines *timelines, 
 struct thread_group timelines_thread_group(const struct timelines *timelines, uint64_t thread, int64_t time_ns,
                                            uint32_t own_process);
 
+void timelines_remove_thread(struct timelines *timelines, uint64_t thread);
 void timelines_remove(struct timelines *timelines, uint32_t process);
 void timelines_free(struct timelines *timelines);
 

@@ -16,6 +16,8 @@ struct perfetto {
     struct gathered_counters counters;
     cause_describer *describe_cause;
     const struct renames *renames;
+    int64_t from_ns, to_ns; /* as in the options */
+    int64_t start_ns;       /* of the run; 0 until it is known */
 };
 
 static uint64_t stream_track(struct packets *packets, const struct stream_report *stream, enum track_kind kind,
@@ -27,13 +29,20 @@ static void take_start(void *context, const struct renames *renames) {
     ((struct perfetto *)context)->renames = renames;
 }
 
+static struct time_range range_from(const struct perfetto *trace, int64_t start_ns) {
+    return (struct time_range){trace->from_ns ? start_ns + trace->from_ns : 0,
+                               trace->to_ns ? start_ns + trace->to_ns : TIME_MAX};
+}
+
 static void take_entry(void *context, const struct entry *entry) {
     struct perfetto *trace = context;
+    if (entry->type == ENTRY_RUN && !trace->start_ns)
+        trace->start_ns = entry->time_ns;
     if (entry->type == ENTRY_RUN && entry->run.unix_ns && !trace->packets.has_begun)
         packets_set_clock(&trace->packets, entry->time_ns, entry->run.unix_ns);
     else if (entry->type == ENTRY_PROCESS)
         process_track(&trace->packets, entry->process.pid, entry->process.name);
-    threads_gather(&trace->threads, entry);
+    threads_gather(&trace->threads, entry, range_from(trace, trace->start_ns));
     counters_gather(&trace->counters, entry);
 }
 
@@ -144,6 +153,8 @@ static void write_trace_line(struct packets *packets, const struct trace_line *l
 struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cause_describer *describe_cause) {
     struct perfetto *trace = allocate(sizeof *trace);
     trace->packets.out = out;
+    trace->from_ns = options->from_ns;
+    trace->to_ns = options->to_ns;
     trace->describe_cause = describe_cause;
     options->keeps_traces = true;
     options->path = (struct path_request){{1, UINT64_MAX}, CHOOSE_ALL};
@@ -156,8 +167,7 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cau
 }
 
 void perfetto_end(struct perfetto *trace, const struct report *report) {
-    struct time_range range = {report->from_ns ? report->start_ns + report->from_ns : 0,
-                               report->to_ns ? report->start_ns + report->to_ns : TIME_MAX};
+    struct time_range range = range_from(trace, report->start_ns);
     threads_write(&trace->threads, &trace->packets, range);
     counters_write(&trace->counters, &trace->threads, &trace->packets, range);
     ARRAY_EACH (line, report->traces.lines)
@@ -174,6 +184,10 @@ void perfetto_end(struct perfetto *trace, const struct report *report) {
     /* An empty file is no trace. */
     if (!trace->packets.has_begun)
         child_track(&trace->packets, 0, 0, TRACK_OF_SLICES, "", "frames");
+}
+
+uint64_t perfetto_threads_left_out(const struct perfetto *trace) {
+    return threads_left_out(&trace->threads);
 }
 
 void perfetto_free(struct perfetto *trace) {

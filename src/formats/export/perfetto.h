@@ -15,4 +15,7 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cau
 
 /* Writes the rest. It comes before the report's analysis is freed. */
 void perfetto_end(struct perfetto *trace, const struct report *report);
+
+/* Short threads past the limit. */
+uint64_t perfetto_threads_left_out(const struct perfetto *trace);
 void perfetto_free(struct perfetto *trace);

@@ -8,6 +8,10 @@
 /* Linking waits to wakers is made for frames, so a long time is taken in pieces. */
 static const int64_t PIECE_NS = SECOND;
 
+/* Each thread is a track, and Perfetto's viewer cannot show hundreds of thousands. */
+static const int64_t SHORT_THREAD_NS = SECOND;
+enum { MAX_SHORT_THREADS = 10000 };
+
 /* A zone or a pause, in a third of an event's room. */
 struct span {
     int64_t start_ns, end_ns;
@@ -72,13 +76,50 @@ static void gather_event(struct process *process, const struct event *event) {
     process->events.end_ns = max_ns(process->events.end_ns, event->end_ns);
 }
 
-void threads_gather(struct gathered_threads *threads, const struct entry *entry) {
+static void free_thread(struct thread *thread) {
+    if (!thread)
+        return;
+    ARRAY_FREE(thread->zones);
+    ARRAY_FREE(thread->pauses);
+    free(thread);
+}
+
+/* 0 for a thread with no events. */
+static int64_t first_event_ns(const struct thread_events *events) {
+    int64_t first_ns = TIME_MAX;
+    for (size_t type = 0; type < EVENT_TYPES; type++)
+        first_ns = events->by_type[type].count ? min_ns(first_ns, events->by_type[type].items[0].start_ns) : first_ns;
+    return first_ns == TIME_MAX ? 0 : first_ns;
+}
+
+/* Forgets a thread that has ended, if it lived outside the range or is one short thread too many. */
+static void end_thread(struct gathered_threads *threads, const struct entry *end, struct time_range range) {
+    uint64_t key = thread_key(end->thread.process, end->thread.serial);
+    const struct thread_events *events = timelines_thread(&threads->timelines, key);
+    int64_t began_ns = first_event_ns(events);
+    began_ns = began_ns || !events->names.count ? began_ns : events->names.items[0].since_ns;
+    bool is_in_range = end->time_ns >= range.start_ns && began_ns <= range.end_ns;
+    if (is_in_range && (end->time_ns - began_ns >= SHORT_THREAD_NS || ++threads->short_threads <= MAX_SHORT_THREADS))
+        return;
+    struct process *process = process_for(threads, end->thread.process);
+    free_thread(map_get_pointer(&process->threads, end->thread.serial));
+    map_put(&process->threads, end->thread.serial, 0);
+    timelines_remove_thread(&threads->timelines, key);
+}
+
+uint64_t threads_left_out(const struct gathered_threads *threads) {
+    return threads->short_threads > MAX_SHORT_THREADS ? threads->short_threads - MAX_SHORT_THREADS : 0;
+}
+
+void threads_gather(struct gathered_threads *threads, const struct entry *entry, struct time_range range) {
     if (entry->type != ENTRY_EVENT || entry->event.type != EVENT_ZONE)
         timelines_add(&threads->timelines, entry);
     if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE)
         gather_event(process_for(threads, entry->event.process), &entry->event);
     else if (entry->type == ENTRY_THREAD)
         process_for(threads, entry->thread.process);
+    else if (entry->type == ENTRY_THREAD_END)
+        end_thread(threads, entry, range);
     else if (entry->type == ENTRY_KEPT)
         ARRAY_PUSH(threads->kept, (struct time_range){entry->kept_from_ns, entry->time_ns});
 }
@@ -168,7 +209,7 @@ static void write_piece(struct writer *writer, struct time_range piece) {
         uint32_t serial = (uint32_t)entry->key;
         uint64_t key = thread_key(writer->process->id, serial);
         const struct thread_events *line = map_entry_pointer(entry);
-        if (line->ended_ns && line->ended_ns < piece.start_ns)
+        if ((line->ended_ns && line->ended_ns < piece.start_ns) || first_event_ns(line) > piece.end_ns + PIECE_NS)
             continue;
         struct thread *thread = thread_for(writer->process, serial);
         const interval_array *intervals = wait_graph_intervals(&wait_graph, key);
@@ -184,7 +225,7 @@ static void write_piece(struct writer *writer, struct time_range piece) {
                 write_state(writer, key, &thread->open);
             thread->open = part;
             thread->is_open = true;
-            if (whole->wake.thread && whole->end_ns <= piece.end_ns)
+            if (timelines_thread(writer->timelines, whole->wake.thread) && whole->end_ns <= piece.end_ns)
                 write_wake(writer, key, whole);
         }
     }
@@ -321,12 +362,8 @@ void threads_write(struct gathered_threads *threads, struct packets *packets, st
 void threads_free(struct gathered_threads *threads) {
     MAP_EACH (entry, threads->processes) {
         struct process *process = map_entry_pointer(entry);
-        MAP_EACH (inner, process->threads) {
-            struct thread *thread = map_entry_pointer(inner);
-            ARRAY_FREE(thread->zones);
-            ARRAY_FREE(thread->pauses);
-            free(thread);
-        }
+        MAP_EACH (inner, process->threads)
+            free_thread(map_entry_pointer(inner));
         map_free(&process->threads);
         free(process);
     }

@@ -18,9 +18,12 @@ struct gathered_threads {
     struct timelines timelines;
     struct map processes; /* by id */
     ARRAY(struct time_range) kept;
+    uint64_t short_threads; /* in the range so far, those that were left out too */
 };
 
-void threads_gather(struct gathered_threads *threads, const struct entry *entry);
+void threads_gather(struct gathered_threads *threads, const struct entry *entry, struct time_range range);
+
+uint64_t threads_left_out(const struct gathered_threads *threads);
 
 /* 0 if not known. */
 uint32_t threads_pid(const struct gathered_threads *threads, uint32_t process);

@@ -1,10 +1,12 @@
 #include "recorder/retain/thread_registry.h"
 
+#include <stdio.h>
+
 #include "base/memory.h"
 
 /* More than can be alive: reached only if the records of threads' ends were lost. */
 enum { MAX_THREADS = 1 << 15 };
-enum { LONGEST_NAME = 63 };
+enum { LONGEST_NAME = 63, MAX_NAMES = 4096 };
 
 struct registration {
     struct entry entry;
@@ -50,6 +52,28 @@ static void unregister(struct map *registrations, uint64_t key, struct chunk_wri
     free(registration);
 }
 
+static bool admit_name(struct thread_registry *registry, const char *name, size_t most) {
+    if (registry->names.count < most)
+        map_put(&registry->names, hash_string(name), 1);
+    return map_get(&registry->names, hash_string(name));
+}
+
+/* A program that numbers its short threads would fill every reader's table of names, which functions need too. So past
+ * a limit, each number in a new name becomes "#". */
+static void limit_names(struct thread_registry *registry, char name[LONGEST_NAME + 1]) {
+    if (admit_name(registry, name, MAX_NAMES))
+        return;
+    char *to = name;
+    for (const char *from = name; *from; to++) {
+        size_t digits = strspn(from, "0123456789");
+        *to = (char)(digits ? '#' : *from);
+        from += digits ? digits : 1;
+    }
+    *to = '\0';
+    if (!admit_name(registry, name, 2 * MAX_NAMES))
+        snprintf(name, LONGEST_NAME + 1, "(other threads)");
+}
+
 static void update_thread(struct thread_registry *registry, struct chunk_writer *writer, const struct item *item) {
     const struct thread_entry *thread = &item->entry.thread;
     struct registration *registration =
@@ -68,6 +92,7 @@ static void update_thread(struct thread_registry *registry, struct chunk_writer 
     registration->entry = item->entry;
     registration->entry.thread.priority = priority;
     registration->entry.thread.name = strncpy(registration->name, thread->name, LONGEST_NAME);
+    limit_names(registry, registration->name);
     if (registration->written_in == writer->segment + 1)
         chunk_writer_write(writer, &registration->entry, registration->routine);
 }
@@ -133,5 +158,6 @@ static void free_registrations(struct map *registrations) {
 void thread_registry_free(struct thread_registry *registry) {
     free_registrations(&registry->processes);
     free_registrations(&registry->threads);
+    map_free(&registry->names);
     ARRAY_FREE(registry->ended);
 }

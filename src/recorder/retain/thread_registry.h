@@ -6,6 +6,7 @@
 /* A zeroed one is empty. */
 struct thread_registry {
     struct map processes, threads;
+    struct map names; /* the hashes of the threads' names so far */
     ARRAY(struct entry) ended;
 };
 

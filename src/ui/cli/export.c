@@ -65,6 +65,9 @@ static bool write_perfetto(struct export *export) {
         perfetto_end(trace, report);
         analysis_free(analysis);
     }
+    if (perfetto_threads_left_out(trace))
+        say("left out %llu short threads, as a trace has room for only so many; --from and --to pick a part of the run",
+            (unsigned long long)perfetto_threads_left_out(trace));
     perfetto_free(trace);
     return was_read;
 }
