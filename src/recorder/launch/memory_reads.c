@@ -106,9 +106,10 @@ static bool start_reader(struct reader_thread *reader) {
 /* Returns false once the reader thread is in an uninterruptible sleep. Waiting for a CPU is no reason to give up. */
 static bool await_answer(struct reader_thread *reader) {
     for (;;) {
-        int64_t until_ns = monotonic_ns() + PATIENCE_NS;
-        if (!sem_clockwait(&reader->answered, CLOCK_MONOTONIC,
-                           &(struct timespec){until_ns / SECOND, until_ns % SECOND}))
+        struct timespec now; /* sem_clockwait would do as well, but ThreadSanitizer does not know that function */
+        clock_gettime(CLOCK_REALTIME, &now);
+        int64_t until_ns = now.tv_sec * SECOND + now.tv_nsec + PATIENCE_NS;
+        if (!sem_timedwait(&reader->answered, &(struct timespec){until_ns / SECOND, until_ns % SECOND}))
             return true;
         if (proc_state_letter((uint32_t)getpid(), (uint32_t)__atomic_load_n(&reader->tid, __ATOMIC_RELAXED)) == 'D')
             return false;
