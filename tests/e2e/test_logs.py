@@ -40,6 +40,10 @@ def mangohud(per_ms=1, before="", every_ms=None):
     return table(f"{before}os,cpu,gpu\nLinux,Some CPU,\nfps,frametime,cpu_load,elapsed", rows)
 
 
+def fraps():
+    return table("Frame, Time (ms)", [f"{number:5}, {ms:9.3f}" for number, ms in enumerate([0, *ends()], 1)])
+
+
 def capframex_json():
     runs = [{"CaptureData": {"MsBetweenPresents": part}} for part in (INTERVALS[:50], INTERVALS[50:])]
     return json.dumps({"Info": {"ProcessName": "game.exe"}, "Runs": runs})
@@ -54,6 +58,7 @@ FORMATS = [
     ("FrameView", presentmon(columns=",GPU,CPU,Resolution")),
     ("CapFrameX CSV", presentmon(before="//GameName=game\n//Comment=a, b\n")),
     ("CapFrameX JSON", "\ufeff" + capframex_json()),
+    ("FRAPS", fraps()),
     ("MangoHud", mangohud()),
     ("MangoHud", mangohud(per_ms=1000)),
     ("MangoHud", mangohud(before="v1\n0.8.1\n-----SYSTEM INFO-----\n")),
@@ -112,7 +117,7 @@ def test_formats(work, name, content):
 
 
 @pytest.mark.parametrize("change", RESAVED)
-@pytest.mark.parametrize("log", [frame_log, presentmon, mangohud])
+@pytest.mark.parametrize("log", [frame_log, presentmon, mangohud, fraps])
 def test_saving_again_changes_nothing(work, log, change):
     assert report(work, RESAVED[change](log())) == report(work, log())
 
@@ -187,10 +192,55 @@ def test_generated_frames_are_judged_as_displayed(work):
     assert (result["streams"][0]["totals"]["late_frames"], result["log"]["displayed_frames"]) == (0, 400)
 
 
-def test_a_sampled_log_counts_no_late_frames(work):
-    (stream,) = report(work, mangohud(every_ms=100))["streams"]
+@pytest.mark.parametrize("rows", [10, 200])
+def test_cpu_start_time_may_be_in_seconds(work, rows):
+    def log(per_ms):
+        starts = [5000 + start for start in [0, *ends()]]
+        game = [f"game.exe,{start * per_ms:.6f},{ms}" for start, ms in zip(starts, INTERVALS[-rows:], strict=False)]
+        late = [f"late.exe,{(9000 + 20 * index) * per_ms:.6f},20" for index in range(5)]
+        return table("Application,CPUStartTime,FrameTime", game + late)
+
+    assert report(work, log(0.001)) == report(work, log(1))
+    early = work.report("--to", "3.9", path=write(work, log(0.001)))["streams"]
+    assert [stream["name"] for stream in early if stream["frames"]] == ["game.exe"]
+
+
+def test_rows_missing_from_a_fraps_log_make_no_late_frame(work):
+    lines = fraps().splitlines()
+    result = report(work, table(lines[0], lines[1:30] + lines[33:]))
+    assert result["streams"][0]["totals"]["late_frames"] == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "log"),
+    [
+        ("game_1_summary.csv", "0.1% Min FPS,1% Min FPS,Average FPS\n20,30,60\n", "beside it is game_1.csv"),
+        ("renamed.csv", "0.1% Min FPS,1% Min FPS,Average FPS\n20,30,60\n", "no _summary in its name"),
+        ("game minmaxavg.csv", "Frames, Time (ms), Min, Max, Avg\n600, 10000, 58, 61, 60\n", "game frametimes.csv"),
+        ("game fps.csv", "FPS\n60\n59\n", "game frametimes.csv"),
+    ],
+)
+def test_a_summary_points_to_its_log(work, name, content, log):
+    (work.folder / name).write_text(content)
+    assert log in work.judder("report", name, status=2).stderr
+
+
+def test_json_over_the_limit_is_refused_before_it_is_parsed(work):
+    said = work.judder("report", write(work, b'{"Runs": ?' + b" " * (64 << 20)), status=2).stderr
+    (work.folder / "log.csv").unlink()
+    assert "up to 64 MiB" in said
+
+
+def test_a_steady_log_of_every_frame_is_not_sampled(work):
+    rows = [f"50,20,{index * 20_000_000 + index * 7919 % 200 * 1000}" for index in range(200)]
+    assert report(work, table("fps,frametime,elapsed", rows))["streams"][0]["pacing"] == "fixed"
+
+
+@pytest.mark.parametrize("every_ms", [16.1, 17.06, 100])
+def test_a_sampled_log_counts_no_late_frames(work, every_ms):
+    (stream,) = report(work, mangohud(every_ms=every_ms))["streams"]
     assert (stream["pacing"], stream["totals"]["late_frames"], stream["hitches"]) == ("sampled", None, [])
-    assert "not frames" in text_report(work, mangohud(every_ms=100))
+    assert "not frames" in text_report(work, mangohud(every_ms=every_ms))
 
 
 def test_the_text_lists_hitches_with_their_ops(work):
@@ -210,6 +260,9 @@ REFUSED = {
     "is empty": "",
     "neither a recording nor a frame log": "name,score\nann,3\n",
     "line 1: frametime may be in": "frametime\n16.6\n",
+    "only if it is in milliseconds and every frame has a row": "date,frametime\n1 May,16.6\n",
+    "Afterburner log, whose rows are samples": "00, 1 May, Hardware monitoring log v1.6\n02, 1 May, Frametime\n",
+    "line 4: Frame or Time (ms) does not go up": "Frame,Time (ms)\n1,16.6\n2,16.8\n3,16.5\n",
     "line 1: two columns are named time_s": "time_s,time_s\n1,2\n",
     'line 3: MsBetweenPresents is "1,234"': "Application;MsBetweenPresents\na;16.6\na;1,234\n",
     "line 4: time_s goes back": "time_s\n1.0\n2.0\n1.5\n",

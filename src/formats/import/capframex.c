@@ -7,24 +7,6 @@
 
 enum { JSON_MAX_BYTES = 64 << 20 };
 
-struct feed {
-    struct line_reader *text;
-    size_t bytes;
-};
-
-static size_t feed_parser(void *buffer, size_t size, void *context) {
-    struct feed *feed = context;
-    struct line_reader *text = feed->text;
-    if (feed->bytes > JSON_MAX_BYTES || (text->position == text->buffer.count && !line_reader_fill(text)))
-        return 0;
-    if (size > text->buffer.count - text->position)
-        size = text->buffer.count - text->position;
-    memcpy(buffer, text->buffer.items + text->position, size);
-    text->position += size;
-    feed->bytes += size;
-    return size;
-}
-
 /* Negative if there is no such time. A number may have been put in quotes. */
 static int64_t time_at(const json_t *data, enum column column, size_t index) {
     const json_t *value = json_array_get(json_object_get(data, COLUMN_NAMES[column]), index);
@@ -78,11 +60,13 @@ static bool read_runs(struct import *import, const json_t *capture) {
 
 bool read_capframex_json(struct import *import, struct line_reader *text) {
     import->summary->format = "CapFrameX JSON";
-    struct feed feed = {text, 0};
+    /* The text is measured before it is parsed, because parsing takes several times its size in memory. */
+    while (line_reader_fill(text))
+        if (text->buffer.count > JSON_MAX_BYTES)
+            return import_fail(import, 0, "JSON is read up to 64 MiB, and this is longer; CSV has no such limit");
     json_error_t error;
-    json_t *capture = json_load_callback(feed_parser, &feed, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
-    if (!capture && feed.bytes > JSON_MAX_BYTES)
-        return import_fail(import, 0, "JSON is read up to 64 MiB, and this is longer; CSV has no such limit");
+    json_t *capture =
+        json_loadb(text->buffer.items, text->buffer.count, JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL, &error);
     if (!capture && json_error_code(&error) == json_error_invalid_utf8)
         return import_fail(import, (uint64_t)error.line,
                            "the JSON is not valid UTF-8; name its encoding with --encoding");

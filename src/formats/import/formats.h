@@ -4,6 +4,7 @@
 #include "formats/import/table.h"
 
 void read_frame_log(struct table *table);
+void read_fraps(struct table *table);
 void read_mangohud(struct table *table);
 
 /* Also OCAT, FrameView and CapFrameX's CSV, which are built on PresentMon and keep its columns. */

@@ -37,6 +37,8 @@ const char *const COLUMN_NAMES[COLUMNS] = {
     [COLUMN_SECONDS] = "TimeInSeconds",
     [COLUMN_MILLISECONDS] = "TimeInMs",
     [COLUMN_CPU_START] = "CPUStartTime",
+    [COLUMN_FRAME_NUMBER] = "Frame",
+    [COLUMN_FRAPS_TIME] = "Time_ms",
 };
 
 bool names_column(struct span cell, enum column column) {
@@ -104,6 +106,9 @@ static enum header_match identify(const struct cells *cells, struct header *head
     } else if (has_frame_time && header_has(header, COLUMN_FPS)) {
         header->family = FAMILY_MANGOHUD;
         header->format = "MangoHud";
+    } else if (header_has(header, COLUMN_FRAME_NUMBER) && header_has(header, COLUMN_FRAPS_TIME)) {
+        header->family = FAMILY_FRAPS;
+        header->format = "FRAPS";
     } else {
         return has_frame_time ? HEADER_NO_UNIT : HEADER_NONE;
     }

@@ -39,10 +39,13 @@ enum column {
     COLUMN_SECONDS,
     COLUMN_MILLISECONDS,
     COLUMN_CPU_START,
+    /* FRAPS's */
+    COLUMN_FRAME_NUMBER,
+    COLUMN_FRAPS_TIME,
     COLUMNS,
 };
 
-enum family { FAMILY_JUDDER, FAMILY_MANGOHUD, FAMILY_PRESENTMON };
+enum family { FAMILY_JUDDER, FAMILY_MANGOHUD, FAMILY_PRESENTMON, FAMILY_FRAPS };
 
 struct header {
     enum family family;

@@ -29,6 +29,8 @@ static bool read_table(struct import *import, struct line_reader *text) {
         read_frame_log(&table);
     else if (table.header.family == FAMILY_MANGOHUD)
         read_mangohud(&table);
+    else if (table.header.family == FAMILY_FRAPS)
+        read_fraps(&table);
     else
         read_presentmon(&table);
     return !import->failed;

@@ -6,7 +6,7 @@
 #include "formats/import/intervals.h"
 
 /* The first rows are held back until they have shown whether they are frames. */
-enum { ROWS_TO_TELL = 4096 };
+enum { ROWS_TO_TELL = 4096, LEAST_STEPS_TO_TELL = 16 };
 
 struct mangohud {
     struct log_stream *stream;
@@ -15,6 +15,8 @@ struct mangohud {
     int64_t unit_ns; /* of frametime; 0 until a row has shown it */
     bool has_clock;
     double frames_ns, elapsed_ns; /* the same rows, by its frame times and by its clock */
+    int64_t last_step_ns;         /* of its clock */
+    size_t steps, timer_steps;
 };
 
 /* frametime is in microseconds up to 0.6.8 and in milliseconds since, under one name. Some versions smooth fps, so a
@@ -28,8 +30,25 @@ static void learn_unit(struct mangohud *log, int64_t fps_thousandths, int64_t fr
         log->unit_ns = MICROSECOND;
 }
 
+/* A sampling timer sleeps for whole milliseconds and wakes a little late, whatever the frame took. */
+static void note_step(struct mangohud *log, int64_t step_ns, int64_t interval_ns) {
+    int64_t unexplained_ns = llabs(step_ns - interval_ns);
+    log->timer_steps += step_ns % MILLISECOND < MILLISECOND / 2 && unexplained_ns > 50 * MICROSECOND &&
+                        llabs(step_ns - log->last_step_ns) < unexplained_ns / 2;
+    log->steps++;
+    log->last_step_ns = step_ns;
+    log->frames_ns += (double)interval_ns;
+    log->elapsed_ns += (double)step_ns;
+}
+
+/* The sums agree when the timer's period is near the frame time, so the single steps are looked at too. */
+static bool is_sampled(const struct mangohud *log) {
+    return fabs(log->frames_ns - log->elapsed_ns) > 0.1 * log->elapsed_ns ||
+           (log->steps >= LEAST_STEPS_TO_TELL && 2 * log->timer_steps > log->steps);
+}
+
 static void release_held_rows(struct import *import, struct mangohud *log) {
-    if (fabs(log->frames_ns - log->elapsed_ns) > 0.1 * log->elapsed_ns)
+    if (is_sampled(log))
         import_mark_sampled(import, log->stream);
     ARRAY_EACH (row, log->held)
         intervals_add(import, log->stream, row);
@@ -59,10 +78,8 @@ static void read_row(struct table *table, struct mangohud *log) {
         if (is_first)
             intervals_anchor(log->stream, clock_ns, row.interval_ns);
         int64_t step_ns = table_follow_clock(table, log->stream, clock_ns);
-        if (had_clock && step_ns >= 0) {
-            log->frames_ns += (double)row.interval_ns;
-            log->elapsed_ns += (double)step_ns;
-        }
+        if (had_clock && step_ns >= 0 && !log->is_told)
+            note_step(log, step_ns, row.interval_ns);
     }
     if (log->is_told)
         intervals_add(table->import, log->stream, &row);

@@ -21,15 +21,43 @@ static int64_t read_interval(struct table *table) {
     return has_both ? interval_ns + wait_ns : -1;
 }
 
-/* When the interval ended; negative if the log has no clock of a known unit. */
-static int64_t read_clock(struct table *table, int64_t interval_ns) {
-    int64_t clock_ns = -1;
+/* PresentMon's console application gives CPUStartTime in milliseconds, and its capture application in seconds. The
+ * first rows tell which, before any of them is passed on. */
+enum { ROWS_TO_TELL = 32 };
+
+struct start_unit {
+    bool is_told, is_seconds;
+    int steps, short_steps; /* from a row to the next of its stream, when read as milliseconds */
+};
+
+static int64_t times_thousand(int64_t time_ns) {
+    return min_ns(time_ns, TIME_MAX / 1000) * 1000;
+}
+
+static void tell_start_unit(struct import *import, struct start_unit *unit) {
+    unit->is_told = true;
+    unit->is_seconds = 2 * unit->short_steps > unit->steps;
+    if (unit->is_seconds)
+        ARRAY_EACH (stream, import->streams)
+            if (!(*stream)->presents)
+                (*stream)->time_ns = times_thousand((*stream)->time_ns);
+}
+
+static void follow_clock(struct table *table, struct log_stream *stream, struct start_unit *unit, int64_t interval_ns) {
+    int64_t clock_ns;
     if (table_number(table, COLUMN_SECONDS, (struct number_style){FROM_SECONDS, false}, &clock_ns) == NUMBER_READ ||
-        table_number(table, COLUMN_MILLISECONDS, MILLISECONDS, &clock_ns) == NUMBER_READ)
-        return clock_ns;
-    if (table_number(table, COLUMN_CPU_START, MILLISECONDS, &clock_ns) == NUMBER_READ)
-        return min_ns(clock_ns + max_ns(interval_ns, 0), TIME_MAX);
-    return -1;
+        table_number(table, COLUMN_MILLISECONDS, MILLISECONDS, &clock_ns) == NUMBER_READ) {
+        intervals_anchor(stream, clock_ns, interval_ns);
+        table_follow_clock(table, stream, clock_ns);
+    } else if (table_number(table, COLUMN_CPU_START, MILLISECONDS, &clock_ns) == NUMBER_READ) {
+        intervals_anchor(stream, unit->is_seconds ? times_thousand(clock_ns) : clock_ns, 0);
+        int64_t step_ns = table_follow_clock(table, stream, clock_ns);
+        if (unit->is_told || !stream->block.count)
+            return;
+        unit->short_steps += step_ns < ARRAY_LAST(stream->block).interval_ns / 30;
+        if (++unit->steps == ROWS_TO_TELL)
+            tell_start_unit(table->import, unit);
+    }
 }
 
 static struct log_stream *find_stream(struct table *table) {
@@ -55,6 +83,7 @@ static bool is_generated(struct span frame_type) {
 }
 
 void read_presentmon(struct table *table) {
+    struct start_unit unit = {0};
     while (table_next_row(table)) {
         struct interval_row row = {table->text->line, .interval_ns = read_interval(table)};
         if (table_number(table, COLUMN_BETWEEN_DISPLAYS, MILLISECONDS, &row.displayed_ns) != NUMBER_READ)
@@ -70,13 +99,12 @@ void read_presentmon(struct table *table) {
         if (!stream)
             continue;
         import_set_no_vsync(table->import, stream, span_is(table_cell(table, COLUMN_SYNC_INTERVAL), "0"));
-        int64_t clock_ns = read_clock(table, row.interval_ns);
-        if (clock_ns >= 0 && !row.generated) {
-            intervals_anchor(stream, clock_ns, row.interval_ns);
-            table_follow_clock(table, stream, clock_ns);
-        }
+        if (!row.generated)
+            follow_clock(table, stream, &unit, row.interval_ns);
         intervals_add(table->import, stream, &row);
     }
+    if (!unit.is_told)
+        tell_start_unit(table->import, &unit);
     intervals_finish(table->import);
     table_check_order(table);
 }

@@ -19,18 +19,48 @@ static bool refuse_binary(struct import *import, const struct line_reader *text)
     return false;
 }
 
+static bool contains(struct span line, const char *text) {
+    return memmem(line.text, line.length, text, strlen(text)) != NULL;
+}
+
+/* MangoHud and FRAPS write files of averages beside a log, under names that differ from the log's only at the end. */
+static bool refuse_summary(struct import *import, bool is_mangohud_summary) {
+    static const struct {
+        const char *tool, *ending, *log_ending;
+    } SUMMARIES[] = {{"MangoHud", "_summary.csv", ".csv"},
+                     {"FRAPS", " minmaxavg.csv", " frametimes.csv"},
+                     {"FRAPS", " fps.csv", " frametimes.csv"}};
+    const char *name = base_name(import->name);
+    for (size_t index = is_mangohud_summary ? 0 : 1; index < COUNT_OF(SUMMARIES); index++) {
+        int stem_length = (int)strlen(name) - (int)strlen(SUMMARIES[index].ending);
+        if (stem_length >= 0 && !strcmp(name + stem_length, SUMMARIES[index].ending))
+            return !import_fail(import, 0, "this is %s's summary, which holds no frames; the log beside it is %.*s%s",
+                                SUMMARIES[index].tool, stem_length, name, SUMMARIES[index].log_ending);
+    }
+    return is_mangohud_summary &&
+           !import_fail(
+               import, 0,
+               "this is MangoHud's summary, which holds no frames; the log is beside it, with no _summary in its name");
+}
+
 bool table_open(struct table *table, struct import *import, struct line_reader *text) {
     *table = (struct table){import, text, .fewest_cells = ROW_MAX_CELLS};
     if (refuse_binary(import, text))
         return false;
     bool is_capframex = false;
+    bool is_mangohud_summary = false;
     uint64_t unitless_line = 0;
     while (text->line < HEADER_MAX_LINE) {
         struct span line;
         enum line_end end = line_reader_next(text, &line);
         if (end == LINE_NONE || end == LINE_TOO_LONG)
             break;
-        is_capframex |= memmem(line.text, line.length, "//GameName=", strlen("//GameName=")) != NULL;
+        if (contains(line, "Hardware monitoring log v"))
+            return import_fail(import, 0,
+                               "this is an MSI Afterburner log, whose rows are samples and not frames; "
+                               "log every frame with PresentMon, CapFrameX or MangoHud");
+        is_capframex |= contains(line, "//GameName=");
+        is_mangohud_summary |= contains(line, "0.1% Min FPS");
         enum header_match match = match_header(line, &table->cells, &table->header);
         if (match == HEADER_NO_UNIT && !unitless_line)
             unitless_line = text->line;
@@ -42,10 +72,13 @@ bool table_open(struct table *table, struct import *import, struct line_reader *
                import_fail(import, text->line, "two columns are named %s; remove or rename one",
                            COLUMN_NAMES[table->header.repeated]);
     }
+    if (refuse_summary(import, is_mangohud_summary))
+        return false;
     if (unitless_line)
         return import_fail(import, unitless_line,
                            "frametime may be in milliseconds or microseconds, and there is no fps column to tell by; "
-                           "if it is in milliseconds, name it MsBetweenPresents");
+                           "name it MsBetweenPresents only if it is in milliseconds and every frame has a row, which "
+                           "is not so in a hardware monitor's log");
     return import_fail(import, 0,
                        "this is neither a recording nor a frame log: no header names time_s, MsBetweenPresents or "
                        "frametime");
@@ -80,8 +113,8 @@ static size_t filled_cells(const struct cells *cells) {
 
 /* A header in the middle of a file means that logs were joined. Returns true if the row is one, and adopts it. */
 static bool take_new_header(struct table *table, struct span line) {
-    static const enum column TELLING[] = {COLUMN_TIME, COLUMN_FRAME_TIME, COLUMN_BETWEEN_PRESENTS,
-                                          COLUMN_BETWEEN_STARTS, COLUMN_CPU_BUSY};
+    static const enum column TELLING[] = {COLUMN_TIME,           COLUMN_FRAME_TIME, COLUMN_BETWEEN_PRESENTS,
+                                          COLUMN_BETWEEN_STARTS, COLUMN_CPU_BUSY,   COLUMN_FRAPS_TIME};
     bool is_header = false;
     for (size_t index = 0; index < COUNT_OF(TELLING); index++) {
         struct span cell = table_cell(table, TELLING[index]);
