@@ -1,8 +1,18 @@
 #include "ui/text/log_text.h"
 
 #include <inttypes.h>
+#include <strings.h>
 
 #include "base/units.h"
+
+bool is_compositor(const struct stream_report *stream) {
+    static const char *const NAMES[] = {"dwm.exe",      "gamescope", "gamescope-wl", "gnome-shell", "Hyprland",
+                                        "kwin_wayland", "kwin_x11",  "sway",         "weston",      "Xwayland"};
+    for (size_t index = 0; index < COUNT_OF(NAMES); index++)
+        if (!strcasecmp(stream->name, NAMES[index]))
+            return true;
+    return false;
+}
 
 void print_sampled(const struct printer *printer, const struct stream_report *stream) {
     print(printer, PLAIN,

@@ -15,3 +15,6 @@ void print_worst_hitches(const struct printer *printer, const struct report *rep
 void print_skipped_rows(const struct printer *printer, const struct log_summary *log);
 
 void print_log_caveats(const struct printer *printer, const struct log_summary *log);
+
+/* Judged by its name. A log of the whole system often has more frames of the compositor than of the game. */
+bool is_compositor(const struct stream_report *stream);
