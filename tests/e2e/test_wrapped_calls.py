@@ -14,6 +14,7 @@ NO_CALLS = re.compile(r"GLIBC_.*|jd_.*|__gmon_start__")
 WAITS = {
     "futex_waitv": "futex",
     "futex2": "futex",
+    "clock_join": "join",
     "fortified": "read",
     "epoll_pwait2": "poll",
     "copied_eventfd": "read",

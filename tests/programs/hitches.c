@@ -241,6 +241,14 @@ static void await_futex2(void) {
 static void just_join(void) {
 }
 
+static pthread_t worker;
+
+static void join_by_clock(void) {
+    struct timespec until = to_timespec(now_ns() + 60000 * MS);
+    REQUIRE(!pthread_clockjoin_np(worker, NULL, CLOCK_MONOTONIC, &until));
+    worker = 0;
+}
+
 static void write_channel(void) {
     slow_job();
     REQUIRE(write(channel[1], &(uint64_t){1}, 8) == 8);
@@ -346,6 +354,7 @@ static const struct hitch {
     {"barrier", meet, come_late, NULL},
     {"futex", await_futex, wake_futex, NULL},
     {"join", just_join, slow_job, NULL},
+    {"clock_join", join_by_clock, slow_job, NULL},
     {"pipe", read_channel, write_channel, make_pipe},
     {"socket_pair", poll_channel, write_channel, make_pair},
     {"eventfd", epoll_channel, write_channel, make_eventfd},
@@ -368,14 +377,14 @@ static void *work(void *hitch) {
 static void provoke(const struct hitch *hitch) {
     int64_t start_ns = now_ns();
     int64_t delay_before_ns = run_delay_ns();
-    pthread_t worker = 0;
+    worker = 0;
     done = 0;
     if (hitch->prepare)
         hitch->prepare();
     if (hitch->on_worker)
         REQUIRE(!pthread_create(&worker, NULL, work, (void *)hitch) && !sem_wait(&holding));
     hitch->on_main();
-    if (hitch->on_worker)
+    if (worker)
         pthread_join(worker, NULL);
     printf("%s %lld\n", hitch->name, (long long)(start_ns + now_ns()) / 2);
     fflush(stdout);
