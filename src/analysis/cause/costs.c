@@ -4,8 +4,8 @@
 
 #include "base/units.h"
 
-/* A cost stops at this many microseconds (11 days). Its square stops far sooner, so that sums of squares fit. */
-static const uint64_t MAX_COST_US = UINT64_C(1000000000000);
+/* A cost stops at 11 days. Squares are of microseconds, and stop at a second, so that sums of them fit. */
+static const uint64_t MAX_COST_NS = UINT64_C(1000000000000000);
 static const uint64_t MAX_SQUARED_US = 1000000;
 
 int64_t attributed_total_ns(const attributed_array *times) {
@@ -70,8 +70,8 @@ weighted_stack_array weigh_stacks(const attributed_array *times, const struct wa
 }
 
 void costs_add(struct map *costs, uint64_t key, int64_t ns) {
-    uint64_t us = map_get(costs, key) + (uint64_t)(ns + 500) / 1000;
-    map_put(costs, key, us < MAX_COST_US ? us : MAX_COST_US);
+    uint64_t sum_ns = map_get(costs, key) + (uint64_t)ns;
+    map_put(costs, key, sum_ns < MAX_COST_NS ? sum_ns : MAX_COST_NS);
 }
 
 void costs_add_stack(struct map *costs, uint64_t kind, const struct weighted_stack *stack, int64_t ns) {
@@ -111,7 +111,7 @@ static void add_to(struct map *map, uint64_t key, uint64_t amount) {
 
 void moments_add(struct moments *moments, const struct map *costs, int sign) {
     MAP_EACH (cost, *costs) {
-        uint64_t squared_us = cost->value < MAX_SQUARED_US ? cost->value : MAX_SQUARED_US;
+        uint64_t squared_us = cost->value / 1000 < MAX_SQUARED_US ? cost->value / 1000 : MAX_SQUARED_US;
         add_to(&moments->sums, cost->key, (uint64_t)sign * cost->value);
         add_to(&moments->squares, cost->key, (uint64_t)sign * squared_us * squared_us);
         add_to(&moments->frames, cost->key, (uint64_t)sign);
@@ -138,7 +138,7 @@ void moments_free(struct moments *moments) {
 struct cost_estimate moments_estimate(const struct moments *moments, uint64_t key, double frames) {
     if (frames <= 0)
         return (struct cost_estimate){0};
-    double mean_us = (double)map_get(&moments->sums, key) / frames;
-    double variance = fmax(0, (double)map_get(&moments->squares, key) / frames - mean_us * mean_us);
-    return (struct cost_estimate){mean_us * 1e3, variance * 1e6, (double)map_get(&moments->frames, key) / frames};
+    double mean_ns = (double)map_get(&moments->sums, key) / frames;
+    double variance = fmax(0, (double)map_get(&moments->squares, key) * 1e6 / frames - mean_ns * mean_ns);
+    return (struct cost_estimate){mean_ns, variance, (double)map_get(&moments->frames, key) / frames};
 }

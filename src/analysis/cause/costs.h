@@ -30,7 +30,7 @@ typedef ARRAY(struct weighted_stack) weighted_stack_array;
 weighted_stack_array weigh_stacks(const attributed_array *times, const struct walked_frame *frame,
                                   int64_t sample_period_ns);
 
-/* Costs are a map from cost_key to microseconds. `kind` is a step_kind_key or ANY_KIND. `what` is a function_key, a
+/* Costs are a map from cost_key to nanoseconds. `kind` is a step_kind_key or ANY_KIND. `what` is a function_key, a
  * role, a zone's name, or one of the last two of these. */
 enum { ANY_KIND, ZONE_KIND, WHOLE_KIND, WITH_STACK };
 
@@ -47,7 +47,7 @@ void costs_add_stack(struct map *costs, uint64_t kind, const struct weighted_sta
 void costs_add_zones(struct map *costs, const struct walked_frame *frame);
 
 static inline int64_t cost_ns(const struct map *costs, uint64_t kind, uint64_t what) {
-    return (int64_t)map_get(costs, cost_key(kind, what)) * 1000;
+    return (int64_t)map_get(costs, cost_key(kind, what));
 }
 
 /* Sums over many frames' costs, from which each key's mean and variance follow. A zeroed one is empty. */
