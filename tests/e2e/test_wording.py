@@ -19,3 +19,12 @@ def test_a_program_that_failed_before_it_drew_is_said_to_have(work):
 def test_a_gate_on_an_empty_range_says_so(work):
     done = work.judder("report", write_log(work, "log.csv"), "--from", "1h", "--max-freezes", 0, status=2)
     assert "No verdict: there were no frames." in done.stdout
+
+
+def test_a_preloaded_library_is_named_as_such(work):
+    overlay = work.build("overlay.c", "-DOVERLAY", "-shared", "-fPIC", "-s", name="liboverlay.so")
+    work.record(work.build("overlay.c", packages=["judder"]), flags=["--refresh", 60], env={"LD_PRELOAD": str(overlay)})
+    rows = [row for row in work.report()["streams"][0]["causes"] if "getpgrp" in row["cause"]["stack"]]
+    assert "the preloaded liboverlay.so, inside getpgrp < read_input" in rows[0]["text"]
+    assert rows[0]["text"] in work.judder("report", "run.judder").stdout
+    assert "without it" in rows[0]["advice"]

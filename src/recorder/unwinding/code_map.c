@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "recorder/symbols/kernel.h"
+#include "recorder/unwinding/preloads.h"
 
 enum { MAX_BINARIES = 8192, MAX_PERF_MAPS = 1024 };
 
@@ -29,9 +30,9 @@ static uint64_t identity_of(const struct module_change *module) {
     return identity;
 }
 
-static const struct binary *binary_for(struct open_binaries *binaries, uint32_t pid,
-                                       const struct module_change *module) {
-    uint64_t identity = identity_of(module);
+static const struct binary *binary_for(struct open_binaries *binaries, uint32_t pid, const struct module_change *module,
+                                       bool is_preloaded) {
+    uint64_t identity = hash_mix(identity_of(module), is_preloaded);
     struct binary *binary = map_get_pointer(&binaries->by_identity, identity);
     if (binary || binaries->by_identity.count == MAX_BINARIES)
         return binary;
@@ -46,6 +47,7 @@ static const struct binary *binary_for(struct open_binaries *binaries, uint32_t 
         binary_close(binary);
         binary = binary_open(module->path, inside, module->build_id, module->build_id_size);
     }
+    binary->is_preloaded = is_preloaded;
     map_put_pointer(&binaries->by_identity, identity, binary);
     return binary;
 }
@@ -56,13 +58,17 @@ void code_map_change(struct code_map *map, struct open_binaries *binaries, uint3
         ARRAY_PUSH(map->search_order, (uint32_t)map->mappings.count);
         ARRAY_PUSH(map->mappings, (struct mapping){0});
     }
-    map->mappings.items[module->index] =
-        (struct mapping){module->range, module->path ? binary_for(binaries, pid, module) : NULL};
+    if (!map->preloads)
+        map->preloads = read_preloads(pid);
+    const struct binary *binary =
+        module->path ? binary_for(binaries, pid, module, is_among_preloads(map->preloads, module->path)) : NULL;
+    map->mappings.items[module->index] = (struct mapping){module->range, binary};
 }
 
 void code_map_free(struct code_map *map) {
     ARRAY_FREE(map->mappings);
     ARRAY_FREE(map->search_order);
+    free(map->preloads);
 }
 
 const struct binary *code_map_find(void *context, uint64_t pc, uint64_t *bias) {

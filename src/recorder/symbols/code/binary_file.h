@@ -22,7 +22,8 @@ struct binary {
     enum binary_contents contents;
     uint64_t size; /* with `modified`: the file as it was when opened */
     struct timespec modified;
-    uid_t map_owner; /* who may have written a perf map, besides this user and root */
+    bool is_preloaded; /* LD_PRELOAD named the file */
+    uid_t map_owner;   /* who may have written a perf map, besides this user and root */
 };
 
 /* Opens nothing yet. */
