@@ -29,9 +29,10 @@ struct location {
 enum location_flag {
     LOCATION_INLINED = 1,
     LOCATION_UNNAMED = 2,
-    LOCATION_SCRIPT = 4,     /* an interpreter's function, whose `entry` is its first line */
-    LOCATION_SPIN = 8,       /* the address lies in a loop that only waits for memory to change */
-    LOCATION_PRELOADED = 16, /* the module is named in its process's LD_PRELOAD */
+    LOCATION_SCRIPT = 4,        /* an interpreter's function, whose `entry` is its first line */
+    LOCATION_SPIN = 8,          /* the address lies in a loop that only waits for memory to change */
+    LOCATION_PRELOADED = 16,    /* the module is named in its process's LD_PRELOAD */
+    LOCATION_LINES_UNREAD = 32, /* the module's debug information did not fit in --debug-memory */
 };
 
 /* The innermost frame of a stack. Null is no stack. */

@@ -62,6 +62,8 @@ static bool search(struct symbol_folder *folder, DIR *listing, const char *path,
 }
 
 bool symbol_folder_read(struct symbol_folder *folder, const char *path, struct error *error) {
+    if (!path)
+        return true;
     DIR *listing = opendir(path);
     if (!listing)
         return fail(error, "cannot read the folder %s: %s", path, strerror(errno));
@@ -74,6 +76,11 @@ struct binary *symbol_folder_open(const struct symbol_folder *folder, const char
     const char *name = strrchr(module, '/') ? strrchr(module, '/') + 1 : module;
     bool is_perf_map = !build_id[0] && is_perf_map_name(name);
     const struct known_file *file = map_get_pointer(&folder->files, hash_string(is_perf_map ? name : build_id));
+    if (folder->debuginfod && (!file || file->contents != BINARY_WITH_LINES)) {
+        struct binary *fetched = debuginfod_fetch(folder->debuginfod, module, build_id);
+        if (fetched)
+            return fetched;
+    }
     struct stat status;
     if (!file || stat(file->path, &status))
         return NULL;
@@ -88,4 +95,5 @@ void symbol_folder_free(struct symbol_folder *folder) {
         free(file);
     }
     map_free(&folder->files);
+    debuginfod_close(folder->debuginfod);
 }

@@ -3,13 +3,15 @@
 
 #include "base/error.h"
 #include "base/map.h"
-#include "recorder/symbols/binary.h"
+#include "recorder/symbols/debuginfod.h"
 
 /* A zeroed folder is empty. */
 struct symbol_folder {
-    struct map files; /* by build id, or by a perf map's name */
+    struct map files;              /* by build id, or by a perf map's name */
+    struct debuginfod *debuginfod; /* is asked for the debug information that the folder lacks; may be null */
 };
 
+/* With a null `path`, the folder stays empty. */
 bool symbol_folder_read(struct symbol_folder *folder, const char *path, struct error *error);
 
 /* What the folder has for a module, to be closed by the caller; or null. `build_id` is in hex. */

@@ -6,6 +6,7 @@
 #include "recorder/symbolize/offline_symbolizer.h"
 
 const char *input_encoding;
+bool input_debuginfod;
 
 static bool read_log_into(struct analysis *analysis, struct source *source, struct error *error) {
     struct log_encoding encoding = {.name = input_encoding};
@@ -20,11 +21,14 @@ static bool read_with_symbols(struct analysis *analysis, struct source *source, 
                               struct error *error) {
     struct offline_symbolizer offline_symbolizer = {analysis_catalog(analysis), analysis_renames(analysis),
                                                     analysis_add, .context = analysis};
+    if (input_debuginfod && !(offline_symbolizer.folder.debuginfod = debuginfod_open(error)))
+        return false;
     bool was_read =
         offline_symbolizer_start(&offline_symbolizer, folder, error) &&
         read_recording(source, offline_symbolizer.catalog, offline_symbolizer_add, &offline_symbolizer, error);
     if (was_read && offline_symbolizer.lacked_names && !offline_symbolizer.open_files)
-        say("%s has no symbols with the build id of any stripped code in %s", folder, source->name);
+        say("%s has no symbols with the build id of any stripped code in %s", folder ? folder : "debuginfod",
+            source->name);
     offline_symbolizer_free(&offline_symbolizer);
     return was_read;
 }
@@ -38,7 +42,7 @@ static bool read_into(struct analysis *analysis, struct source *source, const st
         return read_crit(source, catalog, analysis_add, analysis, error);
     if (options->is_log)
         return read_log_into(analysis, source, error);
-    if (options->symbols_folder)
+    if (options->symbols_folder || input_debuginfod)
         return read_with_symbols(analysis, source, options->symbols_folder, error);
     return read_recording(source, catalog, analysis_add, analysis, error);
 }

@@ -7,22 +7,31 @@
 /* The value of --encoding, which applies to every log that the command reads; null for UTF-8. */
 extern const char *input_encoding;
 
+/* Whether --debuginfod was given. */
+extern bool input_debuginfod;
+
 /* The flags of every command that reads a recording or a log, for a struct analysis_options. */
 // clang-format off
-#define INPUT_FLAGS(options)                                                                                           \
+#define INPUT_FLAGS(options) REFRESH_FLAG(options), SYMBOLS_FLAG(options), RANGE_FLAGS(options)
+
+#define REFRESH_FLAG(options)                                                                                          \
     {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
-     "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
-    SYMBOLS_FLAG(options),                                                                                             \
-    RANGE_FLAGS(options)
+     "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ}
 
 /* For the commands that take frame logs. */
 #define ENCODING_FLAG                                                                                                  \
     {"encoding", 0, VALUE_TEXT, &input_encoding, "NAME",                                                               \
      .help = "read a frame log in this encoding, such as CP1252 or UTF-16LE (UTF-8)"}
 
-#define SYMBOLS_FLAG(options)                                                                                          \
+#define SYMBOLS_FLAG(options) SYMBOLS_FOLDER_FLAG(options), DEBUGINFOD_FLAG
+
+#define SYMBOLS_FOLDER_FLAG(options)                                                                                   \
     {"symbols", 0, VALUE_TEXT, &(options).symbols_folder, "DIR",                                                       \
      .help = "name stripped code from the debug files and perf maps in this folder"}
+
+#define DEBUGINFOD_FLAG                                                                                                \
+    {"debuginfod", 0, VALUE_NONE, &input_debuginfod,                                                                   \
+     .help = "name stripped code from debug files downloaded from $DEBUGINFOD_URLS"}
 
 #define RANGE_FLAGS(options)                                                                                           \
     {"from", 0, VALUE_DURATION, &(options).from_ns, "TIME",                                                            \

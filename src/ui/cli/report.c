@@ -9,6 +9,7 @@
 #include "ui/cli/page_file.h"
 #include "ui/text/gate.h"
 #include "ui/text/json.h"
+#include "ui/text/missing_names.h"
 #include "ui/text/text.h"
 
 enum { USUAL_CAUSES = 15 };
@@ -92,6 +93,8 @@ static int run(int count, char **words) {
 
     const struct report *report = analysis_so_far(analysis);
     struct printer printer = printer_for(stdout);
+    struct missing_names missing;
+    struct printer watched = watch_names(&missing, &printer);
     bool is_gate = complete_limits(&limits);
     struct trial trial = trial_of_report(report);
     enum grade grade = grade_trial(&trial, &limits);
@@ -108,9 +111,9 @@ static int run(int count, char **words) {
     } else if (json) {
         print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
     } else if (options.frame_number) {
-        print_frames(&printer, report);
+        print_frames(&watched, report);
     } else if (stalls) {
-        print_stalls(&printer, report);
+        print_stalls(&watched, report);
     } else {
         if (!files[0]) {
             print(&printer, FAINT, "%s", path);
@@ -120,6 +123,7 @@ static int run(int count, char **words) {
             &printer, report,
             &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
     }
+    print_names_advice(&missing);
     if (is_gate && !json && !page.took_output) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);

@@ -173,7 +173,9 @@ static bool choose_recording(const char *word, char path[PATH_MAX], struct error
 static int run(int count, char **words) {
     static struct top top = {.view.zoom = ZOOM_USUAL};
     static char path[PATH_MAX];
-    char **rest = read_flags(&TOP_COMMAND, (const struct flag[]){INPUT_FLAGS(top.options), {0}}, count, words, false);
+    const struct flag flags[] = {
+        REFRESH_FLAG(top.options), SYMBOLS_FOLDER_FLAG(top.options), RANGE_FLAGS(top.options), {0}};
+    char **rest = read_flags(&TOP_COMMAND, flags, count, words, false);
     check_input_flags(&TOP_COMMAND, &top.options);
     if (rest[0] && rest[1])
         refuse_usage(&TOP_COMMAND, "top follows one recording, and was given %s and %s", rest[0], rest[1]);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/units.h"
+#include "ui/text/missing_names.h"
 #include "ui/text/sentence.h"
 
 /* A share of the profile below one in this many gets no caveat. */
@@ -88,6 +89,15 @@ static int64_t unnamed_ns(const struct profile *profile, const struct profile_fi
     return ns;
 }
 
+static void print_unread_lines(const struct printer *printer, const struct profile *profile,
+                               const struct profile_filter *filter) {
+    struct missing_names missing = {.printer = printer};
+    ARRAY_EACH (stack, profile->stacks)
+        if (stack->stack && !(stack->stack->location->flags & LOCATION_UNNAMED) && profile_filter_holds(filter, stack))
+            note_missing_name(&missing, stack->stack->location);
+    print_names_advice(&missing);
+}
+
 static void print_caveats(const struct printer *printer, const struct report *report,
                           const struct profile_filter *filter, const struct profile_sum *sum) {
     uint32_t evidence = report->run.evidence;
@@ -101,7 +111,9 @@ static void print_caveats(const struct printer *printer, const struct report *re
                   "last sample. --no-perf gives the kernel's time to its callers."
                 : "has no stack: it came after a thread's last sample, or the sample was lost.");
     print_share_caveat(printer, unnamed_ns(&report->profile, filter), sum->all.ns,
-                       "is in code with no symbols; --symbols DIR names it from debug files or perf maps.");
+                       "is in code with no symbols; --symbols DIR names it from debug files or perf maps, and "
+                       "--debuginfod from your distribution's server.");
+    print_unread_lines(printer, &report->profile, filter);
     print_losses(printer, report->losses);
     if (report_has_note(report, NOTE_CALLS_LOST)) {
         print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[NOTE_CALLS_LOST].text);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/declared.h"
+#include "ui/text/missing_names.h"
 
 enum { MOST_WAITS_TOLD = 2 };
 
@@ -170,7 +171,7 @@ static void print_action_and_place(const struct printer *printer, const struct c
     /* The callees of a library's inner function would say as little as that function. */
     for (size_t index = 0; index < cause->several_count && site->stack == cause->stack; index++) {
         print(printer, PLAIN, index ? ", " : ", most of all ");
-        print(printer, CODE, "%s", cause->several[index]->location->function);
+        print_function(printer, CODE, cause->several[index]->location);
     }
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ui/text/missing_names.h"
+
 enum { BRIEF_FRAMES = 3 };
 
 static void print_place(const struct printer *printer, const struct location *location) {
@@ -13,7 +15,7 @@ void print_frames(const struct printer *printer, const struct stack *const *fram
     for (size_t index = 0; index < count; index++) {
         if (index)
             print(printer, FAINT, frames[index] == frames[index - 1]->caller ? " < " : " < ... < ");
-        print(printer, CODE, "%s", frames[index]->location->function);
+        print_function(printer, CODE, frames[index]->location);
         if (index == placed)
             print_place(printer, frames[index]->location);
     }
@@ -86,7 +88,7 @@ static void print_script_stack(const struct printer *printer, const struct stack
     if (stack == script)
         return;
     print(printer, PLAIN, ", inside ");
-    print(printer, CODE, "%s", stack->location->function);
+    print_function(printer, CODE, stack->location);
     if (!location_is_system(stack->location))
         print_place(printer, stack->location);
 }
@@ -120,7 +122,8 @@ static bool look_alike(const struct location *one, const struct location *other)
 void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
     for (; stack; stack = stack->caller) {
         const struct location *location = stack->location;
-        print(printer, location_is_system(location) ? PLAIN : CODE, "%*s%s", indent, "", location->function);
+        print(printer, PLAIN, "%*s", indent, "");
+        print_function(printer, location_is_system(location) ? PLAIN : CODE, location);
         print_place(printer, location);
         if (!location->line && !(location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT)))
             print(printer, FAINT, " (%s)", base_name(location->module));

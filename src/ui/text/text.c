@@ -6,6 +6,7 @@
 #include "ui/text/cost.h"
 #include "ui/text/findings.h"
 #include "ui/text/log_text.h"
+#include "ui/text/missing_names.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
 #include "ui/text/text_figures.h"
@@ -196,6 +197,8 @@ static void print_footer(const struct printer *printer, const struct report *rep
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
     size_t shown = 0;
     size_t left_out = 0;
+    struct missing_names missing;
+    struct printer watched = watch_names(&missing, printer);
     ARRAY_EACH (stream, report->streams) {
         if (!(*stream)->totals.frames)
             continue;
@@ -205,7 +208,7 @@ void print_report(const struct printer *printer, const struct report *report, co
         }
         if (shown++)
             end_line(printer);
-        print_stream(printer, report, *stream, options);
+        print_stream(&watched, report, *stream, options);
     }
     if (left_out) {
         print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
@@ -220,6 +223,8 @@ void print_report(const struct printer *printer, const struct report *report, co
     else if (!shown)
         print_no_frames(printer, report);
     print_caveats(printer, report);
-    if (!options->brief && !report->is_log)
+    if (!options->brief && !report->is_log) {
         print_footer(printer, report, options->path);
+        print_names_advice(&missing);
+    }
 }

@@ -18,6 +18,7 @@ struct source_frame {
     uint32_t function_line;    /* where the function is defined; 0 if not known */
     const char *function_file; /* null if not known */
     bool spins;                /* of the innermost frame: the address lies in a spin loop */
+    bool exceeds_budget;       /* there is debug information, but no memory for it */
 };
 
 /* The memory that debug information may still take. */

@@ -134,7 +134,8 @@ size_t elf_names_find(struct elf_names *names, uint64_t address, struct debug_bu
                                                      .named = inlined || named,
                                                      .inlined = inlined,
                                                      .function_line = frame->function_line,
-                                                     .function_file = frame->function_file};
+                                                     .function_file = frame->function_file,
+                                                     .exceeds_budget = exceeds_budget};
     }
     return filled;
 }
