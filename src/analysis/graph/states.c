@@ -481,7 +481,8 @@ static void name_faulted_file(struct builder *builder, size_t first_interval, co
 }
 
 /* Faults stretch the time between two CPU samples. Where a series of faults begins or ends, only one of the two samples
- * was taken inside the series, and the waits for pages get that sample's stack. */
+ * was taken inside the series, and the waits for pages get that sample's stack. With no sample inside, they get none.
+ */
 static void place_faults(struct builder *builder, size_t first_interval, const struct event *usage) {
     const event_array *usages = &builder->thread->by_type[EVENT_USAGE];
     const event_array *samples = &builder->thread->by_type[EVENT_SAMPLE];
@@ -489,13 +490,19 @@ static void place_faults(struct builder *builder, size_t first_interval, const s
     bool faults_after = usage + 1 < usages->items + usages->count && usage[1].major_faults;
     int64_t inside_ns = faulted_before ? usage->start_ns : usage->end_ns;
     size_t found = first_ending_after(samples, inside_ns - RESOLUTION_NS);
-    if (faulted_before == faults_after || found == samples->count || samples->items[found].wait != JD_WAIT_NONE ||
-        samples->items[found].end_ns > inside_ns + RESOLUTION_NS)
+    if (faulted_before && faults_after)
         return;
+    bool is_sampled = (faulted_before || faults_after) && found < samples->count &&
+                      samples->items[found].wait == JD_WAIT_NONE &&
+                      samples->items[found].end_ns <= inside_ns + RESOLUTION_NS;
     for (size_t index = first_interval; index < builder->intervals->count; index++) {
         struct state_interval *interval = &builder->intervals->items[index];
-        if (interval->kind == KIND_FAULTS && interval->activity == ACTIVITY_BLOCKED && !interval->stack)
+        if (interval->kind != KIND_FAULTS || interval->event)
+            continue;
+        if (is_sampled)
             interval->stack = samples->items[found].stack;
+        else if (interval->activity == ACTIVITY_BLOCKED || usage->major_faults >= FEWEST_MAJOR_FAULTS)
+            interval->event = usage; /* which keeps the nearest sample's stack away */
     }
 }
 

@@ -103,6 +103,13 @@ TEST(the_last_faults_do_not_go_to_the_function_that_was_sampled_next) {
     assert_in_range(hitch->cause->excess_ns, story_ns(95), story_ns(102));
 }
 
+TEST(faults_that_no_sample_fell_among_name_no_function) {
+    fault(50, "update<main");
+    const struct hitch *hitch = finish();
+    assert_cause(hitch, KIND_FAULTS, "game", NULL);
+    assert_string_equal(hitch->cause->stack ? hitch->cause->stack->location->function : "main", "main");
+}
+
 static void run_until_sample(double ms, const char *stack) {
     story_usage(&story, GAME, ms, ms, 0, 0);
     story_event(
@@ -127,6 +134,7 @@ int main(void) {
         STORY(a_process_that_was_seen_to_hold_the_lock_is_named),
         STORY(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file),
         STORY(the_last_faults_do_not_go_to_the_function_that_was_sampled_next),
+        STORY(faults_that_no_sample_fell_among_name_no_function),
         STORY(a_long_system_call_is_not_shared_with_the_function_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
