@@ -103,3 +103,10 @@ def test_a_report_says_how_to_get_lines_that_did_not_fit(work):
     assert held_up_in(work) == ("load_level", None) and work.judder("report", "run.judder").stdout.count(advice) == 1
     named = work.judder("report", "run.judder", "--symbols", ".").stdout
     assert "load_level (reloading.c:" in named and advice not in named
+
+
+def test_copies_of_a_plugin_are_one_cause(work, game):
+    plugin = work.build("plugin.c", "-shared", "-fPIC", "-Wl,--build-id")
+    work.record(game, *[shutil.copy(plugin, work.folder / f"copy{number}.so") for number in range(4)])
+    causes = work.report()["streams"][0]["causes"]
+    assert [cause["frames"] for cause in causes if "plugin_work" in cause["cause"]["stack"]] == [4]

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "recorder/batch/interleave.h"
+#include "recorder/launch/clock.h"
 #include "recorder/launch/programs.h"
 #include "recorder/unwinding/code_map.h"
 
@@ -27,6 +28,7 @@ struct code_jobs {
     struct map examined_programs;
     struct catalog note_texts;
     struct raw_stack *native, *interleaved; /* scratch space */
+    int64_t next_sweep_ns;
 };
 
 struct code_jobs *code_jobs_new(void) {
@@ -153,6 +155,20 @@ static void fill_in_functions(struct code_jobs *jobs, struct batch *batch) {
                                                   request->calls.count * sizeof(struct code_address));
 }
 
+/* Counted functions are named again and again, so their files stay open as long as their process lives. */
+static void close_deleted_files(struct code_jobs *jobs, int64_t now_ns) {
+    MAP_EACH (entry, jobs->processes) {
+        const struct process_code *code = map_entry_pointer(entry);
+        ARRAY_EACH (mapping, code->map.mappings)
+            if (mapping->range.unload_ns == TIME_MAX)
+                open_binaries_use(&jobs->binaries, mapping->binary, now_ns);
+        ARRAY_EACH (function, code->functions)
+            open_binaries_use(&jobs->binaries, function->binary, now_ns);
+    }
+    open_binaries_close_deleted(&jobs->binaries, now_ns);
+    jobs->next_sweep_ns = now_ns + 5 * SECOND;
+}
+
 void code_jobs_run(struct code_jobs *jobs, struct batch *batch) {
     ARRAY_EACH (job, batch->jobs) {
         const struct raw_stack *stack = run_job(jobs, batch, job);
@@ -162,6 +178,8 @@ void code_jobs_run(struct code_jobs *jobs, struct batch *batch) {
     ARRAY_FREE(batch->jobs);
     arena_free(&batch->job_arena);
     fill_in_functions(jobs, batch);
+    if (monotonic_ns() >= jobs->next_sweep_ns)
+        close_deleted_files(jobs, monotonic_ns());
     ARRAY_EACH (item, batch->items) {
         if (item->entry.type == ENTRY_PROCESS_END) {
             free_process_code(code_of(jobs, item->entry.process.id));

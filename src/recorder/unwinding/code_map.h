@@ -1,16 +1,7 @@
 /* Which binary lay at which address of a process, and when. */
 #pragma once
 
-#include "base/map.h"
-#include "recorder/batch/batch.h"
-
-/* The files of all recorded processes, each opened once. A zeroed one is empty. */
-struct open_binaries {
-    struct map by_identity;
-    struct map perf_maps; /* by pid */
-};
-
-void open_binaries_free(struct open_binaries *binaries);
+#include "recorder/unwinding/open_binaries.h"
 
 struct mapping {
     struct module_range range;
