@@ -1,8 +1,10 @@
 #include "recorder/faults.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,6 +27,15 @@ static _Noreturn void stop_thread(void) {
         pause();
 }
 
+/* The main thread passes signals on to the program. Linux takes only a negative code with another sender's id, and
+ * SI_ASYNCIO is one that the main thread treats as it does a plain kill. */
+static void give_to_main_thread(siginfo_t information) {
+    int saved = errno;
+    information.si_code = information.si_code == SI_QUEUE ? SI_QUEUE : SI_ASYNCIO;
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), getpid(), information.si_signo, &information);
+    errno = saved;
+}
+
 static void on_fault(int number, siginfo_t *information, void *context) {
     (void)context;
     uintptr_t page_size = (uintptr_t)getpagesize();
@@ -33,8 +44,11 @@ static void on_fault(int number, siginfo_t *information, void *context) {
         mmap(page, page_size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) != MAP_FAILED)
         return;
     /* A signal that another process sent is no fault of this thread's. */
-    if (information->si_code <= 0 && information->si_pid != getpid())
+    if (information->si_code <= 0 && information->si_pid != getpid()) {
+        if (catches_faults)
+            give_to_main_thread(*information);
         return;
+    }
     if (catches_faults)
         stop_thread();
     signal(number, SIG_DFL);
@@ -43,9 +57,9 @@ static void on_fault(int number, siginfo_t *information, void *context) {
 
 void catch_faults(const struct session *session) {
 #if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-    static const int FAULTS[] = {SIGBUS}; /* the sanitizer is there to report the others */
+    static const int FAULTS[] = {SIGABRT, SIGBUS}; /* the sanitizer is there to report the others */
 #else
-    static const int FAULTS[] = {SIGBUS, SIGSEGV, SIGFPE, SIGILL};
+    static const int FAULTS[] = {SIGABRT, SIGBUS, SIGSEGV, SIGFPE, SIGILL};
 #endif
     struct sigaction action = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
     current_session = session;
@@ -56,7 +70,6 @@ void catch_faults(const struct session *session) {
         sigaction(FAULTS[index], &action, NULL);
         sigaddset(&faults, FAULTS[index]);
     }
-    sigaction(SIGABRT, &action, NULL); /* abort unblocks it by itself */
     pthread_sigmask(SIG_UNBLOCK, &faults, NULL);
 }
 

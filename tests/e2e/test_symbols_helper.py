@@ -1,5 +1,6 @@
 """A process of its own reads binaries for the recorder. Whatever happens to that helper costs only names."""
 
+import ctypes
 import os
 import pathlib
 import shutil
@@ -60,11 +61,30 @@ def test_a_bad_library_costs_its_names(work, mishaps):
     assert cause["kind"] == "sleep" and "usleep" not in cause["stack"]
 
 
-def test_a_crash_of_the_recorder_itself_spares_the_program(work, mishaps):
+@pytest.mark.parametrize("mode", ["crash", "abort"])
+def test_a_crash_of_the_recorder_itself_spares_the_program(work, mishaps, mode):
     # The recorder reads the program's header for itself, to learn whether the agent can enter.
-    result = work.record(mishaps, "flood", 30, env=bad_disk(work, "/mishaps", "crash"), status=STATUS)
+    result = work.record(mishaps, "flood", 30, env=bad_disk(work, "/mishaps", mode), status=STATUS)
     assert result.stdout == "done\n" and "met a fault" in result.stderr and "only the first part" in result.stderr
     assert not work.report()["complete"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGABRT, signal.SIGSEGV])
+def test_a_signal_that_is_sent_is_no_fault_of_the_thread_that_takes_it(work, number):
+    script = "ulimit -c 0; echo running; exec sleep 60"
+    with work.start(work.executable, "run", "-o", "run.judder", "--", "sh", "-c", script) as run:
+        assert run.stdout.readline() == "running\n"
+
+        def threads_that_take_it():
+            for task in pathlib.Path(f"/proc/{run.pid}/task").iterdir():
+                blocked = int((task / "status").read_text().split("SigBlk:")[1].split()[0], 16)
+                if int(task.name) != run.pid and not blocked >> (number - 1) & 1:
+                    yield int(task.name)
+
+        thread = wait_until(lambda: min(threads_that_take_it(), default=None))
+        assert ctypes.CDLL(None).tgkill(run.pid, thread, number) == 0
+        assert run.wait(30) == -number
+    assert work.report()["complete"]
 
 
 def test_a_bad_file_does_not_spoil_a_folder_of_symbols(work, mishaps):

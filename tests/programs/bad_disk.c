@@ -1,8 +1,9 @@
 /* A preloaded library that makes each read of one file crash or block, in whichever process reads the file.
  *
- *   BAD_FILE=NAME   the end of the file's path        BAD_READ=crash|hang
+ *   BAD_FILE=NAME   the end of the file's path        BAD_READ=crash|abort|hang
  */
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,11 @@ ssize_t pread(int fd, void *bytes, size_t size, off_t offset) {
     while (mode && is_bad_file(fd)) {
         if (!strcmp(mode, "crash"))
             __builtin_trap();
+        if (!strcmp(mode, "abort")) { /* as from glibc 2.41, where a blocked signal never reaches its handler */
+            raise(SIGABRT);
+            signal(SIGABRT, SIG_DFL);
+            abort();
+        }
         pause();
     }
     return syscall(SYS_pread64, fd, bytes, size, offset);
