@@ -146,6 +146,7 @@ JD_INLINE_ void jd_trace_integers_(struct jd_trace_site_ *site, const struct jd_
     }
 }
 
+/* Each form of JD_TRACE_WRITE_ chooses with `if`, since gcc checks no format in the unused branch of a `?:`. */
 #ifdef __cplusplus
 
 extern "C++" {
@@ -214,8 +215,11 @@ template <typename Type> constexpr int jd_field_kind_at_(const Type *) {
 }
 }
 
-#define JD_TRACE_WRITE_(named, ...) \
-    (false ? jd_trace_format_(&jd_trace_here_, __VA_ARGS__) : jd_trace_choose_(&jd_trace_here_, named, __VA_ARGS__))
+#define JD_TRACE_WRITE_(named, ...)                     \
+    if ((false))                                        \
+        jd_trace_format_(&jd_trace_here_, __VA_ARGS__); \
+    else                                                \
+        jd_trace_choose_(&jd_trace_here_, named, __VA_ARGS__)
 #define JD_FIELD_KIND_(field) jd_field_kind_at_(&(field))
 
 #else
@@ -233,12 +237,13 @@ struct jd_no_argument_;
 #define JD_TRACE_WRITE_(named, ...)                                                                                    \
     JD_TRACE_CHOOSE_(named, jd_trace_format_(&jd_trace_here_, __VA_ARGS__), __VA_ARGS__, JD_NONE_, JD_NONE_, JD_NONE_, \
                      JD_NONE_, JD_NONE_, JD_NONE_, JD_NONE_, 0)
-#define JD_TRACE_CHOOSE_(named, general, format, a, b, c, d, e, f, g, ...)                                          \
-    (JD_IS_NONE_(g) &&                                                                                              \
-             JD_COUNT_SIX_(JD_IS_INTEGER_, a, b, c, d, e, f) + JD_COUNT_SIX_(JD_IS_NONE_, a, b, c, d, e, f) == 6    \
-         ? jd_trace_integers_(&jd_trace_here_, named, JD_COUNT_SIX_(JD_IS_INTEGER_, a, b, c, d, e, f), JD_WORD_(a), \
-                              JD_WORD_(b), JD_WORD_(c), JD_WORD_(d), JD_WORD_(e), JD_WORD_(f))                      \
-         : (general))
+#define JD_TRACE_CHOOSE_(named, general, format, a, b, c, d, e, f, g, ...)                                       \
+    if (JD_IS_NONE_(g) &&                                                                                        \
+        JD_COUNT_SIX_(JD_IS_INTEGER_, a, b, c, d, e, f) + JD_COUNT_SIX_(JD_IS_NONE_, a, b, c, d, e, f) == 6)     \
+        jd_trace_integers_(&jd_trace_here_, named, JD_COUNT_SIX_(JD_IS_INTEGER_, a, b, c, d, e, f), JD_WORD_(a), \
+                           JD_WORD_(b), JD_WORD_(c), JD_WORD_(d), JD_WORD_(e), JD_WORD_(f));                     \
+    else                                                                                                         \
+        general
 
 /* An array has the class of a pointer too, but the comma turns it into another type. */
 #define JD_IS_POINTER_(field)                                               \
