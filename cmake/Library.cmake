@@ -19,6 +19,8 @@ function(judder_in_process_objects layer)
     target_compile_options(judder_${layer} PRIVATE -O2 -fno-plt -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
     # They wrap each form of a function by its own name, and make system calls with the kernel's plain structures.
     target_compile_options(judder_${layer} PRIVATE -U_FILE_OFFSET_BITS -U_TIME_BITS)
+    # The header's aliases hold for one object each, so the linker must not merge the objects' code.
+    target_compile_options(judder_${layer} PRIVATE -fno-lto "SHELL:-include inprocess/writer/unchecked_copies.h")
     if(judder_processor STREQUAL arm) # whose stacks are unwound by debug information
         target_compile_options(judder_${layer} PRIVATE -g)
     endif()

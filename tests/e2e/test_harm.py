@@ -98,6 +98,12 @@ def test_thread_sanitizer_finds_no_race_in_zones(work, build):
     compare(work, program, "unrelated_threads")
 
 
+@pytest.mark.parametrize("library", ["libjudder.so", "libjudder.a", "judder/native/libjudder-agent.so"])
+def test_no_copy_is_left_for_a_sanitizer_to_check(work, library):
+    imports = {word.split("@")[0] for word in work.run("nm", "-u", work.library_folder / library).stdout.split()}
+    assert "strlen" in imports and not imports & {"memcpy", "memmove", "memset"}
+
+
 def test_sanitizer_still_finds_a_bug_and_keeps_its_options(work, build):
     command = [work.executable, "run", "--", build("workload.c", "-fsanitize=address"), "overflow"]
     with work.start(*command, env={"ASAN_OPTIONS": "exitcode=9:symbolize=0"}) as judder:
