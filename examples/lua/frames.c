@@ -1,3 +1,7 @@
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for dladdr */
+#endif
+
 #include "frames.h"
 
 #include <dlfcn.h>
@@ -19,10 +23,18 @@ struct calls {
 static const char CALLS_BY_THREAD, IDS_BY_CLOSURE, IDS_BY_DEFINITION;
 
 /* A hook runs in frames of its own, which are gone by the time that the function runs. These say how far its argument
- * lies from the frame that stays. */
-static uintptr_t to_lua_anchor, to_c_anchor;
+ * lies from the frame that stays. Lua reaches the hook by another path for each kind of function. */
+enum kind { C_FUNCTION, FIXED_ARGUMENTS, VARIABLE_ARGUMENTS, KINDS };
+static uintptr_t to_anchor[KINDS];
 
 static _Thread_local struct calls *current;
+
+static enum kind kind_of(lua_State *lua, lua_Debug *call) {
+    lua_getinfo(lua, "fu", call);
+    bool is_c = lua_iscfunction(lua, -1);
+    lua_pop(lua, 1);
+    return is_c ? C_FUNCTION : call->isvararg ? VARIABLE_ARGUMENTS : FIXED_ARGUMENTS;
+}
 
 /* ---- Names ---- */
 
@@ -74,11 +86,10 @@ static uint32_t define(lua_State *lua, lua_Debug *call, int function) {
     return id;
 }
 
-static uint32_t id_of(lua_State *lua, lua_Debug *call, bool *is_c) {
+static uint32_t id_of(lua_State *lua, lua_Debug *call) {
     int top = lua_gettop(lua);
     lua_rawgetp(lua, LUA_REGISTRYINDEX, &IDS_BY_CLOSURE);
     lua_getinfo(lua, "f", call);
-    *is_c = lua_iscfunction(lua, -1);
     lua_pushvalue(lua, -1);
     bool is_known = lua_rawget(lua, top + 1) != LUA_TNIL;
     uint32_t id = is_known ? (uint32_t)lua_tointeger(lua, -1) : define(lua, call, top + 2);
@@ -150,19 +161,17 @@ static void enter(struct calls *calls, lua_Debug *call) {
         calls->open = more;
         calls->capacity = 2 * calls->capacity + 8;
     }
-    bool is_c;
-    uint32_t id = id_of(calls->lua, call, &is_c);
+    uint32_t id = id_of(calls->lua, call);
     calls->open[calls->depth++] = call->i_ci;
-    jd_runtime_enter_at(id, (const char *)call + (is_c ? to_c_anchor : to_lua_anchor));
+    jd_runtime_enter_at(id, (const char *)call + to_anchor[kind_of(calls->lua, call)]);
 }
 
 static void on_event(lua_State *lua, lua_Debug *call) {
-    struct calls *calls = switch_to(lua, (const char *)call + to_lua_anchor);
-    bool is_c;
+    struct calls *calls = switch_to(lua, (const char *)call + to_anchor[FIXED_ARGUMENTS]);
     if (call->event == LUA_HOOKCALL) {
         enter(calls, call);
     } else if (call->event == LUA_HOOKTAILCALL) {
-        jd_runtime_tail_call(id_of(lua, call, &is_c));
+        jd_runtime_tail_call(id_of(lua, call));
     } else {
         unwind_to(calls, call);
         calls->depth -= calls->depth > 0;
@@ -184,14 +193,13 @@ void lua_frames_catch_up(lua_State *lua) {
 /* ---- Starting ---- */
 
 static void note_hook(lua_State *lua, lua_Debug *call) {
-    lua_getinfo(lua, "S", call);
-    *(call->what[0] == 'C' ? &to_c_anchor : &to_lua_anchor) = (uintptr_t)call;
+    to_anchor[kind_of(lua, call)] = (uintptr_t)call;
 }
 
 static int measure_anchors(lua_State *lua) {
     (void)lua;
-    to_c_anchor = (uintptr_t)__builtin_dwarf_cfa() - to_c_anchor;
-    to_lua_anchor = (uintptr_t)__builtin_dwarf_cfa() - to_lua_anchor;
+    for (int kind = 0; kind < KINDS; kind++)
+        to_anchor[kind] = (uintptr_t)__builtin_dwarf_cfa() - to_anchor[kind];
     return 0;
 }
 
@@ -215,7 +223,7 @@ static void hide_interpreter(void) {
 
 void lua_frames_start(lua_State *lua) {
     lua_sethook(lua, note_hook, LUA_MASKCALL, 0);
-    luaL_loadstring(lua, "local measure = ...; measure()");
+    luaL_loadstring(lua, "local measure = ...; (function() measure() end)()");
     lua_pushcfunction(lua, measure_anchors);
     lua_call(lua, 1, 0);
 
