@@ -31,7 +31,7 @@ endfunction()
 set(python_candidates ${JUDDER_PYTHONS})
 if(NOT CMAKE_CROSSCOMPILING)
     # The system's own comes first, since that is the one that services run on.
-    list(APPEND python_candidates /usr/bin/python3 python3 python3.11 python3.12 python3.13)
+    list(APPEND python_candidates /usr/bin/python3 python3 python3.11 python3.12 python3.13 python3.14)
 endif()
 set(python_versions "")
 foreach(interpreter IN LISTS python_candidates)
@@ -39,7 +39,7 @@ foreach(interpreter IN LISTS python_candidates)
 print('%d.%d' % sys.version_info[:2], s.get_config_var('EXT_SUFFIX'), s.get_path('include'), sep=';', end='')"
         OUTPUT_VARIABLE facts ERROR_QUIET)
     # A suffix with letters after its version is that of a debug or a free-threaded build.
-    if(NOT facts MATCHES "^(3\\.1[123]);(\\.cpython-31[123]-[^;]*);(.*)$")
+    if(NOT facts MATCHES "^(3\\.1[1-4]);(\\.cpython-31[1-4]-[^;]*);(.*)$")
         continue()
     endif()
     set(version ${CMAKE_MATCH_1})

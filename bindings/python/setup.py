@@ -2,6 +2,7 @@
 
 import pathlib
 import re
+import runpy
 import sys
 
 from setuptools import Extension, setup  # type: ignore[import]
@@ -11,6 +12,9 @@ HERE = pathlib.Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
 SHARED = ["src/runtimes/cpython/module/*.c", "src/runtimes/cpython/*.c"]
 VERSION = re.findall(r"project\(judder VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[0]
+
+if refusal := runpy.run_path(str(HERE / "judder" / "_support.py"))["refusal"]():
+    sys.exit(refusal)
 
 
 def extension(name: str, *patterns: str) -> Extension:

@@ -46,7 +46,7 @@ struct jd_runtime {
     const void *layout;
     size_t layout_size;
 
-    /* If the runtime has a name for the thread that the calling thread is about to start, gives that name. */
+    /* If the runtime has a name for the thread that the calling thread is starting or naming, gives that name. */
     void (*name_new_thread)(char *name, size_t capacity);
 
     const struct jd_interpreter_lock *lock;

@@ -8,7 +8,8 @@
 #define JD_RUNTIME_TABLE(ROW)                                                                     \
     ROW(CPYTHON, cpython, READER, "python_unseen",                                                \
         " ran a Python that judder has no module for, so only its native side was recorded. "     \
-        "For CPython 3.11 to 3.13, run that Python's pip install on judder's bindings/python.")   \
+        "For CPython 3.11 to 3.14, run that Python's pip install on judder's bindings/python. "   \
+        "Other versions and free-threaded builds cannot have one.")                               \
     ROW(BOEHM, boehm, NO_READER, NULL, NULL)
 // clang-format on
 

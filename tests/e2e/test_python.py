@@ -101,6 +101,42 @@ def test_busy_threads_run_on_into_the_shutdown(work, python):
     assert "recurse" in result.stdout and "corrupt" not in work.report()["losses"]
 
 
+NAMES = """
+import threading, time, judder
+
+def present():
+    for _ in range(3):
+        time.sleep(0.01)
+        judder.frame(threading.current_thread().name)
+
+for name in [None, "a name that is too long"]:
+    thread = threading.Thread(target=present, name=name)
+    thread.start()
+    thread.join()
+"""
+
+
+def test_threads_bear_their_names_or_their_targets(work, python):
+    work.record(*python, "-c", NAMES, flags=["--keep", "all"])
+    steps = [stream["frame"]["steps"][-1] for stream in work.report("--frame", 1)["streams"]]
+    assert sorted(step["thread"] for step in steps) == ["a name that is ", "present"]
+
+
+@pytest.mark.parametrize(
+    ("disguise", "said"),
+    [
+        ("sys.version_info = (3, 15, 0)", "no module for CPython 3.15: it supports CPython 3.11 to 3.14"),
+        ("sys.abiflags = 't'", "no module for free-threaded CPython 3."),
+        ("pass", "was not built for this Python. In judder's sources, run: /usr/bin/python3 -m pip install"),
+    ],
+)
+def test_with_no_module_the_import_says_why(work, disguise, said):
+    package = work.prefix / "lib/judder/python/judder"
+    shutil.copytree(package, work.folder / "judder", ignore=shutil.ignore_patterns("*.so"))
+    done = work.run("/usr/bin/python3", "-c", f"import sys; {disguise}; import judder", status=1)
+    assert said in done.stderr.splitlines()[-1] and "circular" not in done.stderr
+
+
 def test_with_no_module_it_says_so(work, tmp_path):
     shutil.copytree(work.prefix, tmp_path / "bare", symlinks=True, ignore=shutil.ignore_patterns("_watch-*"))
     work.executable = tmp_path / "bare" / "bin" / "judder"

@@ -3,6 +3,11 @@
 Any thread may call anything here. With no recorder, traces still print and statistics still count.
 """
 
+from . import _support
+
+_support.require_module()
+
+# ruff: noqa: E402
 from . import profile
 from ._fibers import Fiber, State
 from ._frames import Totals, pause, start_recorder, totals

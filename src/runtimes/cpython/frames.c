@@ -1,6 +1,7 @@
 #include "runtimes/cpython/frames.h"
 
-enum { INSTRUCTION_BYTES = 2, MOST_SKIPPED = 512, MOST_THREADS = 4096, MOST_TABLE_BYTES = 256 << 10 };
+enum { INSTRUCTION_BYTES = 2, REFERENCE_TAG_BITS = 3 };
+enum { MOST_SKIPPED = 512, MOST_THREADS = 4096, MOST_TABLE_BYTES = 256 << 10 };
 
 /* The forms of an entry in a table of locations, which CPython's Objects/locations.md describes. */
 enum { SAME_LINE_BELOW = 10, NO_COLUMNS = 13, LONG_FORM = 14, NO_LOCATION = 15, ENTRY_START = 0x80 };
@@ -31,14 +32,19 @@ static uint64_t step_out(struct jd_python_walk *walk) {
     return call;
 }
 
-/* The interpreter has frames of its own: one for each call from C, and in 3.13 one under an inlined __init__. */
+/* From 3.14 the lowest bits of the reference say whether the frame owns the object. */
+static uint64_t code_of(struct jd_python_memory *memory, uint64_t frame) {
+    return jd_python_pointer(memory, frame + memory->layout->frame_code) & ~(uint64_t)REFERENCE_TAG_BITS;
+}
+
+/* The interpreter has frames of its own: one for each call from C, and from 3.13 one under an inlined __init__. */
 static bool is_own(struct jd_python_memory *memory, uint64_t frame) {
     const struct jd_python_layout *layout = memory->layout;
     if (layout->minor_version < 12)
         return false;
     if (is_marked(memory, frame))
         return true;
-    uint64_t code = jd_python_pointer(memory, frame + layout->frame_code);
+    uint64_t code = code_of(memory, frame);
     return jd_python_has_type(memory, code, layout->code_type) &&
            jd_python_read(memory, code + layout->code_first_traceable, 4) >=
                jd_python_pointer(memory, code + layout->object_size);
@@ -55,7 +61,7 @@ bool jd_python_walk_next(struct jd_python_walk *walk, struct jd_python_frame *fr
     const struct jd_python_layout *layout = memory->layout;
     if (jd_python_walk_is_over(walk))
         return false;
-    uint64_t code = jd_python_pointer(memory, walk->frame + layout->frame_code);
+    uint64_t code = code_of(memory, walk->frame);
     if (!jd_python_has_type(memory, code, layout->code_type))
         return false;
     /* Before its first instruction, a frame points just short of them. */

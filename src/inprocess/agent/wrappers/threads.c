@@ -114,7 +114,10 @@ void jd_thread_was_named(pthread_t thread, const char *name) {
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name) {
     int result = NEXT(pthread_setname_np)(thread, name);
-    if (!result)
-        jd_thread_was_named(thread, name);
-    return result;
+    if (result)
+        return result;
+    char runtime_name[JD_THREAD_NAME_BYTES];
+    jd_runtimes_name_new_thread(runtime_name);
+    jd_thread_was_named(thread, runtime_name[0] ? runtime_name : name);
+    return 0;
 }

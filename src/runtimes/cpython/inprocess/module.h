@@ -15,6 +15,6 @@ struct jd_python_module {
     /* Call it before the interpreter starts. False if that is of another kind, such as a free-threaded one. */
     bool (*start)(const struct jd_core *core, jd_python_listener *ready);
 
-    /* Gives the name of the threading.Thread that the calling thread is starting, if it is starting one. */
+    /* Gives the name of the threading.Thread that the calling thread is starting or naming, if there is one. */
     void (*name_new_thread)(char *name, size_t capacity);
 };

@@ -25,11 +25,21 @@ bool watch_holds_lock(PyThreadState *thread) {
            __atomic_load_n((PyThreadState *const *)&lock->last_holder, __ATOMIC_ACQUIRE) == thread;
 }
 
+/* The collector's own fields differ between the releases of 3.14, which do say where they keep the rest. */
+static bool fits_collector(PyInterpreterState *interpreter) {
+#if PY_MINOR_VERSION < 14
+    return interpreter->gc.generation0 == &interpreter->gc.generations[0].head;
+#else
+    const _Py_DebugOffsets *offsets = &_PyRuntime.debug_offsets;
+    return ADDRESS(interpreter) + offsets->interpreter_state.gc + offsets->gc.collecting ==
+           ADDRESS(&interpreter->gc.collecting);
+#endif
+}
+
 static bool fits_interpreter(PyThreadState *thread, PyInterpreterState *interpreter) {
     return watch_holds_lock(thread) && thread->thread_id == PyThread_get_thread_ident() &&
-           interpreter->threads.head == PyInterpreterState_ThreadHead(interpreter) &&
-           interpreter->gc.generation0 == &interpreter->gc.generations[0].head && interpreter->gc.callbacks &&
-           PyList_CheckExact(interpreter->gc.callbacks);
+           interpreter->threads.head == PyInterpreterState_ThreadHead(interpreter) && fits_collector(interpreter) &&
+           interpreter->gc.callbacks && PyList_CheckExact(interpreter->gc.callbacks);
 }
 
 static struct jd_python_layout describe(PyInterpreterState *interpreter) {

@@ -53,16 +53,17 @@ static bool start(const struct jd_core *given, jd_python_listener *listener) {
     return true;
 }
 
-/* The `self` of Thread.start, if that is what this thread is in. */
-static PyObject *starting_thread(void) {
+/* The threading.Thread that this thread is starting, or whose name it is giving to the kernel, as 3.14 does. */
+static PyObject *thread_to_name(void) {
     PyThreadState *thread = PyGILState_GetThisThreadState();
     if (!Py_IsInitialized() || !thread || !watch_holds_lock(thread) || PyErr_Occurred())
         return NULL;
     _PyInterpreterFrame *frame = CURRENT_FRAME(thread);
-    PyCodeObject *code = frame ? (PyCodeObject *)frame->FRAME_CODE : NULL;
-    bool starts = code && PyCode_Check(code) && code->co_argcount &&
-                  !PyUnicode_CompareWithASCIIString(code->co_qualname, "Thread.start");
-    return starts ? frame->localsplus[0] : NULL;
+    PyCodeObject *code = frame ? (PyCodeObject *)OBJECT_OF(frame->FRAME_CODE) : NULL;
+    bool names = code && PyCode_Check(code) && code->co_argcount &&
+                 (!PyUnicode_CompareWithASCIIString(code->co_qualname, "Thread.start") ||
+                  !PyUnicode_CompareWithASCIIString(code->co_qualname, "Thread._set_os_name"));
+    return names ? OBJECT_OF(frame->localsplus[0]) : NULL;
 }
 
 /* "Thread-7 (load)" is called load, so that each thread that does one job has one name. */
@@ -80,7 +81,7 @@ static void shorten(const char *whole, char *name, size_t capacity) {
 }
 
 static void name_new_thread(char *name, size_t capacity) {
-    PyObject *thread = starting_thread();
+    PyObject *thread = thread_to_name();
     if (!thread)
         return;
     PyObject *key = PyUnicode_FromString("_name");

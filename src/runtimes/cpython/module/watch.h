@@ -5,24 +5,39 @@
 #define Py_BUILD_CORE_MODULE
 #define PY_SSIZE_T_CLEAN
 #include <Python.h>
+
+#if PY_VERSION_HEX < 0x030B0000 || PY_VERSION_HEX >= 0x030F0000 || defined(Py_GIL_DISABLED)
+#error "judder needs CPython 3.11 to 3.14, with the interpreter lock"
+#endif
+
 #include <internal/pycore_frame.h>
 #include <internal/pycore_interp.h>
 #include <internal/pycore_runtime.h>
+#if PY_MINOR_VERSION >= 14
+#include <internal/pycore_audit.h>
+#include <internal/pycore_interpframe.h>
+#endif
 
 #include "runtimes/cpython/inprocess/module.h"
 #include "runtimes/table.h"
-
-#if PY_VERSION_HEX < 0x030B0000 || PY_VERSION_HEX >= 0x030E0000 || defined(Py_GIL_DISABLED)
-#error "judder needs CPython 3.11, 3.12 or 3.13, with the interpreter lock"
-#endif
 
 /* What differs between the versions. */
 #if PY_MINOR_VERSION == 11
 #define FRAME_MARK is_entry
 #define ENTRY_MARK true
-#else
+#elif PY_MINOR_VERSION < 14
 #define FRAME_MARK owner
 #define ENTRY_MARK FRAME_OWNED_BY_CSTACK
+#else
+#define FRAME_MARK owner
+#define ENTRY_MARK FRAME_OWNED_BY_INTERPRETER
+#endif
+
+/* The object that a member of a frame refers to. */
+#if PY_MINOR_VERSION < 14
+#define OBJECT_OF(reference) ((PyObject *)(reference))
+#else
+#define OBJECT_OF(reference) ((PyObject *)((reference).bits & ~(uintptr_t)Py_TAG_BITS))
 #endif
 
 #if PY_MINOR_VERSION < 13
