@@ -135,7 +135,7 @@ int main(void) {
     pthread_t loader;
     check(!sem_init(&room_entered, 0, 0) && !pthread_create(&loader, NULL, load_rooms, NULL), "pthread_create");
 
-    volatile long scene = 0;
+    __attribute__((unused)) volatile long scene = 0;
     for (int frame = 1; frame <= FRAMES; frame++) {
         if (frame % 110 == 0)
             scene += open_door();

@@ -1,4 +1,4 @@
-"""The README's two commands pass in a fresh Debian 12 that holds only git, make and a clone of the last commit."""
+"""The README's two commands pass in a fresh Debian that holds only git, make and a clone of the last commit."""
 
 import os
 import re
@@ -19,30 +19,37 @@ mount --rbind /dev "$0/dev"
 mount -t tmpfs tmpfs "$0/dev/shm"
 mount --rbind /sys "$0/sys"
 mount -t proc proc "$0/proc"
-chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin sh -c "cd /judder && $1"
+chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin $2 sh -c "cd /judder && $1"
 """
 
 
-@pytest.fixture(scope="module")
-def fresh():
+@pytest.fixture(scope="module", params=["bookworm-gcc", "unstable-gcc", "unstable-clang"])
+def fresh(request):
     """A function that runs a command in the clone, and returns all that it printed."""
+    suite, compiler = request.param.split("-")
     with tempfile.TemporaryDirectory(prefix="judder-test-", dir="/var/tmp") as folder:
         root = Path(folder)
         root.chmod(0o755)
         mirror = os.environ.get("DEBIAN_MIRROR", "").split()
-        quietly("debootstrap", "--variant=minbase", "--include=git,make", "bookworm", root, *mirror)
+        quietly("debootstrap", "--variant=minbase", "--include=git,make", suite, root, *mirror)
         shutil.copy("/etc/hosts", root / "etc")
         quietly("git", "clone", f"file://{ROOT}", root / "judder")
         assert not (root / "usr/bin/gcc").exists()
 
         def run(command):
+            variables = "CC=clang" if compiler == "clang" else ""
             namespaces = ["unshare", "--mount", "--propagation=private", "--pid", "--fork", "--kill-child"]
             streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-            done = subprocess.run([*namespaces, "sh", "-c", ENTER, root, command], text=True, timeout=3600, **streams)
+            done = subprocess.run(
+                [*namespaces, "sh", "-c", ENTER, root, command, variables], text=True, timeout=3600, **streams
+            )
             assert done.returncode == 0, done.stdout[-20000:]
             return done.stdout
 
+        if compiler == "clang":
+            run("apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends clang")
         yield run
+        assert ("clang version" in run("readelf -p .comment build/bin/judder")) == (compiler == "clang")
 
 
 def test_make_demo(fresh):
