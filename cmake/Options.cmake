@@ -6,10 +6,15 @@ target_compile_options(judder_options INTERFACE
     -Wall -Wextra -Wshadow -Wformat=2 -Wundef -ffile-prefix-map=${PROJECT_SOURCE_DIR}=judder
     $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes>
     $<$<BOOL:${JUDDER_WERROR}>:-Werror>)
+# gcc checks this too, and knows better than clang which members were left out on purpose.
+target_compile_options(judder_options INTERFACE $<$<C_COMPILER_ID:Clang>:-Wno-missing-field-initializers>)
 
 # The tool keeps indexes in 64-bit maps, and on a 32-bit processor each use of one would be warned of.
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 OR NOT JUDDER_TOOL)
     target_compile_options(judder_options INTERFACE -Wconversion)
+    # Enumerations serve as named integers here, and newer releases of clang would warn of each sum of two.
+    target_compile_options(judder_options INTERFACE
+        "$<$<C_COMPILER_ID:Clang>:-Wno-enum-enum-conversion;-Wno-enum-float-conversion>")
 endif()
 
 # The agent and the programs that tests record are never built with these.

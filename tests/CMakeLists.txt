@@ -1,4 +1,6 @@
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+# cmocka 2 deprecates assertions whose successors cmocka 1 lacks.
+add_compile_definitions(CMOCKA_DISABLE_DEPRECATION_WARNINGS)
 
 # Each tests/unit/LAYER/test_NAME.c is a program, linked with the tool's layers and with the other C files of its folder.
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/*/test_*.c)

@@ -92,7 +92,7 @@ static void start_thread(void *(*routine)(void *), void *argument, const char *n
 
 static void *run_worker(void *argument) {
     measure_this_thread();
-    for (struct worker *worker = argument; worker;) {
+    for (struct worker *worker = argument;;) {
         take(&worker->has_job);
         if (worker->extra_ns)
             EXTRA(do_pack_save, worker->extra_ns);
@@ -139,7 +139,7 @@ SEPARATE static void do_ask_server(int64_t ns) {
 
 static void *run_baker(void *argument) {
     measure_this_thread();
-    for (struct worker *baker = argument; baker;) {
+    for (struct worker *baker = argument;;) {
         take(&baker->has_job);
         pthread_mutex_lock(&shadows_lock);
         sem_post(&job_done);

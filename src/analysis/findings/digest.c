@@ -31,8 +31,8 @@ const struct stack *own_frame(const struct stack *stack) {
 }
 
 static uint64_t key_of(const struct digest_row *row) {
-    uint64_t key =
-        hash_mix(digest_thread_key(&row->thread), (uint64_t)row->activity << 16 | row->wait << 8 | row->in_hitch);
+    uint64_t key = hash_mix(digest_thread_key(&row->thread),
+                            (uint64_t)row->activity << 16 | (uint64_t)row->wait << 8 | row->in_hitch);
     for (const struct stack *frame = row->stack; frame; frame = frame->caller)
         key = hash_mix(key, function_key(frame->location));
     return key;

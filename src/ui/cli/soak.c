@@ -172,7 +172,7 @@ static int conclude(struct soak *soak, const char *trouble) {
         print_json(stdout, result_json(soak, grade));
     else
         print_text(soak, grade);
-    return status_of_grade(grade);
+    return (int)status_of_grade(grade);
 }
 
 static int run(int count, char **words) {

@@ -62,7 +62,7 @@ static void add_row(struct run *run, const char *thread, double ms, enum jd_wait
                                                        .is_main = !strcmp(thread, "game"),
                                                        .during = DURING_ON_TIME,
                                                        .activity = wait ? ACTIVITY_BLOCKED : ACTIVITY_CPU,
-                                                       .wait = wait};
+                                                       .wait = (uint8_t)wait};
 }
 
 static void work(struct run *run, double ms, const char *stack) {

@@ -43,6 +43,6 @@ EXPORT int system(const char *command) {
 
 SKIP_OLDEST_FORM(pclose);
 EXPORT int pclose(FILE *stream) {
-    jd_descriptor_closing(stream ? stream->_fileno : -1);
+    jd_descriptor_closing(stream->_fileno);
     return WAIT_FOR_CHILD(NEXT(pclose)(stream), NULL, 0);
 }

@@ -1,6 +1,9 @@
 /* Wrappers for stdio, which makes its system calls inside the C library. There only the recorder's /proc samples would
  * see them, and those come too late for a frame that only just misses. A call counts as a wait only if the stream's
  * buffer cannot serve it, which its public pointers tell. The _unlocked forms are for speed, and so are left alone. */
+#include <features.h>
+#undef __USE_EXTERN_INLINES /* or stdio.h would define getline first, and clang would not export the wrapper */
+
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -98,7 +101,7 @@ SINCE_GLIBC("2.38", __isoc23_vfscanf);
 /* The file must be named while it is still open, which is worth a system call only if there is something to write. */
 SKIP_OLDEST_FORM(fclose);
 EXPORT int fclose(FILE *stream) {
-    int fd = stream ? stream->_fileno : -1;
+    int fd = stream->_fileno;
     jd_descriptor_closing(fd);
     if (!jd_is_recorded() || !is_plain(stream))
         return NEXT(fclose)(stream);
