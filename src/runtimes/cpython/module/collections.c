@@ -15,6 +15,15 @@ static PyObject *scripts_list(PyObject *callbacks) {
     return is_hook ? PyCFunction_GET_SELF(first) : NULL;
 }
 
+/* As the interpreter itself would. */
+static void report_failure(PyObject *callback) {
+#if PY_MINOR_VERSION < 14
+    PyErr_WriteUnraisable(callback);
+#else
+    PyErr_FormatUnraisable("Exception ignored while calling GC callback %R", callback);
+#endif
+}
+
 /* Takes the phase, and a dictionary. The script's callbacks are part of the pause. */
 static PyObject *on_collection(PyObject *hook, PyObject *const *arguments, size_t count, PyObject *keywords) {
     (void)count, (void)keywords;
@@ -29,7 +38,7 @@ static PyObject *on_collection(PyObject *hook, PyObject *const *arguments, size_
         PyObject *callback = Py_NewRef(PyList_GET_ITEM(callbacks, index));
         PyObject *result = PyObject_Vectorcall(callback, arguments, 2, NULL);
         if (!result)
-            PyErr_WriteUnraisable(callback);
+            report_failure(callback);
         Py_XDECREF(result);
         Py_DECREF(callback);
     }
