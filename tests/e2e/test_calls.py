@@ -150,7 +150,7 @@ def test_from_code(own, run, case):
     run(own, case)
 
 
-@pytest.mark.parametrize("case", ["cancelled", "cramped"])
+@pytest.mark.parametrize("case", ["cancelled", "small_signal_stack"])
 def test_it_does_no_harm_with_no_agent(work, own, case):
     work.run(own, case)
 

@@ -54,7 +54,7 @@ def test_every_kind_in_order_of_declaration(play):
     assert list(json.loads(as_json).items())[3:] == [(key, float(value)) for key, value in pairs(KINDS).items()]
 
 
-def test_threads_that_end_and_outnumber_the_sheets(play):
+def test_threads_that_end_and_outnumber_the_shards(play):
     assert pairs(play("threads")[0]).items() >= after_threads()
 
 

@@ -197,7 +197,7 @@ static void cancelled(void) {
 }
 
 /* The kernel ends a process whose alternate stack has no room for a signal's frame. */
-static void cramped(void) {
+static void small_signal_stack(void) {
     static char small[2048];
     if (sigaltstack(&(stack_t){.ss_sp = small, .ss_size = sizeof small}, NULL))
         return;
@@ -238,8 +238,10 @@ int main(int count, char **words) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } CASES[] = {{"nesting", nesting}, {"threads", threads},         {"forked", forked},       {"rate", rate},
-                 {"cost", cost},       {"no_recorder", no_recorder}, {"cancelled", cancelled}, {"cramped", cramped}};
+    } CASES[] = {{"nesting", nesting},     {"threads", threads},
+                 {"forked", forked},       {"rate", rate},
+                 {"cost", cost},           {"no_recorder", no_recorder},
+                 {"cancelled", cancelled}, {"small_signal_stack", small_signal_stack}};
     for (size_t index = 0; count > 1 && index < sizeof CASES / sizeof *CASES; index++) {
         if (!strcmp(words[1], CASES[index].name)) {
             CASES[index].run();

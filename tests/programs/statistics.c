@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 #ifndef THREADS
-#define THREADS 300 /* more than there are sheets */
+#define THREADS 300 /* more than there are shards */
 #endif
 
 #define CHEAP_COUNTERS 1
@@ -100,7 +100,7 @@ static void *count(void *number) {
     return NULL;
 }
 
-/* The second wave takes over the sheets of the first. */
+/* The second wave takes over the shards of the first. */
 static void threads(void) {
     pthread_t all[THREADS];
     pthread_key_create(&late_key, count_late);
@@ -197,7 +197,7 @@ static void crash(void) {
     raise(SIGKILL);
 }
 
-/* Writes over the table of names, which lies before the sheets, and over its own sheet. */
+/* Writes over the table of names, which lies before the shards, and over its own shard. */
 static void scribble(void) {
     enum { BEFORE_BYTES = 56 << 10, SHEET_BYTES = 4096 };
     jd_count(steps, 1);

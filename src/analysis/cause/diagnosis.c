@@ -41,8 +41,8 @@ static void attribute_steps(struct remainder *rest) {
         allowed_ns[PACING_SWAP] = max_ns(0, period_ns - attributed_total_ns(&rest->limiter));
     int64_t unkept_ns = frame->evidence.unkept_ns;
     ARRAY_EACH (step, frame->own_steps) {
-        int64_t *allowance = step->interval ? &allowed_ns[pacing_role_of(pacing, frame, step)] : &unkept_ns;
-        int64_t ns = step_ns(step) - excuse(allowance, step_ns(step));
+        int64_t *excusable_ns = step->interval ? &allowed_ns[pacing_role_of(pacing, frame, step)] : &unkept_ns;
+        int64_t ns = step_ns(step) - excuse(excusable_ns, step_ns(step));
         if (ns)
             ARRAY_PUSH(rest->times, (struct attributed_time){step, ns});
     }

@@ -22,7 +22,7 @@ struct request {
     int got;
 };
 
-static _Noreturn void testify(int fd) {
+static _Noreturn void answer_requests(int fd) {
     prctl(PR_SET_NAME, "jd-witness");
     dup2(fd, STDIN_FILENO);
     closefrom(STDIN_FILENO + 1);
@@ -44,7 +44,7 @@ void signal_probe_start(struct signal_probe *signal_probe) {
     /* Like fork, but the child sends no SIGCHLD when it ends. */
     signal_probe->pid = (pid_t)syscall(SYS_clone, 0, 0, 0, 0, 0);
     if (!signal_probe->pid)
-        testify(ends[1]);
+        answer_requests(ends[1]);
     close(ends[1]);
     signal_probe->fd = ends[0];
 }
