@@ -99,6 +99,7 @@ static const struct place *place_of(struct stack_symbolizer *symbolizer, struct 
                                     frame->function_line,
                                     frame->function_file ? catalog_string(catalog, frame->function_file) : NULL};
         location.flags |= frame->spins ? LOCATION_SPIN : 0u;
+        location.flags |= binary && binary->is_preloaded ? LOCATION_PRELOADED : 0u;
         location.flags |= frame->exceeds_budget ? LOCATION_LINES_UNREAD : 0u;
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
