@@ -185,6 +185,12 @@ def test_swap_chains_are_streams(work):
     assert [stream["frames"] for stream in result["streams"]] == [10] * 6
 
 
+def test_the_text_puts_the_game_before_the_compositor(work):
+    log = table("Application,MsBetweenPresents", ["DWM.exe,16.667"] * 200 + ["game.exe,33.333"] * 90)
+    assert re.findall(r"^(\S+) presented", text_report(work, log), re.MULTILINE) == ["game.exe", "DWM.exe"]
+    assert [stream["name"] for stream in report(work, log)["streams"]] == ["DWM.exe", "game.exe"]
+
+
 def test_generated_frames_are_judged_as_displayed(work):
     rows = [f"game.exe,{(0.4, 16.266)[index % 2]},8.333" for index in range(400)]
     result = report(work, table("Application,MsBetweenPresents,MsBetweenDisplayChange", rows))

@@ -11,7 +11,7 @@
 #include "ui/text/statistics.h"
 #include "ui/text/text_figures.h"
 
-/* A stream with fewer frames than this gets its figures only if there is no larger one. */
+/* A stream with fewer frames than this gets its figures only if it comes first. */
 enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
 
 enum { USUAL_ZONES = 10 };
@@ -142,7 +142,7 @@ static void print_advice(const struct printer *printer, const struct stream_repo
 }
 
 static void print_stream(const struct printer *printer, const struct report *report, const struct stream_report *stream,
-                         const struct text_options *options) {
+                         const struct text_options *options, bool is_first) {
     print_stream_verdict(printer, report, stream);
     if (stream->rate.pacing == PACING_SAMPLED)
         return;
@@ -155,7 +155,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
         return;
     print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
     print_advice(printer, stream);
-    if (stream == report->streams.items[0] || stream->totals.frames >= MINOR_FRAMES)
+    if (is_first || stream->totals.frames >= MINOR_FRAMES)
         print_stream_figures(printer, report, stream);
 }
 
@@ -199,19 +199,25 @@ void print_report(const struct printer *printer, const struct report *report, co
     size_t left_out = 0;
     struct missing_names missing;
     struct printer watched = watch_names(&missing, printer);
-    ARRAY_EACH (stream, report->streams) {
-        if (!(*stream)->totals.frames)
-            continue;
-        if (options->brief && shown == BRIEF_STREAMS) {
-            left_out++;
-            continue;
+    bool left_out_compositor = false;
+    /* Compositors come last, since the game is what the reader asks about. */
+    for (int compositors = 0; compositors <= 1; compositors++) {
+        ARRAY_EACH (stream, report->streams) {
+            if (!(*stream)->totals.frames || is_compositor(*stream) != compositors)
+                continue;
+            if (options->brief && shown == BRIEF_STREAMS) {
+                left_out++;
+                left_out_compositor |= compositors;
+                continue;
+            }
+            if (shown++)
+                end_line(printer);
+            print_stream(&watched, report, *stream, options, shown == 1);
         }
-        if (shown++)
-            end_line(printer);
-        print_stream(&watched, report, *stream, options);
     }
     if (left_out) {
-        print(printer, FAINT, "and %s with fewer frames", counted_words(left_out, "more stream").text);
+        print(printer, FAINT, "and %s%s", counted_words(left_out, "more stream").text,
+              left_out_compositor ? "" : " with fewer frames");
         end_line(printer);
     }
     if (!options->brief) {
