@@ -25,14 +25,14 @@ def helper_of(recorder):
 
 
 def assert_unharmed_or_refused(result, case):
-    """Returns whether the program ran."""
+    """Returns whether the program was recorded."""
     said = f"{case}: exit status {result.returncode}, {result.stdout!r}, {result.stderr!r}"
     if result.stdout:
         assert (result.returncode, result.stdout) == (STATUS, "done\n"), said
     else:
         assert result.returncode == 2, said
         assert result.stderr.startswith("judder: ") and result.stderr.count("\n") == 1, said
-    return bool(result.stdout)
+    return bool(result.stdout) and "the program runs unrecorded" not in result.stderr
 
 
 class Saboteur:

@@ -3,8 +3,8 @@
  *     header | runtimes | modules | sites | thread slots | switches | pool: extension, blocks and tables
  *
  * A segment is a sparse file that only its user can open. The program maps the file, holds a shared flock through the
- * mapping and closes the descriptor, so the lock is released exactly when the process dies or calls exec. The program
- * commits each page before the first write, so a full /dev/shm refuses a page and raises no SIGBUS.
+ * mapping and closes the descriptor, so the lock is released exactly when the process dies or calls exec. Each page
+ * is committed before the first write, so a full /dev/shm refuses a page and raises no SIGBUS.
  *
  * Each thread claims a slot, which has one ring of each kind (wire/ring.h). The recorder trusts nothing in a segment:
  * it copies, then validates.
@@ -37,6 +37,8 @@ enum {
     JD_MAX_SLOTS = 512,
     JD_SEGMENT_BYTES = 32 << 20,
     JD_SEGMENT_MIN_BYTES = 2 << 20, /* under a limit on address space or file size */
+    JD_CHUNK_BYTES = 64 << 10,
+    JD_SHARED_MEMORY_SHARE = 8, /* judder takes about one part in so many of the free shared memory */
     JD_THREAD_NAME_BYTES = 16,
     JD_BUILD_ID_BYTES = 32,
     JD_BASE_RINGS = 4, /* so many lie in each slot, and the rest in the extension */
@@ -152,7 +154,10 @@ struct jd_extension {
     uint32_t ring_count, drop_count; /* with the base ones */
     uint32_t block_bytes[JD_MAX_RINGS - JD_BASE_RINGS];
     uint32_t drops[JD_MAX_DROPS - JD_BASE_DROPS];
-    uint32_t unused[30];
+    uint32_t pool_used, sites_used; /* roughly, so that the recorder can commit the pages that come next */
+    uint32_t committed_chunks[JD_SEGMENT_BYTES / JD_CHUNK_BYTES / 32]; /* by the recorder; a bit for each chunk */
+    uint32_t is_over_share; /* set by the recorder while the session takes too much of shared memory */
+    uint32_t unused[11];
     struct jd_ring rings[][JD_MAX_SLOTS]; /* by kind and slot; committed along with the slot */
 };
 

@@ -9,6 +9,7 @@
 #include "inprocess/agent/graphics/hooks.h"
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/hooking/wrap.h"
+#include "inprocess/agent/io_uring.h"
 #include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/sites.h"
@@ -172,6 +173,7 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
     bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
+    hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
     const char *symbol = jd_process.settings.frame_symbol;
     if (!symbol[0] || frame_symbol_owner || !jd_patch_definition(module, &dynamic, symbol, &JD_FRAME_SYMBOL_HOOK))

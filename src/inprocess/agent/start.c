@@ -1,5 +1,6 @@
 #include "inprocess/agent/start.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "inprocess/agent/modules.h"
@@ -7,6 +8,9 @@
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/writer/core.h"
 #include "inprocess/writer/sampler.h"
+#include "inprocess/writer/stack_bounds.h"
+
+enum { DEEPEST_STACK_BYTES = 64 << 20 };
 
 static void thread_ending(struct jd_thread *self) {
     jd_sampler_stop_thread(self);
@@ -15,13 +19,21 @@ static void thread_ending(struct jd_thread *self) {
 
 static const struct jd_thread_hooks THREAD_HOOKS = {jd_sampler_start_thread, thread_ending, jd_sampler_resume_thread};
 
-void jd_agent_start(void) {
+/* The kernel maps nothing else within the limit on the first thread's stack. */
+static void note_first_stack(void) {
     extern void *__libc_stack_end;
+    struct rlimit64 limit = {0, 0};
+    SYSTEM_CALL(SYS_prlimit64, 0, RLIMIT_STACK, 0, &limit);
+    uintptr_t top = (uintptr_t)__libc_stack_end + 2 * sizeof(void *);
+    jd_note_own_stack(top - (limit.rlim_cur < DEEPEST_STACK_BYTES ? (size_t)limit.rlim_cur : DEEPEST_STACK_BYTES), top);
+}
+
+void jd_agent_start(void) {
     static int started;
     if (LOAD(started) || !environ || !SWAP_IF(started, 0, 1) || !jd_process_start(&THREAD_HOOKS))
         return;
     if (SYSTEM_CALL(SYS_gettid) == (long)jd_process.pid)
-        jd_thread.stack_top = (uintptr_t)__libc_stack_end + 2 * sizeof(void *);
+        note_first_stack();
     jd_modules_scan();
     jd_self();
 }

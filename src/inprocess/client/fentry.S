@@ -3,8 +3,6 @@
 #include "wire/calls.h"
 
 #if defined(__x86_64__)
-#include <cet.h>
-
 #define VECTOR_STATE 0x46 /* for xsave: the registers that carry arguments, as xmm, ymm and zmm */
 #define VECTOR_BYTES 2048
 #define XSAVE_HEADER 512
@@ -15,7 +13,7 @@
     .type __fentry__, @function
 __fentry__:
     .cfi_startproc
-    _CET_ENDBR
+    endbr64
     mov jd_call_link(%rip), %r11
     mov (%r11), %r11d
     cmp $JD_GATE_CLOSED, %r11d
@@ -114,4 +112,4 @@ __fentry__:
     .lcomm features, 4
 #endif
 
-    .section .note.GNU-stack, "", %progbits
+#include "inprocess/writer/notes.inc"

@@ -1,5 +1,6 @@
 #include "inprocess/writer/process.h"
 
+#include <sys/mman.h>
 #include <time.h>
 
 static uint32_t never_started = JD_OFF;
@@ -10,6 +11,20 @@ uint64_t jd_monotonic_ns(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+bool jd_commit_pages(void *start, size_t size) {
+    uintptr_t offset = (uintptr_t)start - (uintptr_t)jd_process.segment;
+    if (LOAD(*jd_process.state) != JD_RECORDING || offset >= LOAD(jd_process.size))
+        return jd_populate_pages(start, size);
+    struct jd_extension *extension = jd_extension_of(jd_process.segment);
+    STORE(extension->pool_used, LOAD(jd_process.pool_used));
+    STORE(extension->sites_used, LOAD(jd_process.sites_used));
+    for (size_t chunk = offset / JD_CHUNK_BYTES; chunk * JD_CHUNK_BYTES < offset + size; chunk++)
+        if (chunk >= JD_SEGMENT_BYTES / JD_CHUNK_BYTES ||
+            !(ACQUIRE(extension->committed_chunks[chunk / 32]) >> chunk % 32 & 1))
+            return jd_populate_pages(start, size);
+    return true;
 }
 
 uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size) {
@@ -24,18 +39,37 @@ uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size) {
     return offset;
 }
 
-bool jd_process_shrink(void) {
+/* Keeps every thread out of most of the pool's unused part. Returns the size of that part, which starts at the new
+ * jd_process.size. */
+static uint32_t close_end_of_pool(void) {
     enum { SPARE_BYTES = 512 << 10, ALIGNMENT = 64 << 10 };
     uint32_t old_size = LOAD(jd_process.size);
     uint32_t used = LOAD(jd_process.pool_used);
     uint32_t size = (used + SPARE_BYTES) / ALIGNMENT * ALIGNMENT;
     size = size > JD_SEGMENT_MIN_BYTES ? size : JD_SEGMENT_MIN_BYTES;
     if (size >= old_size || !SWAP_IF(jd_process.size, old_size, size))
-        return false;
+        return 0;
     /* Moving the pool's end makes a thread that is taking a block retry, and so see the new size. */
     if (FETCH_ADD(jd_process.pool_used, 8) > size) {
         STORE(jd_process.size, old_size);
-        return false;
+        return 0;
     }
-    return !SYSTEM_CALL(SYS_munmap, (char *)jd_process.segment + size, old_size - size);
+    return old_size - size;
+}
+
+bool jd_process_shrink(void) {
+    uint32_t closed = close_end_of_pool();
+    return closed && !SYSTEM_CALL(SYS_munmap, (char *)jd_process.segment + jd_process.size, closed);
+}
+
+int jd_process_hide_pool(int (*lock_all)(int), int flags) {
+    uint32_t closed = close_end_of_pool();
+    char *end = (char *)jd_process.segment + jd_process.size;
+    bool hidden = closed && !SYSTEM_CALL(SYS_mprotect, end, closed, PROT_NONE);
+    int result = lock_all(flags);
+    if (hidden)
+        SYSTEM_CALL(SYS_munlock, end, closed);
+    if (!hidden || !SYSTEM_CALL(SYS_mprotect, end, closed, PROT_READ | PROT_WRITE))
+        FETCH_ADD(jd_process.size, closed);
+    return result;
 }

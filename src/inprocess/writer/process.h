@@ -38,6 +38,12 @@ struct jd_process {
 
 extern struct jd_process jd_process;
 
+/* As jd_populate_pages, but with no system call if the recorder has committed these pages of the segment. */
+bool jd_commit_pages(void *start, size_t size);
+
+/* Calls `lock_all` with the unused part of the pool hidden, which would otherwise be made resident. */
+int jd_process_hide_pool(int (*lock_all)(int), int flags);
+
 /* Returns the offset of `size` bytes, or 0 if the rings cannot spare them. Commits the first `committed_size` bytes. */
 uint32_t jd_take_from_pool(uint32_t size, uint32_t committed_size);
 

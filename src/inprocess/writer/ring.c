@@ -25,12 +25,19 @@ static uint32_t pool_limit(enum jd_ring_kind kind, uint32_t block_count) {
     return jd_process.size - (kind == JD_RING_FRAMES ? 0 : block_count < 2 ? pool / 32 : pool / 4);
 }
 
+/* While the session is over its share of shared memory, only frames and the least that their causes need get room. */
+static uint32_t most_blocks(enum jd_ring_kind kind) {
+    if (kind == JD_RING_FRAMES || !LOAD(jd_extension_of(jd_process.segment)->is_over_share))
+        return jd_ring_blocks(kind);
+    return kind == JD_RING_STACKS ? 0 : 2;
+}
+
 static bool grow(struct jd_ring *ring, enum jd_ring_kind kind, uint32_t count) {
     uint32_t size = jd_block_size(kind);
     uint32_t offset;
     do {
         offset = ACQUIRE(jd_process.pool_used);
-        if (count >= jd_ring_blocks(kind) || offset + size > pool_limit(kind, count) ||
+        if (count >= most_blocks(kind) || offset + size > pool_limit(kind, count) ||
             !jd_commit_pages((char *)jd_process.segment + offset, size))
             return false;
     } while (!SWAP_IF(jd_process.pool_used, offset, offset + size));

@@ -1,5 +1,6 @@
 #include "inprocess/writer/runtime.h"
 
+#include "inprocess/writer/memory.h"
 #include "inprocess/writer/sites.h"
 #include "inprocess/writer/thread.h"
 
@@ -70,7 +71,7 @@ static uint32_t site(const char *name, const char *file, uint32_t line) {
     return jd_self() ? jd_script_site_id(name, file, line) : 0;
 }
 
-const struct jd_runtime_core jd_own_runtime = {hide, set_walker, adopt_thread, set_shadow_stack, site};
+const struct jd_runtime_core jd_own_runtime = {hide, set_walker, adopt_thread, set_shadow_stack, site, jd_copy_tested};
 
 bool jd_thread_has_runtime(void) {
     return jd_thread.has_runtime || LOAD(walker_count);

@@ -26,6 +26,9 @@ struct jd_runtime_core {
 
     /* As jd_script_site_id, but 0 when nothing is being recorded. */
     uint32_t (*site)(const char *name, const char *file, uint32_t line);
+
+    /* As jd_copy_tested, for a walker whose pointers may be bad. */
+    size_t (*copy)(void *to, uintptr_t from, size_t size);
 };
 
 extern const struct jd_runtime_core jd_own_runtime;

@@ -2,8 +2,9 @@
  * see it through the C library, so it needs no hiding. glibc's own handler ignores timers, and ours passes on all that
  * is not ours, so the two can share it whichever is installed.
  *
- * A CPU-time timer is checked as the thread returns to user mode, so its signal never cuts a call short. The recorder
- * asks for no samples on a kernel where that is not so. */
+ * A CPU-time timer is checked as the thread returns to user mode, so its signal cuts no call short. The recorder asks
+ * for no samples on a kernel where that is not so. Only io_uring checks timers within its wait: see jd_sampler_pause.
+ */
 #include "inprocess/writer/sampler.h"
 
 #include <errno.h>
@@ -34,15 +35,17 @@ static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
 static bool has_small_signal_stack[JD_MAX_SLOTS];
 static uint32_t timers_pid, wanted_hz;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
-static THREAD_LOCAL uint32_t sampled_pid; /* in a child of fork, the thread's CPU time starts again from 0 */
+static THREAD_LOCAL uint64_t paused_cpu_ns; /* spent in pauses, and in no sample yet */
+static THREAD_LOCAL uint32_t sampled_pid;   /* in a child of fork, the thread's CPU time starts again from 0 */
 
 #ifdef __x86_64__
-/* These exact instructions are what unwinders know a signal frame by. */
-void jd_return_from_signal(void) __attribute__((visibility("hidden")));
-__asm__(".text\n nop\n .globl jd_return_from_signal\n .hidden jd_return_from_signal\n"
-        "jd_return_from_signal:\n movq $15, %rax\n syscall");
+/* Unwinders know a signal frame by these exact instructions, and gdb by this name. In a stripped file, gdb looks at the
+ * instructions. */
+void return_from_signal(void) __asm__("__restore_rt") __attribute__((visibility("hidden")));
+__asm__(".text\n nop\n .type __restore_rt, @function\n"
+        "__restore_rt:\n movq $15, %rax\n syscall\n .size __restore_rt, . - __restore_rt");
 enum { KERNEL_SA_RESTORER = 0x04000000 };
-#define RESTORER jd_return_from_signal
+#define RESTORER return_from_signal
 #else
 /* Elsewhere the kernel has a way back of its own. */
 enum { KERNEL_SA_RESTORER = 0 };
@@ -75,7 +78,7 @@ static void on_signal(int number, siginfo_t *information, void *context) {
     }
     /* A timer that another thread made carries the CPU time at which sampling began, in ms plus 1. */
     uint32_t since = (uint32_t)information->si_value.sival_int;
-    struct jd_thread *self = jd_thread.slot || since ? jd_self() : NULL;
+    struct jd_thread *self = jd_thread.slot ? jd_self() : since ? jd_thread_begin_in_handler() : NULL;
     if (!self || self->rings[JD_RING_STACKS].busy || self->rings[JD_RING_WAITS].busy)
         return; /* the next sample gets this sample's time */
     uint64_t ticks = jd_ticks();
@@ -85,6 +88,8 @@ static void on_signal(int number, siginfo_t *information, void *context) {
         mark_sampled(0);
     if (sampled_cpu_ns < since_ns && since_ns <= self->usage.cpu_ns)
         mark_sampled(since_ns);
+    if (self->usage.cpu_ns < sampled_cpu_ns)
+        return;
     jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
     mark_sampled(self->usage.cpu_ns);
 }
@@ -224,6 +229,35 @@ void jd_sampler_set_rate(uint32_t hz) {
 void jd_sampler_stop_thread(struct jd_thread *self) {
     if (owns_timers())
         delete_timer(timer_of(self));
+}
+
+struct jd_sampler_pause jd_sampler_pause(void) {
+    struct jd_thread *self = jd_self();
+    struct jd_sampler_pause pause = {.timer = self ? LOAD(*timer_of(self)) : 0};
+    const long never[4] = {0};
+    if (!pause.timer || SYSTEM_CALL(SYS_timer_settime, pause.timer - 1, 0, never, pause.times))
+        return (struct jd_sampler_pause){0};
+    pause.cpu_ns = jd_thread_cpu_ns();
+    return pause;
+}
+
+void jd_sampler_unpause(const struct jd_sampler_pause *pause) {
+    struct jd_thread *self = pause->timer ? jd_self() : NULL;
+    if (!self || LOAD(*timer_of(self)) != pause->timer)
+        return;
+    uint64_t spent_ns = jd_thread_cpu_ns() - pause->cpu_ns;
+    sampled_cpu_ns += spent_ns;
+    paused_cpu_ns += spent_ns;
+    if (paused_cpu_ns * jd_sampler_rate() >= 1000000000) {
+        uint64_t ticks = jd_ticks();
+        jd_usage_read(self, ticks);
+        jd_sample_own_stack(self, paused_cpu_ns, ticks);
+        paused_cpu_ns = 0;
+    }
+    if (pause->times[2] || pause->times[3])
+        SYSTEM_CALL(SYS_timer_settime, pause->timer - 1, 0, pause->times, 0);
+    else /* an enclosing pause stopped the timer, or a longjmp left a pause */
+        jd_sampler_arm(pause->timer);
 }
 
 void jd_sampler_stop_all(void) {

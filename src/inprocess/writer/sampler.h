@@ -11,6 +11,17 @@ void jd_sampler_stop_thread(struct jd_thread *self);
 /* Starts a thread that has run already, and so may have an alternate stack. */
 void jd_sampler_resume_thread(struct jd_thread *self);
 
+struct jd_sampler_pause {
+    int timer;     /* its id plus 1, or 0 if the thread has none */
+    long times[4]; /* the timer's period, and the time that it had left */
+    uint64_t cpu_ns;
+};
+
+/* Stops the calling thread's timer for a call that a sample would cut short. Blocking the signal would not do, since
+ * another thread's setuid waits for that signal to be handled. The call's CPU time is sampled when the pause ends. */
+struct jd_sampler_pause jd_sampler_pause(void);
+void jd_sampler_unpause(const struct jd_sampler_pause *pause);
+
 /* Stops every thread's timer permanently. */
 void jd_sampler_stop_all(void);
 

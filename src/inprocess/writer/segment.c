@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/statfs.h>
 
 #include "inprocess/writer/process.h"
 #include "inprocess/writer/session.h"
@@ -65,8 +66,18 @@ static struct jd_segment *map_new_segment(uint32_t size) {
     return NULL; /* the file stays, and tells the recorder that a process could not be recorded */
 }
 
+/* The program may need shared memory too, and gets SIGBUS if none is left. */
+static uint32_t within_share(uint32_t size) {
+    struct statfs64 room;
+    if (statfs64(JD_SHARED_MEMORY, &room) || !room.f_blocks)
+        return size;
+    while (size > JD_SEGMENT_MIN_BYTES && size > room.f_bavail * (uint64_t)room.f_bsize / JD_SHARED_MEMORY_SHARE)
+        size /= 2;
+    return size;
+}
+
 bool jd_segment_create(void) {
-    jd_process.size = affordable_size();
+    jd_process.size = within_share(affordable_size());
     jd_process.segment = jd_process.size ? map_new_segment(jd_process.size) : NULL;
     return jd_process.segment;
 }

@@ -1,16 +1,21 @@
+/* A plain copy of a stack may crash, and the kernel's copy waits whenever another thread maps or unmaps memory. So a
+ * stack of known bounds is copied directly, after a test of its pages. The kernel copies only a stack of unknown
+ * bounds, and only until one such copy has had to wait. */
 #include "inprocess/writer/stacks.h"
 
-#include <errno.h>
-#include <linux/futex.h>
-#include <sys/uio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include "inprocess/writer/memory.h"
 #include "inprocess/writer/registers.h"
 #include "inprocess/writer/runtime.h"
+#include "inprocess/writer/stack_bounds.h"
 
-enum { FOREIGN_STACK_BYTES = 16 << 10, DEEPEST_STACK_BYTES = 64 << 20 };
+enum { FOREIGN_STACK_BYTES = 16 << 10 };
 
-/* From here to the top, the thread's stack has been read in one piece, and so is safe to read directly. */
+static bool has_waited_for_lock;
+
+/* From here to the top, the thread's stack has passed the test, and so is safe to read with no further test. */
 static THREAD_LOCAL uintptr_t verified_from;
 /* Below here, the program may since have made a page unreadable. */
 static THREAD_LOCAL uintptr_t unguarded_from;
@@ -20,78 +25,81 @@ static bool is_verified(uintptr_t from) {
 }
 
 void jd_note_unreadable(uintptr_t start, size_t size) {
-    uintptr_t top = jd_thread.stack_top;
-    if (start < top && start + size > unguarded_from && top - start < DEEPEST_STACK_BYTES)
+    if (jd_own_stack_depth(start) && start + size > unguarded_from)
         unguarded_from = start + size + (uintptr_t)getpagesize();
     SIGNAL_FENCE();
 }
 
-/* Not memcpy: a sanitizer's would object to the poisoned gaps in a stack. */
-static void copy_bytes(void *to, const void *from, size_t size) {
-#if defined(__x86_64__) || defined(__i386__)
-    __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(size) : : "memory");
-#else
-    /* Whole words will do, as a stack is aligned. Volatile keeps the compiler from making this a call to memcpy. */
-    for (size_t word = 0; word < size / sizeof(uintptr_t); word++)
-        ((uintptr_t *)to)[word] = ((const volatile uintptr_t *)from)[word];
-#endif
+static size_t at_most(size_t size, size_t limit) {
+    return size < limit ? size : limit;
 }
 
-/* Has the kernel compare a word, and then wake and move nobody. */
-static bool is_readable(uintptr_t page) {
-    long result = SYSTEM_CALL(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0);
-    return !result || result == -EAGAIN;
-}
-
-/* A thread may be on a coroutine's stack or a signal stack, of unknown size. The kernel stops at the first page
- * that cannot be read, where a plain copy would crash. */
-static size_t copy_unverified(void *to, uintptr_t from, size_t size) {
-    struct iovec local = {to, size};
-    struct iovec remote = {(void *)from, size};
-    long copied = SYSTEM_CALL(SYS_process_vm_readv, jd_thread.slot->tid, &local, 1, &remote, 1, 0);
-    if (copied >= 0 || copied == -EFAULT)
-        return copied > 0 ? (size_t)copied : 0;
-    /* Emulators and some containers lack that call. */
-    size_t page = (size_t)getpagesize();
-    size_t readable = page - from % page;
-    while (readable < size && is_readable(from + readable))
-        readable += page;
-    size = size < readable ? size : readable;
-    copy_bytes(to, (const void *)from, size);
+static size_t copy_from_own_stack(void *to, uintptr_t from, size_t size) {
+    if (is_verified(from)) {
+        jd_copy_words(to, from, size);
+        return size;
+    }
+    size = jd_copy_tested(to, from, size);
+    if (from + size >= (verified_from ? verified_from : jd_thread.stack_top))
+        verified_from = from;
     return size;
 }
 
-static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t from, uint64_t ticks) {
-    uintptr_t depth = self->stack_top - from;
-    bool on_own_stack = from < self->stack_top && depth < DEEPEST_STACK_BYTES;
+/* Tells a wait for a lock from the loss of the CPU. */
+static bool has_blocked_since_reading(const struct jd_thread *self) {
+    struct rusage usage = {0};
+    return !SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &usage) && (uint32_t)usage.ru_nvcsw != self->usage.blocks;
+}
+
+static size_t copy_from_unknown_stack(const struct jd_thread *self, void *to, uintptr_t from, size_t size) {
+    size_t observed = jd_observed_stack_depth(from, size);
+    if (LOAD(has_waited_for_lock))
+        return jd_copy_tested(to, from, observed);
+    uint64_t start_ticks = jd_ticks();
+    long copied = jd_copy_under_lock(to, from, size);
+    if (jd_ticks() - start_ticks > jd_ticks_per_ms() && has_blocked_since_reading(self))
+        STORE(has_waited_for_lock, true);
+    return copied >= 0 ? (size_t)copied : jd_copy_tested(to, from, size); /* emulators lack the call */
+}
+
+static size_t signal_stack_depth(const stack_t *stack, uintptr_t pointer) {
+    uintptr_t height = stack ? pointer - (uintptr_t)stack->ss_sp : 0;
+    return stack && height < stack->ss_size ? stack->ss_size - height : 0;
+}
+
+/* `signal_stack` may be null. */
+static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t from, const stack_t *signal_stack,
+                                               uint64_t ticks) {
+    size_t own_depth = jd_own_stack_depth(from);
+    size_t depth = own_depth ? own_depth : signal_stack_depth(signal_stack, from);
+    depth = depth ? depth : jd_fiber_stack_depth(from);
     size_t unknown_size = jd_process.hooks ? FOREIGN_STACK_BYTES : JD_STACK_MAX_BYTES; /* with no agent, all are */
-    size_t size = !on_own_stack ? unknown_size : depth < JD_STACK_MAX_BYTES ? depth : JD_STACK_MAX_BYTES;
+    size_t size = depth ? at_most(depth, JD_STACK_MAX_BYTES) : unknown_size;
     size_t room = jd_runtime_frames_room();
     struct jd_record_stack *record =
         jd_ring_open(self, JD_RING_STACKS, JD_RECORD_STACK, sizeof *record + size + room, ticks);
     if (!record)
         return NULL;
-    if (on_own_stack && is_verified(from)) {
-        copy_bytes(record->bytes, (const void *)from, size);
-    } else {
-        size = copy_unverified(record->bytes, from, size);
-        if (on_own_stack && size == depth)
-            verified_from = from;
-    }
+    if (own_depth)
+        size = copy_from_own_stack(record->bytes, from, size);
+    else if (depth)
+        size = jd_copy_tested(record->bytes, from, size);
+    else
+        size = copy_from_unknown_stack(self, record->bytes, from, size);
     record->address = from;
     record->size = (uint32_t)size;
     jd_ring_trim(&record->head, jd_add_runtime_frames(record, room));
     return record;
 }
 
-void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks) {
+static void copy_here(struct jd_thread *self, enum jd_wait kind, uint64_t cpu_ns, uint64_t ticks) {
     uintptr_t values[sizeof OWN_NUMBERS + 1];
     READ_OWN_REGISTERS(values);
-    struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], ticks);
+    struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], NULL, ticks);
     if (!record)
         return;
     record->head.word = kind;
-    record->cpu_ns = 0;
+    record->cpu_ns = cpu_ns;
     record->pc = values[sizeof OWN_NUMBERS];
     record->known = 0;
     for (size_t index = 0; index < sizeof OWN_NUMBERS; index++) {
@@ -101,13 +109,21 @@ void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks
     jd_ring_close(self, JD_RING_STACKS);
 }
 
+void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks) {
+    copy_here(self, kind, 0, ticks);
+}
+
+void jd_sample_own_stack(struct jd_thread *self, uint64_t cpu_ns, uint64_t ticks) {
+    copy_here(self, JD_WAIT_NONE, cpu_ns, ticks);
+}
+
 void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks) {
     /* In an epilogue, the tables still point at registers that were saved just below the stack pointer. */
     uintptr_t from = INTERRUPTED(context, STACK_POINTER);
     uintptr_t page = (uintptr_t)getpagesize();
-    if ((from - RED_ZONE) / page == from / page || is_verified(from - RED_ZONE))
+    if ((from - RED_ZONE) / page == from / page || (jd_own_stack_depth(from) && is_verified(from - RED_ZONE)))
         from -= RED_ZONE;
-    struct jd_record_stack *record = open_with_stack(self, from, ticks);
+    struct jd_record_stack *record = open_with_stack(self, from, &context->uc_stack, ticks);
     if (!record)
         return;
     record->cpu_ns = cpu_ns;

@@ -8,6 +8,9 @@
 /* Where the thread stands now, at the end of a wait. */
 void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks);
 
+/* Where the thread stands now, as a sample of `cpu_ns`. */
+void jd_sample_own_stack(struct jd_thread *self, uint64_t cpu_ns, uint64_t ticks);
+
 /* Where a signal interrupted it. */
 void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks);
 

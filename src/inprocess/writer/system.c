@@ -70,7 +70,7 @@ static bool touch_pages(uintptr_t start, uintptr_t end, uintptr_t page) {
     return true;
 }
 
-bool jd_commit_pages(void *start, size_t size) {
+bool jd_populate_pages(void *start, size_t size) {
     uintptr_t page = (uintptr_t)getpagesize();
     uintptr_t first = (uintptr_t)start & ~(page - 1);
     uintptr_t end = (uintptr_t)start + size;

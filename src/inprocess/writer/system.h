@@ -28,8 +28,9 @@ long jd_system_call(long number, long a, long b, long c, long d, long e, long f)
 /* From now on every call fails with EPERM and never reaches the kernel, whose seccomp filter might kill for it. */
 void jd_forbid_system_calls(void);
 
-/* Makes sure that the pages of a shared file exist, so that writing them cannot raise SIGBUS. */
-bool jd_commit_pages(void *start, size_t size);
+/* Makes sure that the pages of a shared file exist, so that writing them cannot raise SIGBUS. Takes the address
+ * space's lock. */
+bool jd_populate_pages(void *start, size_t size);
 
 /* Lets other threads run for a moment, those of lower priority too. */
 void jd_nap(void);

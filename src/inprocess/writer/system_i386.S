@@ -24,8 +24,6 @@ jd_enter_kernel:
     ret
     .cfi_endproc
     .size jd_enter_kernel, . - jd_enter_kernel
-#elif defined(__x86_64__)
-#include <cet.h> /* every object must carry its mark for the whole to keep it */
 #endif
 
-    .section .note.GNU-stack, "", %progbits
+#include "inprocess/writer/notes.inc"

@@ -1,5 +1,6 @@
 #include "inprocess/writer/thread.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -10,7 +11,13 @@
  * signal. */
 _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
 
+/* glibc keeps the values of so many keys in the thread itself. pthread_setspecific allocates for any later key. */
+enum { KEYS_WITH_NO_ALLOCATION = 32 };
+
 static pthread_key_t exit_key;
+
+/* By slot: the id of a thread that has not set the key, and so will not free its slot. */
+static uint32_t keyless_tids[JD_MAX_SLOTS];
 
 static void end_thread(void *unused) {
     (void)unused;
@@ -60,6 +67,12 @@ static bool commit_slot(struct jd_segment *segment, uint32_t index) {
     return jd_commit_pages(&segment->slots[index], sizeof *segment->slots);
 }
 
+static void free_if_ended(uint32_t index) {
+    uint32_t tid = LOAD(keyless_tids[index]);
+    if (tid && SYSTEM_CALL(SYS_tgkill, jd_process.pid, tid, 0) == -ESRCH && SWAP_IF(keyless_tids[index], tid, 0))
+        RELEASE(jd_process.segment->slots[index].thread, 0);
+}
+
 /* Takes the lowest free slot, so that the blocks of ended threads are used again. */
 static struct jd_slot *claim_slot(uint32_t serial) {
     struct jd_segment *segment = jd_process.segment;
@@ -70,6 +83,7 @@ static struct jd_slot *claim_slot(uint32_t serial) {
                 return NULL;
             SWAP_IF(segment->header.slot_count, index, index + 1);
         }
+        free_if_ended(index);
         if (!LOAD(slot->thread) && SWAP_IF(slot->thread, 0, serial))
             return slot;
     }
@@ -143,7 +157,7 @@ void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
     jd_ring_close(self, JD_RING_WAITS);
 }
 
-struct jd_thread *jd_thread_begin(void) {
+static struct jd_thread *begin(bool may_set_key) {
     struct jd_thread *self = &jd_thread;
     uint32_t *state = ACQUIRE(jd_process.state);
     if (ACQUIRE(*state) == JD_FORKED)
@@ -173,7 +187,10 @@ struct jd_thread *jd_thread_begin(void) {
     char name[JD_THREAD_NAME_BYTES] = "";
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
     read_totals(&self->usage, ticks);
-    pthread_setspecific(exit_key, self);
+    if (may_set_key)
+        pthread_setspecific(exit_key, self);
+    else
+        STORE(keyless_tids[slot - jd_process.segment->slots], slot->tid);
     self->slot = slot;
     SIGNAL_FENCE();
     self->unrecorded = false;
@@ -181,4 +198,12 @@ struct jd_thread *jd_thread_begin(void) {
     if (jd_process.hooks)
         jd_process.hooks->began(self);
     return self;
+}
+
+struct jd_thread *jd_thread_begin(void) {
+    return begin(true);
+}
+
+struct jd_thread *jd_thread_begin_in_handler(void) {
+    return begin(exit_key < KEYS_WITH_NO_ALLOCATION);
 }

@@ -51,6 +51,9 @@ extern _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initia
 /* The slow path of jd_self: follows a fork, and claims a slot. */
 struct jd_thread *jd_thread_begin(void);
 
+/* The same for the sampling signal's handler, which must not allocate. */
+struct jd_thread *jd_thread_begin_in_handler(void);
+
 /* The calling thread, or null if it is not being recorded. Safe in a signal handler. */
 static inline struct jd_thread *jd_self(void) {
     if (LIKELY(jd_thread.slot && LOAD(*jd_process.state) == JD_RECORDING))

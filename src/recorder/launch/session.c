@@ -94,8 +94,10 @@ bool session_open(struct session *session, struct error *error) {
     char status[JD_STATUS_BYTES];
     if (proc_read(status, sizeof status, "/proc/self/status"))
         session->settings.seccomp_filters = jd_count_seccomp_filters(status);
-    if (!mkdtemp(session->outer))
+    if (!mkdtemp(session->outer)) {
+        session->outer[0] = '\0';
         return fail(error, "cannot make a folder in " JD_SHARED_MEMORY ": %s", strerror(errno));
+    }
     if (make_folders(session))
         return true;
     fail(error, "cannot set up %s: %s", session->outer, strerror(errno));
@@ -118,4 +120,5 @@ void session_close(struct session *session) {
         close(session->lock_fd);
     session->lock_fd = -1;
     remove_tree(AT_FDCWD, session->outer, 2);
+    session->outer[0] = '\0';
 }

@@ -160,9 +160,11 @@ static int run_program(int count, char **words) {
     struct error error;
     struct session *session = &run.recording.session;
     launch_prepare(&run.inheritance);
-    if (!session_open(session, &error)) {
-        say("%s", error.text);
-        return EXIT_TROUBLE;
+    /* Publishing takes the room for the settings, before the output is touched. */
+    if (!session_open(session, &error) || !session_publish(session, &error)) {
+        say("%s; the program runs unrecorded", error.text);
+        session_close(session);
+        return refuse_to_start(run.command[0], launch_in_place(&run.inheritance, run.command, environ));
     }
     if (!run_guarded(prepare, &run))
         say("out of memory");

@@ -11,4 +11,4 @@
 #include "inprocess/agent/hooking/forward_arm.inc"
 #endif
 
-    .section .note.GNU-stack, "", %progbits
+#include "inprocess/writer/notes.inc"

@@ -1,5 +1,3 @@
-#include <cet.h>
-
     .text
     .balign JD_FORWARDER_BYTES
     .globl FORWARDER_NAME
@@ -8,7 +6,7 @@ FORWARDER_NAME:
     .cfi_startproc
     .set number, 0
     .rept FORWARDER_COUNT
-    _CET_ENDBR
+    endbr64
     mov $number, %r11d
     jmp forward
     .balign JD_FORWARDER_BYTES

@@ -118,8 +118,13 @@ static int call_with_corrected_environment(const struct exec *exec, char *const 
 /* True after a chroot, for a user who may not enter judder's folder, and once the recorder has removed its link to that
  * folder. In a sandbox, where the agent makes no system calls, the agent is taken to be readable. */
 static bool agent_is_unreadable(void) {
-    long result = SYSTEM_CALL(SYS_faccessat, AT_FDCWD, jd_process.settings.agent_path, R_OK);
-    return result && result != -EPERM;
+    /* Only an open will do, since Landlock does not restrict access(). */
+    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, jd_process.settings.agent_path, O_RDONLY | O_CLOEXEC);
+    if (fd >= 0)
+        SYSTEM_CALL(SYS_close, fd);
+    if (fd == -EMFILE)
+        fd = SYSTEM_CALL(SYS_faccessat, AT_FDCWD, jd_process.settings.agent_path, R_OK);
+    return fd < 0 && fd != -EPERM;
 }
 
 static void record_exec(struct jd_thread *self, const struct exec *exec, enum jd_exec outcome) {

@@ -92,6 +92,14 @@ static long futex(long number, const long *words) {
     }
 }
 
+/* See agent/io_uring.h. */
+static long wait_for_completions(const long *words) {
+    struct jd_sampler_pause pause = jd_sampler_pause();
+    long result = call_next(SYS_io_uring_enter, words);
+    jd_sampler_unpause(&pause);
+    return result;
+}
+
 /* Like the C library, these read as many arguments as there can be. */
 static void read_words(va_list arguments, long *words, int count) {
     for (int index = 0; index < count; index++)
@@ -113,6 +121,8 @@ EXPORT long syscall(long number, ...) {
         return wait_on_futex(number, words);
     if (number == CALL_FUTEX_WAKE)
         jd_release((uintptr_t)words[0]);
+    if (number == SYS_io_uring_enter && (unsigned)words[2])
+        return wait_for_completions(words);
     /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
     if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
         jd_sampler_stop_all();
@@ -144,12 +154,19 @@ EXPORT int prctl(int option, ...) {
 EXPORT __typeof__(prctl) __prctl_time64 __attribute__((alias("prctl"), nothrow, leaf));
 #endif
 
-/* The whole segment counts against the limit on locked memory, and by itself exceeds the usual limit. */
+/* The segment by itself exceeds the usual limit on locked memory. So it shrinks if the call needs the room, and is
+ * unlocked afterwards, along with the agent's tables. */
 EXPORT int mlockall(int flags) {
+    extern char __bss_start[] __attribute__((visibility("hidden"))), _end[] __attribute__((visibility("hidden")));
+    if (!jd_self())
+        return NEXT(mlockall)(flags);
     int saved = errno;
-    int result = NEXT(mlockall)(flags);
-    if (!result || errno != ENOMEM || !jd_self() || !jd_process_shrink())
-        return result;
-    errno = saved;
-    return NEXT(mlockall)(flags);
+    int result = jd_process_hide_pool(NEXT(mlockall), flags);
+    if (result && errno == ENOMEM && jd_process_shrink()) {
+        errno = saved;
+        result = NEXT(mlockall)(flags);
+    }
+    SYSTEM_CALL(SYS_munlock, jd_process.segment, LOAD(jd_process.size));
+    SYSTEM_CALL(SYS_munlock, __bss_start, (uintptr_t)_end - (uintptr_t)__bss_start);
+    return result;
 }

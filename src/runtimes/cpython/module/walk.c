@@ -1,8 +1,6 @@
 /* A thread reads its own Python frames, often in a signal handler that has caught the interpreter half way through a
- * call. So every read goes through the kernel, which refuses a bad pointer where a plain read would crash. */
+ * call. So each page is tested first. A thread that is half way holds the GIL, so no object is freed meanwhile. */
 #include "runtimes/cpython/module/watch.h"
-
-#include <sys/uio.h>
 
 #include "runtimes/cpython/frames.h"
 
@@ -26,12 +24,8 @@ static struct buffer {
 static uint32_t owner_pids[BUFFERS];
 
 static bool fetch(void *pid, uint64_t address, void *to, size_t size) {
-    struct iovec local = {to, size};
-    struct iovec remote = {(void *)(uintptr_t)address, size};
-    int saved = errno;
-    bool fetched = process_vm_readv((pid_t)(uintptr_t)pid, &local, 1, &remote, 1, 0) == (ssize_t)size;
-    errno = saved;
-    return fetched;
+    (void)pid;
+    return watch_core->runtime->copy(to, (uintptr_t)address, size) == size;
 }
 
 static uint64_t mix(uint64_t key, uint64_t value) {
