@@ -62,10 +62,12 @@ bool cpu_timers_are_harmless(void) {
 }
 
 static uint32_t evidence_of(const struct recorder *recorder) {
-    uint32_t powers = recorder->perf.powers;
-    return (recorder->options.attached ? 0u : EVIDENCE_AGENT) | (powers & PERF_SWITCHES ? EVIDENCE_SWITCHES : 0u) |
-           (powers & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) | (powers & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) |
-           (powers & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
+    uint32_t capabilities = recorder->perf.capabilities;
+    return (recorder->options.attached ? 0u : EVIDENCE_AGENT) |
+           (capabilities & PERF_SWITCHES ? EVIDENCE_SWITCHES : 0u) |
+           (capabilities & PERF_WAKEUPS ? EVIDENCE_WAKEUPS : 0u) |
+           (capabilities & PERF_SAMPLES ? EVIDENCE_PERF_SAMPLES : 0u) |
+           (capabilities & PERF_KERNEL ? EVIDENCE_KERNEL : 0u);
 }
 
 static void describe_run(struct recorder *recorder) {
@@ -89,7 +91,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     tick_clock_start(&recorder->clock, options->clock);
     if (!options->attached && !options->without_perf)
         perf_start(&recorder->perf, options->sample_hz);
-    bool by_perf = recorder->perf.powers & PERF_SAMPLES;
+    bool by_perf = recorder->perf.capabilities & PERF_SAMPLES;
     recorder->samples_are_unsafe = options->sample_hz && !by_perf && !cpu_timers_are_harmless();
     struct jd_settings *settings = &session->settings;
     settings->clock = recorder->clock.kind;
@@ -196,7 +198,7 @@ static void collect(void *context) {
     struct collector *collector = &recorder->collector;
     struct sink *sink = &collector->context.sink;
     collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch,
-                    recorder->perf.powers ? &recorder->perf : NULL);
+                    recorder->perf.capabilities ? &recorder->perf : NULL);
     if (!recorder->options.attached)
         sink_examine_program(sink, recorder->options.command[0]);
     if (recorder->samples_are_unsafe)

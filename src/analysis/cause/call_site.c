@@ -14,13 +14,22 @@ static bool same_text(const char *a, const char *b) {
     return a == b || (a && b && !strcmp(a, b));
 }
 
+static bool same_but_for_numbers(const char *a, const char *b) {
+    static const char DIGITS[] = "0123456789#";
+    for (;; a++, b++) {
+        a += strspn(a, DIGITS);
+        b += strspn(b, DIGITS);
+        if (*a != *b || !*a)
+            return *a == *b;
+    }
+}
+
 bool same_role(const struct thread_group *a, const struct thread_group *b, bool did_the_same) {
     if (!same_text(a->routine, b->routine) || !same_text(a->other_process, b->other_process))
         return false;
     if (same_text(a->name, b->name) || (a->routine && did_the_same))
         return true;
-    size_t stem = strcspn(a->name, "0123456789");
-    return stem == strcspn(b->name, "0123456789") && !strncmp(a->name, b->name, stem);
+    return same_but_for_numbers(a->name, b->name);
 }
 
 static bool is_named(const struct stack *frame) {

@@ -151,12 +151,14 @@ static void find_others(struct diagnosis *diagnosis, struct remainder *rest) {
         if (!is_own_cause(&other, &diagnosis->first))
             continue;
         /* Causes of one kind share its excess. */
-        if (other.kind == diagnosis->first.kind && other.cause.stack) {
+        bool shares = other.kind == diagnosis->first.kind && other.cause.stack;
+        if (shares)
             other.cause.excess_ns = min_ns(other.cause.excess_ns, other.culprit.excess_ns);
+        if (other.cause.excess_ns < least_ns)
+            continue;
+        if (shares)
             first->excess_ns = max_ns(first->excess_ns - other.cause.excess_ns, diagnosis->first.culprit.excess_ns);
-        }
-        if (other.cause.excess_ns >= least_ns)
-            diagnosis->others[diagnosis->other_count++] = other.cause;
+        diagnosis->others[diagnosis->other_count++] = other.cause;
     }
 }
 

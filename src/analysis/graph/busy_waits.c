@@ -149,15 +149,14 @@ static int64_t resumed_ns(const struct state_interval *last, const struct state_
 }
 
 /* A thread fits if it was busy for most of the loop, or less well if it was blocked and then had no job left. */
-static struct candidate weigh(struct thread_states *states, uint64_t thread, const struct loop *loop) {
+static struct waker_candidate weigh(struct thread_states *states, uint64_t thread, const struct loop *loop) {
     const interval_array *intervals = thread_states_of(states, thread);
-    struct candidate candidate = {thread, .fit = 0};
+    struct waker_candidate candidate = {thread, .fit = 0};
     int64_t from_ns = max_ns(loop->first->start_ns, states->start_ns);
     int64_t busy_ns = 0;
     int64_t blocked_ns = 0;
-    ARRAY_EACH (interval, *intervals) {
-        if (interval->start_ns > loop->over_ns + SAMPLE_ERROR_NS)
-            break;
+    interval_array near = intervals_between(intervals, from_ns, loop->over_ns + SAMPLE_ERROR_NS + 1);
+    ARRAY_EACH (interval, near) {
         int64_t ns = interval_overlap_ns(interval, from_ns, TIME_MAX);
         blocked_ns += is_blocked_in_job(interval) ? ns : 0;
         if (!ns || !interval_is_busy(interval))
@@ -174,14 +173,14 @@ static struct candidate weigh(struct thread_states *states, uint64_t thread, con
         bool has_no_job = !next || !is_blocked_in_job(next);
         int fit = busy_ns > half_ns ? FIT_BUSY : has_no_job && busy_ns + blocked_ns > half_ns ? FIT_BLOCKED : 0;
         if (fit)
-            candidate = (struct candidate){thread, fit, stop_ns};
+            candidate = (struct waker_candidate){thread, fit, stop_ns};
     }
     return candidate;
 }
 
 static struct wake find_finisher(struct thread_states *states, uint64_t waiter, const struct loop *loop) {
     const struct timeline *timeline = timelines_find(states->timelines, process_of(waiter));
-    candidate_array candidates = {0};
+    waker_candidates candidates = {0};
     if (!loop->wait || timeline->threads.count > MAX_CANDIDATE_THREADS)
         return (struct wake){0};
     MAP_EACH (entry, timeline->threads)

@@ -3,8 +3,8 @@
 #include "base/units.h"
 
 static int best_first(const void *a, const void *b) {
-    const struct candidate *first = a;
-    const struct candidate *second = b;
+    const struct waker_candidate *first = a;
+    const struct waker_candidate *second = b;
     int order = COMPARE(second->fit, first->fit);
     order = order ? order : COMPARE(second->stop_ns, first->stop_ns);
     return order ? order : COMPARE(first->thread, second->thread);
@@ -15,10 +15,10 @@ static bool are_one_pool(const struct timelines *timelines, uint64_t first, uint
     return routine && routine == timelines_thread(timelines, second)->routine;
 }
 
-struct wake choose_waker(candidate_array *candidates, const struct timelines *timelines) {
+struct wake choose_waker(waker_candidates *candidates, const struct timelines *timelines) {
     ARRAY_SORT(*candidates, best_first);
     struct wake wake = {0};
-    const struct candidate *best = candidates->items;
+    const struct waker_candidate *best = candidates->items;
     ARRAY_EACH (candidate, *candidates) {
         if (!candidate->fit || candidate->fit < best->fit)
             break;

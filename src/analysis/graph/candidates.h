@@ -6,18 +6,18 @@
 /* With more threads than this, a process has too many candidates to be worth the search. */
 enum { MAX_CANDIDATE_THREADS = 128 };
 
-struct candidate {
+struct waker_candidate {
     uint64_t thread;
     int fit;         /* how well the evidence fits; 0 if it does not */
     int64_t stop_ns; /* when the thread stopped working, or else when the wait ended */
 };
 
-typedef ARRAY(struct candidate) candidate_array;
+typedef ARRAY(struct waker_candidate) waker_candidates;
 
 /* Returns an inferred wake by the thread that fits best and stopped last, with `or_thread` if a second fits as well.
  * Of a pool, whose threads share a start routine, only the last to stop counts. The wake has no thread if three fit.
  * Frees the array. */
-struct wake choose_waker(candidate_array *candidates, const struct timelines *timelines);
+struct wake choose_waker(waker_candidates *candidates, const struct timelines *timelines);
 
 /* JD_WAIT_SPIN or JD_WAIT_YIELD if the stack, or the running interval, is in such a loop; else JD_WAIT_NONE. */
 enum jd_wait spin_in(const struct stack *stack);

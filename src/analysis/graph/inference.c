@@ -112,12 +112,13 @@ static bool did_something_unusual(const struct inference *inference, const struc
     return false;
 }
 
-static struct candidate weigh(const struct inference *inference, uint64_t thread, bool is_own_process) {
-    const interval_array *intervals = thread_states_of(inference->states, thread);
-    struct candidate candidate = {thread, 0, inference->wait->end_ns};
-    if (is_own_process && was_in_lock_code(inference, intervals))
+static struct waker_candidate weigh(const struct inference *inference, uint64_t thread, bool is_own_process) {
+    interval_array intervals =
+        intervals_between(thread_states_of(inference->states, thread), inference->from_ns, inference->until_ns);
+    struct waker_candidate candidate = {thread, 0, inference->wait->end_ns};
+    if (is_own_process && was_in_lock_code(inference, &intervals))
         candidate.fit = FIT_SAME_LOCK;
-    int64_t last_ns = busy_until(inference, intervals);
+    int64_t last_ns = busy_until(inference, &intervals);
     if (!last_ns || last_ns < inference->wait->end_ns - END_ERROR_NS ||
         (inference->is_allocators_lock && !candidate.fit))
         return candidate;
@@ -130,7 +131,7 @@ static struct candidate weigh(const struct inference *inference, uint64_t thread
 }
 
 /* Returns the best fit among them. */
-static int add_candidates(candidate_array *candidates, const struct inference *inference,
+static int add_candidates(waker_candidates *candidates, const struct inference *inference,
                           const struct timeline *timeline, uint64_t waiter) {
     int best_fit = 0;
     if (timeline->threads.count > MAX_CANDIDATE_THREADS)
@@ -139,7 +140,7 @@ static int add_candidates(candidate_array *candidates, const struct inference *i
         uint64_t thread = thread_key(timeline->id, (uint32_t)entry->key);
         if (thread == waiter)
             continue;
-        struct candidate candidate = weigh(inference, thread, timeline->id == process_of(waiter));
+        struct waker_candidate candidate = weigh(inference, thread, timeline->id == process_of(waiter));
         best_fit = candidate.fit > best_fit ? candidate.fit : best_fit;
         ARRAY_PUSH(*candidates, candidate);
     }
@@ -158,7 +159,7 @@ struct wake infer_wake(struct thread_states *states, uint64_t waiter, const stru
     if (min_ns(wait->end_ns, states->end_ns) <= inference.from_ns)
         return (struct wake){0};
     const struct timeline *own = timelines_find(states->timelines, process_of(waiter));
-    candidate_array candidates = {0};
+    waker_candidates candidates = {0};
     int best_fit = add_candidates(&candidates, &inference, own, waiter);
     MAP_EACH (entry, states->timelines->by_process)
         if (!best_fit && map_entry_pointer(entry) != own)

@@ -80,3 +80,19 @@ static inline enum jd_wait outermost_wait(const struct state_interval *interval)
 static inline bool is_in_wrapped_wait(const struct state_interval *interval) {
     return interval->event && interval->event->type == EVENT_WAIT;
 }
+
+/* The intervals that overlap the time between the two, as a view into the same array. */
+static inline interval_array intervals_between(const interval_array *intervals, int64_t from_ns, int64_t until_ns) {
+    size_t first = 0;
+    for (size_t high = intervals->count; first < high;) {
+        size_t middle = first + (high - first) / 2;
+        if (intervals->items[middle].end_ns <= from_ns)
+            first = middle + 1;
+        else
+            high = middle;
+    }
+    size_t end = first;
+    while (end < intervals->count && intervals->items[end].start_ns < until_ns)
+        end++;
+    return (interval_array){end > first ? intervals->items + first : NULL, end - first, 0};
+}

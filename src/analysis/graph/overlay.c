@@ -90,17 +90,24 @@ static bool put_in_others_pause(struct state_interval *interval, const struct ev
     return is_held_up;
 }
 
-/* Pauses of different threads may overlap, so a thread's own are laid over apart. */
+/* Pauses of different threads may overlap, and overlay() needs spans that do not. So a thread's own are laid over
+ * apart, and of the others, one that lies inside another is left out. */
 static void overlay_pauses(interval_array *intervals, const event_array *pauses, uint32_t thread, int64_t start_ns,
                            int64_t end_ns) {
-    event_array own = {0};
-    for (size_t index = first_ending_after(pauses, start_ns);
-         index < pauses->count && (!own.count || ARRAY_LAST(own).end_ns < end_ns); index++)
-        if (pauses->items[index].thread == thread)
-            ARRAY_PUSH(own, pauses->items[index]);
+    event_array own = {0}, others = {0};
+    for (size_t index = first_ending_after(pauses, start_ns); index < pauses->count; index++) {
+        const struct event *pause = &pauses->items[index];
+        event_array *list = pause->thread == thread ? &own : &others;
+        if (pause->start_ns >= end_ns)
+            continue;
+        while (list == &others && others.count && ARRAY_LAST(others).start_ns >= pause->start_ns)
+            others.count--;
+        ARRAY_PUSH(*list, *pause);
+    }
     overlay(intervals, &own, put_in_own_pause, thread);
-    overlay(intervals, pauses, put_in_others_pause, thread);
+    overlay(intervals, &others, put_in_others_pause, thread);
     ARRAY_FREE(own);
+    ARRAY_FREE(others);
 }
 
 static bool put_in_stop(struct state_interval *interval, const struct event *stop, uint32_t thread) {

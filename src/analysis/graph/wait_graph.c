@@ -51,17 +51,8 @@ static const struct state_interval *find_interval(void *graph, uint64_t key, int
 
 /* The wait with a known waker that a thread was in at that time, or null. */
 static const struct state_interval *woken_wait_at(const interval_array *intervals, int64_t time_ns) {
-    size_t low = 0;
-    size_t high = intervals->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (intervals->items[middle].end_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    const struct state_interval *found = low < intervals->count ? &intervals->items[low] : NULL;
-    return found && found->start_ns <= time_ns && found->wake.thread ? found : NULL;
+    const struct state_interval *found = intervals_between(intervals, time_ns, time_ns + 1).items;
+    return found && found->wake.thread ? found : NULL;
 }
 
 void wait_graph_walk(struct wait_graph *graph, uint64_t presenter, struct path *path) {

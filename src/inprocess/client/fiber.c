@@ -5,7 +5,7 @@ _Static_assert(JD_SITE_BYTES <= 1 << JD_FIBER_SITE_BITS, "a site must fit beside
 
 static void write_for_fiber(enum jd_record_type type, uint32_t fiber, uint64_t object) {
     if (fiber)
-        jd_core()->tell(type, fiber, object);
+        jd_core()->write_object(type, fiber, object);
 }
 
 static uint32_t site_of(const char *name) {

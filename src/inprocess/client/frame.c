@@ -46,7 +46,7 @@ int jd_frame_with(const struct jd_frame_info *given) {
 static void write_named(enum jd_record_type type, const char *name, uint64_t number) {
     uint32_t site = name ? jd_core()->site(name, "", 0) : 0;
     if (site)
-        jd_core()->tell(type, site, number);
+        jd_core()->write_object(type, site, number);
 }
 
 void jd_op(const char *name, uint64_t bytes) {
@@ -58,7 +58,7 @@ void jd_op_withdraw(const char *name) {
 }
 
 void jd_pause_begin_generation(const char *name, unsigned generation) {
-    jd_core()->tell(JD_RECORD_PAUSE_BEGIN, jd_core()->site(name ? name : "pause", "", 0), generation);
+    jd_core()->write_object(JD_RECORD_PAUSE_BEGIN, jd_core()->site(name ? name : "pause", "", 0), generation);
 }
 
 void jd_pause_begin(const char *name) {
@@ -66,5 +66,5 @@ void jd_pause_begin(const char *name) {
 }
 
 void jd_pause_end(void) {
-    jd_core()->tell(JD_RECORD_PAUSE_END, 0, 0);
+    jd_core()->write_object(JD_RECORD_PAUSE_END, 0, 0);
 }

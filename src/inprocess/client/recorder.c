@@ -28,7 +28,7 @@ static int request_totals(const struct jd_header *header, uint32_t key, struct j
     static uint32_t last_ticket;
     uint32_t ticket = ++last_ticket;
     jd_resend_sticky_records();
-    jd_core()->tell(JD_RECORD_REQUEST, key, ticket);
+    jd_core()->write_object(JD_RECORD_REQUEST, key, ticket);
     for (int naps = 0; ACQUIRE(header->control.answered) != ticket; naps++) {
         if (naps == MOST_NAPS)
             return -ETIMEDOUT;

@@ -28,7 +28,7 @@ static int write_sticky(enum jd_record_type type, uint32_t word, uint32_t value)
             SWAP_IF(entry->key, 0, key);
         if (LOAD(entry->key) == key) {
             STORE(entry->value, value);
-            jd_core()->tell(type, word, value);
+            jd_core()->write_object(type, word, value);
             return 0;
         }
     }
@@ -42,7 +42,8 @@ void jd_resend_sticky_records(void) {
     STORE(sent_attachments, LOAD(header->control.attachments));
     STORE(sent_pid, header->pid);
     for (const struct sticky_record *entry = records; entry < records + MAX_STICKY_RECORDS && LOAD(entry->key); entry++)
-        jd_core()->tell((enum jd_record_type)(LOAD(entry->key) >> 24), LOAD(entry->key) & 0xFFFFFF, LOAD(entry->value));
+        jd_core()->write_object((enum jd_record_type)(LOAD(entry->key) >> 24), LOAD(entry->key) & 0xFFFFFF,
+                                LOAD(entry->value));
 }
 
 static int write_for_stream(enum jd_record_type type, const char *stream, uint32_t value) {

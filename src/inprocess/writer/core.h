@@ -32,7 +32,7 @@ struct jd_core {
     void (*frame)(const struct jd_record_present *present);
 
     /* As jd_write_object. */
-    void (*tell)(enum jd_record_type type, uint32_t word, uint64_t object);
+    void (*write_object)(enum jd_record_type type, uint32_t word, uint64_t object);
 
     /* Null when there is no segment. */
     const struct jd_header *(*header)(void);

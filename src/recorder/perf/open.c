@@ -110,17 +110,17 @@ void perf_start(struct perf *perf, uint32_t sample_hz) {
     if (!with_kernel && !open_switches(perf, false))
         return;
     perf->scratch = allocate(PERF_RECORD_MAX_BYTES);
-    perf->powers = PERF_SWITCHES | (with_kernel ? PERF_KERNEL : 0);
+    perf->capabilities = PERF_SWITCHES | (with_kernel ? PERF_KERNEL : 0);
     if (sample_hz &&
         open_rings(perf, RING_SAMPLES, sampling(PERF_COUNT_SW_TASK_CLOCK, 1000000000 / sample_hz, with_kernel),
                    SAMPLE_RING_BYTES * (sample_hz > 500 ? 4 : 1), SAMPLE_RING_BYTES / 2)) {
-        perf->powers |= PERF_SAMPLES;
+        perf->capabilities |= PERF_SAMPLES;
         perf->sample_period_ns = 1000000000 / sample_hz;
         if (!with_kernel)
             add_fault_samples(perf);
     }
     if (with_kernel && open_machine(perf))
-        perf->powers |= PERF_WAKEUPS;
+        perf->capabilities |= PERF_WAKEUPS;
 }
 
 void perf_follow_fork(struct perf *perf) {

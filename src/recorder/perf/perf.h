@@ -16,8 +16,8 @@ enum perf_ring_kind { RING_SAMPLES, RING_SWITCHES, RING_MACHINE, RING_KINDS };
 
 /* A zeroed one gives no evidence. */
 struct perf {
-    uint32_t powers; /* bits of enum perf_power: the evidence that the kernel allows */
-    int refusal;     /* the errno with which the kernel refused more */
+    uint32_t capabilities; /* bits of enum perf_power: the evidence that the kernel allows */
+    int refusal;           /* the errno with which the kernel refused more */
     int64_t sample_period_ns;
     struct waking_layout waking;
     ARRAY(struct perf_ring) rings[RING_KINDS];
@@ -29,7 +29,7 @@ struct perf {
 void perf_start(struct perf *perf, uint32_t sample_hz);
 void perf_stop(struct perf *perf);
 
-/* Lets a child of fork read the rings, or else clears `powers`. Call this while the parent still has them. */
+/* Lets a child of fork read the rings, or else clears `capabilities`. Call this while the parent still has them. */
 void perf_follow_fork(struct perf *perf);
 
 enum perf_record_kind {

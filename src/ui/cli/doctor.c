@@ -60,34 +60,36 @@ static void check_watching(const struct printer *printer) {
 static void check_perf(const struct printer *printer) {
     struct perf perf = {0};
     perf_start(&perf, 1);
-    bool by_perf = perf.powers & PERF_SAMPLES;
+    bool by_perf = perf.capabilities & PERF_SAMPLES;
     finding(printer, by_perf || cpu_timers_are_harmless(), "CPU stacks",
             by_perf                     ? "from perf, with no signal"
             : cpu_timers_are_harmless() ? "from a timer signal that cuts no call short"
                                         : "this kernel's timers could cut calls short, so these need perf");
 
-    finding(printer, perf.powers & PERF_SWITCHES, "context switches",
+    finding(printer, perf.capabilities & PERF_SWITCHES, "context switches",
             "exactly when each thread was blocked or preempted");
-    if (!perf.powers && perf.refusal == ENOMEM)
+    if (!perf.capabilities && perf.refusal == ENOMEM)
         remedy(printer,
                "There is no locked memory left for perf. For more: ", "sudo sysctl kernel.perf_event_mlock_kb=2048");
-    else if (!perf.powers && (perf.refusal == ENOSYS || kernel_setting("perf_event_paranoid", LONG_MAX) == LONG_MAX))
+    else if (!perf.capabilities &&
+             (perf.refusal == ENOSYS || kernel_setting("perf_event_paranoid", LONG_MAX) == LONG_MAX))
         remedy(printer, "This kernel was built without ", "CONFIG_PERF_EVENTS");
-    else if (!perf.powers && kernel_setting("perf_event_paranoid", 0) > 2)
+    else if (!perf.capabilities && kernel_setting("perf_event_paranoid", 0) > 2)
         remedy(printer, "To allow them: ", "sudo sysctl kernel.perf_event_paranoid=2");
-    else if (!perf.powers)
+    else if (!perf.capabilities)
         remedy(printer, "A sandbox refuses perf_event_open. In Docker: ", "docker run --cap-add PERFMON ...");
 
-    finding(printer, perf.powers & PERF_KERNEL, "kernel stacks", "where in the kernel a thread worked or blocked");
-    finding(printer, perf.powers & PERF_WAKEUPS, "wakers", "who woke each thread, and what held its CPU");
-    if (!(perf.powers & PERF_WAKEUPS) && geteuid())
+    finding(printer, perf.capabilities & PERF_KERNEL, "kernel stacks",
+            "where in the kernel a thread worked or blocked");
+    finding(printer, perf.capabilities & PERF_WAKEUPS, "wakers", "who woke each thread, and what held its CPU");
+    if (!(perf.capabilities & PERF_WAKEUPS) && geteuid())
         remedy(printer, "For both, with the program still run as you: ",
                "sudo -E judder run -- setpriv --reuid=$(id -u) --regid=$(id -g) --init-groups PROGRAM");
-    else if (!(perf.powers & PERF_WAKEUPS))
+    else if (!(perf.capabilities & PERF_WAKEUPS))
         remedy(printer, "These need tracefs and the machine's own process ids. In Docker: ",
                "docker run --privileged --pid=host ...");
     const char *wanted = getenv("JUDDER_PERF");
-    if (perf.powers && wanted && !strcmp(wanted, "0"))
+    if (perf.capabilities && wanted && !strcmp(wanted, "0"))
         remedy(printer, "JUDDER_PERF=0 keeps judder run from using perf. To use it: ", "unset JUDDER_PERF");
     perf_stop(&perf);
 }

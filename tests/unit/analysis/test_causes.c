@@ -196,6 +196,15 @@ TEST(a_pause_is_not_hidden_by_another_threads) {
     assert_excess(hitch, 50);
 }
 
+TEST(nor_by_a_short_one_inside_it) {
+    story_smooth(&story, 80, 2);
+    pause_thread(PHYSICS, 44, 2);
+    pause_thread(LOADER, 0, 50);
+    story_work(&story, LOADER, 50, "collect");
+    story_usage(&story, GAME, 50, 0, 1, 0);
+    assert_cause(finish(2), KIND_PAUSE, "loader", "collect");
+}
+
 TEST(a_sleep_that_outlasts_another_threads_pause_is_a_sleep) {
     story_smooth(&story, 80, 2);
     pause_thread(LOADER, 0, 50);
@@ -491,6 +500,7 @@ int main(void) {
         STORY(a_limiter_that_was_seen_to_begin_is_not_blamed_for_earlier_time),
         STORY(nor_is_one_whose_beginning_the_recorder_missed),
         STORY(a_pause_is_not_hidden_by_another_threads),
+        STORY(nor_by_a_short_one_inside_it),
         STORY(a_sleep_that_outlasts_another_threads_pause_is_a_sleep),
         STORY(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector),
         STORY(unless_it_went_on_afterwards),

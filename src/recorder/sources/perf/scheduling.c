@@ -254,7 +254,7 @@ static void weigh_sample(struct scheduling *scheduling, struct known_thread *thr
     struct event *sample = &scheduling->sink->batch->items.items[record->item].entry.event;
     int64_t ran_ns =
         thread->ran_ns + (thread->in_ns ? max_ns(record->time_ns - thread->in_ns, 0) : perf->sample_period_ns);
-    bool hides_kernel = !(perf->powers & PERF_KERNEL) && ran_ns > perf->sample_period_ns / 2 * 3 &&
+    bool hides_kernel = !(perf->capabilities & PERF_KERNEL) && ran_ns > perf->sample_period_ns / 2 * 3 &&
                         scheduling->samples_lost_ns <= thread->sampled_ns;
     sample->cpu_ns = (uint64_t)(hides_kernel ? perf->sample_period_ns : ran_ns);
     sample->kernel_ns = (uint64_t)ran_ns - sample->cpu_ns;

@@ -30,8 +30,8 @@ static PyObject *on_collection(PyObject *hook, PyObject *const *arguments, size_
     bool begins = !PyUnicode_CompareWithASCIIString(arguments[0], "start");
     if (begins) {
         PyObject *generation = PyDict_GetItemString(arguments[1], "generation");
-        watch_core->tell(JD_RECORD_PAUSE_BEGIN, watch_core->site("gc", "", 0),
-                         generation ? PyLong_AsSize_t(generation) : 0);
+        watch_core->write_object(JD_RECORD_PAUSE_BEGIN, watch_core->site("gc", "", 0),
+                                 generation ? PyLong_AsSize_t(generation) : 0);
     }
     PyObject *callbacks = PyCFunction_GET_SELF(hook);
     for (Py_ssize_t index = 0; index < PyList_GET_SIZE(callbacks); index++) {
@@ -43,7 +43,7 @@ static PyObject *on_collection(PyObject *hook, PyObject *const *arguments, size_
         Py_DECREF(callback);
     }
     if (!begins)
-        watch_core->tell(JD_RECORD_PAUSE_END, 0, 0);
+        watch_core->write_object(JD_RECORD_PAUSE_END, 0, 0);
     Py_RETURN_NONE;
 }
 
