@@ -336,13 +336,24 @@ static struct grid find_majority(struct window window, double median_ns) {
     return (struct grid){GRID_LOOSE, period_ns, grid_tolerance_ns(period_ns, 0.01 * period_ns), .is_sharp = true};
 }
 
+/* Whether short intervals and far longer ones take turns. Two such lengths fit a fine grid by chance, and are far more
+ * likely a faulty limiter than a fast display on which every other frame misses three refreshes. */
+static bool alternates(struct window window) {
+    size_t turns = 0;
+    for (size_t i = 1; i < window.count; i++) {
+        double before_ns = per_refresh_ns(&window.intervals[i - 1]), after_ns = per_refresh_ns(&window.intervals[i]);
+        turns += fmax(before_ns, after_ns) > 3.5 * fmin(before_ns, after_ns);
+    }
+    return turns > window.count * 3 / 4;
+}
+
 struct grid grid_find(const struct frame_interval *intervals, size_t count) {
     if (count < GRID_MIN_INTERVALS)
         return (struct grid){0};
     size_t skipped = count > GRID_MAX_INTERVALS ? count - GRID_MAX_INTERVALS : 0;
     struct window window = {intervals + skipped, count - skipped};
     double median_ns = quantile_ns(window, 0.5);
-    if (median_ns < MIN_PERIOD_NS)
+    if (median_ns < MIN_PERIOD_NS || alternates(window))
         return (struct grid){0};
 
     struct grid usual = find_usual(window, median_ns);

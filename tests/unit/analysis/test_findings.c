@@ -241,6 +241,14 @@ RUN(alternating_frames_are_uneven) {
     assert_near(to_ms(uneven->long_ns), 22, 0.2);
 }
 
+RUN(alternation_in_a_whole_ratio_is_no_fast_display) {
+    for (int i = 0; i < 600; i++) {
+        block(run, (i % 2 ? 3.2 : 16) + between(run, -0.05, 0.05), JD_WAIT_SLEEP, "limit<main");
+        present(run);
+    }
+    assert_near(to_ms(expect_one(run, FINDING_UNEVEN)->uneven.long_ns), 16, 0.2);
+}
+
 RUN(idle_intervals_suggest_on_demand_and_nothing_else) {
     for (int i = 0; i < 400; i++) {
         int ticks = (int)between(run, 1, 4);
@@ -264,6 +272,7 @@ int main(void) {
         cmocka_unit_test(fall_to_half_rate_names_what_grew),
         cmocka_unit_test(wait_for_a_busy_thread_names_that_thread),
         cmocka_unit_test(alternating_frames_are_uneven),
+        cmocka_unit_test(alternation_in_a_whole_ratio_is_no_fast_display),
         cmocka_unit_test(idle_intervals_suggest_on_demand_and_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
