@@ -186,8 +186,9 @@ static const struct node *descend(const struct tree *tree, const struct node *no
     for (const struct node *callee; (callee = next_callee(tree, node, NULL)); node = callee) {
         /* The frame loop's callees are separate causes. An ordinary function that grew is one, unless a callee has most
          * of it. In new work, the largest callee is what tells its activity. */
+        bool is_new_work = is_unusual(tree, node) || is_unusual(tree, callee);
         bool goes_on = is_always_there(tree, node) ? holds_enough(callee->excess_ns, node->excess_ns, slack_ns)
-                       : is_unusual(tree, node) || is_unusual(tree, callee) ? holds_enough(callee->excess_ns, node->excess_ns, TIME_MAX)
+                       : is_new_work               ? holds_enough(callee->excess_ns, node->excess_ns, TIME_MAX)
                                                    : callee->excess_ns >= node->excess_ns / 5 * 3;
         if (!goes_on && !is_only_callee(tree, node, callee))
             break;
