@@ -3,10 +3,13 @@
  * A sanitizer in the program replaces memcpy, memmove and memset. ThreadSanitizer would then see judder write to its
  * tables and rings, but not the atomic operations that order those writes, and would report a race. A compiler may
  * also make such a call out of any loop or assignment. So all three names lead to the C library's fortified forms,
- * which are as fast, and which no sanitizer replaces. */
+ * which are as fast, and which no sanitizer replaces.
+ *
+ * This is for x86-64 alone. ThreadSanitizer has no 32-bit form, and on aarch64 the linker gives a wrong address to a
+ * local function that is called through the GOT. */
 #pragma once
 
-#if defined(__LP64__) && !defined(__ASSEMBLER__) /* ThreadSanitizer has no 32-bit form */
+#if defined(__x86_64__) && !defined(__ASSEMBLER__)
 
 #define JD_UNCHECKED(name, source_type)                                                                      \
     void *jd_fortified_##name(void *, source_type, __SIZE_TYPE__, __SIZE_TYPE__) __asm__("__" #name "_chk"); \
