@@ -67,6 +67,7 @@ WRAP_FCNTL(fcntl)
 WRAP_FCNTL(fcntl64)
 #if __TIMESIZE == 32
 WRAP_FCNTL(__fcntl_time64)
+SINCE_GLIBC("2.28", fcntl); /* the older function of this name takes other lock structures */
 #endif
 
 EXPORT int pipe(int ends[2]) {
