@@ -3,7 +3,7 @@
 import platform
 
 import pytest
-from harness import hitch_at, unprivileged
+from harness import hitch_at, kind_fits, unprivileged
 
 on_x86_64 = pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has this evidence")
 
@@ -13,13 +13,14 @@ def provoke(work, *names):
     program = work.build("unseen_waits.c", packages=["judder"])
     done = work.record(program, *names, flags=["--refresh", "50"], **unprivileged())
     (stream,) = work.report()["streams"]
-    return {name: hitch_at(stream, int(ns)) for name, ns in map(str.split, done.stdout.splitlines())}
+    printed = map(str.split, done.stdout.splitlines())
+    return {name: {**hitch_at(stream, int(ns)), "run_delay_ns": int(delay_ns)} for name, ns, delay_ns in printed}
 
 
 def assert_leads_to_worker(hitch, wait):
     assert sum(part["ns"] for part in hitch["path"] if part["thread"] == "worker") > 100e6, (wait, hitch["path"])
-    # On a busy machine either thread may have lacked a CPU for even longer, and then that is the truth.
     cause = hitch["cause"]
+    assert kind_fits(cause, "cpu", hitch["run_delay_ns"], work_ns=150e6), hitch
     if cause["kind"] != "preempted":
         assert cause["thread"] == "worker"
         assert [(step["wait"], step["inferred"]) for step in cause["via"]] == [(wait, True)]

@@ -1,4 +1,5 @@
-/* Presents at 50 Hz, and provokes the named hitches: waits that no wrapped call shows. Prints a time inside each. */
+/* Presents at 50 Hz, and provokes the named hitches: waits that no wrapped call shows. Prints a time inside each, and
+ * how long its two threads waited for a CPU. */
 #include <judder.h>
 #include <malloc.h>
 #include <pthread.h>
@@ -15,6 +16,7 @@ static sem_t go, answered, resumed;
 static void (*_Atomic job)(void);
 static atomic_bool is_done, is_locked;
 static pthread_t main_thread;
+static _Atomic int64_t worker_delay_ns; /* its waits for a CPU so far */
 
 static void *serve(void *unused) {
     for (;;) {
@@ -22,6 +24,7 @@ static void *serve(void *unused) {
             continue;
         job();
         is_done = true;
+        worker_delay_ns = run_delay_ns();
     }
     return unused;
 }
@@ -158,7 +161,6 @@ static void be_suspended(void (*handler)(int)) {
 }
 
 static void provoke(const char *name) {
-    printf("%s %lld\n", name, (long long)now_ns());
     if (!strcmp(name, "spins"))
         spins();
     else if (!strcmp(name, "spins_plainly"))
@@ -189,8 +191,11 @@ int main(int count, char **words) {
     REQUIRE(!pthread_create(&worker, NULL, serve, NULL) && !pthread_setname_np(worker, "worker"));
     draw(30);
     for (int word = 1; word < count; word++) {
+        int64_t delay_before_ns = run_delay_ns() + worker_delay_ns, start_ns = now_ns();
         provoke(words[word]);
         draw(10);
+        int64_t delay_ns = run_delay_ns() + worker_delay_ns - delay_before_ns;
+        printf("%s %lld %lld\n", words[word], (long long)start_ns, (long long)delay_ns);
     }
     return 0;
 }
