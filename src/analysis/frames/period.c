@@ -110,7 +110,8 @@ static size_t review_unknown(struct period_tracker *tracker) {
             if (later.evidence >= GRID_LOCKED)
                 grid = later;
         }
-        if (period_wait_ns(tracker) < LOADED_START_WAIT_NS && may_be_loaded_start(&grid, latest(tracker, count), count))
+        if (count > 0 && period_wait_ns(tracker) < LOADED_START_WAIT_NS &&
+            may_be_loaded_start(&grid, latest(tracker, count), count))
             is_clear = last_chance = false;
         if (is_clear || (last_chance && (grid.evidence != GRID_NONE || count >= SEARCH_INTERVALS))) {
             begin_mode(tracker, grid);
