@@ -53,7 +53,7 @@ class Saboteur:
             assert "damaged_chunks" not in report["losses"], failure
             assert report["complete"] or "holds only the first part" in result.stderr, (failure, result.stderr)
         else:
-            assert not output.exists(), failure
+            assert not output.exists(), (failure, result.stderr)
         assert not list(self.work.folder.glob(f"{output.name}.*")), failure
         return [line.split() for line in log.read_text().splitlines()]
 

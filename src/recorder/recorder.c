@@ -296,7 +296,7 @@ void recorder_start(struct recorder *recorder) {
     for (size_t index = 0; index < COUNT_OF(routines); index++) {
         int failure = pthread_create(&recorder->threads[index], &attributes, routines[index], recorder);
         if (failure) {
-            say("cannot start the recorder: %s; the program runs unrecorded", strerror(failure));
+            say("cannot start the recorder: %s; the recording ends here, and the program runs on", strerror(failure));
             set_failed(recorder);
             if (!index)
                 session_withdraw(recorder->session);
