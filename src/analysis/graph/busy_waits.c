@@ -38,12 +38,15 @@ struct loop {
 
 /* ---- Finding loops ---- */
 
+static uint64_t asked_ns_of(const struct event *call) {
+    return call->flags & JD_WAIT_ASKED ? call->asked_ns : (uint64_t)(call->end_ns - call->start_ns);
+}
+
 static bool is_nap(const struct state_interval *interval) {
     const struct event *call = interval->event;
     if (!is_in_wrapped_wait(interval) || interval->in_driver || interval->kind == KIND_PAUSE)
         return false;
-    uint64_t asked_ns = call->flags & JD_WAIT_ASKED ? call->asked_ns : (uint64_t)(call->end_ns - call->start_ns);
-    return asked_ns <= (uint64_t)LONGEST_NAP_NS &&
+    return asked_ns_of(call) <= (uint64_t)LONGEST_NAP_NS &&
            (call->wait == JD_WAIT_SLEEP || (call->wait == JD_WAIT_POLL && call->flags & JD_WAIT_TIMED_OUT));
 }
 
@@ -64,13 +67,19 @@ static bool are_one_loop(const struct state_interval *first, const struct state_
             first->event->asked_ns == second->event->asked_ns);
 }
 
+/* A loop that backs off lengthens its naps by degrees. A far longer one is the limiter's, with a borrowed stack. */
+static bool is_far_longer(const struct state_interval *nap, const struct state_interval *earlier) {
+    return asked_ns_of(nap->event) > 2 * asked_ns_of(earlier->event) + MILLISECOND;
+}
+
 static struct loop find_naps(const struct state_interval *first, const struct state_interval *end) {
     struct loop loop = {JD_WAIT_NONE, first, .last = first};
     size_t naps = 1;
     int64_t work_ns = 0;
     loop.checked_ns = first->start_ns;
     for (const struct state_interval *next = first + 1; next < end && work_ns < WORK_BETWEEN_NAPS_NS; next++) {
-        if (is_nap(next) && (next->event == loop.last->event || are_one_loop(first, next))) {
+        if (is_nap(next) && !is_far_longer(next, loop.last) &&
+            (next->event == loop.last->event || are_one_loop(first, next))) {
             if (next->event != loop.last->event) {
                 naps++;
                 loop.checked_ns = loop.last->event->end_ns;

@@ -136,6 +136,15 @@ TEST(a_last_nap_with_no_stack_does_not_join_the_limiters_sleep_to_the_loop) {
     assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
 }
 
+TEST(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop) {
+    reach_the_hitch();
+    do_job(LOADER, 51.5, "inflate");
+    for (int count = 0; count < 52; count++)
+        story_wait(&story, GAME, 1, (struct event){.wait = JD_WAIT_SLEEP}, "wait_for_jobs<main");
+    story_wait(&story, GAME, 7, (struct event){.wait = JD_WAIT_SLEEP}, "wait_for_jobs<main");
+    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+}
+
 TEST(one_sleep_is_no_polling) {
     reach_the_hitch();
     do_job(LOADER, 41.5, "inflate");
@@ -290,6 +299,7 @@ int main(void) {
         STORY(work_that_ends_together_with_a_job_is_no_spin),
         STORY(naps_lead_to_the_thread_that_finished_during_the_last),
         STORY(a_last_nap_with_no_stack_does_not_join_the_limiters_sleep_to_the_loop),
+        STORY(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop),
         STORY(one_sleep_is_no_polling),
         STORY(a_limiters_naps_stay_pacing_when_a_job_happens_to_end_with_them),
         STORY(the_allocators_lock_leads_to_the_thread_inside_the_allocator),
