@@ -344,7 +344,7 @@ static bool alternates(struct window window) {
         double before_ns = per_refresh_ns(&window.intervals[i - 1]), after_ns = per_refresh_ns(&window.intervals[i]);
         turns += fmax(before_ns, after_ns) > 3.5 * fmin(before_ns, after_ns);
     }
-    return turns > window.count * 3 / 4;
+    return turns > window.count / 2;
 }
 
 struct grid grid_find(const struct frame_interval *intervals, size_t count) {

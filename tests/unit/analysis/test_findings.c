@@ -242,11 +242,14 @@ RUN(alternating_frames_are_uneven) {
 }
 
 RUN(alternation_in_a_whole_ratio_is_no_fast_display) {
+    static const double intervals_ms[] = {3.2, 16, 3.2, 16, 3.2, 16, 9.6, 9.6};
     for (int i = 0; i < 600; i++) {
-        block(run, (i % 2 ? 3.2 : 16) + between(run, -0.05, 0.05), JD_WAIT_SLEEP, "limit<main");
+        block(run, intervals_ms[i % 8] + between(run, -0.05, 0.05), JD_WAIT_SLEEP, "limit<main");
         present(run);
     }
-    assert_near(to_ms(expect_one(run, FINDING_UNEVEN)->uneven.long_ns), 16, 0.2);
+    /* Of the seven jumps in each round, six have 16 ms as their longer side, and one has 9.6. */
+    const struct uneven_finding *uneven = &expect_one(run, FINDING_UNEVEN)->uneven;
+    assert_near(to_ms(uneven->long_ns), (6 * 16 + 9.6) / 7, 0.2);
 }
 
 RUN(idle_intervals_suggest_on_demand_and_nothing_else) {
