@@ -48,6 +48,7 @@ struct event {
         uint64_t sync_object; /* wait, /proc sample, release: the lock, condition, pipe or the like; or 0 */
         uint64_t kernel_ns;   /* CPU sample: time since the last sample in a kernel that samples cannot see */
         uint64_t waker;       /* declared, off-CPU: the thread of this process that ended the wait, or 0 */
+        uint64_t executor;    /* pause: the thread that carried it out, if that is not the one that set it off; or 0 */
     };
     union {
         uint64_t cpu_ns;         /* usage; CPU sample: since the last sample, without `kernel_ns` */

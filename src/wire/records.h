@@ -28,17 +28,17 @@ enum jd_record_type {
     /* The rest are each a jd_record_object in the waits ring. Each line gives `word`, and then `object`. */
     JD_RECORD_OP_WITHDRAWN, /* the name's site */
     JD_RECORD_PAUSE_BEGIN,  /* the name's site; the generation */
-    JD_RECORD_PAUSE_END,
-    JD_RECORD_REFRESH,     /* a stream's key; the rate, in steps */
-    JD_RECORD_MOTION,      /* a stream's key; whether it moves */
-    JD_RECORD_FACT,        /* the key's site; the value's */
-    JD_RECORD_REQUEST,     /* a stream's key; the ticket that the answer must have */
-    JD_RECORD_FIBER_NAME,  /* the handle; the priority in the high half, then the roles, then the name's site */
-    JD_RECORD_FIBER_END,   /* the handle */
-    JD_RECORD_FIBER_STATE, /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
-    JD_RECORD_FIBER_WAKE,  /* the handle; the waker's */
-    JD_RECORD_SUM,         /* a statistic's number; its value just before a present */
-    JD_RECORD_PROFILE,     /* whether the profile starts, or stops */
+    JD_RECORD_PAUSE_END,    /* the serial number of the thread that asked for the pause, or 0 if the writer did */
+    JD_RECORD_REFRESH,      /* a stream's key; the rate, in steps */
+    JD_RECORD_MOTION,       /* a stream's key; whether it moves */
+    JD_RECORD_FACT,         /* the key's site; the value's */
+    JD_RECORD_REQUEST,      /* a stream's key; the ticket that the answer must have */
+    JD_RECORD_FIBER_NAME,   /* the handle; the priority in the high half, then the roles, then the name's site */
+    JD_RECORD_FIBER_END,    /* the handle */
+    JD_RECORD_FIBER_STATE,  /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
+    JD_RECORD_FIBER_WAKE,   /* the handle; the waker's */
+    JD_RECORD_SUM,          /* a statistic's number; its value just before a present */
+    JD_RECORD_PROFILE,      /* whether the profile starts, or stops */
     /* In the program ring: a jd_record whose word is the site, and then the words of wire/trace/pack.h. */
     JD_RECORD_TRACE,
     /* Each a jd_record_object in the waits ring. */

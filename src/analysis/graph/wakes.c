@@ -6,6 +6,7 @@
 #include "analysis/graph/address_space.h"
 #include "analysis/graph/busy_waits.h"
 #include "analysis/graph/candidates.h"
+#include "analysis/graph/delegated_pauses.h"
 #include "analysis/graph/inference.h"
 #include "base/units.h"
 
@@ -222,4 +223,5 @@ void find_wakes(interval_array *linked, struct thread_states *states, struct rel
     }
     ARRAY_FREE(unlinked);
     infer_unseen_unlocks(&linker);
+    link_delegated_pauses(linked, states->timelines, thread);
 }

@@ -205,6 +205,31 @@ TEST(nor_by_a_short_one_inside_it) {
     assert_cause(finish(2), KIND_PAUSE, "loader", "collect");
 }
 
+/* PHYSICS stands for a runtime's own thread, which collects for 50 ms and then lets the others go. */
+static const struct hitch *pause_on_behalf_of(uint32_t requester) {
+    story_smooth(&story, 80, 2);
+    story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
+    story_event(&story, requester, 50, (struct event){.type = EVENT_PAUSE, .text = "gc", .executor = PHYSICS});
+    story_work(&story, PHYSICS, 50.05, "mark");
+    story_release(&story, PHYSICS, GO);
+    story_wait(&story, LOADER, 50.1, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO}, "allocate<load");
+    story_wait(&story, GAME, 50.1, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO}, "update<main");
+    return finish(2);
+}
+
+TEST(a_pause_belongs_to_the_thread_that_asked_for_it) {
+    const struct hitch *hitch = pause_on_behalf_of(LOADER);
+    assert_cause(hitch, KIND_PAUSE, "loader", "allocate");
+    assert_int_equal(hitch->cause->via_count, 1);
+    assert_excess(hitch, 50);
+}
+
+TEST(also_when_that_is_the_presenter) {
+    const struct hitch *hitch = pause_on_behalf_of(GAME);
+    assert_cause(hitch, KIND_PAUSE, "game", "update");
+    assert_int_equal(hitch->cause->via_count, 0);
+}
+
 TEST(a_sleep_that_outlasts_another_threads_pause_is_a_sleep) {
     story_smooth(&story, 80, 2);
     pause_thread(LOADER, 0, 50);
@@ -501,6 +526,8 @@ int main(void) {
         STORY(nor_is_one_whose_beginning_the_recorder_missed),
         STORY(a_pause_is_not_hidden_by_another_threads),
         STORY(nor_by_a_short_one_inside_it),
+        STORY(a_pause_belongs_to_the_thread_that_asked_for_it),
+        STORY(also_when_that_is_the_presenter),
         STORY(a_sleep_that_outlasts_another_threads_pause_is_a_sleep),
         STORY(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector),
         STORY(unless_it_went_on_afterwards),

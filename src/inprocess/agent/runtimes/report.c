@@ -16,7 +16,11 @@ void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {
 }
 
 void jd_runtime_pause_end(void) {
-    jd_own_core.write_object(JD_RECORD_PAUSE_END, 0, 0);
+    jd_runtime_pause_end_for(0);
+}
+
+void jd_runtime_pause_end_for(uint32_t requester) {
+    jd_own_core.write_object(JD_RECORD_PAUSE_END, requester, 0);
 }
 
 void jd_runtime_set_world_stopped(bool is_stopped) {

@@ -11,6 +11,9 @@ void jd_runtime_unsupported(enum jd_runtime_id runtime);
 void jd_runtime_pause_begin(uint32_t name, uint64_t ticks);
 void jd_runtime_pause_end(void);
 
+/* Ends a pause that the calling thread carried out for the thread with this serial number, which then owns it. */
+void jd_runtime_pause_end_for(uint32_t requester);
+
 /* Whether a collector is stopping the other threads by signal. Waits that its signal interrupts are marked. */
 void jd_runtime_set_world_stopped(bool is_stopped);
 bool jd_runtime_world_is_stopped(void);

@@ -65,6 +65,10 @@ static void take_pause_end(const struct arrival *arrival) {
     if (!pause->depth || pause->event.thread != arrival->thread || --pause->depth)
         return;
     pause->event.end_ns = max_ns(arrival->time_ns, pause->event.start_ns);
+    if (arrival->record->word && arrival->record->word != arrival->thread) {
+        pause->event.executor = arrival->thread;
+        pause->event.thread = arrival->record->word;
+    }
     add_pause(arrival, &pause->event);
     if (pause->event.end_ns - pause->event.start_ns >= arrival->reader->source->context->options.long_pause_ns)
         take_ordered(arrival);

@@ -1,0 +1,55 @@
+#include "analysis/graph/delegated_pauses.h"
+
+#include "base/units.h"
+
+/* The last pause that the wait's waker carried out, if the wait was under way in it; or null. */
+static const struct event *pause_behind(const event_array *pauses, const struct state_interval *wait) {
+    const struct event *found = NULL;
+    for (size_t index = first_ending_after(pauses, min_ns(wait->wait_start_ns, wait->start_ns));
+         index < pauses->count && pauses->items[index].start_ns < wait->wake.time_ns; index++) {
+        const struct event *pause = &pauses->items[index];
+        if (pause->executor && thread_key(pause->process, (uint32_t)pause->executor) == wait->wake.thread)
+            found = pause;
+    }
+    return found;
+}
+
+/* What is left of the wait after the pause still leads to the executor, which may have been slow to end it. */
+static void add_pieces(interval_array *pieces, struct state_interval wait, const struct event *pause, uint64_t thread) {
+    bool outlasts = wait.wake.time_ns > pause->end_ns;
+    struct state_interval held = wait;
+    held.end_ns = outlasts ? clamp_ns(pause->end_ns, wait.start_ns, wait.end_ns) : wait.end_ns;
+    held.kind = KIND_PAUSE;
+    held.text = pause->text;
+    held.wait_start_ns = max_ns(wait.wait_start_ns, pause->start_ns);
+    held.wake = (struct wake){event_thread(pause) == thread ? 0 : event_thread(pause),
+                              min_ns(wait.wake.time_ns, held.end_ns), .only_during_wait = true};
+    if (wait.start_ns < min_ns(pause->start_ns, held.end_ns)) {
+        struct state_interval before = wait;
+        before.end_ns = before.wake.time_ns = held.start_ns = min_ns(pause->start_ns, held.end_ns);
+        before.wake.only_during_wait = true;
+        ARRAY_PUSH(*pieces, before);
+    }
+    if (held.start_ns < held.end_ns)
+        ARRAY_PUSH(*pieces, held);
+    wait.start_ns = wait.wait_start_ns = held.end_ns;
+    wait.wake.only_during_wait = true;
+    if (wait.start_ns < wait.end_ns)
+        ARRAY_PUSH(*pieces, wait);
+}
+
+void link_delegated_pauses(interval_array *intervals, const struct timelines *timelines, uint64_t thread) {
+    const struct timeline *timeline = timelines_find(timelines, process_of(thread));
+    if (!timeline || !timeline->pauses.count)
+        return;
+    interval_array pieces = {0};
+    ARRAY_EACH (interval, *intervals) {
+        const struct event *pause = interval->wake.thread ? pause_behind(&timeline->pauses, interval) : NULL;
+        if (pause)
+            add_pieces(&pieces, *interval, pause, thread);
+        else
+            ARRAY_PUSH(pieces, *interval);
+    }
+    ARRAY_FREE(*intervals);
+    *intervals = pieces;
+}
