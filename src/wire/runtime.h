@@ -22,6 +22,10 @@ struct jd_runtime_frame {
     uint64_t anchor;   /* an address in the native frame that runs the function, or 0 for the same as its caller's */
 };
 
+/* Added to an anchor that is the stack pointer of the native code that entered the script, with that code's return
+ * address and frame pointer in the two words below. The unwinder can then cross JIT code that has no frame pointers. */
+enum { JD_ANCHOR_AT_ENTRY = 1 };
+
 /* Follows the copy in a jd_record_stack, at the next multiple of 8. */
 struct jd_runtime_frames {
     uint32_t count;

@@ -9,6 +9,7 @@ enum { MOST_NAPS = 1000 };
 static jd_runtime_walker *walkers[JD_MAX_RUNTIMES];
 static uint32_t walker_count;
 static uint32_t walks_under_way;
+static THREAD_LOCAL const struct jd_record_stack *walked_stack;
 
 static void hide(const void *code) {
     if (!code || !jd_self())
@@ -105,6 +106,10 @@ static uint32_t run_walkers(struct jd_runtime_frame *frames, uint32_t count, boo
     return count;
 }
 
+const struct jd_record_stack *jd_walked_stack(void) {
+    return walked_stack;
+}
+
 size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room) {
     if (!room)
         return sizeof *record + record->size;
@@ -113,6 +118,7 @@ size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room) {
     bool cut = false;
     uint32_t count = jd_read_shadow_stack((uintptr_t)LOAD(jd_thread.shadow_stack), read_own_memory, NULL,
                                           script->frames, JD_RUNTIME_MAX_FRAMES, &cut);
+    walked_stack = record;
     script->count = run_walkers(script->frames, count, &cut);
     script->cut = cut;
     return sizeof *record + offset + sizeof *script + script->count * sizeof *script->frames;

@@ -41,3 +41,6 @@ size_t jd_runtime_frames_room(void);
 
 /* Puts the calling thread's frames after the copy in an open record with `room`, and returns the record's size. */
 size_t jd_add_runtime_frames(struct jd_record_stack *record, size_t room);
+
+/* For a walker: the record that its frames are for, which has the thread's registers and the copy of its stack. */
+const struct jd_record_stack *jd_walked_stack(void);

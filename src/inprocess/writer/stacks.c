@@ -69,13 +69,12 @@ static size_t signal_stack_depth(const stack_t *stack, uintptr_t pointer) {
 
 /* `signal_stack` may be null. */
 static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t from, const stack_t *signal_stack,
-                                               uint64_t ticks) {
+                                               size_t room, uint64_t ticks) {
     size_t own_depth = jd_own_stack_depth(from);
     size_t depth = own_depth ? own_depth : signal_stack_depth(signal_stack, from);
     depth = depth ? depth : jd_fiber_stack_depth(from);
     size_t unknown_size = jd_process.hooks ? FOREIGN_STACK_BYTES : JD_STACK_MAX_BYTES; /* with no agent, all are */
     size_t size = depth ? at_most(depth, JD_STACK_MAX_BYTES) : unknown_size;
-    size_t room = jd_runtime_frames_room();
     struct jd_record_stack *record =
         jd_ring_open(self, JD_RING_STACKS, JD_RECORD_STACK, sizeof *record + size + room, ticks);
     if (!record)
@@ -88,14 +87,20 @@ static struct jd_record_stack *open_with_stack(struct jd_thread *self, uintptr_t
         size = copy_from_unknown_stack(self, record->bytes, from, size);
     record->address = from;
     record->size = (uint32_t)size;
-    jd_ring_trim(&record->head, jd_add_runtime_frames(record, room));
     return record;
+}
+
+/* The script's frames come last, since a walker may need the registers. */
+static void close_with_frames(struct jd_thread *self, struct jd_record_stack *record, size_t room) {
+    jd_ring_trim(&record->head, jd_add_runtime_frames(record, room));
+    jd_ring_close(self, JD_RING_STACKS);
 }
 
 static void copy_here(struct jd_thread *self, enum jd_wait kind, uint64_t cpu_ns, uint64_t ticks) {
     uintptr_t values[sizeof OWN_NUMBERS + 1];
     READ_OWN_REGISTERS(values);
-    struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], NULL, ticks);
+    size_t room = jd_runtime_frames_room();
+    struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], NULL, room, ticks);
     if (!record)
         return;
     record->head.word = kind;
@@ -106,7 +111,7 @@ static void copy_here(struct jd_thread *self, enum jd_wait kind, uint64_t cpu_ns
         record->registers[OWN_NUMBERS[index]] = values[index];
         record->known |= 1u << OWN_NUMBERS[index];
     }
-    jd_ring_close(self, JD_RING_STACKS);
+    close_with_frames(self, record, room);
 }
 
 void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks) {
@@ -123,7 +128,8 @@ void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context
     uintptr_t page = (uintptr_t)getpagesize();
     if ((from - RED_ZONE) / page == from / page || (jd_own_stack_depth(from) && is_verified(from - RED_ZONE)))
         from -= RED_ZONE;
-    struct jd_record_stack *record = open_with_stack(self, from, &context->uc_stack, ticks);
+    size_t room = jd_runtime_frames_room();
+    struct jd_record_stack *record = open_with_stack(self, from, &context->uc_stack, room, ticks);
     if (!record)
         return;
     record->cpu_ns = cpu_ns;
@@ -131,5 +137,5 @@ void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context
     record->known = UINT32_MAX >> (32 - INTERRUPTED_COUNT);
     for (size_t number = 0; number < INTERRUPTED_COUNT; number++)
         record->registers[number] = INTERRUPTED(context, number);
-    jd_ring_close(self, JD_RING_STACKS);
+    close_with_frames(self, record, room);
 }

@@ -58,6 +58,30 @@ static bool has_frame_record(const struct walk *walk, const struct cursor *curso
            records_lead_to_call(walk, cursor->registers[REGISTER_FP], cursor->registers[REGISTER_SP]);
 }
 
+/* The next frame up that entered a script, or 0. */
+static uint64_t script_entry_above(const struct walk *walk, const struct cursor *cursor) {
+    for (size_t index = 0; index < walk->stack->script_entry_count; index++)
+        if (walk->stack->script_entries[index] > cursor->registers[REGISTER_SP])
+            return walk->stack->script_entries[index];
+    return 0;
+}
+
+/* Other JIT code, such as a graphics driver's, is told apart by its frame record, which leads to a native caller. */
+bool cursor_is_in_script(const struct walk *walk, const struct cursor *cursor) {
+    uint64_t entry = cursor->place.binary ? 0 : script_entry_above(walk, cursor);
+    uint64_t fp = cursor->registers[REGISTER_FP];
+    uint64_t pc = 0;
+    uint64_t bias = 0;
+    bool has_native_caller = entry && cursor_knows(cursor, REGISTER_FP) && fp + 2 * WORD_BYTES < entry &&
+                             stack_read(walk->stack, fp + WORD_BYTES, &pc) &&
+                             walk->find(walk->context, machine_plain_address(pc) - 1, &bias);
+    return entry && !(has_native_caller && has_frame_record(walk, cursor));
+}
+
+static bool can_leave_jit_code(const struct walk *walk, const struct cursor *cursor) {
+    return script_entry_above(walk, cursor) || has_frame_record(walk, cursor);
+}
+
 /* Moves to the caller, whose registers are already in the cursor, and checks that it is one. */
 static enum step return_to(const struct walk *walk, struct cursor *cursor, uint64_t pc, uint64_t callee_sp) {
     /* Only a function that has made no call can be without a frame. */
@@ -68,7 +92,7 @@ static enum step return_to(const struct walk *walk, struct cursor *cursor, uint6
     cursor->sp_is_lower_bound = false;
     move_to(walk, cursor, pc, true);
     if (!cursor->place.binary)
-        return has_frame_record(walk, cursor) ? STEP_DONE : STEP_FAILED;
+        return can_leave_jit_code(walk, cursor) ? STEP_DONE : STEP_FAILED;
     enum return_site site = rules_return_site(walk->rules, cursor->place.binary, cursor->place.address + 1);
     return site == SITE_NO_CALL ? STEP_FAILED : STEP_DONE;
 }
@@ -76,7 +100,7 @@ static enum step return_to(const struct walk *walk, struct cursor *cursor, uint6
 static enum step resume_at(const struct walk *walk, struct cursor *cursor, uint64_t pc) {
     cursor->sp_is_lower_bound = false;
     move_to(walk, cursor, pc, false);
-    return cursor->place.binary || has_frame_record(walk, cursor) ? STEP_DONE : STEP_FAILED;
+    return cursor->place.binary || can_leave_jit_code(walk, cursor) ? STEP_DONE : STEP_FAILED;
 }
 
 static enum step step_by_frame_record(const struct walk *walk, struct cursor *cursor) {
@@ -92,6 +116,19 @@ static enum step step_by_frame_record(const struct walk *walk, struct cursor *cu
     cursor->sp_is_lower_bound = HAS_LINK_REGISTER;
     move_to(walk, cursor, pc, true);
     return STEP_DONE;
+}
+
+static enum step step_over_script(const struct walk *walk, struct cursor *cursor) {
+    uint64_t entry = script_entry_above(walk, cursor);
+    uint64_t sp = cursor->registers[REGISTER_SP];
+    uint64_t fp = 0;
+    uint64_t pc = 0;
+    if (!stack_read(walk->stack, entry - 2 * WORD_BYTES, &fp) || !stack_read(walk->stack, entry - WORD_BYTES, &pc))
+        return stack_failure(walk->stack, entry);
+    cursor->known = 0;
+    cursor_set(cursor, REGISTER_FP, fp);
+    cursor_set(cursor, REGISTER_SP, entry);
+    return return_to(walk, cursor, pc, sp);
 }
 
 static enum step step_simply(const struct walk *walk, struct cursor *cursor, const struct rule *rule) {
@@ -182,6 +219,8 @@ static enum step step_over_signal(const struct walk *walk, struct cursor *cursor
 enum step cursor_step(const struct walk *walk, struct cursor *cursor) {
     if (MACHINE == EM_NONE || !cursor_knows(cursor, REGISTER_SP))
         return STEP_FAILED;
+    if (cursor_is_in_script(walk, cursor))
+        return step_over_script(walk, cursor);
     if (!cursor->place.binary)
         return step_by_frame_record(walk, cursor);
     const struct cached_rule *cached = rules_find(walk->rules, cursor->place.binary, cursor->place.address);

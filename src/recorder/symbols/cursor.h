@@ -34,6 +34,9 @@ enum step {
 void cursor_start(const struct walk *walk, struct cursor *cursor);
 enum step cursor_step(const struct walk *walk, struct cursor *cursor);
 
+/* Whether the frame is a script's JIT code, which the next step crosses up to the script's entry. */
+bool cursor_is_in_script(const struct walk *walk, const struct cursor *cursor);
+
 static inline bool cursor_knows(const struct cursor *cursor, uint64_t number) {
     return number < REGISTER_COUNT && ((cursor->known >> number) & 1);
 }

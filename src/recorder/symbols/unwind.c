@@ -37,12 +37,15 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
         bool in_call = cursor.in_call;
         if (count < UNWIND_NOTED_FRAMES)
             unwinder->stack_pointers[count] = cursor.registers[REGISTER_SP];
-        frames[count++] = cursor.place;
+        /* The script's own frames take the place of its JIT code. */
+        bool is_listed = !cursor_is_in_script(&walk, &cursor);
+        if (is_listed)
+            frames[count++] = cursor.place;
         result = cursor_step(&walk, &cursor);
         if (result == STEP_NEEDS_REGISTER && scan_for_frame_pointer(&walk, &cursor))
             result = cursor_step(&walk, &cursor);
         /* A handler returns to the very start of the signal trampoline: there is no call before it to stand in. */
-        if (result == STEP_DONE && in_call && !cursor.in_call)
+        if (is_listed && result == STEP_DONE && in_call && !cursor.in_call)
             frames[count - 1].address++;
     }
     *whole = result == STEP_ROOT;

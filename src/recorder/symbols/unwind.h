@@ -16,6 +16,9 @@ struct stack_copy {
     const uint8_t *bytes;
     size_t size;
     uint16_t machine_32bit; /* EM_386 or EM_ARM for a 32-bit program, else 0 */
+    /* The stack pointers of the native frames that entered a script, in rising order; see JD_ANCHOR_AT_ENTRY. */
+    const uint64_t *script_entries;
+    size_t script_entry_count;
 };
 
 struct code_address {

@@ -82,6 +82,17 @@ static struct thread_stack *saved_stack_of(struct process_code *code, const stru
     return &code->saved.items[index];
 }
 
+static size_t list_script_entries(const struct script_capture *script, uint64_t entries[JD_RUNTIME_MAX_FRAMES]) {
+    size_t count = 0;
+    for (uint32_t index = 0; index < script->count; index++) {
+        uint64_t anchor = script->frames[index].anchor;
+        if (anchor % sizeof(uint64_t) == JD_ANCHOR_AT_ENTRY &&
+            (!count || anchor - JD_ANCHOR_AT_ENTRY > entries[count - 1]))
+            entries[count++] = anchor - JD_ANCHOR_AT_ENTRY;
+    }
+    return count;
+}
+
 static const struct raw_stack *unwind_capture(struct code_jobs *jobs, struct process_code *code,
                                               const struct code_job *job) {
     const struct stack_capture *capture = job->capture;
@@ -89,8 +100,12 @@ static const struct raw_stack *unwind_capture(struct code_jobs *jobs, struct pro
     *stack = (struct raw_stack){.whole = true};
     if (capture->user.known) {
         struct code_lookup lookup = {&code->map, job->time_ns};
-        stack->depth = (uint32_t)unwind(jobs->unwinder, &capture->user, code_map_find, &lookup, stack->frames,
-                                        MAX_NATIVE_FRAMES, &stack->whole);
+        uint64_t entries[JD_RUNTIME_MAX_FRAMES];
+        struct stack_copy copy = capture->user;
+        copy.script_entries = entries;
+        copy.script_entry_count = list_script_entries(&capture->script, entries);
+        stack->depth = (uint32_t)unwind(jobs->unwinder, &copy, code_map_find, &lookup, stack->frames, MAX_NATIVE_FRAMES,
+                                        &stack->whole);
         code_map_mark_jit_frames(&code->map, &jobs->binaries, job->pid, stack);
     }
     if (capture->script.count)

@@ -76,7 +76,8 @@ static bool defines(const struct jd_dynamic *dynamic, uint32_t index, const char
     const ElfW(Sym) *symbol = &dynamic->symbols[index];
     int type = ELF32_ST_TYPE(symbol->st_info);
     return symbol->st_shndx != SHN_UNDEF && symbol->st_shndx != SHN_ABS &&
-           (type == STT_FUNC || type == STT_GNU_IFUNC) && jd_same_text(dynamic->strings + symbol->st_name, name);
+           (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_OBJECT) &&
+           jd_same_text(dynamic->strings + symbol->st_name, name);
 }
 
 static uint32_t find_by_gnu_hash(const struct jd_dynamic *dynamic, const char *name, uint32_t previous) {
@@ -113,7 +114,7 @@ static uint32_t find_by_sysv_hash(const struct jd_dynamic *dynamic, const char *
     return index;
 }
 
-ElfW(Sym) *jd_dynamic_find(const struct jd_dynamic *dynamic, const char *name, const ElfW(Sym) *previous) {
+static ElfW(Sym) *find_symbol(const struct jd_dynamic *dynamic, const char *name, const ElfW(Sym) *previous) {
     if (!dynamic->symbols || !dynamic->strings)
         return NULL;
     uint32_t index = previous ? (uint32_t)(previous - dynamic->symbols) : 0;
@@ -121,6 +122,20 @@ ElfW(Sym) *jd_dynamic_find(const struct jd_dynamic *dynamic, const char *name, c
             : dynamic->sysv_hash ? find_by_sysv_hash(dynamic, name, index)
                                  : 0;
     return index ? &dynamic->symbols[index] : NULL;
+}
+
+static bool is_variable(const ElfW(Sym) *symbol) {
+    return symbol && ELF32_ST_TYPE(symbol->st_info) == STT_OBJECT;
+}
+
+ElfW(Sym) *jd_dynamic_find(const struct jd_dynamic *dynamic, const char *name, const ElfW(Sym) *previous) {
+    ElfW(Sym) *symbol = find_symbol(dynamic, name, previous);
+    return is_variable(symbol) ? NULL : symbol;
+}
+
+uintptr_t jd_dynamic_variable(const struct jd_dynamic *dynamic, const char *name) {
+    const ElfW(Sym) *symbol = find_symbol(dynamic, name, NULL);
+    return is_variable(symbol) ? dynamic->bias + symbol->st_value : 0;
 }
 
 uintptr_t jd_dynamic_address(const struct jd_dynamic *dynamic, const ElfW(Sym) *symbol) {

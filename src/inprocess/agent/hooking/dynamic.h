@@ -30,6 +30,9 @@ uintptr_t jd_dynamic_address(const struct jd_dynamic *dynamic, const ElfW(Sym) *
 /* The address of a function that the library defines, or 0. */
 uintptr_t jd_dynamic_function(const struct jd_dynamic *dynamic, const char *name);
 
+/* The same for a variable. */
+uintptr_t jd_dynamic_variable(const struct jd_dynamic *dynamic, const char *name);
+
 /* The default version of a function in the libraries after the agent, as dlsym(RTLD_NEXT) would find it. */
 void *jd_next_definition(const char *name);
 
