@@ -13,6 +13,8 @@ import reading
 import whole_runs
 from rig import ROOT, Invalid, Missing, Rig, Row
 
+import runtimes
+
 PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "events": ("Traces and zones", events.traces_and_zones),
     "lines": ("A million printed lines", events.printed_lines),
@@ -20,6 +22,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "mutex": ("A free mutex", events.free_mutex),
     "cpu": ("Left on", whole_runs.always_on),
     "doom": ("Chocolate Doom", whole_runs.doom),
+    "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "memory": ("Shared memory in the program", whole_runs.program_memory),
     "size": ("The recording, at 60 Hz", whole_runs.recording_size),
     "report": ("judder report", reading.reports),

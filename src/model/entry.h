@@ -9,6 +9,7 @@
 #include "model/statistics.h"
 #include "model/zone_table.h"
 #include "runtimes/table.h"
+#include "runtimes/unknown.h"
 
 /* Recordings store these numbers, so new ones go last. */
 enum entry_type {
@@ -78,7 +79,8 @@ enum note_kind {
     NOTE_FIRST_RUNTIME, /* see NOTE_OF_RUNTIME */
     NOTE_CALLS_LOST,
     NOTE_LATER_RUNTIMES = 64,
-    NOTE_KINDS = NOTE_LATER_RUNTIMES + JD_RUNTIMES,
+    NOTE_UNKNOWN_RUNTIMES = 96, /* `text` had this row of runtimes/unknown.h, or a later row for a later number */
+    NOTE_KINDS = NOTE_UNKNOWN_RUNTIMES + JD_UNKNOWN_RUNTIMES,
 };
 
 /* `text` ran this runtime, in a version that judder cannot read. Release 0.1 gave the first runtime its number. */

@@ -47,6 +47,9 @@ enum loss loss_of_drop(uint32_t drop) {
 
 #define RUNTIME_NOTE(id, folder, reader, key, text) [NOTE_OF_RUNTIME(JD_RUNTIME_##id)] = {key, text},
 
+#define UNKNOWN_RUNTIME_NOTE(name, function) \
+    {"runtime_unknown", " has " name " in it, whose scripts judder cannot see. They show as native frames."},
+
 const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},
     [NOTE_PRIVILEGED] = {"privileged", " was not recorded: it gains privileges (setuid, setgid or capabilities)."},
@@ -64,4 +67,4 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
     [NOTE_CALLS_LOST] = {"calls_lost", "There was no room to count some calls, so counts may be too low."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
-    JD_RUNTIME_TABLE(RUNTIME_NOTE)};
+    [NOTE_UNKNOWN_RUNTIMES] = JD_UNKNOWN_RUNTIME_TABLE(UNKNOWN_RUNTIME_NOTE) JD_RUNTIME_TABLE(RUNTIME_NOTE)};

@@ -23,6 +23,7 @@ struct recorder_options {
     enum jd_clock clock;
     struct watch_options watch;
     bool without_perf;
+    bool count_calls;
     bool attached; /* the program was not started for this recording */
     struct frame_range keep;
     const char *frame_symbol; /* may be null */

@@ -38,12 +38,45 @@ static bool copy_layout(const struct runtime_source *source, enum jd_runtime_id 
                                   source->read(source->context, entry.layout, layout, entry.layout_size));
 }
 
+/* Each read of another process is a system call, and a walk makes many small reads close together. A block never spans
+ * two pages, so it can be read either whole or not at all. */
+enum { BLOCK_BYTES = 1024, CACHED_BLOCKS = 16 };
+
+struct read_cache {
+    const struct runtime_source *source;
+    uint32_t fetches;
+    uint64_t starts[CACHED_BLOCKS]; /* 0 for none */
+    unsigned char blocks[CACHED_BLOCKS][BLOCK_BYTES];
+};
+
+static const unsigned char *block_at(struct read_cache *cache, uint64_t start) {
+    for (size_t index = 0; start && index < CACHED_BLOCKS; index++)
+        if (cache->starts[index] == start)
+            return cache->blocks[index];
+    size_t oldest = cache->fetches++ % CACHED_BLOCKS;
+    bool fetched = cache->source->read(cache->source->context, start, cache->blocks[oldest], BLOCK_BYTES);
+    cache->starts[oldest] = fetched ? start : 0;
+    return fetched ? cache->blocks[oldest] : NULL;
+}
+
+static bool read_through_cache(void *context, uint64_t address, void *to, size_t size) {
+    struct read_cache *cache = context;
+    size_t offset = (size_t)(address % BLOCK_BYTES);
+    if (size >= BLOCK_BYTES || offset + size > BLOCK_BYTES)
+        return cache->source->read(cache->source->context, address, to, size);
+    const unsigned char *block = block_at(cache, address - offset);
+    if (block)
+        memcpy(to, block + offset, size);
+    return block;
+}
+
 bool runtime_walk_thread(const struct runtime_source *source, enum jd_runtime_id runtime,
                          const struct runtime_walk *walk) {
     struct layout layout;
     if (!READERS[runtime]->walk || !copy_layout(source, runtime, &layout))
         return true;
-    return READERS[runtime]->walk(&(struct runtime_process){source->read, source->context, &layout}, walk);
+    struct read_cache cache = {.source = source};
+    return READERS[runtime]->walk(&(struct runtime_process){read_through_cache, &cache, &layout}, walk);
 }
 
 uint64_t runtimes_lock_holder(const struct runtime_source *source, uint64_t object) {

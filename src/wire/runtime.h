@@ -41,7 +41,10 @@ enum jd_runtime_state { JD_RUNTIME_ABSENT, JD_RUNTIME_WALKED, JD_RUNTIME_UNSUPPO
 
 struct jd_runtime_entry {
     uint32_t state; /* an enum jd_runtime_state; stored last */
-    uint32_t layout_size;
+    union {
+        uint32_t layout_size;
+        uint32_t unknown; /* in entry 0, which no runtime has: a bit for each row of runtimes/unknown.h */
+    };
     uint64_t layout; /* the address, in the process, of what the runtime's reader needs to know */
 };
 

@@ -45,6 +45,7 @@ struct jd_settings {
     char frame_symbol[JD_SYMBOL_BYTES]; /* a function whose calls mark the frames, or empty */
     char agent_path[JD_SETTING_BYTES];
     struct jd_variable variables[JD_MAX_VARIABLES];
+    uint32_t count_calls; /* runtimes are to count the calls of scripts' functions */
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */

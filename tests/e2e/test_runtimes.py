@@ -116,3 +116,10 @@ def test_the_frames_of_two_walkers_are_merged_in_the_order_of_their_calls(work):
     work.record(program, flags=["--keep", "all"])
     stacks = [[name for name in stack_of_sleep(work, frame) if len(name) == 2] for frame in (1, 3)]
     assert stacks == [["b4", "a3", "b2", "a1"], ["a3", "a1"]]
+
+
+def test_an_unknown_runtime_gets_native_frames_and_one_line(work):
+    done = work.record("perl", "-e", "$sum += $_ for 1..2e6; select undef, undef, undef, 0.3")
+    assert done.stderr.count("perl has Perl in it, whose scripts judder cannot see.") == 1
+    assert work.report()["notes"] == [{"kind": "runtime_unknown", "subject": "perl"}]
+    assert "perl_run" in work.judder("profile", "run.judder", "--json").stdout

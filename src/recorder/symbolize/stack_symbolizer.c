@@ -35,7 +35,7 @@ static bool is_judders(const char *module, const struct source_frame *frame) {
 
 static bool counts_calls(const struct source_frame *frame) {
     static const char *const PREFIXES[] = {"__fentry__", "__cyg_profile_func_", "jd_profile_count_call",
-                                           "jd_count_call"};
+                                           "jd_count_call", "jd_runtime_count_call"};
     for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
         if (!strncmp(frame->function, PREFIXES[index], strlen(PREFIXES[index])))
             return true;

@@ -46,6 +46,8 @@ static void read_options(struct run *run, int count, char **words) {
          .help = "count each call of this library function as a frame"},
         {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N",
          "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
+        {"count-calls", 0, VALUE_NONE, &options->count_calls,
+         .help = "count every call of a script's functions, which slows the script down"},
         {"no-perf", 0, VALUE_NONE, &options->without_perf,
          .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
         {"detach", 0, VALUE_NONE, &run->recording.detach,

@@ -145,7 +145,7 @@ TEST(the_recorder_finds_a_layout_by_its_address) {
     build();
     assert_int_equal(sum_of_lines(&shared), 0);
     assert_false(runtimes_hide_c_library(&shared));
-    shared.entries[JD_RUNTIME_CPYTHON] = (struct jd_runtime_entry){JD_RUNTIME_WALKED, sizeof layout, LAYOUT_ADDRESS};
+    shared.entries[JD_RUNTIME_CPYTHON] = (struct jd_runtime_entry){JD_RUNTIME_WALKED, {sizeof layout}, LAYOUT_ADDRESS};
     assert_int_equal(sum_of_lines(&shared), 112 + 109);
     assert_int_equal(runtimes_lock_holder(&source, layout.lock), HANDLE);
     assert_int_equal(runtimes_lock_holder(&source, layout.lock_end), 0);

@@ -4,6 +4,7 @@
 
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/runtimes/report.h"
+#include "runtimes/unknown.h"
 
 #define DECLARE(id, folder, ...) extern const struct jd_runtime jd_##folder##_runtime;
 #define LIST(id, folder, ...) [JD_RUNTIME_##id] = &jd_##folder##_runtime,
@@ -23,15 +24,31 @@ void jd_runtimes_start(void) {
     errno = saved;
 }
 
+#define EXPORTED_FUNCTION(name, function) function,
+
+static void note_unknown_runtimes(const struct jd_dynamic *library) {
+    static const char *const FUNCTIONS[] = {JD_UNKNOWN_RUNTIME_TABLE(EXPORTED_FUNCTION)};
+    for (uint32_t row = 0; row < JD_UNKNOWN_RUNTIMES; row++)
+        if (jd_dynamic_function(library, FUNCTIONS[row]))
+            __atomic_fetch_or(&jd_process.segment->runtimes.entries[JD_RUNTIME_NONE].unknown, 1u << row,
+                              __ATOMIC_RELAXED);
+}
+
+static bool is_unsupported(enum jd_runtime_id id) {
+    return LOAD(jd_process.segment->runtimes.entries[id].state) == JD_RUNTIME_UNSUPPORTED;
+}
+
 bool jd_runtimes_library_loaded(const struct dl_phdr_info *module, const struct jd_dynamic *library, uintptr_t start) {
     int saved = errno;
     bool hooked = false;
+    note_unknown_runtimes(library);
     for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
         const struct jd_runtime *runtime = RUNTIMES[id];
         if (!runtime->detect || !runtime->detect(library))
             continue;
         if (libraries[id] || !runtime->attach(library)) {
-            jd_count_drop(JD_DROP_HOOKS);
+            if (!is_unsupported(id))
+                jd_count_drop(JD_DROP_HOOKS);
             continue;
         }
         libraries[id] = start;

@@ -9,6 +9,12 @@ void jd_runtime_unsupported(enum jd_runtime_id runtime) {
         RELEASE(jd_process.segment->runtimes.entries[runtime].state, JD_RUNTIME_UNSUPPORTED);
 }
 
+void jd_runtime_count_call(uint32_t site) {
+    uint32_t gate = LOAD(*jd_own_calls.gate());
+    if (gate <= JD_GATE_CLOSED || !jd_count_known_call(&jd_thread.calls, gate, JD_CALL_SITE | site))
+        jd_own_calls.count(JD_CALL_SITE | site);
+}
+
 void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {
     struct jd_thread *self = jd_self();
     if (self)

@@ -70,6 +70,7 @@ struct reader {
     int64_t maps_read_ns;
     bool needs_maps; /* a stack came while no module was known */
     bool noted_sandbox, noted_runtimes[JD_MAX_RUNTIMES], damaged;
+    uint32_t noted_unknown_runtimes; /* a bit for each */
     uint32_t drops[JD_MAX_DROPS];
     struct known_zone {
         uint32_t site, row;

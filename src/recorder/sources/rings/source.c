@@ -36,6 +36,18 @@ static void take_header(struct reader *reader) {
     }
 }
 
+/* A launcher's brief script is not worth a line in the report. */
+static void note_unknown_runtimes(struct reader *reader, int64_t now_ns) {
+    const struct live_process *process = reader->process;
+    if (reader->damaged || (!process->streams.count && now_ns - process->start_ns < SECOND / 4))
+        return;
+    uint32_t found = SHARED_LOAD(process->view.memory->runtimes.entries[JD_RUNTIME_NONE].unknown);
+    for (uint32_t row = 0; row < JD_UNKNOWN_RUNTIMES; row++)
+        if ((found & ~reader->noted_unknown_runtimes) >> row & 1)
+            sink_add_note(reader->sink, NOTE_UNKNOWN_RUNTIMES + row, process->name);
+    reader->noted_unknown_runtimes |= found;
+}
+
 /* No thread can have spent more time than has passed, so a larger step is damage. */
 static void take_overhead(struct reader *reader, uint32_t slot, int64_t now_ns) {
     struct slot_state *state = reader->slots.items[slot];
@@ -108,6 +120,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     reader->sink->losses[LOSS_CORRUPT] += source->buffer.corrupt;
     source->buffer.corrupt = 0;
     take_header(reader);
+    note_unknown_runtimes(reader, time->now_ns);
     stat_table_read(reader, time->last);
     call_tables_read(reader, time->last);
     for (size_t slot = 0; time->last && slot < reader->slots.count; slot++)

@@ -1,0 +1,46 @@
+"""What sampling adds to the run time of a script, in each language runtime. RUNTIMES='guile python' chooses some."""
+
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from rig import PROGRAMS, Invalid, Missing, Rig, Row, Word, interleave, tool
+
+TURNS = 5
+MOST_PERCENT = 3
+
+
+@dataclass(frozen=True)
+class Script:
+    """A fixed piece of work of about 2 s, which prints `seconds` and the time that it took by its own clock."""
+
+    command: Callable[[Rig], list[Word]]  # may build the script first, or raise Missing
+    function: str  # one that the profile must have, to show that the script's frames were read
+
+
+RUNTIMES: dict[str, Script] = {
+    "python": Script(lambda _: [tool("/usr/bin/python3"), PROGRAMS / "script.py"], "fibonacci"),
+}
+
+
+def measure(rig: Rig, name: str, script: Script) -> Row:
+    command = script.command(rig)
+    actions = {"with": partial(rig.run, *rig.recording(), *command), "without": partial(rig.run, *command)}
+    best = {who: min(run["seconds"] for run in runs) for who, runs in interleave(TURNS, actions).items()}
+    if script.function not in rig.run(rig.judder, "profile", "--json", "run.judder").output:
+        raise Invalid(f"the profile of {name} lacks {script.function}")
+    cost = rig.report()["cost"]
+    detail = f"{best['without']:.2f} s alone; {100 * cost['program_ns'] / cost['over_ns']:.2f}% by judder's own timing"
+    return Row(f"{name}, time added", 100 * (best["with"] / best["without"] - 1), "%", detail, MOST_PERCENT)
+
+
+def sampling_cost(rig: Rig) -> Iterator[Row | str]:
+    chosen = os.environ.get("RUNTIMES", "").split()
+    for name, script in RUNTIMES.items():
+        if chosen and not any(name.startswith(start) for start in chosen):
+            continue
+        try:
+            yield measure(rig, name, script)
+        except Missing as reason:
+            yield f"Skipped {name}: {reason}"

@@ -1,0 +1,30 @@
+"""Each runtime survives three minutes of sampling at the top rate, with threads or coroutines and heavy allocation."""
+
+import json
+import os
+
+import pytest
+from harness import PROGRAMS
+
+SECONDS = int(os.environ.get("SOAK_SECONDS", "180"))
+
+# By runtime: a function from the workspace to a command, and some functions that the profile must have. The command
+# gets the seconds as one more argument, checks its own results, and fails if any is wrong.
+SOAKS = {
+    "python": (
+        lambda _: ["/usr/bin/python3", "-W", "ignore", PROGRAMS / "python" / "busy.py"],
+        {"recurse", "nested", "Node.__init__"},
+    ),
+}
+
+
+@pytest.mark.parametrize("runtime", SOAKS)
+def test_sampling_at_the_top_rate(work, runtime):
+    command, functions = SOAKS[runtime]
+    done = work.record(*command(work), SECONDS, flags=["--sample-hz", "10000"], timeout=SECONDS + 300)
+    profile = json.loads(work.judder("profile", "run.judder", "--json").stdout)
+    losses = work.report()["losses"]
+    print(done.stdout, profile["samples"], "samples", losses)
+    assert functions <= {row["name"] for row in profile["functions"]}
+    assert profile["samples"] > 10 * SECONDS
+    assert not losses.get("corrupt")
