@@ -156,11 +156,23 @@ static const struct node *under_grown_caller(const struct tree *tree, const stru
     return best;
 }
 
+/* A helper that all of the frame's functions call grows whenever any of them does. That says nothing of which one did,
+ * unless the caller's own growth is beyond chance too. */
+static bool is_placed(const struct tree *tree, const struct node *node) {
+    if (!node->is_significant)
+        return false;
+    const struct node *caller = caller_of(tree, node);
+    bool has_one_caller = cost_ns(&tree->costs, tree->kind, key_of(node)) == node->ns;
+    return has_one_caller || !is_sampled(node) || is_unusual(tree, node) || is_always_there(tree, caller) ||
+           is_placed(tree, caller);
+}
+
 static const struct node *first_node(const struct tree *tree, int64_t excess_ns, int64_t slack_ns) {
     const struct node *best = NULL;
     const struct node *best_root = tree->nodes.items;
     ARRAY_EACH (node, tree->nodes) {
-        if (node->is_significant && (!best || node->excess_ns > best->excess_ns))
+        if (node->is_significant && (!best || node->excess_ns > best->excess_ns) &&
+            is_placed(tree, under_grown_caller(tree, node)))
             best = node;
         if (node->parent == NO_NODE && node->excess_ns > best_root->excess_ns)
             best_root = node;

@@ -41,6 +41,16 @@ TEST(one_sample_names_nothing) {
     assert_true(hitch->cause->vague);
 }
 
+TEST(nor_does_one_sample_in_each_caller_of_a_common_helper) {
+    for (int frame = 0; frame < 100; frame++) {
+        story_work(&story, GAME, frame == 80 ? 8 : 4, "multiply<think<main");
+        story_work(&story, GAME, frame == 80 ? 8 : 4, "multiply<physics<main");
+        story_work(&story, GAME, 8, "render<main");
+        story_end_frame(&story);
+    }
+    assert_cause(story_hitch(&story), KIND_CPU, "game", "main");
+}
+
 TEST(but_a_zone_that_grew_places_it) {
     for (int frame = 0; frame < 100; frame++) {
         story_event(&story, GAME, 14, (struct event){.type = EVENT_ZONE, .text = "draw"});
@@ -157,6 +167,7 @@ TEST(unless_the_work_was_late_anyway) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(one_sample_names_nothing),
+        STORY(nor_does_one_sample_in_each_caller_of_a_common_helper),
         STORY(but_a_zone_that_grew_places_it),
         STORY(a_levels_ordinary_work_is_not_held_against_the_menu),
         STORY(two_causes_that_would_each_make_the_frame_late_share_its_loss),
