@@ -67,9 +67,13 @@ static bool are_one_loop(const struct state_interval *first, const struct state_
             first->event->asked_ns == second->event->asked_ns);
 }
 
-/* A loop that backs off lengthens its naps by degrees. A far longer one is the limiter's, with a borrowed stack. */
-static bool is_far_longer(const struct state_interval *nap, const struct state_interval *earlier) {
-    return asked_ns_of(nap->event) > 2 * asked_ns_of(earlier->event) + MILLISECOND;
+/* A loop repeats one length of nap, or lengthens its naps by degrees. Any other sleep is the limiter's, which may have
+ * borrowed the loop's stack. */
+static bool breaks_pattern(const struct event *nap, const struct event *first, const struct event *last) {
+    if ((nap->flags ^ last->flags) & JD_WAIT_ASKED)
+        return true;
+    bool repeats = first != last && last->flags & JD_WAIT_ASKED && first->asked_ns == last->asked_ns;
+    return repeats ? nap->asked_ns != last->asked_ns : asked_ns_of(nap) > 2 * asked_ns_of(last) + MILLISECOND;
 }
 
 static struct loop find_naps(const struct state_interval *first, const struct state_interval *end) {
@@ -78,7 +82,7 @@ static struct loop find_naps(const struct state_interval *first, const struct st
     int64_t work_ns = 0;
     loop.checked_ns = first->start_ns;
     for (const struct state_interval *next = first + 1; next < end && work_ns < WORK_BETWEEN_NAPS_NS; next++) {
-        if (is_nap(next) && !is_far_longer(next, loop.last) &&
+        if (is_nap(next) && !breaks_pattern(next->event, first->event, loop.last->event) &&
             (next->event == loop.last->event || are_one_loop(first, next))) {
             if (next->event != loop.last->event) {
                 naps++;

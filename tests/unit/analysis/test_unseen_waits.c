@@ -145,6 +145,18 @@ TEST(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop) {
     assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
 }
 
+TEST(nor_is_a_short_one_that_breaks_the_loops_pattern) {
+    reach_the_hitch();
+    do_job(LOADER, 57.5, "inflate");
+    for (int count = 0; count < 59; count++) {
+        double ms = count < 58 ? 1 : 1.5;
+        story_wait(&story, GAME, ms,
+                   (struct event){.wait = JD_WAIT_SLEEP, JD_WAIT_ASKED, .asked_ns = (uint64_t)story_ns(ms)},
+                   "wait_for_jobs<main");
+    }
+    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+}
+
 TEST(one_sleep_is_no_polling) {
     reach_the_hitch();
     do_job(LOADER, 41.5, "inflate");
@@ -300,6 +312,7 @@ int main(void) {
         STORY(naps_lead_to_the_thread_that_finished_during_the_last),
         STORY(a_last_nap_with_no_stack_does_not_join_the_limiters_sleep_to_the_loop),
         STORY(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop),
+        STORY(nor_is_a_short_one_that_breaks_the_loops_pattern),
         STORY(one_sleep_is_no_polling),
         STORY(a_limiters_naps_stay_pacing_when_a_job_happens_to_end_with_them),
         STORY(the_allocators_lock_leads_to_the_thread_inside_the_allocator),
