@@ -86,5 +86,5 @@ bool location_is_system(const struct location *location) {
     for (size_t index = 0; index < COUNT_OF(PREFIXES); index++)
         if (!strncmp(name, PREFIXES[index], strlen(PREFIXES[index])))
             return true;
-    return false;
+    return location->flags & LOCATION_WINE;
 }

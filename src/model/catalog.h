@@ -33,6 +33,7 @@ enum location_flag {
     LOCATION_SPIN = 8,          /* the address lies in a loop that only waits for memory to change */
     LOCATION_PRELOADED = 16,    /* the module is named in its process's LD_PRELOAD */
     LOCATION_LINES_UNREAD = 32, /* the module's debug information did not fit in --debug-memory */
+    LOCATION_WINE = 64,         /* the Windows call that the program made, which stands for Wine's frames inside it */
 };
 
 /* The innermost frame of a stack. Null is no stack. */
@@ -80,7 +81,7 @@ static inline uint32_t function_line(const struct location *location) {
     return (uint32_t)(location->flags & LOCATION_SCRIPT ? location->entry : location->function_line);
 }
 
-/* Whether the code is part of the kernel or the C or C++ runtime, and so says little about the program. */
+/* Whether the code is part of the kernel, the C or C++ runtime or Wine, and so says little about the program. */
 bool location_is_system(const struct location *location);
 
 /* What follows the last slash. */

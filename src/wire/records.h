@@ -45,6 +45,8 @@ enum jd_record_type {
     JD_RECORD_PROFILE_RESET,
     JD_RECORD_PROFILE_REQUEST, /* a ticket; the room for a jd_results in the high half, and then its offset */
     JD_RECORD_SUSPENSION,      /* the thread that suspended this one by a signal; when it did, in ticks */
+    /* In the stacks ring: a jd_record_windows_stack, with the word of a JD_RECORD_STACK. */
+    JD_RECORD_WINDOWS_STACK,
     JD_RECORD_TYPES,
 };
 
@@ -154,4 +156,10 @@ struct jd_record_stack {
     uint32_t size;                          /* of the copy; a jd_runtime_frames may follow it */
     uint64_t address;                       /* of the copy */
     unsigned char bytes[];
+};
+
+struct jd_record_windows_stack {
+    struct jd_record head;
+    uint64_t cpu_ns;
+    uint64_t parts[]; /* see wire/windows.h */
 };

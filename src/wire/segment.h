@@ -156,8 +156,9 @@ struct jd_extension {
     uint32_t drops[JD_MAX_DROPS - JD_BASE_DROPS];
     uint32_t pool_used, sites_used; /* roughly, so that the recorder can commit the pages that come next */
     uint32_t committed_chunks[JD_SEGMENT_BYTES / JD_CHUNK_BYTES / 32]; /* by the recorder; a bit for each chunk */
-    uint32_t is_over_share; /* set by the recorder while the session takes too much of shared memory */
-    uint32_t unused[11];
+    uint32_t is_over_share;   /* set by the recorder while the session takes too much of shared memory */
+    uint32_t windows_threads; /* the offset of a table of jd_windows_thread, or 0 */
+    uint32_t unused[10];
     struct jd_ring rings[][JD_MAX_SLOTS]; /* by kind and slot; committed along with the slot */
 };
 

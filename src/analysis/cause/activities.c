@@ -39,7 +39,7 @@ static const struct known_activity KNOWN[] = {
      .modules = ANY_OF("libclrjit.so"), .threads = ANY_OF("C[12] CompilerThre*")},
     {"library loading", "loaded a library", "waited for a library to load",
      "Load the library at start-up, and keep it open.", TRAIT_NAMES_CALL,
-     .functions = ANY_OF("dlopen", "dlmopen", "_dl_open", "__libc_dlopen_mode", "LdrLoadDll")},
+     .functions = ANY_OF("dlopen", "dlmopen", "_dl_open", "__libc_dlopen_mode", "LdrLoadDll", "LoadLibrary*")},
     {"font lookup", "looked up a font", "waited for a font lookup",
      "Look fonts up once, while loading. A player can run fc-cache.",
      .functions = ANY_OF("FcFontMatch", "FcFontSort", "FcFontList", "FcInit*", "FcConfigBuildFonts"),
@@ -151,5 +151,8 @@ bool location_is_third_party(const struct location *location) {
         return false;
     return matches(ANY_OF("*/usr/lib*", "/lib*", "/nix/store/*", "*/windows/sys*"), location->module) ||
            matches(ANY_OF("libSDL*", "libglfw*", "libz.so*", "libpng*", "libfreetype*", "libLLVM*"), name) ||
+           matches(ANY_OF("SDL[23]*.dll", "wined3d.dll", "d3d*.dll", "dxgi.dll", "ddraw.dll", "*vkd3d*.dll",
+                          "vcruntime*.dll", "msvc[pr]*.dll", "libstdc++-6.dll", "libwinpthread-1.dll"),
+                   name) ||
            matches(GRAPHICS_DRIVERS, name);
 }

@@ -14,7 +14,7 @@ static bool spins_on_clock(const struct step *step) {
          step->kind == KIND_CPU && stack && location_is_system(stack->location); stack = stack->caller) {
         const char *function = stack->location->function;
         if (!strcmp(stack->location->module, "[vdso]") || strstr(function, "clock_gettime") ||
-            strstr(function, "sched_yield"))
+            strstr(function, "sched_yield") || strstr(function, "QueryPerformanceCounter"))
             return true;
     }
     return false;

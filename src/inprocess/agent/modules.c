@@ -11,7 +11,9 @@
 #include "inprocess/agent/hooking/wrap.h"
 #include "inprocess/agent/io_uring.h"
 #include "inprocess/agent/runtimes/dispatch.h"
+#include "inprocess/agent/windows_code.h"
 #include "inprocess/writer/calls.h"
+#include "inprocess/writer/module_table.h"
 #include "inprocess/writer/sites.h"
 
 /* The private side of each library. The loader's lock guards all these variables. */
@@ -21,14 +23,12 @@ struct known {
     uint32_t last_seen; /* the number of a scan */
     uint32_t first_seen;
     uintptr_t start, end;
+    uint32_t module; /* in the segment's table; with JD_NO_MODULE, the library is only hooked */
 };
 static struct known first_table[JD_MAX_MODULES];
 static struct known *known = first_table;
 static uint32_t known_capacity = JD_MAX_MODULES;
 static uint32_t known_count, next_to_reuse, last_found, scan_number;
-
-/* So many entries have a twin in the segment's table of modules. Libraries in later entries are only hooked. */
-static uint32_t listed_count;
 
 static unsigned long long scanned_changes;
 static long first_pid;
@@ -101,16 +101,6 @@ static uint32_t path_of(const struct dl_phdr_info *module, uintptr_t start) {
     return jd_site_id(path, "", 0);
 }
 
-static void begin_change(struct jd_module *entry) {
-    STORE(entry->version, entry->version | 1);
-    __sync_synchronize();
-}
-
-static void end_change(struct jd_module *entry) {
-    RELEASE(entry->version, entry->version + 1);
-    FETCH_ADD(jd_process.segment->header.module_changes, 1);
-}
-
 static bool grow_table(void) {
     size_t size = known_capacity * sizeof *known;
     struct known *larger = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -127,25 +117,23 @@ static bool grow_table(void) {
 /* Reuses entries round-robin, so that an unloaded library stays listed as long as it can for stacks that refer to it.
  */
 static struct known *free_entry(void) {
-    if (listed_count < JD_MAX_MODULES && listed_count == known_count &&
-        jd_commit_pages(&jd_process.segment->modules[listed_count], sizeof(struct jd_module))) {
-        listed_count++;
-        return &known[known_count++];
-    }
-    for (uint32_t tries = 0; tries < listed_count; tries++) {
-        struct known *candidate = &known[next_to_reuse++ % listed_count];
-        if (!candidate->headers)
+    uint32_t module = known_count < known_capacity ? jd_module_claim() : JD_NO_MODULE;
+    for (uint32_t tries = 0; module == JD_NO_MODULE && tries < known_count; tries++) {
+        struct known *candidate = &known[next_to_reuse++ % known_count];
+        if (!candidate->headers && candidate->module != JD_NO_MODULE)
             return candidate;
     }
-    for (uint32_t index = listed_count; index < known_count; index++)
+    for (uint32_t index = 0; module == JD_NO_MODULE && index < known_count; index++)
         if (!known[index].headers)
             return &known[index];
-    return known_count < known_capacity || grow_table() ? &known[known_count++] : NULL;
+    if (known_count == known_capacity && !grow_table())
+        return NULL;
+    known[known_count].module = module;
+    return &known[known_count++];
 }
 
 static void list_module(const struct dl_phdr_info *module, const struct known *added) {
-    struct jd_module *entry = &jd_process.segment->modules[added - known];
-    begin_change(entry);
+    struct jd_module *entry = jd_module_begin_change(added->module);
     entry->build_id_size = 0;
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++)
         if (part->p_type == PT_NOTE)
@@ -156,16 +144,12 @@ static void list_module(const struct dl_phdr_info *module, const struct known *a
     entry->bias = module->dlpi_addr;
     entry->load_ticks = jd_ticks();
     entry->unload_ticks = 0;
-    RELEASE(jd_process.segment->header.module_count, listed_count);
-    end_change(entry);
+    jd_module_end_change(entry);
 }
 
-static void mark_unloaded(uint32_t index) {
-    struct jd_module *entry = &jd_process.segment->modules[index];
-    jd_calls_retire(index, known[index].start, known[index].end);
-    begin_change(entry);
-    entry->unload_ticks = jd_ticks();
-    end_change(entry);
+static void mark_unloaded(const struct known *unloaded) {
+    jd_calls_retire(unloaded->module, unloaded->start, unloaded->end);
+    jd_module_mark_unloaded(unloaded->module);
 }
 
 /* Returns whether the library defines any function that the agent hooks. */
@@ -175,6 +159,7 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
+    jd_windows_code_watch(module, &dynamic);
     const char *symbol = jd_process.settings.frame_symbol;
     if (!symbol[0] || frame_symbol_owner || !jd_patch_definition(module, &dynamic, symbol, &JD_FRAME_SYMBOL_HOOK))
         return hooked;
@@ -198,7 +183,8 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         jd_count_drop(JD_DROP_HOOKS);
         return 0;
     }
-    *added = (struct known){module->dlpi_phdr, hash_name(module->dlpi_name), scan_number, scan_number, UINTPTR_MAX, 0};
+    *added = (struct known){module->dlpi_phdr, hash_name(module->dlpi_name), scan_number, scan_number, UINTPTR_MAX, 0,
+                            added->module};
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
         uintptr_t start = module->dlpi_addr + part->p_vaddr;
         if (part->p_type == PT_LOAD && start < added->start)
@@ -206,7 +192,7 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         if (part->p_type == PT_LOAD && start + part->p_memsz > added->end)
             added->end = start + part->p_memsz;
     }
-    if (added < known + listed_count)
+    if (added->module != JD_NO_MODULE)
         list_module(module, added);
     else
         jd_count_drop(JD_DROP_MODULES);
@@ -227,8 +213,8 @@ static void retire_unseen(void) {
     for (uint32_t index = 0; index < known_count; index++) {
         if (!known[index].headers || known[index].last_seen == scan_number)
             continue;
-        if (index < listed_count)
-            mark_unloaded(index);
+        if (known[index].module != JD_NO_MODULE)
+            mark_unloaded(&known[index]);
         forget_hooks(&known[index]);
         known[index].headers = NULL;
     }

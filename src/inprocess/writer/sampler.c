@@ -15,6 +15,7 @@
 
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/stacks.h"
+#include "inprocess/writer/windows.h"
 #include "wire/profile.h"
 #include "wire/timers.h"
 
@@ -71,11 +72,8 @@ static void mark_sampled(uint64_t cpu_ns) {
     sampled_pid = jd_process.pid;
 }
 
-static void on_signal(int number, siginfo_t *information, void *context) {
-    if (information->si_code != SI_TIMER) {
-        pass_on(number, information, context);
-        return;
-    }
+static void on_timer(int number, siginfo_t *information, void *context) {
+    (void)number;
     /* A timer that another thread made carries the CPU time at which sampling began, in ms plus 1. */
     uint32_t since = (uint32_t)information->si_value.sival_int;
     struct jd_thread *self = jd_thread.slot ? jd_self() : since ? jd_thread_begin_in_handler() : NULL;
@@ -92,6 +90,14 @@ static void on_signal(int number, siginfo_t *information, void *context) {
         return;
     jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
     mark_sampled(self->usage.cpu_ns);
+}
+
+/* Thread-local storage may not be in place yet. */
+static __attribute__((no_stack_protector)) void on_signal(int number, siginfo_t *information, void *context) {
+    if (information->si_code == SI_TIMER)
+        jd_windows_run_handler(on_timer, number, information, context);
+    else
+        pass_on(number, information, context);
 }
 
 static bool install_handler(void) {

@@ -10,6 +10,7 @@
 #include "inprocess/writer/registers.h"
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/stack_bounds.h"
+#include "inprocess/writer/windows.h"
 
 enum { FOREIGN_STACK_BYTES = 16 << 10 };
 
@@ -96,9 +97,32 @@ static void close_with_frames(struct jd_thread *self, struct jd_record_stack *re
     jd_ring_close(self, JD_RING_STACKS);
 }
 
+/* These two are apart so that other threads need no room for the parts. */
+static __attribute__((noinline)) bool copy_windows_stack_here(struct jd_thread *self, const uintptr_t *values,
+                                                              enum jd_wait kind, uint64_t cpu_ns, uint64_t ticks) {
+    struct jd_stack_part start = {values[sizeof OWN_NUMBERS], .address = values[OWN_STACK_POINTER]};
+    for (size_t index = 0; index < sizeof OWN_NUMBERS && OWN_NUMBERS[index] < JD_PART_REGISTERS; index++) {
+        start.registers[OWN_NUMBERS[index]] = values[index];
+        start.known |= (uint16_t)(1u << OWN_NUMBERS[index]);
+    }
+    return jd_windows_copy_stack(self, &start, kind, cpu_ns, ticks);
+}
+
+static __attribute__((noinline)) bool copy_interrupted_windows_stack(struct jd_thread *self, const ucontext_t *context,
+                                                                     uintptr_t from, uint64_t cpu_ns, uint64_t ticks) {
+    struct jd_stack_part start = {INTERRUPTED_PC(context), .address = from};
+    for (size_t number = 0; number < INTERRUPTED_COUNT && number < JD_PART_REGISTERS; number++) {
+        start.registers[number] = INTERRUPTED(context, number);
+        start.known |= (uint16_t)(1u << number);
+    }
+    return jd_windows_copy_stack(self, &start, JD_WAIT_NONE, cpu_ns, ticks);
+}
+
 static void copy_here(struct jd_thread *self, enum jd_wait kind, uint64_t cpu_ns, uint64_t ticks) {
     uintptr_t values[sizeof OWN_NUMBERS + 1];
     READ_OWN_REGISTERS(values);
+    if (self->runs_windows_code && copy_windows_stack_here(self, values, kind, cpu_ns, ticks))
+        return;
     size_t room = jd_runtime_frames_room();
     struct jd_record_stack *record = open_with_stack(self, values[OWN_STACK_POINTER], NULL, room, ticks);
     if (!record)
@@ -128,6 +152,8 @@ void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context
     uintptr_t page = (uintptr_t)getpagesize();
     if ((from - RED_ZONE) / page == from / page || (jd_own_stack_depth(from) && is_verified(from - RED_ZONE)))
         from -= RED_ZONE;
+    if (self->runs_windows_code && copy_interrupted_windows_stack(self, context, from, cpu_ns, ticks))
+        return;
     size_t room = jd_runtime_frames_room();
     struct jd_record_stack *record = open_with_stack(self, from, &context->uc_stack, room, ticks);
     if (!record)

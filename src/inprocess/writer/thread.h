@@ -31,6 +31,7 @@ struct jd_thread {
     bool unrecorded; /* the thread found no slot, is claiming a slot, or has ended */
     bool marks_own_frames;
     bool has_runtime;
+    bool runs_windows_code;
     bool was_suspended; /* by a collector, since its last wait began */
     uint8_t exit_rounds;
     struct jd_ring_writer rings[JD_RINGS];

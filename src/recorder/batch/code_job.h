@@ -45,6 +45,8 @@ struct stack_capture {
     size_t kernel_depth;
     struct stack_copy user; /* empty if no register is known */
     struct script_capture script;
+    const void *windows_parts; /* in place of `user`, for a thread under Wine; see wire/windows.h */
+    size_t windows_bytes;
 };
 
 /* An unwound stack can be saved for later batches. Each thread slot has a place for one stack of each kind. */

@@ -51,7 +51,7 @@ static const struct stack *replace_frame(struct offline_symbolizer *offline, con
     location.module = old->location->module;
     /* A debug file has no code, and names must not change what a thread is taken to have done. */
     location.flags = (location.flags & ~(uint32_t)LOCATION_SPIN) | (old->location->flags & LOCATION_SPIN);
-    location.flags |= old->location->flags & LOCATION_PRELOADED;
+    location.flags |= old->location->flags & (LOCATION_PRELOADED | LOCATION_WINE);
     return catalog_stack(offline->catalog, caller, catalog_location(offline->catalog, &location), old->incomplete);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "recorder/batch/interleave.h"
+#include "recorder/symbolize/wine_layers.h"
 #include "recorder/symbols/symbols.h"
 
 /* The functions at one address, innermost first. */
@@ -101,6 +102,7 @@ static const struct place *place_of(struct stack_symbolizer *symbolizer, struct 
         location.flags |= frame->spins ? LOCATION_SPIN : 0u;
         location.flags |= binary && binary->is_preloaded ? LOCATION_PRELOADED : 0u;
         location.flags |= frame->exceeds_budget ? LOCATION_LINES_UNREAD : 0u;
+        location.flags |= is_wine_layer(binary) ? LOCATION_WINE : 0u;
         place.locations[place.count++] = catalog_location(catalog, &location);
         place.is_start_up = !in_kernel && location_is_system(&location);
     }
@@ -120,7 +122,7 @@ const struct stack *stack_symbolizer_name(struct stack_symbolizer *symbolizer, s
             (place->is_start_up || (place->count && place->locations[0] == stack->location)))
             continue;
         for (size_t index = place->count; index--;)
-            stack = catalog_stack(catalog, stack, place->locations[index], !raw->whole);
+            stack = add_or_fold_frame(catalog, stack, place->locations[index], !raw->whole);
     }
     return stack;
 }

@@ -86,6 +86,8 @@ static bool can_leave_jit_code(const struct walk *walk, const struct cursor *cur
 static enum step return_to(const struct walk *walk, struct cursor *cursor, uint64_t pc, uint64_t callee_sp) {
     /* Only a function that has made no call can be without a frame. */
     uint64_t sp = cursor->registers[REGISTER_SP];
+    if (!pc && cursor_is_in_wine(cursor))
+        return STEP_ROOT;
     if (!pc || sp < callee_sp || (sp == callee_sp && cursor->in_call && !HAS_LINK_REGISTER))
         return STEP_FAILED;
     cursor->known &= preserved_registers();

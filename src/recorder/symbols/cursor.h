@@ -37,6 +37,11 @@ enum step cursor_step(const struct walk *walk, struct cursor *cursor);
 /* Whether the frame is a script's JIT code, which the next step crosses up to the script's entry. */
 bool cursor_is_in_script(const struct walk *walk, const struct cursor *cursor);
 
+/* Wine's code starts each Windows thread and fiber, with a return address or a frame pointer of 0. */
+static inline bool cursor_is_in_wine(const struct cursor *cursor) {
+    return cursor->place.binary && cursor->place.binary->is_part_of_wine;
+}
+
 static inline bool cursor_knows(const struct cursor *cursor, uint64_t number) {
     return number < REGISTER_COUNT && ((cursor->known >> number) & 1);
 }

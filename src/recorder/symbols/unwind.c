@@ -30,6 +30,8 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
         return unwind_32bit(&walk, frames, capacity, whole);
     struct cursor cursor;
     cursor_start(&walk, &cursor);
+    if (cursor.place.binary && cursor.place.binary->is_windows_32bit) /* in a 64-bit process, by WoW64 */
+        return unwind_32bit(&walk, frames, capacity, whole);
 
     size_t count = 0;
     enum step result = STEP_DONE;

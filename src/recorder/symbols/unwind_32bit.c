@@ -47,6 +47,8 @@ static enum step step_by_tables(const struct walk *walk, const struct processor 
     enum step result = expression_recover(&scope, scope.rule->return_register, &pc);
     if (result != STEP_DONE)
         return result;
+    if (!(uint32_t)pc && cursor_is_in_wine(cursor))
+        return STEP_ROOT;
 
     cursor->known = 0;
     for (unsigned number = 0; number < processor->pc; number++) {
@@ -83,20 +85,45 @@ static bool step_out_of_system_call(const struct walk *walk, struct cursor *curs
     return true;
 }
 
-static bool step_by_frame_record(const struct walk *walk, struct cursor *cursor) {
+/* Calls are encoded as on x86-64, the only processor whose recorder meets such programs. The code of a Windows program
+ * may be encrypted in its file. */
+static bool stands_in_call(const struct walk *walk, const struct cursor *cursor) {
+    const struct binary *binary = cursor->place.binary;
+    enum return_site site = binary ? rules_return_site(walk->rules, binary, cursor->place.address + 1) : SITE_NO_CALL;
+    return site == SITE_CALL || (site == SITE_UNREADABLE && binary->is_windows_32bit);
+}
+
+static enum step step_by_frame_record(const struct walk *walk, struct cursor *cursor) {
     uint64_t fp = cursor->registers[I386_FP];
     uint32_t next = 0;
     uint32_t pc = 0;
-    if (!cursor_knows(cursor, I386_FP) || fp < cursor->registers[I386_SP] || !read_word(walk->stack, fp, &next) ||
-        !read_word(walk->stack, fp + 4, &pc))
-        return false;
+    if (!cursor_knows(cursor, I386_FP))
+        return STEP_FAILED;
+    if (fp &&
+        (fp < cursor->registers[I386_SP] || !read_word(walk->stack, fp, &next) || !read_word(walk->stack, fp + 4, &pc)))
+        return STEP_FAILED;
+    if (!pc)
+        return cursor_is_in_wine(cursor) ? STEP_ROOT : STEP_FAILED;
     cursor->known = 0;
     cursor_set(cursor, I386_FP, next);
     cursor_set(cursor, I386_SP, fp + 8);
     move_to(walk, &I386, cursor, pc, true);
-    /* Calls are encoded as on x86-64, the only processor whose recorder meets such programs. */
-    return cursor->place.binary &&
-           rules_return_site(walk->rules, cursor->place.binary, cursor->place.address + 1) == SITE_CALL;
+    return stands_in_call(walk, cursor) ? STEP_DONE : STEP_FAILED;
+}
+
+/* Where the frame pointer is still the caller's, or is so again, following it would skip the caller. */
+static bool step_without_frame(const struct walk *walk, struct cursor *cursor, unsigned return_slot) {
+    struct cursor caller = *cursor;
+    uint64_t slot = cursor->registers[I386_SP] + 4 * (uint64_t)(return_slot - 1);
+    uint32_t pc = 0;
+    if (!return_slot || cursor->in_call || !read_word(walk->stack, slot, &pc))
+        return false;
+    cursor_set(&caller, I386_SP, slot + 4);
+    move_to(walk, &I386, &caller, pc, true);
+    if (!stands_in_call(walk, &caller))
+        return false;
+    *cursor = caller;
+    return true;
 }
 
 static enum step step(const struct walk *walk, const struct processor *processor, struct cursor *cursor) {
@@ -106,13 +133,17 @@ static enum step step(const struct walk *walk, const struct processor *processor
         cursor->place.binary ? rules_find(walk->rules, cursor->place.binary, cursor->place.address) : NULL;
     if (cached && cached->general)
         return step_by_tables(walk, processor, cursor, cached);
-    bool stepped = processor == &I386 && (step_out_of_system_call(walk, cursor) || step_by_frame_record(walk, cursor));
-    return stepped ? STEP_DONE : STEP_FAILED;
+    if (processor != &I386)
+        return STEP_FAILED;
+    if (step_without_frame(walk, cursor, cached ? cached->rule.return_slot : 0) ||
+        step_out_of_system_call(walk, cursor))
+        return STEP_DONE;
+    return step_by_frame_record(walk, cursor);
 }
 
 size_t unwind_32bit(const struct walk *walk, struct code_address *frames, size_t capacity, bool *whole) {
     const struct stack_copy *stack = walk->stack;
-    bool is_x86 = stack->machine_32bit == EM_386;
+    bool is_x86 = stack->machine_32bit != EM_ARM;
     const struct processor *processor = is_x86 ? &I386 : &ARM;
     struct cursor cursor = {0};
     for (unsigned number = 0; number < processor->pc; number++)

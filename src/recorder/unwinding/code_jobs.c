@@ -7,6 +7,7 @@
 #include "recorder/launch/clock.h"
 #include "recorder/launch/programs.h"
 #include "recorder/unwinding/code_map.h"
+#include "recorder/unwinding/stack_parts.h"
 
 enum { MAX_NATIVE_FRAMES = 192, MAX_KERNEL_FRAMES = 32, MAX_EXAMINED_PROGRAMS = 4096, NOTE_TEXT_BYTES = 1 << 20 };
 
@@ -106,6 +107,12 @@ static const struct raw_stack *unwind_capture(struct code_jobs *jobs, struct pro
         copy.script_entry_count = list_script_entries(&capture->script, entries);
         stack->depth = (uint32_t)unwind(jobs->unwinder, &copy, code_map_find, &lookup, stack->frames, MAX_NATIVE_FRAMES,
                                         &stack->whole);
+        code_map_mark_jit_frames(&code->map, &jobs->binaries, job->pid, stack);
+    }
+    if (capture->windows_bytes) {
+        stack->depth = (uint32_t)unwind_parts(jobs->unwinder, capture->windows_parts, capture->windows_bytes,
+                                              code_map_find, &(struct code_lookup){&code->map, job->time_ns},
+                                              stack->frames, MAX_NATIVE_FRAMES, &stack->whole);
         code_map_mark_jit_frames(&code->map, &jobs->binaries, job->pid, stack);
     }
     if (capture->script.count)

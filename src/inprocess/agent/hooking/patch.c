@@ -92,25 +92,51 @@ bool jd_patch_definitions(const struct dl_phdr_info *module, const struct jd_dyn
     return patched;
 }
 
+typedef void reference_visitor(const struct dl_phdr_info *module, uintptr_t *word, const char *name, void *context);
+
+static void visit_references(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic,
+                             reference_visitor *visit, void *context) {
+    for (const struct jd_relocations *table = dynamic->relocations; table < dynamic->relocations + 2; table++) {
+        for (size_t at = 0; table->start && table->entry_size && at < table->size; at += table->entry_size) {
+            const ElfW(Rel) *relocation = (const ElfW(Rel) *)(table->start + at);
+            size_t symbol = relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8);
+            uintptr_t *word = (uintptr_t *)(dynamic->bias + relocation->r_offset);
+            if (symbol && (uintptr_t)word % sizeof *word == 0)
+                visit(module, word, dynamic->strings + dynamic->symbols[symbol].st_name, context);
+        }
+    }
+}
+
+/* The --frame-at symbol may be a graphics function too, and then its stub has a stub. */
+static void bind_to_stub(const struct dl_phdr_info *module, uintptr_t *word, const char *name, void *context) {
+    (void)context;
+    uintptr_t stub = jd_stub_of(LOAD(*word), name);
+    uintptr_t outer_stub = jd_stub_of(stub, name);
+    if (stub)
+        overwrite(module, word, outer_stub ? outer_stub : stub);
+}
+
 void jd_patch_references(const struct dl_phdr_info *module) {
     const ElfW(Dyn) *section = jd_dynamic_section(module);
     if (section == _DYNAMIC)
         return;
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, section);
-    for (const struct jd_relocations *table = dynamic.relocations; table < dynamic.relocations + 2; table++) {
-        for (size_t at = 0; table->start && table->entry_size && at < table->size; at += table->entry_size) {
-            const ElfW(Rel) *relocation = (const ElfW(Rel) *)(table->start + at);
-            size_t symbol = relocation->r_info >> (sizeof(void *) == 8 ? 32 : 8);
-            uintptr_t *word = (uintptr_t *)(dynamic.bias + relocation->r_offset);
-            if (!symbol || (uintptr_t)word % sizeof *word)
-                continue;
-            /* The --frame-at symbol may be a graphics function too, and then its stub has a stub. */
-            const char *name = dynamic.strings + dynamic.symbols[symbol].st_name;
-            uintptr_t stub = jd_stub_of(LOAD(*word), name);
-            uintptr_t outer_stub = jd_stub_of(stub, name);
-            if (stub)
-                overwrite(module, word, outer_stub ? outer_stub : stub);
-        }
-    }
+    visit_references(module, &dynamic, bind_to_stub, NULL);
+}
+
+struct import {
+    const char *name;
+    uintptr_t function;
+};
+
+static void bind_import(const struct dl_phdr_info *module, uintptr_t *word, const char *name, void *context) {
+    const struct import *import = context;
+    if (jd_same_text(name, import->name))
+        overwrite(module, word, import->function);
+}
+
+void jd_patch_import(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic, const char *name,
+                     uintptr_t function) {
+    visit_references(module, dynamic, bind_import, &(struct import){name, function});
 }

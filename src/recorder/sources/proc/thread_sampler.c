@@ -5,6 +5,7 @@
 #include "recorder/launch/i386_calls.h"
 #include "recorder/sources/proc/blocked_calls.h"
 #include "recorder/sources/shared/runtime_frames.h"
+#include "recorder/sources/shared/windows_stacks.h"
 #include "recorder/symbols/code/machine.h"
 
 static const int64_t LONGEST_EVENT_NS = 200 * MILLISECOND;
@@ -66,16 +67,20 @@ static bool read_state(const struct thread_sampler *sampler, size_t index, const
 static bool add_blocked_stack(const struct thread_sampler *sampler, const struct slot_copy *copy,
                               const struct thread_state *state, struct code_job job) {
     struct sink *sink = &sampler->context->sink;
-    uint8_t bytes[JD_STACK_MAX_BYTES];
+    _Alignas(uint64_t) uint8_t bytes[JD_WINDOWS_STACK_BYTES];
+    job.time_ns = sampler->now_ns;
+    size_t windows_bytes = windows_stack_from_outside(sampler->process, job.slot, state->pc, state->sp, bytes);
+    if (windows_bytes)
+        return process_add_stack(sampler->process, sink, job,
+                                 &(struct stack_capture){.windows_parts = bytes, .windows_bytes = windows_bytes});
     struct script_frame script_frames[JD_RUNTIME_MAX_FRAMES];
     uint64_t depth = copy->stack_top - state->sp;
     struct stack_capture capture = {
         .user = {.pc = state->pc, .known = 1u << REGISTER_SP, .address = state->sp, .bytes = bytes}};
     capture.user.registers[REGISTER_SP] = state->sp;
     capture.user.size = proc_read_memory(sampler->process->pid, state->sp, bytes,
-                                         depth && depth < sizeof bytes ? (size_t)depth : sizeof bytes);
+                                         depth && depth < JD_STACK_MAX_BYTES ? (size_t)depth : JD_STACK_MAX_BYTES);
     capture.script = script_frames_from_outside(sampler->process, sink, job.slot, script_frames);
-    job.time_ns = sampler->now_ns;
     return process_add_stack(sampler->process, sink, job, &capture);
 }
 

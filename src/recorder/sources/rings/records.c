@@ -151,24 +151,32 @@ static void take_usage(const struct arrival *arrival) {
     sink_add_event(arrival->sink, &event);
 }
 
-static void take_stack(const struct arrival *arrival) {
-    const struct jd_record_stack *record = (const void *)arrival->record;
-    if (record->size > record_size(&record->head) - sizeof *record || record->head.word > JD_WAIT_KIND_MASK) {
-        arrival->sink->losses[LOSS_CORRUPT]++;
-        return;
-    }
-    if (!accept_wait(arrival, record->head.word))
+static void add_sample(const struct arrival *arrival, uint64_t cpu_ns, const struct stack_capture *capture) {
+    if (!accept_wait(arrival, arrival->record->word))
         return;
     struct event event = event_for(arrival, EVENT_SAMPLE);
-    event.wait = (uint8_t)record->head.word;
-    event.cpu_ns = record->cpu_ns;
+    event.wait = (uint8_t)arrival->record->word;
+    event.cpu_ns = cpu_ns;
     bool is_running = event.wait == JD_WAIT_NONE;
     if (is_running)
         ARRAY_PUSH(arrival->process->thread_changes,
                    (struct thread_change){THREAD_SAMPLED_ITSELF, arrival->slot_index, arrival->thread,
                                           arrival->slot->tid, event.end_ns - (int64_t)(event.cpu_ns & INT32_MAX)});
     arrival->reader->needs_maps |= !arrival->process->modules.count;
+    struct code_job job = {.time_ns = arrival->time_ns,
+                           sink_add_event(arrival->sink, &event),
+                           arrival->slot_index,
+                           arrival->thread,
+                           is_running ? SAVED_LAST_SAMPLE : SAVED_NONE};
+    process_add_stack(arrival->process, arrival->sink, job, capture);
+}
 
+static void take_stack(const struct arrival *arrival) {
+    const struct jd_record_stack *record = (const void *)arrival->record;
+    if (record->size > record_size(&record->head) - sizeof *record || record->head.word > JD_WAIT_KIND_MASK) {
+        arrival->sink->losses[LOSS_CORRUPT]++;
+        return;
+    }
     struct script_frame script_frames[JD_RUNTIME_MAX_FRAMES];
     struct stack_capture capture = {
         .user = {.pc = record->pc,
@@ -178,12 +186,14 @@ static void take_stack(const struct arrival *arrival) {
                  .size = record->size},
         .script = script_frames_of_record(arrival->process, arrival->sink, record, script_frames)};
     memcpy(capture.user.registers, record->registers, sizeof capture.user.registers);
-    struct code_job job = {.time_ns = arrival->time_ns,
-                           sink_add_event(arrival->sink, &event),
-                           arrival->slot_index,
-                           arrival->thread,
-                           is_running ? SAVED_LAST_SAMPLE : SAVED_NONE};
-    process_add_stack(arrival->process, arrival->sink, job, &capture);
+    add_sample(arrival, record->cpu_ns, &capture);
+}
+
+static void take_windows_stack(const struct arrival *arrival) {
+    const struct jd_record_windows_stack *record = (const void *)arrival->record;
+    add_sample(arrival, record->cpu_ns,
+               &(struct stack_capture){.windows_parts = record->parts,
+                                       .windows_bytes = record_size(&record->head) - sizeof *record});
 }
 
 static void take_exec(const struct arrival *arrival) {
@@ -232,6 +242,7 @@ static const struct {
     [JD_RECORD_RELEASE] = {take_release, sizeof(struct jd_record_object)},
     [JD_RECORD_USAGE] = {take_usage, sizeof(struct jd_record_usage)},
     [JD_RECORD_STACK] = {take_stack, sizeof(struct jd_record_stack)},
+    [JD_RECORD_WINDOWS_STACK] = {take_windows_stack, sizeof(struct jd_record_windows_stack)},
     [JD_RECORD_TRACE] = {refuse_trace, sizeof(struct jd_record)},
     [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
     [JD_RECORD_PROFILE_RESET] = {take_ordered, sizeof(struct jd_record_object)},

@@ -36,6 +36,7 @@ bool process_add_stack(const struct live_process *process, struct sink *sink, st
     struct stack_capture *copy = arena_copy(arena, capture, sizeof *capture);
     copy->kernel_frames = arena_copy(arena, capture->kernel_frames, capture->kernel_depth * sizeof(uint64_t));
     copy->user.bytes = arena_copy(arena, capture->user.bytes, capture->user.size);
+    copy->windows_parts = arena_copy(arena, capture->windows_parts, capture->windows_bytes);
     copy->user.machine_32bit = process->machine_32bit;
     copy->script.frames =
         arena_copy(arena, capture->script.frames, capture->script.count * sizeof(struct script_frame));

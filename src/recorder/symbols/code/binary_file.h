@@ -23,7 +23,9 @@ struct binary {
     uint64_t size; /* with `modified`: the file as it was when opened */
     struct timespec modified;
     bool is_preloaded; /* LD_PRELOAD named the file */
-    uid_t map_owner;   /* who may have written a perf map, besides this user and root */
+    bool is_windows_32bit;
+    bool is_part_of_wine; /* a PE library that Wine itself provides */
+    uid_t map_owner;      /* who may have written a perf map, besides this user and root */
 };
 
 /* Opens nothing yet. */

@@ -6,25 +6,7 @@
 #include <string.h>
 
 #include "base/array.h"
-
-void name_clear(struct name_text *name) {
-    name->length = 0;
-    name->text[0] = '\0';
-}
-
-static void append_bytes(const char *text, size_t length, void *context) {
-    struct name_text *name = context;
-    size_t room = sizeof name->text - 1 - name->length;
-    if (length > room)
-        length = room;
-    memcpy(name->text + name->length, text, length);
-    name->length += length;
-    name->text[name->length] = '\0';
-}
-
-void name_append(struct name_text *name, const char *text) {
-    append_bytes(text, strlen(text), name);
-}
+#include "recorder/symbols/code/msvc_name.h"
 
 static bool starts_with(const char *text, const char *prefix) {
     return strncmp(text, prefix, strlen(prefix)) == 0;
@@ -73,7 +55,7 @@ static void tidy_cxx(const char *text, struct name_text *name) {
     for (const char *at = text; *at;) {
         size_t length = bracketed_name_length(text, at);
         if (length) {
-            append_bytes(at, length, name);
+            name_append_bytes(at, length, name);
             at += length;
         } else if (starts_with(at, "[abi:") && strchr(at, ']')) {
             at = strchr(at, ']') + 1;
@@ -81,7 +63,7 @@ static void tidy_cxx(const char *text, struct name_text *name) {
             at = skip_parameters(at);
         } else {
             template_depth += (*at == '<') - (*at == '>');
-            append_bytes(at++, 1, name);
+            name_append_bytes(at++, 1, name);
         }
     }
 }
@@ -91,17 +73,19 @@ void demangle(const char *symbol, struct name_text *name) {
     size_t length = strnlen(symbol, sizeof plain - 1);
     memcpy(plain, symbol, length);
     plain[length] = '\0';
+    if (plain[0] == '?' && demangle_msvc(plain, name))
+        return;
     cut_suffixes(plain);
 
     /* Rust goes first, since its legacy names are also valid C++. These forms of the demanglers use the stack. */
     name_clear(name);
-    if (rust_demangle_callback(plain, DMGL_NO_OPTS, append_bytes, name))
+    if (rust_demangle_callback(plain, DMGL_NO_OPTS, name_append_bytes, name))
         return;
     name_clear(name);
     struct name_text full;
     name_clear(&full);
     /* The limit would refuse every symbol over 1 KiB, and SYMBOL_MAX_BYTES already bounds the recursion. */
-    if (cplus_demangle_v3_callback(plain, DMGL_NO_RECURSE_LIMIT, append_bytes, &full))
+    if (cplus_demangle_v3_callback(plain, DMGL_NO_RECURSE_LIMIT, name_append_bytes, &full))
         tidy_cxx(full.text, name);
     else
         name_append(name, plain);

@@ -29,7 +29,8 @@ struct rule {
     uint8_t kind;
     uint8_t site;
     bool is_i386_system_call; /* the call is "call *%gs:0x10" */
-    bool has_function;        /* the next two members are known */
+    uint8_t return_slot; /* 32-bit x86, at an instruction with no frame record: the return address's word, from 1 */
+    bool has_function;   /* the next two members are known */
     uint32_t function_offset; /* from the start of the function to the address */
     uint32_t frame_bytes;     /* RULE_SIMPLE: from the stack pointer to the CFA, as guessed from the prologue */
     int32_t call_distance;    /* from the next byte to the function called; 0 if indirect, or through a stub */
