@@ -152,6 +152,10 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
         present.lost =
             number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
     }
+    if (present.own_number && stream->last_number) {
+        struct frame_range *own = &stream->report->own_numbers;
+        *own = (struct frame_range){own->first ? own->first : present.own_number, present.own_number};
+    }
     present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
     stream->last_number = number;
     stream->last_present_ns = present.time_ns;

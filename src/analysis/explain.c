@@ -35,6 +35,7 @@ static struct frame_step describe_step(const struct walked_frame *frame, const s
         described.stack = interval->stack;
         described.text = interval->text;
         described.state = interval->state;
+        described.lacks_guest_waker = step_lacks_guest_waker(step);
     }
     described.has_waiter = step->link != NO_LINK;
     if (described.has_waiter)

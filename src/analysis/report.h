@@ -47,10 +47,16 @@ struct stream_report {
     bool ended;
     uint64_t first_number;   /* of the frame that its judge calls 1 */
     uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
+    struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
     group_array groups;
     struct path_sum path; /* of the frames that the options ask for */
 };
+
+/* The number that reports give a frame. */
+static inline uint64_t frame_label(const struct stream_report *stream, const struct frame *frame) {
+    return frame->present.own_number ? frame->present.own_number : frame->number + stream->first_number - 1;
+}
 
 /* A piece of one frame's path. */
 struct frame_step {
@@ -62,6 +68,7 @@ struct frame_step {
     const char *text;
     const char *state;
     bool is_pacing;
+    bool lacks_guest_waker;
     bool has_waiter;
     struct via_step waiter; /* who was waiting for this thread meanwhile */
 };

@@ -160,7 +160,7 @@ static void sum_if_asked(struct stream *stream, const struct pending_frame *pend
     }
     struct walked_frame frame;
     walk_frame(&frame, &evidence);
-    path_sum_add(&stream->report->path, &frame);
+    path_sum_add(&stream->report->path, pending->hitch.number, &frame);
     walked_frame_free(&frame);
 }
 
@@ -220,7 +220,7 @@ void take_verdict(void *context, const struct frame *frame) {
     if (!is_in_range(analysis, frame->start_ns, frame->present.time_ns))
         return;
     count_verdict(stream, frame);
-    uint64_t number = frame->number + stream->first_number - 1;
+    uint64_t number = frame_label(stream->report, frame);
     if (!analysis->options.summary_only)
         statistics_add_frame(&analysis->report.statistics, stream->process, stream->report->id, number, frame);
     bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);

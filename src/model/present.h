@@ -29,6 +29,7 @@ struct present {
     uint32_t lost;    /* presents just before this one that happened, but whose records were lost */
     uint32_t dropped; /* video frames that the program gave up since the present before */
     int64_t due_ns;   /* when a video frame should have been shown; 0 if not said */
+    uint64_t own_number; /* what the program itself calls the frame that this ends, or 0; never stored */
     bool moving;
     bool idle;        /* the program draws on demand, and spent the interval before this waiting for input */
     bool seems_idle;  /* `idle` would be set if the program were known to draw on demand */

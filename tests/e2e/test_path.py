@@ -1,5 +1,6 @@
 """judder path, on CRIT files and recordings, and the C API for fibers."""
 
+import csv
 import json
 import os
 import struct
@@ -11,17 +12,19 @@ SAMPLES = ROOT / "tests" / "crit"
 ENTERS, WAKES, PRESENTS = range(3)
 RUN, SLEEP, WAIT_CV, WAIT_LOCK = 1, 4, 6, 7
 MS = 1_000_000
-GAME, LOADER = 0x101, 0x102
+HOST, GAME, LOADER = 0, 0x101, 0x102
 THREADS = [(GAME, 44, 3), (LOADER, -1, 0)]
 
 
-def crit(events, threads=THREADS):
-    """An event is (ns, kind, thread, state or waker)."""
+def crit(events, threads=THREADS, numbers=()):
+    """An event is (ns, kind, thread, state or waker). The presents take `numbers` in turn, and then 0."""
+    numbers = iter(numbers)
     data = b"CRIT" + struct.pack("<II", len(threads), len(events))
     data += b"".join(struct.pack("<IiII", *thread, 7000) for thread in threads)
     for ns, kind, thread, other in events:
         waker, state = (other, 0) if kind == WAKES else (0, other)
-        data += struct.pack("<QQIIHHI", ns, 0, thread, waker, kind, state, 0)
+        number = next(numbers, 0) if kind == PRESENTS else 0
+        data += struct.pack("<QQIIHHI", ns, number, thread, waker, kind, state, 0)
     return data
 
 
@@ -86,6 +89,46 @@ def test_frames_are_chosen_by_verdict_number_and_time(work):
     assert path_of(work, "--from", "100ms", "--to", "300ms", file=file)["frames"] == 20
     assert "holds no frames in that range" in refusal(work, file, "--frames", "101-200")
     assert "holds no late frames" in refusal(work, saved(work, crit(game_events(late=()))), "--late")
+
+
+@pytest.mark.sanitized
+def test_a_files_own_numbers_select_and_label_its_frames(work):
+    numbers = [*range(5000, 5071), *range(6001, 6031)]
+    file = saved(work, crit(game_events(), numbers=numbers))
+    chosen = path_of(work, "--frames", "5059-5061", file=file)
+    assert [chosen[key] for key in ("frames", "first_frame", "last_frame", "total_ns")] == [3, 5059, 5061, 50 * MS]
+    assert path_of(work, "--frames", "5070-6001", file=file)["total_ns"] == 20 * MS
+    assert work.judder("path", file).stdout.startswith("100 frames of in.crit (#5001 to #6030), mean")
+    assert "it has 100 frames, numbered 5001 to 6030" in refusal(work, file, "--frames", "1-100")
+    assert "numbered 5001 to 6030" in work.judder("report", file, "--frame", "60", status=2).stderr
+
+    (stream,) = work.report("--frame", "6010", path=file)["streams"]
+    assert [hitch["frame"] for hitch in stream["hitches"]] == [5060, 6010]
+    assert (stream["frames"], stream["totals"]["lost_frames"]) == (100, 0)
+    assert "s11" in [step["kind"] for step in stream["frame"]["steps"]]
+    assert "#5060" in work.judder("report", file).stdout
+    table = csv.DictReader(work.judder("export", file, "--format", "csv", "-o", "-").stdout.splitlines())
+    assert [row["frame"] for row in table if row["verdict"] == "late"] == ["5060", "6010"]
+
+
+@pytest.mark.parametrize("numbers", [[], [*range(50), *range(51)], range(2**53 - 50, 2**53 + 51)])
+def test_numbers_that_cannot_serve_give_way_to_a_count(work, numbers):
+    (stream,) = work.report(path=saved(work, crit(game_events(), numbers=numbers)))["streams"]
+    assert [hitch["frame"] for hitch in stream["hitches"]] == [60, 80]
+
+
+def test_a_wait_with_no_guest_waker_says_so(work):
+    events = [event for event in game_events() if event != (812 * MS + 20 * MS, WAKES, GAME, LOADER)]
+    file = saved(work, crit(sorted([*events, (830 * MS, WAKES, GAME, HOST)], key=lambda event: event[0])))
+    path = path_of(work, file=file)
+    for table in ("totals", "kinds"):
+        marked = [(row["kind"], row["ns"], row["no_guest_waker_ns"]) for row in path[table] if row["no_guest_waker_ns"]]
+        assert marked == [("wait lock", 20 * MS, 20 * MS)]
+    lines = work.judder("path", file).stdout.splitlines()
+    assert [line.endswith("wait lock (no guest waker)") for line in lines if "waker" in line] == [True, True]
+    assert "0x101 was in state wait lock, with no guest waker" in work.judder("report", file).stdout
+    assert "[no guest waker]" in work.judder("report", file, "--frame", "80").stdout
+    assert "guest waker" not in work.judder("report", file, "--frame", "60").stdout
 
 
 def test_the_tables(work):

@@ -45,6 +45,12 @@ def test_the_last_counts_are_the_reports(work, program):
         assert sum(histogram.values()) == stats["totals"]["scroll_frames"] == totals["moving_frames"]
 
 
+def test_the_rate_has_two_decimals(work, program):
+    record(work, program, "5 5000\n", "--stats-file", "stats.json", "--refresh", "59.94006")
+    assert json.loads((work.folder / "stats.json").read_text())["measured_refresh_hz"] == 59.94
+    assert work.report()["streams"][0]["refresh_hz"] == 59.94006
+
+
 def test_it_is_written_while_the_program_hangs_and_sums_processes(work, program):
     path = work.folder / "stats.json"
     flags = ["-q", "-o", "run.judder", "--stats-file", path, "--stats-every", "100ms"]

@@ -47,21 +47,24 @@ static void add_total(path_total_array *totals, struct map *places, struct path_
     size_t place = map_get(places, key);
     if (place) {
         totals->items[place - 1].ns += total.ns;
+        totals->items[place - 1].no_guest_waker_ns += total.no_guest_waker_ns;
     } else {
         ARRAY_PUSH(*totals, total);
         map_put(places, key, totals->count);
     }
 }
 
-void path_sum_add(struct path_sum *sum, const struct walked_frame *frame) {
+void path_sum_add(struct path_sum *sum, uint64_t number, const struct walked_frame *frame) {
     size_t place = place_of_thread(sum, frame, frame->evidence.presenter);
     sum->threads.items[place].roles |= ROLE_PRESENTER;
+    sum->numbers = (struct frame_range){sum->frames ? sum->numbers.first : number, number};
     sum->frames++;
     ARRAY_EACH (step, frame->path.steps) {
         place = place_of_thread(sum, frame, step->thread);
         const char *kind = kind_label(step->kind, step_state(step));
-        add_total(&sum->totals, &sum->total_places, (struct path_total){place, kind, step_ns(step)});
-        add_total(&sum->kinds, &sum->kind_places, (struct path_total){0, kind, step_ns(step)});
+        int64_t unwoken_ns = step_lacks_guest_waker(step) ? step_ns(step) : 0;
+        add_total(&sum->totals, &sum->total_places, (struct path_total){place, kind, step_ns(step), unwoken_ns});
+        add_total(&sum->kinds, &sum->kind_places, (struct path_total){0, kind, step_ns(step), unwoken_ns});
         sum->threads.items[place].ns += step_ns(step);
         sum->total_ns += step_ns(step);
     }
@@ -78,7 +81,7 @@ static int totals_by_time(const void *a, const void *b) {
 void path_sum_sort(struct path_sum *sum) {
     path_total_array order = {0};
     for (size_t index = 0; index < sum->threads.count; index++)
-        ARRAY_PUSH(order, (struct path_total){index, "", sum->threads.items[index].ns});
+        ARRAY_PUSH(order, (struct path_total){index, "", .ns = sum->threads.items[index].ns});
     ARRAY_SORT(order, totals_by_time);
     __typeof__(sum->threads) sorted = {0};
     struct map new_places = {0};

@@ -27,6 +27,7 @@ struct path_total {
     size_t thread; /* an index; 0 in the totals by kind */
     const char *kind;
     int64_t ns;
+    int64_t no_guest_waker_ns; /* the part of a declared wait that no declared thread ended */
 };
 
 typedef ARRAY(struct path_total) path_total_array;
@@ -35,6 +36,7 @@ typedef ARRAY(struct path_total) path_total_array;
 struct path_sum {
     uint64_t frames;
     uint64_t frames_without_detail; /* asked for too, but left out */
+    struct frame_range numbers; /* of the first and the last frame that was added */
     int64_t total_ns;
     ARRAY(struct path_thread) threads;
     path_total_array totals, kinds;
@@ -43,7 +45,7 @@ struct path_sum {
 
 bool path_request_holds(const struct path_request *request, uint64_t number, enum frame_class class);
 
-void path_sum_add(struct path_sum *sum, const struct walked_frame *frame);
+void path_sum_add(struct path_sum *sum, uint64_t number, const struct walked_frame *frame);
 
 /* Puts the largest first in every array. No frame may be added afterwards. */
 void path_sum_sort(struct path_sum *sum);

@@ -63,6 +63,11 @@ static inline const char *step_state(const struct step *step) {
     return step->interval ? step->interval->state : NULL;
 }
 
+/* Whether it is a declared wait that the host or a timeout ended. */
+static inline bool step_lacks_guest_waker(const struct step *step) {
+    return step_state(step) && step->kind == KIND_TIMEOUT && !step->interval->wake.thread;
+}
+
 static inline const struct stack *step_stack(const struct step *step) {
     return step->interval ? step->interval->stack : NULL;
 }

@@ -127,7 +127,7 @@ static void print_row(FILE *out, const struct stream_entry *stream, const struct
         fputs(",,,\n", out);
         return;
     }
-    fprintf(out, ",%" PRIu64 ",", row->number - 1);
+    fprintf(out, ",%" PRIu64 ",", present->own_number ? present->own_number : row->number - 1);
     print_milliseconds(out, row->interval_ns);
     fprintf(out, ",%s\n", row->verdict);
 }

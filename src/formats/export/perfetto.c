@@ -59,7 +59,7 @@ static void take_frame(void *context, const struct stream_report *stream, const 
     struct packets *packets = &((struct perfetto *)context)->packets;
     uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " frames");
     event_open(packets, track, SLICE_BEGIN, frame->start_ns, "frame", frame_class_name(frame->class));
-    event_add_number(packets, "frame", (int64_t)(frame->number + stream->first_number - 1));
+    event_add_number(packets, "frame", (int64_t)frame_label(stream, frame));
     if (frame->missed)
         event_add_number(packets, "missed", frame->missed);
     if (frame->present.hold > 1)

@@ -13,6 +13,9 @@ enum { FLAG_MAIN = 1, FLAG_PRESENTER = 2 };
 enum { ENTERS, WAKES }; /* any other kind is a present */
 enum { HOST = 0, PROCESS = 1, STREAM = 1 };
 
+/* Readers of JSON keep whole numbers exact up to here. */
+static const uint64_t MOST_FRAME_NUMBER = UINT64_C(1) << 53;
+
 struct crit_thread {
     struct thread_entry entry;
     struct declared_thread declared;
@@ -33,6 +36,8 @@ struct crit {
     ARRAY(struct crit_thread) threads;
     struct map serials; /* by handle */
     ARRAY(struct crit_event) events;
+    ARRAY(uint64_t) frame_numbers; /* of each present; only if they rise throughout */
+    bool is_unnumbered;
     int64_t last_present_ns;
     bool unsorted;
 };
@@ -127,6 +132,15 @@ static bool read_thread(struct crit *crit, uint32_t number) {
     return true;
 }
 
+static void note_frame_number(struct crit *crit, uint64_t number) {
+    crit->is_unnumbered |=
+        number > MOST_FRAME_NUMBER || (crit->frame_numbers.count && number <= ARRAY_LAST(crit->frame_numbers));
+    if (crit->is_unnumbered)
+        crit->frame_numbers.count = 0;
+    else
+        ARRAY_PUSH(crit->frame_numbers, number);
+}
+
 static bool read_event(struct crit *crit, uint32_t number) {
     const uint8_t *bytes = take(crit, EVENT_BYTES, "event", number, crit->event_count);
     if (!bytes)
@@ -147,6 +161,7 @@ static bool read_event(struct crit *crit, uint32_t number) {
                         "%s is inconsistent: event %" PRIu32 " presents earlier than the present before it",
                         crit->source->name, number);
         crit->last_present_ns = event.time_ns;
+        note_frame_number(crit, little_endian(bytes + 8, sizeof(uint64_t)));
     }
     crit->unsorted |= crit->events.count && event.time_ns < ARRAY_LAST(crit->events).time_ns;
     ARRAY_PUSH(crit->events, event);
@@ -178,16 +193,22 @@ static bool read_all(struct crit *crit) {
     return source_check(crit->source, crit->error);
 }
 
-static void play_event(const struct crit *crit, const struct span_writer *writer, const struct crit_event *event) {
+/* `index` counts the presents, which sorting has left in the file's order. */
+static void play_present(const struct crit *crit, const struct span_writer *writer, const struct crit_event *event,
+                         size_t index) {
     struct crit_thread *thread = thread_at(crit, event->thread);
-    if (event->kind > WAKES) {
-        if (thread)
-            declared_flush(writer, &thread->declared, event->time_ns);
-        struct present present = {event->time_ns, .hold = 1, .thread = thread ? thread->entry.serial : 0,
-                                  .moving = true};
-        writer->on_entry(writer->context,
-                         &(struct entry){ENTRY_PRESENT, event->time_ns, .present = {STREAM, .present = present}});
-    } else if (thread && event->kind == WAKES) {
+    if (thread)
+        declared_flush(writer, &thread->declared, event->time_ns);
+    struct present present = {event->time_ns, .hold = 1, .thread = thread ? thread->entry.serial : 0,
+                              .own_number = index < crit->frame_numbers.count ? crit->frame_numbers.items[index] : 0,
+                              .moving = true};
+    writer->on_entry(writer->context,
+                     &(struct entry){ENTRY_PRESENT, event->time_ns, .present = {STREAM, .present = present}});
+}
+
+static void play_change(const struct crit *crit, const struct span_writer *writer, const struct crit_event *event) {
+    struct crit_thread *thread = thread_at(crit, event->thread);
+    if (thread && event->kind == WAKES) {
         struct crit_thread *waker = thread_at(crit, event->waker);
         declared_wake(writer, &thread->declared, event->time_ns, waker ? &waker->declared : NULL);
     } else if (thread) {
@@ -206,8 +227,13 @@ static void play(const struct crit *crit, entry_callback *on_entry, void *contex
     ARRAY_EACH (thread, crit->threads)
         on_entry(context, &(struct entry){ENTRY_THREAD, start_ns, .thread = thread->entry});
     struct span_writer writer = {on_entry, .context = context};
-    ARRAY_EACH (event, crit->events)
-        play_event(crit, &writer, event);
+    size_t presents = 0;
+    ARRAY_EACH (event, crit->events) {
+        if (event->kind > WAKES)
+            play_present(crit, &writer, event, presents++);
+        else
+            play_change(crit, &writer, event);
+    }
     on_entry(context, &(struct entry){ENTRY_END, end_ns, .end = {.processes = 1}});
 }
 
@@ -219,6 +245,7 @@ bool read_crit(struct source *source, struct catalog *catalog, entry_callback *o
         play(&crit, on_entry, context);
     ARRAY_FREE(crit.threads);
     ARRAY_FREE(crit.events);
+    ARRAY_FREE(crit.frame_numbers);
     map_free(&crit.serials);
     return was_read;
 }

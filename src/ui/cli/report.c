@@ -10,6 +10,7 @@
 #include "ui/text/gate.h"
 #include "ui/text/json.h"
 #include "ui/text/missing_names.h"
+#include "ui/text/path.h"
 #include "ui/text/text.h"
 
 enum { USUAL_CAUSES = 15 };
@@ -100,9 +101,10 @@ static int run(int count, char **words) {
     enum grade grade = grade_trial(&trial, &limits);
     int status = is_gate ? (int)status_of_grade(grade) : EXIT_DONE;
     if (options.frame_number && !report->frames.count) {
-        say("%s holds no frame %" PRIu64 "%s; it has %s", path, options.frame_number,
+        const struct stream_report *stream = report->streams.count ? report->streams.items[0] : NULL;
+        say("%s holds no frame %" PRIu64 "%s; it has %s%s", path, options.frame_number,
             options.from_ns || options.to_ns ? " in that range" : "",
-            counted_words(report->streams.count ? report->streams.items[0]->totals.frames : 0, "frame").text);
+            counted_words(stream ? stream->totals.frames : 0, "frame").text, own_numbers_words(stream).text);
         status = EXIT_TROUBLE;
     } else if (!page_file_write(&page, NULL)) {
         status = EXIT_TROUBLE;

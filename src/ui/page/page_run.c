@@ -49,7 +49,7 @@ static void add_frame(void *context, const struct stream_report *report, const s
     struct page_run *run = context;
     struct page_stream *stream = stream_for(run, report->id);
     if (run->frame_count++ < PAGE_MOST_FRAMES)
-        push_frame(stream, frame, frame->number + report->first_number - 1);
+        push_frame(stream, frame, frame_label(report, frame));
     else
         stream->frames_left_out++;
     if (run->inner.on_frame)

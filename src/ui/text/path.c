@@ -12,6 +12,14 @@ const char *chosen_noun(enum frame_choice choice) {
     return choice == CHOOSE_LATE ? "late frame" : choice == CHOOSE_ON_TIME ? "on-time frame" : "frame";
 }
 
+struct words own_numbers_words(const struct stream_report *stream) {
+    struct words words = {""};
+    if (stream && stream->own_numbers.last)
+        snprintf(words.text, sizeof words.text, ", numbered %" PRIu64 " to %" PRIu64, stream->own_numbers.first,
+                 stream->own_numbers.last);
+    return words;
+}
+
 static struct words priority_words(struct priority priority) {
     struct words words = {"-"};
     const char *scale = priority.scale == PRIORITY_NICE ? "nice " : priority.scale == PRIORITY_REAL_TIME ? "rt " : "";
@@ -75,6 +83,8 @@ static void print_totals(struct table *table, const path_total_array *totals, bo
         if (has_threads)
             print_thread(table, &table->sum->threads.items[total->thread]);
         print(table->printer, PLAIN, "%s%s", has_threads ? "  " : "", total->kind);
+        if (total->no_guest_waker_ns)
+            print(table->printer, PLAIN, " (%sno guest waker)", total->no_guest_waker_ns < total->ns ? "in part " : "");
         end_line(table->printer);
     }
     end_table(table, totals->count);
@@ -97,7 +107,12 @@ void print_path(const struct printer *printer, const struct stream_report *strea
                 size_t top) {
     const struct path_sum *sum = &stream->path;
     print(printer, STRONG, "%s", counted_words(sum->frames, chosen_noun(choice)).text);
-    print(printer, PLAIN, " of %s, mean interval ", stream->name);
+    print(printer, PLAIN, " of %s", stream->name);
+    if (stream->own_numbers.last && sum->frames == 1)
+        print(printer, PLAIN, " (#%" PRIu64 ")", sum->numbers.first);
+    else if (stream->own_numbers.last)
+        print(printer, PLAIN, " (#%" PRIu64 " to #%" PRIu64 ")", sum->numbers.first, sum->numbers.last);
+    print(printer, PLAIN, ", mean interval ");
     print(printer, STRONG, "%.3f ms", to_ms(sum->total_ns) / (double)sum->frames);
     end_line(printer);
     struct table table = {printer, sum, top, .thread_group_width = text_width("thread")};
@@ -120,18 +135,23 @@ static json_t *thread_json(const struct path_thread *thread) {
                      "presenter", (thread->roles & ROLE_PRESENTER) != 0, "ns", (json_int_t)thread->ns);
 }
 
+static json_t *total_json(const struct path_total *total) {
+    return json_pack("{s:s, s:I, s:I}", "kind", total->kind, "ns", (json_int_t)total->ns, "no_guest_waker_ns",
+                     (json_int_t)total->no_guest_waker_ns);
+}
+
 void print_path_json(FILE *out, const struct report *report, const struct stream_report *stream) {
     const struct path_sum *sum = &stream->path;
     json_t *totals = json_array();
     ARRAY_EACH (total, sum->totals) {
         const struct path_thread *thread = &sum->threads.items[total->thread];
-        json_array_append_new(totals,
-                              json_pack("{s:I, s:s, s:s, s:I}", "thread_id", (json_int_t)thread->id, "thread",
-                                        thread->thread_group.name, "kind", total->kind, "ns", (json_int_t)total->ns));
+        json_t *row = json_pack("{s:I, s:s}", "thread_id", (json_int_t)thread->id, "thread", thread->thread_group.name);
+        json_object_update_new(row, total_json(total));
+        json_array_append_new(totals, row);
     }
     json_t *kinds = json_array();
     ARRAY_EACH (total, sum->kinds)
-        json_array_append_new(kinds, json_pack("{s:s, s:I}", "kind", total->kind, "ns", (json_int_t)total->ns));
+        json_array_append_new(kinds, total_json(total));
     json_t *threads = json_array();
     ARRAY_EACH (thread, sum->threads)
         json_array_append_new(threads, thread_json(thread));
@@ -139,8 +159,8 @@ void print_path_json(FILE *out, const struct report *report, const struct stream
     for (size_t loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
             json_object_set_new(losses, LOSS_DESCRIPTIONS[loss].key, json_count(report->losses[loss]));
-    print_json(out, json_pack("{s:i, s:s, s:o, s:o, s:I, s:o, s:o, s:o, s:o}", "schema", 1, "stream", stream->name,
-                              "frames", json_count(sum->frames), "frames_without_detail",
+    print_json(out, json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o}", "schema", 1, "stream", stream->name,
+                              "frames", json_count(sum->frames), "first_frame", json_count(sum->numbers.first), "last_frame", json_count(sum->numbers.last), "frames_without_detail",
                               json_count(sum->frames_without_detail), "total_ns", (json_int_t)sum->total_ns, "totals",
                               totals, "kinds", kinds, "threads", threads, "losses", losses));
 }

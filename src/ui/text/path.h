@@ -4,6 +4,9 @@
 #include "analysis/report.h"
 #include "ui/text/printer.h"
 
+/* For an error: ", numbered 7 to 90" if the program numbered the stream's frames itself, and else nothing. */
+struct words own_numbers_words(const struct stream_report *stream);
+
 /* "frame", "late frame" or "on-time frame" */
 const char *chosen_noun(enum frame_choice choice);
 

@@ -69,7 +69,7 @@ static const char *print_declared(const struct printer *printer, const struct ca
     print(printer, PLAIN, was_woken ? " had been woken, but was still in state " : " was in state ");
     print(printer, STRONG, "%s", cause->state);
     if (cause->kind == KIND_TIMEOUT)
-        print(printer, PLAIN, ", which no thread ended");
+        print(printer, PLAIN, ", with no guest waker");
     return " in ";
 }
 

@@ -1,5 +1,7 @@
 #include "ui/text/stats_json.h"
 
+#include <math.h>
+
 #include "analysis/compare/grade.h"
 #include "analysis/frames/verdict.h"
 #include "ui/text/figures_json.h"
@@ -41,13 +43,14 @@ static json_t *stats_totals_json(const struct report *report) {
 
 json_t *stats_json(const struct report *report, const struct stats_heading *heading) {
     const struct stream_report *leader = report_leading_stream(report);
+    double hz = leader ? round(leader->rate.refresh_hz * 100) / 100 : 0; /* scripts print it as it stands */
     json_t *info = facts_json(report);
     json_t *gil = json_object_get(info, GIL_FACT);
     json_t *object = json_pack(
         "{s:i, s:I, s:f, s:f, s:f, s:b, s:f, s:f, s:o, s:f, s:O}", "version", STATS_VERSION, "pid",
         (json_int_t)heading->pid, "started", heading->started, "updated", heading->updated, "every_seconds",
         to_seconds(heading->every_ns), "ended", heading->ended, "bucket_ms", to_ms(TALLY_BUCKET_NS), "freeze_seconds",
-        to_seconds(FREEZE_NS), "measured_refresh_hz", json_rate(leader ? leader->rate.refresh_hz : 0), "hang_seconds",
+        to_seconds(FREEZE_NS), "measured_refresh_hz", json_rate(hz), "hang_seconds",
         leader ? to_seconds(trial_of_stream(report, leader).hang_ns) : 0.0, GIL_FACT,
         json_is_boolean(gil) ? gil : json_null());
     if (json_is_boolean(gil))

@@ -25,7 +25,7 @@ static bool same_functions(const struct stack *a, const struct stack *b) {
 
 static bool is_alike(const struct frame_step *a, const struct frame_step *b) {
     return thread_group_key(&a->thread_group) == thread_group_key(&b->thread_group) && a->kind == b->kind &&
-           a->state == b->state && a->has_waiter == b->has_waiter &&
+           a->state == b->state && a->lacks_guest_waker == b->lacks_guest_waker && a->has_waiter == b->has_waiter &&
            (a->kind == KIND_PREEMPTED || same_functions(a->stack, b->stack));
 }
 
@@ -87,6 +87,8 @@ static void print_line(const struct printer *printer, const struct line *line, i
     }
     if (line->count > 1 && !kind_is_active(step->kind))
         print(printer, FAINT, "  [%s times]", count_words(line->count).text);
+    if (step->lacks_guest_waker)
+        print(printer, FAINT, "  [no guest waker]");
     if (step->is_pacing)
         print(printer, FAINT, "  [pacing]");
     if (step->has_waiter)
