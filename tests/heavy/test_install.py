@@ -15,6 +15,7 @@ from harness import PROGRAMS, ROOT, Workspace, hitch_at, wait_until
 from ports import JOBS, quietly
 
 BUILD = ROOT / os.environ.get("JUDDER_BUILD", "build")
+COUNTS = "import judder; judder.Counter('steps', set='vm').add(2); judder.print_stats(set='vm'); print(judder.__file__)"
 
 
 def make(folder, *words, **variables):
@@ -116,6 +117,23 @@ def test_from_a_debian_package(work):
     assert_explains_a_hitch(work, prefix)
     unpacked = Workspace(prefix, work.folder)
     assert_explains_a_zone(unpacked, unpacked.build("zones.c", packages=["judder"]))
+
+    # Debian's Python finds the package by its usual path, and the package leaves nothing behind.
+    script = f"import sys; sys.path[:0] = ['{prefix.parent}' + folder for folder in sys.path if folder]\n{COUNTS}"
+    assert work.run("/usr/bin/python3", "-I", "-c", script).stdout.startswith(f"steps=2\n{prefix}/")
+    assert list(prefix.rglob("*.pyc"))
+    quietly("dpkg-deb", "--control", package, work.folder / "control")
+    work.run("control/prerm", "remove", env={"DPKG_ROOT": str(prefix.parent)})
+    assert not list(prefix.rglob("__pycache__"))
+
+
+def test_pip_installs_the_python_package_from_a_git_url(work, repository):
+    quietly("/usr/bin/python3", "-m", "venv", "--system-site-packages", "--without-pip", work.folder / "venv")
+    python = work.folder / "venv/bin/python3"
+    quietly(python, "-m", "pip", "install", "--no-index", "--no-build-isolation", f"git+file://{repository}")
+    assert work.run(python, "-I", "-c", COUNTS).stdout.startswith(f"steps=2\n{work.folder}/venv/")
+    version = work.run(python, "-I", "-c", "import importlib.metadata as m; print('judder', m.version('judder'))")
+    assert version.stdout == work.judder("--version").stdout
 
 
 def build_client(work, finding, *options):
