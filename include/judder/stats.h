@@ -25,8 +25,8 @@ enum jd_stat_kind {
 
 /* A handle, which may be copied or dropped at any time. A zeroed one counts nothing. */
 struct jd_stat {
-    uint32_t sum_;    /* `number_` if the inline path may add to it, else 0 */
-    uint32_t number_; /* from 1, in order of definition */
+    uint32_t sum_;    /* the cell that the inline path may add to, or 0 */
+    uint32_t number_; /* tells it from every other statistic, removed ones too */
 };
 
 enum jd_stats_format { JD_STATS_LINE, JD_STATS_JSON };
@@ -38,6 +38,12 @@ enum jd_stats_format { JD_STATS_LINE, JD_STATS_JSON };
 #define JD_GAUGE(name, description) JD_STAT_IF(1, JD_STAT_GAUGE, name, description)
 #define JD_MAXIMUM(name, description) JD_STAT_IF(1, JD_STAT_MAXIMUM, name, description)
 #define JD_HISTOGRAM(name, description) JD_STAT_IF(1, JD_STAT_HISTOGRAM, name, description)
+
+/* A gauge whose level is what `int64_t function(void *context)` returns, as jd_stat_set_callback describes. */
+#define JD_STAT_CALLBACK(name, function, description) JD_STAT_CALLBACK_(JD_STAT_GAUGE, name, function, description)
+
+/* The same for a time: the function returns nanoseconds, which are printed as seconds. */
+#define JD_SECONDS_CALLBACK(name, function, description) JD_STAT_CALLBACK_(JD_STAT_SECONDS, name, function, description)
 
 /* One of a group of costly counters. `group` is a constant: while it is 0, these are neither counted nor printed. */
 #define JD_COUNTER_IF(group, name, description) JD_STAT_IF(group, JD_STAT_COUNTER, name, description)
@@ -75,8 +81,7 @@ enum jd_stats_format { JD_STATS_LINE, JD_STATS_JSON };
     }                                                                                                           \
     struct jd_stat jd_statistic_##name##_ = {0, 0}
 
-/* A gauge whose level is what `int64_t function(void *context)` returns, as jd_stat_set_callback describes. */
-#define JD_STAT_CALLBACK(name, function, description)                                                              \
+#define JD_STAT_CALLBACK_(kind, name, function, description)                                                       \
     JD_STAT_EXTERN(name);                                                                                          \
     __attribute__((constructor(103), no_instrument_function)) static void jd_connect_statistic_##name##_(void) {   \
         jd_stat_set_callback(JD_STAT(name), function, JD_STAT_NULL_);                                              \
@@ -84,14 +89,14 @@ enum jd_stats_format { JD_STATS_LINE, JD_STATS_JSON };
     __attribute__((destructor(103), no_instrument_function)) static void jd_disconnect_statistic_##name##_(void) { \
         jd_stat_set_callback(JD_STAT(name), JD_STAT_NULL_, JD_STAT_NULL_);                                         \
     }                                                                                                              \
-    JD_GAUGE(name, description)
+    JD_STAT_IF(1, kind, name, description)
 
 #define JD_STAT_TIMED(stat) JD_STAT_TIMED_NUMBERED_(stat, __COUNTER__)
 
 /* Defines a statistic at run time, as SET.NAME, or as NAME if `set` is null. The same name and kind again give the
  * same statistic. Names are letters, digits, '_' and '-', up to 79 bytes in all, or -EINVAL. -EEXIST if the name has
- * another kind, -ENOSPC past 511 statistics or 64 histograms. May wait for another thread's definition, and is not
- * safe in a signal handler. */
+ * another kind, -ENOSPC past 511 statistics or 64 histograms at once. May wait for another thread's definition, and is
+ * not safe in a signal handler. */
 JD_API int jd_stat_define(struct jd_stat *stat, enum jd_stat_kind kind, const char *set, const char *name,
                           const char *description);
 
@@ -101,13 +106,23 @@ JD_API void jd_stat_record(const struct jd_stat *stat, uint64_t value);
 /* Sets a gauge. Of calls that race, one wins. */
 JD_API void jd_stat_set(const struct jd_stat *stat, int64_t level);
 
-/* Has a gauge set from `function` whenever the program reads or prints it, on the thread that does so. A null one ends
- * that and keeps the last level. Waits up to 2 s for calls that are under way, so it is not safe in a signal handler,
- * nor beside another such call for the same gauge. */
+/* Has `function` called whenever the program reads or prints the statistic, on the thread that does so. It returns a
+ * gauge's level, or the total of a counter, or that of seconds in nanoseconds. A null one ends that and keeps the last
+ * value. Waits up to 2 s for calls that are under way, so it is not safe in a signal handler, nor beside another such
+ * call for the same statistic. */
 JD_API void jd_stat_set_callback(const struct jd_stat *stat, int64_t (*function)(void *context), void *context);
 
+/* Starts a set's statistics again from 0, or all statistics if `set` is null. Gauges keep their levels. Other threads
+ * may count meanwhile. -EINVAL for a malformed name. Calls the callbacks, and is not safe in a signal handler. */
+JD_API int jd_stats_reset(const char *set);
+
+/* Removes a set's statistics, which frees their room and names. Their callbacks end as with jd_stat_set_callback. Stop
+ * using their handles first: jd_stat_add on a removed counter or seconds is memory-safe, but may change the value of a
+ * later statistic. -EINVAL for a null or malformed name. Not safe in a signal handler. */
+JD_API int jd_stats_remove(const char *set);
+
 /* Reads one field by the key that it is printed with, such as "steps", "vm.lifetime_max" or "cpu", or gives -ENOENT.
- * The second gives the whole part, which is exact past 2^53. As safe in a signal handler as the gauge's callback is. */
+ * The second gives the whole part, which is exact past 2^53. As safe in a signal handler as its callback is. */
 JD_API int jd_stats_get(const char *key, double *value);
 JD_API int jd_stats_get_integer(const char *key, int64_t *value);
 
@@ -161,7 +176,7 @@ JD_INLINE_ void jd_timer_stop_(const struct jd_timer_ *timer) {
 #define JD_STAT(name) JD_STAT_CAST_(struct jd_stat *, JD_STAT_NULL_)
 #define JD_STAT_EXTERN(name) JD_ASSERT_(1, #name) /* takes the semicolon, and declares nothing */
 #define JD_STAT_IF(group, kind, name, description) JD_STAT_EXTERN(name)
-#define JD_STAT_CALLBACK(name, function, description)                                 \
+#define JD_STAT_CALLBACK_(kind, name, function, description)                          \
     __attribute__((unused)) static inline void jd_connect_statistic_##name##_(void) { \
         JD_STAT_CAST_(void, function);                                                \
     }                                                                                 \
@@ -179,6 +194,16 @@ static inline int jd_stat_define(struct jd_stat *stat, enum jd_stat_kind kind, c
 
 static inline void jd_stat_set_callback(const struct jd_stat *stat, int64_t (*function)(void *), void *context) {
     (void)stat, (void)function, (void)context;
+}
+
+static inline int jd_stats_reset(const char *set) {
+    (void)set;
+    return 0;
+}
+
+static inline int jd_stats_remove(const char *set) {
+    (void)set;
+    return 0;
 }
 
 static inline int jd_stats_get(const char *key, double *value) {

@@ -83,8 +83,9 @@ struct jd_trace_line {
 
 typedef void jd_trace_handler(const struct jd_trace_line *line);
 
-/* While trace_stdlog is set, printed lines go to `handler`, or to syslog if that is null. It is called on the thread
- * that traces, so on several at once; lines that it traces itself are not handed to it. Safe in a signal handler. */
+/* While trace_stdlog is set, printed lines go to `handler`, or to syslog if that is null. A process has one handler. It
+ * is called on the thread that traces, so on several at once; lines that it traces itself are not handed to it. Safe in
+ * a signal handler. */
 JD_API void jd_traces_set_handler(jd_trace_handler *handler);
 
 #ifdef __cplusplus

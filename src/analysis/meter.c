@@ -36,6 +36,20 @@ static struct metered_statistic *statistic_for(struct meter *meter, const struct
     return &ARRAY_LAST(meter->statistics);
 }
 
+/* A statistic outlives its process, but not its removal. */
+static void drop_removed(struct meter *meter, const struct statistics *statistics) {
+    size_t kept = 0;
+    ARRAY_EACH (metered, meter->statistics) {
+        bool is_removed = false;
+        ARRAY_EACH (process, statistics->processes)
+            is_removed |= !metered->is_present && (*process)->footprint.process == metered->process;
+        metered->is_present = false;
+        if (!is_removed)
+            meter->statistics.items[kept++] = *metered;
+    }
+    meter->statistics.count = kept;
+}
+
 /* The report forgets processes that have ended, so a sum that is to keep rising must be made of increases. */
 void meter_read_statistics(struct meter *meter, const struct statistics *statistics) {
     struct map sums = {0};
@@ -44,16 +58,20 @@ void meter_read_statistics(struct meter *meter, const struct statistics *statist
     ARRAY_EACH (process, statistics->processes) {
         ARRAY_EACH (statistic, (*process)->all) {
             const struct statistic_entry *entry = &statistic->entry;
-            struct metered_statistic *metered = entry->kind ? statistic_for(meter, entry) : NULL;
-            meter->statistics_left_out += entry->kind && !metered;
+            if (!entry->kind || entry->removed)
+                continue;
+            struct metered_statistic *metered = statistic_for(meter, entry);
+            meter->statistics_left_out += !metered;
             if (!metered)
                 continue;
+            metered->process = entry->process;
+            metered->is_present = true;
             if (entry->kind == JD_STAT_COUNTER || entry->kind == JD_STAT_SECONDS) {
-                uint64_t key = thread_key(entry->process, entry->number);
+                uint64_t key = hash_mix(thread_key(entry->process, entry->number), entry->order);
                 uint64_t stored = map_get(&meter->last_sums, key);
                 uint64_t before = stored ? stored - 1 : 0;
                 uint64_t sum = entry->reading.value < UINT64_MAX ? entry->reading.value : UINT64_MAX - 1;
-                metered->reading.value = add_bytes(metered->reading.value, sum > before ? sum - before : 0);
+                metered->reading.value = add_bytes(metered->reading.value, sum_increase(sum, before));
                 map_put(&sums, key, sum + 1);
             } else if (!is_live[metered - meter->statistics.items]) {
                 metered->reading = entry->reading;
@@ -63,6 +81,7 @@ void meter_read_statistics(struct meter *meter, const struct statistics *statist
     }
     map_free(&meter->last_sums);
     meter->last_sums = sums;
+    drop_removed(meter, statistics);
 }
 
 void meter_free(struct meter *meter) {

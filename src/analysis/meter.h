@@ -18,6 +18,8 @@ struct metered_statistic {
     const char *key;
     uint32_t kind; /* an enum jd_stat_kind */
     struct jd_reading reading;
+    uint32_t process; /* the last that had it */
+    bool is_present;  /* in some process, at the last reading */
 };
 
 /* A zeroed one is empty. */
@@ -27,7 +29,7 @@ struct meter {
     int64_t total_ns;
     ARRAY(struct metered_statistic) statistics;
     uint64_t statistics_left_out;
-    struct map last_sums; /* 1 + each, by process and number */
+    struct map last_sums; /* 1 + each, by process and definition */
 };
 
 void meter_add_frame(struct meter *meter, const struct frame *frame);

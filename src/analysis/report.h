@@ -45,8 +45,8 @@ struct stream_report {
     struct totals totals;
     struct rate rate;
     bool ended;
-    uint64_t first_number;   /* of the frame that its judge calls 1 */
-    uint64_t frames_dropped; /* counted in the totals, but from segments that the file no longer holds */
+    uint64_t first_number;          /* of the frame that its judge calls 1 */
+    uint64_t frames_dropped;        /* counted in the totals, but from segments that the file no longer holds */
     struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
     group_array groups;

@@ -49,9 +49,15 @@ static struct statistic *statistic_for(struct process_statistics *process, uint6
 static void add_statistic(struct statistics *statistics, const struct statistic_entry *entry, bool is_before) {
     if (entry->kind < JD_STAT_COUNTER || entry->kind > JD_STAT_HISTOGRAM || !jd_is_stat_key(entry->key))
         return;
-    struct statistic *statistic = statistic_for(process_for(statistics, entry->process), entry->number);
+    struct process_statistics *process = process_for(statistics, entry->process);
+    struct statistic *statistic = statistic_for(process, entry->number);
     if (!statistic)
         return;
+    if (statistic->entry.kind &&
+        (statistic->entry.kind != entry->kind || strcmp(statistic->entry.key, entry->key) != 0)) {
+        *statistic = (struct statistic){0};
+        movements_forget(&process->movements, entry->number);
+    }
     statistic->entry = *entry;
     if (is_before)
         statistic->before = entry->reading.value;
@@ -166,9 +172,11 @@ static void finish_process(struct process_statistics *process, bool is_range, un
         struct statistic_entry *entry = &statistic->entry;
         if (jd_stat_is_sum(entry->kind))
             movements_list(&process->movements, entry, unusual);
-        if (is_range)
+        if (is_range) {
             entry->reading.value =
-                process->has_increases ? statistic->increase : since(entry->reading.value, statistic->before);
+                process->has_increases ? statistic->increase : sum_increase(entry->reading.value, statistic->before);
+            entry->removed &= !entry->reading.value;
+        }
         if (is_range ? jd_stat_is_sum(entry->kind) : entry->kind != 0)
             process->all.items[kept++] = *statistic;
     }

@@ -14,7 +14,7 @@ struct process_statistics {
     struct footprint_entry footprint;
     struct jd_footprint before;
     bool has_increases;
-    ARRAY(struct statistic) all; /* by number from 0; once finished, just those to print, in order */
+    ARRAY(struct statistic) all; /* by number from 0; once finished, in order, and printed unless removed */
     struct movements movements;
 };
 
@@ -32,6 +32,11 @@ struct statistics_scope {
     bool is_range;
     bool follows_frames;
 };
+
+/* How much a sum has risen between two readings. One that fell was reset. */
+static inline uint64_t sum_increase(uint64_t now, uint64_t before) {
+    return now >= before ? now - before : now;
+}
 
 bool is_about_statistics(enum entry_type type);
 

@@ -10,7 +10,7 @@ static const double MARGIN = 1.25, DEVIATIONS = 3;
 
 struct increase {
     int64_t time_ns;
-    uint32_t number;
+    uint32_t number, generation;
     uint64_t amount;
 };
 
@@ -30,7 +30,14 @@ struct stream_movements {
 void movements_add(struct movements *movements, int64_t time_ns, uint32_t number, uint64_t amount) {
     if (movements->recent.count == MAX_RECENT)
         ARRAY_REMOVE(movements->recent, 0, MAX_RECENT / 2);
-    ARRAY_PUSH(movements->recent, (struct increase){time_ns, number, amount});
+    ARRAY_PUSH(movements->recent, (struct increase){time_ns, number, movements->generations[number], amount});
+}
+
+void movements_forget(struct movements *movements, uint32_t number) {
+    movements->generations[number]++;
+    ARRAY_EACH (stream, movements->streams)
+        if (number < stream->by_number.count)
+            stream->by_number.items[number] = (struct movement){0};
 }
 
 static struct stream_movements *stream_for(struct movements *movements, uint32_t id) {
@@ -62,6 +69,8 @@ size_t movements_between(const struct movements *movements, int64_t start_ns, in
         const struct increase *increase = &movements->recent.items[index];
         if (increase->time_ns > end_ns)
             break;
+        if (increase->generation != movements->generations[increase->number])
+            continue;
         amounts[increase->number] += (double)increase->amount;
         count = increase->number < count ? count : increase->number + 1;
     }

@@ -20,11 +20,15 @@ typedef ARRAY(struct unusual_counter) unusual_array;
 struct movements {
     ARRAY(struct increase) recent;
     ARRAY(struct stream_movements) streams;
+    uint32_t generations[JD_STAT_CELLS]; /* how often each number has gone to another statistic */
 };
 
 /* Increases come in time order, and before the frames that they belong to. `number` is below JD_STAT_CELLS. */
 void movements_add(struct movements *movements, int64_t time_ns, uint32_t number, uint64_t amount);
 void movements_add_frame(struct movements *movements, uint32_t stream, uint64_t number, const struct frame *frame);
+
+/* The number has gone to another statistic. */
+void movements_forget(struct movements *movements, uint32_t number);
 
 /* Adds to `amounts`, by number, the recent increases after `start_ns` and up to `end_ns`. Returns one more than the
  * highest number among them. */

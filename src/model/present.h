@@ -21,14 +21,14 @@ static inline uint64_t add_bytes(uint64_t a, uint64_t b) {
 }
 
 struct present {
-    int64_t time_ns;  /* when the present returned */
-    int64_t blit_ns;  /* spent copying */
-    int64_t wait_ns;  /* spent blocked in the swap */
-    uint32_t hold;    /* the refreshes that should have passed since the present before; at least 1 */
-    uint32_t thread;  /* the presenting thread's serial number in its process; 0 in a log */
-    uint32_t lost;    /* presents just before this one that happened, but whose records were lost */
-    uint32_t dropped; /* video frames that the program gave up since the present before */
-    int64_t due_ns;   /* when a video frame should have been shown; 0 if not said */
+    int64_t time_ns;     /* when the present returned */
+    int64_t blit_ns;     /* spent copying */
+    int64_t wait_ns;     /* spent blocked in the swap */
+    uint32_t hold;       /* the refreshes that should have passed since the present before; at least 1 */
+    uint32_t thread;     /* the presenting thread's serial number in its process; 0 in a log */
+    uint32_t lost;       /* presents just before this one that happened, but whose records were lost */
+    uint32_t dropped;    /* video frames that the program gave up since the present before */
+    int64_t due_ns;      /* when a video frame should have been shown; 0 if not said */
     uint64_t own_number; /* what the program itself calls the frame that this ends, or 0; never stored */
     bool moving;
     bool idle;        /* the program draws on demand, and spent the interval before this waiting for input */

@@ -18,4 +18,5 @@ struct statistic_entry {
     const char *key, *description;
     uint64_t order;
     struct jd_reading reading;
+    bool removed; /* by the program; the reading is then the last that was seen */
 };

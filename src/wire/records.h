@@ -37,7 +37,7 @@ enum jd_record_type {
     JD_RECORD_FIBER_END,    /* the handle */
     JD_RECORD_FIBER_STATE,  /* the handle; an enum jd_built_in_state, or the flags below and the name's site */
     JD_RECORD_FIBER_WAKE,   /* the handle; the waker's */
-    JD_RECORD_SUM,          /* a statistic's number; its value just before a present */
+    JD_RECORD_SUM,          /* a statistic's number and generation; its cells' sum before a present */
     JD_RECORD_PROFILE,      /* whether the profile starts, or stops */
     /* In the program ring: a jd_record whose word is the site, and then the words of wire/trace/pack.h. */
     JD_RECORD_TRACE,

@@ -6,7 +6,14 @@
  * A thread claims a shard, which has a cell for each statistic, and is then its only writer. A shard is never cleared:
  * the next thread carries on where the last left off, so a value is always the sum, or the largest, of its cells in all
  * shards. Shard 0 is for threads without a shard, which add to it atomically. A histogram's cell holds 1 + the
- * index of that shard's bins. Cells are the one use of 64-bit atomics.
+ * index of that shard's bins. Cells are the one use of 64-bit atomics. A reset cannot clear the cells of a sum, which
+ * their threads add to with no lock, so it sets the level to make up for them.
+ *
+ * The number of a removed statistic goes to a later one, whose cells start from 0. How often that has happened is the
+ * number's generation. An entry's `kind` carries the generation, and so serves as its sequence lock:
+ *
+ *     define  store JD_STAT_CHANGING, fill in the entry and clear the cells, then store the kind and the generation
+ *     read    load `kind`, copy the entry and the values, and drop them if `kind` has changed
  */
 #pragma once
 
@@ -27,8 +34,19 @@ enum {
     JD_BINS = JD_EXACT_BINS + 64 - JD_EXACT_BITS,
 };
 
+/* A generation stands above the kind in an entry, and above the number in a handle and in a JD_RECORD_SUM. */
+enum {
+    JD_STAT_KIND_MASK = 0xFF,
+    JD_STAT_REMOVED = 0x100,
+    JD_STAT_CHANGING = JD_STAT_REMOVED, /* with no kind */
+    JD_GENERATION_SHIFT = 9,
+    JD_GENERATIONS = 1 << 21,
+};
+
+_Static_assert(JD_STAT_CELLS == 1 << JD_GENERATION_SHIFT, "a number must fit below its generation");
+
 struct jd_stat_entry {
-    uint32_t kind;        /* an enum jd_stat_kind */
+    uint32_t kind;        /* an enum jd_stat_kind; in the table, with JD_STAT_REMOVED and the generation */
     uint32_t description; /* a site, or 0 */
     uint64_t order;       /* they are printed in rising order of this, and then of their numbers */
     char key[JD_STAT_KEY_BYTES];
@@ -47,7 +65,7 @@ struct jd_stat_table {
     uint32_t unused;
     struct jd_footprint footprint;
     struct jd_stat_entry entries[JD_STAT_CELLS];
-    _Alignas(64) uint64_t levels[JD_STAT_CELLS]; /* what a gauge's cells are added to */
+    _Alignas(64) uint64_t levels[JD_STAT_CELLS]; /* what the cells of a gauge or a sum are added to */
     uint64_t shards[JD_STAT_SHARDS][JD_STAT_CELLS];
     struct jd_bins bins[JD_BIN_SETS];
 };
@@ -60,6 +78,14 @@ struct jd_reading {
     uint64_t median, mean;
     uint64_t mean_billionths;
 };
+
+/* For either side of a sequence lock: the copy comes after the stores before it, and before the loads after it. */
+static inline void jd_copy_stat_entry(struct jd_stat_entry *to, const struct jd_stat_entry *from) {
+    typedef uint32_t __attribute__((may_alias)) word;
+    for (size_t index = 0; index < sizeof *to / sizeof(word); index++)
+        __atomic_store_n((word *)to + index, __atomic_load_n((const word *)from + index, __ATOMIC_ACQUIRE),
+                         __ATOMIC_RELEASE);
+}
 
 static inline uint32_t jd_bin_of(uint64_t value) {
     return value < JD_EXACT_BINS ? (uint32_t)value : (uint32_t)(JD_BINS - 1 - __builtin_clzll(value));
@@ -147,6 +173,12 @@ static inline struct jd_reading jd_read_statistic(const struct jd_stat_table *st
 
 static inline bool jd_stat_is_sum(uint32_t kind) {
     return kind == JD_STAT_COUNTER || kind == JD_STAT_SECONDS;
+}
+
+/* What follows "SET." in a key, or null if the key is not in that set. A null set holds every key, whole. */
+static inline const char *jd_key_in_set(const char *key, const char *set) {
+    size_t length = set ? strlen(set) : 0;
+    return !set ? key : !strncmp(key, set, length) && key[length] == '.' ? key + length + 1 : NULL;
 }
 
 /* Such a key needs no quoting in a line, in JSON or on a terminal. */

@@ -134,6 +134,26 @@ def test_statistics(run):
     assert everything["size_max"] == 8 and everything["idle"] >= 0.01 and everything["peak_rss"] > 0
 
 
+def test_sets_are_reset_and_removed_and_a_callback_gives_seconds(run):
+    lines = run("""
+        totals = [1.5, 2, 2.25]
+        judder.Seconds("gc", set="vm").set_callback(lambda: totals.pop(0))
+        stale = judder.Counter("calls", set="vm")
+        stale.add(7)
+        judder.print_stats(set="vm")
+        judder.reset_stats("vm")
+        judder.print_stats(set="vm")
+        judder.remove_stats("vm")
+        for number in range(600):
+            judder.Counter("calls", set=f"vm{number}").set_callback(lambda: 2)
+            stale.add(100)
+            assert judder.stats(f"vm{number}") == {"calls": 2}
+            judder.remove_stats(f"vm{number}")
+        print(*judder.stats())
+    """)
+    assert lines == ["gc=1.500000 calls=7", "gc=0.250000 calls=0", "wall cpu peak_rss"]
+
+
 PROFILED = """
     import threading, time
     from judder import profile

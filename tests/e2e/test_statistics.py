@@ -109,8 +109,11 @@ def test_no_data_race(work):
     layers = ("inprocess/writer", "inprocess/client", "wire/trace")
     library = [path for layer in layers for path in (ROOT / "src" / layer).glob("*.c")]
     flags = ["-O0", "-g0", "-w", "-fsanitize=thread", "-DTHREADS=16", f"-I{ROOT}/src", f"-I{ROOT}/include"]
-    program = work.build("statistics.c", *flags, *library)
+    objects = work.folder / "library.o"
+    work.run("gcc", "-r", "-D_GNU_SOURCE", *flags, *library, "-o", objects)
+    program = work.build("statistics.c", *flags, objects)
     assert pairs(work.run("setarch", "-R", program, "threads").stdout).items() >= after_threads(16)
+    work.run("setarch", "-R", work.build("statistic_sets.c", *flags, objects), "threads")
 
 
 @pytest.mark.parametrize("compiler", ["gcc -std=c11", "clang -std=c11", "g++ -std=c++17", "clang++ -std=c++17"])

@@ -126,6 +126,22 @@ def test_a_child_has_the_settings_of_the_moment_of_its_fork(work, program, attac
     assert traced(work, "", program, "fork", JUDDER_ATTACH=attach).stdout.split() == ["1", "2"]
 
 
+@pytest.mark.parametrize(
+    ("settings", "is_printed"),
+    [
+        ("trace_stdlog:trace_stdout=1", True),
+        ("trace_stdout:trace_stdlog", True),
+        ("trace_stdlog:trace_stdout=0", False),
+        ("trace_stdout=1:trace_stdlog:trace_stdout=-1", False),
+    ],
+)
+def test_lines_go_to_the_handler_and_to_standard_output_too_if_asked(work, program, settings, is_printed):
+    done = traced(work, f"net:{settings}", program, "handler")
+    handled = "net|traces.c|1|use_handler|up 1\n"
+    both = f"[net]this must not come back here\n{handled}[net]up 1\n"
+    assert (done.stdout, done.stderr) == (both if is_printed else handled, "")
+
+
 def test_routing(work, program):
     assert traced(work, "net:trace_stdlog", program, "handler").stdout == "net|traces.c|1|use_handler|up 1\n"
     assert re.fullmatch(r"<6>.*traces\.c:\d+: main: \[net\]up", traced(work, "net:trace_stdlog", program, "one").stdout)

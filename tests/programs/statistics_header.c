@@ -12,6 +12,7 @@ JD_MAXIMUM(depth, "");
 JD_HISTOGRAM(life, "");
 JD_SECONDS(busy, "");
 JD_STAT_CALLBACK(heap, level, "");
+JD_SECONDS_CALLBACK(collecting, level, "");
 JD_COUNTER_IF(0, costly, "");
 
 #if defined(__cplusplus) && defined(JD_DISABLE)
@@ -33,5 +34,7 @@ int main(void) {
     jd_gauge_add(queue, -1);
     jd_observe(depth, 2);
     jd_observe(life, 3);
+    jd_stats_reset("vm");
+    jd_stats_remove("vm");
     return jd_stats_print(stdout);
 }

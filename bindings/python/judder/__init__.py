@@ -29,7 +29,7 @@ from ._native import (
     set_traces,
     zone,
 )
-from ._statistics import Counter, Gauge, Histogram, Maximum, Seconds, print_stats, stats
+from ._statistics import Counter, Gauge, Histogram, Maximum, Seconds, print_stats, remove_stats, reset_stats, stats
 from ._traces import TraceLine, set_trace_handler
 
 __all__ = [
@@ -56,6 +56,8 @@ __all__ = [
     "pause_end",
     "print_stats",
     "profile",
+    "remove_stats",
+    "reset_stats",
     "set_fact",
     "set_moving",
     "set_refresh",

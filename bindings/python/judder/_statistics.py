@@ -13,14 +13,27 @@ _COUNTER, _SECONDS, _GAUGE, _MAXIMUM, _HISTOGRAM = range(1, 6)
 _refreshers: dict[tuple[str | None, str], Callable[[], None]] = {}
 
 
+def _set_refresher(key: tuple[str | None, str], statistic: _native.Statistic, read: Callable[[], int] | None) -> None:
+    if read is None:
+        _refreshers.pop(key, None)
+    else:
+        function = read
+        _refreshers[key] = lambda: statistic.set(function())
+
+
 class Counter:
     """A sum."""
 
     def __init__(self, name: str, description: str = "", *, set: str | None = None) -> None:
         self._statistic = _native.Statistic(_COUNTER, set, name, description)
+        self._key = set, name
 
     def add(self, amount: int = 1) -> None:
         self._statistic.add(amount)
+
+    def set_callback(self, function: Callable[[], int] | None) -> None:
+        """Take its total from `function` whenever stats() or print_stats() reads it. None ends that."""
+        _set_refresher(self._key, self._statistic, function)
 
 
 class Seconds:
@@ -28,9 +41,18 @@ class Seconds:
 
     def __init__(self, name: str, description: str = "", *, set: str | None = None) -> None:
         self._statistic = _native.Statistic(_SECONDS, set, name, description)
+        self._key = set, name
 
     def add_ns(self, nanoseconds: int) -> None:
         self._statistic.add(nanoseconds)
+
+    def set_callback(self, function: Callable[[], float] | None) -> None:
+        """Take its total, in seconds, from `function` whenever stats() or print_stats() reads it. None ends that."""
+
+        def read_ns() -> int:
+            return round(function() * 1_000_000_000) if function else 0
+
+        _set_refresher(self._key, self._statistic, read_ns if function else None)
 
     @contextlib.contextmanager
     def timed(self) -> Iterator[None]:
@@ -58,11 +80,7 @@ class Gauge:
 
     def set_callback(self, function: Callable[[], int] | None) -> None:
         """Have it set from `function` whenever stats() or print_stats() reads it. None ends that."""
-        if function is None:
-            _refreshers.pop(self._key, None)
-        else:
-            read = function
-            _refreshers[self._key] = lambda: self.set(read())
+        _set_refresher(self._key, self._statistic, function)
 
 
 class Maximum:
@@ -85,10 +103,14 @@ class Histogram:
         self._statistic.add(value)
 
 
-def _format(set: str | None, json: bool) -> str:
+def _refresh(set: str | None) -> None:
     for (its_set, _), refresh in _refreshers.copy().items():
         if set in (None, its_set):
             refresh()
+
+
+def _format(set: str | None, json: bool) -> str:
+    _refresh(set)
     return _native.format_stats(set, json)
 
 
@@ -101,3 +123,17 @@ def stats(set: str | None = None) -> dict[str, int | float]:
 def print_stats(file: TextIO | None = None, *, set: str | None = None, json: bool = False) -> None:
     """Write them as one line of key=value, or of JSON."""
     print(_format(set, json), end="", file=file or sys.stdout)
+
+
+def reset_stats(set: str | None = None) -> None:
+    """Start one set's statistics, or all of them, again from 0. Gauges keep their levels."""
+    _refresh(set)
+    _native.reset_stats(set)
+
+
+def remove_stats(set: str) -> None:
+    """Remove a set's statistics, which frees their room and names. Their objects count nothing from then on."""
+    _native.remove_stats(set)
+    for key in _refreshers.copy():
+        if key[0] == set:
+            _refreshers.pop(key, None)

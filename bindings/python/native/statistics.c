@@ -1,5 +1,7 @@
 /* Statistics. judder/_statistics.py gives each kind its class. */
-#include "native.h"
+#include "native.h" /* first, since it configures Python.h */
+
+#include "inprocess/client/link.h"
 
 struct statistic {
     PyObject base;
@@ -30,15 +32,16 @@ static PyObject *add(PyObject *self, PyObject *const *arguments, Py_ssize_t coun
         return NULL;
     if (amount < 0 && statistic->kind != JD_STAT_GAUGE)
         return PyErr_Format(PyExc_ValueError, "only a gauge takes a negative number");
-    jd_stat_add(&statistic->handle, (uint64_t)amount);
+    jd_stat_record(&statistic->handle, (uint64_t)amount); /* which, unlike the inline path, notices a removal */
     Py_RETURN_NONE;
 }
 
+/* Takes a gauge's level, or the total of a sum. */
 static PyObject *set(PyObject *self, PyObject *number) {
     long long level = PyLong_AsLongLong(number);
     if (level < 0 && PyErr_Occurred())
         return NULL;
-    jd_stat_set(&((struct statistic *)self)->handle, level);
+    jd_core()->statistics->give(((struct statistic *)self)->handle.number_, level);
     Py_RETURN_NONE;
 }
 
@@ -69,7 +72,33 @@ static PyObject *format_stats(PyObject *module, PyObject *arguments) {
     return native_capture(as_json ? print_json : print_line, set_name);
 }
 
-static PyMethodDef functions[] = {{"format_stats", format_stats, METH_VARARGS, NULL}, {0}};
+/* It lets go of the interpreter lock, since a callback of native code may need that. */
+static PyObject *change_set(int (*change)(const char *), const char *format, PyObject *arguments) {
+    const char *set_name;
+    if (!PyArg_ParseTuple(arguments, format, &set_name))
+        return NULL;
+    PyThreadState *thread = PyEval_SaveThread();
+    int result = change(set_name);
+    PyEval_RestoreThread(thread);
+    return native_result(result, "a set's name is letters, digits, '_' and '-'");
+}
+
+static PyObject *reset_stats(PyObject *module, PyObject *arguments) {
+    (void)module;
+    return change_set(jd_stats_reset, "z:reset_stats", arguments);
+}
+
+static PyObject *remove_stats(PyObject *module, PyObject *arguments) {
+    (void)module;
+    return change_set(jd_stats_remove, "s:remove_stats", arguments);
+}
+
+static PyMethodDef functions[] = {
+    {"format_stats", format_stats, METH_VARARGS, NULL},
+    {"reset_stats", reset_stats, METH_VARARGS, NULL},
+    {"remove_stats", remove_stats, METH_VARARGS, NULL},
+    {0},
+};
 
 int native_add_statistics(PyObject *module) {
     return PyModule_AddType(module, &statistic_type) ? -1 : PyModule_AddFunctions(module, functions);

@@ -36,7 +36,7 @@ typedef ARRAY(struct path_total) path_total_array;
 struct path_sum {
     uint64_t frames;
     uint64_t frames_without_detail; /* asked for too, but left out */
-    struct frame_range numbers; /* of the first and the last frame that was added */
+    struct frame_range numbers;     /* of the first and the last frame that was added */
     int64_t total_ns;
     ARRAY(struct path_thread) threads;
     path_total_array totals, kinds;

@@ -19,15 +19,18 @@ struct counter {
     point_array readings, increases;
 };
 
+/* It takes the number over from a removed statistic, if there was one. */
+static struct counter *add_counter(struct gathered_counters *counters, uint32_t process, uint32_t number) {
+    struct counter *counter = allocate(sizeof *counter);
+    *counter = (struct counter){process, .number = number};
+    map_put_pointer(&counters->by_key, thread_key(process, number), counter);
+    ARRAY_PUSH(counters->all, counter);
+    return counter;
+}
+
 static struct counter *counter_for(struct gathered_counters *counters, uint32_t process, uint32_t number) {
     struct counter *counter = map_get_pointer(&counters->by_key, thread_key(process, number));
-    if (!counter) {
-        counter = allocate(sizeof *counter);
-        *counter = (struct counter){process, .number = number};
-        map_put_pointer(&counters->by_key, thread_key(process, number), counter);
-        ARRAY_PUSH(counters->all, counter);
-    }
-    return counter;
+    return counter ? counter : add_counter(counters, process, number);
 }
 
 static void add_reading(struct counter *counter, int64_t time_ns, uint64_t value) {
@@ -64,10 +67,13 @@ void counters_gather(struct gathered_counters *counters, const struct entry *ent
     if (entry->type == ENTRY_STATISTIC && entry->statistic.number != PEAK_MEMORY) {
         const struct statistic_entry *statistic = &entry->statistic;
         struct counter *counter = counter_for(counters, statistic->process, statistic->number);
+        if (counter->name && strcmp(counter->name, statistic->key) != 0)
+            counter = add_counter(counters, statistic->process, statistic->number);
         counter->name = statistic->key;
         counter->kind = statistic->kind == JD_STAT_SECONDS ? TRACK_OF_NANOSECONDS : TRACK_OF_COUNTS;
         counter->is_maximum = statistic->kind == JD_STAT_HISTOGRAM;
-        add_reading(counter, entry->time_ns, statistic->reading.value);
+        if (!statistic->removed)
+            add_reading(counter, entry->time_ns, statistic->reading.value);
     } else if (entry->type == ENTRY_FOOTPRINT && entry->footprint.figures.peak_rss) {
         struct counter *counter = counter_for(counters, entry->footprint.process, PEAK_MEMORY);
         counter->name = "peak_rss";

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "inprocess/client/copies.h"
 #include "inprocess/client/spawn.h"
 
 /* The definition must repeat the TLS model, or this file would call __tls_get_addr, which may allocate. */
@@ -26,15 +27,23 @@ static void stay_loaded(void) {
         open_library(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+static const struct jd_core *find_agents_core(void) {
+    const struct jd_core *(*agent_core)(void) =
+        (const struct jd_core *(*)(void))dlsym(RTLD_DEFAULT, JD_AGENT_CORE_SYMBOL);
+    return agent_core && agent_core()->size >= sizeof(struct jd_core) && agent_core()->header() ? agent_core() : NULL;
+}
+
 /* Runs before the constructors of a program that links the library statically. */
 __attribute__((constructor(101))) static void choose_writer(void) {
     int saved = errno;
-    const struct jd_core *(*agent_core)(void) =
-        (const struct jd_core *(*)(void))dlsym(RTLD_DEFAULT, JD_AGENT_CORE_SYMBOL);
-    if (agent_core && agent_core()->size >= sizeof(struct jd_core) && agent_core()->header())
-        STORE(chosen, agent_core());
-    else
+    const struct jd_core *started = find_agents_core();
+    started = started ? started : jd_find_offered_core();
+    if (started) {
+        STORE(chosen, started);
+    } else {
         jd_process_start(NULL);
+        jd_offer_core(&jd_own_core);
+    }
     jd_call_link.cursor_distance = (uintptr_t)chosen->calls->cursor() - (uintptr_t)&jd_thread_cursor_;
     RELEASE(jd_call_link.gate, chosen->calls->gate());
     stay_loaded();

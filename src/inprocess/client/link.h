@@ -3,7 +3,7 @@
 
 #include "inprocess/writer/core.h"
 
-/* The agent's writer if it is loaded, else this library's. */
+/* The agent's writer if it is loaded, else that of the first copy of libjudder in the process. */
 const struct jd_core *jd_core(void);
 
 /* What the hooks that count calls need of the writer. The assembly in fentry.S knows this layout. */

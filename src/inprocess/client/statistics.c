@@ -1,4 +1,4 @@
-/* Defining statistics, and counting where the inline path cannot. */
+/* Defining, resetting and removing statistics, and counting where the inline path cannot. */
 #include <errno.h>
 
 #include "inprocess/client/link.h"
@@ -16,17 +16,17 @@ static bool is_built_in(const char *key) {
 static int define(struct jd_stat *stat, enum jd_stat_kind kind, const char *set, const char *name,
                   const char *description, const char *file, uint32_t line) {
     char key[JD_STAT_KEY_BYTES + 1] = ""; /* with room to be too long */
-    int number = -EINVAL;
+    int handle = -EINVAL;
     if (kind >= JD_STAT_COUNTER && kind <= JD_STAT_HISTOGRAM && is_name(name) && (!set || is_name(set))) {
         jd_append_text(key, sizeof key, set ? set : "");
         jd_append_text(key, sizeof key, set ? "." : "");
         jd_append_text(key, sizeof key, name);
     }
     if (jd_is_stat_key(key))
-        number = is_built_in(key) ? -EEXIST : jd_core()->statistics->define(kind, key, description, file, line);
-    STORE(stat->number_, number > 0 ? (uint32_t)number : 0);
-    STORE(stat->sum_, number > 0 && jd_stat_is_sum(kind) ? (uint32_t)number : 0);
-    return number > 0 ? 0 : number;
+        handle = is_built_in(key) ? -EEXIST : jd_core()->statistics->open(kind, key, description, file, line);
+    STORE(stat->number_, handle > 0 ? (uint32_t)handle : 0);
+    STORE(stat->sum_, handle > 0 && jd_stat_is_sum(kind) ? (uint32_t)handle % JD_STAT_CELLS : 0);
+    return handle > 0 ? 0 : handle;
 }
 
 int jd_stat_define(struct jd_stat *stat, enum jd_stat_kind kind, const char *set, const char *name,
@@ -57,6 +57,23 @@ void jd_stat_set(const struct jd_stat *stat, int64_t level) {
 
 void jd_stat_set_callback(const struct jd_stat *stat, int64_t (*function)(void *context), void *context) {
     jd_core()->statistics->set_callback(LOAD(stat->number_), function, context);
+}
+
+static int change_set(void (*change)(const char *set), const char *set) {
+    if (set && !is_name(set))
+        return -EINVAL;
+    int saved = errno;
+    change(set);
+    errno = saved;
+    return 0;
+}
+
+int jd_stats_reset(const char *set) {
+    return change_set(jd_core()->statistics->reset, set);
+}
+
+int jd_stats_remove(const char *set) {
+    return set ? change_set(jd_core()->statistics->remove, set) : -EINVAL;
 }
 
 uint64_t jd_stat_clock_(void) {

@@ -5,10 +5,9 @@
 #include "inprocess/client/link.h"
 #include "wire/stat_fields.h"
 
-static size_t fields_of(uint32_t number, struct jd_field fields[JD_MOST_FIELDS]) {
-    const struct jd_statistics_core *core = jd_core()->statistics;
-    struct jd_reading reading = core->read(number);
-    return jd_reading_fields(core->entry(number)->kind, &reading, fields);
+static size_t fields_of(uint32_t handle, uint32_t kind, struct jd_field fields[JD_MOST_FIELDS]) {
+    struct jd_reading reading = jd_core()->statistics->read(handle);
+    return jd_reading_fields(kind, &reading, fields);
 }
 
 /* What follows `prefix` in `text`, or null. */
@@ -33,14 +32,14 @@ static bool find_field(const char *key, struct jd_field *found) {
         footprint = core->footprint();
         jd_footprint_fields(&footprint, fields);
     }
-    const struct jd_stat_entry *entry;
-    for (uint32_t number = 1; place == JD_MOST_FIELDS && (entry = core->entry(number)); number++) {
-        const char *suffix = after(key, entry->key);
+    struct jd_stat_entry entry;
+    for (uint32_t handle = 0; place == JD_MOST_FIELDS && (handle = core->next(handle, &entry));) {
+        const char *suffix = after(key, entry.key);
         if (suffix)
-            place = place_of(suffix, fields, jd_reading_fields(entry->kind, &(struct jd_reading){0}, fields));
+            place = place_of(suffix, fields, jd_reading_fields(entry.kind, &(struct jd_reading){0}, fields));
         if (place < JD_MOST_FIELDS) {
-            core->refresh(number);
-            fields_of(number, fields);
+            core->refresh(handle);
+            fields_of(handle, entry.kind, fields);
         }
     }
     if (place < JD_MOST_FIELDS)
@@ -73,33 +72,32 @@ int jd_stats_get_integer(const char *key, int64_t *value) {
     return result;
 }
 
-/* Fills in the numbers of all statistics in the order of printing, and returns how many there are. */
-static size_t list_in_order(uint16_t numbers[JD_STAT_CELLS]) {
-    const struct jd_statistics_core *core = jd_core()->statistics;
+/* Fills in the handles of a set's statistics in the order of printing, and returns how many there are. */
+static size_t list_in_order(const char *set, uint32_t handles[JD_STAT_CELLS]) {
+    uint64_t orders[JD_STAT_CELLS];
+    struct jd_stat_entry entry;
     size_t count = 0;
-    for (const struct jd_stat_entry *entry; (entry = core->entry((uint32_t)count + 1)); count++) {
-        size_t place = count;
-        for (; place && core->entry(numbers[place - 1])->order > entry->order; place--)
-            numbers[place] = numbers[place - 1];
-        numbers[place] = (uint16_t)(count + 1);
+    for (uint32_t handle = 0; (handle = jd_core()->statistics->next(handle, &entry));) {
+        if (!jd_key_in_set(entry.key, set))
+            continue;
+        size_t place = count++;
+        for (; place && orders[place - 1] > entry.order; place--) {
+            orders[place] = orders[place - 1];
+            handles[place] = handles[place - 1];
+        }
+        orders[place] = entry.order;
+        handles[place] = handle;
     }
     return count;
 }
 
-/* Null if it is not in the set. */
-static const char *key_in_set(const char *key, const char *set) {
-    const char *rest = set ? after(key, set) : key;
-    return set && rest ? after(rest, ".") : rest;
-}
-
 static void write_line(struct jd_line *line, const char *set) {
     const struct jd_statistics_core *core = jd_core()->statistics;
-    uint16_t numbers[JD_STAT_CELLS];
-    size_t count = list_in_order(numbers);
+    uint32_t handles[JD_STAT_CELLS];
+    size_t count = list_in_order(set, handles);
     /* Callbacks come first, since one may take a lock that another thread holds while it prints. */
     for (size_t index = 0; index < count; index++)
-        if (key_in_set(core->entry(numbers[index])->key, set))
-            core->refresh(numbers[index]);
+        core->refresh(handles[index]);
 
     struct jd_field fields[JD_MOST_FIELDS];
     flockfile(line->out);
@@ -108,9 +106,9 @@ static void write_line(struct jd_line *line, const char *set) {
         jd_print_fields(line, "", fields, jd_footprint_fields(&footprint, fields));
     }
     for (size_t index = 0; index < count; index++) {
-        const char *key = key_in_set(core->entry(numbers[index])->key, set);
-        if (key)
-            jd_print_fields(line, key, fields, fields_of(numbers[index], fields));
+        struct jd_stat_entry entry;
+        if (core->next(handles[index] - 1, &entry) == handles[index]) /* or else it has been removed meanwhile */
+            jd_print_fields(line, jd_key_in_set(entry.key, set), fields, fields_of(handles[index], entry.kind, fields));
     }
     jd_end_line(line);
     funlockfile(line->out);

@@ -6,7 +6,7 @@
 #include <syslog.h>
 #include <time.h>
 
-#include "inprocess/writer/process.h"
+#include "inprocess/client/link.h"
 #include "wire/trace/decimal.h"
 #include "wire/trace/render.h"
 
@@ -22,24 +22,35 @@ struct jd_named_ jd_built_ins[JD_BUILT_INS] = {
     BUILT_IN(JD_LOCATION, "trace_location", 0, "Show the file and line"),
     BUILT_IN(JD_FUNCTION, "trace_function", 0, "Show the function"),
     BUILT_IN(JD_SET, "trace_set", 0, "Echo settings as they are made"),
-    BUILT_IN(JD_STDOUT, "trace_stdout", 1, "Print to standard output; with 0, to standard error"),
-    BUILT_IN(JD_STDLOG, "trace_stdlog", 0, "Send lines to the program's handler instead, or to syslog"),
+    BUILT_IN(JD_STDOUT, "trace_stdout", -1,
+             "Print to standard output: 1 always, -1 unless trace_stdlog is set; with 0, to standard error"),
+    BUILT_IN(JD_STDLOG, "trace_stdlog", 0, "Send lines to the program's handler, or to syslog"),
 };
 
-static jd_trace_handler *handler;
-
 void jd_traces_set_handler(jd_trace_handler *wanted) {
-    RELEASE(handler, wanted);
+    jd_core()->trace_output->set_handler(wanted);
 }
 
-struct jd_held_stream jd_hold_stream(void) {
-    FILE *stream = jd_is_set(JD_STDLOG) ? NULL : jd_is_set(JD_STDOUT) ? stdout : stderr;
+/* Null for none. */
+static FILE *stream_of_lines(bool is_logged) {
+    int32_t wanted = JD_VALUE_OF_(&jd_built_ins[JD_STDOUT]);
+    if (is_logged)
+        return wanted > 0 ? stdout : NULL;
+    return wanted ? stdout : stderr;
+}
+
+static struct jd_held_stream hold(FILE *stream) {
     if (!stream || __libc_single_threaded)
         return (struct jd_held_stream){stream, 0, false};
     int cancel_state;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     flockfile(stream);
     return (struct jd_held_stream){stream, cancel_state, true};
+}
+
+/* The handler may wait for a thread that is printing, so no stream is held while it runs. */
+struct jd_held_stream jd_hold_stream(void) {
+    return hold(jd_is_set(JD_STDLOG) ? NULL : stream_of_lines(false));
 }
 
 void jd_release_stream(struct jd_held_stream held) {
@@ -58,15 +69,15 @@ static inline char *prepend(char *start, const char *text) {
 
 /* Call it with the stream locked, so that the times of its lines rise. */
 static char *prepend_time(char *start) {
-    static uint64_t first_ns;
+    uint64_t *first_ns = jd_core()->trace_output->first_line_ns;
     uint64_t now_ns = jd_monotonic_ns();
     uint64_t microseconds;
-    if (!LOAD(first_ns) && SWAP_IF(first_ns, 0, now_ns)) {
+    if (!LOAD(*first_ns) && SWAP_IF(*first_ns, 0, now_ns)) {
         struct timespec day;
         clock_gettime(CLOCK_REALTIME, &day);
         microseconds = (uint64_t)day.tv_sec * 1000000 + (uint64_t)day.tv_nsec / 1000;
     } else {
-        microseconds = now_ns > LOAD(first_ns) ? (now_ns - LOAD(first_ns)) / 1000 : 0;
+        microseconds = now_ns > LOAD(*first_ns) ? (now_ns - LOAD(*first_ns)) / 1000 : 0;
     }
     /* The leading 1 keeps the zeros after it, and makes way for the point. */
     start = jd_prepend_decimal(prepend(start, " "), (uint32_t)(1000000 + microseconds % 1000000));
@@ -75,27 +86,21 @@ static char *prepend_time(char *start) {
 }
 
 static void send_to_log(const struct jd_trace_site_ *site, const char *message) {
-    static _Thread_local bool is_inside __attribute__((tls_model("initial-exec")));
-    jd_trace_handler *handle = ACQUIRE(handler);
-    if (!handle) {
+    const struct jd_trace_line line = {sizeof line, site->line, site->named->name, site->file, site->function, message};
+    if (!jd_core()->trace_output->hand_over(&line))
         syslog(LOG_INFO, "%s:%u: %s: [%s]%s", site->file, site->line, site->function, site->named->name, message);
-    } else if (!is_inside) {
-        is_inside = true;
-        handle(&(struct jd_trace_line){sizeof(struct jd_trace_line), site->line, site->named->name, site->file,
-                                       site->function, message});
-        is_inside = false;
-    }
 }
 
 /* `message` has room for a prefix before it. */
 static void send_line(const struct jd_trace_site_ *site, char *message, size_t length) {
     if (length && message[length - 1] == '\n')
         message[--length] = '\0';
-    struct jd_held_stream held = jd_hold_stream();
-    if (!held.stream) {
+    bool is_logged = jd_is_set(JD_STDLOG);
+    if (is_logged)
         send_to_log(site, message);
+    struct jd_held_stream held = hold(stream_of_lines(is_logged));
+    if (!held.stream)
         return;
-    }
     char *start = message;
     message[length++] = '\n';
     if (jd_is_set(JD_NAME))

@@ -72,4 +72,5 @@ const struct jd_core jd_own_core = {sizeof(struct jd_core),
                                     jd_switches_claim,
                                     &jd_own_runtime,
                                     &jd_own_calls,
-                                    &jd_own_profile};
+                                    &jd_own_profile,
+                                    &jd_own_trace_output};

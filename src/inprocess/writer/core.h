@@ -1,8 +1,9 @@
 /* The writer as a table of functions.
  *
  * The agent and every copy of libjudder hold a writer, but a process must use only one writer. So the agent exports its
- * table, and a libjudder that finds it leaves its own writer unused. Programs that are linked
- * statically keep their release's view of the table, so this table and those that it points to only grow at the end.
+ * table, or else the first libjudder offers its own, and a libjudder that finds one leaves its own writer unused.
+ * Programs that are linked statically keep their release's view of the table, so this table and those that it points to
+ * only grow at the end. A release that adds to any of them adds to this one too, since `size` is all that is checked.
  */
 #pragma once
 
@@ -15,6 +16,7 @@
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/statistics.h"
 #include "inprocess/writer/thread.h"
+#include "inprocess/writer/trace_output.h"
 #include "wire/records.h"
 
 #define JD_AGENT_CORE_SYMBOL "jd_agent_core_1"
@@ -49,6 +51,7 @@ struct jd_core {
     const struct jd_runtime_core *runtime;
     const struct jd_calls_core *calls;
     const struct jd_profile_core *profile;
+    const struct jd_trace_output_core *trace_output;
 };
 
 extern const struct jd_core jd_own_core;

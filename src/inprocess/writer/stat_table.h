@@ -4,25 +4,44 @@
 #include "inprocess/writer/thread.h"
 #include "wire/statistics.h"
 
+/* A handle is a statistic's number, its generation and this flag. Release 0.1 knows only the number, which therefore
+ * stands for any generation. */
+enum { JD_HAS_GENERATION = JD_GENERATIONS << JD_GENERATION_SHIFT };
+
 /* Kept in private memory, which a child of fork inherits and a stray write to the segment cannot reach. */
 struct jd_definition {
     struct jd_stat_entry entry;
+    uint32_t handle; /* 0 while it is removed or changing */
+    uint32_t generation;
+    uint64_t removal;     /* rises with each removal in the process */
     uint32_t file_hash;   /* of the source that declared it, or 0 */
     uint32_t common_bins; /* 1 + the index of a histogram's bins for shard 0 */
     uint32_t was_added_to;
     uint32_t calls; /* of its callback, under way */
     int64_t (*callback)(void *context);
     void *context;
+    uint64_t total, total_at_reset; /* as the callback of a sum gave them */
     uint64_t level_at_fork;
     uint64_t written_sum; /* the value at the last present */
 };
 
-/* Returns the statistic's number, or a negative errno. `file` may be null. */
+/* Returns the statistic's handle, or a negative errno. `file` may be null. */
 int jd_stat_table_define(enum jd_stat_kind kind, const char *key, const char *description, const char *file,
                          uint32_t line);
 
-/* Null if no statistic has that number. */
-struct jd_definition *jd_definition_of(uint32_t number);
+/* Both leave a handle alone that no statistic has. */
+void jd_stat_table_reset(uint32_t handle);
+void jd_stat_table_remove(uint32_t handle);
+
+/* Null if no statistic has that handle. */
+struct jd_definition *jd_definition_of(uint32_t handle);
+
+/* Also that of a removed statistic. Null if none ever had that number. */
+struct jd_definition *jd_definition_at(uint32_t number);
+
+static inline uint32_t jd_number_of(uint32_t handle) {
+    return handle % JD_STAT_CELLS;
+}
 
 /* Made on first use. Null if there is no memory for it. Safe in a signal handler. */
 struct jd_stat_table *jd_stat_table(void);

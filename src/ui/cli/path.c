@@ -67,8 +67,8 @@ static const struct stream_report *find_stream(const char *path, const struct re
         say("%s holds no detail of the %s asked for; record again with judder run --keep %s", path,
             counted_words(stream->path.frames_without_detail, noun).text, request->frames);
     else if (stream && stream->own_numbers.last && !range_is_all(options->path.range))
-        say("%s holds no %ss in that range; it has %s%s", path, noun, counted_words(stream->totals.frames, "frame").text,
-            own_numbers_words(stream).text);
+        say("%s holds no %ss in that range; it has %s%s", path, noun,
+            counted_words(stream->totals.frames, "frame").text, own_numbers_words(stream).text);
     else
         say("%s holds no %ss%s", path, noun, has_range ? " in that range" : "");
     return NULL;

@@ -159,7 +159,8 @@ static void add_counters(struct detail *detail, const struct statistics *statist
         size_t count = movements_between(&(*process)->movements, detail->frame.start_ns, detail->frame.end_ns, amounts);
         for (uint32_t number = 0; number < count; number++)
             if (amounts[number] > 0)
-                ARRAY_PUSH(detail->counters, (struct counter_rise){number, amounts[number]});
+                ARRAY_PUSH(detail->counters,
+                           (struct counter_rise){number, (*process)->movements.generations[number], amounts[number]});
     }
 }
 

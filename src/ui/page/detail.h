@@ -5,7 +5,7 @@
 #include "analysis/lanes.h"
 
 struct counter_rise {
-    uint32_t number;
+    uint32_t number, generation; /* as in struct movements */
     double amount;
 };
 

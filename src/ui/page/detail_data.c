@@ -64,10 +64,12 @@ static json_t *parts_data(const struct detail *detail) {
     return parts;
 }
 
-static const struct statistic_entry *find_statistic(const struct report *report, uint32_t process_id, uint32_t number) {
+static const struct statistic_entry *find_statistic(const struct report *report, uint32_t process_id,
+                                                    const struct counter_rise *rise) {
     ARRAY_EACH (process, report->statistics.processes)
         ARRAY_EACH (statistic, (*process)->all)
-            if (statistic->entry.process == process_id && statistic->entry.number == number)
+            if (statistic->entry.process == process_id && statistic->entry.number == rise->number &&
+                (*process)->movements.generations[rise->number] == rise->generation)
                 return &statistic->entry;
     return NULL;
 }
@@ -75,7 +77,7 @@ static const struct statistic_entry *find_statistic(const struct report *report,
 static json_t *counters_data(struct tables *tables, const struct report *report, const struct detail *detail) {
     json_t *counters = json_array();
     ARRAY_EACH (rise, detail->counters) {
-        const struct statistic_entry *entry = find_statistic(report, detail->process, rise->number);
+        const struct statistic_entry *entry = find_statistic(report, detail->process, rise);
         if (entry)
             json_array_append_new(counters, json_pack("[I, f, i]", text_place(tables, entry->key), rise->amount,
                                                       entry->kind == JD_STAT_SECONDS));

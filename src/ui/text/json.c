@@ -216,9 +216,10 @@ static json_t *stall_json(const struct stall *stall) {
 static json_t *frame_json(const struct frame_report *frame, bool is_log) {
     json_t *steps = json_array();
     ARRAY_EACH (step, frame->steps)
-        json_array_append_new(steps, json_pack("{s:I, s:I, s:s, s:s, s:b, s:b, s:o}", "start_ns", (json_int_t)step->start_ns,
-                                               "end_ns", (json_int_t)step->end_ns, "thread", step->thread_group.name,
-                                               "kind", kind_label(step->kind, step->state), "pacing", step->is_pacing, "no_guest_waker", step->lacks_guest_waker,
+        json_array_append_new(steps, json_pack("{s:I, s:I, s:s, s:s, s:b, s:b, s:o}", "start_ns",
+                                               (json_int_t)step->start_ns, "end_ns", (json_int_t)step->end_ns, "thread",
+                                               step->thread_group.name, "kind", kind_label(step->kind, step->state),
+                                               "pacing", step->is_pacing, "no_guest_waker", step->lacks_guest_waker,
                                                "stack", function_names(step->stack)));
     json_t *object = hitch_json(&frame->frame, is_log);
     json_object_set_new(object, "steps", steps);

@@ -159,8 +159,10 @@ void print_path_json(FILE *out, const struct report *report, const struct stream
     for (size_t loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
             json_object_set_new(losses, LOSS_DESCRIPTIONS[loss].key, json_count(report->losses[loss]));
-    print_json(out, json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o}", "schema", 1, "stream", stream->name,
-                              "frames", json_count(sum->frames), "first_frame", json_count(sum->numbers.first), "last_frame", json_count(sum->numbers.last), "frames_without_detail",
-                              json_count(sum->frames_without_detail), "total_ns", (json_int_t)sum->total_ns, "totals",
-                              totals, "kinds", kinds, "threads", threads, "losses", losses));
+    print_json(out,
+               json_pack("{s:i, s:s, s:o, s:o, s:o, s:o, s:I, s:o, s:o, s:o, s:o}", "schema", 1, "stream", stream->name,
+                         "frames", json_count(sum->frames), "first_frame", json_count(sum->numbers.first), "last_frame",
+                         json_count(sum->numbers.last), "frames_without_detail", json_count(sum->frames_without_detail),
+                         "total_ns", (json_int_t)sum->total_ns, "totals", totals, "kinds", kinds, "threads", threads,
+                         "losses", losses));
 }

@@ -7,8 +7,9 @@ static void print_process(struct jd_line *line, const struct process_statistics 
     struct jd_field fields[JD_MOST_FIELDS];
     jd_print_fields(line, "", fields, jd_footprint_fields(&process->footprint.figures, fields));
     ARRAY_EACH (statistic, process->all)
-        jd_print_fields(line, statistic->entry.key, fields,
-                        jd_reading_fields(statistic->entry.kind, &statistic->entry.reading, fields));
+        if (!statistic->entry.removed)
+            jd_print_fields(line, statistic->entry.key, fields,
+                            jd_reading_fields(statistic->entry.kind, &statistic->entry.reading, fields));
     jd_end_line(line);
 }
 
@@ -37,7 +38,8 @@ void print_statistics_json(FILE *out, const struct report *report) {
         const struct process_statistics *process = *each;
         json_t *descriptions = json_object();
         ARRAY_EACH (statistic, process->all)
-            json_object_set_new(descriptions, statistic->entry.key, json_string(statistic->entry.description));
+            if (!statistic->entry.removed)
+                json_object_set_new(descriptions, statistic->entry.key, json_string(statistic->entry.description));
         fputs(each == statistics->processes.items ? "{" : ",{", out);
         print_members(out, json_pack("{s:I, s:s, s:o}", "pid", (json_int_t)process->footprint.pid, "name",
                                      process->footprint.name, "descriptions", descriptions));

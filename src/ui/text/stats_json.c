@@ -46,13 +46,13 @@ json_t *stats_json(const struct report *report, const struct stats_heading *head
     double hz = leader ? round(leader->rate.refresh_hz * 100) / 100 : 0; /* scripts print it as it stands */
     json_t *info = facts_json(report);
     json_t *gil = json_object_get(info, GIL_FACT);
-    json_t *object = json_pack(
-        "{s:i, s:I, s:f, s:f, s:f, s:b, s:f, s:f, s:o, s:f, s:O}", "version", STATS_VERSION, "pid",
-        (json_int_t)heading->pid, "started", heading->started, "updated", heading->updated, "every_seconds",
-        to_seconds(heading->every_ns), "ended", heading->ended, "bucket_ms", to_ms(TALLY_BUCKET_NS), "freeze_seconds",
-        to_seconds(FREEZE_NS), "measured_refresh_hz", json_rate(hz), "hang_seconds",
-        leader ? to_seconds(trial_of_stream(report, leader).hang_ns) : 0.0, GIL_FACT,
-        json_is_boolean(gil) ? gil : json_null());
+    json_t *object =
+        json_pack("{s:i, s:I, s:f, s:f, s:f, s:b, s:f, s:f, s:o, s:f, s:O}", "version", STATS_VERSION, "pid",
+                  (json_int_t)heading->pid, "started", heading->started, "updated", heading->updated, "every_seconds",
+                  to_seconds(heading->every_ns), "ended", heading->ended, "bucket_ms", to_ms(TALLY_BUCKET_NS),
+                  "freeze_seconds", to_seconds(FREEZE_NS), "measured_refresh_hz", json_rate(hz), "hang_seconds",
+                  leader ? to_seconds(trial_of_stream(report, leader).hang_ns) : 0.0, GIL_FACT,
+                  json_is_boolean(gil) ? gil : json_null());
     if (json_is_boolean(gil))
         json_object_del(info, GIL_FACT);
     if (!json_object_get(info, "pi_model"))

@@ -19,6 +19,7 @@ struct ring_source {
     struct drain_pacer pacer;
     size_t most_bytes; /* that one thread gave in this round */
     uint32_t first_pid;
+    size_t later_stat_keys;  /* how many names came from statistics that took a removed one's number */
     size_t watched_calls;    /* in all processes */
     struct zone_table zones; /* sums since they were last handed over */
     int64_t zones_handed_over_ns;

@@ -7,6 +7,9 @@
 #include "recorder/sources/rings/reader.h"
 #include "wire/session.h"
 
+/* A program that defines and removes sets without end must not use up the room for all other names. */
+enum { MAX_LATER_KEYS = 16384 };
+
 static const struct jd_stat_table *find_stat_table(const struct reader *reader) {
     size_t offset = SHARED_LOAD(reader->process->view.memory->header.stat_table);
     if (offset < JD_POOL_OFFSET || offset % _Alignof(struct jd_stat_table) || offset > reader->process->view.size ||
@@ -21,35 +24,78 @@ static struct watched_statistic *watched(struct stat_table_state *state, uint32_
     return &state->statistics.items[number];
 }
 
-static bool read_definition(struct reader *reader, struct jd_stat_entry shared, struct statistic_entry *entry) {
-    if (shared.kind < JD_STAT_COUNTER || shared.kind > JD_STAT_HISTOGRAM || shared.key[sizeof shared.key - 1] ||
-        !jd_is_stat_key(shared.key))
-        return false;
-    entry->kind = shared.kind;
-    entry->key = catalog_string(&reader->sink->names, shared.key);
-    entry->description = shared.description ? process_site_name(reader->process, reader->sink, shared.description)
-                                            : catalog_string(&reader->sink->names, "");
-    entry->order = shared.order;
-    return true;
+static uint32_t generation_of(uint32_t tagged) {
+    return tagged >> JD_GENERATION_SHIFT;
 }
 
-static void read_statistic(struct reader *reader, const struct jd_stat_table *stat_table, uint32_t number) {
+static bool is_valid(const struct jd_stat_entry *shared) {
+    uint32_t kind = shared->kind & JD_STAT_KIND_MASK;
+    return kind >= JD_STAT_COUNTER && kind <= JD_STAT_HISTOGRAM && !shared->key[sizeof shared->key - 1] &&
+           jd_is_stat_key(shared->key);
+}
+
+static bool has_room_for_key(struct reader *reader, const struct jd_stat_entry *shared) {
+    if (!generation_of(shared->kind) || names_find(&reader->sink->names.names, shared->key, sizeof shared->key))
+        return true;
+    bool has_room = reader->source->later_stat_keys < MAX_LATER_KEYS;
+    reader->source->later_stat_keys += has_room;
+    reader->sink->losses[LOSS_NAMES] += !has_room;
+    return has_room;
+}
+
+static void drop_increases(struct stat_table_state *state, uint32_t number) {
+    for (size_t end = state->increases.count; end; end -= 2)
+        if (state->increases.items[end - 2] == number)
+            ARRAY_REMOVE(state->increases, end - 2, 2);
+}
+
+static void take_definition(struct reader *reader, const struct jd_stat_entry *shared, uint32_t number) {
     struct watched_statistic *statistic = watched(&reader->stat_table, number);
-    struct statistic_entry *entry = &statistic->entry;
-    bool is_new = !entry->kind;
-    if (is_new && !read_definition(reader, stat_table->entries[number], entry)) {
+    drop_increases(&reader->stat_table, number);
+    statistic->at_present = 0;
+    statistic->is_left_out = !has_room_for_key(reader, shared);
+    if (statistic->is_left_out)
+        return;
+    struct catalog *names = &reader->sink->names;
+    statistic->entry = (struct statistic_entry){
+        reader->process->id,
+        number,
+        shared->kind & JD_STAT_KIND_MASK,
+        catalog_string(names, shared->key),
+        shared->description ? process_site_name(reader->process, reader->sink, shared->description)
+                            : catalog_string(names, ""),
+        .order = shared->order};
+}
+
+static void read_statistic(struct reader *reader, const struct jd_stat_table *stat_table, uint32_t number,
+                           int64_t now_ns) {
+    struct jd_stat_entry shared;
+    jd_copy_stat_entry(&shared, &stat_table->entries[number]);
+    struct jd_reading reading = {0};
+    if (is_valid(&shared) && !(shared.kind & JD_STAT_REMOVED))
+        reading = jd_read_statistic(stat_table, number, shared.kind & JD_STAT_KIND_MASK);
+    if (shared.kind == JD_STAT_CHANGING || SHARED_LOAD(stat_table->entries[number].kind) != shared.kind)
+        return;
+    if (!is_valid(&shared)) {
         reader->sink->losses[LOSS_CORRUPT]++;
         return;
     }
-    struct jd_reading reading = jd_read_statistic(stat_table, number, entry->kind);
+
+    struct watched_statistic *statistic = watched(&reader->stat_table, number);
+    struct statistic_entry *entry = &statistic->entry;
+    bool has_changed = shared.kind != statistic->tagged_kind;
+    if (!statistic->tagged_kind || generation_of(shared.kind) != generation_of(statistic->tagged_kind))
+        take_definition(reader, &shared, number);
+    statistic->tagged_kind = shared.kind;
     if (reader->process->began_earlier)
-        statistic->at_present = reading.value;
-    if (!is_new && !memcmp(&reading, &entry->reading, sizeof reading))
-        return;
-    entry->process = reader->process->id;
-    entry->number = number;
-    entry->reading = reading;
-    sink_add_entry(reader->sink, &(struct entry){ENTRY_STATISTIC, reader->stat_table.read_ns, .statistic = *entry});
+        statistic->at_present = jd_sum_cells(stat_table, number);
+    entry->removed = shared.kind & JD_STAT_REMOVED || statistic->is_left_out;
+    if (!entry->removed && memcmp(&reading, &entry->reading, sizeof reading) != 0) {
+        entry->reading = reading;
+        has_changed = true;
+    }
+    if (has_changed && entry->kind)
+        sink_add_entry(reader->sink, &(struct entry){ENTRY_STATISTIC, now_ns, .statistic = *entry});
 }
 
 /* Leaves the figures alone if the process has gone, or is not the one that its pid means here. */
@@ -93,17 +139,25 @@ void stat_table_read(struct reader *reader, bool last) {
     state->read_ns = now_ns;
     uint32_t count = stat_table ? SHARED_LOAD(stat_table->count) : 0;
     for (uint32_t number = 1; number <= count && count < JD_STAT_CELLS; number++)
-        read_statistic(reader, stat_table, number);
+        read_statistic(reader, stat_table, number, now_ns);
     read_footprint(reader, stat_table, passed_ns, last);
 }
 
-void stat_table_take_sum(struct reader *reader, uint32_t number, uint64_t sum) {
+/* An increase must follow the entry of its statistic, since the number may have been another's before. */
+void stat_table_take_sum(struct reader *reader, uint32_t handle, uint64_t sum) {
     struct stat_table_state *state = &reader->stat_table;
-    if (!number || number >= JD_STAT_CELLS) {
+    const struct jd_stat_table *stat_table = find_stat_table(reader);
+    uint32_t number = handle % JD_STAT_CELLS;
+    if (!stat_table || !number || number > SHARED_LOAD(stat_table->count)) {
         reader->sink->losses[LOSS_CORRUPT]++;
         return;
     }
     struct watched_statistic *statistic = watched(state, number);
+    if (SHARED_LOAD(stat_table->entries[number].kind) != statistic->tagged_kind)
+        read_statistic(reader, stat_table, number, monotonic_ns());
+    if (!statistic->tagged_kind || statistic->is_left_out ||
+        generation_of(handle) != generation_of(statistic->tagged_kind))
+        return;
     uint64_t increase = sum - statistic->at_present;
     /* Two threads that present at once may tell their sums out of order. One that finds no room is not lost, since the
      * next sum includes it. */

@@ -8,6 +8,8 @@ struct reader;
 
 struct watched_statistic {
     struct statistic_entry entry; /* as last written; with no kind before that */
+    uint32_t tagged_kind;         /* the table's `kind` that the entry was read under */
+    bool is_left_out;             /* the number's present statistic is not the entry's, and is not recorded */
     uint64_t at_present;          /* the sum at the last present */
 };
 
@@ -23,7 +25,7 @@ struct stat_table_state {
 void stat_table_read(struct reader *reader, bool last);
 
 /* Takes a JD_RECORD_SUM. */
-void stat_table_take_sum(struct reader *reader, uint32_t number, uint64_t sum);
+void stat_table_take_sum(struct reader *reader, uint32_t handle, uint64_t sum);
 
 /* Adds the increases that belong to the present at this time. */
 void stat_table_take_present(struct reader *reader, int64_t time_ns);
