@@ -65,6 +65,6 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
                                    "from perf, or from a profile that it starts."},
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
-    [NOTE_CALLS_LOST] = {"calls_lost", "There was no room to count some calls, so counts may be too low."},
+    [NOTE_CALLS_LOST] = {"calls_lost", "Some calls could not be counted, so counts may be too low."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
     [NOTE_UNKNOWN_RUNTIMES] = JD_UNKNOWN_RUNTIME_TABLE(UNKNOWN_RUNTIME_NOTE) JD_RUNTIME_TABLE(RUNTIME_NOTE)};

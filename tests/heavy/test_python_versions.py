@@ -13,6 +13,11 @@ from e2e.test_python_api import (  # noqa: F401
     test_calls_are_counted_exactly,
     test_it_is_silent_at_shutdown_and_over_fork,
 )
+from e2e.test_python_counts import (  # noqa: F401
+    test_a_script_that_counts_too_has_each_call_once,
+    test_every_call_counts_and_the_script_keeps_its_own_hooks,
+    test_the_standard_librarys_counts_are_those_of_cprofile,
+)
 from harness import ROOT
 from pythons import conda_program, conda_python, install_with_pip
 

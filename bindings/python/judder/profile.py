@@ -66,6 +66,8 @@ class Results(NamedTuple):
 
 
 def _count_calls(wanted: bool) -> None:
+    if _native.counts_whole_run():
+        return
     if wanted and threading.getprofile():
         raise RuntimeError("calls cannot be counted while another profiler is set")
     _native.count_calls(wanted)

@@ -126,7 +126,7 @@ static void print_table(FILE *out, const struct jd_profile *profile) {
     if (statuses & 1u << JD_CALLS_NOT_INSTRUMENTED)
         fputs("-: not instrumented\n", out);
     if (profile->calls_lost)
-        fputs("There was no room to count some calls, so counts may be too low\n", out);
+        fputs("Some calls could not be counted, so counts may be too low\n", out);
 }
 
 int jd_profile_print(FILE *out) {

@@ -53,6 +53,12 @@ static bool load_from(const char *folder, size_t length, const char *pattern) {
         return false;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     module = library ? dlsym(library, JD_PYTHON_MODULE_SYMBOL) : NULL;
+    if (module && jd_runtime_counts_calls()) {
+        bool *counts_calls = dlsym(library, JD_PYTHON_COUNTING_SYMBOL);
+        if (!counts_calls)
+            return false;
+        *counts_calls = true;
+    }
     return module && module->start(&jd_own_core, on_interpreter_started);
 }
 

@@ -8,6 +8,9 @@
 
 #define JD_PYTHON_MODULE_SYMBOL "jd_python_module_1"
 
+/* A bool, which the agent sets before `start` to have every call counted. The module of release 0.1 lacks it. */
+#define JD_PYTHON_COUNTING_SYMBOL "jd_python_counts_calls"
+
 /* The interpreter is up. `layout` is null if it turns out not to fit the module. */
 typedef void jd_python_listener(const struct jd_python_layout *layout);
 

@@ -12,6 +12,8 @@
 /* How far a bug-fix release may have moved the list of hooks, in pointers. */
 enum { REACH = 32 };
 
+__attribute__((visibility("default"))) bool jd_python_counts_calls;
+
 static const struct jd_core *core;
 static jd_python_listener *ready;
 static _Py_AuditHookEntry **hooks;
@@ -27,7 +29,10 @@ static int on_event(const char *event, PyObject *arguments, void *unused) {
             break;
         }
     }
-    ready(watch_interpreter(core) ? &watch_layout : NULL);
+    bool fits = watch_interpreter(core);
+    ready(fits ? &watch_layout : NULL);
+    if (fits && jd_python_counts_calls)
+        watch_count_whole_run();
     return 0;
 }
 

@@ -74,3 +74,14 @@ bool watch_interpreter(const struct jd_core *core);
 
 bool watch_has_collections(PyInterpreterState *interpreter);
 void watch_collections(PyInterpreterState *interpreter);
+
+/* Comes before any count. False if code objects have no room left for their sites. */
+bool watch_prepare_counting(const struct jd_core *core);
+
+/* Count one call; the second is a Py_tracefunc. The recorder knows the cost of counting by the start of their names. */
+void jd_count_call_of_code(PyCodeObject *code);
+int jd_count_call_in_python(PyObject *unused, PyFrameObject *frame, int event, PyObject *argument);
+
+/* Counts every call from now on, after watch_interpreter. The second tells whether any copy of the module does so. */
+void watch_count_whole_run(void);
+bool watch_counts_whole_run(void);
