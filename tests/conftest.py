@@ -10,7 +10,7 @@ import tempfile
 import pytest
 from harness import ROOT, Workspace
 
-pytest_plugins = ["displays", "scenes", "windows"]
+pytest_plugins = ["displays", "sandboxes", "scenes", "windows"]
 
 # A shell's background job, or nohup, hands these down ignored, and the programs under test would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):

@@ -57,8 +57,23 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_NO_I386_AGENT] = {"no_i386_agent",
                             " was not recorded: it is 32-bit. Build judder with gcc-multilib installed."},
     [NOTE_AGENT_UNREADABLE] = {"agent_unreadable", " was not recorded: it could not have read judder's agent."},
-    [NOTE_SANDBOXED] = {"sandboxed",
-                        " installed a seccomp filter. From then on its frames were counted, but not explained."},
+    [NOTE_SANDBOXED] = {"sandboxed", " had a seccomp filter that forbade some of the agent's calls. Its frames were "
+                                     "counted, but may lack stacks and causes."},
+    [NOTE_FILTERED] = {"filtered",
+                       "A program was not recorded: it started under a seccomp filter that judder could not "
+                       "read, or that leaves no way to share memory. Turn the filter off for one run."},
+    [NOTE_SANDBOX_REFUSED] = {"sandbox_refused",
+                              " was not recorded: it ran in a sandbox. Leave out --no-sandbox-access "
+                              "to let judder in."},
+    [NOTE_SANDBOX_CLOSED] = {"sandbox_closed", " ran in a sandbox that judder could not add its mounts to. Give bwrap "
+                                               "--dev /dev, and its options as arguments or in a regular file."},
+    [NOTE_SESSION_HIDDEN] = {"session_hidden",
+                             " was not recorded: its sandbox hides judder's folder in /dev/shm. Share "
+                             "/dev/shm with the sandbox, or start judder inside it."},
+    [NOTE_OTHER_LIBC] = {"other_libc", " was not recorded: its sandbox's C library is too old for the agent, or is not "
+                                       "glibc. Use a newer runtime, or a judder that was built on an older system."},
+    [NOTE_PORTAL] = {"portal", " had Flatpak's portal start a program, which judder cannot follow. Start that program "
+                               "directly, with flatpak run --command."},
     [NOTE_UNWATCHED] = {"unwatched",
                         " could not be looked at from outside, so calls that judder does not wrap are unknown."},
     [NOTE_NO_AGENT] = {"no_agent", " ran without the agent, so few of its waits were seen. Its CPU stacks come only "

@@ -198,7 +198,7 @@ static void collect(void *context) {
     struct recorder *recorder = context;
     struct collector *collector = &recorder->collector;
     struct sink *sink = &collector->context.sink;
-    collector_start(collector, recorder->session->folder, &recorder->clock, &recorder->options.watch,
+    collector_start(collector, recorder->session, &recorder->clock, &recorder->options.watch,
                     recorder->perf.capabilities ? &recorder->perf : NULL);
     if (!recorder->options.attached)
         sink_examine_program(sink, recorder->options.command[0]);
@@ -221,6 +221,8 @@ static void collect(void *context) {
             hand_over(recorder, handed_over_ns = now_ns);
     }
     collector_finish(collector);
+    if (session_has_filtered_process(recorder->session))
+        sink_add_note(sink, NOTE_FILTERED, "");
     const char *frame_symbol = recorder->session->settings.frame_symbol;
     if (frame_symbol[0] && collector->process_count && !sink->stream_count)
         sink_add_note(sink, NOTE_NEVER_CALLED, frame_symbol);

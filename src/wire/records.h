@@ -68,7 +68,19 @@ struct jd_record_text {
     char text[];
 };
 
-enum jd_exec { JD_EXEC_FOLLOWED, JD_EXEC_AGENT_UNREADABLE };
+/* What becomes of a program that is started. */
+enum jd_exec {
+    JD_EXEC_FOLLOWED, /* as far as the agent knows; the recorder examines the file */
+    JD_EXEC_AGENT_UNREADABLE,
+    JD_EXEC_EXAMINED, /* by the agent, which found no obstacle; never written */
+    JD_EXEC_STATIC,
+    JD_EXEC_OTHER_LIBC,      /* its C library cannot load the agent */
+    JD_EXEC_SESSION_HIDDEN,  /* it will not see the session's folder */
+    JD_EXEC_SANDBOX_REFUSED, /* it runs under bubblewrap, and the user has refused judder's mounts */
+    JD_EXEC_SANDBOX_CLOSED,  /* or they could not be added */
+    JD_EXEC_PORTAL,          /* it has a service outside the run start another program */
+    JD_EXEC_OUTCOMES,
+};
 
 /* Where a present came from. With a key, such as the window, it identifies the stream. Recordings store these numbers.
  */

@@ -85,7 +85,7 @@ enum jd_clock { JD_CLOCK_MONOTONIC, JD_CLOCK_CYCLES };
 
 enum jd_segment_flag {
     JD_HAS_AGENT = 1,
-    JD_SANDBOXED = 2, /* the program installed a seccomp filter, so the writer makes no more system calls */
+    JD_SANDBOXED = 2, /* the program's seccomp filter or syscall user dispatch forbids a call that the writer needs */
     /* 4 is retired. */
     JD_IN_SESSION = 8, /* the program was started under a recorder */
     JD_HAS_EXTENSION = 16,
@@ -112,8 +112,8 @@ struct jd_control {
     uint32_t attachments;  /* how many recorders have attached; the program then resends its sticky records */
     uint32_t recorder_pid; /* of the recorder that has attached, or 0 */
     uint32_t answered;     /* the ticket of the last request; stored after the answer */
-    uint32_t unused;
-    uint64_t answer[30]; /* a struct jd_totals, from its first count on */
+    uint32_t challenge;    /* a random number, by which the recorder tells which process has the segment */
+    uint64_t answer[30];   /* a struct jd_totals, from its first count on */
 };
 
 struct jd_header {

@@ -3,6 +3,13 @@
  * JUDDER_SESSION names a folder in shared memory. The recorder holds an exclusive flock on the settings file in it for
  * as long as it lives. Each process makes its segment in that folder, under a name that starts with its pid.
  *
+ * A process with seccomp filters saves them in the folder, and adds a colon and the file's key to the variable. One
+ * that a filter keeps from making a segment may still be able to read. So the recorder leaves a byte in a named pipe,
+ * and such a process takes that byte.
+ *
+ * Sandboxes have a second folder, FOLDER-sandbox, so that they can touch nothing that a process outside relies on. Its
+ * settings say that the agent is in FOLDER-sandbox-agent, an empty folder on which each sandbox mounts the agent.
+ *
  * With no session, libjudder makes its segment directly in shared memory, and `judder attach` links it into a folder.
  */
 #pragma once
@@ -16,7 +23,14 @@
 #define JD_STANDALONE_PREFIX "judder-alone-"
 #define JD_SESSION_VARIABLE "JUDDER_SESSION"
 #define JD_SETTINGS_FILE "settings"
+#define JD_SANDBOX_SUFFIX "-sandbox"
+#define JD_AGENT_MOUNT_SUFFIX "-agent"
+#define JD_AGENT_FILE "libjudder-agent.so"
+#define JD_NATIVE_AGENT "/native/" JD_AGENT_FILE /* in the agent's folder */
+#define JD_FILTERS_PREFIX "filters-"
+#define JD_FILTERED_PIPE "filtered"
 
+enum { JD_FOLDER_BYTES = 128, JD_PATH_BYTES = JD_FOLDER_BYTES + 48 };
 enum { JD_MAX_VARIABLES = 6, JD_SETTING_BYTES = 512, JD_SYMBOL_BYTES = 256, JD_STATUS_BYTES = 4096 };
 
 /* An environment variable that must hold `entry`, among others separated by colons, for a program to be recorded. */
@@ -32,6 +46,12 @@ static inline const char *jd_value_or_default(const struct jd_variable *variable
     return strcmp(variable->name, "XDG_DATA_DIRS") ? "" : "/usr/local/share:/usr/share";
 }
 
+enum jd_sandbox_access {
+    JD_SANDBOX_REFUSED, /* nothing is mounted into sandboxes */
+    JD_SANDBOX_GRANTED,
+    JD_SANDBOX_INSIDE, /* these are the settings of the folder for sandboxes */
+};
+
 /* The content of the settings file. New members go last, and are 0 when the recorder is older than the writer. */
 struct jd_settings {
     uint32_t version;    /* JD_WIRE_VERSION */
@@ -46,11 +66,36 @@ struct jd_settings {
     char agent_path[JD_SETTING_BYTES];
     struct jd_variable variables[JD_MAX_VARIABLES];
     uint32_t count_calls; /* runtimes are to count the calls of scripts' functions */
+    uint32_t sandbox;     /* an enum jd_sandbox_access */
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */
 _Static_assert(offsetof(struct jd_settings, variables[JD_MAX_VARIABLES]) == JD_BASE_SETTINGS_BYTES,
                "the layout must stay as it was released");
+
+static inline size_t jd_agent_folder_length(const struct jd_settings *settings) {
+    size_t length = strnlen(settings->agent_path, JD_SETTING_BYTES - 1);
+    return length > strlen(JD_NATIVE_AGENT) ? length - strlen(JD_NATIVE_AGENT) : 0;
+}
+
+/* Replaces the first `length` bytes of a setting, if the result fits. */
+static inline void jd_replace_start(char setting[JD_SETTING_BYTES], size_t length, const char *start) {
+    size_t start_length = strlen(start);
+    size_t rest_size = strlen(setting + length) + 1;
+    if (start_length + rest_size > JD_SETTING_BYTES)
+        return;
+    memmove(setting + start_length, setting + length, rest_size);
+    memmove(setting, start, start_length);
+}
+
+/* Makes the settings name the agent in another folder. */
+static inline void jd_move_agent(struct jd_settings *settings, const char *folder) {
+    size_t length = jd_agent_folder_length(settings);
+    for (uint32_t index = 0; length && index < settings->variable_count; index++)
+        if (!strncmp(settings->variables[index].entry, settings->agent_path, length))
+            jd_replace_start(settings->variables[index].entry, length, folder);
+    jd_replace_start(settings->agent_path, length, folder);
+}
 
 /* Reads the text of /proc/self/status. Before Linux 5.9 that only says whether there is any filter. */
 static inline uint32_t jd_count_seccomp_filters(const char *status) {

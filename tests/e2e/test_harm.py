@@ -181,7 +181,7 @@ def test_runs_under_a_low_limit_on_processes(work, build, processes, flags):
 
 @pytest.mark.parametrize("scene", ["by_prctl", "for_all_threads", "then_exec"])
 def test_seccomp_filter(work, build, scene):
-    compare(work, build("sandbox.c"), scene)
+    compare(work, build("sandbox.c"), scene, frames=[WHOLE, CHILD] if scene == "then_exec" else [WHOLE])
     assert "sandboxed" in notes(work)
 
 

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 
 #include "inprocess/agent/graphics/hooks.h"
 #include "inprocess/agent/hooking/patch.h"
@@ -88,11 +87,14 @@ static uint32_t path_of(const struct dl_phdr_info *module, uintptr_t start) {
     bool is_executable = getauxval(AT_BASE) ? !name[0] : module->dlpi_addr == _r_debug.r_ldbase;
     if (!name[0])
         name = (const char *)getauxval(AT_EXECFN);
+    /* A sandbox may have no /proc. */
+    long length =
+        is_executable || !name ? SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1) : 0;
     if (start == getauxval(AT_SYSINFO_EHDR)) {
         name = "[vdso]";
-    } else if (is_executable || !name) {
+        path[0] = '\0';
+    } else if (length > 0 || !name) {
         name = "";
-        long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", path, sizeof path - 1);
         path[length > 0 ? length : 0] = '\0';
     } else if (name[0] != '/' && SYSTEM_CALL(SYS_getcwd, path, sizeof path) > 0) {
         jd_append_text(path, sizeof path, "/");
@@ -103,12 +105,12 @@ static uint32_t path_of(const struct dl_phdr_info *module, uintptr_t start) {
 
 static bool grow_table(void) {
     size_t size = known_capacity * sizeof *known;
-    struct known *larger = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (larger == MAP_FAILED)
+    struct known *larger = jd_map_anonymous(2 * size);
+    if (!larger)
         return false;
     memcpy(larger, known, size);
     if (known != first_table)
-        munmap(known, size);
+        jd_unmap(known, size);
     known = larger;
     known_capacity *= 2;
     return true;

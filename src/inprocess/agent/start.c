@@ -5,6 +5,8 @@
 
 #include "inprocess/agent/modules.h"
 #include "inprocess/agent/runtimes/dispatch.h"
+#include "inprocess/agent/sandbox/bubblewrap.h"
+#include "inprocess/agent/sandbox/filters.h"
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/writer/core.h"
 #include "inprocess/writer/sampler.h"
@@ -30,16 +32,24 @@ static void note_first_stack(void) {
 
 void jd_agent_start(void) {
     static int started;
-    if (LOAD(started) || !environ || !SWAP_IF(started, 0, 1) || !jd_process_start(&THREAD_HOOKS))
+    if (LOAD(started) || !environ || !SWAP_IF(started, 0, 1))
         return;
-    if (SYSTEM_CALL(SYS_gettid) == (long)jd_process.pid)
+    jd_filters_prepare();
+    if (!jd_process_start(&THREAD_HOOKS))
+        return;
+    jd_sampler_stop_if_forbidden();
+    if (jd_own_tid() == jd_process.pid)
         note_first_stack();
     jd_modules_scan();
     jd_self();
 }
 
-__attribute__((constructor)) static void start_at_load(void) {
+/* glibc gives a constructor the program's arguments. */
+__attribute__((constructor)) static void start_at_load(int count, char **arguments) {
+    (void)count;
     jd_agent_start();
+    jd_follow_moved_agent();
+    jd_bubblewrap_grant(arguments);
     jd_runtimes_start();
 }
 

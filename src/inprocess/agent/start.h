@@ -4,6 +4,7 @@
  *     waits/     records a wait, and the release that ends one
  *     graphics/  hooks of the graphics APIs, and the Vulkan layer
  *     runtimes/  calls the in-process part of each language runtime in src/runtimes/
+ *     sandbox/   follows seccomp filters, and follows an exec into a sandbox
  *     (here)     starts the agent, and follows libraries as they load
  *     wrappers/  the C library's functions that the agent exports
  */

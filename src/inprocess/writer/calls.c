@@ -187,11 +187,11 @@ static const uint32_t *open_gate(void) {
     if (ACQUIRE(gate) != &never_opened || !jd_self())
         return ACQUIRE(gate);
     int saved = errno;
-    uint32_t *word = mmap(NULL, sizeof *word, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (word != MAP_FAILED) {
+    uint32_t *word = jd_map_anonymous(sizeof *word);
+    if (word) {
         SYSTEM_CALL(SYS_madvise, word, sizeof *word, MADV_WIPEONFORK);
         if (!SWAP_IF(gate, &never_opened, word))
-            munmap(word, sizeof *word);
+            jd_unmap(word, sizeof *word);
         update_gate();
     }
     errno = saved;
@@ -249,10 +249,8 @@ static void inherit_entry(struct jd_call_entry *entry, const void *unused) {
 }
 
 static void inherit_keys(void) {
-    void *memory = inherited_keys ? inherited_keys
-                                  : mmap(NULL, MOST_INHERITED_KEYS * sizeof *inherited_keys, PROT_READ | PROT_WRITE,
-                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    void *memory = inherited_keys ? inherited_keys : jd_map_anonymous(MOST_INHERITED_KEYS * sizeof *inherited_keys);
+    if (!memory)
         return;
     inherited_keys = memory;
     visit_entries(inherit_entry, NULL);

@@ -15,3 +15,6 @@
 /* Joins the session that the environment names. With no session and no hooks, makes a standalone segment that a
  * recorder can attach to. Call it once. */
 bool jd_process_start(const struct jd_thread_hooks *hooks);
+
+/* Gives a segment to a child that `leaves_children_out` kept from having one. */
+void jd_process_record_child(void);

@@ -8,9 +8,13 @@
 #include "inprocess/writer/thread.h"
 
 /* Has the kernel compare a word, and then wake and move nobody. */
-bool jd_is_readable(uintptr_t page) {
+long jd_test_page(uintptr_t page) {
     long result = SYSTEM_CALL(SYS_futex, page, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, page, 0);
-    return !result || result == -EAGAIN;
+    return result == -EAGAIN ? 0 : result;
+}
+
+bool jd_is_readable(uintptr_t page) {
+    return !jd_test_page(page);
 }
 
 size_t jd_copy_tested(void *to, uintptr_t from, size_t size) {

@@ -9,10 +9,12 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/auxv.h>
 #include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "inprocess/writer/restrictions.h"
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/stacks.h"
 #include "inprocess/writer/windows.h"
@@ -33,7 +35,7 @@ struct kernel_action {
 static signal_handler *previous_handler;
 static bool is_installed, stopped_permanently;
 static int timers[JD_MAX_SLOTS]; /* each id plus 1, by slot */
-static bool has_small_signal_stack[JD_MAX_SLOTS];
+static bool cannot_take_signal[JD_MAX_SLOTS];
 static uint32_t timers_pid, wanted_hz;
 static THREAD_LOCAL uint64_t sampled_cpu_ns;
 static THREAD_LOCAL uint64_t paused_cpu_ns; /* spent in pauses, and in no sample yet */
@@ -46,12 +48,27 @@ void return_from_signal(void) __asm__("__restore_rt") __attribute__((visibility(
 __asm__(".text\n nop\n .type __restore_rt, @function\n"
         "__restore_rt:\n movq $15, %rax\n syscall\n .size __restore_rt, . - __restore_rt");
 enum { KERNEL_SA_RESTORER = 0x04000000 };
-#define RESTORER return_from_signal
+static void (*restorer)(void) = return_from_signal;
 #else
 /* Elsewhere the kernel has a way back of its own. */
 enum { KERNEL_SA_RESTORER = 0 };
-#define RESTORER NULL
+static void (*restorer)(void);
 #endif
+
+void jd_sampler_return_through(void (*code)(void)) {
+    restorer = code ? code : restorer;
+}
+
+/* Where the handler's rt_sigreturn comes from. On 32-bit ARM that is a page whose address is not told. */
+static struct jd_call_site return_site(void) {
+    enum { RESTORER_BYTES = 9, VDSO_BYTES = 8 << 10 };
+#ifdef __arm__
+    uintptr_t start = 0;
+#else
+    uintptr_t start = restorer ? (uintptr_t)restorer : getauxval(AT_SYSINFO_EHDR);
+#endif
+    return (struct jd_call_site){start, start + (restorer ? RESTORER_BYTES : VDSO_BYTES)};
+}
 
 static bool is_function(signal_handler *handler) {
     return (uintptr_t)handler != (uintptr_t)SIG_DFL && (uintptr_t)handler != (uintptr_t)SIG_IGN;
@@ -72,24 +89,39 @@ static void mark_sampled(uint64_t cpu_ns) {
     sampled_pid = jd_process.pid;
 }
 
-static void on_timer(int number, siginfo_t *information, void *context) {
-    (void)number;
-    /* A timer that another thread made carries the CPU time at which sampling began, in ms plus 1. */
-    uint32_t since = (uint32_t)information->si_value.sival_int;
+/* Where a filter forbids getrusage, the clock alone will do. With no clock either, a sample stands for one period. */
+static uint64_t cpu_ns_at_sample(struct jd_thread *self, uint64_t ticks) {
+    jd_usage_read(self, ticks);
+    if (self->usage.ticks == ticks || !jd_has_refused_calls())
+        return self->usage.cpu_ns;
+    uint64_t cpu_ns = jd_thread_cpu_ns();
+    uint32_t hz = jd_sampler_rate();
+    return cpu_ns ? cpu_ns : sampled_cpu_ns + (hz ? 1000000000 / hz : 0);
+}
+
+/* A timer that another thread made carries in `since` the CPU time at which sampling began, in ms plus 1. */
+static void take_sample(uint32_t since, void *context) {
     struct jd_thread *self = jd_thread.slot ? jd_self() : since ? jd_thread_begin_in_handler() : NULL;
     if (!self || self->rings[JD_RING_STACKS].busy || self->rings[JD_RING_WAITS].busy)
         return; /* the next sample gets this sample's time */
     uint64_t ticks = jd_ticks();
-    jd_usage_read(self, ticks);
-    uint64_t since_ns = since ? (since - 1) * UINT64_C(1000000) : 0;
     if (sampled_pid != jd_process.pid)
         mark_sampled(0);
-    if (sampled_cpu_ns < since_ns && since_ns <= self->usage.cpu_ns)
+    uint64_t cpu_ns = cpu_ns_at_sample(self, ticks);
+    uint64_t since_ns = since ? (since - 1) * UINT64_C(1000000) : 0;
+    if (sampled_cpu_ns < since_ns && since_ns <= cpu_ns)
         mark_sampled(since_ns);
-    if (self->usage.cpu_ns < sampled_cpu_ns)
+    if (cpu_ns < sampled_cpu_ns)
         return;
-    jd_copy_interrupted_stack(self, context, self->usage.cpu_ns - sampled_cpu_ns, ticks);
-    mark_sampled(self->usage.cpu_ns);
+    jd_copy_interrupted_stack(self, context, cpu_ns - sampled_cpu_ns, ticks);
+    mark_sampled(cpu_ns);
+}
+
+static void on_timer(int number, siginfo_t *information, void *context) {
+    (void)number;
+    jd_call_begins(); /* the return is a system call too */
+    take_sample((uint32_t)information->si_value.sival_int, context);
+    jd_call_ends();
 }
 
 /* Thread-local storage may not be in place yet. */
@@ -110,7 +142,7 @@ static bool install_handler(void) {
     STORE(is_installed, true);
     /* SA_ONSTACK is for runtimes such as Go's, whose ordinary stacks have no room for a signal. */
     action = (struct kernel_action){
-        on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER, RESTORER, {UINT32_MAX, UINT32_MAX}};
+        on_signal, SA_SIGINFO | SA_RESTART | SA_ONSTACK | KERNEL_SA_RESTORER, restorer, {UINT32_MAX, UINT32_MAX}};
     return !SYSTEM_CALL(SYS_rt_sigaction, JD_SAMPLE_SIGNAL, &action, 0, sizeof action.mask);
 }
 
@@ -193,6 +225,8 @@ int jd_sampler_time_other(uint32_t tid, bool from_its_start) {
 static void keep_timer(int *entry, int timer) {
     if (timer && !SWAP_IF(*entry, 0, timer))
         SYSTEM_CALL(SYS_timer_delete, timer - 1);
+    if (__atomic_load_n(&stopped_permanently, __ATOMIC_SEQ_CST))
+        delete_timer(entry);
 }
 
 void jd_sampler_start_thread(struct jd_thread *self) {
@@ -201,11 +235,11 @@ void jd_sampler_start_thread(struct jd_thread *self) {
             timers[slot] = 0;
         timers_pid = jd_process.pid;
     }
-    STORE(has_small_signal_stack[self->slot - jd_process.segment->slots], false);
+    STORE(cannot_take_signal[self->slot - jd_process.segment->slots], false);
     if (!needs_timer() || LOAD(stopped_permanently) || LOAD(*timer_of(self)) || !owns_timers())
         return;
     mark_sampled(self->usage.cpu_ns);
-    keep_timer(timer_of(self), make_timer((uint32_t)SYSTEM_CALL(SYS_gettid), CLOCK_THREAD_CPUTIME_ID, 0));
+    keep_timer(timer_of(self), make_timer(jd_own_tid(), CLOCK_THREAD_CPUTIME_ID, 0));
     jd_sampler_arm(LOAD(*timer_of(self)));
 }
 
@@ -213,7 +247,7 @@ void jd_sampler_start_thread(struct jd_thread *self) {
 static void time_slot(uint32_t index) {
     const struct jd_slot *slot = &jd_process.segment->slots[index];
     uint32_t thread = ACQUIRE(slot->thread);
-    if (!thread || !LOAD(slot->tid) || LOAD(has_small_signal_stack[index]))
+    if (!thread || !LOAD(slot->tid) || LOAD(cannot_take_signal[index]))
         return;
     keep_timer(&timers[index], jd_sampler_time_other(LOAD(slot->tid), false));
     if (ACQUIRE(slot->thread) != thread)
@@ -270,9 +304,19 @@ void jd_sampler_stop_all(void) {
     jd_self(); /* follows a fork, if that is yet to be done */
     if (!owns_timers())
         return;
-    STORE(stopped_permanently, true);
+    __atomic_store_n(&stopped_permanently, true, __ATOMIC_SEQ_CST);
     for (int slot = 0; timers_pid == jd_process.pid && slot < JD_MAX_SLOTS; slot++)
         delete_timer(&timers[slot]);
+}
+
+void jd_sampler_stop_if_forbidden(void) {
+    /* The arguments of rt_sigreturn are whatever the registers hold. */
+    if (jd_filters_allow(SYS_rt_sigreturn, NULL, return_site(), true) && jd_may_always_call(SYS_getpid) &&
+        jd_may_always_call(SYS_timer_delete) && jd_may_always_call(SYS_timer_settime))
+        return;
+    if (jd_process.settings.sample_hz)
+        jd_note_refusal();
+    jd_sampler_stop_all();
 }
 
 /* A sample lands on the alternate stack, perhaps on top of a handler of the program's. So a thread goes unsampled
@@ -284,10 +328,13 @@ bool jd_sampler_has_room(void) {
 }
 
 void jd_sampler_resume_thread(struct jd_thread *self) {
-    if (jd_sampler_has_room()) {
+    if (LOAD(stopped_permanently))
+        return;
+    if (jd_dispatch_exempts(return_site()) && jd_sampler_has_room()) {
         jd_sampler_start_thread(self);
     } else {
-        STORE(has_small_signal_stack[self->slot - jd_process.segment->slots], true);
-        jd_count_drop(JD_DROP_TIMERS);
+        STORE(cannot_take_signal[self->slot - jd_process.segment->slots], true);
+        if (needs_timer())
+            jd_count_drop(JD_DROP_TIMERS);
     }
 }

@@ -8,7 +8,7 @@ enum { JD_SAMPLE_SIGNAL = 33 };
 void jd_sampler_start_thread(struct jd_thread *self);
 void jd_sampler_stop_thread(struct jd_thread *self);
 
-/* Starts a thread that has run already, and so may have an alternate stack. */
+/* Starts a thread that has run already, and so may have an alternate stack, or syscall user dispatch. */
 void jd_sampler_resume_thread(struct jd_thread *self);
 
 struct jd_sampler_pause {
@@ -24,6 +24,13 @@ void jd_sampler_unpause(const struct jd_sampler_pause *pause);
 
 /* Stops every thread's timer permanently. */
 void jd_sampler_stop_all(void);
+
+/* The same if the seccomp filters, with any that is about to be installed, forbid a call that it takes to return from a
+ * sample or to stop a timer. */
+void jd_sampler_stop_if_forbidden(void);
+
+/* On x86-64, gives the handler another way back from a signal than the writer's own. Null changes nothing. */
+void jd_sampler_return_through(void (*code)(void));
 
 /* Takes the signal back if the C library has just installed its own handler. */
 void jd_sampler_keep_handler(void);

@@ -1,6 +1,7 @@
 #include "inprocess/writer/segment.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
@@ -8,6 +9,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/statfs.h>
+#include <unistd.h>
 
 #include "inprocess/writer/process.h"
 #include "inprocess/writer/session.h"
@@ -22,6 +24,12 @@ enum { MACHINE_32BIT = EM_ARM };
 enum { MACHINE_32BIT = 0 };
 #endif
 
+#ifdef SYS_fcntl64
+enum { CALL_FCNTL = SYS_fcntl64, CALL_STATFS = SYS_statfs64 };
+#else
+enum { CALL_FCNTL = SYS_fcntl, CALL_STATFS = SYS_statfs };
+#endif
+
 static char segment_path[JD_PATH_BYTES];
 
 /* The largest size that takes little of the address space that the program may use, and raises no SIGXFSZ. */
@@ -34,6 +42,19 @@ static uint32_t affordable_size(void) {
     while (size > JD_SEGMENT_MIN_BYTES && (size > space.rlim_cur / 64 || size > file.rlim_cur))
         size /= 2;
     return size <= file.rlim_cur ? size : 0;
+}
+
+/* Both have a second way, for a seccomp filter that forbids the first. */
+static bool lock_file(long fd) {
+    long result = SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB);
+    return result == -EPERM ? !SYSTEM_CALL(CALL_FCNTL, fd, F_OFD_SETLK, &(struct flock64){.l_type = F_RDLCK}) : !result;
+}
+
+static bool set_size(long fd, uint32_t size) {
+    long result = SYSTEM_CALL(SYS_ftruncate, fd, size);
+    if (result != -EPERM)
+        return !result;
+    return SYSTEM_CALL(SYS_lseek, fd, size - 1, SEEK_SET) > 0 && SYSTEM_CALL(SYS_write, fd, "", 1) == 1;
 }
 
 static struct jd_segment *map_new_segment(uint32_t size) {
@@ -51,25 +72,26 @@ static struct jd_segment *map_new_segment(uint32_t size) {
     if (fd < 0)
         return NULL;
 
-    void *memory = MAP_FAILED;
+    void *memory = NULL;
     SYSTEM_CALL(SYS_fchmod, fd, 0600); /* whatever the umask */
-    if (!SYSTEM_CALL(SYS_flock, fd, LOCK_SH | LOCK_NB) && !SYSTEM_CALL(SYS_ftruncate, fd, size))
-        memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_NORESERVE, (int)fd, 0);
+    if (lock_file(fd) && set_size(fd, size))
+        memory = jd_map(NULL, size, MAP_SHARED | MAP_NORESERVE, (int)fd);
     SYSTEM_CALL(SYS_close, fd);
-    if (memory != MAP_FAILED && jd_commit_pages(memory, offsetof(struct jd_segment, modules)) &&
+    if (memory && jd_commit_pages(memory, offsetof(struct jd_segment, modules)) &&
         jd_commit_pages(jd_extension_of(memory), sizeof(struct jd_extension))) {
         SYSTEM_CALL(SYS_madvise, memory, size, MADV_DONTDUMP);
         return memory;
     }
-    if (memory != MAP_FAILED)
-        munmap(memory, size);
+    if (memory)
+        jd_unmap(memory, size);
     return NULL; /* the file stays, and tells the recorder that a process could not be recorded */
 }
 
 /* The program may need shared memory too, and gets SIGBUS if none is left. */
 static uint32_t within_share(uint32_t size) {
     struct statfs64 room;
-    if (statfs64(JD_SHARED_MEMORY, &room) || !room.f_blocks)
+    if (!jd_libc_may_call(CALL_STATFS, NULL) ||
+        statfs64(jd_session_folder() ? jd_session_folder() : JD_SHARED_MEMORY, &room) || !room.f_blocks)
         return size;
     while (size > JD_SEGMENT_MIN_BYTES && size > room.f_bavail * (uint64_t)room.f_bsize / JD_SHARED_MEMORY_SHARE)
         size /= 2;
@@ -103,6 +125,7 @@ void jd_segment_publish(void) {
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, header->name);
     if (jd_process.settings.tracer_pid)
         SYSTEM_CALL(SYS_prctl, PR_SET_PTRACER, jd_process.settings.tracer_pid);
+    jd_report_refusals(&header->flags, JD_SANDBOXED);
     describe_tables(jd_extension_of(jd_process.segment));
     jd_process.pool_used = JD_EXTENSION_END(JD_RINGS);
     RELEASE(header->magic, JD_SEGMENT_MAGIC);
@@ -135,14 +158,13 @@ bool jd_segment_replace(void) {
         SYSTEM_CALL(SYS_mremap, own, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, jd_process.segment) ==
             (long)jd_process.segment)
         return true;
-    munmap(own, size);
+    jd_unmap(own, size);
     return false;
 }
 
 void jd_segment_detach(void) {
-    (void)mmap(jd_process.segment, jd_process.size, PROT_READ | PROT_WRITE,
-               MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
-    jd_switches_restore(jd_process.segment);
+    if (jd_map(jd_process.segment, jd_process.size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1))
+        jd_switches_restore(jd_process.segment);
 }
 
 /* In a session, the recorder removes the file once it has read it. */

@@ -81,11 +81,8 @@ static struct jd_stat_table *open_stat_table(void) {
     struct jd_stat_table *stat_table = take_from_pool();
     is_shared = stat_table != NULL;
     if (!stat_table) {
-        int saved = errno;
-        stat_table =
-            mmap(NULL, sizeof *stat_table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-        errno = saved;
-        if (stat_table == MAP_FAILED)
+        stat_table = jd_map_anonymous(sizeof *stat_table);
+        if (!stat_table)
             return NULL;
     }
     stat_table->shard_count = 1;

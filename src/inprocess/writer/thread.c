@@ -124,7 +124,7 @@ static bool read_totals(struct jd_usage *usage, uint64_t ticks) {
     } totals;
     /* The clock is exact, while getrusage's times are as old as the last tick. */
     usage->cpu_ns = jd_thread_cpu_ns();
-    if (SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &totals))
+    if (SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &totals) || !usage->cpu_ns)
         return false;
     usage->ticks = ticks;
     usage->minor_faults = (uint32_t)totals.minor_faults;
@@ -180,7 +180,7 @@ static struct jd_thread *begin(bool may_set_key) {
     slot->shadow_stack = (uintptr_t)self->shadow_stack;
     slot->wait_kind = JD_WAIT_NONE;
     slot->idle = false;
-    slot->tid = (uint32_t)SYSTEM_CALL(SYS_gettid);
+    slot->tid = jd_own_tid();
     slot->handle = (uintptr_t)pthread_self();
     /* If another thread is renaming this thread, either it finds the slot or the name read here is the new name. */
     __sync_synchronize();

@@ -52,6 +52,12 @@ struct stack_capture {
 /* An unwound stack can be saved for later batches. Each thread slot has a place for one stack of each kind. */
 enum saved_stack { SAVED_NONE, SAVED_LAST_SAMPLE, SAVED_BLOCKED, SAVED_KINDS };
 
+/* Open descriptors of a process's root folder and its mount namespace; -1 if the process had gone. */
+struct root_handles {
+    int folder_fd, namespace_fd;
+    bool is_sandboxed; /* else the process may have loaded its files before it changed its root */
+};
+
 struct code_job {
     enum {
         JOB_MODULE,      /* open `module` */
@@ -60,6 +66,7 @@ struct code_job {
         JOB_ROUTINE,     /* give `item` a stack of the one frame at `address` */
         JOB_FUNCTION,    /* give `function` the process's next function number, which call counts refer to */
         JOB_PROGRAM,     /* add a note if the agent cannot get into `program` */
+        JOB_ROOT,        /* the process has files of its own, under `root`, which the job takes over */
     } kind;
     uint32_t process, pid;
     int64_t time_ns;
@@ -75,5 +82,6 @@ struct code_job {
             struct code_address code; /* with a module, the job fills in its binary */
         } function;
         const char *program;
+        struct root_handles root;
     };
 };

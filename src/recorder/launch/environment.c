@@ -8,8 +8,6 @@
 #include "base/array.h"
 #include "base/memory.h"
 
-#define AGENT_FILE "libjudder-agent.so"
-
 enum { FOLDER_BYTES = JD_SETTING_BYTES - 64 };
 
 static __attribute__((format(printf, 3, 4))) void require(struct jd_settings *settings, const char *name,
@@ -39,7 +37,7 @@ bool environment_has_i386_agent(void) {
     struct error ignored;
     if (!find_agent_folder(folder, &ignored))
         return false;
-    snprintf(path, sizeof path, "%s/i386/" AGENT_FILE, folder);
+    snprintf(path, sizeof path, "%s/i386/" JD_AGENT_FILE, folder);
     return !access(path, R_OK);
 }
 
@@ -48,21 +46,21 @@ bool environment_prepare(struct session *session, struct error *error) {
     char folder[FOLDER_BYTES];
     if (!find_agent_folder(folder, error))
         return false;
-    snprintf(settings->agent_path, sizeof settings->agent_path, "%s/native/" AGENT_FILE, folder);
+    snprintf(settings->agent_path, sizeof settings->agent_path, "%s" JD_NATIVE_AGENT, folder);
     if (access(settings->agent_path, R_OK))
         return fail(error, "cannot read %s: %s", settings->agent_path, strerror(errno));
     /* LD_PRELOAD has no way to quote these, so such a folder is reached through a link. Its path must be secret:
      * a program may outlive the link, and another user could then put a library of their own in its place. */
     if (strpbrk(folder, " :$")) {
         char link[sizeof session->folder + 8];
-        snprintf(link, sizeof link, "%s/.agent", session->folder);
+        snprintf(link, sizeof link, "%s-link", session->folder);
         if (symlink(folder, link))
             return fail(error, "cannot make %s: %s", link, strerror(errno));
         snprintf(folder, sizeof folder, "%s", link);
-        snprintf(settings->agent_path, sizeof settings->agent_path, "%s/native/" AGENT_FILE, folder);
+        snprintf(settings->agent_path, sizeof settings->agent_path, "%s" JD_NATIVE_AGENT, folder);
     }
     require(settings, JD_SESSION_VARIABLE, "%s", session->folder);
-    require(settings, "LD_PRELOAD", "%s/$LIB/" AGENT_FILE, folder);
+    require(settings, "LD_PRELOAD", "%s/$LIB/" JD_AGENT_FILE, folder);
     require(settings, "ASAN_OPTIONS", "verify_asan_link_order=0");
     /* Every Vulkan loader looks for implicit layers under XDG_DATA_DIRS, whatever VK_LAYER_PATH says. The same layer
      * is also asked for by name, for a launcher that turns implicit layers off or sets VK_IMPLICIT_LAYER_PATH. */

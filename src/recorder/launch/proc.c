@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "base/array.h"
+#include "wire/segment.h"
+#include "wire/session.h"
 
 bool proc_read(char *text, size_t capacity, const char *format, ...) {
     char path[128];
@@ -22,6 +24,25 @@ bool proc_read(char *text, size_t capacity, const char *format, ...) {
         close(fd);
     text[size > 0 ? size : 0] = '\0';
     return size > 0;
+}
+
+bool proc_read_name(uint32_t pid, uint32_t tid, char *name) {
+    bool found = proc_read(name, JD_THREAD_NAME_BYTES + 1, "/proc/%u/task/%u/comm", pid, tid);
+    name[strcspn(name, "\n")] = '\0';
+    return found;
+}
+
+/* The line has an id for each namespace, from that of /proc inwards. */
+uint32_t proc_inner_id(uint32_t pid, uint32_t tid) {
+    char status[JD_STATUS_BYTES];
+    char *line =
+        proc_read(status, sizeof status, "/proc/%u/task/%u/status", pid, tid) ? strstr(status, "\nNSpid:\t") : NULL;
+    if (!line)
+        return 0;
+    char *ids = strchr(line, '\t') + 1;
+    ids[strcspn(ids, "\n")] = '\0';
+    const char *innermost = strrchr(ids, '\t');
+    return innermost ? (uint32_t)strtoul(innermost, NULL, 10) : 0;
 }
 
 uint64_t proc_cpu_ns(uint32_t pid) {

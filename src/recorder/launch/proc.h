@@ -10,6 +10,12 @@
 /* Reads a small file whole, as a string. */
 bool proc_read(char *text, size_t capacity, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/* A thread's name. `name` must have room for 17 bytes. */
+bool proc_read_name(uint32_t pid, uint32_t tid, char *name);
+
+/* The id that a thread has in its own pid namespace, or 0 if that is the recorder's. */
+uint32_t proc_inner_id(uint32_t pid, uint32_t tid);
+
 /* R for runnable, D for an uninterruptible sleep and so on, or '?'. */
 char proc_state_letter(uint32_t pid, uint32_t tid);
 bool proc_is_stopped(uint32_t pid);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <dirent.h>
+#include <sys/stat.h>
 
+#include "recorder/launch/session.h"
 #include "recorder/sources/shared/source.h"
 
 struct running_source {
@@ -13,14 +15,15 @@ struct running_source {
 struct collector {
     struct source_context context;
     ARRAY(struct running_source) sources;
-    DIR *folder;
+    DIR *folders[SESSION_FOLDERS]; /* that for sandboxes may be null */
+    struct stat own_root;
     ARRAY(struct live_process *) processes;
     uint32_t process_count; /* since the start */
     int64_t start_ns, next_search_ns;
 };
 
 /* `collector` must be zeroed. The clock and `perf`, which may be null, must outlive it. */
-void collector_start(struct collector *collector, const char *folder, struct tick_clock *clock,
+void collector_start(struct collector *collector, const struct session *session, struct tick_clock *clock,
                      const struct watch_options *options, struct perf *perf);
 
 /* Adds all that is new to the sink, and returns when it should next be called. `late_ns` is how late this call is. */

@@ -162,6 +162,10 @@ static const struct raw_stack *run_job(struct code_jobs *jobs, struct batch *bat
         if (job->function.module < code->map.mappings.count)
             ARRAY_LAST(code->functions).binary = code->map.mappings.items[job->function.module].binary;
         break;
+    case JOB_ROOT:
+        code->map.files = (struct file_view){
+            job->root.folder_fd < 0 ? NULL : roots_enter(&jobs->binaries.roots, job->root), job->root.is_sandboxed};
+        break;
     case JOB_PROGRAM:
         examine_program(jobs, batch, job);
     }
@@ -204,6 +208,7 @@ void code_jobs_run(struct code_jobs *jobs, struct batch *batch) {
         close_deleted_files(jobs, monotonic_ns());
     ARRAY_EACH (item, batch->items) {
         if (item->entry.type == ENTRY_PROCESS_END) {
+            root_leave(code_of(jobs, item->entry.process.id)->map.files.root, monotonic_ns());
             free_process_code(code_of(jobs, item->entry.process.id));
             map_put(&jobs->processes, item->entry.process.id, 0);
         }

@@ -19,7 +19,8 @@ void code_map_change(struct code_map *map, struct open_binaries *binaries, uint3
     if (!module->path)
         mapping->binary = NULL;
     else if (!is_unload)
-        mapping->binary = open_binaries_find(binaries, pid, module, is_among_preloads(map->preloads, module->path));
+        mapping->binary =
+            open_binaries_find(binaries, pid, map->files, module, is_among_preloads(map->preloads, module->path));
 }
 
 void code_map_free(struct code_map *map) {

@@ -12,7 +12,8 @@ struct mapping {
 struct code_map {
     ARRAY(struct mapping) mappings; /* by module index */
     ARRAY(uint32_t) search_order;   /* module indices; each hit moves one towards the front */
-    char *preloads;                 /* the value of LD_PRELOAD; null until the first module comes */
+    struct file_view files;
+    char *preloads; /* the value of LD_PRELOAD; null until the first module comes */
 };
 
 /* Opens the module's file, unless it is open already. */

@@ -20,6 +20,7 @@ struct run {
     char *const *command;
     struct inheritance inheritance;
     char **environment;
+    bool without_sandbox_access;
 };
 
 /* Appends the settings to those in the environment, so that the flag's settings win. */
@@ -50,6 +51,8 @@ static void read_options(struct run *run, int count, char **words) {
          .help = "count every call of a script's functions, which slows the script down"},
         {"no-perf", 0, VALUE_NONE, &options->without_perf,
          .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
+        {"no-sandbox-access", 0, VALUE_NONE, &run->without_sandbox_access,
+         .help = "mount nothing into Flatpak's or bubblewrap's sandboxes, which go unrecorded"},
         {"detach", 0, VALUE_NONE, &run->recording.detach,
          .help = "let the program keep this process id, with the recorder beside it"},
         {0},
@@ -134,6 +137,8 @@ static int run_detached(struct run *run) {
 static void prepare(void *context) {
     struct run *run = context;
     struct error error;
+    if (!run->without_sandbox_access)
+        session_admit_sandboxes(&run->recording.session);
     if (environment_prepare(&run->recording.session, &error) && recording_prepare(&run->recording, &error))
         run->environment = environment_build(&run->recording.session);
     else

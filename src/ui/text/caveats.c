@@ -41,6 +41,15 @@ static void warn_of_stalls(struct caveats *caveats, const struct report *report)
     }
 }
 
+static bool was_kept_out_of_sandbox(const struct report *report) {
+    static const enum note_kind REASONS[] = {NOTE_FILTERED,       NOTE_SANDBOX_REFUSED, NOTE_SANDBOX_CLOSED,
+                                             NOTE_SESSION_HIDDEN, NOTE_OTHER_LIBC,      NOTE_PORTAL};
+    for (size_t index = 0; index < COUNT_OF(REASONS); index++)
+        if (report_has_note(report, REASONS[index]))
+            return true;
+    return false;
+}
+
 void print_caveats(const struct printer *printer, const struct report *report) {
     struct caveats caveats = {printer, false};
     ARRAY_EACH (note, report->notes)
@@ -97,6 +106,8 @@ void print_no_frames(const struct printer *printer, const struct report *report)
         print(printer, PLAIN, "The program failed, with exit status %d.", status);
         end_line(printer);
     }
+    if (was_kept_out_of_sandbox(report))
+        return; /* the note says why, and what to do */
     const char *const *advice = report_has_note(report, NOTE_NEVER_CALLED) ? WRONG_SYMBOL : UNKNOWN_API;
     if (!report->processes)
         advice = !is_barred && status == LOADER_FAILED ? NEVER_STARTED : NOT_LOADED;

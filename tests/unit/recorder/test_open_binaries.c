@@ -14,7 +14,7 @@ static const struct binary *load_copy(struct open_binaries *binaries) {
     assert_int_equal(sendfile(fd, self->fd, &(off_t){0}, (size_t)self->size), self->size);
     close(fd);
     struct module_change module = {.path = path, .build_id = self->build_id, .build_id_size = self->build_id_size};
-    const struct binary *binary = open_binaries_find(binaries, 0, &module, false);
+    const struct binary *binary = open_binaries_find(binaries, 0, (struct file_view){0}, &module, false);
     unlink(path);
     binary_close(self);
     assert_true(binary->fd >= 0);
@@ -23,7 +23,8 @@ static const struct binary *load_copy(struct open_binaries *binaries) {
 
 TEST(a_deleted_file_is_shared_by_its_copies_and_closed_after_its_last_use) {
     struct open_binaries binaries = {0};
-    const struct binary *kept = open_binaries_find(&binaries, 0, &(struct module_change){.path = "/bin/sh"}, false);
+    const struct binary *kept =
+        open_binaries_find(&binaries, 0, (struct file_view){0}, &(struct module_change){.path = "/bin/sh"}, false);
     const struct binary *first = load_copy(&binaries);
     if (!first->build_id_size) {
         open_binaries_free(&binaries);

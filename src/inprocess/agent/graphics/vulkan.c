@@ -1,6 +1,5 @@
 /* The Vulkan layer. It is part of the agent's own file, so that it shares the agent's writer. */
 #define VK_NO_PROTOTYPES
-#include <sys/mman.h>
 #include <vulkan/vk_layer.h>
 
 #include "inprocess/agent/graphics/presents.h"
@@ -60,8 +59,8 @@ static struct chain *claim_chain(void) {
     for (struct chain *chain = ACQUIRE(chains); chain; chain = chain->link)
         if (SWAP_IF(chain->key, NULL, chain))
             return chain;
-    struct chain *chain = mmap(NULL, sizeof *chain, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (chain == MAP_FAILED)
+    struct chain *chain = jd_map_anonymous(sizeof *chain);
+    if (!chain)
         return NULL;
     chain->key = chain;
     do

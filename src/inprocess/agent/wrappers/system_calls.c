@@ -7,15 +7,18 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "inprocess/agent/sandbox/filters.h"
 #include "inprocess/agent/start.h"
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/agent/wrappers/threads.h"
+#include "inprocess/writer/restrictions.h"
 #include "inprocess/writer/sampler.h"
 
 enum { WORDS = 6 };
 
 /* Newer than some kernel headers, and the same on every processor. */
 enum { CALL_FUTEX_WAITV = 449, CALL_FUTEX_WAKE = 454, CALL_FUTEX_WAIT = 455, LOCK_PI_ON_ANY_CLOCK = 13 };
+enum { SET_SYSCALL_USER_DISPATCH = 59 };
 
 /* The kernel's struct futex_waitv. */
 struct futex_waiter {
@@ -23,28 +26,49 @@ struct futex_waiter {
     uint32_t flags, reserved;
 };
 
-/* A filter may kill the process for any call that the program does not make itself. Strict mode also takes away the
- * cycle counter. */
-static void before_sandbox(bool strict) {
-    jd_agent_start();
-    jd_sampler_stop_all();
-    jd_forbid_system_calls();
-    if (LOAD(*jd_process.state) != JD_RECORDING)
-        return;
-    __atomic_fetch_or(&jd_process.segment->header.flags, JD_SANDBOXED, __ATOMIC_RELAXED);
-    if (strict) {
-        jd_ring_recall(&jd_thread);
-        STORE(*jd_process.state, JD_OFF);
-    }
-}
-
-static void before_prctl(const long *words) {
-    if (words[0] == PR_SET_SECCOMP && (words[1] == SECCOMP_MODE_STRICT || words[2]))
-        before_sandbox(words[1] == SECCOMP_MODE_STRICT);
-}
-
 static long call_next(long number, const long *words) {
     return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
+}
+
+static long install_filter(long number, const long *words, bool for_all_threads) {
+    jd_agent_start();
+    int index = jd_before_filter((uintptr_t)words[2], for_all_threads);
+    long result = call_next(number, words);
+    /* Another thread that could not take the filter is named by its id, but a listener is a descriptor. */
+    bool gives_listener = number == SYS_seccomp && (unsigned)words[1] & SECCOMP_FILTER_FLAG_NEW_LISTENER;
+    jd_after_filter(index, gives_listener ? result >= 0 : !result);
+    return result;
+}
+
+static long enter_strict_mode(long number, const long *words) {
+    jd_agent_start();
+    jd_before_strict_mode();
+    return call_next(number, words);
+}
+
+/* No sample may come between the call and the writer's learning of it. */
+static long set_dispatch(const long *words) {
+    struct jd_thread *self = jd_self();
+    if (self)
+        jd_sampler_stop_thread(self);
+    long result = call_next(SYS_prctl, words);
+    if (!result)
+        jd_dispatch_set((unsigned long)words[1], (uintptr_t)words[2], (uintptr_t)words[3], (const char *)words[4]);
+    if (self)
+        jd_sampler_resume_thread(self);
+    return result;
+}
+
+static bool restricts_calls(int option) {
+    return option == PR_SET_SECCOMP || option == SET_SYSCALL_USER_DISPATCH;
+}
+
+static long restrict_by_prctl(const long *words) {
+    if ((int)words[0] == SET_SYSCALL_USER_DISPATCH)
+        return set_dispatch(words);
+    if (words[1] == SECCOMP_MODE_FILTER)
+        return install_filter(SYS_prctl, words, false);
+    return words[1] == SECCOMP_MODE_STRICT ? enter_strict_mode(SYS_prctl, words) : call_next(SYS_prctl, words);
 }
 
 static bool is_futex(long number) {
@@ -126,12 +150,13 @@ EXPORT long syscall(long number, ...) {
     /* Launchers reset every signal this way before an exec, and a sample would then end the process. */
     if (number == SYS_rt_sigaction && (int)words[0] == JD_SAMPLE_SIGNAL && words[1])
         jd_sampler_stop_all();
-    if (number == SYS_prctl)
-        before_prctl(words);
-    /* Libraries probe for seccomp with calls that cannot succeed. */
-    bool strict = words[0] == SECCOMP_SET_MODE_STRICT && !words[1];
-    if (number == SYS_seccomp && (strict || (words[0] == SECCOMP_SET_MODE_FILTER && words[2])))
-        before_sandbox(strict);
+    if (number == SYS_prctl && restricts_calls((int)words[0]))
+        return restrict_by_prctl(words);
+    if (number == SYS_seccomp && (unsigned)words[0] == SECCOMP_SET_MODE_FILTER)
+        return install_filter(number, words, (unsigned)words[1] & SECCOMP_FILTER_FLAG_TSYNC);
+    /* Libraries probe for seccomp with flags that strict mode does not take. */
+    if (number == SYS_seccomp && (unsigned)words[0] == SECCOMP_SET_MODE_STRICT && !(unsigned)words[1])
+        return enter_strict_mode(number, words);
     return call_next(number, words);
 }
 
@@ -142,7 +167,8 @@ EXPORT int prctl(int option, ...) {
     read_words(arguments, words + 1, 4);
     va_end(arguments);
 
-    before_prctl(words);
+    if (restricts_calls(option))
+        return (int)restrict_by_prctl(words);
     int result = NEXT(prctl)(option, words[1], words[2], words[3], words[4]);
     if (option == PR_SET_NAME && !result)
         jd_thread_was_named(pthread_self(), (const char *)words[1]);

@@ -13,6 +13,7 @@
 #include "recorder/launch/proc.h"
 #include "recorder/perf/perf.h"
 #include "recorder/sources/shared/drain_pacer.h"
+#include "recorder/sources/shared/process_ids.h"
 #include "recorder/sources/shared/source.h"
 
 static const int64_t SHORTEST_OFF_CPU_NS = 30 * MICROSECOND;
@@ -73,18 +74,9 @@ static struct known_thread *thread_with(const struct scheduling *scheduling, uin
     return map_get_pointer(&scheduling->threads, tid);
 }
 
-/* In another namespace, its ids name other processes here. One that may not be watched still shows its name. */
-static bool has_the_recorders_ids(const struct live_process *process) {
-    char name[JD_THREAD_NAME_BYTES + 1];
-    if (process->watchable || !proc_read(name, sizeof name, "/proc/%u/comm", process->pid))
-        return process->watchable;
-    name[strcspn(name, "\n")] = '\0';
-    return !strcmp(name, process->name);
-}
-
 static void add_thread(struct scheduling *scheduling, struct live_process *process, uint32_t slot, uint32_t serial,
                        uint32_t tid) {
-    if (!tid || !has_the_recorders_ids(process))
+    if (!tid || !process_has_known_ids(process))
         return;
     struct known_thread *thread = thread_with(scheduling, tid);
     if (thread ? thread->process == process && thread->serial == serial : scheduling->threads.count == MAX_THREADS)

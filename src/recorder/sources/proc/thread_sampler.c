@@ -4,6 +4,7 @@
 
 #include "recorder/launch/i386_calls.h"
 #include "recorder/sources/proc/blocked_calls.h"
+#include "recorder/sources/shared/process_ids.h"
 #include "recorder/sources/shared/runtime_frames.h"
 #include "recorder/sources/shared/windows_stacks.h"
 #include "recorder/symbols/code/machine.h"
@@ -26,7 +27,7 @@ struct sampled_slot {
 
 /* A private copy of what a slot says of its thread. */
 struct slot_copy {
-    uint32_t thread, tid;
+    uint32_t thread, tid; /* the id as the program knows it */
     uint64_t handle, stack_top, wait_object;
     enum jd_wait wait, in_driver;
 };
@@ -54,7 +55,7 @@ static bool read_state(const struct thread_sampler *sampler, size_t index, const
     if (slot->watched_thread != copy->thread || slot->watch_fd < 0) {
         if (slot->watch_fd >= 0)
             close(slot->watch_fd);
-        slot->watch_fd = proc_open_thread(sampler->process->pid, copy->tid);
+        slot->watch_fd = proc_open_thread(sampler->process->pid, process_thread_id(sampler->process, copy->tid));
         slot->watched_thread = copy->thread;
     }
     if (slot->watch_fd < 0 || !proc_thread_state(slot->watch_fd, state))
@@ -120,7 +121,8 @@ static struct event describe(const struct thread_sampler *sampler, const struct 
         event.flags = THREAD_RUNNABLE;
         return event;
     }
-    event.wait = (uint8_t)describe_blocked_call(sampler->process->pid, copy->tid, state, text, TEXT_BYTES);
+    event.wait = (uint8_t)describe_blocked_call(sampler->process->pid, process_thread_id(sampler->process, copy->tid),
+                                                state, text, TEXT_BYTES);
     if (event.wait == JD_WAIT_ADDRESS_SPACE) {
         proc_note_lock_wait(sampler->process->pid);
         return event;
@@ -129,7 +131,9 @@ static struct event describe(const struct thread_sampler *sampler, const struct 
     event.sync_object = event.wait == JD_WAIT_FUTEX ? state->arguments[0] : 0;
     tidy_descriptor_name(text, TEXT_BYTES);
     if (event.wait == JD_WAIT_CHILD)
-        name_process(&sampler->context->process_names, (uint32_t)state->arguments[0], text, TEXT_BYTES);
+        name_process(&sampler->context->process_names,
+                     outer_pid(&sampler->context->process_names, sampler->process, (uint32_t)state->arguments[0]), text,
+                     TEXT_BYTES);
     if (copy->wait && !jd_wait_is_in_driver(copy->wait)) {
         event.wait = (uint8_t)copy->wait;
         event.sync_object = copy->wait_object;

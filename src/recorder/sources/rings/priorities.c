@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "base/units.h"
+#include "recorder/sources/shared/process_ids.h"
 
 static const int64_t CHECK_EVERY_NS = 500 * MILLISECOND;
 
@@ -25,7 +26,7 @@ void priorities_check(struct reader *reader, int64_t now_ns) {
         const struct jd_slot *shared = &reader->process->view.memory->slots[index];
         struct known_priority *known = &reader->slots.items[index]->priority;
         uint32_t thread = SHARED_LOAD(shared->thread);
-        pid_t tid = (pid_t)SHARED_LOAD(shared->tid);
+        pid_t tid = (pid_t)process_thread_id(reader->process, SHARED_LOAD(shared->tid));
         bool was_named = thread && thread == reader->slots.items[index]->writers[JD_RING_WAITS];
         bool is_new = thread != known->thread;
         if (!was_named || tid <= 0 || (!is_new && now_ns - known->checked_ns < CHECK_EVERY_NS))

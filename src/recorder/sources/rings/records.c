@@ -1,6 +1,8 @@
 #include "recorder/sources/rings/records.h"
 
+#include "recorder/launch/proc.h"
 #include "recorder/sources/rings/zones.h"
+#include "recorder/sources/shared/process_ids.h"
 #include "recorder/sources/shared/runtime_frames.h"
 
 /* One record, with where it came from. */
@@ -74,9 +76,15 @@ static void take_pause_end(const struct arrival *arrival) {
         take_ordered(arrival);
 }
 
-static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t tid, const char *name,
+static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t inner_tid, const char *name,
                        uint64_t routine) {
     struct sink *sink = arrival->sink;
+    uint32_t tid = process_thread_id(arrival->process, inner_tid);
+    char read_name[JD_THREAD_NAME_BYTES + 1];
+    /* A seccomp filter may forbid a thread to ask for its own name. */
+    if (!name[0] && arrival->process->watchable && proc_read_name(arrival->process->pid, tid, read_name))
+        name = read_name;
+    tid = tid ? tid : inner_tid; /* of a thread that has ended, no more is known */
     struct entry entry = {ENTRY_THREAD, arrival->time_ns,
                           .thread = {arrival->process->id, serial, tid,
                                      arena_copy_text(&sink->batch->arena, name, JD_THREAD_NAME_BYTES),
@@ -89,7 +97,8 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
                         (struct code_job){JOB_ROUTINE, .time_ns = arrival->time_ns, item, .address = routine});
 }
 
-static void note_thread_in_slot(const struct arrival *arrival, uint32_t slot, uint32_t serial, uint32_t tid) {
+static void note_thread_in_slot(const struct arrival *arrival, uint32_t slot, uint32_t serial, uint32_t inner_tid) {
+    uint32_t tid = process_thread_id(arrival->process, inner_tid);
     arrival->reader->slots.items[slot]->tid = tid;
     if (serial > arrival->reader->calls.newest_thread)
         arrival->reader->calls.newest_thread = serial;
@@ -108,6 +117,7 @@ static void take_thread_end(const struct arrival *arrival) {
     arrival->slot->ended_ns = arrival->time_ns;
     arrival->reader->calls.thread_ended = true;
     ARRAY_PUSH(arrival->process->thread_changes, (struct thread_change){THREAD_ENDED, .tid = arrival->slot->tid});
+    process_forget_thread_id(arrival->process, arrival->slot->tid);
     sink_add_entry(arrival->sink, &(struct entry){ENTRY_THREAD_END, arrival->time_ns,
                                                   .thread = {arrival->process->id, arrival->thread, .tid = 0}});
 }
@@ -129,7 +139,11 @@ static void take_wait(const struct arrival *arrival) {
     event.flags = (uint16_t)(record->head.word & ~(uint32_t)(JD_WAIT_KIND_MASK | JD_WAIT_ON_SOCKET));
     event.sync_object = record->object;
     event.wait_detail = record->value;
-    event.text = describe_peer(&arrival->reader->source->context->process_names, arrival->sink, record);
+    const struct process_names *names = &arrival->reader->source->context->process_names;
+    uint32_t peer = 0;
+    if (event.flags & JD_WAIT_FOR_PID)
+        event.child_pid = peer = outer_pid(names, arrival->process, (uint32_t)record->value);
+    event.text = describe_peer(names, arrival->sink, record, peer);
     sink_add_event(arrival->sink, &event);
 }
 
@@ -197,13 +211,22 @@ static void take_windows_stack(const struct arrival *arrival) {
 }
 
 static void take_exec(const struct arrival *arrival) {
+    static const enum note_kind NOTES[JD_EXEC_OUTCOMES] = {[JD_EXEC_AGENT_UNREADABLE] = NOTE_AGENT_UNREADABLE,
+                                                           [JD_EXEC_STATIC] = NOTE_STATIC,
+                                                           [JD_EXEC_OTHER_LIBC] = NOTE_OTHER_LIBC,
+                                                           [JD_EXEC_SESSION_HIDDEN] = NOTE_SESSION_HIDDEN,
+                                                           [JD_EXEC_SANDBOX_REFUSED] = NOTE_SANDBOX_REFUSED,
+                                                           [JD_EXEC_SANDBOX_CLOSED] = NOTE_SANDBOX_CLOSED,
+                                                           [JD_EXEC_PORTAL] = NOTE_PORTAL};
     const struct jd_record_text *record = (const void *)arrival->record;
     const char *path =
         arena_copy_text(&arrival->sink->batch->arena, record->text, record_size(&record->head) - sizeof *record);
-    if (record->head.word == JD_EXEC_AGENT_UNREADABLE)
-        sink_add_note(arrival->sink, NOTE_AGENT_UNREADABLE, path);
-    else
+    if (record->head.word == JD_EXEC_FOLLOWED)
         sink_examine_program(arrival->sink, path);
+    else if (record->head.word >= JD_EXEC_OUTCOMES)
+        arrival->sink->losses[LOSS_UNKNOWN]++;
+    else if (record->head.word != JD_EXEC_EXAMINED)
+        sink_add_note(arrival->sink, NOTES[record->head.word], path);
 }
 
 /* traces_take has taken every valid trace record. */

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "recorder/sources/rings/reader.h"
+#include "recorder/sources/shared/process_ids.h"
 #include "wire/trace/pack.h"
 
 void traces_note_thread(struct reader *reader, uint32_t serial, uint32_t tid, const char name[JD_THREAD_NAME_BYTES]) {
@@ -14,7 +15,7 @@ static const struct tracer *tracer_of(struct reader *reader, uint32_t slot, uint
     struct tracer *tracer = &reader->tracers[serial % TRACERS];
     const struct jd_slot *shared = &reader->process->view.memory->slots[slot];
     if (tracer->serial != serial && SHARED_LOAD(shared->thread) == serial)
-        traces_note_thread(reader, serial, SHARED_LOAD(shared->tid), shared->name);
+        traces_note_thread(reader, serial, process_thread_id(reader->process, SHARED_LOAD(shared->tid)), shared->name);
     else if (tracer->serial != serial)
         *tracer = (struct tracer){.serial = serial};
     if (!tracer->kept_name)

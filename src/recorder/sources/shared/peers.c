@@ -6,9 +6,30 @@
 
 #include "recorder/launch/proc.h"
 
-void remember_process(struct process_names *names, uint32_t pid, const char *name) {
-    names->recent[pid % RECENT_PROCESSES].pid = pid;
-    names->recent[pid % RECENT_PROCESSES].name = name;
+static size_t place_of(uint64_t pid_namespace, uint32_t inner_pid) {
+    return (hash_mix(pid_namespace, 0) + inner_pid) % RECENT_PROCESSES;
+}
+
+void remember_process(struct process_names *names, const struct live_process *process) {
+    names->recent[process->pid % RECENT_PROCESSES].pid = process->pid;
+    names->recent[process->pid % RECENT_PROCESSES].name = process->name;
+    if (!process->pid_namespace)
+        return;
+    size_t place = place_of(process->pid_namespace, process->inner_pid);
+    names->in_namespaces[place].pid_namespace = process->pid_namespace;
+    names->in_namespaces[place].inner_pid = process->inner_pid;
+    names->in_namespaces[place].pid = process->pid;
+}
+
+/* A process that ended before the recorder found it goes by its own id. */
+uint32_t outer_pid(const struct process_names *names, const struct live_process *observer, uint32_t pid) {
+    size_t place = place_of(observer->pid_namespace, pid);
+    if (!observer->pid_namespace)
+        return pid;
+    if (names->in_namespaces[place].pid_namespace == observer->pid_namespace &&
+        names->in_namespaces[place].inner_pid == pid)
+        return names->in_namespaces[place].pid;
+    return names->recent[pid % RECENT_PROCESSES].pid == pid ? pid : 0;
 }
 
 bool name_process(const struct process_names *names, uint32_t pid, char *name, size_t capacity) {
@@ -47,9 +68,9 @@ static void describe_address(const void *bytes, size_t size, char *text, size_t 
         snprintf(text, capacity, "a socket");
 }
 
-const char *describe_peer(const struct process_names *names, struct sink *sink, const struct jd_record_wait *record) {
+const char *describe_peer(const struct process_names *names, struct sink *sink, const struct jd_record_wait *record,
+                          uint32_t pid) {
     size_t size = record_size(&record->head) - sizeof *record;
-    uint32_t pid = record->head.word & JD_WAIT_FOR_PID ? (uint32_t)record->value : 0;
     if (!size && !pid)
         return NULL;
     char text[320] = "";

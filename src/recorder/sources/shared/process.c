@@ -1,7 +1,9 @@
 #include "recorder/sources/shared/process.h"
 
 #include <errno.h>
+#include <unistd.h>
 
+#include "recorder/launch/clock.h"
 #include "recorder/launch/proc.h"
 
 const char *process_site_name(struct live_process *process, struct sink *sink, uint32_t id) {
@@ -15,11 +17,15 @@ const char *process_site_name(struct live_process *process, struct sink *sink, u
 }
 
 bool process_can_be_watched(const struct live_process *process) {
-    const struct jd_header *header = &process->view.memory->header;
-    struct jd_header remote;
-    if (proc_read_memory(process->pid, header->address, &remote, sizeof remote) != sizeof remote)
+    struct jd_header *header = &process->view.memory->header;
+    uint64_t address = SHARED_LOAD(header->address) + offsetof(struct jd_header, control.challenge);
+    uint32_t challenge = (uint32_t)hash_mix((uint64_t)monotonic_ns(), (uintptr_t)process) | 1;
+    uint32_t answer = 0;
+    __atomic_store_n(&header->control.challenge, challenge, __ATOMIC_SEQ_CST);
+    if (proc_read_memory(process->pid, address, &answer, sizeof answer) != sizeof answer)
         return errno == EWOULDBLOCK && process->watchable;
-    return remote.start_ticks == header->start_ticks;
+    errno = 0;
+    return answer == challenge && process->pid != (uint32_t)getpid();
 }
 
 void process_add_job(const struct live_process *process, struct sink *sink, struct code_job job) {
@@ -52,6 +58,7 @@ void process_free(struct live_process *process) {
     ARRAY_FREE(process->pauses);
     ARRAY_FREE(process->thread_changes);
     ARRAY_FREE(process->modules);
+    map_free(&process->thread_ids);
     map_free(&process->sites);
     map_free(&process->script_locations);
     free(process);

@@ -57,16 +57,22 @@ struct known_module {
 };
 
 struct live_process {
-    uint32_t id, pid;
+    uint32_t id, pid; /* the pid as the recorder sees it */
     const char *name;
     struct segment_view view;
     int fd; /* of the segment */
     char file_name[SEGMENT_NAME_BYTES];
-    int64_t start_ns; /* nothing in the segment is older */
-    bool watchable;   /* /proc and its memory can be read */
+    bool is_sandboxed; /* the segment is in the folder for sandboxes */
+    int64_t start_ns;  /* nothing in the segment is older */
+    bool watchable;    /* /proc and its memory can be read */
     bool has_agent;
     bool began_earlier;     /* the recorder attached to it, and has yet to catch up */
     uint16_t machine_32bit; /* EM_386 or EM_ARM, or 0 for a 64-bit program */
+
+    /* See process_ids.h. */
+    uint32_t inner_pid;
+    uint64_t pid_namespace; /* 0 for the recorder's own */
+    struct map thread_ids;
 
     uint32_t slot_count; /* of thread slots that have been used */
     ARRAY(struct live_stream) streams;
@@ -85,7 +91,8 @@ struct live_process {
 /* "(unknown)" if the id leads nowhere. */
 const char *process_site_name(struct live_process *process, struct sink *sink, uint32_t id);
 
-/* Also proves that the pid means the same process here, which it need not from inside a container. */
+/* Also proves that the process with this pid has the segment, which may claim any pid. Leaves errno at 0 if it could
+ * be read, but is another process. */
 bool process_can_be_watched(const struct live_process *process);
 
 /* Fills in the job's process, and adds the job to the batch. */

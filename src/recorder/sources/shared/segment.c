@@ -1,5 +1,6 @@
 #include "recorder/sources/shared/segment.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 
@@ -33,7 +34,9 @@ bool segment_is_in_use(int fd) {
     if (flock(fd, LOCK_EX | LOCK_NB))
         return true;
     flock(fd, LOCK_UN);
-    return false;
+    /* Under a seccomp filter that forbids flock, the program takes the other kind of lock. */
+    struct flock lock = {.l_type = F_WRLCK};
+    return !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
 }
 
 bool read_site(const struct segment_view *view, uint32_t id, char *name, size_t capacity) {

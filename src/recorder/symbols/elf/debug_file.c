@@ -70,11 +70,12 @@ static int folder_length(const char *path) {
     return slash ? (int)(slash + 1 - path) : 0;
 }
 
-/* The length of what the location has in front of the path, such as a container's /proc/PID/root. */
+/* The length of a container's root at the start of the location: /proc/PID/root, or /proc/PID/fd/N. */
 static int root_length(const struct binary *binary) {
-    size_t whole = strlen(binary->location);
-    size_t path = strlen(binary->path);
-    return whole > path && strcmp(binary->location + whole - path, binary->path) == 0 ? (int)(whole - path) : 0;
+    int length = 0;
+    if (sscanf(binary->location, "/proc/%*[0-9]/root%n", &length) == EOF || !length)
+        (void)sscanf(binary->location, "/proc/%*[0-9]/fd/%*[0-9]%n", &length);
+    return binary->location[length] == '/' ? length : 0;
 }
 
 static struct binary *find_by_build_id(const struct binary *owner, const struct identity *identity) {

@@ -17,6 +17,12 @@
 extern const char *Py_GetVersion(void) __attribute__((weak));
 extern const unsigned long Py_Version __attribute__((weak));
 
+#ifdef SYS_geteuid32
+enum { CALL_GETEUID = SYS_geteuid32 };
+#else
+enum { CALL_GETEUID = SYS_geteuid };
+#endif
+
 static const struct jd_python_module *module;
 static struct jd_interpreter_lock lock;
 static char version[16];
@@ -49,7 +55,8 @@ static bool load_from(const char *folder, size_t length, const char *pattern) {
     jd_append_text(path, sizeof path, ".so");
     /* The folders are guesses, and other users may be able to write to one, so the owner must be trusted. */
     struct stat64 file;
-    if (stat64(path, &file) || (file.st_uid && file.st_uid != geteuid() && folder != jd_process.settings.agent_path))
+    if (!jd_libc_may_call(CALL_GETEUID, NULL) || stat64(path, &file) ||
+        (file.st_uid && file.st_uid != geteuid() && folder != jd_process.settings.agent_path))
         return false;
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     module = library ? dlsym(library, JD_PYTHON_MODULE_SYMBOL) : NULL;
