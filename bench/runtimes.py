@@ -21,6 +21,9 @@ class Script:
 
 RUNTIMES: dict[str, Script] = {
     "python": Script(lambda _: [tool("/usr/bin/python3"), PROGRAMS / "script.py"], "fibonacci"),
+    "lua5.1": Script(lambda _: [tool("lua5.1"), PROGRAMS / "script.lua", "12"], "fibonacci"),
+    "lua5.4": Script(lambda _: [tool("lua5.4"), PROGRAMS / "script.lua", "16"], "fibonacci"),
+    "luajit": Script(lambda _: [tool("luajit"), PROGRAMS / "script.lua", "70"], "fibonacci"),
 }
 
 

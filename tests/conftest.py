@@ -11,6 +11,7 @@ import pytest
 from harness import ROOT, Workspace
 
 pytest_plugins = ["displays", "sandboxes", "scenes", "windows"]
+pytest.register_assert_rewrite("luas")
 
 # A shell's background job, or nohup, hands these down ignored, and the programs under test would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):

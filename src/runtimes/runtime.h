@@ -75,6 +75,8 @@ struct runtime_walk {
     /* Takes the frames innermost first. Returns false, and drops the frame, once there is no room. */
     bool (*add_frame)(void *context, const struct runtime_frame *frame);
     void *context;
+    uint64_t stack_pointer, stack_top; /* the top is 0 if it is not known */
+    bool has_shadow_stack;
 };
 
 struct runtime_reader {

@@ -10,7 +10,10 @@
         " ran a Python that judder has no module for, so only its native side was recorded. "     \
         "For CPython 3.11 to 3.14, run that Python's pip install on judder's bindings/python. "   \
         "Other versions and free-threaded builds cannot have one.")                               \
-    ROW(BOEHM, boehm, NO_READER, NULL, NULL)
+    ROW(BOEHM, boehm, NO_READER, NULL, NULL)                                                      \
+    ROW(LUA, lua, READER, "lua_unseen",                                                           \
+        " ran a Lua that judder cannot read, so only its native side was recorded. "              \
+        "It reads Lua 5.1 to 5.4 on 64-bit processors, and LuaJIT 2.0 and 2.1 on x86-64.")
 // clang-format on
 
 #define JD_RUNTIME_IDENTIFIER(id, ...) JD_RUNTIME_##id,

@@ -33,6 +33,13 @@ struct jd_runtime_frames {
     struct jd_runtime_frame frames[]; /* innermost first, within each runtime */
 };
 
+/* For a walker that knows only roughly where its interpreter's native frames are. If the interpreter is hidden, a frame
+ * with the first flag goes to the next of those frames instead of to its anchor. The second flag says that the function
+ * has called a native function outside the interpreter, whose frames come before. */
+#define JD_ANCHOR_IS_ROUGH (UINT64_C(1) << 63)
+#define JD_ANCHOR_CALLS_OUT (UINT64_C(1) << 62)
+#define JD_ANCHOR_ADDRESS(anchor) ((anchor) & ~(JD_ANCHOR_IS_ROUGH | JD_ANCHOR_CALLS_OUT))
+
 /* A walker fills `frames` for the calling thread, innermost first, and sets `*cut` if outer frames were left out. It is
  * called in the sampling signal's handler, for every thread, and is never re-entered. It must keep errno. */
 typedef uint32_t jd_runtime_walker(struct jd_runtime_frame *frames, uint32_t capacity, bool *cut);

@@ -11,6 +11,10 @@ SECONDS = int(os.environ.get("SOAK_SECONDS", "180"))
 # By runtime: a function from the workspace to a command, and some functions that the profile must have. The command
 # gets the seconds as one more argument, checks its own results, and fails if any is wrong.
 SOAKS = {
+    **{
+        lua: (lambda _, lua=lua: [lua, PROGRAMS / "lua" / "soak.lua"], {"worker", "descend", "grow_tree", "table.sort"})
+        for lua in ("lua5.1", "lua5.4", "luajit")
+    },
     "python": (
         lambda _: ["/usr/bin/python3", "-W", "ignore", PROGRAMS / "python" / "busy.py"],
         {"recurse", "nested", "Node.__init__"},

@@ -158,6 +158,7 @@ static void mark_unloaded(const struct known *unloaded) {
 static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
+    dynamic.module = module;
     bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);

@@ -17,6 +17,10 @@ bool jd_is_readable(uintptr_t page) {
     return !jd_test_page(page);
 }
 
+bool jd_word_equals(uintptr_t address, uint32_t value) {
+    return !SYSTEM_CALL(SYS_futex, address, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, address, value);
+}
+
 size_t jd_copy_tested(void *to, uintptr_t from, size_t size) {
     uintptr_t page = (uintptr_t)getpagesize();
     size_t readable = 0;

@@ -20,6 +20,9 @@ bool jd_is_readable(uintptr_t page);
 /* The same as 0 or a negative errno: -EFAULT for an unreadable page, and -EPERM if the test is forbidden. */
 long jd_test_page(uintptr_t page);
 
+/* Has the kernel compare an aligned word. Safe even while another thread unmaps the page. */
+bool jd_word_equals(uintptr_t address, uint32_t value);
+
 /* Tests each page, and copies up to the first unreadable page. Returns the size of the copy. The caller must know
  * that no other thread can unmap a readable page meanwhile. */
 size_t jd_copy_tested(void *to, uintptr_t from, size_t size);

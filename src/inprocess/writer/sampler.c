@@ -105,6 +105,7 @@ static void take_sample(uint32_t since, void *context) {
     if (!self || self->rings[JD_RING_STACKS].busy || self->rings[JD_RING_WAITS].busy)
         return; /* the next sample gets this sample's time */
     uint64_t ticks = jd_ticks();
+    self->sampled_pause.previous_ticks = self->usage.ticks;
     if (sampled_pid != jd_process.pid)
         mark_sampled(0);
     uint64_t cpu_ns = cpu_ns_at_sample(self, ticks);

@@ -25,6 +25,14 @@ struct jd_call_cursor {
     uintptr_t mask;                /* of a home bucket's offset in bytes */
 };
 
+/* See sampled_pause.h. */
+struct jd_sampled_pause {
+    uint64_t identity; /* 0 while none is open */
+    uint64_t start_ticks, last_ticks, interval_ticks;
+    uint64_t previous_ticks; /* of the reading of usage before the latest sample's */
+    uint32_t name, samples, pid;
+};
+
 struct jd_thread {
     struct jd_slot *slot;
     uint32_t serial;
@@ -45,6 +53,7 @@ struct jd_thread {
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */
     struct jd_call_cursor calls;
+    struct jd_sampled_pause sampled_pause;
 };
 
 extern _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));

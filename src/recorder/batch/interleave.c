@@ -59,6 +59,21 @@ static uint32_t count_interpreters_helpers(const struct raw_stack *native, const
     return count < native->depth && is_interpreters(script, &native->frames[count]) ? count : 0;
 }
 
+static uint32_t place_of_rough(const struct raw_stack *native, const uint64_t *pointers,
+                               const struct script_stack *script, uint32_t from, uint64_t anchor) {
+    uint32_t callee = from;
+    while (anchor & JD_ANCHOR_CALLS_OUT && callee < native->depth &&
+           (is_interpreters(script, &native->frames[callee]) || is_c_librarys(&native->frames[callee])))
+        callee++;
+    /* The callee has no frame while it is about to start, or has just returned. */
+    const uint32_t starts[] = {callee, from};
+    for (size_t index = 0; index < COUNT_OF(starts); index++)
+        for (uint32_t place = starts[index]; place < native->depth; place++)
+            if (is_interpreters(script, &native->frames[place]))
+                return place;
+    return place_of(native, pointers, from, JD_ANCHOR_ADDRESS(anchor));
+}
+
 static void add(struct raw_stack *result, struct code_address frame) {
     if (result->depth < INTERLEAVED_MAX_FRAMES)
         result->frames[result->depth++] = frame;
@@ -79,7 +94,9 @@ void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, 
     uint32_t next = script->owns_c_library ? count_interpreters_helpers(native, script) : 0;
     for (uint32_t index = 0; index < script->count; index++) {
         uint64_t anchor = anchor_of(script, index);
-        uint32_t place = anchor ? place_of(native, stack_pointers, next, anchor) : place_of_entry(native, script, next);
+        uint32_t place = anchor & JD_ANCHOR_IS_ROUGH ? place_of_rough(native, stack_pointers, script, next, anchor)
+                         : anchor                    ? place_of(native, stack_pointers, next, anchor)
+                                                     : place_of_entry(native, script, next);
         for (; next < place; next++)
             if (!is_interpreters(script, &native->frames[next]))
                 add(result, native->frames[next]);

@@ -167,7 +167,10 @@ static void print_action_and_place(const struct printer *printer, const struct c
         print(printer, STRONG, "%s", base_name(site->injected->module));
         print(printer, PLAIN, ", inside ");
     }
-    print_brief_stack(printer, site->stack, site->unusual);
+    /* A pause's name has said what the frame of a runtime's collector would. */
+    bool repeats = cause->kind == KIND_PAUSE && site->stack->caller &&
+                   !strcmp(site->stack->location->function, "(garbage collector)");
+    print_brief_stack(printer, repeats ? site->stack->caller : site->stack, site->unusual);
     /* The callees of a library's inner function would say as little as that function. */
     for (size_t index = 0; index < cause->several_count && site->stack == cause->stack; index++) {
         print(printer, PLAIN, index ? ", " : ", most of all ");

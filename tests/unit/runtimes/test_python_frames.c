@@ -135,7 +135,7 @@ static uint32_t sum_of_lines(const struct jd_runtimes *shared) {
     uint32_t sum = 0;
     for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++)
         assert_true(runtime_walk_thread(&(struct runtime_source){shared, fetch, NULL}, id,
-                                        &(struct runtime_walk){1, HANDLE, add_line, &sum}));
+                                        &(struct runtime_walk){1, HANDLE, add_line, .context = &sum}));
     return sum;
 }
 

@@ -11,6 +11,12 @@ bool jd_same_text(const char *a, const char *b) {
     return *a == *b;
 }
 
+const char *jd_starts_with(const char *text, const char *start) {
+    while (*start && *text == *start)
+        text++, start++;
+    return *start ? NULL : text;
+}
+
 void jd_dynamic_read(struct jd_dynamic *dynamic, uintptr_t bias, const ElfW(Dyn) *section) {
     *dynamic = (struct jd_dynamic){.bias = bias};
     struct jd_relocations *ordinary = &dynamic->relocations[0];

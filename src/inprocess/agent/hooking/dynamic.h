@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 struct jd_dynamic {
+    const struct dl_phdr_info *module; /* set only for a library that is being hooked */
     uintptr_t bias;
     ElfW(Sym) *symbols;
     const char *strings;
@@ -40,3 +41,6 @@ void *jd_next_definition(const char *name);
 void *jd_libc_definition(const char *name);
 
 bool jd_same_text(const char *a, const char *b);
+
+/* The rest of the text after `start`, or null if it starts otherwise. */
+const char *jd_starts_with(const char *text, const char *start);

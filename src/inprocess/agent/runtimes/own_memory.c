@@ -24,7 +24,12 @@ bool jd_read_own_memory(void *tested_pages, uint64_t address, void *to, size_t s
         if (!test_page(tested_pages, page * PAGE_BYTES))
             return false;
     /* Not memcpy, which a sanitizer would check as the program's own access. */
-    for (size_t at = 0; at < size; at++)
+    size_t at = 0;
+    for (; from % sizeof(uintptr_t) == 0 && at + sizeof(uintptr_t) <= size; at += sizeof(uintptr_t)) {
+        uintptr_t word = *(const volatile uintptr_t *)(from + at);
+        __builtin_memcpy((unsigned char *)to + at, &word, sizeof word);
+    }
+    for (; at < size; at++)
         ((unsigned char *)to)[at] = ((const volatile unsigned char *)from)[at];
     return true;
 }

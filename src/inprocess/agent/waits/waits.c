@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inprocess/agent/waits/descriptors.h"
+#include "inprocess/writer/sampled_pause.h"
 #include "inprocess/writer/stacks.h"
 
 enum { TEXT_BYTES = 256, STACK_EVERY_MS = 2 };
@@ -40,6 +41,7 @@ void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t objec
     waiting->outer_was_suspended = jd_wait_is_in_driver(self->slot->wait_kind) && LOAD(self->was_suspended);
     STORE(self->was_suspended, false);
     waiting->start_ticks = jd_ticks();
+    jd_sampled_pause_end(self, waiting->start_ticks);
     jd_usage_update(self, waiting->start_ticks);
     /* Only the driver's calls enclose others. Any other kind here was left behind by a longjmp. */
     waiting->outer_kind = jd_wait_is_in_driver(self->slot->wait_kind) ? self->slot->wait_kind : JD_WAIT_NONE;

@@ -81,7 +81,7 @@ static bool add_blocked_stack(const struct thread_sampler *sampler, const struct
     capture.user.registers[REGISTER_SP] = state->sp;
     capture.user.size = proc_read_memory(sampler->process->pid, state->sp, bytes,
                                          depth && depth < JD_STACK_MAX_BYTES ? (size_t)depth : JD_STACK_MAX_BYTES);
-    capture.script = script_frames_from_outside(sampler->process, sink, job.slot, script_frames);
+    capture.script = script_frames_from_outside(sampler->process, sink, job.slot, state->sp, script_frames);
     return process_add_stack(sampler->process, sink, job, &capture);
 }
 

@@ -39,7 +39,7 @@ const struct location *script_site_location(struct live_process *process, struct
 static uint64_t anchor_at(const struct script_frame *frames, uint32_t index, uint32_t end) {
     while (index < end && !frames[index].anchor)
         index++;
-    return index < end ? frames[index].anchor : 0;
+    return index < end ? JD_ANCHOR_ADDRESS(frames[index].anchor) : 0;
 }
 
 /* Merges one runtime's frames, from `first` to `count`, into the frames before them. The C stack grows down, so the
@@ -117,6 +117,7 @@ static bool add_frame(void *context, const struct runtime_frame *frame) {
 }
 
 struct script_capture script_frames_from_outside(struct live_process *process, struct sink *sink, size_t slot,
+                                                 uint64_t stack_pointer,
                                                  struct script_frame frames[JD_RUNTIME_MAX_FRAMES]) {
     const struct jd_slot *shared = &process->view.memory->slots[slot];
     struct script_capture script = empty_capture(process, frames);
@@ -127,7 +128,13 @@ struct script_capture script_frames_from_outside(struct live_process *process, s
 
     struct runtime_source source = source_of(process);
     struct frame_list list = {sink, frames, script.count};
-    struct runtime_walk walk = {SHARED_LOAD(shared->tid), shared->handle, add_frame, &list};
+    struct runtime_walk walk = {SHARED_LOAD(shared->tid),
+                                shared->handle,
+                                add_frame,
+                                &list,
+                                stack_pointer,
+                                shared->stack_top,
+                                .has_shadow_stack = shared->shadow_stack != 0};
     for (uint32_t runtime = JD_FIRST_RUNTIME; runtime < JD_RUNTIMES && !script.cut; runtime++) {
         script.cut = !runtime_walk_thread(&source, runtime, &walk);
         merge_by_anchor(frames, script.count, list.count);

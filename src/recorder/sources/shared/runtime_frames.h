@@ -11,6 +11,7 @@ struct script_capture script_frames_of_record(struct live_process *process, stru
                                               const struct jd_record_stack *record,
                                               struct script_frame frames[JD_RUNTIME_MAX_FRAMES]);
 struct script_capture script_frames_from_outside(struct live_process *process, struct sink *sink, size_t slot,
+                                                 uint64_t stack_pointer,
                                                  struct script_frame frames[JD_RUNTIME_MAX_FRAMES]);
 
 /* The pthread_t of the thread that holds the interpreter lock which `object` is in, or 0. */
