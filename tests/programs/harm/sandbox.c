@@ -51,6 +51,43 @@ static void then_exec(void) {
     SEE(status_of(child));
 }
 
+/* A filter that the kernel does not take must cost nothing. */
+static void refused(void) {
+    struct sock_filter no_way_out[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)};
+    REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+    SEE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, 8) ? errno : 0);
+    SEE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, (void *)8}) ? errno : 0);
+    SEE(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){1, no_way_out}) ? errno : 0);
+    pid_t child = fork();
+    if (!child)
+        _exit(execl(own_path, own_path, "child", NULL));
+    SEE(status_of(child));
+}
+
+static void *keep_waiting(void *unused) {
+    for (;;)
+        usleep(50);
+    return unused;
+}
+
+/* The filter arrives while the agent is making calls on other threads. */
+static void amid_busy_threads(void) {
+    int killed = 0;
+    for (int round = 0; round < 20; round++) {
+        pid_t child = fork();
+        if (!child) {
+            for (int thread = 0; thread < 8; thread++)
+                start_thread(keep_waiting, NULL);
+            usleep(1000);
+            REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+            REQUIRE(!syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter));
+            _exit(usleep(1000));
+        }
+        killed += status_of(child) != 0;
+    }
+    SEE(killed);
+}
+
 static void strict(void) {
     pid_t child = fork();
     if (!child) {
@@ -62,4 +99,4 @@ static void strict(void) {
     SEE(status_of(child));
 }
 
-PLAY(SCENE(by_prctl), SCENE(for_all_threads), SCENE(then_exec), SCENE(strict))
+PLAY(SCENE(by_prctl), SCENE(for_all_threads), SCENE(then_exec), SCENE(refused), SCENE(amid_busy_threads), SCENE(strict))
