@@ -46,10 +46,17 @@ def make_runtime(folder):
 
 def install_flatpak(work):
     """Builds a runtime and an application, and installs both in the scratch folder. Returns the environment."""
-    env = {name: str(work.folder / name.lower()) for name in ("FLATPAK_USER_DIR", "FLATPAK_SYSTEM_DIR", "XDG_RUNTIME_DIR")}
+    env = {
+        name: str(work.folder / name.lower()) for name in ("FLATPAK_USER_DIR", "FLATPAK_SYSTEM_DIR", "XDG_RUNTIME_DIR")
+    }
     os.mkdir(env["XDG_RUNTIME_DIR"], 0o700)
     bus = f"unix:path={work.folder}/bus"
-    env |= {"DBUS_SESSION_BUS_ADDRESS": bus, "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={work.folder}/none", "DISPLAY": None, **SHORT}
+    env |= {
+        "DBUS_SESSION_BUS_ADDRESS": bus,
+        "DBUS_SYSTEM_BUS_ADDRESS": f"unix:path={work.folder}/none",
+        "DISPLAY": None,
+        **SHORT,
+    }
     runtime = "org.example.Platform/x86_64/master"
     make_runtime(work.folder / "runtime/usr")
     (work.folder / "runtime/files").mkdir()
@@ -73,7 +80,9 @@ def install_flatpak(work):
 def test_flatpak_run(work):
     env = install_flatpak(work)
     run = [*APART, "flatpak", "run", "--user"]
-    with work.start(*APART, "dbus-daemon", "--session", "--nofork", "--address", env["DBUS_SESSION_BUS_ADDRESS"], env=env):
+    with work.start(
+        *APART, "dbus-daemon", "--session", "--nofork", "--address", env["DBUS_SESSION_BUS_ADDRESS"], env=env
+    ):
         wait_until((work.folder / "bus").exists)
         bare = work.run(*run, APPLICATION, env=env)
         recorded = work.record(*run, APPLICATION, flags=["--quiet"], env=env)
@@ -103,7 +112,9 @@ def test_stand_in_for_steams_container(work, is_in_usr, name):
     if is_in_usr:
         judder = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", work.prefix, "/usr/local", "/usr/local/bin/judder"]
     command = [container, runtime, "sh", "-c", f"{game}; true"]
-    result = work.run(*judder, "run", "-o", "run.judder", "--quiet", "--", *command, env={"BWRAP": str(bubblewrap), **SHORT})
+    result = work.run(
+        *judder, "run", "-o", "run.judder", "--quiet", "--", *command, env={"BWRAP": str(bubblewrap), **SHORT}
+    )
     assert result.stderr == ""
     assert_is_explained(work)
 
@@ -125,8 +136,22 @@ def test_layouts(work, sandbox_game, layout):
 
 
 def test_a_sandbox_in_a_sandbox_with_perf(work, sandbox_game):
-    inner = ["bwrap", *SYSTEM, "--dev", "/dev", "--proc", "/proc", "--ro-bind", "/app", "/inner", "--unshare-pid", "/inner/game"]
-    work.record(*in_bubblewrap(sandbox_game, "--unshare-pid", "--tmpfs", "/tmp"), *inner, env={"JUDDER_PERF": None, **SHORT})
+    inner = [
+        "bwrap",
+        *SYSTEM,
+        "--dev",
+        "/dev",
+        "--proc",
+        "/proc",
+        "--ro-bind",
+        "/app",
+        "/inner",
+        "--unshare-pid",
+        "/inner/game",
+    ]
+    work.record(
+        *in_bubblewrap(sandbox_game, "--unshare-pid", "--tmpfs", "/tmp"), *inner, env={"JUDDER_PERF": None, **SHORT}
+    )
     assert_is_explained(work)
 
 
@@ -139,7 +164,6 @@ def test_files_are_the_sandboxes_and_not_their_namesakes(work):
     (game.parent / "libdisplay.so").symlink_to("/app/real/libdisplay.so")
     work.record(*in_bubblewrap(game, "--ro-bind", game.parent, decoy.parent), decoy, env=SHORT)
     assert_is_explained(work)
-
 
 
 def test_says_why_the_agent_cannot_get_in(work, sandbox_game):
@@ -171,11 +195,20 @@ def test_says_why_the_agent_cannot_get_in(work, sandbox_game):
     loader.write_bytes(re.sub(rb"release version 2\.\d\d", b"release version 2.33", loader.read_bytes()))
     assert notes_of(*in_runtime, "/app/game") == {"other_libc"}
 
-    hiding = ["unshare", "--map-root-user", "--mount", "sh", "-c", f"mount -t tmpfs none /dev/shm && exec {sandbox_game}"]
+    hiding = [
+        "unshare",
+        "--map-root-user",
+        "--mount",
+        "sh",
+        "-c",
+        f"mount -t tmpfs none /dev/shm && exec {sandbox_game}",
+    ]
     assert notes_of(*hiding) == {"session_hidden"}
 
 
 def test_vulkan_layer_is_found_inside(work, x11):
     sandbox = ["bwrap", *SYSTEM, "--ro-bind", "/etc", "/etc", "--unshare-pid"]
-    work.record(*sandbox, "--proc", "/proc", "--dev", "/dev", "--unsetenv", "XDG_DATA_DIRS", "vkcube", "--c", 10, env=x11)
+    work.record(
+        *sandbox, "--proc", "/proc", "--dev", "/dev", "--unsetenv", "XDG_DATA_DIRS", "vkcube", "--c", 10, env=x11
+    )
     assert [(stream["source"], stream["frames"]) for stream in work.report()["streams"]] == [("Vulkan", 9)]

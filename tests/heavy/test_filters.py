@@ -5,8 +5,8 @@ from sandboxes import FRAMES, SHORT, assert_is_explained, call_numbers, on_x86_6
 
 pytestmark = on_x86_64
 
-AGENTS_CALLS = """faccessat fchmod flock ftruncate getcwd getpid getrusage gettid lseek mremap process_vm_readv readlinkat
-    rt_sigreturn sigaltstack statfs statx tgkill timer_create timer_delete timer_settime"""
+AGENTS_CALLS = """faccessat fchmod flock ftruncate getcwd getpid getrusage gettid lseek mremap process_vm_readv
+    readlinkat rt_sigreturn sigaltstack statfs statx tgkill timer_create timer_delete timer_settime"""
 
 
 @pytest.mark.parametrize("arguments", ["libc", "proton fork", "proton exec"])
@@ -35,7 +35,9 @@ def test_a_child_with_a_new_environment_knows_its_filter(work, sandbox_game):
 @pytest.mark.parametrize("how", [[], ["fork"], ["exec"]], ids=str)
 def test_no_call_of_the_agent_kills(work, sandbox_game, how):
     """Each call is forbidden in turn, all in one recording. A fork needs mremap, and an exec's loader readlinkat."""
-    calls = [call for call in AGENTS_CALLS.split() if (call, how) not in [("mremap", ["fork"]), ("readlinkat", ["exec"])]]
+    calls = [
+        call for call in AGENTS_CALLS.split() if (call, how) not in [("mremap", ["fork"]), ("readlinkat", ["exec"])]
+    ]
     numbers = call_numbers(*calls).split(",")
     script = f"for number in {' '.join(numbers)}; do {sandbox_game} deny=$number {' '.join(how)} || echo $number; done"
     assert work.record("sh", "-c", script, env={"FRAMES": "2"}).stdout == ""

@@ -73,7 +73,7 @@ static void filter_as_proton(void) {
     INSTALL(rules);
 }
 
-static uint64_t libc_start, libc_end;
+static uintptr_t libc_start, libc_end;
 
 static int find_libc(struct dl_phdr_info *library, size_t size, void *unused) {
     (void)size, (void)unused;

@@ -10,12 +10,13 @@
 
 /* The child has the same bytes at the same address either way. Returns -1 if its memory cannot be read at all. */
 static int is_believed(int sharing) {
-    struct jd_segment *segment = mmap(NULL, JD_SEGMENT_MIN_BYTES, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    struct jd_segment *segment =
+        mmap(NULL, JD_SEGMENT_MIN_BYTES, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
     assert_true(segment != MAP_FAILED);
     segment->header = (struct jd_header){.address = (uintptr_t)segment, .start_ticks = 7};
     pid_t child = fork();
-    while (!child)
-        pause();
+    if (!child)
+        _exit(pause());
     assert_true(child > 0);
     struct live_process process = {.pid = (uint32_t)child, .view = {segment, JD_SEGMENT_MIN_BYTES}};
     bool believed;

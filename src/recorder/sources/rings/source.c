@@ -23,10 +23,6 @@ static void take_header(struct reader *reader) {
             added < MOST_DROPS_AT_ONCE ? added : 1;
         reader->drops[drop] = count;
     }
-    if (SHARED_LOAD(header->flags) & JD_SANDBOXED && !reader->noted_sandbox) {
-        reader->noted_sandbox = true;
-        sink_add_note(reader->sink, NOTE_SANDBOXED, reader->process->name);
-    }
     const struct jd_runtime_entry *runtimes = reader->process->view.memory->runtimes.entries;
     for (uint32_t id = JD_FIRST_RUNTIME; id < JD_RUNTIMES; id++) {
         if (SHARED_LOAD(runtimes[id].state) == JD_RUNTIME_UNSUPPORTED && !reader->noted_runtimes[id]) {
@@ -46,6 +42,16 @@ static void note_unknown_runtimes(struct reader *reader, int64_t now_ns) {
         if ((found & ~reader->noted_unknown_runtimes) >> row & 1)
             sink_add_note(reader->sink, NOTE_UNKNOWN_RUNTIMES + row, process->name);
     reader->noted_unknown_runtimes |= found;
+}
+
+/* Helpers that draw nothing are often under a filter, and are not worth a line each. */
+static void note_refused_calls(struct reader *reader) {
+    const struct live_process *process = reader->process;
+    if (reader->noted_sandbox || reader->damaged || !(SHARED_LOAD(process->view.memory->header.flags) & JD_SANDBOXED) ||
+        (!process->streams.count && process->pid != reader->source->first_pid))
+        return;
+    reader->noted_sandbox = true;
+    sink_add_note(reader->sink, NOTE_SANDBOXED, process->name);
 }
 
 /* No thread can have spent more time than has passed, so a larger step is damage. */
@@ -128,6 +134,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     process->began_earlier = false;
     priorities_check(reader, time->now_ns);
     ordered_records_take(reader, time->last ? TIME_MAX : time->now_ns);
+    note_refused_calls(reader);
     return TIME_MAX;
 }
 
