@@ -1,4 +1,4 @@
-"""judder run --count-calls on unmodified Python. tests/heavy/test_python_versions.py runs these on the other versions."""
+"""--count-calls on unmodified Python. tests/heavy/test_python_versions.py runs these on the other versions."""
 
 import collections
 import json
