@@ -98,7 +98,7 @@ static inline void jd_end_part_at(struct jd_stack_part *part, uint64_t end, uint
 /* Adds the part that the registers at `address` lead to. Returns the address of the earlier frame, or 0. */
 static inline uint64_t jd_add_windows_part(struct jd_windows_stack *stack, const struct jd_saved_registers *layout,
                                            uint64_t address) {
-    uint8_t saved[JD_SAVED_REGISTERS_BYTES];
+    uint8_t saved[JD_SAVED_REGISTERS_BYTES] = {0};
     if (stack->count == JD_MAX_STACK_PARTS || !stack->read(stack->context, address, saved, sizeof saved))
         return 0;
     struct jd_stack_part *part = &stack->parts[stack->count++];

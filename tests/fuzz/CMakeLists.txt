@@ -20,6 +20,6 @@ target_link_libraries(seed_unpack PRIVATE judder_formats_recording)
 # The seeds are recorded by an ordinary build of judder, which JUDDER_FUZZ names.
 add_custom_command(OUTPUT ${PROJECT_BINARY_DIR}/seeds/made
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/make_seeds ${JUDDER_FUZZ} ${PROJECT_BINARY_DIR}
-    DEPENDS make_seeds make_log_seeds seed_subject seed_unpack)
+    DEPENDS make_seeds make_log_seeds make_pe_seeds seed_subject seed_unpack)
 add_custom_target(seeds DEPENDS ${PROJECT_BINARY_DIR}/seeds/made)
 add_dependencies(fuzzers seeds)

@@ -1,7 +1,12 @@
 #include "recorder/symbolize/offline_symbolizer.h"
 
+#include <limits.h>
+
 #include "base/memory.h"
 #include "formats/recording/format.h"
+#include "recorder/launch/programs.h"
+#include "recorder/symbols/pdb/llvm_symbolizer.h"
+#include "recorder/symbols/pdb/pdb_code.h"
 
 /* A report does not share the machine with a game, so it may take more memory than a recorder. */
 enum { DEBUG_BYTES = 1 << 30, MAX_OPEN_FILES = 256 };
@@ -11,6 +16,12 @@ bool offline_symbolizer_start(struct offline_symbolizer *offline, const char *fo
     return symbol_folder_read(&offline->folder, folder, error);
 }
 
+static void say_if_unreadable(const struct binary *binary) {
+    char path[PATH_MAX];
+    if (binary && binary->kind == &PDB_CODE && find_program(LLVM_SYMBOLIZER, path, sizeof path))
+        say("%s needs " LLVM_SYMBOLIZER ", which is not in PATH; install the package llvm", binary->path);
+}
+
 static const struct binary *binary_for(struct offline_symbolizer *offline, const struct location *location) {
     uint64_t key = hash_mix((uintptr_t)location->module, (uintptr_t)location->build_id);
     void *found = map_get_pointer(&offline->modules, key);
@@ -18,6 +29,7 @@ static const struct binary *binary_for(struct offline_symbolizer *offline, const
         found = offline->open_files < MAX_OPEN_FILES
                     ? symbol_folder_open(&offline->folder, location->module, location->build_id)
                     : NULL;
+        say_if_unreadable(found);
         offline->open_files += found != NULL;
         found = found ? found : offline;
         map_put_pointer(&offline->modules, key, found);

@@ -104,7 +104,7 @@ static const struct place *place_of(struct stack_symbolizer *symbolizer, struct 
         location.flags |= frame->exceeds_budget ? LOCATION_LINES_UNREAD : 0u;
         location.flags |= is_wine_layer(binary) ? LOCATION_WINE : 0u;
         place.locations[place.count++] = catalog_location(catalog, &location);
-        place.is_start_up = !in_kernel && location_is_system(&location);
+        place.is_start_up = !in_kernel && (location_is_system(&location) || is_windows_start_up(&location));
     }
     return remember(symbolizer, key, &place);
 }

@@ -16,13 +16,20 @@ bool is_wine_layer(const struct binary *binary) {
            !fnmatch("*/i386-unix/*.so", binary->path, 0) || !fnmatch("*/dlls/*/*.so", binary->path, 0);
 }
 
+bool is_windows_start_up(const struct location *location) {
+    return !fnmatch("*[Mm]ainCRTStartup", location->function, 0);
+}
+
 const struct stack *add_or_fold_frame(struct catalog *catalog, const struct stack *caller,
                                       const struct location *location, bool incomplete) {
-    if (!caller || !location || !(caller->location->flags & location->flags & LOCATION_WINE))
+    const struct stack *call = caller;
+    while (call && !(call->location->flags & LOCATION_WINE) && location_is_system(call->location))
+        call = call->caller;
+    if (!call || !location || !(call->location->flags & location->flags & LOCATION_WINE))
         return catalog_stack(catalog, caller, location, incomplete);
     if (!(location->flags & LOCATION_SPIN))
-        return caller;
-    struct location spinning = *caller->location;
+        return call;
+    struct location spinning = *call->location;
     spinning.flags |= LOCATION_SPIN;
-    return catalog_stack(catalog, caller->caller, catalog_location(catalog, &spinning), incomplete);
+    return catalog_stack(catalog, call->caller, catalog_location(catalog, &spinning), incomplete);
 }

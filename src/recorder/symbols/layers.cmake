@@ -3,4 +3,5 @@ target_include_directories(judder_recorder_symbols_code SYSTEM PRIVATE ${IBERTY_
 judder_layer(recorder/symbols/elf USES recorder/symbols/code LINKS PkgConfig::DW PkgConfig::LZMA)
 judder_layer(recorder/symbols/jit USES recorder/symbols/code)
 judder_layer(recorder/symbols/pe USES recorder/symbols/elf)
-judder_layer(recorder/symbols USES recorder/symbols/pe recorder/symbols/jit LINKS Threads::Threads ${CMAKE_DL_LIBS})
+judder_layer(recorder/symbols/pdb USES recorder/symbols/pe)
+judder_layer(recorder/symbols USES recorder/symbols/pdb recorder/symbols/jit LINKS Threads::Threads ${CMAKE_DL_LIBS})

@@ -28,13 +28,20 @@ void print_function(const struct printer *printer, enum style style, const struc
         note_missing_name(printer->out, location);
 }
 
+static const char *way_to_names(const struct location *location) {
+    const char *suffix = strrchr(location->module, '.');
+    if (!location->build_id[0])
+        return "record a build that has its symbols";
+    if (suffix && (!strcasecmp(suffix, ".exe") || !strcasecmp(suffix, ".dll")))
+        return "add --symbols DIR with its PDB or an unstripped copy";
+    return "add --symbols DIR with its debug file, or --debuginfod if it came with the system";
+}
+
 void print_names_advice(const struct missing_names *missing) {
     const struct printer *printer = missing->printer;
     if (missing->offset) {
         print(printer, FAINT, "%s is stripped; for names, %s.", base_name(missing->offset->module),
-              missing->offset->build_id[0]
-                  ? "add --symbols DIR with its debug file, or --debuginfod if it came with the system"
-                  : "record a build that has its symbols");
+              way_to_names(missing->offset));
         end_line(printer);
     }
     if (missing->lineless) {

@@ -7,6 +7,7 @@
 #include "recorder/symbols/pe/function_table.h"
 
 enum { MOST_EH_FRAME_BYTES = 16 << 20, SEARCHED_BYTES = 16 << 10, FUNCTION_ALIGNMENT = 16, UNKNOWN_GRAIN_BYTES = 256 };
+enum { HOT_PATCH_BYTES = 5 };
 enum { RETURN = 0xC3, RETURN_AND_POP = 0xC2, BREAKPOINT = 0xCC, NO_OPERATION = 0x90 };
 
 void function_starts_free(struct function_starts *starts) {
@@ -40,6 +41,12 @@ static void load_described(struct function_starts *starts) {
     ranges_sort(&starts->described);
 }
 
+bool follows_hot_patch_room(const struct pe_file *file, uint64_t address) {
+    uint8_t code[HOT_PATCH_BYTES];
+    return pe_read(file, address - sizeof code, code, sizeof code) &&
+           !memcmp(code, "\x8B\xFF\x55\x8B\xEC", sizeof code);
+}
+
 bool function_start_by_tables(struct function_starts *starts, uint64_t address, uint64_t *start) {
     struct function_entry entry;
     if (function_entry_before(starts->file, address, &entry) && address < entry.end) {
@@ -50,7 +57,7 @@ bool function_start_by_tables(struct function_starts *starts, uint64_t address, 
         load_described(starts);
     const struct range *described = ranges_find(&starts->described, address);
     if (described)
-        *start = described->start;
+        *start = described->start - (follows_hot_patch_room(starts->file, described->start) ? HOT_PATCH_BYTES : 0);
     return described;
 }
 

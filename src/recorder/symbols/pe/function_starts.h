@@ -13,6 +13,9 @@ struct function_starts {
 
 void function_starts_free(struct function_starts *starts);
 
+/* The functions of 32-bit Windows start with a prologue that a jump can replace. GCC's tables start after it. */
+bool follows_hot_patch_room(const struct pe_file *file, uint64_t address);
+
 /* By the tables for unwinding alone, which do not cover all code. */
 bool function_start_by_tables(struct function_starts *starts, uint64_t address, uint64_t *start);
 

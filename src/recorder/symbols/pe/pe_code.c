@@ -81,9 +81,12 @@ static uint8_t find_return_slot(const struct pe_file *file, uint64_t address) {
     uint8_t bytes[5] = {0};
     pe_read_some(file, address - 1, bytes, sizeof bytes);
     const uint8_t *code = bytes + 1;
-    if (code[0] == 0xC3 || code[0] == 0xC2 || !memcmp(code, "\x55\x8B\xEC", 3) || !memcmp(code, "\x55\x89\xE5", 3) ||
-        !memcmp(code, "\x8B\xFF\x55", 3))
-        return 1;
+    static const char *const UNFRAMED[] = {
+        "\xC3",         "\xC2",         "\xFF\x25", /* returns, and a jump to an import */
+        "\x55\x8B\xEC", "\x55\x89\xE5", "\x8B\xFF\x55"};
+    for (size_t index = 0; index < COUNT_OF(UNFRAMED); index++)
+        if (!memcmp(code, UNFRAMED[index], strlen(UNFRAMED[index])))
+            return 1;
     return !memcmp(bytes, "\x55\x8B\xEC", 3) || !memcmp(bytes, "\x55\x89\xE5", 3) ? 2 : 0;
 }
 
@@ -97,7 +100,8 @@ static void find_rule(void *state, uint64_t address, struct rule *rule, struct g
     if (!code->tried_call_frames && dwarf_sections_size(&code->file, UNWINDING_SECTIONS) <= MOST_CALL_FRAME_BYTES)
         code->call_frame_bytes = dwarf_sections_open(&code->file, UNWINDING_SECTIONS, &code->call_frames.file);
     code->tried_call_frames = true;
-    call_frames_find(&code->call_frames, code->file.image_base + address, rule, general);
+    if (!follows_hot_patch_room(&code->file, address))
+        call_frames_find(&code->call_frames, code->file.image_base + address, rule, general);
     rule->return_slot = find_return_slot(&code->file, address);
 }
 

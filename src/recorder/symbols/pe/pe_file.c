@@ -1,29 +1,12 @@
 #include "recorder/symbols/pe/pe_file.h"
 
 enum {
-    MACHINE_I386 = 0x14C,
-    MACHINE_AMD64 = 0x8664,
-    MAGIC_32BIT = 0x10B,
-    MAGIC_64BIT = 0x20B,
     FILE_IS_LIBRARY = 0x2000,
     SECTION_IS_CODE = 0x20,
     SECTION_IS_EXECUTABLE = 0x20000000,
     SYMBOL_BYTES = 18,
     MOST_SECTIONS = 96, /* as many as Windows loads */
     SECTOR_BYTES = 512,
-};
-
-/* It is followed by the optional header, and that by the sections' headers. */
-struct file_header {
-    char signature[4];
-    uint16_t machine, section_count;
-    uint32_t time, symbols_offset, symbol_count;
-    uint16_t optional_header_bytes, flags;
-};
-
-struct section_header {
-    char name[8];
-    uint32_t size, address, stored_size, offset, unused[3], flags;
 };
 
 void pe_read_text(const struct pe_file *file, uint64_t offset, char *text, size_t capacity) {
@@ -49,7 +32,7 @@ static bool is_encrypted(const struct pe_file *file, const struct segment *code)
     return true;
 }
 
-static void add_section(struct pe_file *file, const struct section_header *header) {
+static void add_section(struct pe_file *file, const struct pe_section_header *header) {
     bool is_code = header->flags & (SECTION_IS_CODE | SECTION_IS_EXECUTABLE);
     uint64_t size = header->size ? header->size : header->stored_size;
     uint64_t stored_size = !header->offset ? 0 : header->stored_size < size ? header->stored_size : size;
@@ -69,7 +52,7 @@ static bool read_optional_header(struct pe_file *file, uint64_t offset, size_t s
     enum { ENTRY_POINT = 16, BASE_32BIT = 28, BASE_64BIT = 24, DIRECTORIES_32BIT = 96, DIRECTORIES_64BIT = 112 };
     uint8_t header[DIRECTORIES_64BIT + sizeof file->directories] = {0};
     if (!binary_read(file->binary, offset, header, size < sizeof header ? size : sizeof header) ||
-        pe_u16(header) != (file->is_32bit ? MAGIC_32BIT : MAGIC_64BIT))
+        pe_u16(header) != (file->is_32bit ? PE_MAGIC_32BIT : PE_MAGIC_64BIT))
         return false;
     file->entry_point = pe_u32(header + ENTRY_POINT);
     memcpy(&file->image_base, header + (file->is_32bit ? BASE_32BIT : BASE_64BIT), file->is_32bit ? 4 : 8);
@@ -85,14 +68,15 @@ bool pe_file_open(struct pe_file *file, const struct binary *binary) {
     enum { HEADER_OFFSET = 0x3C, WINE_MARK_OFFSET = 0x40 };
     *file = (struct pe_file){binary, .sections = {0}};
     uint8_t start[WINE_MARK_OFFSET + sizeof WINE_MARK];
-    struct file_header header;
+    struct pe_header header;
     if (!binary_read(binary, 0, start, sizeof start) || memcmp(start, "MZ", 2) != 0)
         return false;
     uint64_t offset = pe_u32(start + HEADER_OFFSET);
     if (!binary_read(binary, offset, &header, sizeof header) || memcmp(header.signature, "PE\0", 4) != 0 ||
-        (header.machine != MACHINE_I386 && header.machine != MACHINE_AMD64) || header.section_count > MOST_SECTIONS)
+        (header.machine != PE_MACHINE_I386 && header.machine != PE_MACHINE_AMD64) ||
+        header.section_count > MOST_SECTIONS)
         return false;
-    file->is_32bit = header.machine == MACHINE_I386;
+    file->is_32bit = header.machine == PE_MACHINE_I386;
     file->is_part_of_wine =
         header.flags & FILE_IS_LIBRARY && !memcmp(start + WINE_MARK_OFFSET, WINE_MARK, sizeof WINE_MARK);
     file->strings_offset = header.symbols_offset + (uint64_t)header.symbol_count * SYMBOL_BYTES;
@@ -101,7 +85,7 @@ bool pe_file_open(struct pe_file *file, const struct binary *binary) {
         file->symbol_count = header.symbol_count;
     }
 
-    struct section_header sections[MOST_SECTIONS];
+    struct pe_section_header sections[MOST_SECTIONS];
     offset += sizeof header;
     if (!read_optional_header(file, offset, header.optional_header_bytes) ||
         !binary_read(binary, offset + header.optional_header_bytes, sections, header.section_count * sizeof *sections))

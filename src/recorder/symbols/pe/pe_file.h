@@ -5,6 +5,21 @@
 #include "base/array.h"
 #include "recorder/symbols/code/binary_file.h"
 
+enum { PE_MACHINE_I386 = 0x14C, PE_MACHINE_AMD64 = 0x8664, PE_MAGIC_32BIT = 0x10B, PE_MAGIC_64BIT = 0x20B };
+
+/* It is followed by the optional header, and that by the sections' headers. */
+struct pe_header {
+    char signature[4];
+    uint16_t machine, section_count;
+    uint32_t time, symbols_offset, symbol_count;
+    uint16_t optional_header_bytes, flags;
+};
+
+struct pe_section_header {
+    char name[8];
+    uint32_t size, address, stored_size, offset, unused[3], flags;
+};
+
 enum pe_directory { PE_EXPORTS = 0, PE_FUNCTIONS = 3, PE_DEBUG = 6, PE_DIRECTORIES = 7 };
 
 struct pe_extent {
