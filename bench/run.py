@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import calls
 import events
+import outside
 import reading
 import whole_runs
 from rig import ROOT, Invalid, Missing, Rig, Row
@@ -21,6 +22,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "calls": ("A counted call", calls.counted_calls),
     "mutex": ("A free mutex", events.free_mutex),
     "cpu": ("Left on", whole_runs.always_on),
+    "outside": ("Looking outside the program", outside.added_by_looking),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "memory": ("Shared memory in the program", whole_runs.program_memory),

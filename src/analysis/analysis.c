@@ -209,15 +209,28 @@ static void add_refresh(struct analysis *analysis, const struct refresh_entry *r
         judge_set_refresh(stream->judge, refresh->hz);
 }
 
-static void add_fact(struct report *report, const struct fact_entry *fact) {
-    ARRAY_EACH (known, report->facts) {
+static void add_fact(fact_array *facts, const struct fact_entry *fact) {
+    ARRAY_EACH (known, *facts) {
         if (!strcmp(known->key, fact->key)) {
             known->value = fact->value;
             return;
         }
     }
-    if (report->facts.count < MAX_FACTS)
-        ARRAY_PUSH(report->facts, *fact);
+    if (facts->count < MAX_FACTS)
+        ARRAY_PUSH(*facts, *fact);
+}
+
+static void add_machine_reading(struct analysis *analysis, const struct entry *entry) {
+    struct machine_report *machine = &analysis->report.machine;
+    machine->watched |= entry->machine.watched % (1u << CONDITIONS);
+    machine->hides_processes |= entry->machine.hides_processes;
+    machine->active = entry->machine.active;
+    machine->active_until_ns = entry->time_ns;
+    for (enum condition condition = 0; condition < CONDITIONS; condition++)
+        if (machine->active >> condition & 1)
+            machine->active_ns[condition] =
+                min_ns(machine->active_ns[condition] + entry->time_ns - entry->machine.since_ns, TIME_MAX);
+    machine_history_add(&analysis->machine, entry);
 }
 
 static void add_pauses(struct analysis *analysis, const struct entry *entry) {
@@ -246,7 +259,9 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
     } else if (entry->type == ENTRY_NOTE) {
         add_note(report, &entry->note);
     } else if (entry->type == ENTRY_FACT) {
-        add_fact(report, &entry->fact);
+        add_fact(entry->fact.is_of_machine ? &report->machine.facts : &report->facts, &entry->fact);
+    } else if (entry->type == ENTRY_MACHINE) {
+        add_machine_reading(analysis, entry);
     } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {
         report->losses[entry->loss.kind] = entry->loss.count;
     }
@@ -379,6 +394,9 @@ const struct report *analysis_finish(struct analysis *analysis) {
         pace_finish(&stream->pace);
         find_in_stream(&analysis->report.findings, &(struct stream_evidence){stream->report->id, &stream->pace,
                                                                              &analysis->digest, stream->presenter});
+        analysis->report.machine.undecided |=
+            find_conditions(&analysis->report.findings, stream->report->id, &stream->hitches,
+                            (struct episode){stream->timed_from_ns, stream->timed_until_ns}, &analysis->machine);
     }
     ARRAY_SORT(analysis->report.streams, by_frames);
     statistics_finish(&analysis->report.statistics, has_range(analysis));
@@ -399,12 +417,14 @@ void analysis_free(struct analysis *analysis) {
         baseline_free(&stream->baseline);
         stream_causes_finish(&stream->causes, stream->report);
         pace_free(&stream->pace);
+        ARRAY_FREE(stream->hitches.all);
         totals_free(&stream->earlier);
         free(stream);
     }
     map_free(&analysis->streams);
     timelines_free(&analysis->timelines);
     digest_free(&analysis->digest);
+    machine_history_free(&analysis->machine);
     ARRAY_FREE(analysis->active);
     ARRAY_FREE(analysis->kept);
     ARRAY_FREE(analysis->stall_threads);

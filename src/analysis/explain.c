@@ -36,6 +36,7 @@ static struct frame_step describe_step(const struct walked_frame *frame, const s
         described.text = interval->text;
         described.state = interval->state;
         described.lacks_guest_waker = step_lacks_guest_waker(step);
+        described.outsider = outsider_of(interval->outsider);
     }
     described.has_waiter = step->link != NO_LINK;
     if (described.has_waiter)

@@ -12,7 +12,8 @@ static void add_spans(struct lane *lane, struct walked_frame *frame) {
             continue;
         ARRAY_PUSH(lane->spans,
                    (struct lane_span){start_ns, end_ns, interval->kind, outermost_wait(interval), interval->stack,
-                                      interval->text, interval->state, interval->wake.thread, interval->wake.inferred});
+                                      interval->text, interval->state, interval->wake.thread, interval->wake.inferred,
+                                      outsider_of(interval->outsider)});
         from_ns = end_ns;
     }
 }

@@ -12,6 +12,7 @@ struct lane_span {
     const char *state; /* as its program declared it, or null */
     uint64_t waker;    /* the thread that ended it, or 0 */
     bool inferred;     /* that wake was not seen */
+    struct outsider outsider;
 };
 
 struct lane_zone {

@@ -16,6 +16,16 @@ void meter_add_frame(struct meter *meter, const struct frame *frame) {
     meter->total_ns = min_ns(meter->total_ns + frame_interval_ns(frame), TIME_MAX);
 }
 
+static struct metered_outsider *outsider_for(struct meter *meter, enum outsider_kind kind, const char *name) {
+    ARRAY_EACH (known, meter->outsiders)
+        if (known->kind == kind && !strcmp(known->name, name))
+            return known;
+    if (name[0] && meter->outsiders.count >= METER_MAX_OUTSIDERS)
+        return outsider_for(meter, kind, "");
+    ARRAY_PUSH(meter->outsiders, (struct metered_outsider){kind, name, 0});
+    return &ARRAY_LAST(meter->outsiders);
+}
+
 void meter_add_cause(struct meter *meter, const struct hitch *hitch, const struct cause *cause) {
     if (hitch->class == FRAME_HANDOVER)
         return;
@@ -23,6 +33,11 @@ void meter_add_cause(struct meter *meter, const struct hitch *hitch, const struc
     counts->late_frames += hitch->class == FRAME_LATE;
     counts->freezes += hitch->class == FRAME_FREEZE;
     counts->lost_ns = min_ns(counts->lost_ns + hitch_lost_ns(hitch), TIME_MAX);
+    if (cause->outsider.kind) {
+        struct metered_outsider *outsider =
+            outsider_for(meter, cause->outsider.kind, cause->outsider.name ? cause->outsider.name : "");
+        outsider->lost_ns = min_ns(outsider->lost_ns + hitch_lost_ns(hitch), TIME_MAX);
+    }
 }
 
 /* Null past the limit, and for a name that another kind of statistic has taken. */
@@ -86,5 +101,6 @@ void meter_read_statistics(struct meter *meter, const struct statistics *statist
 
 void meter_free(struct meter *meter) {
     ARRAY_FREE(meter->statistics);
+    ARRAY_FREE(meter->outsiders);
     map_free(&meter->last_sums);
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/report.h"
 
-enum { METER_BOUNDS = 17, METER_MAX_STATISTICS = 256 };
+enum { METER_BOUNDS = 17, METER_MAX_STATISTICS = 256, METER_MAX_OUTSIDERS = 32 };
 
 /* The upper ends of the frame-time histogram's buckets, each a little above a common refresh period. */
 extern const int64_t METER_BOUNDS_NS[METER_BOUNDS];
@@ -11,6 +11,13 @@ extern const int64_t METER_BOUNDS_NS[METER_BOUNDS];
 struct cause_counts {
     uint64_t late_frames, freezes;
     int64_t lost_ns; /* in those, and in gaps */
+};
+
+/* The time lost to one outsider, or to all of its kind that came after the limit. */
+struct metered_outsider {
+    enum outsider_kind kind;
+    const char *name; /* may be "" */
+    int64_t lost_ns;
 };
 
 /* All the statistics of one name and kind. Sums are added up over the processes; a level is the oldest one's. */
@@ -25,6 +32,7 @@ struct metered_statistic {
 /* A zeroed one is empty. */
 struct meter {
     struct cause_counts causes[KINDS];
+    ARRAY(struct metered_outsider) outsiders;
     uint64_t buckets[METER_BOUNDS + 1]; /* not cumulative */
     int64_t total_ns;
     ARRAY(struct metered_statistic) statistics;

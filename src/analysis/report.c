@@ -19,6 +19,7 @@ void report_free(struct report *report) {
     trace_log_free(&report->traces);
     ARRAY_FREE(report->notes);
     ARRAY_FREE(report->facts);
+    ARRAY_FREE(report->machine.facts);
     profile_free(&report->profile);
     statistics_free(&report->statistics);
     totals_free(&report->tally.totals);

@@ -67,6 +67,7 @@ struct frame_step {
     const struct stack *stack;
     const char *text;
     const char *state;
+    struct outsider outsider;
     bool is_pacing;
     bool lacks_guest_waker;
     bool has_waiter;
@@ -111,6 +112,17 @@ struct stall {
     ARRAY(struct stall_thread) threads;
 };
 
+typedef ARRAY(struct fact_entry) fact_array; /* each key once, in order of first appearance */
+
+struct machine_report {
+    fact_array facts;
+    uint32_t watched, active; /* sets of conditions; the latter as of `active_until_ns` */
+    int64_t active_until_ns;
+    int64_t active_ns[CONDITIONS];
+    uint32_t undecided; /* once finished: those that went with many of some stream's hitches, by chance or not */
+    bool hides_processes;
+};
+
 struct report {
     bool is_log;
     struct log_summary log;
@@ -124,7 +136,8 @@ struct report {
     struct cost cost;
     int64_t cost_over_ns; /* 0 if the file does not say */
     ARRAY(struct note_entry) notes;
-    ARRAY(struct fact_entry) facts; /* each key once, in order of first appearance */
+    fact_array facts;
+    struct machine_report machine;
     struct pause_totals pauses;
     struct statistics statistics;
     struct profile profile;                /* empty with `summary_only` */

@@ -202,6 +202,8 @@ static void count_verdict(struct stream *stream, const struct frame *frame) {
         stream->last_pacing = frame->pacing;
         stream->last_period_ns = frame->period_ns;
     }
+    if (frame_is_hitch(frame) && !analysis->options.is_log)
+        episodes_add_hitch(&stream->hitches, frame->start_ns, frame->present.time_ns);
     if (analysis->options.on_frame)
         analysis->options.on_frame(analysis->options.context, stream->report, frame);
 }

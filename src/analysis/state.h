@@ -3,6 +3,7 @@
 
 #include "analysis/analysis.h"
 #include "analysis/explain.h"
+#include "analysis/findings/conditions.h"
 #include "analysis/findings/findings.h"
 #include "analysis/stream_causes.h"
 
@@ -27,6 +28,7 @@ struct stream {
     struct baseline baseline;
     struct stream_causes causes;
     struct pace pace;
+    struct episodes hitches;
     struct digest_thread presenter; /* the thread that last presented */
     struct totals earlier;          /* from segments that the file no longer holds */
     bool sampled;                   /* its rows are not frames */
@@ -50,6 +52,7 @@ struct analysis {
     struct report report;
     struct timelines timelines;
     struct digest digest;
+    struct machine_history machine;
     struct map streams;            /* by id */
     struct stream *last_presented; /* saves a look-up for most presents; may be null */
     ARRAY(struct stream *) active;

@@ -4,6 +4,7 @@
 
 #include "model/calls.h"
 #include "model/event.h"
+#include "model/machine.h"
 #include "model/present.h"
 #include "model/slice.h"
 #include "model/statistics.h"
@@ -53,6 +54,7 @@ enum entry_type {
     ENTRY_SPENT,
     ENTRY_COST,
     ENTRY_CALLS,
+    ENTRY_MACHINE,
     ENTRY_TYPES,
 };
 
@@ -145,6 +147,7 @@ struct refresh_entry {
 /* Something that the program said about the rig. A later one with the same key replaces it. */
 struct fact_entry {
     const char *key, *value;
+    bool is_of_machine; /* the recorder found it instead; these have keys of their own */
 };
 
 struct present_entry {
@@ -252,6 +255,7 @@ struct entry {
         struct slice_entry slice;
         struct spent_entry spent;
         struct cost cost;
+        struct machine_entry machine;
     };
 };
 

@@ -21,6 +21,9 @@ enum event_type {
      * `stack` is the kernel's, and `text` names the process `waker_pid`. */
     EVENT_OFF_CPU,
     EVENT_FAULTED_FILE, /* the thread waited for pages, and `text` is the mapped file that gained them */
+    /* See model/outsider.h. `text` is the outsider's name. */
+    EVENT_CONTENDER, /* something else used the thread's CPU */
+    EVENT_PEER,      /* the thread was waiting for another process */
     EVENT_TYPES,
 };
 
@@ -47,11 +50,12 @@ struct event {
     union {
         uint64_t sync_object; /* wait, /proc sample, release: the lock, condition, pipe or the like; or 0 */
         uint64_t kernel_ns;   /* CPU sample: time since the last sample in a kernel that samples cannot see */
+        uint64_t outsider_id; /* contender, peer: its pid or tid, or 0 */
         uint64_t waker;       /* declared, off-CPU: the thread of this process that ended the wait, or 0 */
         uint64_t executor;    /* pause: the thread that carried it out, if that is not the one that set it off; or 0 */
     };
     union {
-        uint64_t cpu_ns;         /* usage; CPU sample: since the last sample, without `kernel_ns` */
+        uint64_t cpu_ns;         /* usage, contender; CPU sample: since the last sample, without `kernel_ns` */
         uint64_t wait_detail;    /* wait: whichever of the next four its flags select */
         uint64_t asked_ns;       /* JD_WAIT_ASKED */
         uint64_t overslept_ns;   /* JD_WAIT_OVERSLEPT */

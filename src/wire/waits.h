@@ -58,7 +58,9 @@ enum jd_wait_trait {
     ROW(POLLING,     THREAD,  NONE,      "polling",          "[polling]",          "a polling loop",       "")                \
     /* For the kernel's lock on a process's mappings. Only the recorder sees these. */                                        \
     ROW(ADDRESS_SPACE, UNLOCK, NONE, "address space lock", "[address space lock]", "the address space's lock",                \
-        "waited on the address space's lock for")
+        "waited on the address space's lock for")                                                                             \
+    /* The kernel puts a thread to sleep for an atomic operation across two cache lines. */                                   \
+    ROW(SPLIT_LOCK, IO, NONE, "split lock", "[split-lock penalty]", "the kernel's penalty for a split lock", "")
 // clang-format on
 
 #define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,

@@ -153,7 +153,7 @@ struct call_site call_site_of(const struct cause *cause) {
                              .via_count = cause->via_count,
                              .stack = cause->stack,
                              .unusual = cause->unusual};
-    if (cause->state)
+    if (cause->state || cause->slowdown > 0)
         return site;
     const struct stack *entry =
         stack_matters(cause->kind) || cause_is_work(cause) ? injected_entry(cause->stack) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cause/culprit.h"
+#include "model/outsider.h"
 
 enum { CAUSE_MAX_VIA = 8, PEER_MAX_VIA = 4, CAUSE_MAX_ZONES = 8 };
 
@@ -58,6 +59,10 @@ struct cause {
     const struct stack *kernel_stack; /* where it blocked; may be null */
     const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct peer peer;
+    struct outsider outsider;
+    uint32_t round_trips; /* to its peer, if the wait was very many short ones; else 0 */
+    bool on_gpu;          /* a wait in a present was for the GPU, and not for the display server */
+    float slowdown;       /* if not 0, every function took that many times its usual time */
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */

@@ -15,6 +15,7 @@
 
 #include <math.h>
 
+#include "analysis/cause/slowdown.h"
 #include "base/units.h"
 
 /* One sample more than usual can be had by where the samples fall alone, but not one and a half. */
@@ -231,6 +232,24 @@ static struct culprit describe(const struct tree *tree, const struct node *node)
     return culprit;
 }
 
+/* Its slowdown is 0 unless this one frame has enough samples to show it. */
+static struct culprit find_slowdown(const struct tree *tree, int64_t excess_ns) {
+    const struct node *loop = tree->nodes.items;
+    ARRAY_EACH (node, tree->nodes)
+        if (node->parent == NO_NODE ? node->excess_ns > loop->excess_ns
+                                    : caller_of(tree, node) == loop && is_only_callee(tree, loop, node))
+            loop = node;
+    struct slowdown_test test = {(double)loop->usual_ns, (double)loop->ns,
+                                 .noise_ns = (double)baseline_sample_period_ns(tree->usual->baseline)};
+    ARRAY_EACH (node, tree->nodes)
+        if (node->parent == loop - tree->nodes.items)
+            slowdown_add(&test, (double)node->usual_ns, (double)node->ns);
+    bool applies = tree->kind == step_kind_key(&(struct step){.kind = KIND_CPU}) && tree->usual->frames == 1 &&
+                   loop->excess_ns > excess_ns / 2;
+    return (struct culprit){loop->role, loop->frame, loop->excess_ns, .fits_slowdown = applies && !test.is_refuted,
+                            .slowdown = applies ? slowdown_factor(&test) : 0};
+}
+
 struct culprit find_culprit(const weighted_stack_array *stacks, uint64_t kind, const struct usual *usual,
                             int64_t excess_ns, int64_t slack_ns) {
     struct tree tree = {kind, .usual = usual};
@@ -245,7 +264,13 @@ struct culprit find_culprit(const weighted_stack_array *stacks, uint64_t kind, c
     struct culprit culprit = {0};
     if (tree.nodes.count) {
         find_excesses(&tree);
-        culprit = describe(&tree, descend(&tree, first_node(&tree, excess_ns, slack_ns), slack_ns));
+        struct culprit slowed = find_slowdown(&tree, excess_ns);
+        culprit = slowed.slowdown > 0
+                      ? slowed
+                      : describe(&tree, descend(&tree, first_node(&tree, excess_ns, slack_ns), slack_ns));
+        /* A pool may yet show that the named function only grew with all the others. */
+        culprit.fits_slowdown = slowed.fits_slowdown && !culprit.unusual;
+        culprit.can_refine |= culprit.fits_slowdown;
     }
     map_free(&places);
     map_free(&tree.costs);

@@ -12,6 +12,8 @@ struct culprit {
     uint64_t unusual;          /* a bit for each frame, innermost first, that on-time frames spend little time in */
     bool vague;                /* the excess was in callees of `stack`, and the samples do not show which */
     bool can_refine;           /* samples of more hitches could lead on to a callee */
+    float slowdown;            /* if not 0, all callees of `stack` grew by that factor */
+    bool fits_slowdown;        /* the samples do not refute that all functions grew alike */
     uint8_t several_count;
     const struct stack *several[MAX_SEVERAL]; /* callees that share the excess, if none has most of it */
 };

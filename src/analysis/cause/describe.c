@@ -1,5 +1,6 @@
 #include "analysis/cause/describe.h"
 
+#include "analysis/cause/outside.h"
 #include "base/units.h"
 
 attributed_array times_in_culprit(const attributed_array *times, const struct walked_frame *frame, uint64_t kind,
@@ -194,6 +195,7 @@ struct cause describe_cause(const attributed_array *inside, const struct walked_
                           .stack = culprit->stack,
                           .unusual = culprit->unusual,
                           .vague = culprit->vague,
+                          .slowdown = culprit->slowdown,
                           .several_count = culprit->several_count,
                           .wait = interval ? outermost_wait(interval) : JD_WAIT_NONE,
                           .text = step->kind == KIND_WAKE_LATENCY ? NULL : text_of(inside, interval),
@@ -204,6 +206,7 @@ struct cause describe_cause(const attributed_array *inside, const struct walked_
         cause.peer.process = interval->off_cpu && cause.kind != KIND_CHILD ? interval->off_cpu->text : NULL;
         find_peer(&cause.peer, inside, frame, usual);
     }
+    describe_outside(&cause, inside);
     if (cause.kind == KIND_UNKNOWN)
         cause.missing = !interval ? MISSING_RECORDS : interval->wait ? MISSING_WAKER : MISSING_CALL;
     cause.after_fork = cause.kind == KIND_FAULTS && !cause.text && forked_just_before(&frame->evidence);

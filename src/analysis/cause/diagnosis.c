@@ -133,10 +133,13 @@ static bool blame_frame_cap(struct candidate *candidate, const struct remainder 
     return true;
 }
 
-/* What is left of a function that one cause lies in is no second cause. Nor is work that could not be placed. */
+/* What is left of a function that one cause lies in is no second cause. Nor is work that could not be placed, or
+ * ordinary work that may only have grown with all the rest. */
 static bool is_own_cause(const struct candidate *other, const struct candidate *first) {
     if (other->kind != first->kind)
         return true;
+    if (first->culprit.fits_slowdown && other->culprit.role == first->culprit.role && !other->culprit.unusual)
+        return false;
     return !other->cause.vague &&
            (other->culprit.role != first->culprit.role || !stack_goes_through(first->cause.stack, other->cause.stack));
 }

@@ -1,6 +1,7 @@
 #include "analysis/cause/groups.h"
 
 #include "analysis/cause/culprit.h"
+#include "analysis/cause/outside.h"
 #include "base/units.h"
 
 /* A nameless function stands for its callees only this far down: further off, they may be a different job. */
@@ -26,7 +27,7 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
     return a->state == b->state && a->missing == b->missing && a->frame_cap == b->frame_cap &&
-           a->after_fork == b->after_fork;
+           a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {
@@ -119,7 +120,8 @@ static bool stops_short_of(const struct group *outer, const struct group *inner)
 }
 
 static bool belong_together(const struct group *a, const struct group *b) {
-    if (!a->site.injected != !b->site.injected || !a->site.activity != !b->site.activity)
+    if (!a->site.injected != !b->site.injected || !a->site.activity != !b->site.activity ||
+        outsiders_differ(&a->cause, &b->cause))
         return false;
     if (a->site.activity)
         return same_call_site(&a->site, &b->site) &&
@@ -177,6 +179,11 @@ static void merge(struct group *group, const struct group *added) {
     bool keeps_stack = group->site.activity && belong_together(group, added);
     uint32_t depth = shared_depth(group->cause.stack, cause->stack);
     struct peer peer = common_peer(&group->cause.peer, &cause->peer);
+    struct outsider outsider = is_better_example(group, added)
+                                   ? common_outsider(&cause->outsider, &group->cause.outsider)
+                                   : common_outsider(&group->cause.outsider, &cause->outsider);
+    bool on_gpu = group->cause.on_gpu && cause->on_gpu;
+    uint32_t round_trips = (uint32_t)max_ns(group->cause.round_trips, cause->round_trips);
     bool same_op = group->cause.op == cause->op;
     bool texts_differ = group->cause.kind == cause->kind && group->cause.text != cause->text;
     /* A name that one hitch showed by itself does not rest on a pool. */
@@ -199,6 +206,10 @@ static void merge(struct group *group, const struct group *added) {
     group->cause.zone_count = zones;
     group->cause.text = texts_differ ? NULL : group->cause.text;
     group->cause.peer = peer;
+    group->cause.outsider =
+        outsider_is_peer(&outsider) && kind_is_active(group->cause.kind) ? (struct outsider){0} : outsider;
+    group->cause.on_gpu = on_gpu;
+    group->cause.round_trips = group->cause.kind == KIND_IO ? round_trips : 0;
     group->cause.pooled_hitches = pooled_hitches;
     group->cause.op = same_op ? cause->op : NULL;
     struct call_site before = group->site;

@@ -15,6 +15,7 @@
 #include <math.h>
 
 #include "analysis/cause/pool_statistics.h"
+#include "analysis/cause/slowdown.h"
 #include "base/units.h"
 
 enum { MAX_STACKS = 64, MAX_PROVEN = 4096 };
@@ -98,6 +99,8 @@ struct resolver {
     const struct map *proven;
     struct pool_test test;
     ARRAY(struct grown_call) calls; /* most excess first */
+    float slowdown;                 /* if not 0, all the callees of `loop` grew by that factor */
+    const struct stack *loop;
 };
 
 static bool is_same_call(const struct stack *a, const struct stack *b) {
@@ -227,11 +230,37 @@ static bool name_as_proven(const struct resolver *resolver, const struct member 
     return false;
 }
 
+/* Goes down to the first function that shares its time among several callees. */
+static void find_slowdown(struct resolver *resolver) {
+    double usual_ns = resolver->test.usual_ns;
+    for (bool has_moved = true; has_moved;) {
+        has_moved = false;
+        ARRAY_EACH (call, resolver->calls) {
+            if (is_same_call(call->frame->caller, resolver->loop) && call->growth.usual_ns >= 0.9 * usual_ns) {
+                resolver->loop = call->frame;
+                has_moved = true;
+            }
+        }
+    }
+    struct slowdown_test test = {usual_ns, usual_ns + resolver->test.mean_excess_ns,
+                                 .noise_ns = resolver->test.sample_period_ns / sqrt(resolver->test.hitches)};
+    ARRAY_EACH (call, resolver->calls)
+        if (is_same_call(call->frame->caller, resolver->loop))
+            slowdown_add(&test, call->growth.usual_ns, call->growth.usual_ns + call->growth.excess_ns);
+    resolver->slowdown = slowdown_factor(&test);
+}
+
 static struct cause resolve(const struct resolver *resolver, const struct member *member) {
     struct cause cause = member->hitch.cause;
-    if (name_as_proven(resolver, member, &cause))
+    if (cause.slowdown > 0 || name_as_proven(resolver, member, &cause))
         return cause;
     double excess_ns = resolver->test.mean_excess_ns;
+    if (resolver->slowdown > 0 && cause.kind == KIND_CPU && (double)cause.excess_ns < 3 * excess_ns) {
+        cause.unusual = 0;
+        go_into(&cause, resolver->loop, false, resolver->pool->members.count);
+        cause.slowdown = resolver->slowdown;
+        return cause;
+    }
     for (bool is_inside_new = false;;) {
         const struct grown_call *call = is_inside_new ? NULL : own_rare_callee(resolver, member, cause.stack);
         call = call ? call : main_callee(resolver, member, &cause, excess_ns);
@@ -252,6 +281,7 @@ void pools_resolve(const struct pools *pools, pooled_callback *on_hitch, void *c
                 if (stack->role == member->role)
                     add_grown_calls(&resolver, &seen, stack->stack);
         ARRAY_SORT(resolver.calls, by_excess);
+        find_slowdown(&resolver);
         ARRAY_EACH (member, pool->members) {
             struct pooled_hitch hitch = member->hitch;
             hitch.cause = resolve(&resolver, member);

@@ -58,12 +58,15 @@ static double bias_ns(const struct pool_statistics *statistics) {
 
 struct pool_test pool_test_of(const struct pool_statistics *statistics) {
     double hitches = (double)statistics->ranges.count;
-    return (struct pool_test){statistics,
-                              hitches,
-                              effective_controls(statistics),
-                              statistics->excess_ns / hitches,
-                              statistics->sample_period_ns,
-                              bias_ns(statistics)};
+    return (struct pool_test){
+        statistics,
+        hitches,
+        effective_controls(statistics),
+        statistics->excess_ns / hitches,
+        statistics->sample_period_ns,
+        moments_estimate(&statistics->controls, cost_key(statistics->kind, WHOLE_KIND), hitches * CONTROL_WEIGHT)
+            .mean_ns,
+        bias_ns(statistics)};
 }
 
 /* Welch's t-test, for a function that both sides have. Few hitches must be further apart, as Student's t has it. */
@@ -91,7 +94,8 @@ struct growth test_function(const struct pool_test *test, const struct location 
     struct cost_estimate usual = moments_estimate(&statistics->controls, key, test->hitches * CONTROL_WEIGHT);
     if (late.presence == 0)
         return (struct growth){0};
-    struct growth growth = {late.mean_ns - usual.mean_ns, late.presence, .ns_if_present = late.mean_ns / late.presence};
+    struct growth growth = {late.mean_ns - usual.mean_ns, late.presence, .ns_if_present = late.mean_ns / late.presence,
+                            usual.mean_ns};
     growth.is_new = usual.presence < fmin(0.05, late.presence / 4);
     growth.is_short = growth.ns_if_present < 1.25 * test->sample_period_ns;
     bool could_have_moved = test->bias_ns > test->sample_period_ns / 8 && growth.is_short;

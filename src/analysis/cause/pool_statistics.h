@@ -27,7 +27,8 @@ struct pool_test {
     const struct pool_statistics *statistics;
     double hitches, controls; /* the latter is their effective number, since hitches share them */
     double mean_excess_ns, sample_period_ns;
-    double bias_ns; /* an error of sampling that more hitches do not average out */
+    double usual_ns; /* of the whole kind, in the mean control */
+    double bias_ns;  /* an error of sampling that more hitches do not average out */
 };
 
 struct pool_test pool_test_of(const struct pool_statistics *statistics);
@@ -36,6 +37,7 @@ struct growth {
     double excess_ns;     /* in the mean hitch */
     double presence;      /* the share of hitches with a sample in it */
     double ns_if_present; /* its mean time in those */
+    double usual_ns;      /* its mean time in the controls */
     bool is_significant;
     bool is_new;   /* on-time frames hardly ever have it */
     bool is_short; /* it can fall between two samples */

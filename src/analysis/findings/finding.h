@@ -6,7 +6,7 @@
 
 #include "analysis/graph/timeline.h"
 
-enum finding_kind { FINDING_SLOW, FINDING_UNEVEN, FINDING_ON_DEMAND, FINDING_KINDS };
+enum finding_kind { FINDING_SLOW, FINDING_UNEVEN, FINDING_ON_DEMAND, FINDING_MACHINE, FINDING_KINDS };
 
 /* What a thread spends a part of each frame on. */
 struct frame_cost {
@@ -38,6 +38,15 @@ struct on_demand_finding {
     uint64_t idle_intervals, intervals;
 };
 
+/* Hitches in quick succession count as one here. */
+struct machine_finding {
+    enum condition condition;
+    uint64_t hitches, hitches_with;
+    double share_of_time;         /* in which the condition held */
+    const char *disk, *disk_user; /* each may be null */
+    uint32_t disk_user_pid;       /* 0 if several had that name */
+};
+
 struct finding {
     enum finding_kind kind;
     uint32_t stream; /* its id */
@@ -45,6 +54,7 @@ struct finding {
         struct slow_finding slow;
         struct uneven_finding uneven;
         struct on_demand_finding on_demand;
+        struct machine_finding machine;
     };
 };
 

@@ -51,6 +51,7 @@ struct state_interval {
     const struct event *driver_call;    /* the call into the graphics driver that the thread was blocked inside */
     const struct event *enclosing_call; /* a wrapped call in which the thread worked */
     const struct event *off_cpu;        /* perf's account of the block */
+    const struct event *outsider;       /* who took the CPU, or was at the other end; see model/outsider.h */
 };
 
 typedef ARRAY(struct state_interval) interval_array;

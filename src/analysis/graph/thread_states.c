@@ -1,5 +1,6 @@
 #include "analysis/graph/thread_states.h"
 
+#include "analysis/graph/outsiders.h"
 #include "analysis/graph/overlay.h"
 #include "analysis/graph/states.h"
 #include "base/memory.h"
@@ -15,6 +16,7 @@ const interval_array *thread_states_of(struct thread_states *states, uint64_t th
         find_states(intervals, events, states->start_ns, states->end_ns);
         overlay_events(intervals, timelines_find(states->timelines, process_of(thread)), events, states->start_ns,
                        states->end_ns);
+        find_outsiders(intervals, events);
     }
     return intervals;
 }

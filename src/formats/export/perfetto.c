@@ -34,6 +34,21 @@ static struct time_range range_from(const struct perfetto *trace, int64_t start_
                                trace->to_ns ? start_ns + trace->to_ns : TIME_MAX};
 }
 
+static void write_conditions(struct packets *packets, const struct entry *entry) {
+    for (enum condition condition = 0; condition < CONDITIONS; condition++) {
+        if (!(entry->machine.active >> condition & 1))
+            continue;
+        const char *name = condition_words(condition)->key;
+        uint64_t track = child_track(packets, 0, condition, TRACK_OF_SLICES, "machine: ", name);
+        event_open(packets, track, SLICE_BEGIN, entry->machine.since_ns, "machine", name);
+        if (condition == CONDITION_BUSY_DISK) {
+            event_add_text(packets, "disk", entry->machine.disk);
+            event_add_text(packets, "process", entry->machine.disk_user);
+        }
+        event_close_slice(packets, track, entry->time_ns);
+    }
+}
+
 static void take_entry(void *context, const struct entry *entry) {
     struct perfetto *trace = context;
     if (entry->type == ENTRY_RUN && !trace->start_ns)
@@ -42,6 +57,9 @@ static void take_entry(void *context, const struct entry *entry) {
         packets_set_clock(&trace->packets, entry->time_ns, entry->run.unix_ns);
     else if (entry->type == ENTRY_PROCESS)
         process_track(&trace->packets, entry->process.pid, entry->process.name);
+    else if (entry->type == ENTRY_MACHINE &&
+             time_range_holds(range_from(trace, trace->start_ns), entry->machine.since_ns, entry->time_ns))
+        write_conditions(&trace->packets, entry);
     threads_gather(&trace->threads, entry, range_from(trace, trace->start_ns));
     counters_gather(&trace->counters, entry);
 }

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "model/declared.h"
+#include "model/outsider.h"
 
 /* Linking waits to wakers is made for frames, so a long time is taken in pieces. */
 static const int64_t PIECE_NS = SECOND;
@@ -70,6 +71,9 @@ static void gather_event(struct process *process, const struct event *event) {
         ARRAY_PUSH(thread_for(process, event->thread)->zones, span);
         return;
     }
+    /* A look at other processes may reach far back, to a time of which nothing else was kept. */
+    if (event->type == EVENT_CONTENDER || event->type == EVENT_PEER)
+        return;
     if (event->type == EVENT_PAUSE)
         ARRAY_PUSH(thread_for(process, event->thread)->pauses, span);
     process->events.start_ns = min_ns(process->events.start_ns, event->start_ns);
@@ -175,6 +179,9 @@ static void write_state(struct writer *writer, uint64_t key, const struct state_
     enum jd_wait call = outermost_wait(interval);
     event_add_text(packets, "wait", call ? wait_name(call) : NULL);
     event_add_text(packets, "subject", interval->text);
+    struct outsider outsider = outsider_of(interval->outsider);
+    event_add_text(packets, "outsider", outsider.name);
+    event_add_text(packets, "outsider_kind", outsider_key(outsider.kind));
     event_add_text(packets, "waker", interval->wake.thread ? name_of(writer, interval->wake.thread) : NULL);
     event_add_stack(packets, "stack", interval->stack);
     event_add_stack(packets, "kernel_stack", interval->kernel_stack);

@@ -31,25 +31,24 @@ static void describe(struct exposition *page, const char *metric, const char *ty
     fprintf(page->out, "# HELP judder_%s %s\n# TYPE judder_%s %s\n", metric, help, metric, type);
 }
 
-/* All of a line but its value. `label` may be null. */
-static void begin_series(const struct exposition *page, const char *label, const char *value) {
+/* A line up to the end of its labels. `label` may be null. */
+static void open_series(const struct exposition *page, const char *label, const char *value) {
     fprintf(page->out, "judder_%s{", page->metric);
     print_label(page->out, "program", page->program);
     if (label) {
         fputc(',', page->out);
         print_label(page->out, label, value);
     }
-    fputs("} ", page->out);
 }
 
 static void print_count(const struct exposition *page, const char *label, const char *value, uint64_t count) {
-    begin_series(page, label, value);
-    fprintf(page->out, "%" PRIu64 "\n", count);
+    open_series(page, label, value);
+    fprintf(page->out, "} %" PRIu64 "\n", count);
 }
 
 static void print_real(const struct exposition *page, const char *label, const char *value, double real) {
-    begin_series(page, label, value);
-    fprintf(page->out, "%.15g\n", real);
+    open_series(page, label, value);
+    fprintf(page->out, "} %.15g\n", real);
 }
 
 static void print_counter(struct exposition *page, const char *metric, uint64_t count, const char *help) {
@@ -92,6 +91,23 @@ static void print_frames(struct exposition *page, const struct totals *totals, c
     describe(page, "lost_seconds_total", "counter", "Time lost in late frames, freezes and gaps, by kind of cause.");
     for (enum kind kind = 0; kind < KINDS; kind++)
         print_real(page, "cause", kind_name(kind), to_seconds(meter->causes[kind].lost_ns));
+}
+
+static void print_outside(struct exposition *page, const struct report *report, const struct meter *meter) {
+    describe(page, "outsider_lost_seconds_total", "counter",
+             "Time lost to whoever took the CPU or was at the other end of a wait.");
+    ARRAY_EACH (outsider, meter->outsiders) {
+        open_series(page, "kind", outsider_key(outsider->kind));
+        fputc(',', page->out);
+        print_label(page->out, "name", outsider->name);
+        fprintf(page->out, "} %.15g\n", to_seconds(outsider->lost_ns));
+    }
+    describe(page, "machine_condition_seconds_total", "counter",
+             "The time for which each condition of the machine held.");
+    for (enum condition condition = 0; condition < CONDITIONS; condition++)
+        if (report->machine.watched >> condition & 1)
+            print_real(page, "condition", condition_words(condition)->key,
+                       to_seconds(report->machine.active_ns[condition]));
 }
 
 static void print_histogram(struct exposition *page, const struct meter *meter) {
@@ -157,6 +173,7 @@ void print_metrics(FILE *out, const struct report *report, const struct meter *m
     struct exposition page = {out, .program = heading->program};
     print_state(&page, report, heading);
     print_frames(&page, &report->tally.totals, meter);
+    print_outside(&page, report, meter);
     print_histogram(&page, meter);
     print_pauses(&page, &report->pauses);
     print_statistics(&page, meter);

@@ -53,7 +53,7 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_KEPT] = FIELDS(FIELD(EARLIER, kept_from_ns)),
     [ENTRY_SETTLED] = (const struct field[]){{FIELD_END, 0, 0}},
     [ENTRY_REFRESH] = FIELDS(NUMBER(refresh.stream), FIELD(DOUBLE, refresh.hz)),
-    [ENTRY_FACT] = FIELDS(FIELD(NAME, fact.key), FIELD(NAME, fact.value)),
+    [ENTRY_FACT] = FIELDS(FIELD(NAME, fact.key), FIELD(NAME, fact.value), FIELD(BOOLEAN, fact.is_of_machine)),
     [ENTRY_PAUSE] = EVENT_FIELDS,
     [ENTRY_PAUSE_TOTALS] = FIELDS(FIELD(NUMBERS, totals.numbers)),
     [ENTRY_FOOTPRINT] =
@@ -92,4 +92,7 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
                            FIELD(EARLIER, calls.since_ns), FIELD(STACK, calls.function), FIELD(NAME, calls.process),
                            FIELD(NAME, calls.thread), FIELD(STACK, calls.routine), FIELD(BOOLEAN, calls.is_main),
                            FIELD(BOOLEAN, calls.any_thread), NUMBER(calls.pid)),
+    [ENTRY_MACHINE] = FIELDS(FIELD(EARLIER, machine.since_ns), NUMBER(machine.watched), NUMBER(machine.active),
+                             FIELD(OPTIONAL_NAME, machine.disk), FIELD(OPTIONAL_NAME, machine.disk_user),
+                             NUMBER(machine.disk_user_pid), FIELD(BOOLEAN, machine.hides_processes)),
 };

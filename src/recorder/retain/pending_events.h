@@ -1,9 +1,9 @@
 /* Holds the last few seconds of events until it is known which of them are worth keeping. */
 #pragma once
 
+#include "recorder/retain/detail_rates.h"
 #include "recorder/retain/spans.h"
 #include "recorder/retain/thread_registry.h"
-#include "recorder/retain/token_bucket.h"
 
 /* A zeroed one is empty. */
 struct pending_events {

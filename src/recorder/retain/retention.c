@@ -8,7 +8,7 @@
  *     windows  [----]    [-------------------]                 ^ watermark
  *              baseline   a hitch, with the frames before it
  *
- * Token buckets bound how fast detail is written (token_bucket.h). */
+ * Token buckets bound how fast detail is written (detail_rates.h). */
 #include "recorder/retain/retention.h"
 
 #include "analysis/cause/look_back.h"
@@ -28,7 +28,7 @@ static const int64_t LONGEST_KEPT_HANG_NS = 30 * SECOND;
 static const int64_t COST_EVERY_NS = 10 * SECOND;
 
 enum { PENDING_EVENTS_BYTES = 8 << 20, LAST_EVENTS = 60000 };
-enum { FIRST_BASELINE_FRAMES = 32, MAX_NOTES = 64, MAX_FACTS = 128 };
+enum { FIRST_BASELINE_FRAMES = 32, MAX_NOTES = 64, MAX_FACTS = 128 + 16 /* the program's, and the machine's */ };
 
 struct kept_stream {
     struct retention *retention;
@@ -189,9 +189,13 @@ static void add_note(struct retention *retention, const struct entry *entry) {
     }
 }
 
+static bool is_same_fact(const struct fact_entry *a, const struct fact_entry *b) {
+    return a->key == b->key && a->is_of_machine == b->is_of_machine;
+}
+
 static void add_fact(struct retention *retention, const struct entry *entry) {
     size_t place = 0;
-    while (place < retention->facts.count && retention->facts.items[place].fact.key != entry->fact.key)
+    while (place < retention->facts.count && !is_same_fact(&retention->facts.items[place].fact, &entry->fact))
         place++;
     if (place < retention->facts.count && retention->facts.items[place].fact.value == entry->fact.value)
         return;
@@ -307,7 +311,7 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         pause_totals_add(&retention->pauses, &entry->event, retention->run.run.long_pause_ns);
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->event.process, 0);
         write_entry(retention, entry);
-    } else if (is_about_statistics(entry->type)) {
+    } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE) {
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_PROFILE) {
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->profile.process, 0);

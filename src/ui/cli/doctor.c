@@ -5,6 +5,8 @@
 
 #include "recorder/launch/environment.h"
 #include "recorder/launch/proc.h"
+#include "recorder/launch/settings.h"
+#include "recorder/launch/tasks.h"
 #include "recorder/perf/perf.h"
 #include "recorder/recorder.h"
 #include "ui/cli/command.h"
@@ -81,7 +83,7 @@ static void check_perf(const struct printer *printer) {
 
     finding(printer, perf.capabilities & PERF_KERNEL, "kernel stacks",
             "where in the kernel a thread worked or blocked");
-    finding(printer, perf.capabilities & PERF_WAKEUPS, "wakers", "who woke each thread, and what held its CPU");
+    finding(printer, perf.capabilities & PERF_WAKEUPS, "wakers", "who woke each thread, and exactly what held its CPU");
     if (!(perf.capabilities & PERF_WAKEUPS) && geteuid())
         remedy(printer, "For both, with the program still run as you: ",
                "sudo -E judder run -- setpriv --reuid=$(id -u) --regid=$(id -g) --init-groups PROGRAM");
@@ -94,6 +96,15 @@ static void check_perf(const struct printer *printer) {
     perf_stop(&perf);
 }
 
+static void warn_of_setting(void *printer, const struct setting_warning *warning) {
+    print(printer, WARNING, "%-4s", "!");
+    print(printer, STRONG, "%-18s", warning->subject);
+    print(printer, PLAIN, "%s, which can cause stutter", warning->text);
+    end_line(printer);
+    if (warning->remedy)
+        remedy(printer, "Try: ", warning->remedy);
+}
+
 static int run(int count, char **words) {
     if (*read_flags(&DOCTOR_COMMAND, (const struct flag[]){{0}}, count, words, false))
         refuse_usage(&DOCTOR_COMMAND, "doctor takes no arguments");
@@ -103,6 +114,10 @@ static int run(int count, char **words) {
             "the cheapest timestamps; without it, each costs a clock_gettime");
     check_watching(&printer);
     check_perf(&printer);
+    bool sees_all = read_task_stat(1, 1, &(struct task_stat){0});
+    finding(&printer, sees_all, "other processes",
+            sees_all ? "the name of whoever took the CPU" : "/proc hides other users' processes (hidepid)");
+    check_settings("", warn_of_setting, &printer);
     return finish_output(works ? EXIT_DONE : EXIT_GATE_FAILED);
 }
 

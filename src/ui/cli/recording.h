@@ -32,6 +32,8 @@ struct recording {
      "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
     {"on-demand", 0, VALUE_NONE, &(recording).options.watch.on_demand,                                                 \
      .help = "the program draws only when something changes, so waiting for input is no hitch"},                       \
+    {"no-outside", 0, VALUE_NONE, &(recording).options.watch.stays_inside,                                             \
+     .help = "look at no other process, and not at the machine's state"},                                              \
     {"long-pause", 0, VALUE_DURATION, &(recording).options.watch.long_pause_ns, "TIME",                                \
      "a runtime pause of this length tags its frame gc (20ms)", 1e3, 3600e9},                                          \
     STALL_FLAG(recording),                                                                                             \

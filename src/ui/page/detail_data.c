@@ -1,5 +1,6 @@
 #include "base/units.h"
 #include "ui/page/data.h"
+#include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/trace_text.h"
 
@@ -29,13 +30,15 @@ static json_t *lane_data(struct tables *tables, const struct detail *detail, con
     int64_t start_ns = detail->frame.start_ns;
     json_t *spans = json_array();
     ARRAY_EACH (span, lane->spans)
-        json_array_append_new(spans,
-                              json_pack("[I, I, I, I, I, I, I, I]", (json_int_t)(span->start_ns - start_ns),
-                                        (json_int_t)(span->end_ns - span->start_ns),
-                                        text_place(tables, kind_name(span->kind)), text_place(tables, span->state),
-                                        text_place(tables, span->wait ? wait_noun(span->wait) : NULL),
-                                        text_place(tables, span->text), stack_place(tables, span->stack),
-                                        span->waker ? lane_place(detail, span->waker) : -1));
+        json_array_append_new(
+            spans,
+            json_pack("[I, I, I, I, I, I, I, I, I, I]", (json_int_t)(span->start_ns - start_ns),
+                      (json_int_t)(span->end_ns - span->start_ns), text_place(tables, kind_name(span->kind)),
+                      text_place(tables, span->state), text_place(tables, span->wait ? wait_noun(span->wait) : NULL),
+                      text_place(tables, span->text), stack_place(tables, span->stack),
+                      span->waker ? lane_place(detail, span->waker) : -1,
+                      text_place(tables, outsider_is_peer(&span->outsider) ? span->outsider.name : NULL),
+                      text_place(tables, peer_state_words(&span->outsider))));
     json_t *zones = json_array();
     ARRAY_EACH (zone, lane->zones)
         json_array_append_new(zones, json_pack("[I, I, I, I]", (json_int_t)(zone->start_ns - start_ns),

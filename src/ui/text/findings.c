@@ -1,7 +1,10 @@
 #include "ui/text/findings.h"
 
+#include <math.h>
+
 #include "base/memory.h"
 #include "base/units.h"
+#include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 
 static void print_function(const struct printer *printer, const struct stack *stack) {
@@ -76,6 +79,22 @@ static void print_on_demand(const struct printer *printer, const struct report *
     print(printer, PLAIN, " leaves out");
 }
 
+static void print_condition(const struct printer *printer, const struct report *report, const struct finding *finding) {
+    (void)report;
+    const struct machine_finding *machine = &finding->machine;
+    print(printer, PLAIN, "had %s of its %s hitches while ", count_words(machine->hitches_with).text,
+          count_words(machine->hitches).text);
+    if (machine->disk)
+        print(printer, WARNING, "the disk %s was busy", machine->disk);
+    else
+        print(printer, WARNING, "%s", condition_words(machine->condition)->clause);
+    print(printer, PLAIN, ", which held for only %.0f%% of the run", ceil(100 * machine->share_of_time));
+    if (machine->disk_user) {
+        print(printer, PLAIN, "; most of the I/O came from ");
+        print_outsider(printer, &(struct outsider){OUTSIDER_PROCESS, .id = machine->disk_user_pid, machine->disk_user});
+    }
+}
+
 /* Each prints what follows the stream's name, without the full stop. */
 static const struct {
     const char *key;
@@ -84,6 +103,7 @@ static const struct {
     [FINDING_SLOW] = {"slow", print_slow},
     [FINDING_UNEVEN] = {"uneven", print_uneven},
     [FINDING_ON_DEMAND] = {"on_demand", print_on_demand},
+    [FINDING_MACHINE] = {"machine", print_condition},
 };
 
 static void print_finding(const struct printer *printer, const struct report *report,
@@ -114,6 +134,8 @@ static json_t *finding_json(const struct report *report, size_t stream_index, co
     json_t *object = json_pack("{s:s, s:s, s:I}", "kind", FINDING_WORDS[finding->kind].key, "text", text, "stream",
                                (json_int_t)stream_index);
     free(text);
+    if (finding->kind == FINDING_MACHINE)
+        json_object_set_new(object, "condition", json_string(condition_words(finding->machine.condition)->key));
     return object;
 }
 

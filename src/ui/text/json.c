@@ -6,6 +6,8 @@
 #include "ui/text/figures_json.h"
 #include "ui/text/findings.h"
 #include "ui/text/log_json.h"
+#include "ui/text/machine_text.h"
+#include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
 
@@ -81,6 +83,10 @@ json_t *cause_json(const struct cause *cause) {
                                              cause->after_fork));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
+    json_object_update_new(object,
+                           json_pack("{s:o, s:I, s:b, s:o}", "outsider", outsider_json(&cause->outsider), "round_trips",
+                                     (json_int_t)cause->round_trips, "on_gpu", cause->on_gpu, "slowdown",
+                                     cause->slowdown > 0 ? json_real(cause->slowdown) : json_null()));
     return object;
 }
 
@@ -265,6 +271,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
     json_object_set_new(run, "findings", findings_json(report));
+    json_object_set_new(run, "machine", machine_json(report));
     json_object_set_new(run, "cost", cost_json(report));
     json_object_set_new(run, "log", log_json(report));
     json_object_set_new(run, "zones", zones_json(&report->statistics));

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "model/declared.h"
 #include "ui/text/missing_names.h"
+#include "ui/text/outsider_text.h"
 
 enum { MOST_WAITS_TOLD = 2 };
 
@@ -43,11 +44,41 @@ static void print_link(const struct printer *printer, const struct via_step *ste
           step->or_thread.name ? "of which the first" : "which");
 }
 
+/* Replies that came within microseconds leave no record, so the count is a lower bound. */
+static void print_round_trips(const struct printer *printer, const struct cause *cause) {
+    print(printer, PLAIN, " made %s or more round trips in a frame to ", count_words(cause->round_trips).text);
+    print_outsider(printer, cause->outsider.kind ? &cause->outsider
+                                                 : &(struct outsider){OUTSIDER_PEER, .name = cause->peer.process});
+}
+
+static void print_present(const struct printer *printer, const struct cause *cause) {
+    bool is_display = cause->outsider.flags & OUTSIDER_IS_DISPLAY;
+    print(printer, PLAIN, " waited for %s", cause->on_gpu ? "the GPU" : is_display ? "" : "the GPU or the display");
+    if (is_display)
+        print_outsider(printer, &cause->outsider);
+    else if (jd_wait_is_in_driver(cause->wait))
+        print(printer, PLAIN, " (%s)", wait_noun(cause->wait));
+}
+
+static void print_preempted(const struct printer *printer, const struct cause *cause) {
+    print(printer, PLAIN, " had no CPU");
+    if (cause->outsider.kind) {
+        print_contender(printer, &cause->outsider);
+    } else if (cause->text) {
+        print(printer, PLAIN, ": ");
+        print(printer, STRONG, "%s", cause->text);
+        print(printer, PLAIN, " used it");
+    }
+}
+
 static void print_io(const struct printer *printer, const struct cause *cause) {
     const char *verb = wait_words(cause->wait)->io_verb;
-    if (cause->text) {
-        print(printer, PLAIN, " %s ", verb);
-        print(printer, STRONG, "%s", cause->text);
+    const char *subject = cause->outsider.flags & OUTSIDER_READS_OUTPUT ? "standard output" : cause->text;
+    if (cause->round_trips) {
+        print_round_trips(printer, cause);
+    } else if (subject) {
+        print(printer, PLAIN, " %s ", cause->outsider.flags & OUTSIDER_HOLDS_LOCK ? "waited to lock" : verb);
+        print(printer, STRONG, "%s", subject);
     } else {
         print(printer, PLAIN, " waited %s %s", wait_is_on_lock(cause->wait) ? "on" : "in", wait_noun(cause->wait));
     }
@@ -77,6 +108,11 @@ static const char *print_declared(const struct printer *printer, const struct ca
 static const char *print_action(const struct printer *printer, const struct cause *cause) {
     switch (cause->kind) {
     case KIND_CPU:
+        if (cause->slowdown > 0) {
+            print(printer, PLAIN, " ran every function %.1f times slower than usual, which points to the CPU's speed",
+                  cause->slowdown);
+            return NULL;
+        }
         if (cause->several_count) {
             print(printer, PLAIN, " had many small costs");
             return " in ";
@@ -89,10 +125,10 @@ static const char *print_action(const struct printer *printer, const struct caus
         print(printer, PLAIN, "%s", cause->after_fork ? " after a fork" : "");
         return cause->vague ? ", somewhere in " : cause->after_fork ? ", in " : " in ";
     case KIND_PREEMPTED:
-        print(printer, PLAIN, " had no CPU%s", cause->text ? ": " : "");
-        print(printer, STRONG, "%s", cause->text ? cause->text : "");
-        print(printer, PLAIN, "%s", cause->text ? " used it" : "");
-        return !cause->extra_work_ns ? NULL : cause->text ? ", during extra work in " : " during extra work in ";
+        print_preempted(printer, cause);
+        if (!cause->extra_work_ns)
+            return NULL;
+        return cause->text || cause->outsider.kind ? ", during extra work in " : " during extra work in ";
     case KIND_IO:
         print_io(printer, cause);
         return " in ";
@@ -110,9 +146,7 @@ static const char *print_action(const struct printer *printer, const struct caus
         print(printer, STRONG, "%.80s", cause->text ? cause->text : "");
         return " in ";
     case KIND_PRESENT:
-        print(printer, PLAIN, " waited for the GPU or the display");
-        if (jd_wait_is_in_driver(cause->wait))
-            print(printer, PLAIN, " (%s)", wait_noun(cause->wait));
+        print_present(printer, cause);
         return " in ";
     case KIND_PAUSE:
         print(printer, PLAIN, " was paused by ");
@@ -137,7 +171,10 @@ static const char *print_action(const struct printer *printer, const struct caus
 static void print_activity(const struct printer *printer, const struct cause *cause, const struct call_site *site) {
     const struct known_activity *activity = site->activity;
     bool is_awaited = site->via_count < cause->via_count;
-    print(printer, PLAIN, " %s", is_awaited ? activity->awaited : activity->done);
+    if (cause->round_trips && activity->traits & TRAIT_IS_WAIT)
+        print_round_trips(printer, cause);
+    else
+        print(printer, PLAIN, " %s", is_awaited ? activity->awaited : activity->done);
     const struct stack *frames[1 + SITE_MAX_FRAMES] = {site->call};
     size_t first_own = site->call ? 1 : 0;
     memcpy(frames + first_own, site->frames, sizeof site->frames);
@@ -209,7 +246,8 @@ static void print_chain_and_action(const struct printer *printer, const struct c
 
 static void print_peer(const struct printer *printer, const struct cause *cause) {
     struct peer peer = cause->peer;
-    if (!peer.process || (cause->kind == KIND_CHILD && peer.kind == KIND_UNKNOWN))
+    if (!peer.process ||
+        ((cause->kind == KIND_CHILD || cause->outsider.kind || cause->round_trips) && peer.kind == KIND_UNKNOWN))
         return;
     if (peer.kind == KIND_UNKNOWN) {
         print(printer, PLAIN, "; the process ");
@@ -262,6 +300,7 @@ void print_group(const struct printer *printer, const struct group *group) {
     for (size_t index = 0; index < cause->zone_count; index++)
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
     print_peer(printer, cause);
+    print_outsider_clause(printer, cause);
     if (cause->pooled_hitches && !cause->vague)
         print(printer, FAINT, " (from the samples of %s hitches)", count_words(cause->pooled_hitches).text);
 }

@@ -6,6 +6,7 @@
 #include "ui/text/cost.h"
 #include "ui/text/findings.h"
 #include "ui/text/log_text.h"
+#include "ui/text/machine_text.h"
 #include "ui/text/missing_names.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
@@ -189,6 +190,7 @@ static void print_hint(const struct printer *printer, const struct report *repor
 
 static void print_footer(const struct printer *printer, const struct report *report, const char *path) {
     end_line(printer);
+    print_machine(printer, report);
     print_cost(printer, report);
     if (path)
         print_hint(printer, report, path);

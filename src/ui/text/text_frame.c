@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "model/declared.h"
+#include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 #include "ui/text/trace_text.h"
@@ -35,6 +36,7 @@ struct line {
     int64_t ns;
     size_t count; /* of separate times */
     const char *text;
+    const struct outsider *peer;
 };
 
 typedef ARRAY(struct line) line_array;
@@ -57,6 +59,7 @@ static int64_t collect_lines(line_array *lines, const struct frame_report *frame
         line->ns += step->end_ns - step->start_ns;
         line->count += !previous || !is_alike(previous, step);
         line->text = line->text ? line->text : step->text;
+        line->peer = outsider_is_peer(&step->outsider) ? &step->outsider : line->peer;
         previous = step;
     }
     size_t kept = 0;
@@ -89,6 +92,11 @@ static void print_line(const struct printer *printer, const struct line *line, i
         print(printer, FAINT, "  [%s times]", count_words(line->count).text);
     if (step->lacks_guest_waker)
         print(printer, FAINT, "  [no guest waker]");
+    if (line->peer) {
+        const char *state = peer_state_words(line->peer);
+        print(printer, FAINT, "  [for %s%s%s]", outsider_label(line->peer), state ? ", which was " : "",
+              state ? state : "");
+    }
     if (step->is_pacing)
         print(printer, FAINT, "  [pacing]");
     if (step->has_waiter)

@@ -56,6 +56,10 @@ static void print_title(const struct printer *printer, const struct view *view, 
         losses = add_bytes(losses, report->losses[loss]);
     if (losses)
         print(printer, WARNING, " · %s lost", counted_words(losses, "record").text);
+    uint32_t conditions = report->end_ns - report->machine.active_until_ns < SECOND ? report->machine.active : 0;
+    for (enum condition condition = 0; condition < CONDITIONS && !report->whole; condition++)
+        if (conditions >> condition & 1)
+            print(printer, WARNING, " · %s", condition_words(condition)->key);
     print(printer, FAINT, " · %s", base_name(view->path));
     end_line(printer);
 }

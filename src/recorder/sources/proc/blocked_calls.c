@@ -98,9 +98,7 @@ static const char *const LOCK_TAKERS[] = {
 };
 
 /* Older kernels name the lock's own function, which every read-write semaphore shares. */
-static bool waits_for_address_space(uint32_t pid, uint32_t tid, bool changes_mappings) {
-    char function[128];
-    proc_read(function, sizeof function, "/proc/%u/task/%u/wchan", pid, tid);
+static bool waits_for_address_space(const char *function, bool changes_mappings) {
     for (size_t index = 0; index < COUNT_OF(LOCK_TAKERS); index++)
         if (strstr(function, LOCK_TAKERS[index]))
             return true;
@@ -115,13 +113,32 @@ static const struct call *find_call(const struct thread_state *state) {
     return &OTHER;
 }
 
+/* The penalty is a sleep inside a trap, and so outside any system call. wchan may name the sleep or its callers. */
+static bool serves_split_lock_penalty(const char *function) {
+    return strstr(function, "split_lock") || strstr(function, "exc_alignment_check") ||
+           !strcmp(function, "msleep_interruptible");
+}
+
+enum jd_wait wait_in_kernel(const char *function, const struct thread_state *state) {
+    if (!state->in_call && serves_split_lock_penalty(function))
+        return JD_WAIT_SPLIT_LOCK;
+    /* Any call may fault on its arguments, so any may wait for this lock. */
+    bool changes_mappings = !state->in_call || find_call(state)->subject == MAPPINGS;
+    return waits_for_address_space(function, changes_mappings) ? JD_WAIT_ADDRESS_SPACE : JD_WAIT_NONE;
+}
+
+enum jd_wait wait_of_call(const struct thread_state *state) {
+    return find_call(state)->wait;
+}
+
 enum jd_wait describe_blocked_call(uint32_t pid, uint32_t tid, const struct thread_state *state, char *text,
                                    size_t capacity) {
     const struct call *call = find_call(state);
     text[0] = '\0';
-    /* Any call may fault on its arguments, so any may wait for this lock. */
-    if (waits_for_address_space(pid, tid, !state->in_call || call->subject == MAPPINGS))
-        return JD_WAIT_ADDRESS_SPACE;
+    char function[128];
+    proc_read(function, sizeof function, "/proc/%u/task/%u/wchan", pid, tid);
+    if (wait_in_kernel(function, state))
+        return wait_in_kernel(function, state);
     name_subject(pid, state, call->subject, text, capacity);
     bool on_gpu = state->call == SYS_ioctl && (!strncmp(text, "/dev/dri/", 9) || !strncmp(text, "/dev/nvidia", 11));
     return on_gpu ? JD_WAIT_FENCE : call->wait;

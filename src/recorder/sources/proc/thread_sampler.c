@@ -127,7 +127,7 @@ static struct event describe(const struct thread_sampler *sampler, const struct 
         proc_note_lock_wait(sampler->process->pid);
         return event;
     }
-    event.flags = state->in_call ? 0 : THREAD_FAULTING;
+    event.flags = state->in_call || event.wait == JD_WAIT_SPLIT_LOCK ? 0 : THREAD_FAULTING;
     event.sync_object = event.wait == JD_WAIT_FUTEX ? state->arguments[0] : 0;
     tidy_descriptor_name(text, TEXT_BYTES);
     if (event.wait == JD_WAIT_CHILD)
@@ -161,6 +161,10 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
     struct slot_copy copy = copy_slot(sampler->process, index);
     struct thread_state state;
     bool has_state = read_state(sampler, index, &copy, &state);
+    if (has_state)
+        ARRAY_PUSH(sampler->process->seen_threads,
+                   (struct seen_thread){copy.thread, process_thread_id(sampler->process, copy.tid), state,
+                                        wait_of_call(&state)});
     copy.wait = copy.wait ? copy.wait : copy_slot(sampler->process, index).wait;
     if (!has_state || (!state.runnable && copy.wait && !jd_wait_is_in_driver(copy.wait))) {
         end_row(sampler, index);
@@ -275,13 +279,20 @@ static void name_lock_holders(struct thread_sampler *sampler) {
                              sizeof slot->text);
 }
 
+static void forget_seen_threads(const struct thread_sampler *sampler, int64_t now_ns) {
+    sampler->process->seen_threads.count = 0;
+    sampler->process->seen_ns = now_ns;
+}
+
 void thread_sampler_sample(struct thread_sampler *sampler, int64_t now_ns) {
+    forget_seen_threads(sampler, now_ns);
     visit_threads(sampler, now_ns, sample_thread);
     follow_faults(sampler);
     name_lock_holders(sampler);
 }
 
 void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, int64_t now_ns) {
+    forget_seen_threads(sampler, now_ns);
     begin_round(sampler, now_ns);
     for (uint32_t index = 0; index < sampler->slots.count; index++)
         if (SHARED_LOAD(sampler->process->view.memory->slots[index].thread) == thread)

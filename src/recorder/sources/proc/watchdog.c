@@ -32,7 +32,7 @@ struct watched_process {
     int64_t next_sample_ns, next_access_check_ns;
     int64_t stopped_since_ns;
     int64_t shared_standstill_ns; /* the end of the last standstill that it was found to share */
-    bool sampling, noted_unwatched;
+    bool noted_unwatched;
 };
 
 static void end_stop(struct watched_process *watched, int64_t time_ns) {
@@ -44,10 +44,11 @@ static void end_stop(struct watched_process *watched, int64_t time_ns) {
 }
 
 static void sample_process(struct watched_process *watched, int64_t now_ns, int64_t overdue_ns) {
-    watched->sampling = true;
-    if (proc_is_stopped(watched->sampler.process->pid)) {
+    struct live_process *process = watched->sampler.process;
+    process->overdue_since_ns = process->overdue_since_ns ? process->overdue_since_ns : now_ns;
+    if (proc_is_stopped(process->pid)) {
         watched->stopped_since_ns = watched->stopped_since_ns ? watched->stopped_since_ns : now_ns;
-        watched->sampler.process->signalled_ns = now_ns;
+        process->signalled_ns = now_ns;
     } else {
         end_stop(watched, now_ns);
         thread_sampler_sample(&watched->sampler, now_ns);
@@ -59,9 +60,9 @@ static void sample_process(struct watched_process *watched, int64_t now_ns, int6
 }
 
 static void end_sampling(struct watched_process *watched, int64_t now_ns) {
-    if (!watched->sampling)
+    if (!watched->sampler.process->overdue_since_ns)
         return;
-    watched->sampling = false;
+    watched->sampler.process->overdue_since_ns = 0;
     watched->sampler.process->overdue_ended_ns = now_ns;
     end_stop(watched, now_ns);
     thread_sampler_flush(&watched->sampler);
@@ -122,7 +123,7 @@ static int64_t check_streams(struct watched_process *watched, const struct stand
         if (process->watchable)
             next_ns = min_ns(next_ns, early_sampling_poll(&watched->early, &watched->sampler, now_ns));
     } else {
-        if (now_ns >= watched->next_sample_ns || !watched->sampling)
+        if (now_ns >= watched->next_sample_ns || !process->overdue_since_ns)
             sample_process(watched, now_ns, overdue_ns);
         next_ns = min_ns(next_ns, watched->next_sample_ns);
     }

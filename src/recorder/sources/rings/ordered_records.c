@@ -30,7 +30,8 @@ static void withdraw_op(struct reader *reader, const char *name) {
 
 static void take_fact(struct reader *reader, const struct ordered_record *ordered) {
     struct fact_entry fact = {process_site_name(reader->process, reader->sink, ordered->head.word),
-                              process_site_name(reader->process, reader->sink, (uint32_t)ordered->object.object)};
+                              process_site_name(reader->process, reader->sink, (uint32_t)ordered->object.object),
+                              false};
     sink_add_entry(reader->sink, &(struct entry){ENTRY_FACT, ordered->time_ns, .fact = fact});
 }
 

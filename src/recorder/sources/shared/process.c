@@ -57,6 +57,7 @@ void process_free(struct live_process *process) {
     ARRAY_FREE(process->ops);
     ARRAY_FREE(process->pauses);
     ARRAY_FREE(process->thread_changes);
+    ARRAY_FREE(process->seen_threads);
     ARRAY_FREE(process->modules);
     map_free(&process->thread_ids);
     map_free(&process->sites);

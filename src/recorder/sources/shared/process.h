@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "recorder/launch/proc.h"
 #include "recorder/sources/shared/segment.h"
 #include "recorder/sources/shared/sink.h"
 
@@ -51,6 +52,13 @@ struct thread_change {
     int64_t sample_start_ns;
 };
 
+/* A thread as the watchdog last found it. */
+struct seen_thread {
+    uint32_t serial, tid; /* the id as the recorder sees it */
+    struct thread_state state;
+    enum jd_wait wait; /* that its system call is */
+};
+
 struct known_module {
     uint64_t version; /* changes whenever the entry does */
     struct module_range range;
@@ -81,6 +89,11 @@ struct live_process {
     ARRAY(struct thread_change) thread_changes; /* in this round */
     int64_t overdue_ended_ns;                   /* set by the watchdog when an overdue frame ended in this round */
     int64_t signalled_ns;                       /* when a signal was last known to have stopped or continued it */
+
+    /* From the watchdog, for the sources after it. */
+    int64_t overdue_since_ns; /* when it found a frame overdue; 0 while none is */
+    int64_t seen_ns;
+    ARRAY(struct seen_thread) seen_threads; /* at that time */
 
     ARRAY(struct known_module) modules;
     uint32_t module_changes;     /* the segment's count, as last read */

@@ -14,6 +14,7 @@ struct watch_options {
     int64_t long_pause_ns;
     double refresh_hz; /* as the user gave it, or 0 */
     bool on_demand;
+    bool stays_inside; /* no other process is looked at, and neither is the machine */
 };
 
 /* It outlives the sources. */

@@ -45,6 +45,8 @@ function activityOf(detail, span) {
     const waker = detail.lanes[span[7]];
     if (state) return state;
     if (waker) return `waiting ${wait ? `on ${wait} ` : ""}for ${plain(waker.name)}`;
+    const [peer, peerState] = span.slice(8, 10).map((text) => page.texts[text]);
+    if (peer) return `waiting for the process ${peer}${peerState ? `, which was ${peerState}` : ""}`;
     if (wait && ["unknown", "timeout", "present"].includes(kind)) return `waiting on ${wait}`;
     if (!subject || kind === "cpu" || kind === "faults") return kindWords(kind);
     if (kind === "preempted") return `no CPU, lost to ${subject}`;

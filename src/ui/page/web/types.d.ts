@@ -129,6 +129,8 @@ interface LaneData {
         subject: number,
         stack: number,
         waker: number,
+        peer: number,
+        peer_state: number,
     ][];
     zones: [start_ns: number, ns: number, name: number, depth: number][];
 }

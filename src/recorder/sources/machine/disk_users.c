@@ -1,0 +1,36 @@
+#include "recorder/sources/machine/disk_users.h"
+
+#include "recorder/launch/proc.h"
+
+enum { MAX_PROCESSES = 1 << 15, LEAST_BYTES = 1 << 20 };
+
+/* A parent's counts take in those of each child that ends, so a shell may be named for its commands. */
+static int64_t io_bytes(uint32_t pid) {
+    char text[512];
+    if (!proc_read(text, sizeof text, "/proc/%u/io", pid))
+        return -1;
+    return clamp_ns(number_after(text, "read_bytes:"), 0, TIME_MAX) +
+           clamp_ns(number_after(text, "write_bytes:"), 0, TIME_MAX);
+}
+
+uint32_t find_disk_user(struct disk_users *users) {
+    id_array pids = {0};
+    struct map bytes = {0};
+    list_ids(&pids, MAX_PROCESSES, "/proc");
+    uint32_t heaviest = 0;
+    int64_t most = LEAST_BYTES;
+    double all = 0;
+    ARRAY_EACH (pid, pids) {
+        int64_t total = io_bytes(*pid);
+        int64_t rise = max_ns(total - max_ns((int64_t)map_get(&users->bytes, *pid) - 1, 0), 0);
+        map_put(&bytes, *pid, (uint64_t)(total + 1));
+        all += (double)rise;
+        heaviest = rise > most ? *pid : heaviest;
+        most = max_ns(most, rise);
+    }
+    bool is_known = users->bytes.count && (double)most > all / 2;
+    map_free(&users->bytes);
+    users->bytes = bytes;
+    ARRAY_FREE(pids);
+    return is_known ? heaviest : 0;
+}

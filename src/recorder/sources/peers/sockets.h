@@ -1,0 +1,13 @@
+/* Asks the kernel about the other end of another process's socket. Nothing is sent on the socket or over a network. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct socket_peer {
+    uint32_t server; /* the process that listened, for a Unix socket that connected to an address; or 0 */
+    uint32_t inode;  /* otherwise the other end's, if that is on this machine; or 0 */
+    bool is_display; /* the address is an X server's or a Wayland compositor's */
+};
+
+struct socket_peer find_socket_peer(uint32_t pid, int fd, uint32_t inode);
