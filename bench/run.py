@@ -12,6 +12,7 @@ import events
 import outside
 import reading
 import whole_runs
+import wine
 from rig import ROOT, Invalid, Missing, Rig, Row
 
 import runtimes
@@ -25,6 +26,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "outside": ("Looking outside the program", outside.added_by_looking),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
+    "wine": ("Under Wine", wine.recording_cost),
     "memory": ("Shared memory in the program", whole_runs.program_memory),
     "size": ("The recording, at 60 Hz", whole_runs.recording_size),
     "report": ("judder report", reading.reports),

@@ -58,11 +58,12 @@ class Wine:
         subprocess.run([compiler, *options, source, "-o", program, *flags], check=True)
         return program
 
-    def record(self, program, *arguments, env=None, **options):
+    def command(self, program, *arguments):
         """Wine's server outlives the last program by seconds, and the recording with it, so this ends the server."""
-        script = 'wine "$@"; status=$?; wineserver --kill; exit $status'
-        command = ["sh", "-c", script, "sh", program, *arguments]
-        return self.work.record(*command, env={**self.env, **(env or {})}, **options)
+        return ["sh", "-c", 'wine "$@"; status=$?; wineserver --kill; exit $status', "sh", program, *arguments]
+
+    def record(self, program, *arguments, env=None, **options):
+        return self.work.record(*self.command(program, *arguments), env={**self.env, **(env or {})}, **options)
 
     def stop(self):
         for option in ("--kill", "--wait"):

@@ -80,12 +80,13 @@ enum note_kind {
     NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
     NOTE_FIRST_RUNTIME, /* see NOTE_OF_RUNTIME */
     NOTE_CALLS_LOST,
-    NOTE_FILTERED = 32,   /* a seccomp filter kept a program from being recorded */
-    NOTE_SANDBOX_REFUSED, /* `text` ran under bubblewrap, and the user refused judder's mounts */
-    NOTE_SANDBOX_CLOSED,  /* or they could not be added */
-    NOTE_SESSION_HIDDEN,  /* `text` could not see the session's folder */
-    NOTE_OTHER_LIBC,      /* its C library could not have loaded the agent */
-    NOTE_PORTAL,          /* `text` had a service outside the run start a program */
+    NOTE_FILTERED = 32,      /* a seccomp filter kept a program from being recorded */
+    NOTE_SANDBOX_REFUSED,    /* `text` ran under bubblewrap, and the user refused judder's mounts */
+    NOTE_SANDBOX_CLOSED,     /* or they could not be added */
+    NOTE_SESSION_HIDDEN,     /* `text` could not see the session's folder */
+    NOTE_OTHER_LIBC,         /* its C library could not have loaded the agent */
+    NOTE_PORTAL,             /* `text` had a service outside the run start a program */
+    NOTE_NO_WINESERVER = 40, /* `text` ran under Wine, whose server was not recorded */
     NOTE_LATER_RUNTIMES = 64,
     NOTE_UNKNOWN_RUNTIMES = 96, /* `text` had this row of runtimes/unknown.h, or a later row for a later number */
     NOTE_KINDS = NOTE_UNKNOWN_RUNTIMES + JD_UNKNOWN_RUNTIMES,

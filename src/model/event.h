@@ -13,7 +13,7 @@ enum event_type {
     EVENT_SAMPLE,      /* the thread's stack at the end of a `wait`, or a CPU sample if that is JD_WAIT_NONE */
     EVENT_PROC_SAMPLE, /* the thread's state as the recorder read it from /proc */
     EVENT_ZONE,        /* `text` is the zone's name */
-    EVENT_RELEASE,     /* the thread unlocked, signalled or wrote to `sync_object` */
+    EVENT_RELEASE,     /* the thread unlocked, signalled or wrote to `sync_object`; see enum jd_release_flag */
     EVENT_STOP,        /* the whole process stood still; `thread` is 0 */
     EVENT_PAUSE,       /* the thread's runtime paused; `text` is the pause's name */
     EVENT_DECLARED,    /* see model/declared.h; `text` is the state's name, and `flags` an enum state_class */
@@ -61,6 +61,8 @@ struct event {
         uint64_t overslept_ns;   /* JD_WAIT_OVERSLEPT */
         uint64_t relocked_mutex; /* JD_WAIT_RELOCKED */
         uint64_t child_pid;      /* JD_WAIT_FOR_PID */
+        uint64_t hint_object;    /* JD_WAIT_WINDOWS_OBJECT: a release of this may have ended the wait; or 0 */
+        uint64_t served_object;  /* release: as in struct jd_record_release */
         uint64_t lock_holder;    /* /proc sample: the thread that held the lock, or 0 */
         uint64_t zone_depth;     /* zone: how many zones were open around it */
         uint64_t generation;     /* pause: of the garbage collector */

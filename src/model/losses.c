@@ -81,5 +81,7 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
     [NOTE_CALLS_LOST] = {"calls_lost", "Some calls could not be counted, so counts may be too low."},
+    [NOTE_NO_WINESERVER] = {"no_wineserver", " used a wineserver that was not recorded, so some waits are inferred or "
+                                             "unknown. End it with wineserver -k before judder run."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
     [NOTE_UNKNOWN_RUNTIMES] = JD_UNKNOWN_RUNTIME_TABLE(UNKNOWN_RUNTIME_NOTE) JD_RUNTIME_TABLE(RUNTIME_NOTE)};

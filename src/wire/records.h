@@ -20,7 +20,7 @@ enum jd_record_type {
     JD_RECORD_THREAD,         /* waits    jd_record_thread   the serial number of the thread that began or was named */
     JD_RECORD_THREAD_END,     /* waits    jd_record */
     JD_RECORD_WAIT,           /* waits    jd_record_wait     an enum jd_wait, and flags */
-    JD_RECORD_RELEASE,        /* waits    jd_record_object */
+    JD_RECORD_RELEASE,        /* waits    jd_record_release  an enum jd_release_flag */
     JD_RECORD_USAGE,          /* waits    jd_record_usage */
     JD_RECORD_STACK,          /* stacks   jd_record_stack    the enum jd_wait that just ended; none in a CPU sample */
     JD_RECORD_OP,             /* waits    jd_record_object   the name's site; the object is a count of bytes */
@@ -47,6 +47,7 @@ enum jd_record_type {
     JD_RECORD_SUSPENSION,      /* the thread that suspended this one by a signal; when it did, in ticks */
     /* In the stacks ring: a jd_record_windows_stack, with the word of a JD_RECORD_STACK. */
     JD_RECORD_WINDOWS_STACK,
+    JD_RECORD_WINE, /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
     JD_RECORD_TYPES,
 };
 
@@ -81,6 +82,20 @@ enum jd_exec {
     JD_EXEC_PORTAL,          /* it has a service outside the run start another program */
     JD_EXEC_OUTCOMES,
 };
+
+enum jd_release_flag {
+    JD_RELEASE_UNLOCKS = 1,   /* the object may be a lock, whatever kind of wait it ends */
+    JD_RELEASE_BY_SERVER = 2, /* wineserver only passed the signal on */
+};
+
+/* Most releases are a jd_record_object, and end before the last field. */
+struct jd_record_release {
+    struct jd_record head;
+    uint64_t object;
+    uint64_t served_object; /* the pipe of the request that the server was serving, or 0 */
+};
+
+enum jd_wine_role { JD_WINE_PROGRAM, JD_WINE_SERVER };
 
 /* Where a present came from. With a key, such as the window, it identifies the stream. Recordings store these numbers.
  */
@@ -123,8 +138,10 @@ struct jd_record_thread {
     uint64_t routine; /* where it started; 0 if not known, or in a change of name */
     uint32_t tid;
     uint32_t unused;
-    char name[JD_THREAD_NAME_BYTES];
+    char name[JD_THREAD_NAME_BYTES]; /* a longer name, of up to JD_LONG_NAME_BYTES, makes the record longer */
 };
+
+enum { JD_LONG_NAME_BYTES = 64 };
 
 enum jd_wait_flag {
     JD_WAIT_KIND_MASK = 0xFF,
@@ -144,8 +161,8 @@ struct jd_record_wait {
     struct jd_record head;
     uint64_t start_ticks;
     uint64_t object; /* what a release must name to end it; 0 if none can */
-    uint64_t value;
-    char text[]; /* optional: the file, peer or command */
+    uint64_t value;  /* as a flag says; for a Windows object, a second object, whose releases are only hints */
+    char text[];     /* optional: the file, peer or command */
 };
 
 /* A thread's use of resources between two readings of the kernel's counters. */

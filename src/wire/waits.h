@@ -60,7 +60,14 @@ enum jd_wait_trait {
     ROW(ADDRESS_SPACE, UNLOCK, NONE, "address space lock", "[address space lock]", "the address space's lock",                \
         "waited on the address space's lock for")                                                                             \
     /* The kernel puts a thread to sleep for an atomic operation across two cache lines. */                                   \
-    ROW(SPLIT_LOCK, IO, NONE, "split lock", "[split-lock penalty]", "the kernel's penalty for a split lock", "")
+    ROW(SPLIT_LOCK, IO, NONE, "split lock", "[split-lock penalty]", "the kernel's penalty for a split lock", "")                 \
+    /* Under Wine: from a request to its reply; and for an event, a semaphore, a mutex, a thread or the like. */              \
+    ROW(WINESERVER, IO, UNCOUNTED, "wineserver", "[wineserver]", "a request to wineserver", "waited for")                     \
+    ROW(WINDOWS_OBJECT, THREAD, UNCOUNTED, "windows object", "[Windows object]", "a Windows object", "waited for")            \
+    /* The analysis tells by the stack whether the first of these is one of the others, or a condition. */                    \
+    ROW(WINDOWS_LOCK, UNLOCK, UNCOUNTED, "windows lock", "[Windows lock]", "a Windows lock or condition", "")                 \
+    ROW(CRITICAL_SECTION, UNLOCK, NONE, "critical section", "[critical section]", "a critical section", "")                   \
+    ROW(SRW_LOCK, UNLOCK, NONE, "srw lock", "[SRW lock]", "an SRW lock", "")
 // clang-format on
 
 #define JD_WAIT_IDENTIFIER(id, ...) JD_WAIT_##id,

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "analysis/graph/direct3d.h"
+
 /* A call into a library that on-time frames make too may be an event loop, which says nothing of what ran inside it.
  * Such a call stands for no more frames than this. */
 enum { MOST_FRAMES_IN_USUAL_CALL = 8 };
@@ -148,7 +150,7 @@ static void start_at(struct call_site *site, const struct stack *frame) {
     site->stack = frame;
 }
 
-struct call_site call_site_of(const struct cause *cause) {
+static struct call_site find_site(const struct cause *cause) {
     struct call_site site = {.thread_group = cause->thread_group,
                              .via_count = cause->via_count,
                              .stack = cause->stack,
@@ -169,6 +171,19 @@ struct call_site call_site_of(const struct cause *cause) {
     uint32_t inside = call ? cause->stack->depth - call->depth : 0;
     if (call && own && (inside <= MOST_FRAMES_IN_USUAL_CALL || (inside < 64 && cause->unusual >> inside & 1)))
         start_at(&site, call);
+    return site;
+}
+
+struct call_site call_site_of(const struct cause *cause) {
+    struct call_site site = find_site(cause);
+    size_t first = 0;
+    while (first < site.via_count && is_direct3d_thread(cause->via[first].thread_group.name) &&
+           !cause->via[first].or_thread.name)
+        first++;
+    /* The path may end in the layer, or go on to the graphics driver's threads. */
+    const struct thread_group *reached = first < site.via_count ? &cause->via[first].thread_group : &site.thread_group;
+    site.via_first =
+        is_direct3d_thread(reached->name) || (first && cause->via[first - 1].in_driver) ? 0 : (uint8_t)first;
     return site;
 }
 

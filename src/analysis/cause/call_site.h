@@ -14,6 +14,7 @@ struct call_site {
     /* With an activity. A library's thread works for a thread of the program, which is then the one to name. */
     struct thread_group thread_group;
     uint8_t via_count; /* the waits that lead to `thread_group`; fewer than the cause has if that thread only waited */
+    uint8_t via_first; /* so many of those are a Direct3D layer's waits for the game, which go without saying */
     const struct stack *call; /* the library's function that the program called, if it is worth naming; or null */
     /* The program's function, those that it is inlined in, and then their caller. */
     const struct stack *frames[SITE_MAX_FRAMES];

@@ -13,7 +13,8 @@ struct via_step {
     const struct stack *stack;
     const char *state; /* the wait as its program declared it, or null */
     struct thread_group
-        or_thread; /* a second thread that fits an inferred wake as well; its name is null if none does */
+        or_thread;  /* a second thread that fits an inferred wake as well; its name is null if none does */
+    bool in_driver; /* the wait is inside a call of the graphics driver */
 };
 
 /* Why a cause is KIND_UNKNOWN. */

@@ -25,8 +25,12 @@ const struct step *typical_step(const attributed_array *times) {
 
 struct via_step via_step_of(const struct walked_frame *frame, int32_t link, const struct step *step) {
     const struct state_interval *wait = wait_during(&frame->path, link, step);
-    struct via_step via = {thread_group_in(frame, frame->path.links.items[link].thread), wait->wait,
-                           wait->wake.inferred, wait->stack, .state = wait->state};
+    struct via_step via = {thread_group_in(frame, frame->path.links.items[link].thread),
+                           wait->wait,
+                           wait->wake.inferred,
+                           wait->stack,
+                           .state = wait->state,
+                           .in_driver = wait->in_driver};
     if (wait->wake.or_thread)
         via.or_thread = thread_group_in(frame, wait->wake.or_thread);
     return via;

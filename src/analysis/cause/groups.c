@@ -13,13 +13,14 @@ static bool has_place(const struct cause *cause) {
 
 /* Of the waits on the way, the first says most: the rest vary from frame to frame. */
 static bool same_threads(const struct group *a, const struct group *b) {
-    if (!a->site.via_count != !b->site.via_count ||
+    bool has_waits = a->site.via_count > a->site.via_first;
+    if (has_waits != (b->site.via_count > b->site.via_first) ||
         !same_role(&a->site.thread_group, &b->site.thread_group, has_place(&a->cause) && a->cause.stack))
         return false;
-    const struct via_step *first = a->cause.via;
-    const struct via_step *second = b->cause.via;
-    return !a->site.via_count || (same_role(&first->thread_group, &second->thread_group, false) &&
-                                  first->wait == second->wait && first->state == second->state);
+    const struct via_step *first = a->cause.via + a->site.via_first;
+    const struct via_step *second = b->cause.via + b->site.via_first;
+    return !has_waits || (same_role(&first->thread_group, &second->thread_group, false) &&
+                          first->wait == second->wait && first->state == second->state);
 }
 
 static bool same_circumstances(const struct cause *a, const struct cause *b) {

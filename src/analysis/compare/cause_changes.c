@@ -10,12 +10,15 @@ static bool same_text(const char *a, const char *b) {
 }
 
 static bool same_threads(const struct cause_change *a, const struct cause_change *b) {
-    if (a->site.via_count != b->site.via_count ||
+    const struct via_step *first = a->cause->via + a->site.via_first;
+    const struct via_step *second = b->cause->via + b->site.via_first;
+    int count = a->site.via_count - a->site.via_first;
+    if (count != b->site.via_count - b->site.via_first ||
         !same_role(&a->site.thread_group, &b->site.thread_group, stack_matters(a->cause->kind) && a->cause->stack))
         return false;
-    for (size_t index = 0; index < a->site.via_count; index++)
-        if (a->cause->via[index].wait != b->cause->via[index].wait ||
-            !same_role(&a->cause->via[index].thread_group, &b->cause->via[index].thread_group, false))
+    for (int index = 0; index < count; index++)
+        if (first[index].wait != second[index].wait ||
+            !same_role(&first[index].thread_group, &second[index].thread_group, false))
             return false;
     return true;
 }

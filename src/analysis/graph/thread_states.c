@@ -3,6 +3,7 @@
 #include "analysis/graph/outsiders.h"
 #include "analysis/graph/overlay.h"
 #include "analysis/graph/states.h"
+#include "analysis/graph/windows_waits.h"
 #include "base/memory.h"
 
 const interval_array *thread_states_of(struct thread_states *states, uint64_t thread) {
@@ -17,6 +18,7 @@ const interval_array *thread_states_of(struct thread_states *states, uint64_t th
         overlay_events(intervals, timelines_find(states->timelines, process_of(thread)), events, states->start_ns,
                        states->end_ns);
         find_outsiders(intervals, events);
+        name_windows_waits(intervals, events);
     }
     return intervals;
 }

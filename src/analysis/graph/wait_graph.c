@@ -62,7 +62,12 @@ void wait_graph_walk(struct wait_graph *graph, uint64_t presenter, struct path *
     ARRAY_EACH (step, path->steps) {
         const struct link *link = step->link == NO_LINK ? NULL : &path->links.items[step->link];
         int64_t middle_ns = step->start_ns + step_ns(step) / 2;
-        if (link && middle_ns < link->wait->wait_start_ns)
-            step->earlier_wait = woken_wait_at(wait_graph_intervals(graph, link->thread), middle_ns);
+        if (!link || middle_ns >= link->wait->wait_start_ns)
+            continue;
+        const struct state_interval *earlier = woken_wait_at(wait_graph_intervals(graph, link->thread), middle_ns);
+        /* A wait for the graphics driver or for wineserver is none for a thread of the program. */
+        if (earlier && (earlier->wake.thread == link->wait->wake.thread ||
+                        (!earlier->in_driver && earlier->wait != JD_WAIT_WINESERVER)))
+            step->earlier_wait = earlier;
     }
 }

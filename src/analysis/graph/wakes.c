@@ -7,17 +7,22 @@
 #include "analysis/graph/busy_waits.h"
 #include "analysis/graph/candidates.h"
 #include "analysis/graph/delegated_pauses.h"
+#include "analysis/graph/direct3d.h"
 #include "analysis/graph/inference.h"
+#include "analysis/graph/windows_waits.h"
 #include "base/units.h"
 
 /* More work than this between two rounds of a wait means that they are separate waits. */
 static const int64_t WORK_BETWEEN_ROUNDS_NS = 2 * MILLISECOND;
+/* If wineserver takes longer than this to pass a signal on, that time is its own. */
+static const int64_t SLOW_RELAY_NS = 500 * MICROSECOND;
 
 struct linker {
     interval_array *linked;
     struct thread_states *states;
     struct releases *releases;
     uint64_t thread;
+    bool was_woken; /* by a thread of its own process, so far */
 };
 
 static const struct event *release_of(const struct linker *linker, uint64_t sync_object, int64_t from_ns,
@@ -54,11 +59,18 @@ static void absorb_from(interval_array *linked, size_t index, struct state_inter
     linked->count = index;
 }
 
+/* wineserver ends all of a thread's waits through one pipe, so only their handles tell them apart. */
+static bool is_on_same_object(const struct state_interval *earlier, const struct state_interval *wait) {
+    return earlier->sync_object == wait->sync_object &&
+           (earlier->wait != JD_WAIT_WINDOWS_OBJECT || !is_in_wrapped_wait(earlier) ||
+            earlier->event->hint_object == wait->event->hint_object);
+}
+
 /* Timed waits on the same object that came just before this one, and the moments between them, are part of it. */
 static void absorb_timeouts(interval_array *linked, struct state_interval *wait) {
     for (size_t index = linked->count; index--;) {
         const struct state_interval *earlier = &linked->items[index];
-        bool same_object = earlier->sync_object == wait->sync_object;
+        bool same_object = is_on_same_object(earlier, wait);
         if (same_object && earlier->kind == KIND_TIMEOUT)
             absorb_from(linked, index, wait);
         else if (same_object ? earlier->wake.thread : wait->start_ns - earlier->start_ns > MILLISECOND)
@@ -115,6 +127,81 @@ static void join_pieces(interval_array *linked, struct state_interval *wait) {
     longest.end_ns = wait->end_ns;
     *wait = longest;
 }
+
+/* ---- Waits under Wine ---- */
+
+/* The time that no thread of the process can answer for counts as I/O, as a wait on a pipe does. */
+static void count_as_io(struct state_interval *wait, const char *text) {
+    wait->kind = wait->driver_call ? wait->kind : KIND_IO;
+    wait->activity = ACTIVITY_BLOCKED;
+    wait->text = text;
+}
+
+/* A thread that never blocked lost its CPU, perhaps to the server. After the reply it only lacks a CPU. */
+static void link_wineserver_wait(const struct linker *linker, struct state_interval wait, const struct event *reply) {
+    join_pieces(linker->linked, &wait);
+    struct state_interval rest = wait;
+    if (wait.kind == KIND_PREEMPTED)
+        wait.end_ns = clamp_ns(reply->end_ns, wait.start_ns, wait.end_ns);
+    rest.start_ns = wait.end_ns;
+    count_as_io(&wait, "wineserver");
+    wake_by(linker, &wait, reply);
+    if (wait.start_ns < wait.end_ns)
+        ARRAY_PUSH(*linker->linked, wait);
+    if (rest.start_ns < rest.end_ns)
+        ARRAY_PUSH(*linker->linked, rest);
+}
+
+static void link_windows_wait(const struct linker *linker, struct state_interval wait, struct windows_signal signal) {
+    join_pieces(linker->linked, &wait);
+    if (signal.is_from_device) {
+        count_as_io(&wait, "a timer or a device");
+        wait.self_timed = !linker->was_woken;
+        ARRAY_PUSH(*linker->linked, wait);
+        return;
+    }
+    /* With no record of the request, the server is all that is known. */
+    int64_t signalled_ns = signal.release ? max_ns(signal.release->end_ns, wait.start_ns) : wait.start_ns;
+    bool is_slow = signal.relay && (!signal.release || signal.relay->end_ns - signalled_ns > SLOW_RELAY_NS);
+    struct state_interval relay = wait;
+    wait.end_ns = is_slow ? min_ns(signalled_ns, wait.end_ns) : wait.end_ns;
+    if (wait.start_ns < wait.end_ns && signal.release) {
+        wake_by(linker, &wait, signal.release);
+        wait.wake.time_ns = signalled_ns;
+        wait.wake.inferred = signal.inferred;
+        wait.wake.only_during_wait |= signal.unlocks;
+        if (signal.release->process != process_of(linker->thread))
+            count_as_io(&wait, NULL);
+        absorb_timeouts(linker->linked, &wait);
+        ARRAY_PUSH(*linker->linked, wait);
+    }
+    if (wait.end_ns < relay.end_ns) {
+        relay.start_ns = relay.wait_start_ns = wait.end_ns;
+        relay.wait = JD_WAIT_WINESERVER;
+        count_as_io(&relay, "wineserver");
+        wake_by(linker, &relay, signal.relay);
+        ARRAY_PUSH(*linker->linked, relay);
+    }
+}
+
+/* Returns false, and adds nothing, if the wait is not one of these or nothing is known to have ended it. */
+static bool link_under_wine(const struct linker *linker, const struct state_interval *wait) {
+    const struct event *call = wait->event;
+    if ((wait->wait != JD_WAIT_WINESERVER && wait->wait != JD_WAIT_WINDOWS_OBJECT) || call->flags & JD_WAIT_TIMED_OUT)
+        return false;
+    const struct event *release = release_of(linker, wait->sync_object, call->start_ns, call->end_ns);
+    if (wait->wait == JD_WAIT_WINESERVER) {
+        if (release)
+            link_wineserver_wait(linker, *wait, release);
+        return release;
+    }
+    struct windows_signal signal = trace_windows_signal(linker->releases, linker->states, call, release);
+    if (signal.release || signal.relay)
+        link_windows_wait(linker, *wait, signal);
+    return signal.release || signal.relay;
+}
+
+/* ---- Other wrapped waits ---- */
 
 static void link_wrapped_wait(const struct linker *linker, struct state_interval wait) {
     const struct event *call = wait.event;
@@ -195,13 +282,12 @@ static void infer_unseen_unlocks(const struct linker *linker) {
 }
 
 void find_wakes(interval_array *linked, struct thread_states *states, struct releases *releases, uint64_t thread) {
-    const struct linker linker = {linked, states, releases, thread};
-    bool was_woken = false;
+    struct linker linker = {linked, states, releases, thread, false};
     interval_array unlinked = {0};
     find_busy_waits(&unlinked, states, thread);
     ARRAY_EACH (state, unlinked) {
         struct state_interval interval = *state;
-        interval.self_timed = !was_woken && !kind_is_active(interval.kind) && !interval_is_busy(&interval) &&
+        interval.self_timed = !linker.was_woken && !kind_is_active(interval.kind) && !interval_is_busy(&interval) &&
                               interval.kind != KIND_UNKNOWN && interval.wait != JD_WAIT_INTERPRETER;
         if (!is_in_wrapped_wait(&interval)) {
             if (interval.wait == JD_WAIT_ADDRESS_SPACE)
@@ -211,17 +297,18 @@ void find_wakes(interval_array *linked, struct thread_states *states, struct rel
             ARRAY_PUSH(*linked, interval);
         } else if (interval.kind == KIND_CHILD && interval.event->flags & JD_WAIT_FOR_PID) {
             link_child_wait(&linker, interval);
-        } else {
+        } else if (!link_under_wine(&linker, &interval)) {
             link_wrapped_wait(&linker, interval);
         }
         struct state_interval *added = &ARRAY_LAST(*linked);
         take_kernels_waker(&linker, added);
         if (process_of(added->wake.thread) == process_of(thread) && added->wake.thread) {
             added->self_timed = false;
-            was_woken = true;
+            linker.was_woken = true;
         }
     }
     ARRAY_FREE(unlinked);
     infer_unseen_unlocks(&linker);
+    link_render_spins(linked, states, thread);
     link_delegated_pauses(linked, states->timelines, thread);
 }

@@ -11,6 +11,7 @@
 #include "inprocess/agent/io_uring.h"
 #include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/agent/windows_code.h"
+#include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/module_table.h"
 #include "inprocess/writer/sites.h"
@@ -199,6 +200,7 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         list_module(module, added);
     else
         jd_count_drop(JD_DROP_MODULES);
+    jd_wine_detect(module, added->start, added->end);
     if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start))
         *(bool *)hooked = true;
     return 0;

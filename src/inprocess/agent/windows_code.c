@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "inprocess/agent/hooking/patch.h"
+#include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/memory.h"
 #include "inprocess/writer/module_table.h"
 #include "inprocess/writer/sampler.h"
@@ -105,7 +106,7 @@ static void add_if_image(const void *headers, size_t size, int fd) {
 
 /* Wine unmaps most memory by mapping its reservation again. */
 static void *map(void *start, size_t size, int protection, int flags, int fd, off64_t offset) {
-    void *mapped = mmap64(start, size, protection, flags, fd, offset);
+    void *mapped = jd_wine_map(start, size, protection, flags, fd, offset);
     if (mapped == MAP_FAILED || !(flags & MAP_FIXED))
         return mapped;
     if (flags & MAP_ANONYMOUS)

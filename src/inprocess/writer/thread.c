@@ -90,15 +90,17 @@ static struct jd_slot *claim_slot(uint32_t serial) {
     return NULL;
 }
 
-static void write_name(struct jd_thread *self, struct jd_slot *slot, const char *name, uint64_t ticks) {
-    struct jd_record_thread *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_THREAD, sizeof *record, ticks);
+static void write_name(struct jd_thread *self, struct jd_slot *slot, const char *name, size_t room, uint64_t ticks) {
+    const size_t start = offsetof(struct jd_record_thread, name);
+    struct jd_record_thread *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_THREAD, start + room, ticks);
     bool ended = false;
-    for (int at = 0; at < JD_THREAD_NAME_BYTES; at++) {
-        ended = ended || at == JD_THREAD_NAME_BYTES - 1 || !name[at];
+    for (size_t at = 0; at < room; at++) {
+        ended = ended || at == room - 1 || !name[at];
         char letter = (char)(ended ? '\0' : name[at]);
-        STORE(slot->name[at], letter);
+        if (at < JD_THREAD_NAME_BYTES)
+            STORE(slot->name[at], at < JD_THREAD_NAME_BYTES - 1 ? letter : '\0');
         if (record)
-            record->name[at] = letter;
+            ((char *)record)[start + at] = letter;
     }
     if (!record)
         return;
@@ -109,7 +111,11 @@ static void write_name(struct jd_thread *self, struct jd_slot *slot, const char 
 }
 
 void jd_thread_rename(struct jd_thread *self, struct jd_slot *slot, const char *name) {
-    write_name(self, slot, name, jd_ticks());
+    write_name(self, slot, name, JD_THREAD_NAME_BYTES, jd_ticks());
+}
+
+void jd_thread_rename_in_full(struct jd_thread *self, struct jd_slot *slot, const char *name) {
+    write_name(self, slot, name, JD_LONG_NAME_BYTES, jd_ticks());
 }
 
 void jd_write_object(enum jd_record_type type, uint32_t word, uint64_t object) {
@@ -194,7 +200,7 @@ static struct jd_thread *begin(bool may_set_key) {
     self->slot = slot;
     SIGNAL_FENCE();
     self->unrecorded = false;
-    write_name(self, slot, name, ticks);
+    write_name(self, slot, name, JD_THREAD_NAME_BYTES, ticks);
     if (jd_process.hooks)
         jd_process.hooks->began(self);
     return self;

@@ -90,6 +90,9 @@ void jd_thread_forget(void);
 /* Records a thread's name. `slot` may be another thread's. */
 void jd_thread_rename(struct jd_thread *self, struct jd_slot *slot, const char *name);
 
+/* The same for a name that may be longer than the kernel allows. */
+void jd_thread_rename_in_full(struct jd_thread *self, struct jd_slot *slot, const char *name);
+
 /* Records what the thread has used since the last reading. A reading costs two system calls. */
 void jd_usage_read(struct jd_thread *self, uint64_t ticks);
 

@@ -118,7 +118,10 @@ static void end_threads_of(struct thread_registry *registry, uint32_t process, i
 void thread_registry_update(struct thread_registry *registry, struct chunk_writer *writer, const struct item *item) {
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_PROCESS) {
-        registration_for(&registry->processes, entry->process.id)->entry = *entry;
+        struct registration *registration = registration_for(&registry->processes, entry->process.id);
+        registration->entry = *entry;
+        if (registration->written_in == writer->segment + 1) /* under its earlier name */
+            chunk_writer_write(writer, entry, NULL);
     } else if (entry->type == ENTRY_THREAD && !entry->thread.name) {
         update_priority(registry, writer, &entry->thread);
     } else if (entry->type == ENTRY_THREAD) {

@@ -98,8 +98,12 @@ static void find_profiled_thread(struct time_accounting *accounting, struct live
 static void name_thread(struct time_accounting *accounting, const struct item *item) {
     const struct thread_entry *thread = &item->entry.thread;
     struct live_thread *live = live_thread_for(accounting, thread->process, thread->serial);
-    if (!live->routine)
+    /* A Windows thread's own start function comes after Wine's. */
+    if (item->stack) {
+        const struct raw_stack *earlier = live->routine;
         live->routine = stack_pool_hold(accounting->pool, item->stack);
+        stack_pool_release(accounting->pool, earlier);
+    }
     /* One thread may name another, so the records can come in either order. */
     if (item->entry.time_ns >= live->named_ns) {
         live->named_ns = item->entry.time_ns;
@@ -131,8 +135,9 @@ static void take_item(struct time_accounting *accounting, const struct item *ite
         name_thread(accounting, item);
     } else if (entry->type == ENTRY_THREAD_END || entry->type == ENTRY_PROCESS_END) {
         ARRAY_PUSH(accounting->ended, *entry);
-    } else if (entry->type == ENTRY_PROCESS && !map_get(&accounting->processes, entry->process.id)) {
-        struct live_process *owner = allocate(sizeof *owner);
+    } else if (entry->type == ENTRY_PROCESS) {
+        struct live_process *owner = map_get_pointer(&accounting->processes, entry->process.id); /* if it is renamed */
+        owner = owner ? owner : allocate(sizeof *owner);
         *owner =
             (struct live_process){entry->process.pid, entry->process.name, keep_apart(accounting, &entry->process)};
         map_put_pointer(&accounting->processes, entry->process.id, owner);

@@ -23,6 +23,10 @@ const char *cause_advice(const struct cause *cause) {
         return "This library is not the program's own. Run once without it, and tell its authors if that helps.";
     if (site.activity)
         return site.activity->advice;
+    if (cause->wait == JD_WAIT_WINESERVER)
+        return "wineserver answers all of a prefix's programs, one request at a time. Make fewer such calls in a "
+               "frame. "
+               "A player can close the other programs, or use ntsync or fsync.";
     if (cause->missing)
         return missing_advice(cause->missing);
     const struct stack *own = stack_matters(cause->kind) ? site.stack : NULL;

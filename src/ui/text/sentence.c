@@ -80,7 +80,7 @@ static void print_io(const struct printer *printer, const struct cause *cause) {
         print(printer, PLAIN, " %s ", cause->outsider.flags & OUTSIDER_HOLDS_LOCK ? "waited to lock" : verb);
         print(printer, STRONG, "%s", subject);
     } else {
-        print(printer, PLAIN, " waited %s %s", wait_is_on_lock(cause->wait) ? "on" : "in", wait_noun(cause->wait));
+        print(printer, PLAIN, " waited %s %s", wait_is_on_thread(cause->wait) ? "on" : "in", wait_noun(cause->wait));
     }
 }
 
@@ -219,9 +219,9 @@ static void print_action_and_place(const struct printer *printer, const struct c
  * thread's pool are left out: judder report --frame has all of them. */
 static void print_chain_and_action(const struct printer *printer, const struct cause *cause,
                                    const struct call_site *site, bool is_pool) {
-    const struct via_step *via = cause->via;
+    const struct via_step *via = cause->via + site->via_first;
     const struct thread_group *last = &site->thread_group;
-    size_t count = site->via_count;
+    size_t count = (size_t)(site->via_count - site->via_first);
     while (count > 1 && last->routine && same_role(&via[count - 1].thread_group, last, false))
         count--;
     size_t told = count > MOST_WAITS_TOLD ? 1 : count;
@@ -301,6 +301,8 @@ void print_group(const struct printer *printer, const struct group *group) {
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
     print_peer(printer, cause);
     print_outsider_clause(printer, cause);
+    if (group->site.via_first && cause->via[group->site.via_first - 1].inferred)
+        print(printer, FAINT, " (inferred from the render thread's spin)");
     if (cause->pooled_hitches && !cause->vague)
         print(printer, FAINT, " (from the samples of %s hitches)", count_words(cause->pooled_hitches).text);
 }

@@ -75,7 +75,9 @@ static void note_process(struct live_state *state, const struct entry *entry) {
         place++;
     if (entry->type == ENTRY_PROCESS_END && place < state->processes.count)
         ARRAY_REMOVE(state->processes, place, 1);
-    else if (entry->type == ENTRY_PROCESS && place == state->processes.count && place < MAX_PROCESSES)
+    else if (entry->type == ENTRY_PROCESS && place < state->processes.count)
+        state->processes.items[place] = entry->process;
+    else if (entry->type == ENTRY_PROCESS && place < MAX_PROCESSES)
         ARRAY_PUSH(state->processes, entry->process);
 }
 

@@ -7,7 +7,11 @@
 #include <GL/gl.h>
 // clang-format on
 
+#ifdef __clang__
+#define NAMED __attribute__((noinline))
+#else
 #define NAMED __attribute__((noinline, noclone))
+#endif
 
 static volatile double sink;
 
@@ -24,9 +28,13 @@ static inline __attribute__((always_inline)) void work_for(double ms) {
             sink = sink + step;
 }
 
-static inline void name_thread(const wchar_t *name) {
+static inline void name_other_thread(HANDLE thread, const wchar_t *name) {
     typedef HRESULT(WINAPI * describer)(HANDLE, PCWSTR);
-    ((describer)(void *)GetProcAddress(GetModuleHandleA("kernel32"), "SetThreadDescription"))(GetCurrentThread(), name);
+    ((describer)(void *)GetProcAddress(GetModuleHandleA("kernel32"), "SetThreadDescription"))(thread, name);
+}
+
+static inline void name_thread(const wchar_t *name) {
+    name_other_thread(GetCurrentThread(), name);
 }
 
 static inline HWND open_window(void) {

@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <netinet/in.h>
+#include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,8 +12,9 @@
 enum { PLACES = 16384, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
 
 /* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. For
- * an eventfd, the 30 bits are a serial number that its duplicates share. */
-enum { UNSEEN, PLAIN, GPU, FIRST_CHANNEL = 4 };
+ * an eventfd, 29 bits are a serial number that its duplicates share, or with the top bit the kernel's id for it. */
+enum { UNSEEN, PLAIN, GPU, PLAIN_NO_EVENTFD, FIRST_CHANNEL = 4 };
+#define HAS_KERNELS_ID (UINT32_C(1) << 31)
 enum { EVENT_COUNTER, ONE_WAY, END_A, END_B, END_MASK = 3 };
 
 /* No address has this bit. */
@@ -117,12 +119,42 @@ bool jd_descriptor_is_gpu(int fd) {
 uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
     uint32_t entry = entry_of(fd);
     if (is_event_counter(entry))
-        return EVENT_COUNTER_OBJECT | entry;
+        return EVENT_COUNTER_OBJECT | entry | (entry & HAS_KERNELS_ID ? JD_OBJECT_SHARED : 0);
     if (entry < FIRST_CHANNEL)
         return 0;
     if ((entry & END_MASK) != ONE_WAY && direction == JD_OUTGOING)
         entry ^= END_A ^ END_B;
     return JD_OBJECT_SHARED | (uint64_t)entry << 1;
+}
+
+/* Linux tells the id since 5.2. Without it, the descriptor's number will do within the process. */
+static uint32_t eventfd_id(int fd) {
+    static const char LABEL[] = "eventfd-id: ";
+    char path[48] = "/proc/thread-self/fdinfo/";
+    char text[256] = "";
+    jd_append_number(path, sizeof path, (uint64_t)fd);
+    long file = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
+    if (file >= 0) {
+        SYSTEM_CALL(SYS_read, file, text, sizeof text - 1);
+        SYSTEM_CALL(SYS_close, file);
+    }
+    const char *digit = strstr(text, LABEL);
+    if (!digit)
+        return (jd_process.pid << 20) + (uint32_t)fd;
+    uint32_t id = 0;
+    for (digit += sizeof LABEL - 1; *digit >= '0' && *digit <= '9'; digit++)
+        id = id * 10 + (uint32_t)(*digit - '0');
+    return id;
+}
+
+uint64_t jd_descriptor_shared_eventfd(int fd) {
+    uint32_t entry = entry_of(fd);
+    if (entry == PLAIN || (is_event_counter(entry) && !(entry & HAS_KERNELS_ID))) {
+        char path[32];
+        bool is_eventfd = jd_descriptor_path(fd, path, sizeof path) && !strcmp(path, "anon_inode:[eventfd]");
+        remember(fd, entry = is_eventfd ? HAS_KERNELS_ID | eventfd_id(fd) * FIRST_CHANNEL : PLAIN_NO_EVENTFD);
+    }
+    return is_event_counter(entry) ? jd_descriptor_object(fd, JD_INCOMING) : 0;
 }
 
 void jd_descriptor_changed(int fd) {
@@ -177,7 +209,7 @@ void jd_descriptor_copied(int fd, int copy) {
 }
 
 void jd_descriptor_is_eventfd(int fd) {
-    remember(fd, (FETCH_ADD(last_event_counter, 1) % (UINT32_MAX / FIRST_CHANNEL) + 1) * FIRST_CHANNEL);
+    remember(fd, (FETCH_ADD(last_event_counter, 1) % (HAS_KERNELS_ID / FIRST_CHANNEL - 1) + 1) * FIRST_CHANNEL);
 }
 
 void jd_descriptors_paired(const int ends[2]) {

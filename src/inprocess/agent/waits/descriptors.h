@@ -8,6 +8,10 @@ enum jd_direction { JD_INCOMING, JD_OUTGOING };
 /* The object for data that travels that way through a pipe, socket or eventfd; 0 for anything else. */
 uint64_t jd_descriptor_object(int fd, enum jd_direction direction);
 
+/* The object of an eventfd that means the same in every process; 0 for any other descriptor. The first call for an
+ * eventfd reads a file in /proc. */
+uint64_t jd_descriptor_shared_eventfd(int fd);
+
 /* A writer of a full pipe waits for room, which the reader releases. */
 static inline uint64_t jd_room_in(uint64_t object) {
     return object ? object ^ 1 : 0;

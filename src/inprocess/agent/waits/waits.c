@@ -108,12 +108,20 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     return ticks;
 }
 
-void jd_release(uint64_t object) {
+void jd_release_for(uint64_t object, uint32_t flags, uint64_t served_object) {
     struct jd_thread *self = jd_self();
     /* A handler that answers its collector from inside a wait tells nothing of what the thread was doing. */
     if (!self || (LOAD(self->was_suspended) && self->slot->wait_kind && !jd_wait_is_in_driver(self->slot->wait_kind)))
         return;
     jd_usage_update(self, jd_ticks());
     /* Stamped last, so that little can come between this and the release itself. */
-    jd_ring_write(self, JD_RING_WAITS, JD_RECORD_RELEASE, 0, object, jd_ticks());
+    size_t size = served_object ? sizeof(struct jd_record_release) : sizeof(struct jd_record_object);
+    struct jd_record_release *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_RELEASE, size, jd_ticks());
+    if (!record)
+        return;
+    record->head.word = flags;
+    record->object = object;
+    if (served_object)
+        record->served_object = served_object;
+    jd_ring_close(self, JD_RING_WAITS);
 }

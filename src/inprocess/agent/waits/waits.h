@@ -26,7 +26,11 @@ uint64_t jd_idle_begin(void);
 void jd_idle_end(uint64_t began_ticks);
 
 /* Call these before the real release, so that it falls inside the wait that it ends. */
-void jd_release(uint64_t object);
+void jd_release_for(uint64_t object, uint32_t flags, uint64_t served_object); /* see struct jd_record_release */
+
+static inline void jd_release(uint64_t object) {
+    jd_release_for(object, 0, 0);
+}
 
 enum { JD_WAITER_BUCKETS = 1024 };
 extern uint32_t jd_waiters[JD_WAITER_BUCKETS];

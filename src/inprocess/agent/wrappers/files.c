@@ -6,6 +6,7 @@
 
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/waits/waits.h"
+#include "inprocess/agent/wine/wine.h"
 
 /* The path is read only after the call has accepted the pointer. */
 #define OPEN(call, descriptor)                                   \
@@ -17,6 +18,8 @@
         waiting.text = fd >= 0 || errno == ENOENT ? path : NULL; \
         jd_wait_end(&waiting, 0, 0);                             \
         jd_descriptor_changed(fd);                               \
+        if (CALLED_BY_WINE)                                      \
+            jd_wine_opened(path, fd);                            \
         result;                                                  \
     })
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "inprocess/agent/waits/descriptors.h"
+#include "inprocess/agent/wine/wine.h"
 
 void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     uint64_t object = 0;
@@ -33,10 +34,19 @@ void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     EXPORT type name parameters {                                       \
         return ON_DESCRIPTOR(JD_WAIT_##kind, fd, NEXT(name) arguments); \
     }
+
+/* The same for a call by which Wine may talk to its server. */
+#define WRAP_FOR_WINE(kind, name, parameters, ...)                         \
+    EXPORT ssize_t name parameters {                                       \
+        ssize_t size_for_wine;                                             \
+        if (CALLED_BY_WINE && jd_wine_##name(__VA_ARGS__, &size_for_wine)) \
+            return size_for_wine;                                          \
+        return ON_DESCRIPTOR(JD_WAIT_##kind, fd, NEXT(name)(__VA_ARGS__)); \
+    }
 // NOLINTEND(bugprone-macro-parentheses)
 
 // clang-format off
-WRAP(READ, ssize_t, read, (int fd, void *data, size_t size), (fd, data, size))
+WRAP_FOR_WINE(READ, read, (int fd, void *data, size_t size), fd, data, size)
 WRAP(READ, ssize_t, readv, (int fd, const struct iovec *parts, int count), (fd, parts, count))
 WRAP(READ, ssize_t, pread, (int fd, void *data, size_t size, off_t at), (fd, data, size, at))
 WRAP(READ, ssize_t, pread64, (int fd, void *data, size_t size, off64_t at), (fd, data, size, at))
@@ -57,8 +67,8 @@ WRAP(READ, ssize_t, __recvfrom_chk,
 WRAP(READ, ssize_t, __pread_chk, (int fd, void *data, size_t size, off_t at, size_t room), (fd, data, size, at, room))
 WRAP(READ, ssize_t, __pread64_chk, (int fd, void *data, size_t size, off64_t at, size_t room), (fd, data, size, at, room))
 
-WRAP(WRITE, ssize_t, write, (int fd, const void *data, size_t size), (fd, data, size))
-WRAP(WRITE, ssize_t, writev, (int fd, const struct iovec *parts, int count), (fd, parts, count))
+WRAP_FOR_WINE(WRITE, write, (int fd, const void *data, size_t size), fd, data, size)
+WRAP_FOR_WINE(WRITE, writev, (int fd, const struct iovec *parts, int count), fd, parts, count)
 WRAP(WRITE, ssize_t, pwrite, (int fd, const void *data, size_t size, off_t at), (fd, data, size, at))
 WRAP(WRITE, ssize_t, pwrite64, (int fd, const void *data, size_t size, off64_t at), (fd, data, size, at))
 WRAP(WRITE, ssize_t, send, (int fd, const void *data, size_t size, int flags), (fd, data, size, flags))
@@ -80,6 +90,9 @@ EXPORT int ioctl(int fd, unsigned long request, ...) {
     va_start(rest, request);
     void *argument = va_arg(rest, void *);
     va_end(rest);
+    int result_for_wine;
+    if (CALLED_BY_WINE && jd_ntsync_ioctl(fd, request, argument, &result_for_wine))
+        return result_for_wine;
     if (!jd_is_recorded() || jd_wait_is_in_driver(jd_thread.slot->wait_kind) || jd_descriptor_is_gpu(fd))
         return NEXT(ioctl)(fd, request, argument);
     return ON_DESCRIPTOR(JD_WAIT_CALL, fd, NEXT(ioctl)(fd, request, argument));

@@ -6,6 +6,7 @@
 
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/waits/waits.h"
+#include "inprocess/agent/wine/wine.h"
 
 /* A poll of nothing is a sleep. */
 static void begin(struct jd_waiting *waiting, bool has_descriptors) {
@@ -35,11 +36,14 @@ static int end_poll(struct jd_waiting *waiting, const struct pollfd *polled, nfd
     return end(waiting, ready);
 }
 
-#define POLL(call)                                 \
-    __extension__({                                \
-        struct jd_waiting waiting;                 \
-        begin(&waiting, count);                    \
-        end_poll(&waiting, polled, count, (call)); \
+#define POLL(call)                                                                                               \
+    __extension__({                                                                                              \
+        struct jd_waiting waiting;                                                                               \
+        bool is_esync = CALLED_BY_WINE && jd_esync_poll_begin(&waiting, polled, count);                          \
+        if (!is_esync)                                                                                           \
+            begin(&waiting, count);                                                                              \
+        int ready = (call);                                                                                      \
+        is_esync ? jd_esync_poll_end(&waiting, polled, count, ready) : end_poll(&waiting, polled, count, ready); \
     })
 
 EXPORT int __poll_chk(struct pollfd *polled, nfds_t count, int timeout_ms, size_t room);
@@ -112,31 +116,41 @@ EXPORT int epoll_ctl(int epoll, int operation, int fd, struct epoll_event *event
     return result;
 }
 
+static void begin_epoll(struct jd_waiting *waiting) {
+    if (jd_wine.is_server)
+        jd_wineserver_begin_round();
+    begin(waiting, true);
+}
+
 static int end_epoll(struct jd_waiting *waiting, int epoll, const struct epoll_event *events, int ready) {
     for (int index = 0; waiting->self && index < ready; index++) {
         uint64_t hash = hash_watch(epoll, events[index].data.u64);
-        if (LOAD(watches[hash >> 54].check) == (uint32_t)(hash >> 22))
-            note_ready(waiting, LOAD(watches[hash >> 54].fd), events[index].events & EPOLLIN);
+        if (LOAD(watches[hash >> 54].check) != (uint32_t)(hash >> 22))
+            continue;
+        int fd = LOAD(watches[hash >> 54].fd);
+        note_ready(waiting, fd, events[index].events & EPOLLIN);
+        if (jd_wine.is_server && events[index].events & EPOLLHUP)
+            jd_wineserver_hung_up(fd);
     }
     return end(waiting, ready);
 }
 
 EXPORT int epoll_wait(int epoll, struct epoll_event *events, int count, int timeout_ms) {
     struct jd_waiting waiting;
-    begin(&waiting, true);
+    begin_epoll(&waiting);
     return end_epoll(&waiting, epoll, events, NEXT(epoll_wait)(epoll, events, count, timeout_ms));
 }
 
 EXPORT int epoll_pwait(int epoll, struct epoll_event *events, int count, int timeout_ms, const sigset_t *mask) {
     struct jd_waiting waiting;
-    begin(&waiting, true);
+    begin_epoll(&waiting);
     return end_epoll(&waiting, epoll, events, NEXT(epoll_pwait)(epoll, events, count, timeout_ms, mask));
 }
 
 #define EPOLL_IF_PRESENT(call)                                                    \
     __extension__({                                                               \
         struct jd_waiting waiting;                                                \
-        begin(&waiting, true);                                                    \
+        begin_epoll(&waiting);                                                    \
         end_epoll(&waiting, epoll, events, next ? (call) : (errno = ENOSYS, -1)); \
     })
 

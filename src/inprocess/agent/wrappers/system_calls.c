@@ -9,7 +9,9 @@
 
 #include "inprocess/agent/sandbox/filters.h"
 #include "inprocess/agent/start.h"
+#include "inprocess/agent/waits/futexes.h"
 #include "inprocess/agent/waits/waits.h"
+#include "inprocess/agent/wine/wine.h"
 #include "inprocess/agent/wrappers/threads.h"
 #include "inprocess/writer/restrictions.h"
 #include "inprocess/writer/sampler.h"
@@ -17,14 +19,8 @@
 enum { WORDS = 6 };
 
 /* Newer than some kernel headers, and the same on every processor. */
-enum { CALL_FUTEX_WAITV = 449, CALL_FUTEX_WAKE = 454, CALL_FUTEX_WAIT = 455, LOCK_PI_ON_ANY_CLOCK = 13 };
+enum { LOCK_PI_ON_ANY_CLOCK = 13 };
 enum { SET_SYSCALL_USER_DISPATCH = 59 };
-
-/* The kernel's struct futex_waitv. */
-struct futex_waiter {
-    uint64_t value, address;
-    uint32_t flags, reserved;
-};
 
 static long call_next(long number, const long *words) {
     return NEXT(syscall)(number, words[0], words[1], words[2], words[3], words[4], words[5]);
@@ -71,14 +67,6 @@ static long restrict_by_prctl(const long *words) {
     return words[1] == SECCOMP_MODE_STRICT ? enter_strict_mode(SYS_prctl, words) : call_next(SYS_prctl, words);
 }
 
-static bool is_futex(long number) {
-#ifdef SYS_futex_time64
-    if (number == SYS_futex_time64)
-        return true;
-#endif
-    return number == SYS_futex;
-}
-
 static long wait_on_futex(long number, const long *words) {
     return WAIT_IN(JD_WAIT_FUTEX, (uintptr_t)words[0], call_next(number, words),
                    TIMED_OUT_IF(result < 0 && errno == ETIMEDOUT));
@@ -88,10 +76,10 @@ static long wait_on_futex(long number, const long *words) {
 static long wait_on_futexes(const long *words) {
     struct jd_waiting waiting;
     jd_wait_begin(&waiting, JD_WAIT_FUTEX, 0);
-    long woken = call_next(CALL_FUTEX_WAITV, words);
+    long woken = call_next(JD_CALL_FUTEX_WAITV, words);
     bool timed_out = woken < 0 && errno == ETIMEDOUT;
     if (woken >= 0 || timed_out)
-        waiting.object = ((const struct futex_waiter *)words[0])[timed_out ? 0 : woken].address;
+        waiting.object = ((const struct jd_futex_waiter *)words[0])[timed_out ? 0 : woken].address;
     jd_wait_end(&waiting, TIMED_OUT_IF(timed_out), 0);
     return woken;
 }
@@ -137,13 +125,16 @@ EXPORT long syscall(long number, ...) {
     read_words(arguments, words, WORDS);
     va_end(arguments);
 
-    if (is_futex(number))
+    long result_for_wine;
+    if (CALLED_BY_WINE && jd_wine_futex(number, words, &result_for_wine))
+        return result_for_wine;
+    if (jd_is_futex_call(number))
         return futex(number, words);
-    if (number == CALL_FUTEX_WAITV)
+    if (number == JD_CALL_FUTEX_WAITV)
         return wait_on_futexes(words);
-    if (number == CALL_FUTEX_WAIT)
+    if (number == JD_CALL_FUTEX_WAIT)
         return wait_on_futex(number, words);
-    if (number == CALL_FUTEX_WAKE)
+    if (number == JD_CALL_FUTEX_WAKE)
         jd_release((uintptr_t)words[0]);
     if (number == SYS_io_uring_enter && (unsigned)words[2])
         return wait_for_completions(words);
@@ -170,7 +161,9 @@ EXPORT int prctl(int option, ...) {
     if (restricts_calls(option))
         return (int)restrict_by_prctl(words);
     int result = NEXT(prctl)(option, words[1], words[2], words[3], words[4]);
-    if (option == PR_SET_NAME && !result)
+    if (option == PR_SET_NAME && !result && CALLED_BY_WINE)
+        jd_wine_named_program((const char *)words[1]);
+    else if (option == PR_SET_NAME && !result)
         jd_thread_was_named(pthread_self(), (const char *)words[1]);
     return result;
 }

@@ -8,6 +8,7 @@
 #include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/agent/start.h"
 #include "inprocess/agent/waits/waits.h"
+#include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/sampler.h"
 
 enum { LAUNCHES = 512, ROOM_ABOVE_FIRST_FRAME = 1024 };
@@ -17,7 +18,8 @@ static struct launch {
     uintptr_t routine; /* 0 when free */
     void *argument;
     uint64_t ticks;
-    char name[JD_THREAD_NAME_BYTES]; /* a runtime's name for the thread, or "" */
+    char name[JD_THREAD_NAME_BYTES];         /* a runtime's name for the thread, or "" */
+    char windows_name[JD_THREAD_NAME_BYTES]; /* of the thread that starts it, under Wine; or "" */
 } launches[LAUNCHES];
 
 /* Returns null if the thread is to start untouched. It is then noticed at its first wrapped call. */
@@ -27,6 +29,7 @@ static struct launch *prepare_launch(uintptr_t routine, void *argument) {
         if (!LOAD(launch->routine) && SWAP_IF(launch->routine, 0, routine)) {
             launch->argument = argument;
             jd_runtimes_name_new_thread(launch->name);
+            jd_wine_copy_own_name(launch->windows_name);
             launch->ticks = jd_ticks();
             jd_release((uintptr_t)launch);
             return launch;
@@ -60,6 +63,8 @@ static __attribute__((noinline)) void *begin_new_thread(struct launch *launch) {
     }
     if (self && launch->name[0])
         jd_thread_rename(self, self->slot, launch->name);
+    else if (self && launch->windows_name[0])
+        jd_wine_drop_inherited_name(launch->windows_name);
     RELEASE(launch->routine, 0);
     return argument;
 }
@@ -77,6 +82,8 @@ static int start_c11(void *launch) {
 SKIP_OLDEST_FORM(pthread_create);
 EXPORT int pthread_create(pthread_t *restrict thread, const pthread_attr_t *restrict attributes,
                           void *(*routine)(void *), void *restrict argument) {
+    if (CALLED_BY_WINE)
+        jd_wine_starting_thread();
     struct launch *launch = prepare_launch((uintptr_t)routine, argument);
     if (!launch)
         return NEXT(pthread_create)(thread, attributes, routine, argument);

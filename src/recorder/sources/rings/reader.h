@@ -18,6 +18,7 @@ struct ring_source {
     struct drain_buffer buffer;
     struct drain_pacer pacer;
     size_t most_bytes; /* that one thread gave in this round */
+    bool has_wineserver;
     uint32_t first_pid;
     size_t later_stat_keys;  /* how many names came from statistics that took a removed one's number */
     size_t watched_calls;    /* in all processes */
@@ -72,6 +73,7 @@ struct reader {
     bool needs_maps; /* a stack came while no module was known */
     bool noted_sandbox, noted_runtimes[JD_MAX_RUNTIMES], damaged;
     uint32_t noted_unknown_runtimes; /* a bit for each */
+    int64_t under_wine_since_ns;     /* 0 if it is no Windows program, or once its server has been looked for */
     uint32_t drops[JD_MAX_DROPS];
     struct known_zone {
         uint32_t site, row;

@@ -77,7 +77,7 @@ static void take_pause_end(const struct arrival *arrival) {
 }
 
 static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t inner_tid, const char *name,
-                       uint64_t routine) {
+                       size_t name_size, uint64_t routine) {
     struct sink *sink = arrival->sink;
     uint32_t tid = process_thread_id(arrival->process, inner_tid);
     char read_name[JD_THREAD_NAME_BYTES + 1];
@@ -87,8 +87,7 @@ static void add_thread(const struct arrival *arrival, uint32_t serial, uint32_t 
     tid = tid ? tid : inner_tid; /* of a thread that has ended, no more is known */
     struct entry entry = {ENTRY_THREAD, arrival->time_ns,
                           .thread = {arrival->process->id, serial, tid,
-                                     arena_copy_text(&sink->batch->arena, name, JD_THREAD_NAME_BYTES),
-                                     .routine = NULL}};
+                                     arena_copy_text(&sink->batch->arena, name, name_size), .routine = NULL}};
     series_finish(&sink->lines, &sink->batch->lines, &sink->batch->arena); /* the series may have the old name */
     traces_note_thread(arrival->reader, serial, tid, name);
     size_t item = sink_add_entry(sink, &entry);
@@ -107,7 +106,9 @@ static void note_thread_in_slot(const struct arrival *arrival, uint32_t slot, ui
 
 static void take_thread(const struct arrival *arrival) {
     const struct jd_record_thread *record = (const void *)arrival->record;
-    add_thread(arrival, record->head.word, record->tid, record->name, record->routine);
+    size_t name_size = record_size(&record->head) - offsetof(struct jd_record_thread, name);
+    add_thread(arrival, record->head.word, record->tid, record->name,
+               name_size < JD_LONG_NAME_BYTES ? name_size : JD_LONG_NAME_BYTES, record->routine);
     if (record->head.word == arrival->thread)
         note_thread_in_slot(arrival, arrival->slot_index, arrival->thread, record->tid);
 }
@@ -149,7 +150,10 @@ static void take_wait(const struct arrival *arrival) {
 
 static void take_release(const struct arrival *arrival) {
     struct event event = event_for(arrival, EVENT_RELEASE);
-    event.sync_object = ((const struct jd_record_object *)arrival->record)->object;
+    const struct jd_record_release *record = (const void *)arrival->record;
+    event.sync_object = record->object;
+    event.flags = (uint16_t)record->head.word;
+    event.served_object = record_size(&record->head) >= sizeof *record ? record->served_object : 0;
     sink_add_event(arrival->sink, &event);
 }
 
@@ -229,6 +233,19 @@ static void take_exec(const struct arrival *arrival) {
         sink_add_note(arrival->sink, NOTES[record->head.word], path);
 }
 
+/* Wine's loader starts every Windows program, and then takes its name. */
+static void take_wine(const struct arrival *arrival) {
+    const struct jd_record_text *record = (const void *)arrival->record;
+    struct live_process *process = arrival->process;
+    struct source_context *context = arrival->reader->source->context;
+    process->name = catalog_name(&arrival->sink->names, record->text, JD_LONG_NAME_BYTES);
+    remember_process(&context->process_names, process);
+    sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROCESS, arrival->time_ns,
+                                                  .process = {process->id, process->pid, process->name}});
+    arrival->reader->under_wine_since_ns = arrival->time_ns;
+    arrival->reader->source->has_wineserver |= record->head.word == JD_WINE_SERVER;
+}
+
 /* traces_take has taken every valid trace record. */
 static void refuse_trace(const struct arrival *arrival) {
     arrival->sink->losses[LOSS_CORRUPT]++;
@@ -270,6 +287,7 @@ static const struct {
     [JD_RECORD_PROFILE] = {take_profile, sizeof(struct jd_record_object)},
     [JD_RECORD_PROFILE_RESET] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_PROFILE_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_WINE] = {take_wine, sizeof(struct jd_record_text) + JD_LONG_NAME_BYTES},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 
@@ -287,7 +305,7 @@ void records_name_thread_from_slot(struct reader *reader, uint32_t slot, int64_t
     uint32_t thread = SHARED_LOAD(shared->thread);
     if (!thread)
         return;
-    add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, 0);
+    add_thread(arrival, thread, SHARED_LOAD(shared->tid), name, sizeof name, 0);
     note_thread_in_slot(arrival, slot, thread, SHARED_LOAD(shared->tid));
 }
 

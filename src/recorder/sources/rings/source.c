@@ -54,6 +54,16 @@ static void note_refused_calls(struct reader *reader) {
     sink_add_note(reader->sink, NOTE_SANDBOXED, process->name);
 }
 
+/* The server is given time to be found. */
+static void check_for_wineserver(struct reader *reader, int64_t now_ns) {
+    if (!reader->under_wine_since_ns || !reader->process->streams.count ||
+        now_ns - reader->under_wine_since_ns < SECOND / 2)
+        return;
+    reader->under_wine_since_ns = 0;
+    if (!reader->source->has_wineserver)
+        sink_add_note(reader->sink, NOTE_NO_WINESERVER, reader->process->name);
+}
+
 /* No thread can have spent more time than has passed, so a larger step is damage. */
 static void take_overhead(struct reader *reader, uint32_t slot, int64_t now_ns) {
     struct slot_state *state = reader->slots.items[slot];
@@ -126,6 +136,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     reader->sink->losses[LOSS_CORRUPT] += source->buffer.corrupt;
     source->buffer.corrupt = 0;
     take_header(reader);
+    check_for_wineserver(reader, time->now_ns);
     note_unknown_runtimes(reader, time->now_ns);
     stat_table_read(reader, time->last);
     call_tables_read(reader, time->last);

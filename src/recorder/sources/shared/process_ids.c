@@ -30,7 +30,7 @@ static void list_ids(const char *path, struct id_list *list) {
 
 static bool has_name(uint32_t pid, const char *name) {
     char own[JD_THREAD_NAME_BYTES + 1];
-    return proc_read_name(pid, pid, own) && !strcmp(own, name);
+    return proc_read_name(pid, pid, own) && !strncmp(own, name, JD_THREAD_NAME_BYTES - 1);
 }
 
 /* The newest processes come first. One whose memory cannot be read just now is known only by its id and its name. */
