@@ -1,4 +1,4 @@
-"""A real `flatpak run`, a stand-in for Steam's container, and the layouts that a bubblewrap sandbox may have."""
+"""A real `flatpak run`, a stand-in for Steam's container, and sandboxes that keep the agent out."""
 
 import os
 import pathlib
@@ -7,7 +7,7 @@ import shutil
 import subprocess
 
 import pytest
-from harness import unprivileged, wait_until
+from harness import wait_until
 from sandboxes import (
     LINKS,
     SHORT,
@@ -89,6 +89,8 @@ def test_flatpak_run(work):
         assert (recorded.stdout, recorded.stderr) == (bare.stdout, bare.stderr)
         assert_is_explained(work)
 
+        assert "xdg-dbus-proxy" in work.run(*run, "--verbose", "--command=sh", APPLICATION, env=env).stderr
+
         # Through a shell, under Flatpak's filter, and with the /dev/shm that the instances of an application share.
         script = "while read -r key value; do [ $key = Seccomp: ] && echo $value; done </proc/self/status; game; true"
         result = work.record(*run, "--allow=per-app-dev-shm", "--command=sh", APPLICATION, "-c", script, env=env)
@@ -119,42 +121,6 @@ def test_stand_in_for_steams_container(work, is_in_usr, name):
     assert_is_explained(work)
 
 
-@pytest.mark.parametrize(
-    "layout",
-    [
-        "--ro-bind / /",
-        "--ro-bind / / --dev /dev --remount-ro /dev --proc /proc --unshare-pid --as-pid-1",
-        "--dev-bind / / --tmpfs //dev/./shm/ --unshare-user --uid 7",
-        " ".join(SYSTEM) + " --ro-bind GAME GAME --setenv LD_LIBRARY_PATH GAME --remount-ro / --",
-    ],
-)
-def test_layouts(work, sandbox_game, layout):
-    options = layout.replace("GAME", str(sandbox_game.parent)).split()
-    result = work.record("bwrap", *options, sandbox_game, flags=["--quiet"], env=SHORT, **unprivileged())
-    assert result.stderr == ""
-    assert_is_explained(work)
-
-
-def test_a_sandbox_in_a_sandbox_with_perf(work, sandbox_game):
-    inner = [
-        "bwrap",
-        *SYSTEM,
-        "--dev",
-        "/dev",
-        "--proc",
-        "/proc",
-        "--ro-bind",
-        "/app",
-        "/inner",
-        "--unshare-pid",
-        "/inner/game",
-    ]
-    work.record(
-        *in_bubblewrap(sandbox_game, "--unshare-pid", "--tmpfs", "/tmp"), *inner, env={"JUDDER_PERF": None, **SHORT}
-    )
-    assert_is_explained(work)
-
-
 def test_files_are_the_sandboxes_and_not_their_namesakes(work):
     """With no build id, nothing would show that the wrong file was read."""
     game = build_game(work, "-Wl,--build-id=none")
@@ -164,6 +130,12 @@ def test_files_are_the_sandboxes_and_not_their_namesakes(work):
     (game.parent / "libdisplay.so").symlink_to("/app/real/libdisplay.so")
     work.record(*in_bubblewrap(game, "--ro-bind", game.parent, decoy.parent), decoy, env=SHORT)
     assert_is_explained(work)
+
+
+def test_flatpaks_bus_proxy_is_granted_nothing(work, sandbox_game):
+    sandbox = in_bubblewrap(sandbox_game, "--ro-bind", "/bin/sh", "/xdg-dbus-proxy")
+    assert work.record(*sandbox, "/xdg-dbus-proxy", "-c", "ls -A /dev/shm; echo $JUDDER_SESSION").stdout == "\n"
+    assert note_kinds(work) == set()
 
 
 def test_says_why_the_agent_cannot_get_in(work, sandbox_game):

@@ -22,7 +22,7 @@
 enum { SET_DISPATCH = 59, DISPATCH_ON = 1, SELECTOR_ALLOWS = 0, SELECTOR_BLOCKS = 1 };
 
 /* A call that no preloaded library sees. */
-static long own_system_call(long number, long a, long b, long c) {
+static inline long own_system_call(long number, long a, long b, long c) {
 #ifdef __x86_64__
     __asm__ volatile("syscall" : "+a"(number) : "D"(a), "S"(b), "d"(c) : "rcx", "r11", "memory");
     return number;
@@ -31,7 +31,7 @@ static long own_system_call(long number, long a, long b, long c) {
 #endif
 }
 
-static void install(struct sock_filter *rules, size_t count) {
+static inline void install(struct sock_filter *rules, size_t count) {
     struct sock_fprog filter = {(unsigned short)count, rules};
     REQUIRE(!prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
     if (getenv("UNSEEN"))
@@ -41,7 +41,7 @@ static void install(struct sock_filter *rules, size_t count) {
 }
 
 /* `numbers` is a list such as "1,2". */
-static void filter_by_list(const char *numbers, unsigned if_listed, unsigned otherwise) {
+static inline void filter_by_list(const char *numbers, unsigned if_listed, unsigned otherwise) {
     struct sock_filter rules[256] = {LOAD_WORD(nr, 0)};
     size_t count = 1;
     for (char *rest; *numbers && count < 250; numbers = rest + (*rest == ',')) {
@@ -54,7 +54,7 @@ static void filter_by_list(const char *numbers, unsigned if_listed, unsigned oth
 
 /* Stands in for Proton's, which traps the calls of Windows code: that lies below the native libraries, or at the very
  * top of the address space. 32-bit calls pass, and so do those of Wine's preloader. */
-static void filter_as_proton(void) {
+static inline void filter_as_proton(void) {
     struct sock_filter rules[] = {
         LOAD_WORD(arch, 0),
         JUMP(JEQ, AUDIT_ARCH_X86_64, 0, 9),
@@ -75,7 +75,7 @@ static void filter_as_proton(void) {
 
 static uintptr_t libc_start, libc_end;
 
-static int find_libc(struct dl_phdr_info *library, size_t size, void *unused) {
+static inline int find_libc(struct dl_phdr_info *library, size_t size, void *unused) {
     (void)size, (void)unused;
     for (int index = 0; strstr(library->dlpi_name, "/libc.so") && index < library->dlpi_phnum; index++) {
         if (library->dlpi_phdr[index].p_type == PT_LOAD && library->dlpi_phdr[index].p_flags & PF_X) {
@@ -87,7 +87,7 @@ static int find_libc(struct dl_phdr_info *library, size_t size, void *unused) {
 }
 
 /* Only the C library may make calls, but anyone may read a clock, as the kernel's own code in the process does. */
-static void filter_all_but_libc(void) {
+static inline void filter_all_but_libc(void) {
     dl_iterate_phdr(find_libc, NULL);
     struct sock_filter rules[] = {
         LOAD_WORD(nr, 0),
@@ -105,7 +105,7 @@ static _Thread_local volatile char selector = SELECTOR_ALLOWS;
 
 /* Wine spares the C library, and blocks all other calls of a thread while that runs Windows code. With no handler for
  * SIGSYS, a call that is dispatched kills. */
-static void dispatch_calls(int spares_libc) {
+static inline void dispatch_calls(int spares_libc) {
     dl_iterate_phdr(find_libc, NULL);
     unsigned long length = spares_libc ? libc_end - libc_start : 0;
     if (prctl(SET_DISPATCH, DISPATCH_ON, length ? libc_start : 0, length, &selector))
