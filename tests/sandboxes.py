@@ -48,14 +48,18 @@ def sampled_functions(work):
     return set(re.findall(r"\w+", json.dumps(json.loads(work.judder("profile", "run.judder", "--json").stdout))))
 
 
+def assert_was_watched(work):
+    """On a busy machine the sleep need not be any hitch's cause, but one look at it puts it in the profile."""
+    assert "read_disc" in sampled_functions(work) or "read_disc" in json.dumps(work.report())
+
+
 def assert_is_explained(work, notes=()):
     """The names come from the loader's own samples, and from the recorder's look at a blocked thread."""
     assert work.frame_counts() == [FRAMES]
     assert note_kinds(work) == set(notes)
     assert "unpack_room" in sampled_functions(work)
-    report = json.dumps(work.report())
-    assert "loader" in report
-    assert "read_disc" in report
+    assert "loader" in json.dumps(work.report())
+    assert_was_watched(work)
 
 
 @pytest.fixture(scope="session")

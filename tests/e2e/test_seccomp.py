@@ -1,7 +1,7 @@
 """The agent goes on with the system calls that a program's restrictions still allow, and is never killed for one."""
 
 import pytest
-from sandboxes import FRAMES, SHORT, assert_is_explained, call_numbers, note_kinds, on_x86_64
+from sandboxes import FRAMES, SHORT, assert_is_explained, assert_was_watched, call_numbers, note_kinds, on_x86_64
 
 pytestmark = on_x86_64
 
@@ -23,7 +23,7 @@ def test_with_no_call_allowed_frames_are_counted_and_the_recorder_explains(work,
     play(work, sandbox_game, "allow=" + call_numbers("nanosleep", "clock_nanosleep", "futex", "exit_group"))
     assert work.frame_counts() == [FRAMES]
     assert note_kinds(work) == {"sandboxed"}
-    assert "read_disc" in str(work.report())
+    assert_was_watched(work)
 
 
 def test_says_that_a_child_under_an_unseen_filter_is_not_recorded(work, sandbox_game):

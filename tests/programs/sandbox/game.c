@@ -14,7 +14,7 @@
 
 void eglSwapBuffers(void (*during)(void), void *surface);
 
-enum { FRAMES_IN_A_ROOM = 20 };
+enum { FRAMES_IN_A_ROOM = 20, FRAMES_BETWEEN_READS = 11 };
 
 static pthread_mutex_t world = PTHREAD_MUTEX_INITIALIZER;
 static sem_t room_entered, world_taken, loader_is_ready;
@@ -52,7 +52,7 @@ static void *load_rooms(void *unused) {
 }
 
 static NAMED void read_disc(void) {
-    struct timespec delay = to_timespec(60 * MS);
+    struct timespec delay = to_timespec(100 * MS);
     syscall(SYS_nanosleep, &delay, NULL);
 }
 
@@ -93,7 +93,7 @@ static void *render(void *unused) {
             sem_post(&room_entered);
             sem_wait(&world_taken);
         }
-        if (frame > FRAMES_IN_A_ROOM && frame % FRAMES_IN_A_ROOM == FRAMES_IN_A_ROOM / 2)
+        if (frame > FRAMES_IN_A_ROOM && frame % FRAMES_BETWEEN_READS == 0)
             read_disc();
         pthread_mutex_lock(&world);
         pthread_mutex_unlock(&world);
