@@ -14,6 +14,17 @@ from harness import PROGRAMS
 QUIET = {"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
 REGISTRY = ("system.reg", "user.reg", "userdef.reg")
 
+# The tests' folders and the display's socket are in /tmp. The mounts belong to a namespace that ends with the command.
+ENTER = """set -e
+for folder in dev proc sys tmp; do mount --rbind /$folder "$0/$folder"; done
+exec chroot "$0" env -C "$PWD" "$@"
+"""
+
+
+def inside(root, *command):
+    """The command, to be run in a folder from scripts/debian-root."""
+    return ["unshare", "--mount", "--propagation=private", "sh", "-c", ENTER, root, *command]
+
 
 @pytest.fixture(scope="session")
 def wine_template():

@@ -8,7 +8,7 @@ import tempfile
 
 import pytest
 from harness import ROOT
-from windows import QUIET, Wine
+from windows import QUIET, Wine, inside
 from windows_waits import LIBRARIES, WAITS, cause_in, check_render_thread, check_worker
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and chroot need root")
@@ -16,21 +16,11 @@ pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="debootstrap and chroo
 WINE = "wine wine64 dxvk-wine64 mesa-vulkan-drivers libgl1-mesa-dri libgl1 libegl1 libvulkan1"
 JUDDERS_LIBRARIES = "libdw1t64 libjansson4 libncursesw6"
 
-# The tests' folders and the display's socket are in /tmp. The mounts belong to a namespace that ends with the command.
-ENTER = """set -e
-for folder in dev proc sys tmp; do mount --rbind /$folder "$0/$folder"; done
-exec chroot "$0" env -C "$PWD" "$@"
-"""
-
 
 @pytest.fixture(scope="module")
 def root():
     command = [ROOT / "scripts" / "debian-root", "trixie", *WINE.split(), *JUDDERS_LIBRARIES.split()]
     return pathlib.Path(subprocess.check_output(command, text=True).strip())
-
-
-def inside(root, *command):
-    return ["unshare", "--mount", "--propagation=private", "sh", "-c", ENTER, root, *command]
 
 
 @pytest.fixture(scope="module")
