@@ -8,6 +8,7 @@
 
 #define KERNEL_MODULE "[kernel]"
 #define SCRIPT_MODULE "[script]"
+#define JIT_MODULE "[JIT]"
 
 enum { STACK_MAX_DEPTH = 256 };
 

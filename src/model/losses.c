@@ -14,6 +14,8 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_HOOKS] = {"hooks", "function or library", "functions or libraries", "could not be hooked"},
     [LOSS_MODULES] = {"modules", "library was", "libraries were",
                       "beyond the 1,024 that judder lists for a process at a time: stacks end there, with no names"},
+    [LOSS_JIT_CODE] = {"jit_code", "name of JIT code was", "names of JIT code were",
+                       "overwritten before being read, so some such code has no name or an earlier one"},
     [LOSS_TIMERS] = {"timers", "thread", "threads", "could not be sampled"},
     [LOSS_CORRUPT] = {"corrupt", "time", "times",
                       "the shared memory held nonsense: the program may have written over it"},

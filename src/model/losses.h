@@ -29,6 +29,7 @@ enum loss {
     LOSS_UNKNOWN,       /* records, entries and losses of kinds that only a newer judder knows */
     LOSS_PRESENT_TIMES, /* given by the program, and stepping back */
     LOSS_MODULES,
+    LOSS_JIT_CODE,
     LOSSES,
 };
 

@@ -1,8 +1,9 @@
 judder_layer(recorder/launch USES model)
 judder_layer(recorder/perf USES base)
 judder_layer(recorder/batch USES model recorder/symbols)
-judder_layer(recorder/unwinding USES recorder/batch recorder/launch)
 judder_layer(recorder/symbolize USES recorder/batch recorder/launch formats/recording)
+judder_layer(recorder/jit USES recorder/batch recorder/launch)
+judder_layer(recorder/unwinding USES recorder/jit)
 
 # Each other folder of sources/ is a source of evidence, which may use sources/shared but no other source.
 judder_layer(recorder/sources/shared USES recorder/batch recorder/launch)

@@ -14,7 +14,7 @@
 #include "recorder/unwinding/code_jobs.h"
 #include "wire/timers.h"
 
-static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND;
+static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND, READ_PERF_MAPS_EVERY_NS = 4 * MILLISECOND;
 
 enum { BATCH_BYTES = 512 << 10, BACKLOG_BYTES = 12 << 20, MAX_STOPS = 16, THREAD_STACK_BYTES = 1 << 20 };
 
@@ -114,7 +114,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_mutex_init(&recorder->lock, NULL);
     pthread_cond_init(&recorder->wake_collector, &monotonic);
-    pthread_cond_init(&recorder->to_unwind.changed, NULL);
+    pthread_cond_init(&recorder->to_unwind.changed, &monotonic);
     pthread_cond_init(&recorder->to_retain.changed, NULL);
     return recorder;
 }
@@ -243,12 +243,27 @@ static void *run_collector(void *context) {
 
 /* ---- The unwinding thread ---- */
 
+/* Returns false if the time ran out before queue_pop could return. */
+static bool wait_for_batch(struct recorder *recorder, int64_t until_ns) {
+    struct batch_queue *queue = &recorder->to_unwind;
+    pthread_mutex_lock(&recorder->lock);
+    if (!queue->batches.first && !queue->closed)
+        pthread_cond_timedwait(&queue->changed, &recorder->lock,
+                               &(struct timespec){until_ns / SECOND, until_ns % SECOND});
+    bool is_ready = queue->batches.first || queue->closed;
+    pthread_mutex_unlock(&recorder->lock);
+    return is_ready;
+}
+
 static void unwind_batches(void *context) {
     struct recorder *recorder = context;
     recorder->code_jobs = code_jobs_new();
     for (struct batch *batch; (batch = queue_pop(recorder, &recorder->to_unwind));) {
         code_jobs_run(recorder->code_jobs, batch);
         queue_push(recorder, &recorder->to_retain, batch);
+        while (code_jobs_read_jit_files(recorder->code_jobs) &&
+               !wait_for_batch(recorder, monotonic_ns() + READ_PERF_MAPS_EVERY_NS))
+            continue;
     }
 }
 

@@ -41,6 +41,10 @@ struct jd_runtime {
     /* Functions of that library to hook, such as the ones that begin a pause. Ends at a hook with no name. */
     const struct jd_hook *hooks;
 
+    /* Functions that the library calls, to hook for its calls alone. A hook of getenv gives the runtime a setting that
+     * neither the program nor its children see. Ends at a hook with no name. */
+    const struct jd_hook *imports;
+
     /* Reads the calling thread's frames. `layout` is what the reader needs to do the same; `attach` fills it. */
     jd_runtime_walker *walk;
     const void *layout;

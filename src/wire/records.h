@@ -28,7 +28,7 @@ enum jd_record_type {
     /* The rest are each a jd_record_object in the waits ring. Each line gives `word`, and then `object`. */
     JD_RECORD_OP_WITHDRAWN, /* the name's site */
     JD_RECORD_PAUSE_BEGIN,  /* the name's site; the generation */
-    JD_RECORD_PAUSE_END,    /* the serial number of the thread that asked for the pause, or 0 if the writer did */
+    JD_RECORD_PAUSE_END,    /* the serial number of the thread that asked for the pause, or 0; a generation, or 0 */
     JD_RECORD_REFRESH,      /* a stream's key; the rate, in steps */
     JD_RECORD_MOTION,       /* a stream's key; whether it moves */
     JD_RECORD_FACT,         /* the key's site; the value's */
@@ -48,6 +48,7 @@ enum jd_record_type {
     /* In the stacks ring: a jd_record_windows_stack, with the word of a JD_RECORD_STACK. */
     JD_RECORD_WINDOWS_STACK,
     JD_RECORD_WINE, /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
+    JD_RECORD_JIT_CODE, /* in the ring of that name: a jd_record_jit_code, of wire/jit.h */
     JD_RECORD_TYPES,
 };
 

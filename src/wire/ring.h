@@ -33,7 +33,8 @@
 enum { JD_RING_MAX_BLOCKS = 24, JD_MAX_BLOCK_BYTES = 48 << 10 };
 
 /* New rows go last. The columns are: the identifier, the loss in model/losses.h that counts overwritten records, the
- * size of a block with its header, and the most blocks. A thread can use just under 1 MiB in all. */
+ * size of a block with its header, and the most blocks. A thread can use just under 1 MiB in all,
+ * and 768 KiB more if it compiles JIT code. */
 // clang-format off
 #define JD_RING_TABLE(ROW)                                                \
     ROW(FRAMES,  PRESENTS,        8 << 10,            19)                 \
@@ -41,7 +42,8 @@ enum { JD_RING_MAX_BLOCKS = 24, JD_MAX_BLOCK_BYTES = 48 << 10 };
     ROW(WAITS,   WAITS,           8 << 10,            JD_RING_MAX_BLOCKS) \
     ROW(STACKS,  STACKS,          JD_MAX_BLOCK_BYTES, 6)                  \
     /* Zones and traces, which the public headers append inline. */       \
-    ROW(PROGRAM, PROGRAM_RECORDS, 16 << 10,           JD_RING_MAX_BLOCKS)
+    ROW(PROGRAM, PROGRAM_RECORDS, 16 << 10,           JD_RING_MAX_BLOCKS) \
+    ROW(JIT_CODE, JIT_CODE,       32 << 10,           JD_RING_MAX_BLOCKS)
 // clang-format on
 
 #define JD_RING_IDENTIFIER(id, ...) JD_RING_##id,

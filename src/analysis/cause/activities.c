@@ -12,6 +12,10 @@ static const char *const GRAPHICS_DRIVERS[] = {
     "libGLX_nvidia*",  "libEGL_nvidia*",  "amdvlk*",     "libmali*",
     "libGLX_mesa.so*", "libEGL_mesa.so*", NULL};
 
+/* JIT code that is a runtime's own, or its standard library's. */
+static const char *const RUNTIME_CODE[] = {"\\[*",    "System.*", "Microsoft.*", "java.*",
+                                           "javax.*", "jdk.*",    "sun.*",       NULL};
+
 /* The first row that fits wins, so an activity comes before those that it uses: loading a font unpacks data. */
 static const struct known_activity KNOWN[] = {
     {"garbage collection", "collected garbage", "waited for garbage collection",
@@ -147,6 +151,8 @@ bool location_is_third_party(const struct location *location) {
     if (location_is_system(location) || injected_as(location) ||
         (location->flags & LOCATION_UNNAMED && location->function[0] == '['))
         return true;
+    if (!strcmp(name, JIT_MODULE))
+        return matches(RUNTIME_CODE, location->function);
     if (!strstr(name, ".so") && !strstr(name, ".dll"))
         return false;
     return matches(ANY_OF("*/usr/lib*", "/lib*", "/nix/store/*", "*/windows/sys*"), location->module) ||

@@ -25,7 +25,8 @@ size_t batch_bytes(const struct batch *batch) {
     return sizeof *batch + batch->items.capacity * sizeof *batch->items.items +
            (batch->zones.capacity + batch->lines.capacity) * sizeof(struct series) +
            batch->calls.capacity * sizeof *batch->calls.items + batch->arena.bytes +
-           batch->jobs.capacity * sizeof *batch->jobs.items + batch->job_arena.bytes;
+           batch->jobs.capacity * sizeof *batch->jobs.items + batch->job_arena.bytes +
+           batch->jit_changes.capacity * sizeof *batch->jit_changes.items;
 }
 
 void batch_free(struct batch *batch) {
@@ -35,6 +36,7 @@ void batch_free(struct batch *batch) {
     ARRAY_FREE(batch->requests);
     ARRAY_FREE(batch->calls);
     ARRAY_FREE(batch->jobs);
+    ARRAY_FREE(batch->jit_changes);
     arena_free(&batch->job_arena);
     arena_free(&batch->arena);
     free(batch);

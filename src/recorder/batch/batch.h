@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "recorder/batch/code_job.h"
+#include "recorder/batch/jit_change.h"
 #include "recorder/batch/series.h"
 
 struct raw_stack {
@@ -48,6 +49,12 @@ struct request {
     struct call_list calls;
 };
 
+struct announced_change {
+    uint32_t process;
+    size_t order; /* in the batch */
+    struct jit_change change;
+};
+
 /* Text in its entries lives in its arena, or as long as the collector. */
 struct batch {
     struct batch *next;
@@ -62,8 +69,9 @@ struct batch {
     bool urgent; /* it ends with a stall, which is written at once */
 
     ARRAY(struct code_job) jobs;
-    struct arena job_arena; /* what the jobs point to */
-    bool has_files_to_open; /* which may soon be deleted, so the batch should not wait */
+    ARRAY(struct announced_change) jit_changes; /* which come before all the jobs */
+    struct arena job_arena;                     /* what the jobs point to */
+    bool has_files_to_open;                     /* which may soon be deleted, so the batch should not wait */
 };
 
 void batch_add(struct batch *batch, const struct entry *entry, const struct raw_stack *stack);

@@ -33,18 +33,33 @@ static uint32_t preserved_registers(void) {
     return mask;
 }
 
+static bool find_jit(const struct walk *walk, uint64_t pc, struct jit_function *function) {
+    return walk->find_jit && walk->find_jit(walk->context, pc, function);
+}
+
+/* Known JIT code cannot be read either, so any address in it past its start passes. */
+static bool returns_to_jit(const struct walk *walk, uint64_t pc) {
+    struct jit_function function, next;
+    return find_jit(walk, pc - 1, &function) && !(find_jit(walk, pc, &next) && next.start == pc);
+}
+
+static enum return_site return_site_at(const struct walk *walk, uint64_t pc) {
+    uint64_t bias = 0;
+    const struct binary *binary = walk->find(walk->context, pc - 1, &bias);
+    if (binary)
+        return rules_return_site(walk->rules, binary, pc - bias);
+    return find_jit(walk, pc - 1, &(struct jit_function){0}) ? SITE_CALL : SITE_UNREADABLE;
+}
+
 /* Whether the frame records from `fp` up lead, through code that cannot be read, to a real return address. */
 static bool records_lead_to_call(const struct walk *walk, uint64_t fp, uint64_t sp) {
     for (int count = 0; count < UNVERIFIED_RECORDS_MAX; count++) {
         uint64_t next = 0;
         uint64_t pc = 0;
-        uint64_t bias = 0;
         if (fp < sp || fp % WORD_BYTES || !stack_read(walk->stack, fp, &next) ||
             !stack_read(walk->stack, fp + WORD_BYTES, &pc) || !pc)
             return false;
-        pc = machine_plain_address(pc);
-        const struct binary *binary = walk->find(walk->context, pc - 1, &bias);
-        enum return_site site = binary ? rules_return_site(walk->rules, binary, pc - bias) : SITE_UNREADABLE;
+        enum return_site site = return_site_at(walk, machine_plain_address(pc));
         if (site != SITE_UNREADABLE)
             return site == SITE_CALL;
         sp = fp + 2 * WORD_BYTES;
@@ -94,7 +109,7 @@ static enum step return_to(const struct walk *walk, struct cursor *cursor, uint6
     cursor->sp_is_lower_bound = false;
     move_to(walk, cursor, pc, true);
     if (!cursor->place.binary)
-        return can_leave_jit_code(walk, cursor) ? STEP_DONE : STEP_FAILED;
+        return returns_to_jit(walk, cursor->pc) || can_leave_jit_code(walk, cursor) ? STEP_DONE : STEP_FAILED;
     enum return_site site = rules_return_site(walk->rules, cursor->place.binary, cursor->place.address + 1);
     return site == SITE_NO_CALL ? STEP_FAILED : STEP_DONE;
 }
@@ -130,6 +145,31 @@ static enum step step_over_script(const struct walk *walk, struct cursor *cursor
     cursor->known = 0;
     cursor_set(cursor, REGISTER_FP, fp);
     cursor_set(cursor, REGISTER_SP, entry);
+    return return_to(walk, cursor, pc, sp);
+}
+
+/* Whether an interrupted function with no unwind rule has yet to make a frame, or never makes one. Its frame pointer is
+ * then still its caller's, and a step by that would skip the caller. `pc` is the would-be return address. */
+static bool is_without_frame(const struct walk *walk, const struct cursor *cursor, uint64_t pc) {
+    /* V8 marks the frame of each of its built-in routines with a small number, where other frames have a pointer. */
+    enum { LARGEST_FRAME_MARKER = 255 };
+    struct jit_function function;
+    if (!cursor->place.binary)
+        return find_jit(walk, cursor->pc, &function) && (function.is_frameless || function.start == cursor->pc) &&
+               return_site_at(walk, pc) == SITE_CALL;
+    uint64_t marker = 0;
+    return !HAS_LINK_REGISTER && returns_to_jit(walk, pc) && cursor_knows(cursor, REGISTER_FP) &&
+           stack_read(walk->stack, cursor->registers[REGISTER_FP] - WORD_BYTES, &marker) &&
+           marker > LARGEST_FRAME_MARKER;
+}
+
+static enum step step_without_rule(const struct walk *walk, struct cursor *cursor) {
+    uint64_t sp = cursor->registers[REGISTER_SP];
+    uint64_t pc = cursor->registers[REGISTER_RETURN];
+    bool has_pc = HAS_LINK_REGISTER ? cursor_knows(cursor, REGISTER_RETURN) : stack_read(walk->stack, sp, &pc);
+    if (cursor->in_call || !has_pc || !is_without_frame(walk, cursor, machine_plain_address(pc)))
+        return step_by_frame_record(walk, cursor);
+    cursor_set(cursor, REGISTER_SP, HAS_LINK_REGISTER ? sp : sp + WORD_BYTES);
     return return_to(walk, cursor, pc, sp);
 }
 
@@ -224,7 +264,7 @@ enum step cursor_step(const struct walk *walk, struct cursor *cursor) {
     if (cursor_is_in_script(walk, cursor))
         return step_over_script(walk, cursor);
     if (!cursor->place.binary)
-        return step_by_frame_record(walk, cursor);
+        return step_without_rule(walk, cursor);
     const struct cached_rule *cached = rules_find(walk->rules, cursor->place.binary, cursor->place.address);
     switch (cached->rule.kind) {
     case RULE_SIMPLE:
@@ -237,6 +277,6 @@ enum step cursor_step(const struct walk *walk, struct cursor *cursor) {
     case RULE_ROOT:
         return STEP_ROOT;
     default:
-        return step_by_frame_record(walk, cursor);
+        return step_without_rule(walk, cursor);
     }
 }

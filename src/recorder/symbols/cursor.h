@@ -12,6 +12,7 @@ struct walk {
     const struct stack_copy *stack;
     binary_finder *find;
     void *context;
+    jit_finder *find_jit; /* may be null */
 };
 
 struct cursor {

@@ -9,7 +9,9 @@
 
 struct unwinder {
     struct rules rules;
+    jit_finder *find_jit;
     uint64_t stack_pointers[UNWIND_NOTED_FRAMES];
+    struct frame_registers registers[UNWIND_NOTED_FRAMES];
 };
 
 struct unwinder *unwinder_new(void) {
@@ -23,9 +25,13 @@ void unwinder_free(struct unwinder *unwinder) {
     free(unwinder);
 }
 
+void unwinder_set_jit_finder(struct unwinder *unwinder, jit_finder *find) {
+    unwinder->find_jit = find;
+}
+
 size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
               struct code_address *frames, size_t capacity, bool *whole) {
-    struct walk walk = {&unwinder->rules, stack, find, context};
+    struct walk walk = {&unwinder->rules, stack, find, context, unwinder->find_jit};
     if (stack->machine_32bit)
         return unwind_32bit(&walk, frames, capacity, whole);
     struct cursor cursor;
@@ -37,8 +43,11 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
     enum step result = STEP_DONE;
     while (result == STEP_DONE && count < capacity) {
         bool in_call = cursor.in_call;
-        if (count < UNWIND_NOTED_FRAMES)
+        if (count < UNWIND_NOTED_FRAMES) {
             unwinder->stack_pointers[count] = cursor.registers[REGISTER_SP];
+            unwinder->registers[count] = (struct frame_registers){
+                cursor.pc - in_call, cursor_knows(&cursor, REGISTER_FP) ? cursor.registers[REGISTER_FP] : 0};
+        }
         /* The script's own frames take the place of its JIT code. */
         bool is_listed = !cursor_is_in_script(&walk, &cursor);
         if (is_listed)
@@ -56,4 +65,8 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
 
 const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder) {
     return unwinder->stack_pointers;
+}
+
+const struct frame_registers *unwinder_frame_registers(const struct unwinder *unwinder) {
+    return unwinder->registers;
 }

@@ -29,11 +29,22 @@ struct code_address {
 /* Returns the binary that held `pc`, and its load bias, or NULL. */
 typedef const struct binary *binary_finder(void *context, uint64_t pc, uint64_t *bias);
 
+struct jit_function {
+    uint64_t start;
+    bool is_frameless; /* it leaves the frame pointer and the stack pointer alone */
+};
+
+/* Whether `pc`, which lies in no binary, is known to be JIT code. */
+typedef bool jit_finder(void *context, uint64_t pc, struct jit_function *function);
+
 /* Caches rules by address, in bounded memory. For one thread at a time. Binaries must outlive it. */
 struct unwinder;
 
 struct unwinder *unwinder_new(void);
 void unwinder_free(struct unwinder *unwinder);
+
+/* `find` gets the context of each unwinding. With none, JIT code is told only by where its frame records lead. */
+void unwinder_set_jit_finder(struct unwinder *unwinder, jit_finder *find);
 
 /* Fills `frames` innermost first, and returns their number. `*whole` says whether the root was reached. */
 size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_finder *find, void *context,
@@ -41,3 +52,11 @@ size_t unwind(struct unwinder *unwinder, const struct stack_copy *stack, binary_
 
 /* The stack pointer in each of the first UNWIND_NOTED_FRAMES frames of the last unwinding. */
 const uint64_t *unwinder_stack_pointers(const struct unwinder *unwinder);
+
+struct frame_registers {
+    uint64_t pc; /* in the process; inside the call instruction for a caller */
+    uint64_t fp; /* 0 if not known */
+};
+
+/* For the same frames, unless the stack was a 32-bit program's. */
+const struct frame_registers *unwinder_frame_registers(const struct unwinder *unwinder);

@@ -10,6 +10,7 @@
 #include "recorder/unwinding/stack_parts.h"
 
 enum { MAX_NATIVE_FRAMES = 192, MAX_KERNEL_FRAMES = 32, MAX_EXAMINED_PROGRAMS = 4096, NOTE_TEXT_BYTES = 1 << 20 };
+enum { JIT_NAME_BYTES = 8 << 20 };
 
 struct thread_stack {
     uint32_t thread;
@@ -27,7 +28,7 @@ struct code_jobs {
     struct unwinder *unwinder;
     struct map processes; /* by id */
     struct map examined_programs;
-    struct catalog note_texts;
+    struct catalog note_texts, jit_names;
     struct raw_stack *native, *interleaved; /* scratch space */
     int64_t next_sweep_ns;
 };
@@ -35,6 +36,8 @@ struct code_jobs {
 struct code_jobs *code_jobs_new(void) {
     struct code_jobs *jobs = allocate(sizeof *jobs);
     jobs->unwinder = unwinder_new();
+    unwinder_set_jit_finder(jobs->unwinder, code_map_find_jit);
+    jobs->jit_names.limit_bytes = JIT_NAME_BYTES;
     jobs->note_texts.limit_bytes = NOTE_TEXT_BYTES;
     jobs->native = allocate(raw_stack_size(MAX_NATIVE_FRAMES + MAX_KERNEL_FRAMES));
     jobs->interleaved = allocate(raw_stack_size(INTERLEAVED_MAX_FRAMES + MAX_KERNEL_FRAMES));
@@ -107,16 +110,21 @@ static const struct raw_stack *unwind_capture(struct code_jobs *jobs, struct pro
         copy.script_entry_count = list_script_entries(&capture->script, entries);
         stack->depth = (uint32_t)unwind(jobs->unwinder, &copy, code_map_find, &lookup, stack->frames, MAX_NATIVE_FRAMES,
                                         &stack->whole);
-        code_map_mark_jit_frames(&code->map, &jobs->binaries, job->pid, stack);
+        if (!copy.machine_32bit)
+            jit_code_name_runtime_frames(&code->map.jit, &jobs->jit_names, job->time_ns, &copy,
+                                         unwinder_frame_registers(jobs->unwinder), stack);
+        code_map_name_jit_frames(&lookup, &jobs->binaries, &jobs->jit_names, job->pid, stack);
     }
     if (capture->windows_bytes) {
         stack->depth = (uint32_t)unwind_parts(jobs->unwinder, capture->windows_parts, capture->windows_bytes,
                                               code_map_find, &(struct code_lookup){&code->map, job->time_ns},
                                               stack->frames, MAX_NATIVE_FRAMES, &stack->whole);
-        code_map_mark_jit_frames(&code->map, &jobs->binaries, job->pid, stack);
+        code_map_name_jit_frames(&(struct code_lookup){&code->map, job->time_ns}, &jobs->binaries, &jobs->jit_names,
+                                 job->pid, stack);
     }
     if (capture->script.count)
         stack = add_script_frames(jobs, &code->map, job);
+    jit_code_drop_hidden_frames(stack);
     if (capture->kernel_depth)
         add_kernel_frames(stack, capture);
     if (job->saved) {
@@ -195,7 +203,34 @@ static void close_deleted_files(struct code_jobs *jobs, int64_t now_ns) {
     jobs->next_sweep_ns = now_ns + 5 * SECOND;
 }
 
+bool code_jobs_read_jit_files(struct code_jobs *jobs) {
+    bool has_perf_map = false;
+    MAP_EACH (entry, jobs->processes) {
+        struct jit_files *files = &((struct process_code *)map_entry_pointer(entry))->map.jit.files;
+        jit_files_read(files);
+        has_perf_map |= files->map.is_open && !files->dump.is_open;
+    }
+    return has_perf_map;
+}
+
+static int by_time(const void *a, const void *b) {
+    const struct announced_change *first = a;
+    const struct announced_change *second = b;
+    return first->change.time_ns != second->change.time_ns ? COMPARE(first->change.time_ns, second->change.time_ns)
+                                                           : COMPARE(first->order, second->order);
+}
+
+/* One thread may move code that another has added, and rings are read thread by thread. */
+static void change_jit_code(struct code_jobs *jobs, struct batch *batch) {
+    ARRAY_SORT(batch->jit_changes, by_time);
+    ARRAY_EACH (announced, batch->jit_changes)
+        jit_table_change(&code_of(jobs, announced->process)->map.jit.announced, &announced->change);
+    ARRAY_FREE(batch->jit_changes);
+    code_jobs_read_jit_files(jobs);
+}
+
 void code_jobs_run(struct code_jobs *jobs, struct batch *batch) {
+    change_jit_code(jobs, batch);
     ARRAY_EACH (job, batch->jobs) {
         const struct raw_stack *stack = run_job(jobs, batch, job);
         if (job->item != NO_ITEM)
@@ -225,6 +260,7 @@ void code_jobs_free(struct code_jobs *jobs) {
     open_binaries_free(&jobs->binaries);
     map_free(&jobs->examined_programs);
     catalog_free(&jobs->note_texts);
+    catalog_free(&jobs->jit_names);
     free(jobs->native);
     free(jobs->interleaved);
     free(jobs);

@@ -27,6 +27,7 @@ void code_map_free(struct code_map *map) {
     ARRAY_FREE(map->mappings);
     ARRAY_FREE(map->search_order);
     free(map->preloads);
+    jit_code_free(&map->jit);
 }
 
 const struct binary *code_map_find(void *context, uint64_t pc, uint64_t *bias) {
@@ -51,10 +52,20 @@ struct code_address code_map_locate(struct code_map *map, uint64_t address, int6
     return (struct code_address){binary, binary ? address - bias : address};
 }
 
-void code_map_mark_jit_frames(const struct code_map *map, struct open_binaries *binaries, uint32_t pid,
-                              struct raw_stack *stack) {
+bool code_map_find_jit(void *context, uint64_t pc, struct jit_function *function) {
+    const struct code_lookup *lookup = context;
+    return jit_code_find(&lookup->map->jit, pc, lookup->time_ns, function);
+}
+
+void code_map_name_jit_frames(const struct code_lookup *lookup, struct open_binaries *binaries, struct catalog *names,
+                              uint32_t pid, struct raw_stack *stack) {
+    struct jit_code *jit = &lookup->map->jit;
     /* While no module is known, ordinary code lies outside the modules too. */
-    for (uint32_t depth = 0; map->mappings.count && depth < stack->depth; depth++)
+    if (!lookup->map->mappings.count || !jit_code_name_frames(jit, names, lookup->time_ns, stack))
+        return;
+    jit_files_search(&jit->files, pid);
+    jit_code_name_frames(jit, names, lookup->time_ns, stack);
+    for (uint32_t depth = 0; depth < stack->depth; depth++)
         if (!stack->frames[depth].binary && !is_kernel_address(stack->frames[depth].address))
             stack->frames[depth].binary = open_binaries_perf_map(binaries, pid);
 }

@@ -1,6 +1,7 @@
 /* Which binary lay at which address of a process, and when. */
 #pragma once
 
+#include "recorder/unwinding/jit_code.h"
 #include "recorder/unwinding/open_binaries.h"
 
 struct mapping {
@@ -13,6 +14,7 @@ struct code_map {
     ARRAY(struct mapping) mappings; /* by module index */
     ARRAY(uint32_t) search_order;   /* module indices; each hit moves one towards the front */
     struct file_view files;
+    struct jit_code jit;
     char *preloads; /* the value of LD_PRELOAD; null until the first module comes */
 };
 
@@ -26,10 +28,12 @@ struct code_lookup {
     int64_t time_ns;
 };
 
-/* Its context is a struct code_lookup. */
+/* Their context is a struct code_lookup. */
 binary_finder code_map_find;
+jit_finder code_map_find_jit;
 struct code_address code_map_locate(struct code_map *map, uint64_t address, int64_t time_ns);
 
-/* Gives the frames that lie in no module the process's perf-PID.map for a binary. */
-void code_map_mark_jit_frames(const struct code_map *map, struct open_binaries *binaries, uint32_t pid,
-                              struct raw_stack *stack);
+/* Names the frames that lie in no module, in `names`. Any that have no name yet get the process's perf-PID.map for a
+ * binary, which may name them later. */
+void code_map_name_jit_frames(const struct code_lookup *lookup, struct open_binaries *binaries, struct catalog *names,
+                              uint32_t pid, struct raw_stack *stack);

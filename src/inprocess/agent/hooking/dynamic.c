@@ -173,6 +173,13 @@ void *jd_libc_definition(const char *name) {
     return library ? default_definition(library, name) : NULL;
 }
 
+void *jd_first_definition(const char *name) {
+    void *found = NULL;
+    for (const struct link_map *library = _r_debug.r_map; library && !found; library = library->l_next)
+        found = default_definition(library, name);
+    return found;
+}
+
 void *jd_next_definition(const char *name) {
     const struct link_map *library = _r_debug.r_map;
     for (; library && library->l_ld != _DYNAMIC; library = library->l_next)

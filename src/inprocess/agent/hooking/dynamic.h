@@ -37,6 +37,9 @@ uintptr_t jd_dynamic_variable(const struct jd_dynamic *dynamic, const char *name
 /* The default version of a function in the libraries after the agent, as dlsym(RTLD_NEXT) would find it. */
 void *jd_next_definition(const char *name);
 
+/* The one that a call from any library would reach. Needs the loader's lock. */
+void *jd_first_definition(const char *name);
+
 /* The C library's own, past any sanitizer or other wrapper. */
 void *jd_libc_definition(const char *name);
 

@@ -18,6 +18,10 @@ bool jd_patch_definition(const struct dl_phdr_info *module, const struct jd_dyna
 bool jd_patch_definitions(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic,
                           const struct jd_hook *hooks);
 
+/* Hooks this library's own calls of the functions in the list, whose definitions must stay loaded. No other library's
+ * calls change. The list is as above. */
+void jd_patch_imports(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic, const struct jd_hook *hooks);
+
 /* Redirects the library's references that the loader bound before their definitions were hooked. */
 void jd_patch_references(const struct dl_phdr_info *module);
 

@@ -35,6 +35,8 @@ uintptr_t jd_call_real(const struct jd_call *call) {
 EVERY_STUB(DEFINE_STUB)
 static any_function *const AROUND_STUBS[JD_AROUND_STUBS] = {EVERY_STUB(LIST_STUB)};
 
+static bool is_private[JD_STUBS];
+
 static uintptr_t code_of(int index) {
     if (index < JD_AROUND_STUBS)
         return (uintptr_t)AROUND_STUBS[index];
@@ -58,6 +60,13 @@ uintptr_t jd_stub_for(const struct jd_hook *hook, uintptr_t real) {
     return real;
 }
 
+uintptr_t jd_private_stub_for(const struct jd_hook *hook, uintptr_t real) {
+    uintptr_t stub = jd_stub_for(hook, real);
+    for (int index = 0; index < JD_STUBS; index++)
+        is_private[index] |= code_of(index) == stub;
+    return stub;
+}
+
 uintptr_t jd_stub_of(uintptr_t real, const char *name) {
     /* This runs for every relocation of every library, so the search of each kind of stub stops at the first
      * binding that was never used. */
@@ -67,7 +76,7 @@ uintptr_t jd_stub_of(uintptr_t real, const char *name) {
             if (index >= JD_AROUND_STUBS)
                 break;
             index = JD_AROUND_STUBS - 1;
-        } else if (bound == real) {
+        } else if (bound == real && !is_private[index]) {
             const struct jd_hook *hook = jd_bindings[index].hook;
             if (jd_same_text(name, hook->name ? hook->name : jd_process.settings.frame_symbol))
                 return code_of(index);
@@ -80,6 +89,7 @@ void jd_stubs_release(uintptr_t start, uintptr_t end) {
     for (int index = 0; index < JD_STUBS; index++) {
         if (LOAD(jd_bindings[index].real) >= start && LOAD(jd_bindings[index].real) < end) {
             STORE(jd_bindings[index].real, 1); /* no address, but not 0: the entry has been used */
+            is_private[index] = false;
             RELEASE(jd_bindings[index].hook, NULL);
         }
     }

@@ -24,6 +24,9 @@ struct jd_hook {
     /* Or, for a function of any signature: runs first, sees the first six words, and leaves no frame behind. */
     void (*before)(const struct jd_hook *hook, const uintptr_t *arguments);
 
+    /* Or, for a variable that a library imports: the one that it is to use instead. */
+    void *variable;
+
     /* For the hook's own use. */
     uint8_t source;   /* an enum jd_source */
     int8_t argument;  /* the index of the argument that matters, such as the window; -1 for none */
@@ -34,6 +37,9 @@ uintptr_t jd_call_real(const struct jd_call *call);
 
 /* Returns what to call in place of `real`: `real` itself if it is a stub already, or if none is left. */
 uintptr_t jd_stub_for(const struct jd_hook *hook, uintptr_t real);
+
+/* The same for a hook of one library's calls. jd_stub_of does not give such a stub. */
+uintptr_t jd_private_stub_for(const struct jd_hook *hook, uintptr_t real);
 
 /* The stub that stands for `real` under this name, or 0. */
 uintptr_t jd_stub_of(uintptr_t real, const char *name);

@@ -53,6 +53,7 @@ bool jd_runtimes_library_loaded(const struct dl_phdr_info *module, const struct 
         }
         libraries[id] = start;
         hooked |= jd_patch_definitions(module, library, runtime->hooks);
+        jd_patch_imports(module, library, runtime->imports);
         if (runtime->walk)
             jd_own_runtime.set_walker(&(struct jd_walker){runtime->walk, id, runtime->layout, runtime->layout_size});
     }

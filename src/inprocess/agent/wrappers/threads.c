@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <threads.h>
 
 #include "inprocess/agent/runtimes/dispatch.h"
@@ -114,7 +115,8 @@ void jd_thread_was_named(pthread_t thread, const char *name) {
     uint32_t count = self ? ACQUIRE(jd_process.segment->header.slot_count) : 0;
     for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
         struct jd_slot *slot = &jd_process.segment->slots[index];
-        if (LOAD(slot->thread) && slot->handle == thread)
+        /* The kernel gets only the start of a name that a runtime may have given in full. */
+        if (LOAD(slot->thread) && slot->handle == thread && strncmp(slot->name, name, JD_THREAD_NAME_BYTES) != 0)
             jd_thread_rename(self, slot, name);
     }
 }

@@ -1,6 +1,7 @@
 #include "recorder/sources/rings/records.h"
 
 #include "recorder/launch/proc.h"
+#include "recorder/sources/rings/jit_records.h"
 #include "recorder/sources/rings/zones.h"
 #include "recorder/sources/shared/process_ids.h"
 #include "recorder/sources/shared/runtime_frames.h"
@@ -67,6 +68,8 @@ static void take_pause_end(const struct arrival *arrival) {
     if (!pause->depth || pause->event.thread != arrival->thread || --pause->depth)
         return;
     pause->event.end_ns = max_ns(arrival->time_ns, pause->event.start_ns);
+    uint64_t generation = ((const struct jd_record_object *)arrival->record)->object;
+    pause->event.generation = generation ? generation : pause->event.generation;
     if (arrival->record->word && arrival->record->word != arrival->thread) {
         pause->event.executor = arrival->thread;
         pause->event.thread = arrival->record->word;
@@ -256,6 +259,10 @@ static void take_profile(const struct arrival *arrival) {
     sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROFILE, arrival->time_ns, .profile = profile});
 }
 
+static void take_jit_code(const struct arrival *arrival) {
+    jit_records_take(arrival->process, arrival->sink, arrival->record, arrival->time_ns);
+}
+
 static const struct {
     void (*take)(const struct arrival *);
     size_t least_size;
@@ -288,6 +295,7 @@ static const struct {
     [JD_RECORD_PROFILE_RESET] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_PROFILE_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_WINE] = {take_wine, sizeof(struct jd_record_text) + JD_LONG_NAME_BYTES},
+    [JD_RECORD_JIT_CODE] = {take_jit_code, sizeof(struct jd_record_jit_code)},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 

@@ -24,13 +24,12 @@ struct perf_map {
 /* The maps that were used last, the latest first. */
 static struct perf_map held[MAPS_HELD];
 
-/* Anyone can put a file in /tmp. */
-static int open_trusted(const struct binary *binary, const char *path, struct stat *status) {
+int open_trusted_file(const char *path, uid_t owner, struct stat *status) {
     if (lstat(path, status) || !S_ISREG(status->st_mode))
         return -1;
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY | O_NOFOLLOW);
     if (fd < 0 || (!fstat(fd, status) && S_ISREG(status->st_mode) &&
-                   (status->st_uid == binary->map_owner || status->st_uid == geteuid() || !status->st_uid)))
+                   (status->st_uid == owner || status->st_uid == geteuid() || !status->st_uid)))
         return fd;
     close(fd);
     return -1;
@@ -50,17 +49,22 @@ static struct perf_map *bring_to_front(const struct binary *binary) {
     return held;
 }
 
-static void add_line(struct perf_map *map, const char *line, uint64_t offset) {
+const char *perf_map_parse_line(const char *line, uint64_t *start, uint64_t *size) {
     char *size_text;
     char *name;
-    uint64_t start = strtoull(line, &size_text, 16);
-    uint64_t size = strtoull(size_text, &name, 16);
-    if (size_text == line || *size_text != ' ' || *name != ' ' || size > UINT32_MAX)
+    *start = strtoull(line, &size_text, 16);
+    *size = strtoull(size_text, &name, 16);
+    return size_text == line || *size_text != ' ' || *name != ' ' || *size > UINT32_MAX ? NULL : name + 1;
+}
+
+static void add_line(struct perf_map *map, const char *line, uint64_t offset) {
+    uint64_t start, size;
+    const char *name = perf_map_parse_line(line, &start, &size);
+    if (!name)
         return;
     if (map->lines.count == MAX_LINES)
         ARRAY_REMOVE(map->lines, 0, MAX_LINES / 4);
-    ARRAY_PUSH(map->lines,
-               (struct perf_map_line){start, (uint32_t)size, (uint32_t)(offset + (uint64_t)(name + 1 - line))});
+    ARRAY_PUSH(map->lines, (struct perf_map_line){start, (uint32_t)size, (uint32_t)(offset + (uint64_t)(name - line))});
 }
 
 /* A line with no end yet is left for the next time. */
@@ -95,8 +99,8 @@ static bool read_name(int fd, const struct perf_map_line *line, struct name_text
 static bool find(const struct binary *binary, uint64_t address, struct name_text *name, uint64_t *start) {
     /* The location goes away with the process, so the path is tried too. */
     struct stat status;
-    int fd = open_trusted(binary, binary->location, &status);
-    if (fd < 0 && (fd = open_trusted(binary, binary->path, &status)) < 0)
+    int fd = open_trusted_file(binary->location, binary->map_owner, &status);
+    if (fd < 0 && (fd = open_trusted_file(binary->path, binary->map_owner, &status)) < 0)
         return false;
     struct perf_map *map = bring_to_front(binary);
     read_new_lines(map, fd, &status);
