@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 
+from dotnet import compile_csharp
 from rig import PROGRAMS, Invalid, Missing, Rig, Row, Word, interleave, tool
 
 TURNS = 5
@@ -24,6 +25,8 @@ RUNTIMES: dict[str, Script] = {
     "lua5.1": Script(lambda _: [tool("lua5.1"), PROGRAMS / "script.lua", "12"], "fibonacci"),
     "lua5.4": Script(lambda _: [tool("lua5.4"), PROGRAMS / "script.lua", "16"], "fibonacci"),
     "luajit": Script(lambda _: [tool("luajit"), PROGRAMS / "script.lua", "70"], "fibonacci"),
+    "node": Script(lambda _: [tool("node"), PROGRAMS / "script.js"], "fibonacci"),
+    "dotnet": Script(lambda rig: [*compile_csharp(PROGRAMS / "Script.cs", rig.folder)], "Script.Fibonacci"),
 }
 
 

@@ -88,3 +88,19 @@ bool location_is_system(const struct location *location) {
             return true;
     return location->flags & LOCATION_WINE;
 }
+
+bool location_is_jit(const struct location *location) {
+    return !strcmp(location->module, JIT_MODULE);
+}
+
+bool location_is_in_script(const struct location *location) {
+    static const char *const LIBRARIES[] = {"[",     "System.", "Microsoft.", "Interop+",
+                                            "java.", "javax.",  "jdk.",       "sun."};
+    /* A built-in function has no line. */
+    if (!location_is_jit(location))
+        return location->flags & LOCATION_SCRIPT && location->line;
+    for (size_t index = 0; index < COUNT_OF(LIBRARIES); index++)
+        if (!strncmp(location->function, LIBRARIES[index], strlen(LIBRARIES[index])))
+            return false;
+    return strncmp(location->file, "node:", strlen("node:")) != 0;
+}

@@ -85,5 +85,11 @@ static inline uint32_t function_line(const struct location *location) {
 /* Whether the code is part of the kernel, the C or C++ runtime or Wine, and so says little about the program. */
 bool location_is_system(const struct location *location);
 
+/* Whether the code is a JIT compiler's, and was named as its stack was unwound. */
+bool location_is_jit(const struct location *location);
+
+/* Whether the code is a script's or a managed program's own, and no part of its runtime or standard library. */
+bool location_is_in_script(const struct location *location);
+
 /* What follows the last slash. */
 const char *base_name(const char *path);

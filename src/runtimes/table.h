@@ -13,7 +13,13 @@
     ROW(BOEHM, boehm, NO_READER, NULL, NULL)                                                      \
     ROW(LUA, lua, READER, "lua_unseen",                                                           \
         " ran a Lua that judder cannot read, so only its native side was recorded. "              \
-        "It reads Lua 5.1 to 5.4 on 64-bit processors, and LuaJIT 2.0 and 2.1 on x86-64.")
+        "It reads Lua 5.1 to 5.4 on 64-bit processors, and LuaJIT 2.0 and 2.1 on x86-64.")        \
+    ROW(V8, v8, NO_READER, "node_unseen",                                                         \
+        " has a Node or Electron whose scripts judder cannot see. They show as native frames. "   \
+        "judder reads Node 16 to 25 in 64-bit programs.")                                         \
+    ROW(CORECLR, coreclr, NO_READER, "dotnet_unseen",                                             \
+        " is a single-file or 32-bit .NET program, whose collections judder cannot see. "         \
+        "For the names of its methods, set DOTNET_PerfMapEnabled=3.")
 // clang-format on
 
 #define JD_RUNTIME_IDENTIFIER(id, ...) JD_RUNTIME_##id,

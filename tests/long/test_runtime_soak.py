@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from dotnet import compile_csharp
 from harness import PROGRAMS
 
 SECONDS = int(os.environ.get("SOAK_SECONDS", "180"))
@@ -18,6 +19,11 @@ SOAKS = {
     "python": (
         lambda _: ["/usr/bin/python3", "-W", "ignore", PROGRAMS / "python" / "busy.py"],
         {"recurse", "nested", "Node.__init__"},
+    ),
+    "node": (lambda _: ["node", PROGRAMS / "runtimes" / "churn.cjs"], {"buildTree", "countNodes", "runFreshCode"}),
+    "dotnet": (
+        lambda work: compile_csharp(PROGRAMS / "runtimes" / "Churn.cs", work.folder),
+        {"Churn.BuildTree", "Churn.CountNodes", "Churn.RunFreshCode"},
     ),
 }
 

@@ -12,10 +12,6 @@ static const char *const GRAPHICS_DRIVERS[] = {
     "libGLX_nvidia*",  "libEGL_nvidia*",  "amdvlk*",     "libmali*",
     "libGLX_mesa.so*", "libEGL_mesa.so*", NULL};
 
-/* JIT code that is a runtime's own, or its standard library's. */
-static const char *const RUNTIME_CODE[] = {"\\[*",    "System.*", "Microsoft.*", "java.*",
-                                           "javax.*", "jdk.*",    "sun.*",       NULL};
-
 /* The first row that fits wins, so an activity comes before those that it uses: loading a font unpacks data. */
 static const struct known_activity KNOWN[] = {
     {"garbage collection", "collected garbage", "waited for garbage collection",
@@ -112,7 +108,7 @@ static bool is_called_by_driver(const struct stack *frame) {
 
 static const struct stack *outermost_match(const struct known_activity *activity, const struct stack *stack) {
     const struct stack *found = NULL;
-    for (; stack && !(stack->location->flags & LOCATION_SCRIPT && stack->location->line); stack = stack->caller) {
+    for (; stack && !location_is_in_script(stack->location); stack = stack->caller) {
         const char *module = base_name(stack->location->module);
         if (matches(activity->functions, stack->location->function) || matches(activity->modules, module) ||
             (matches(activity->driver_modules, module) && is_called_by_driver(stack)))
@@ -151,8 +147,10 @@ bool location_is_third_party(const struct location *location) {
     if (location_is_system(location) || injected_as(location) ||
         (location->flags & LOCATION_UNNAMED && location->function[0] == '['))
         return true;
-    if (!strcmp(name, JIT_MODULE))
-        return matches(RUNTIME_CODE, location->function);
+    if (location_is_jit(location))
+        return !location_is_in_script(location);
+    if (matches(ANY_OF("libcoreclr.so", "libclr*.so", "libSystem.*.so", "libhost*.so", "libnode.so*"), name))
+        return true;
     if (!strstr(name, ".so") && !strstr(name, ".dll"))
         return false;
     return matches(ANY_OF("*/usr/lib*", "/lib*", "/nix/store/*", "*/windows/sys*"), location->module) ||

@@ -48,7 +48,7 @@ static bool is_telling(const struct stack *frame) {
 }
 
 static bool is_script_line(const struct stack *frame) {
-    return frame->location->flags & LOCATION_SCRIPT && frame->location->line;
+    return location_is_in_script(frame->location);
 }
 
 static bool is_own_and_named(const struct stack *frame) {

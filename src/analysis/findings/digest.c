@@ -18,7 +18,7 @@ const struct stack *own_frame(const struct stack *stack) {
     const struct stack *in_program = NULL, *in_library = NULL;
     for (; stack; stack = stack->caller) {
         const struct location *location = stack->location;
-        if (location->flags & LOCATION_SCRIPT && location->line)
+        if (location_is_in_script(location))
             return stack;
         if (location_is_system(location) || !strcmp(location->function, "_start"))
             continue;

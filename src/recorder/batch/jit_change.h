@@ -17,7 +17,7 @@ struct jit_change {
     const char *name, *file;
     uint32_t first_line; /* where a script defines the function, or 0 */
     int16_t function_slot;
-    bool is_frameless;
+    uint16_t frame;               /* an enum jd_jit_frame */
     const struct jit_line *lines; /* in the order of their offsets */
     size_t line_count;
 };

@@ -105,11 +105,10 @@ static void read_file(struct jit_files *files, struct followed_file *file, windo
 }
 
 void jit_files_read(struct jit_files *files) {
-    /* A runtime that writes both names the same code in each, and jitdump has the times. */
-    if (!files->dump_state.has_header || files->dump_state.is_damaged)
-        read_file(files, &files->map, parse_map);
+    /* Jitdump comes first, as it has the times. A line of the map that says the same again is left out. */
     if (!files->dump_state.is_damaged)
         read_file(files, &files->dump, parse_dump);
+    read_file(files, &files->map, parse_map);
 }
 
 struct search {

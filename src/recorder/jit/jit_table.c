@@ -132,7 +132,7 @@ static void add(struct jit_table *table, const struct jit_change *change) {
                                 .bytes = (uint32_t)bytes,
                                 .function_slot = change->function_slot,
                                 .is_removed = change->kind == JD_JIT_REMOVED,
-                                .is_frameless = change->is_frameless};
+                                .frame = change->frame};
     if (line_bytes)
         memcpy(range->lines, change->lines, line_bytes);
     char *text = (char *)range->lines + line_bytes;
@@ -165,7 +165,7 @@ void jit_table_change(struct jit_table *table, const struct jit_change *change) 
         result.file = file_of(old);
         result.first_line = old->first_line;
         result.function_slot = old->function_slot;
-        result.is_frameless = old->is_frameless;
+        result.frame = old->frame;
         result.lines = old->lines;
         result.line_count = old->line_count;
     }

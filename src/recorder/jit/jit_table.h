@@ -17,7 +17,8 @@ struct jit_range {
     uint32_t size, first_line;
     uint32_t line_count, bytes; /* the latter counts all that follows too */
     int16_t function_slot;
-    bool is_removed, is_frameless;
+    uint16_t frame;
+    bool is_removed;
     struct jit_line lines[]; /* and then the name and the file, each with a NUL */
 };
 

@@ -89,7 +89,7 @@ static bool read_code_load(struct jitdump *dump, struct input input, struct jit_
     change->start = load.start;
     change->size = load.size;
     size_t prologue_bytes = load.size < JD_JIT_PROLOGUE_BYTES ? (size_t)load.size : JD_JIT_PROLOGUE_BYTES;
-    change->is_frameless = input.size >= prologue_bytes && jd_code_is_frameless(input.bytes, prologue_bytes);
+    change->frame = input.size >= prologue_bytes ? jd_jit_frame_of(input.bytes, prologue_bytes) : JD_FRAME_RECORD;
     if (dump->lines.count && dump->lines_address == load.start) {
         change->file = dump->file;
         change->lines = dump->lines.items;

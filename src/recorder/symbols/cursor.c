@@ -1,6 +1,7 @@
 #include "recorder/symbols/cursor.h"
 
 #include "recorder/symbols/expression.h"
+#include "wire/jit_frame.h"
 
 enum { UNVERIFIED_RECORDS_MAX = 256 };
 
@@ -148,28 +149,60 @@ static enum step step_over_script(const struct walk *walk, struct cursor *cursor
     return return_to(walk, cursor, pc, sp);
 }
 
-/* Whether an interrupted function with no unwind rule has yet to make a frame, or never makes one. Its frame pointer is
- * then still its caller's, and a step by that would skip the caller. `pc` is the would-be return address. */
-static bool is_without_frame(const struct walk *walk, const struct cursor *cursor, uint64_t pc) {
-    /* V8 marks the frame of each of its built-in routines with a small number, where other frames have a pointer. */
+/* V8's built-in routines lie in a binary but have no rules, and many make no frame. Those that do mark it with a small
+ * number, where the frame of a caller in JIT code has a pointer. */
+static bool is_frameless_builtin(const struct walk *walk, const struct cursor *cursor) {
     enum { LARGEST_FRAME_MARKER = 255 };
-    struct jit_function function;
-    if (!cursor->place.binary)
-        return find_jit(walk, cursor->pc, &function) && (function.is_frameless || function.start == cursor->pc) &&
-               return_site_at(walk, pc) == SITE_CALL;
+    uint64_t pc = 0;
     uint64_t marker = 0;
-    return !HAS_LINK_REGISTER && returns_to_jit(walk, pc) && cursor_knows(cursor, REGISTER_FP) &&
+    return !HAS_LINK_REGISTER && !cursor->in_call && cursor_knows(cursor, REGISTER_FP) &&
+           stack_read(walk->stack, cursor->registers[REGISTER_SP], &pc) && returns_to_jit(walk, pc) &&
            stack_read(walk->stack, cursor->registers[REGISTER_FP] - WORD_BYTES, &marker) &&
            marker > LARGEST_FRAME_MARKER;
 }
 
+/* An enum jd_jit_frame, for code with no unwind rule. */
+static unsigned frame_of(const struct walk *walk, const struct cursor *cursor) {
+    struct jit_function function;
+    if (cursor->place.binary)
+        return is_frameless_builtin(walk, cursor) ? JD_FRAME_FIXED : JD_FRAME_RECORD;
+    if (!find_jit(walk, cursor->pc - cursor->in_call, &function))
+        return JD_FRAME_RECORD;
+    return !cursor->in_call && function.start == cursor->pc ? JD_FRAME_FIXED : function.frame;
+}
+
+/* Moves the frame pointer up to the record of the call that the code took over, if that is found. */
+static void find_continued_frame(const struct walk *walk, struct cursor *cursor) {
+    uint64_t fp = cursor->registers[REGISTER_FP];
+    uint64_t callers_fp = 0;
+    uint64_t word = 0;
+    uint64_t pc = 0;
+    if (!cursor_knows(cursor, REGISTER_FP) || !stack_read(walk->stack, fp, &callers_fp))
+        return;
+    for (fp += 2 * WORD_BYTES; stack_read(walk->stack, fp, &word) && fp != callers_fp; fp += WORD_BYTES) {
+        if (word == callers_fp && stack_read(walk->stack, fp + WORD_BYTES, &pc) &&
+            return_site_at(walk, pc) == SITE_CALL) {
+            cursor_set(cursor, REGISTER_FP, fp);
+            return;
+        }
+    }
+}
+
+/* A step by the frame pointer would skip the caller of a function that has left that register alone. */
 static enum step step_without_rule(const struct walk *walk, struct cursor *cursor) {
-    uint64_t sp = cursor->registers[REGISTER_SP];
-    uint64_t pc = cursor->registers[REGISTER_RETURN];
-    bool has_pc = HAS_LINK_REGISTER ? cursor_knows(cursor, REGISTER_RETURN) : stack_read(walk->stack, sp, &pc);
-    if (cursor->in_call || !has_pc || !is_without_frame(walk, cursor, machine_plain_address(pc)))
+    unsigned frame = frame_of(walk, cursor);
+    if (frame == JD_FRAME_CONTINUED)
+        find_continued_frame(walk, cursor);
+    if (frame < JD_FRAME_FIXED || (frame == JD_FRAME_FIXED && cursor->in_call))
         return step_by_frame_record(walk, cursor);
-    cursor_set(cursor, REGISTER_SP, HAS_LINK_REGISTER ? sp : sp + WORD_BYTES);
+    uint64_t sp = cursor->registers[REGISTER_SP];
+    uint64_t slot = sp + (uint64_t)(frame - JD_FRAME_FIXED) * WORD_BYTES;
+    uint64_t pc = cursor->registers[REGISTER_RETURN];
+    bool has_pc = HAS_LINK_REGISTER ? cursor_knows(cursor, REGISTER_RETURN) : stack_read(walk->stack, slot, &pc);
+    if (!has_pc || return_site_at(walk, machine_plain_address(pc)) != SITE_CALL)
+        return step_by_frame_record(walk, cursor);
+    cursor->known &= 1u << REGISTER_FP;
+    cursor_set(cursor, REGISTER_SP, HAS_LINK_REGISTER ? sp : slot + WORD_BYTES);
     return return_to(walk, cursor, pc, sp);
 }
 

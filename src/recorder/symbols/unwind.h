@@ -31,7 +31,7 @@ typedef const struct binary *binary_finder(void *context, uint64_t pc, uint64_t 
 
 struct jit_function {
     uint64_t start;
-    bool is_frameless; /* it leaves the frame pointer and the stack pointer alone */
+    uint16_t frame; /* an enum jd_jit_frame */
 };
 
 /* Whether `pc`, which lies in no binary, is known to be JIT code. */

@@ -12,7 +12,7 @@ static const struct jit_range *range_at(const struct jit_code *code, uint64_t pc
 bool jit_code_find(const struct jit_code *code, uint64_t pc, int64_t time_ns, struct jit_function *function) {
     const struct jit_range *range = range_at(code, pc, time_ns);
     if (range)
-        *function = (struct jit_function){range->start, range->is_frameless};
+        *function = (struct jit_function){range->start, range->frame};
     return range;
 }
 
@@ -57,7 +57,7 @@ void jit_code_drop_hidden_frames(struct raw_stack *stack) {
     uint32_t kept = 0;
     for (uint32_t depth = 0; depth < stack->depth; depth++) {
         const struct location *location = script_location_at(&stack->frames[depth]);
-        if (!location || location->function[0] || strcmp(location->module, JIT_MODULE) != 0)
+        if (!location || location->function[0] || !location_is_jit(location))
             stack->frames[kept++] = stack->frames[depth];
     }
     stack->depth = kept;

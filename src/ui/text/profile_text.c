@@ -82,7 +82,7 @@ static void print_function(const struct printer *printer, const char *name, cons
         print(printer, FAINT, "  %s", has_namesake ? file : base_name(file));
     if (file[0] && function_line(location))
         print(printer, FAINT, ":%" PRIu32, function_line(location));
-    bool is_place = location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT);
+    bool is_place = location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT) || location_is_jit(location);
     if (location->module[0] && !is_place && (!file[0] || has_namesake))
         print(printer, FAINT, "%s%s", file[0] ? " in " : "  ", base_name(location->module));
     if (!file[0] && !is_place && has_namesake)

@@ -61,9 +61,8 @@ static size_t choose_frames(const struct stack *stack, uint64_t unusual, const s
     return count;
 }
 
-/* A built-in function has no line. */
 static const struct stack *innermost_of_script(const struct stack *stack) {
-    while (stack && !(stack->location->flags & LOCATION_SCRIPT && stack->location->line))
+    while (stack && !location_is_in_script(stack->location))
         stack = stack->caller;
     return stack;
 }
@@ -125,7 +124,7 @@ void print_whole_stack(const struct printer *printer, const struct stack *stack,
         print(printer, PLAIN, "%*s", indent, "");
         print_function(printer, location_is_system(location) ? PLAIN : CODE, location);
         print_place(printer, location);
-        if (!location->line && !(location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT)))
+        if (!location->line && !(location->flags & (LOCATION_UNNAMED | LOCATION_SCRIPT)) && !location_is_jit(location))
             print(printer, FAINT, " (%s)", base_name(location->module));
         if (location->flags & LOCATION_INLINED)
             print(printer, FAINT, " inlined");

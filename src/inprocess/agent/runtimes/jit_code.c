@@ -30,8 +30,14 @@ void jd_jit_code_added(uintptr_t start, size_t size, const char *name, const cha
 
 void jd_jit_frameless_code_added(uintptr_t start, size_t size, const char *name) {
     announce(
-        &(struct jd_record_jit_code){.head.word = JD_JIT_ADDED, .start = start, .size = size, .is_frameless = true},
+        &(struct jd_record_jit_code){.head.word = JD_JIT_ADDED, .start = start, .size = size, .frame = JD_FRAME_FIXED},
         name, "");
+}
+
+void jd_jit_readable_code_added(uintptr_t start, size_t size, const char *name) {
+    uint16_t frame = jd_jit_frame_of((const uint8_t *)start, size);
+    announce(&(struct jd_record_jit_code){.head.word = JD_JIT_ADDED, .start = start, .size = size, .frame = frame},
+             name, "");
 }
 
 void jd_jit_interpreter_added(uintptr_t start, size_t size, int16_t function_slot) {

@@ -17,6 +17,9 @@ void jd_jit_code_removed(uintptr_t start);
 /* Adds code that leaves the stack pointer and the frame pointer alone, so that the unwinder finds its caller. */
 void jd_jit_frameless_code_added(uintptr_t start, size_t size, const char *name);
 
+/* Adds code that is complete and can be read, so that its first instructions tell what frame it makes. */
+void jd_jit_readable_code_added(uintptr_t start, size_t size, const char *name);
+
 /* Adds an interpreter's code. Each of its frames has a word at `function_slot` bytes from the frame pointer, and gets
  * the name of the range that this word points into. */
 void jd_jit_interpreter_added(uintptr_t start, size_t size, int16_t function_slot);

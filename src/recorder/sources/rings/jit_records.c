@@ -20,6 +20,6 @@ void jit_records_take(const struct live_process *process, struct sink *sink, con
                                 arena_copy_text(&batch->job_arena, record->text + used, room - used),
                                 record->line,
                                 record->function_slot,
-                                .is_frameless = record->is_frameless};
+                                .frame = record->frame};
     ARRAY_PUSH(batch->jit_changes, (struct announced_change){process->id, batch->jit_changes.count, change});
 }
