@@ -40,7 +40,16 @@ def test_a_planted_function_and_collection_are_named(work, node):
     assert (pathlib.Path(rows["rebuildNavigation"]["file"]).name, rows["rebuildNavigation"]["line"]) == ("game.cjs", 12)
     # It is called once, and so is only ever interpreted.
     assert rows["loadLevel"]["total_ns"] >= rows["rebuildNavigation"]["self_ns"] * 0.9 > 0
-    assert "mixAudio" in [row["name"] for row in profile(work, "--thread", "WorkerThread")["functions"]]
+    threads = profile(work, "--by-thread")["threads"]
+    (worker,) = [thread for thread in threads if "mixAudio" in [row["name"] for row in thread["functions"]]]
+    assert worker["name"] == "WorkerThread"
+
+
+def test_stacks_pass_through_built_in_functions_by_name(work, node):
+    work.record(node, "-e", "Array.from({ length: 3e5 }, Math.random).sort(function byValue(a, b) { return a - b; })")
+    rows = {row["name"]: row for row in profile(work)["functions"]}
+    assert rows["[ArrayPrototypeSort]"]["total_ns"] > rows["byValue"]["total_ns"] > 0
+    assert rows.get("[JIT code]", {"total_ns": 0})["total_ns"] < rows["[ArrayPrototypeSort]"]["total_ns"] / 3
 
 
 LOOK_AROUND = """

@@ -21,7 +21,7 @@ void jd_runtime_name_thread(uint32_t tid, const char *name) {
     for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
         struct jd_slot *slot = &jd_process.segment->slots[index];
         if (tid ? LOAD(slot->thread) && LOAD(slot->tid) == tid : slot == self->slot)
-            jd_thread_rename(self, slot, name);
+            jd_thread_rename_in_full(self, slot, name);
     }
 }
 

@@ -9,10 +9,10 @@ enum { WAITING_NAMES = 256, BEING_WRITTEN = 1, LARGEST_TID = 1 << 22 };
 
 static struct waiting_name {
     uintptr_t thread; /* 0 when free */
-    char name[JD_WHOLE_NAME_BYTES];
+    char name[JD_LONG_NAME_BYTES];
 } waiting[WAITING_NAMES];
 
-static void convert_to_utf8(const uint16_t *units, uint32_t count, char name[JD_WHOLE_NAME_BYTES]) {
+static void convert_to_utf8(const uint16_t *units, uint32_t count, char name[JD_LONG_NAME_BYTES]) {
     static const uint8_t FIRST_BYTE[] = {0, 0xC0, 0xE0, 0xF0};
     size_t length = 0;
     for (uint32_t at = 0; at < count; at++) {
@@ -20,7 +20,7 @@ static void convert_to_utf8(const uint16_t *units, uint32_t count, char name[JD_
         if ((letter & 0xFC00) == 0xD800 && at + 1 < count)
             letter = 0x10000 + ((letter & 0x3FF) << 10 | (units[++at] & 0x3FFu));
         unsigned more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-        if (length + more + 1 >= JD_WHOLE_NAME_BYTES)
+        if (length + more + 1 >= JD_LONG_NAME_BYTES)
             break;
         name[length++] = (char)(FIRST_BYTE[more] | letter >> 6 * more);
         while (more--)
@@ -44,7 +44,7 @@ static struct waiting_name *claim(uintptr_t thread) {
 }
 
 void jd_clr_thread_named(uintptr_t thread, uint32_t tid, const uint16_t *units, uint32_t length) {
-    char name[JD_WHOLE_NAME_BYTES];
+    char name[JD_LONG_NAME_BYTES];
     convert_to_utf8(units, length, name);
     jd_clr_thread_destroyed(thread);
     if (tid && tid <= LARGEST_TID) {

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "inprocess/agent/runtimes/jit_code.h"
+#include "inprocess/writer/system.h"
 #include "wire/jit.h"
 
 enum { CODE_ADDED, CODE_MOVED, CODE_REMOVED };
@@ -30,6 +31,15 @@ enum { BYTECODE_SLOT = -4 * (int)sizeof(void *), LARGEST_HEADER_BYTES = 80, HEAD
 
 /* V8 cuts names at 4 KiB; one that is longer than this has no place that could be kept. */
 enum { NAME_BYTES = 1024 };
+
+static THREAD_LOCAL struct builtins {
+    uintptr_t original, copy;
+    size_t size;
+} builtins;
+
+void jd_v8_set_builtins(uintptr_t original, uintptr_t copy, size_t size) {
+    builtins = (struct builtins){original, copy, original == copy ? 0 : size};
+}
 
 static bool starts_with(const char *text, const char *start) {
     return !strncmp(text, start, strlen(start));
@@ -120,11 +130,22 @@ static void add_code(const struct code_event *event) {
         add_function(event, colon + 1, !strcmp(tag, "Script") || !strcmp(tag, "Eval"));
 }
 
+static void add_code_and_copy(const struct code_event *event) {
+    add_code(event);
+    struct code_event other = *event;
+    if (event->start - builtins.original < builtins.size)
+        other.start += builtins.copy - builtins.original;
+    else if (event->start - builtins.copy < builtins.size)
+        other.start -= builtins.copy - builtins.original;
+    if (other.start != event->start)
+        add_code(&other);
+}
+
 void jd_v8_on_code_event(const void *given) {
     const struct code_event *event = given;
     uintptr_t header_bytes = event->code_type == BYTECODE ? LARGEST_HEADER_BYTES : 0;
     if (event->type == CODE_ADDED)
-        add_code(event);
+        add_code_and_copy(event);
     else if (event->type == CODE_MOVED)
         jd_jit_code_moved(event->start - header_bytes, event->new_start - header_bytes);
     else if (event->type == CODE_REMOVED)

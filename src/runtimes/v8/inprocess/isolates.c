@@ -30,6 +30,9 @@ static struct {
     void (*set_code_handler)(void *isolate, int options, void (*handler)(const void *event));
     void (*call_before_collections)(void *isolate, collection_callback *callback, int types);
     void (*call_after_collections)(void *isolate, collection_callback *callback, int types);
+    /* Either may be null. The first is no part of the public API. */
+    uintptr_t (*builtins_in_use)(void *isolate);
+    void (*original_builtins)(void *isolate, uintptr_t *start, size_t *size);
 } v8;
 
 static int full_collection;
@@ -65,6 +68,12 @@ static void watch_isolate(void *isolate, void *data) {
     int types = SCAVENGE | MINOR_MARK_SWEEP | full_collection;
     v8.call_before_collections(isolate, before_collection, types);
     v8.call_after_collections(isolate, after_collection, types);
+    if (v8.builtins_in_use && v8.original_builtins) {
+        uintptr_t original = 0;
+        size_t size = 0;
+        v8.original_builtins(isolate, &original, &size);
+        jd_v8_set_builtins(original, v8.builtins_in_use(isolate), size);
+    }
     v8.set_code_handler(isolate, WITH_EXISTING_CODE, jd_v8_on_code_event);
 }
 
@@ -96,6 +105,8 @@ static bool detect(const struct jd_dynamic *library) {
 #define FIND(member, symbol) (v8.member = (__typeof__(v8.member))jd_dynamic_function(library, symbol))
 
 static bool find_functions(const struct jd_dynamic *library) {
+    FIND(builtins_in_use, "_ZNK2v88internal7Isolate18embedded_blob_codeEv");
+    FIND(original_builtins, "_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm");
     return FIND(version, "_ZN2v82V810GetVersionEv") && FIND(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
            FIND(is_in_context, "_ZN2v87Isolate9InContextEv") &&
            FIND(request_interrupt, "_ZN2v87Isolate16RequestInterruptEPFvPS0_PvES2_") &&
