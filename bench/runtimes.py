@@ -21,6 +21,7 @@ class Script:
 
 
 RUNTIMES: dict[str, Script] = {
+    "guile": Script(lambda _: [tool("guile-3.0"), PROGRAMS / "script.scm"], "fibonacci"),
     "python": Script(lambda _: [tool("/usr/bin/python3"), PROGRAMS / "script.py"], "fibonacci"),
     "lua5.1": Script(lambda _: [tool("lua5.1"), PROGRAMS / "script.lua", "12"], "fibonacci"),
     "lua5.4": Script(lambda _: [tool("lua5.4"), PROGRAMS / "script.lua", "16"], "fibonacci"),

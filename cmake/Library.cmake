@@ -56,3 +56,4 @@ install(EXPORT judder NAMESPACE judder:: FILE judderConfig.cmake DESTINATION ${f
 install(FILES ${PROJECT_BINARY_DIR}/judderConfigVersion.cmake DESTINATION ${folder}/cmake/judder COMPONENT library)
 install(FILES ${PROJECT_BINARY_DIR}/judder.pc DESTINATION ${folder}/pkgconfig COMPONENT library)
 install(DIRECTORY include/ DESTINATION include)
+install(FILES bindings/guile/judder.scm DESTINATION share/guile/site/3.0)

@@ -4,9 +4,7 @@
 #include <string.h>
 
 #include "model/catalog.h"
-
-/* The innermost frame of a sample that fell in judder's own counting. */
-#define COUNTING_FUNCTION "[counting calls]"
+#include "wire/calls.h"
 
 /* How often the threads of one name have called one function since the run began. Only a number's first entry in a
  * segment says which those are. */
@@ -23,5 +21,5 @@ struct calls_entry {
 };
 
 static inline bool is_counting_calls(const struct stack *stack) {
-    return stack && !strcmp(stack->location->function, COUNTING_FUNCTION);
+    return stack && !strcmp(stack->location->function, JD_COUNTING_FUNCTION);
 }

@@ -19,7 +19,9 @@
         "judder reads Node 16 to 25 in 64-bit programs.")                                         \
     ROW(CORECLR, coreclr, NO_READER, "dotnet_unseen",                                             \
         " is a single-file or 32-bit .NET program, whose collections judder cannot see. "         \
-        "For the names of its methods, set DOTNET_PerfMapEnabled=3.")
+        "For the names of its methods, set DOTNET_PerfMapEnabled=3.")                             \
+    ROW(GUILE, guile, READER, "guile_unseen",                                                     \
+        " ran a Guile whose scripts judder cannot see. It reads Guile 3.0 in 64-bit programs.")
 // clang-format on
 
 #define JD_RUNTIME_IDENTIFIER(id, ...) JD_RUNTIME_##id,

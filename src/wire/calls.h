@@ -23,6 +23,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* The innermost frame of a sample that fell in judder's own counting. */
+#define JD_COUNTING_FUNCTION "[counting calls]"
+
 /* A key is an address in the function, or this flag and the site of an interpreter's function. */
 #define JD_CALL_SITE (UINT64_C(1) << 63)
 

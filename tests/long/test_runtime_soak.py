@@ -16,6 +16,10 @@ SOAKS = {
         lua: (lambda _, lua=lua: [lua, PROGRAMS / "lua" / "soak.lua"], {"worker", "descend", "grow_tree", "table.sort"})
         for lua in ("lua5.1", "lua5.4", "luajit")
     },
+    "guile": (
+        lambda _: ["guile-3.0", PROGRAMS / "guile" / "busy.scm"],
+        {"recurse", "garbage", "callbacks", "compile", "(garbage collector)"},
+    ),
     "python": (
         lambda _: ["/usr/bin/python3", "-W", "ignore", PROGRAMS / "python" / "busy.py"],
         {"recurse", "nested", "Node.__init__"},

@@ -43,7 +43,7 @@ static void join(const struct call_tally *tally, profile_function_array *rows, b
     struct map present = {0};
     ARRAY_EACH (row, *rows) {
         uint64_t place = map_get(&tally->places, row->key);
-        if (row->location && strcmp(row->name, COUNTING_FUNCTION) != 0)
+        if (row->location && strcmp(row->name, JD_COUNTING_FUNCTION) != 0)
             give_calls(row, place ? &tally->functions.items[place - 1] : NULL);
         map_put(&present, row->key, 1);
     }

@@ -57,7 +57,7 @@ const struct profile_thread *profile_thread_for(struct profile *profile, const s
 
 /* The cost of counting calls stands by itself, and so is in no function's total. */
 static const struct stack *without_counting(const struct stack *stack) {
-    static const struct location PLACE = {COUNTING_FUNCTION, "", "", "", .address = 0};
+    static const struct location PLACE = {JD_COUNTING_FUNCTION, "", "", "", .address = 0};
     static const struct stack COUNTING = {NULL, &PLACE, 1, false};
     return is_counting_calls(stack) ? &COUNTING : stack;
 }

@@ -1,5 +1,7 @@
 #include "recorder/batch/interleave.h"
 
+#include "recorder/symbols/jit/perf_map.h"
+
 /* Two frames further apart than this are on different stacks. */
 enum { LARGEST_FRAME_BYTES = 8 << 20 };
 
@@ -42,7 +44,7 @@ static uint32_t place_of(const struct raw_stack *native, const uint64_t *pointer
 }
 
 static bool is_c_librarys(const struct code_address *frame) {
-    static const char *const NAMES[] = {"libc.so.", "libm.so.", "[vdso]", "libjudder-agent."};
+    static const char *const NAMES[] = {"libc.so.", "libm.so.", "ld-linux", "[vdso]", "libjudder-agent."};
     const char *path = frame->binary && frame->binary->path ? frame->binary->path : "";
     const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     for (size_t index = 0; index < COUNT_OF(NAMES); index++)
@@ -74,6 +76,13 @@ static uint32_t place_of_rough(const struct raw_stack *native, const uint64_t *p
     return place_of(native, pointers, from, JD_ANCHOR_ADDRESS(anchor));
 }
 
+/* Where an interpreter keeps frame pointers, the unwinder lists its JIT code, for which the script's frames stand. */
+static bool is_left_out(const struct raw_stack *native, const struct script_stack *script, uint32_t place) {
+    const struct code_address *frame = &native->frames[place];
+    bool is_jit_code = frame->binary && frame->binary->kind == &JIT_CODE && place + 1 < native->depth;
+    return is_interpreters(script, is_jit_code ? frame + 1 : frame);
+}
+
 static void add(struct raw_stack *result, struct code_address frame) {
     if (result->depth < INTERLEAVED_MAX_FRAMES)
         result->frames[result->depth++] = frame;
@@ -98,7 +107,7 @@ void interleave(const struct raw_stack *native, const uint64_t *stack_pointers, 
                          : anchor                    ? place_of(native, stack_pointers, next, anchor)
                                                      : place_of_entry(native, script, next);
         for (; next < place; next++)
-            if (!is_interpreters(script, &native->frames[next]))
+            if (!is_left_out(native, script, next))
                 add(result, native->frames[next]);
         add(result, script_frame_address(script->frames[index].location));
     }

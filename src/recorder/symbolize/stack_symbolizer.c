@@ -84,7 +84,7 @@ static const struct place *place_of(struct stack_symbolizer *symbolizer, struct 
     for (const struct source_frame *frame = frames; frame < frames + count; frame++) {
         if (counts_calls(frame)) {
             const char *none = catalog_string(catalog, "");
-            struct location marker = {catalog_string(catalog, COUNTING_FUNCTION), none, none, none, .address = 0};
+            struct location marker = {catalog_string(catalog, JD_COUNTING_FUNCTION), none, none, none, .address = 0};
             return remember(symbolizer, key, &(struct place){*address, false, 1, {catalog_location(catalog, &marker)}});
         }
         if (is_judders(module, frame))

@@ -6,7 +6,7 @@ static const struct location MAIN = {"main", "game.c", "game", "", .function_lin
 static const struct location STEP = {"step", "game.c", "game", "", .function_line = 9};
 static const struct location OTHER_STEP = {"step", "game.c", "game", "", .function_line = 30};
 static const struct location INFLATE = {"inflate", "", "libz.so", "", .entry = 0x100};
-static const struct location MARKER = {COUNTING_FUNCTION, "", "", "", .entry = 0};
+static const struct location MARKER = {JD_COUNTING_FUNCTION, "", "", "", .entry = 0};
 static const struct stack IN_MAIN = {NULL, &MAIN, 1, false};
 static const char GAME[] = "game", LOADER[] = "loader";
 

@@ -4,10 +4,11 @@
 
 #include "base/memory.h"
 #include "recorder/batch/interleave.h"
+#include "recorder/symbols/jit/perf_map.h"
 
 enum { BASE = 0x10000000, FRAME_BYTES = 100, MOST = 200 };
 
-static struct binary program, interpreter, c_library = {.path = "/lib/libc.so.6"};
+static struct binary program, interpreter, c_library = {.path = "/lib/libc.so.6"}, jit = {.kind = &JIT_CODE};
 static struct script_stack script;
 static uint64_t stack_pointers[MOST];
 
@@ -31,8 +32,8 @@ static void add_script_frame(uint64_t anchor) {
     script.count++;
 }
 
-/* A letter for each frame, innermost first, where i is the interpreter's and l the C library's. A stack that is not
- * whole ends in a dot. */
+/* A letter for each frame, innermost first, where i is the interpreter's, l the C library's and j JIT code. A stack
+ * that is not whole ends in a dot. */
 static const char *interleaved(const char *letters) {
     static char text[INTERLEAVED_MAX_FRAMES + 2];
     struct raw_stack *native = allocate(raw_stack_size(MOST));
@@ -40,6 +41,7 @@ static const char *interleaved(const char *letters) {
     for (; *letters && *letters != '.'; letters++)
         native->frames[native->depth++] = (struct code_address){*letters == 'i'   ? &interpreter
                                                                 : *letters == 'l' ? &c_library
+                                                                : *letters == 'j' ? &jit
                                                                                   : &program,
                                                                 (uint8_t)*letters};
     native->whole = !*letters;
@@ -65,6 +67,11 @@ TEST(the_interpreter_is_left_out_but_for_the_root) {
     add_script_frame(inside(2));
     add_script_frame(inside(5));
     assert_string_equal(interleaved("aiibiici"), "aAbBci");
+}
+
+TEST(jit_code_is_left_out_where_the_interpreter_called_it) {
+    add_script_frame(inside(4));
+    assert_string_equal(interleaved("jajiib"), "jaAb");
 }
 
 TEST(the_c_library_may_be_left_out_where_the_interpreter_called_it) {
@@ -137,6 +144,7 @@ int main(void) {
         CASE(each_frame_stands_inside_the_one_that_holds_its_anchor),
         CASE(the_interpreter_is_left_out_but_for_the_root),
         CASE(a_frame_with_no_anchor_has_its_callers),
+        CASE(jit_code_is_left_out_where_the_interpreter_called_it),
         CASE(the_c_library_may_be_left_out_where_the_interpreter_called_it),
         CASE(with_no_anchor_at_all_they_stand_for_the_interpreter),
         CASE(frames_beyond_the_end_of_the_copy_are_kept),

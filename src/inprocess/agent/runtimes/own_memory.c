@@ -10,7 +10,7 @@ static bool test_page(struct jd_tested_pages *tested, uintptr_t page) {
     for (uint32_t age = 1; age <= JD_TESTED_PAGES && age <= tested->tests; age++)
         if (tested->pages[(tested->tests - age) % JD_TESTED_PAGES] == page)
             return true;
-    if (!jd_process.segment || LOAD(jd_process.segment->header.flags) & JD_SANDBOXED || !jd_is_readable(page))
+    if (!jd_is_readable(page))
         return false;
     tested->pages[tested->tests++ % JD_TESTED_PAGES] = page;
     return true;

@@ -13,7 +13,7 @@ struct jd_tested_pages {
 
 /* A jd_memory_reader, whose context is a struct jd_tested_pages. It has the kernel test each page, and then copies
  * directly. So any address is safe unless another thread unmaps that page during the walk: follow only what the calling
- * thread keeps alive. Under a seccomp filter every read fails. */
+ * thread keeps alive. Under a seccomp filter that forbids the test, every read fails. */
 bool jd_read_own_memory(void *tested_pages, uint64_t address, void *to, size_t size);
 
 /* Shares JD_WALK_BUFFERS static buffers among the threads, since a handler's stack may be small. It starts as zeros. */
