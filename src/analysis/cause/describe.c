@@ -118,6 +118,23 @@ static const char *text_of(const attributed_array *times, const struct state_int
     return longest;
 }
 
+/* Reading a file that is in memory is work, and not a wait. Returns that file, if most of the time went to it. Only
+ * some of a run of short calls carry a name. */
+static const char *file_worked_on(const attributed_array *times) {
+    const char *file = NULL;
+    int64_t in_calls_ns = 0;
+    ARRAY_EACH (time, *times) {
+        const struct event *call = time->step->interval ? time->step->interval->enclosing_call : NULL;
+        if (!call || (call->wait != JD_WAIT_READ && call->wait != JD_WAIT_WRITE) || call->sync_object)
+            continue;
+        if (file && call->text && call->text != file)
+            return NULL;
+        file = call->text ? call->text : file;
+        in_calls_ns += time->ns;
+    }
+    return file && file[0] == '/' && in_calls_ns > attributed_total_ns(times) / 2 ? file : NULL;
+}
+
 /* The steps in other processes that lie inside the given waits. Both run from the frame's end to its start. */
 static attributed_array steps_inside(const attributed_array *waits, const struct walked_frame *frame) {
     attributed_array inside = {0};
@@ -211,6 +228,8 @@ struct cause describe_cause(const attributed_array *inside, const struct walked_
         find_peer(&cause.peer, inside, frame, usual);
     }
     describe_outside(&cause, inside);
+    if (cause.kind == KIND_CPU && !cause.text)
+        cause.text = file_worked_on(inside);
     if (cause.kind == KIND_UNKNOWN)
         cause.missing = !interval ? MISSING_RECORDS : interval->wait ? MISSING_WAKER : MISSING_CALL;
     cause.after_fork = cause.kind == KIND_FAULTS && !cause.text && forked_just_before(&frame->evidence);

@@ -291,6 +291,10 @@ void print_group(const struct printer *printer, const struct group *group) {
         return;
     }
     print_chain_and_action(printer, cause, &group->site, group->is_pool);
+    if (cause->kind == KIND_CPU && cause->text && !cause->state) {
+        print(printer, PLAIN, ", on the file ");
+        print(printer, STRONG, "%s", cause->text);
+    }
     if (cause->frame_cap)
         print(printer, PLAIN, ", a frame cap that made the frame miss vsync");
     if (cause->earlier_ns)
