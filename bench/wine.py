@@ -6,9 +6,12 @@ WINE_SECONDS and WINE_TURNS shorten it, and WINEPREFIX names a prefix that is se
 import contextlib
 import ctypes
 import os
+import pathlib
 import resource
 import subprocess
+import time
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 
 from rig import PROGRAMS, Rig, Row, Word, expect_count, interleave, median, tool
@@ -16,6 +19,31 @@ from whole_runs import x_server
 
 PR_SET_CHILD_SUBREAPER = 36
 QUIET = {"WINEDEBUG": "-all", "WINEDLLOVERRIDES": "mscoree,mshtml,winemenubuilder.exe="}
+MARK = "JUDDER_BENCH_WINE"  # in the environment of each process that counts
+START_UP_S = 4
+
+
+@dataclass(frozen=True)
+class Cost:
+    cpu_s: float  # from start to exit
+    playing_share: float  # of a core, while the game plays
+
+
+def marked_cpu_s() -> dict[int, float]:
+    """The CPU time so far of each process with the mark."""
+    times = {}
+    for folder in pathlib.Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if f"{MARK}=".encode() in (folder / "environ").read_bytes():
+                times[int(folder.name)] = time.clock_gettime(~int(folder.name) << 3 | 2)  # as clock_getcpuclockid
+    return times
+
+
+def playing_share(seconds: float) -> float:
+    time.sleep(START_UP_S)
+    before, start_s = marked_cpu_s(), time.monotonic()
+    time.sleep(seconds - START_UP_S)
+    return sum(cpu_s - before.get(pid, 0) for pid, cpu_s in marked_cpu_s().items()) / (time.monotonic() - start_s)
 
 
 def children_cpu_s() -> float:
@@ -23,7 +51,7 @@ def children_cpu_s() -> float:
     return usage.ru_utime + usage.ru_stime
 
 
-def cpu_s_of_all(rig: Rig, command: list[Word], environment: Mapping[str, str]) -> float:
+def cost_of(rig: Rig, command: list[Word], environment: Mapping[str, str], seconds: int = 0) -> Cost:
     """Wine's processes leave their parents. So a child of this process adopts them, and waits for the last."""
     before_s = children_cpu_s()
     adopter = os.fork()
@@ -38,8 +66,9 @@ def cpu_s_of_all(rig: Rig, command: list[Word], environment: Mapping[str, str]) 
             status = 0
         finally:
             os._exit(status)
+    share = playing_share(seconds) if seconds else 0
     expect_count("runs", not os.waitpid(adopter, 0)[1], 1)
-    return children_cpu_s() - before_s
+    return Cost(children_cpu_s() - before_s, share)
 
 
 def recording_cost(rig: Rig) -> Iterator[Row]:
@@ -48,13 +77,16 @@ def recording_cost(rig: Rig) -> Iterator[Row]:
     subprocess.run([compiler, "-O2", "-g", source, "-o", rig.folder / "game.exe", "-lopengl32", "-lgdi32"], check=True)
     command: list[Word] = [tool("wine"), "game.exe", seconds]
     with x_server() as display:
-        environment = {**display, **QUIET, "WINEPREFIX": os.environ.get("WINEPREFIX", str(rig.folder / "wine"))}
+        environment = {**display, **QUIET, MARK: "1", "WINEPREFIX": os.environ.get("WINEPREFIX", str(rig.folder / "wine"))}
         if "WINEPREFIX" not in os.environ:
-            cpu_s_of_all(rig, ["wine", "wineboot", "--init"], environment)
+            cost_of(rig, ["wine", "wineboot", "--init"], environment)
         commands = {"without": command, "with": [*rig.recording(), *command]}
-        runs = interleave(turns, {who: partial(cpu_s_of_all, rig, commands[who], environment) for who in commands})
+        runs = interleave(turns, {who: partial(cost_of, rig, commands[who], environment, seconds) for who in commands})
     report = rig.report()
     expect_count("frames", report["streams"][0]["frames"], 60 * seconds - 1)
-    added_s = median(ours - plain for ours, plain in zip(runs["with"], runs["without"], strict=True))
-    detail = f"of a core, over {seconds} s; {100 * median(runs['without']) / seconds:.1f}% alone"
-    yield Row("a 60 Hz game with 4 busy threads, CPU added", 100 * added_s / seconds, "%", detail, 2)
+    pairs = list(zip(runs["with"], runs["without"], strict=True))
+    share = median(ours.playing_share - plain.playing_share for ours, plain in pairs)
+    detail = f"of a core; {100 * median(plain.playing_share for plain in runs['without']):.1f}% alone"
+    yield Row("a 60 Hz game with 4 busy threads, CPU added in play", 100 * share, "%", detail, 2)
+    added_s = median(ours.cpu_s - plain.cpu_s for ours, plain in pairs)
+    yield Row("  and once, as Wine starts and ends", added_s - share * seconds, "s")

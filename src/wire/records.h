@@ -96,7 +96,7 @@ struct jd_record_release {
     uint64_t served_object; /* the pipe of the request that the server was serving, or 0 */
 };
 
-enum jd_wine_role { JD_WINE_PROGRAM, JD_WINE_SERVER };
+enum jd_wine_role { JD_WINE_PROGRAM, JD_WINE_SERVER, JD_WINE_SERVICE };
 
 /* Where a present came from. With a key, such as the window, it identifies the stream. Recordings store these numbers.
  */

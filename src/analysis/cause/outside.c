@@ -56,8 +56,9 @@ static uint32_t count_round_trips(const attributed_array *inside) {
         if (!interval || !is_in_wrapped_wait(interval) || interval->event == last)
             continue;
         last = interval->event;
-        count +=
-            (interval->wait == JD_WAIT_POLL || interval->wait == JD_WAIT_READ) && !(last->flags & JD_WAIT_TIMED_OUT);
+        count += (interval->wait == JD_WAIT_POLL || interval->wait == JD_WAIT_READ ||
+                  interval->wait == JD_WAIT_WINESERVER) &&
+                 !(last->flags & JD_WAIT_TIMED_OUT);
     }
     return count;
 }

@@ -12,6 +12,9 @@ enum { TEXT_BYTES = 256, STACK_EVERY_MS = 2 };
  * means that some releases are recorded needlessly. */
 uint32_t jd_waiters[JD_WAITER_BUCKETS];
 
+uint64_t jd_unrecorded_waits, jd_stackless_waits;
+_Static_assert(JD_WAITS <= 64, "each kind of wait needs a bit");
+
 /* Time in each kind of wait since its last stack, in 1/256 ms, so that many small waits get a stack too. */
 static THREAD_LOCAL uint16_t unsampled[JD_WAITS];
 
@@ -33,7 +36,7 @@ void jd_idle_end(uint64_t began_ticks) {
 }
 
 void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t object) {
-    struct jd_thread *self = jd_self();
+    struct jd_thread *self = jd_unrecorded_waits >> kind & 1 ? NULL : jd_self();
     *waiting = (struct jd_waiting){.self = self, .object = object, .kind = kind, .fd = -1};
     if (!self)
         return;
@@ -103,7 +106,7 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     jd_usage_update(self, ticks);
     bool with_stack = deserves_stack(waiting->kind, length);
     write_wait(waiting, flags, value, ticks, with_stack);
-    if (with_stack)
+    if (with_stack && !(jd_stackless_waits >> waiting->kind & 1))
         jd_copy_own_stack(self, waiting->kind, ticks);
     return ticks;
 }

@@ -16,6 +16,10 @@ struct jd_waiting {
     const char *text; /* or this does, if not null */
 };
 
+/* For a process that is seldom on a frame's path: a bit for each kind of wait that is not recorded, or gets no stack.
+ */
+extern uint64_t jd_unrecorded_waits, jd_stackless_waits;
+
 void jd_wait_begin(struct jd_waiting *waiting, enum jd_wait kind, uint64_t object);
 
 /* Takes an enum jd_wait_flag and its value. Returns the time, or 0 if nothing is being recorded. */

@@ -59,8 +59,23 @@ void jd_wine_name_process(enum jd_wine_role role, const char *name) {
     jd_thread_rename_in_full(self, self->slot, program_name);
 }
 
+static bool is_service(const char *name) {
+    static const char *const SERVICES[] = {"winedevice.exe", "plugplay.exe", "services.exe", "svchost.exe",
+                                           "rpcss.exe",      "explorer.exe", "wineboot.exe", "conhost.exe"};
+    for (size_t index = 0; index < sizeof SERVICES / sizeof *SERVICES; index++)
+        if (!strcmp(name, SERVICES[index]))
+            return true;
+    return false;
+}
+
+/* One of Wine's services looks for gamepads a thousand times a second. To record each of its sleeps would cost more
+ * than the whole game does. */
 void jd_wine_named_program(const char *name) {
-    jd_wine_name_process(JD_WINE_PROGRAM, name);
+    if (is_service(name)) {
+        jd_unrecorded_waits = 1u << JD_WAIT_SLEEP | 1u << JD_WAIT_POLL;
+        jd_stackless_waits = UINT64_MAX;
+    }
+    jd_wine_name_process(is_service(name) ? JD_WINE_SERVICE : JD_WINE_PROGRAM, name);
 }
 
 void jd_wine_copy_own_name(char name[JD_THREAD_NAME_BYTES]) {

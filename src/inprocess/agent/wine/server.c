@@ -31,6 +31,7 @@ void jd_wineserver_begin_round(void) {
     static uint32_t announced_pid; /* the server forks as it starts */
     if (jd_self() && announced_pid != jd_process.pid) {
         announced_pid = jd_process.pid;
+        jd_stackless_waits = 1u << JD_WAIT_POLL;
         jd_wine_name_process(JD_WINE_SERVER, "wineserver");
     }
     served.pipe = hang_up_count = hang_ups_handled = 0;

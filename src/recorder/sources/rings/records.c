@@ -245,6 +245,7 @@ static void take_wine(const struct arrival *arrival) {
     remember_process(&context->process_names, process);
     sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROCESS, arrival->time_ns,
                                                   .process = {process->id, process->pid, process->name}});
+    process->is_service = record->head.word == JD_WINE_SERVICE;
     arrival->reader->under_wine_since_ns = arrival->time_ns;
     arrival->reader->source->has_wineserver |= record->head.word == JD_WINE_SERVER;
 }

@@ -122,9 +122,21 @@ static struct reader *reader_for(struct ring_source *source, struct live_process
     return reader;
 }
 
+/* A service that has started up and is quiet is read less often. */
+static void let_rest(struct reader *reader, uint64_t new_records, int64_t now_ns) {
+    enum { FEW_RECORDS = 32 };
+    struct live_process *process = reader->process;
+    if (process->is_service && !process->streams.count && new_records < FEW_RECORDS &&
+        now_ns - reader->under_wine_since_ns > 2 * SECOND)
+        process->resting_until_ns = now_ns + 60 * MILLISECOND;
+}
+
 static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
     struct ring_source *source = state;
+    if (!time->last && time->now_ns < process->resting_until_ns)
+        return TIME_MAX;
     struct reader *reader = reader_for(source, process);
+    uint64_t earlier_records = reader->sink->cost.records;
     if (!time->last)
         read_maps_if_due(reader, time->now_ns);
     for (uint32_t count = segment_slot_count(&process->view); process->slot_count < count; process->slot_count++) {
@@ -143,6 +155,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     for (size_t slot = 0; time->last && slot < reader->slots.count; slot++)
         zones_close_all(reader, reader->slots.items[slot], time->now_ns);
     process->began_earlier = false;
+    let_rest(reader, reader->sink->cost.records - earlier_records, time->now_ns);
     priorities_check(reader, time->now_ns);
     ordered_records_take(reader, time->last ? TIME_MAX : time->now_ns);
     note_refused_calls(reader);

@@ -74,8 +74,10 @@ struct live_process {
     int64_t start_ns;  /* nothing in the segment is older */
     bool watchable;    /* /proc and its memory can be read */
     bool has_agent;
-    bool began_earlier;     /* the recorder attached to it, and has yet to catch up */
-    uint16_t machine_32bit; /* EM_386 or EM_ARM, or 0 for a 64-bit program */
+    bool is_service;          /* one of Wine's, of which there are many and which seldom do anything */
+    int64_t resting_until_ns; /* its rings need no look before then */
+    bool began_earlier;       /* the recorder attached to it, and has yet to catch up */
+    uint16_t machine_32bit;   /* EM_386 or EM_ARM, or 0 for a 64-bit program */
 
     /* See process_ids.h. */
     uint32_t inner_pid;
