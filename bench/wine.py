@@ -77,7 +77,12 @@ def recording_cost(rig: Rig) -> Iterator[Row]:
     subprocess.run([compiler, "-O2", "-g", source, "-o", rig.folder / "game.exe", "-lopengl32", "-lgdi32"], check=True)
     command: list[Word] = [tool("wine"), "game.exe", seconds]
     with x_server() as display:
-        environment = {**display, **QUIET, MARK: "1", "WINEPREFIX": os.environ.get("WINEPREFIX", str(rig.folder / "wine"))}
+        environment = {
+            **display,
+            **QUIET,
+            MARK: "1",
+            "WINEPREFIX": os.environ.get("WINEPREFIX", str(rig.folder / "wine")),
+        }
         if "WINEPREFIX" not in os.environ:
             cost_of(rig, ["wine", "wineboot", "--init"], environment)
         commands = {"without": command, "with": [*rig.recording(), *command]}
