@@ -14,6 +14,8 @@
 /* Calls of Direct3D are looked for among a thread's stacks from this long before the spin. */
 static const int64_t RECENT_NS = 500 * MILLISECOND;
 
+static const int64_t BRIEF_NS = 500 * MICROSECOND;
+
 enum { FIT_RUNNING = 1, FIT_STOPPED = 1, FIT_MAIN = 2, FIT_CALLS_DIRECT3D = 4 };
 
 static const char RENDER_THREAD[] = "wined3d_cs";
@@ -45,9 +47,12 @@ static bool is_idle(const struct state_interval *interval) {
     return !interval->in_driver && is_idle_stack(interval->stack);
 }
 
-/* Between its spin and its wait, the thread makes a request that is too short to have a stack of its own. */
+/* Between its spin and its wait, the thread makes a request. That and the work around it are too short to have stacks
+ * of their own. */
 static bool may_continue_spin(const struct state_interval *interval) {
-    return !interval->in_driver && (interval->wait == JD_WAIT_WINESERVER || !interval->stack);
+    return !interval->in_driver &&
+           (interval->wait == JD_WAIT_WINESERVER || !interval->stack ||
+            (kind_is_active(interval->kind) && interval->end_ns - interval->start_ns < BRIEF_NS));
 }
 
 static bool was_seen_woken(const struct state_interval *interval) {

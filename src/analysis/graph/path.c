@@ -18,8 +18,9 @@ struct walk {
     int64_t start_ns, time_ns;
     uint64_t thread;
     int32_t link;
-    struct map left_at; /* by thread: 1 + the time at which the cursor last left it */
-    struct map waiting; /* by thread: 1 + its link, for those on the way from the presenter to the cursor */
+    uint64_t self_timed_thread; /* that the cursor has just come back from, or 0 */
+    struct map left_at;         /* by thread: 1 + the time at which the cursor last left it */
+    struct map waiting;         /* by thread: 1 + its link, for those on the way from the presenter to the cursor */
 };
 
 static struct link *link_at(const struct path *path, int32_t index) {
@@ -92,11 +93,21 @@ static const struct link *limiting_link(const struct walk *walk, const struct st
     return limit;
 }
 
+/* A thread may wait for another twice running. The cursor then leaves by the second wait, and may come back into the
+ * first before its wake: the other thread was holding this one up then too. */
+static bool is_still_waiting_for(const struct walk *walk, const struct state_interval *wait, uint64_t thread) {
+    return thread && wait->wake.thread == thread && wait->wake.time_ns > walk->time_ns &&
+           wait->wait_start_ns < walk->time_ns;
+}
+
 static void advance(struct walk *walk, const struct state_interval *interval) {
     bool in_gap = !interval || interval->end_ns < walk->time_ns;
     const struct link *limit = limiting_link(walk, in_gap ? NULL : interval);
     int64_t floor_ns = limit ? max_ns(limit->wait->wait_start_ns, walk->start_ns) : walk->start_ns;
+    uint64_t came_from = walk->self_timed_thread;
+    walk->self_timed_thread = 0;
     if (limit && floor_ns >= walk->time_ns) {
+        walk->self_timed_thread = !in_gap && interval->self_timed ? limit->wait->wake.thread : 0;
         return_to(walk, limit);
     } else if (in_gap) {
         take_step(walk, interval ? max_ns(interval->end_ns, floor_ns) : floor_ns, KIND_UNKNOWN, NULL);
@@ -104,6 +115,8 @@ static void advance(struct walk *walk, const struct state_interval *interval) {
         take_step(walk, max_ns(interval->wake.time_ns, floor_ns), KIND_WAKE_LATENCY, interval);
         if (interval->wake.time_ns > floor_ns)
             follow_wake(walk, interval);
+    } else if (is_still_waiting_for(walk, interval, came_from)) {
+        follow_wake(walk, interval);
     } else {
         take_step(walk, max_ns(interval->start_ns, floor_ns), interval->kind, interval);
     }

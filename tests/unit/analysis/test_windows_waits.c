@@ -98,6 +98,18 @@ TEST(two_such_requests_at_once_name_nobody) {
     assert_cause(finish_after(LOADER), KIND_UNKNOWN, "game", "await");
 }
 
+/* As a render thread is woken for each command. */
+TEST(two_waits_in_a_row_both_lead_to_the_thread_that_slept) {
+    story_wait(&story, LOADER, 50, (struct event){.wait = JD_WAIT_SLEEP}, "poll_gamepad");
+    story_work(&story, LOADER, 0.2, "clear");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_CONDITION, HANDLE);
+    story_work(&story, LOADER, 0.4, "present");
+    story_hand_over(&story, LOADER, GAME, JD_WAIT_CONDITION, HANDLE);
+    story_end_frame(&story);
+    story_smooth(&story, 20, 2);
+    assert_cause(story_hitch(&story), KIND_SLEEP, "loader", "poll_gamepad");
+}
+
 #define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void) {
@@ -108,6 +120,7 @@ int main(void) {
         STORY(a_wake_up_with_no_request_is_no_threads_doing),
         STORY(with_no_server_a_request_about_the_handle_is_inferred_to_have_ended_the_wait),
         STORY(two_such_requests_at_once_name_nobody),
+        STORY(two_waits_in_a_row_both_lead_to_the_thread_that_slept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
