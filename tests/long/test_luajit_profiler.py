@@ -8,9 +8,11 @@ import pytest
 
 
 def add_up(nodes, owner, times):
-    """LuaJIT's profiler gives the time of C functions, the collector and the compiler to the Lua function below."""
+    """LuaJIT's profiler gives the time of C functions and of the compiler to the Lua function below. It says when
+    a sample was in the collector, but by then the script has moved on, so the collector is compared as a whole."""
     for node in nodes:
         key = luas.key_of(node) if node["module"] == "[script]" and node["line"] else owner
+        key = "collector" if node["name"] == "(garbage collector)" else key
         times[key] += node["self_ns"]
         add_up(node.get("children", []), key, times)
 

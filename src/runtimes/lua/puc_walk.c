@@ -7,6 +7,8 @@ enum { TAG_THREAD = 8, LOWEST_HEAP_ADDRESS = 1 << 16, MOST_PROTECTED_CALLS = 200
 /* So many words above a return address into Lua are taken to be in that function's frame. */
 enum { FRAME_WORDS = 48 };
 
+enum { SIGHTINGS_BITS = 7, USUAL_SIGHTINGS = 3, MOST_PROBES = 16 };
+
 enum { CALL_PREVIOUS = 16 };
 enum { CALL_BYTES_5_1 = 40, STATE_SAVEDPC_5_1 = 48 };
 enum { GENERATIONAL_5_2 = 2, GENERATIONAL_5_4 = 1, ATOMIC_5_4 = 2, GLOBAL_GCSTOPEM = 103, FIRST_WITH_GCSTOPEM = 50403 };
@@ -15,23 +17,29 @@ static bool is_luas_code(const struct jd_lua_walk *walk, uint64_t address) {
     return address >= walk->layout->code_start && address < walk->layout->code_end;
 }
 
-static uint32_t add_candidate(struct jd_lua_walk *walk, uint32_t count, uint64_t word) {
-    if (count == JD_LUA_MAX_CANDIDATES || word < LOWEST_HEAP_ADDRESS || word >> 48 || word % sizeof word ||
-        is_luas_code(walk, word) || (word >= walk->thread.stack_pointer && word < walk->thread.stack_top))
-        return count;
-    for (uint32_t index = 0; index < count; index++)
-        if (walk->candidates[index] == word)
-            return count;
-    walk->candidates[count] = word;
-    return count + 1;
+/* The candidates are a hash table. Each is an aligned address, with the times that it was seen in its lowest bits. */
+static void add_candidate(struct jd_lua_walk *walk, uint64_t word) {
+    if (word < LOWEST_HEAP_ADDRESS || word >> 48 || word & SIGHTINGS_BITS || is_luas_code(walk, word) ||
+        (word >= walk->thread.stack_pointer && word < walk->thread.stack_top))
+        return;
+    uint32_t home = (uint32_t)(word * UINT64_C(0x9E3779B97F4A7C15) >> 40);
+    for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
+        uint64_t *entry = &walk->candidates[(home + probe) % JD_LUA_MAX_CANDIDATES];
+        uint64_t sightings = *entry & SIGHTINGS_BITS;
+        if (!*entry || *entry - sightings == word) {
+            *entry = word + (sightings < SIGHTINGS_BITS ? sightings + 1 : sightings);
+            return;
+        }
+    }
 }
 
-static uint32_t list_candidates(struct jd_lua_walk *walk) {
+static void list_candidates(struct jd_lua_walk *walk) {
     const struct jd_lua_thread *thread = &walk->thread;
-    uint32_t count = 0;
-    for (uint32_t number = 0; number < 32 && is_luas_code(walk, thread->pc); number++)
-        if (thread->known >> number & 1)
-            count = add_candidate(walk, count, thread->registers[number]);
+    for (size_t index = 0; index < JD_LUA_MAX_CANDIDATES; index++)
+        walk->candidates[index] = 0;
+    for (uint32_t number = 0; number < 32; number++)
+        if (thread->known >> number & 1 && is_luas_code(walk, thread->pc))
+            add_candidate(walk, thread->registers[number]);
     uint32_t words_left = is_luas_code(walk, thread->pc) ? FRAME_WORDS : 0;
     size_t words = 0;
     for (uint64_t from = thread->stack_pointer; (words = jd_lua_read_window(walk, from)); from += sizeof walk->window) {
@@ -40,11 +48,10 @@ static uint32_t list_candidates(struct jd_lua_walk *walk) {
                 words_left = FRAME_WORDS;
             } else if (words_left) {
                 words_left--;
-                count = add_candidate(walk, count, walk->window[index]);
+                add_candidate(walk, walk->window[index]);
             }
         }
     }
-    return count;
 }
 
 /* The main state and the global state are allocated as one block. */
@@ -82,6 +89,18 @@ static void add_if_state(struct jd_lua_walk *walk, uint64_t state) {
         jd_lua_add_state(walk, (struct jd_lua_state){state, place});
     if (main_state)
         add_if_unprotected(walk, main_state);
+}
+
+/* Each candidate costs system calls. Every function of the interpreter keeps the state, so it is seen many times. */
+static void find_states(struct jd_lua_walk *walk) {
+    list_candidates(walk);
+    for (uint64_t least = USUAL_SIGHTINGS, most = SIGHTINGS_BITS; least >= 2 && !walk->state_count; most = --least) {
+        for (size_t index = 0; index < JD_LUA_MAX_CANDIDATES; index++) {
+            uint64_t sightings = walk->candidates[index] & SIGHTINGS_BITS;
+            if (sightings >= least && sightings <= most)
+                add_if_state(walk, walk->candidates[index] - sightings);
+        }
+    }
 }
 
 /* Each jump buffer starts with a pointer to the one before. */
@@ -180,9 +199,7 @@ static void read_collector(struct jd_lua_walk *walk, uint64_t global) {
 void jd_puc_walk(struct jd_lua_walk *walk) {
     struct jd_memory *memory = &walk->reader.memory;
     const struct jd_puc_state_offsets *at = &walk->reader.puc->state;
-    uint32_t candidate_count = list_candidates(walk);
-    for (uint32_t index = 0; index < candidate_count; index++)
-        add_if_state(walk, walk->candidates[index]);
+    find_states(walk);
     for (uint32_t index = 0; index < walk->state_count && !walk->cut; index++) {
         const struct jd_lua_state *state = &walk->states[index];
         memory->failed = false;

@@ -11,7 +11,7 @@ enum {
     JD_LUA_MAX_STATES = 32,
     JD_LUA_SEARCHED_STACK_BYTES = 128 << 10,
     JD_LUA_WINDOW_WORDS = 128,
-    JD_LUA_MAX_CANDIDATES = 256,
+    JD_LUA_MAX_CANDIDATES = 512,
 };
 
 struct jd_lua_thread {

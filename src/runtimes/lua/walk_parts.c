@@ -1,6 +1,12 @@
 #include "runtimes/lua/walk_parts.h"
 
+enum { SMALL_NUMBER = 1024 };
+
 bool jd_lua_word_equals(struct jd_lua_walk *walk, uint64_t address, uint32_t value) {
+    /* The stack has many old pointers whose lower half a small number has replaced. Testing one would be a page fault,
+     * which takes the address space's lock. */
+    if ((uint32_t)address < SMALL_NUMBER)
+        return false;
     if (walk->thread.word_equals)
         return walk->thread.word_equals(address, value);
     struct jd_memory memory = {walk->reader.memory.read, walk->reader.memory.context, false};

@@ -41,7 +41,13 @@ if witness == "count" then
     if jit then jit.off() end
     debug.sethook(function() add(debug.getinfo(2, "S"), 1) end, "c")
 elseif witness == "profile" then
-    require("jit.profile").start("fi1", function(thread, samples) add(debug.getinfo(thread, 0, "S"), samples) end)
+    require("jit.profile").start("fi1", function(thread, samples, state)
+        if state == "G" then
+            numbers.collector = (numbers.collector or 0) + samples
+        else
+            add(debug.getinfo(thread, 0, "S"), samples)
+        end
+    end)
 end
 local run = PROGRAMS[program]()
 for _ = 1, rounds do run() end
