@@ -22,8 +22,8 @@ struct known {
     uint32_t name_hash;
     uint32_t last_seen; /* the number of a scan */
     uint32_t first_seen;
-    uintptr_t start, end;
     uint32_t module; /* in the segment's table; with JD_NO_MODULE, the library is only hooked */
+    uintptr_t start, end;
 };
 static struct known first_table[JD_MAX_MODULES];
 static struct known *known = first_table;
@@ -187,8 +187,8 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         jd_count_drop(JD_DROP_HOOKS);
         return 0;
     }
-    *added = (struct known){module->dlpi_phdr, hash_name(module->dlpi_name), scan_number, scan_number, UINTPTR_MAX, 0,
-                            added->module};
+    *added = (struct known){
+        module->dlpi_phdr, hash_name(module->dlpi_name), scan_number, scan_number, added->module, UINTPTR_MAX, 0};
     for (const ElfW(Phdr) *part = module->dlpi_phdr; part < module->dlpi_phdr + module->dlpi_phnum; part++) {
         uintptr_t start = module->dlpi_addr + part->p_vaddr;
         if (part->p_type == PT_LOAD && start < added->start)
