@@ -4,6 +4,7 @@ import os
 import pathlib
 
 import pytest
+from harness import hitch_at, wait_until
 from outside import last_cpu, play
 
 
@@ -45,6 +46,29 @@ def test_the_other_end_is_named_with_what_it_was_doing(work):
     if trips["kind"] == "io":
         assert (trips["outsider"]["name"], "ask" in trips["stack"]) == ("echo", True)
         assert 8 <= trips["round_trips"] <= 300
+
+
+def causes_of(work, done):
+    (stream,) = work.report()["streams"]
+    printed = [line.split() for line in done.stderr.splitlines() if not line.startswith("judder")]
+    return {name: hitch_at(stream, int(ns))["cause"] for name, ns in printed}
+
+
+def test_the_path_follows_unix_sockets_that_were_not_inherited_by_a_fork(work):
+    program = work.build("unix_sockets.c", packages=["judder"])
+    causes = causes_of(work, work.record(program, "address", "exec", "passed", flags=["--refresh", "50"]))
+    assert len(causes) == 3
+    for scene, cause in causes.items():
+        assert cause["peer"], (scene, cause)
+        assert (cause["peer"]["kind"], "render" in cause["peer"]["stack"]) == ("sleep", True), (scene, cause)
+
+
+def test_a_server_s_worker_is_named_and_not_the_process_that_listened(work):
+    program = work.build("unix_sockets.c", packages=["judder"])
+    with work.start(program, "listen"):
+        wait_until((work.folder / "socket").exists)
+        causes = causes_of(work, work.record(program, "client", flags=["--refresh", "50"]))
+    assert causes["client"]["outsider"]["name"] == "worker", causes
 
 
 @pytest.fixture

@@ -130,6 +130,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size) {
     process_free(process);
     RING_SOURCE.stop(rings);
     sink_free(&context.sink);
+    socket_pairs_free(&context.socket_pairs);
     isolated = false;
     return 0;
 }

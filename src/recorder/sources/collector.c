@@ -238,4 +238,5 @@ void collector_free(struct collector *collector) {
         running->source->stop(running->state);
     ARRAY_FREE(collector->sources);
     sink_free(&collector->context.sink);
+    socket_pairs_free(&collector->context.socket_pairs);
 }

@@ -7,15 +7,20 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 #include <unistd.h>
+
+#include "wire/channels.h"
 
 enum { PLACES = 16384, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
 
-/* What is known of a descriptor. For a pipe or socket, 2 bits tell the end and 30 are a hash that both ends share. For
+/* What is known of a descriptor. For a pipe or socket, that is its channel. For
  * an eventfd, 29 bits are a serial number that its duplicates share, or with the top bit the kernel's id for it. */
-enum { UNSEEN, PLAIN, GPU, PLAIN_NO_EVENTFD, FIRST_CHANNEL = 4 };
+enum { UNSEEN, PLAIN, GPU, PLAIN_NO_EVENTFD, FIRST_CHANNEL = JD_IS_CHANNEL };
 #define HAS_KERNELS_ID (UINT32_C(1) << 31)
-enum { EVENT_COUNTER, ONE_WAY, END_A, END_B, END_MASK = 3 };
+enum { EVENT_COUNTER = 0 }; /* in place of an end */
+/* A Unix socket that the recorder pairs. It lacks JD_IS_CHANNEL, so no channel has this value. */
+enum { UNPAIRED = 2 * JD_IS_CHANNEL | JD_ONE_WAY };
 
 /* No address has this bit. */
 #define EVENT_COUNTER_OBJECT (UINT64_C(1) << 62)
@@ -23,10 +28,11 @@ enum { EVENT_COUNTER, ONE_WAY, END_A, END_B, END_MASK = 3 };
 /* A descriptor's place is its number modulo PLACES, and `quotients` tells which of the numbers has the place. */
 static uint32_t known[PLACES];
 static uint16_t quotients[PLACES];
+static uint32_t unpaired_inodes[PLACES];
 static uint32_t last_event_counter;
 
 static bool is_event_counter(uint32_t entry) {
-    return entry >= FIRST_CHANNEL && (entry & END_MASK) == EVENT_COUNTER;
+    return entry >= FIRST_CHANNEL && (entry & JD_END_MASK) == EVENT_COUNTER;
 }
 
 static uint32_t recall(int fd) {
@@ -47,15 +53,6 @@ static void remember(int fd, uint32_t entry) {
 
 /* The inodes of socket pairs, which nothing else connects. */
 static struct pair { uint32_t inode, peer; } pairs[PAIRS];
-
-static uint32_t channel(uint64_t identity, uint32_t end) {
-    uint32_t name = (uint32_t)((identity * UINT64_C(0x9E3779B97F4A7C15)) >> 32);
-    return ((name | FIRST_CHANNEL) & ~(uint32_t)END_MASK) | end;
-}
-
-static uint32_t channel_between(uint64_t here, uint64_t there) {
-    return here < there ? channel(here << 32 ^ there, END_A) : channel(there << 32 ^ here, END_B);
-}
 
 static bool status_of(int fd, struct statx *status) {
     return !SYSTEM_CALL(SYS_statx, fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, status);
@@ -81,14 +78,35 @@ static pid_t peer_process(int fd) {
     return peer.pid;
 }
 
+/* A socket pair has its maker's credentials wherever its ends have gone, but neither end has an address. */
+static bool is_connected_to_itself(int fd, socklen_t peer_size) {
+    struct sockaddr_un own;
+    socklen_t own_size = sizeof own;
+    return peer_process(fd) == (pid_t)jd_process.pid && !SYSTEM_CALL(SYS_getsockname, fd, &own, &own_size) &&
+           (own_size > sizeof(sa_family_t) || peer_size > sizeof(sa_family_t));
+}
+
+/* A display server is seldom recorded, and its clients write to it many times in a frame. */
+static bool leads_to_display(const struct sockaddr_un *peer) {
+    return memmem(peer, sizeof *peer, "/.X11-unix/", strlen("/.X11-unix/")) ||
+           memmem(peer, sizeof *peer, "/wayland-", strlen("/wayland-"));
+}
+
 static uint32_t classify_socket(int fd, uint32_t inode) {
     const struct pair *pair = &pairs[inode % PAIRS];
     if (LOAD(pair->inode) == inode)
-        return channel_between(inode, LOAD(pair->peer));
-    /* The clients of a Unix socket have no address to tell them apart, so only this process's own are paired. */
-    pid_t peer = peer_process(fd);
-    uint32_t there = !peer || peer == (pid_t)jd_process.pid ? address_of(fd, SYS_getpeername) : 0;
-    return there ? channel_between(address_of(fd, SYS_getsockname), there) : PLAIN;
+        return jd_channel_between(inode, LOAD(pair->peer));
+    struct sockaddr_un peer = {0};
+    socklen_t size = sizeof peer;
+    if (SYSTEM_CALL(SYS_getpeername, fd, &peer, &size) || leads_to_display(&peer))
+        return PLAIN;
+    /* The clients of a Unix socket have no address to tell them apart, so addresses serve only for a process's own. */
+    if (peer.sun_family == AF_UNIX && !is_connected_to_itself(fd, size)) {
+        STORE(unpaired_inodes[fd % PLACES], inode);
+        return UNPAIRED;
+    }
+    uint32_t there = address_of(fd, SYS_getpeername);
+    return there ? jd_channel_between(address_of(fd, SYS_getsockname), there) : PLAIN;
 }
 
 static uint32_t classify(int fd) {
@@ -96,7 +114,7 @@ static uint32_t classify(int fd) {
     if (!status_of(fd, &status))
         return UNSEEN;
     if (S_ISFIFO(status.stx_mode))
-        return channel(status.stx_ino, ONE_WAY);
+        return jd_channel(status.stx_ino, JD_ONE_WAY);
     if (S_ISSOCK(status.stx_mode))
         return classify_socket(fd, (uint32_t)status.stx_ino);
     bool is_gpu = status.stx_rdev_major == DRM_MAJOR || status.stx_rdev_major == NVIDIA_MAJOR;
@@ -122,9 +140,9 @@ uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
         return EVENT_COUNTER_OBJECT | entry | (entry & HAS_KERNELS_ID ? JD_OBJECT_SHARED : 0);
     if (entry < FIRST_CHANNEL)
         return 0;
-    if ((entry & END_MASK) != ONE_WAY && direction == JD_OUTGOING)
-        entry ^= END_A ^ END_B;
-    return JD_OBJECT_SHARED | (uint64_t)entry << 1;
+    if (entry == UNPAIRED)
+        return jd_unpaired_object(LOAD(unpaired_inodes[fd % PLACES]), direction == JD_OUTGOING);
+    return jd_channel_object(entry, direction == JD_OUTGOING);
 }
 
 /* Linux tells the id since 5.2. Without it, the descriptor's number will do within the process. */

@@ -45,6 +45,27 @@ bool holder_still_holds(const struct holder_search *search) {
     return holds(search, search->pid, search->fd);
 }
 
+/* Returns whether all of the process's descriptors could be read. */
+static bool search_process(struct holder_search *search, uint32_t pid) {
+    id_array descriptors = {0};
+    list_ids(&descriptors, MAX_DESCRIPTORS, "/proc/%u/fd", pid);
+    for (size_t index = 0; index < descriptors.count && !search->pid; index++) {
+        search->fd = descriptors.items[index];
+        search->pid = holds(search, pid, search->fd) ? pid : 0;
+    }
+    char link[LINK_BYTES];
+    bool saw_all = descriptors.count && descriptors.count < MAX_DESCRIPTORS &&
+                   read_descriptor_link(pid, descriptors.items[0], link);
+    ARRAY_FREE(descriptors);
+    return saw_all;
+}
+
+bool holder_is_not(struct holder_search *search, uint32_t pid) {
+    struct task_stat stat;
+    bool has_gone = !read_task_stat(pid, pid, &stat) || stat.state == 'Z';
+    return has_gone || (search_process(search, pid) && !search->pid);
+}
+
 static int farthest_first(const void *a, const void *b, void *waiter) {
     int64_t centre = *(uint32_t *)waiter;
     return COMPARE(llabs(*(const uint32_t *)b - centre), llabs(*(const uint32_t *)a - centre));
@@ -65,19 +86,14 @@ void holder_search_begin(struct holder_search *search, uint32_t waiter) {
 }
 
 void holder_search_step(struct holder_search *search) {
-    id_array descriptors = {0};
     for (int64_t end_ns = monotonic_ns() + STEP_NS; search->candidates.count && monotonic_ns() < end_ns;) {
         uint32_t pid = search->candidates.items[--search->candidates.count];
         /* The recorder has the program's own standard streams open, and does nothing with them. */
-        list_ids(&descriptors, pid == (uint32_t)getpid() ? 0 : MAX_DESCRIPTORS, "/proc/%u/fd", pid);
-        for (size_t index = 0; index < descriptors.count && !search->pid; index++) {
-            search->fd = descriptors.items[index];
-            search->pid = holds(search, pid, search->fd) ? pid : 0;
-        }
+        if (pid != (uint32_t)getpid())
+            search_process(search, pid);
         if (search->pid)
             search->candidates.count = 0;
     }
     if (!search->candidates.count)
         ARRAY_FREE(search->candidates);
-    ARRAY_FREE(descriptors);
 }

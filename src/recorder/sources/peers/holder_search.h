@@ -22,6 +22,9 @@ void holder_search_begin(struct holder_search *search, uint32_t waiter);
 /* Goes on for about a millisecond. The search is over when no candidates are left. */
 void holder_search_step(struct holder_search *search);
 
+/* Whether the process is known not to be the holder. If it is the holder, the search has found it. */
+bool holder_is_not(struct holder_search *search, uint32_t pid);
+
 bool holder_still_holds(const struct holder_search *search);
 
 /* Returns false, and gives "", if the descriptor is closed or may not be read. */

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "model/outsider.h"
-#include "recorder/sources/peers/sockets.h"
+#include "recorder/sources/shared/sockets.h"
 
 static const int64_t SEARCH_AGAIN_NS = 10 * SECOND;
 static const int64_t SEARCH_FOR_LOCK_AGAIN_NS = 200 * MILLISECOND;
@@ -41,8 +41,10 @@ static void begin(struct known_end *end, uint32_t pid, struct awaited awaited, c
     } else if (socket >= 0) {
         end->socket = find_socket_peer(pid, awaited.fd, (uint32_t)socket);
         snprintf(search->link, sizeof search->link, "socket:[%u]", end->socket.inode);
-        if (!end->socket.inode)
+        /* The process that listened may have handed the connection to a worker. */
+        if (!end->socket.inode || (end->socket.server && !holder_is_not(search, end->socket.server)))
             return;
+        end->socket.server = 0;
     } else if (search->terminal >= 0) {
         search->holding = HOLDS_TERMINAL;
     } else if (is_pipe(pid, awaited.tid, link)) {

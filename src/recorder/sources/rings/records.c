@@ -132,6 +132,10 @@ static bool accept_wait(const struct arrival *arrival, uint32_t wait) {
     return wait < JD_WAITS;
 }
 
+static uint64_t object_of(const struct arrival *arrival, uint64_t object) {
+    return socket_pairs_resolve(&arrival->reader->source->context->socket_pairs, object, arrival->time_ns);
+}
+
 static void take_wait(const struct arrival *arrival) {
     const struct jd_record_wait *record = (const void *)arrival->record;
     enum jd_wait wait = record->head.word & JD_WAIT_KIND_MASK;
@@ -141,7 +145,7 @@ static void take_wait(const struct arrival *arrival) {
     event.start_ns = start_time(arrival, record->start_ticks);
     event.wait = (uint8_t)wait;
     event.flags = (uint16_t)(record->head.word & ~(uint32_t)(JD_WAIT_KIND_MASK | JD_WAIT_ON_SOCKET));
-    event.sync_object = record->object;
+    event.sync_object = object_of(arrival, record->object);
     event.wait_detail = record->value;
     const struct process_names *names = &arrival->reader->source->context->process_names;
     uint32_t peer = 0;
@@ -154,7 +158,7 @@ static void take_wait(const struct arrival *arrival) {
 static void take_release(const struct arrival *arrival) {
     struct event event = event_for(arrival, EVENT_RELEASE);
     const struct jd_record_release *record = (const void *)arrival->record;
-    event.sync_object = record->object;
+    event.sync_object = object_of(arrival, record->object);
     event.flags = (uint16_t)record->head.word;
     event.served_object = record_size(&record->head) >= sizeof *record ? record->served_object : 0;
     sink_add_event(arrival->sink, &event);

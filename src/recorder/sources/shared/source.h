@@ -8,6 +8,7 @@
 #include "recorder/launch/clock.h"
 #include "recorder/sources/shared/peers.h"
 #include "recorder/sources/shared/process.h"
+#include "recorder/sources/shared/socket_pairs.h"
 
 struct watch_options {
     int64_t stall_ns; /* 0 for no stall dumps */
@@ -24,6 +25,7 @@ struct source_context {
     struct watch_options options;
     struct perf *perf; /* opened before the program started; null if the kernel allows none */
     struct process_names process_names;
+    struct socket_pairs socket_pairs;
 };
 
 struct poll_time {

@@ -1,4 +1,4 @@
-#include "recorder/sources/peers/sockets.h"
+#include "recorder/sources/shared/sockets.h"
 
 #include <netinet/in.h>
 #include <sys/socket.h>
@@ -40,7 +40,7 @@ static const void *ask_sock_diag(union message *message, const void *request, si
     return is_reply ? NLMSG_DATA(&message->header) : NULL;
 }
 
-static uint32_t unix_peer_inode(uint32_t inode) {
+uint32_t unix_peer_inode(uint32_t inode) {
     struct unix_diag_req request = {
         AF_UNIX, .udiag_states = UINT32_MAX, inode, UDIAG_SHOW_PEER, {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}};
     union message message;
@@ -105,6 +105,6 @@ struct socket_peer find_socket_peer(uint32_t pid, int fd, uint32_t inode) {
     bool has_address = other.any.sa_family == AF_UNIX && path[0];
     /* An init system may have listened in the server's place. */
     if (has_address && credentials.pid > 1)
-        return (struct socket_peer){(uint32_t)credentials.pid, .is_display = is_display_address(path)};
+        return (struct socket_peer){(uint32_t)credentials.pid, unix_peer_inode(inode), is_display_address(path)};
     return (struct socket_peer){0, unix_peer_inode(inode), has_address && is_display_address(path)};
 }

@@ -6,8 +6,11 @@
 
 struct socket_peer {
     uint32_t server; /* the process that listened, for a Unix socket that connected to an address; or 0 */
-    uint32_t inode;  /* otherwise the other end's, if that is on this machine; or 0 */
+    uint32_t inode;  /* the other end's, if that is on this machine; or 0 */
     bool is_display; /* the address is an X server's or a Wayland compositor's */
 };
 
 struct socket_peer find_socket_peer(uint32_t pid, int fd, uint32_t inode);
+
+/* 0 if the socket has no other end, or was made in another network namespace. */
+uint32_t unix_peer_inode(uint32_t inode);
