@@ -56,18 +56,28 @@ def causes_of(work, done):
 
 def test_the_path_follows_unix_sockets_that_were_not_inherited_by_a_fork(work):
     program = work.build("unix_sockets.c", packages=["judder"])
-    causes = causes_of(work, work.record(program, "address", "exec", "passed", flags=["--refresh", "50"]))
+    causes = causes_of(work, work.record(program, "address", "exec", "passed", flags=["-q", "--refresh", "50"]))
     assert len(causes) == 3
     for scene, cause in causes.items():
         assert cause["peer"], (scene, cause)
         assert (cause["peer"]["kind"], "render" in cause["peer"]["stack"]) == ("sleep", True), (scene, cause)
 
 
+def test_a_path_through_a_shell_ends_with_the_stack_of_its_command(work):
+    program = work.build("unix_sockets.c", packages=["judder"])
+    done = work.record(program, "shell", flags=["-q", "--refresh", "50"])
+    (stream,) = work.report()["streams"]
+    hitch = hitch_at(stream, int(done.stderr.split("shell ")[1].split()[0]))
+    text = work.judder("report", "run.judder", "--frame", hitch["frame"]).stdout
+    assert "the process sh waited for its child sleep, which slept" in text
+    assert "\nsleep was in\n" in text
+
+
 def test_a_server_s_worker_is_named_and_not_the_process_that_listened(work):
     program = work.build("unix_sockets.c", packages=["judder"])
     with work.start(program, "listen"):
         wait_until((work.folder / "socket").exists)
-        causes = causes_of(work, work.record(program, "client", flags=["--refresh", "50"]))
+        causes = causes_of(work, work.record(program, "client", flags=["-q", "--refresh", "50"]))
     assert causes["client"]["outsider"]["name"] == "worker", causes
 
 

@@ -1,6 +1,6 @@
 /* A game that asks another process over each kind of Unix socket. It prints each scene's name and time.
  *
- *     unix_sockets SCENE...    address, exec, passed; or client, which needs the next line's server
+ *     unix_sockets SCENE...    address, exec, passed, shell; or client, which needs the next line's server
  *     unix_sockets listen      a server that hands its first connection to a worker */
 #include <signal.h>
 #include <stdbool.h>
@@ -14,24 +14,25 @@
 
 #include "loop.h"
 
-enum { INHERITED = 20, HITCH_MS = 200 };
+enum { INHERITED = 20, HITCH_MS = 200, QUICK = ' ', SLOW = '\n' };
 
 static const struct sockaddr_un ADDRESS = {AF_UNIX, "socket"};
 
-NAMED static void render(int fd, char is_slow) {
+NAMED static void render(int fd, bool is_slow) {
     if (is_slow)
         usleep(HITCH_MS * 1000);
     REQUIRE(write(fd, "", 1) == 1);
 }
 
 static void serve(int fd) {
-    for (char is_slow; read(fd, &is_slow, 1) == 1;)
-        render(fd, is_slow);
+    for (char request; read(fd, &request, 1) == 1;)
+        render(fd, request == SLOW);
     _exit(0);
 }
 
-static void ask(int fd, char is_slow) {
-    REQUIRE(write(fd, &is_slow, 1) == 1 && read(fd, &is_slow, 1) == 1);
+static void ask(int fd, bool is_slow) {
+    char byte = is_slow ? SLOW : QUICK;
+    REQUIRE(write(fd, &byte, 1) == 1 && read(fd, &byte, 1) == 1);
 }
 
 static bool is_child(void) {
@@ -79,6 +80,11 @@ static int open_channel(const char *scene, const char *program) {
     }
     int ends[2], later[2];
     REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    if (!strcmp(scene, "shell")) {
+        if (is_child() && dup2(ends[1], STDIN_FILENO) == STDIN_FILENO)
+            _exit(execl("/bin/sh", "sh", "-c", "while read -r line; do sleep 0.2; echo >&0; done", NULL));
+        return ends[0];
+    }
     if (!strcmp(scene, "exec")) {
         if (is_child() && dup2(ends[1], INHERITED) == INHERITED)
             _exit(execl(program, program, "serve", NULL));
@@ -118,7 +124,7 @@ int main(int count, char **words) {
         listen_and_hand_over();
     for (int scene = 1; scene < count; scene++) {
         int fd = open_channel(words[scene], words[0]);
-        ask(fd, false);
+        ask(fd, !strcmp(words[scene], "shell")); /* a shell answers only whole lines */
         play_calm_frames();
         fprintf(stderr, "%s %jd\n", words[scene], now_ns() + 10 * MS);
         ask(fd, true);

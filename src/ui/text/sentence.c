@@ -26,6 +26,8 @@ static void print_wait(const struct printer *printer, const struct via_step *ste
         print(printer, PLAIN, " waited on %s for ", without_wait_prefix(step->state));
     else if (step->wait == JD_WAIT_JOIN)
         print(printer, PLAIN, " waited to join ");
+    else if (step->wait == JD_WAIT_CHILD)
+        print(printer, PLAIN, " waited for its child ");
     else if (step->wait == JD_WAIT_START)
         print(printer, PLAIN, " waited to be started by ");
     else if (step->wait == JD_WAIT_SPIN || step->wait == JD_WAIT_YIELD || step->wait == JD_WAIT_POLLING)

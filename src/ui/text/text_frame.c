@@ -179,7 +179,8 @@ void print_frame(const struct printer *printer, const struct report *report, con
     print_whole_stack(printer, cause->kernel_stack, 4);
     print_whole_stack(printer, cause->stack, 4);
     if (cause->peer.process && cause->peer.stack) {
-        print(printer, THREAD, "%s", cause->peer.process);
+        const char *last_process = cause->peer.thread_group.other_process;
+        print(printer, THREAD, "%s", last_process ? last_process : cause->peer.process);
         print(printer, PLAIN, " was in");
         end_line(printer);
         print_whole_stack(printer, cause->peer.stack, 4);
