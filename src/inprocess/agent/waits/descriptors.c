@@ -78,14 +78,6 @@ static pid_t peer_process(int fd) {
     return peer.pid;
 }
 
-/* A socket pair has its maker's credentials wherever its ends have gone, but neither end has an address. */
-static bool is_connected_to_itself(int fd, socklen_t peer_size) {
-    struct sockaddr_un own;
-    socklen_t own_size = sizeof own;
-    return peer_process(fd) == (pid_t)jd_process.pid && !SYSTEM_CALL(SYS_getsockname, fd, &own, &own_size) &&
-           (own_size > sizeof(sa_family_t) || peer_size > sizeof(sa_family_t));
-}
-
 /* A display server is seldom recorded, and its clients write to it many times in a frame. */
 static bool leads_to_display(const struct sockaddr_un *peer) {
     return memmem(peer, sizeof *peer, "/.X11-unix/", strlen("/.X11-unix/")) ||
@@ -100,8 +92,8 @@ static uint32_t classify_socket(int fd, uint32_t inode) {
     socklen_t size = sizeof peer;
     if (SYSTEM_CALL(SYS_getpeername, fd, &peer, &size) || leads_to_display(&peer))
         return PLAIN;
-    /* The clients of a Unix socket have no address to tell them apart, so addresses serve only for a process's own. */
-    if (peer.sun_family == AF_UNIX && !is_connected_to_itself(fd, size)) {
+    /* The clients of a Unix socket have no address to tell them apart. */
+    if (peer.sun_family == AF_UNIX) {
         STORE(unpaired_inodes[fd % PLACES], inode);
         return UNPAIRED;
     }
