@@ -20,8 +20,20 @@ class Script:
     function: str  # one that the profile must have, to show that the script's frames were read
 
 
+def java_command(rig: Rig) -> list[Word]:
+    rig.run(tool("javac"), "-d", ".", PROGRAMS / "Script.java")
+    return [tool("java"), "-cp", ".", "Script"]
+
+
+def mono_command(rig: Rig) -> list[Word]:
+    rig.run(tool("mcs"), "-optimize", "-out:Script.exe", PROGRAMS / "Script.cs")
+    return [tool("mono"), "Script.exe"]
+
+
 RUNTIMES: dict[str, Script] = {
     "guile": Script(lambda _: [tool("guile-3.0"), PROGRAMS / "script.scm"], "fibonacci"),
+    "java": Script(java_command, "Script.fibonacci"),
+    "mono": Script(mono_command, "Script.Fibonacci"),
     "python": Script(lambda _: [tool("/usr/bin/python3"), PROGRAMS / "script.py"], "fibonacci"),
     "lua5.1": Script(lambda _: [tool("lua5.1"), PROGRAMS / "script.lua", "12"], "fibonacci"),
     "lua5.4": Script(lambda _: [tool("lua5.4"), PROGRAMS / "script.lua", "16"], "fibonacci"),

@@ -21,7 +21,13 @@
         " is a single-file or 32-bit .NET program, whose collections judder cannot see. "         \
         "For the names of its methods, set DOTNET_PerfMapEnabled=3.")                             \
     ROW(GUILE, guile, READER, "guile_unseen",                                                     \
-        " ran a Guile whose scripts judder cannot see. It reads Guile 3.0 in 64-bit programs.")
+        " ran a Guile whose scripts judder cannot see. It reads Guile 3.0 in 64-bit programs.")   \
+    ROW(HOTSPOT, hotspot, READER, "java_unseen",                                                  \
+        " ran a Java VM that judder cannot read, so its methods have no names. "                  \
+        "judder reads HotSpot, the VM of OpenJDK, from Java 8 on x86-64.")                        \
+    ROW(MONO, mono, NO_READER, "mono_unseen",                                                     \
+        " ran a Mono that judder cannot read, so its methods have no names. "                     \
+        "judder needs the profiler API of Mono 5.6 or later.")
 // clang-format on
 
 #define JD_RUNTIME_IDENTIFIER(id, ...) JD_RUNTIME_##id,

@@ -3,6 +3,7 @@
 import json
 import os
 
+import managed
 import pytest
 from dotnet import compile_csharp
 from harness import PROGRAMS
@@ -19,6 +20,14 @@ SOAKS = {
     "guile": (
         lambda _: ["guile-3.0", PROGRAMS / "guile" / "busy.scm"],
         {"recurse", "garbage", "callbacks", "compile", "(garbage collector)"},
+    ),
+    "java": (
+        lambda work: ["java", "-Xmx256m", "-cp", managed.compile_java(work.folder, "Busy"), "Busy"],
+        {"Busy.recurse", "Busy.allocate", "Busy$Plugin.getAsInt"},
+    ),
+    "mono": (
+        lambda work: ["mono", managed.compile_csharp(work.folder, "Busy")],
+        {"Busy.Recurse", "Busy.Allocate", "Busy.Fail"},
     ),
     "python": (
         lambda _: ["/usr/bin/python3", "-W", "ignore", PROGRAMS / "python" / "busy.py"],

@@ -35,11 +35,14 @@ static const struct known_activity KNOWN[] = {
      "Run the code once while loading, or compile it ahead of time.", TRAIT_WORKS_FOR_CALLER,
      .functions = ANY_OF("mono_jit_compile_method*", "mini_method_compile", "CompileBroker::invoke_compiler_on_method",
                          "v8::internal::Compiler::Compile*", "lj_asm_trace", "llvm::MCJIT::*", "llvm::orc::*Compile*",
-                         "pcre2_jit_compile*"),
+                         "pcre2_jit_compile*", "*stub] JIT trampoline"),
      .modules = ANY_OF("libclrjit.so"), .threads = ANY_OF("C[12] CompilerThre*")},
     {"library loading", "loaded a library", "waited for a library to load",
      "Load the library at start-up, and keep it open.", TRAIT_NAMES_CALL,
      .functions = ANY_OF("dlopen", "dlmopen", "_dl_open", "__libc_dlopen_mode", "LdrLoadDll", "LoadLibrary*")},
+    {"class loading", "loaded a Java class", "waited for a Java class to load",
+     "Use the class once while loading, or keep it in a class data archive (-XX:SharedArchiveFile).",
+     TRAIT_WORKS_FOR_CALLER, .functions = ANY_OF("ClassLoader.loadClass")},
     {"font lookup", "looked up a font", "waited for a font lookup",
      "Look fonts up once, while loading. A player can run fc-cache.",
      .functions = ANY_OF("FcFontMatch", "FcFontSort", "FcFontList", "FcInit*", "FcConfigBuildFonts"),
@@ -150,6 +153,8 @@ bool location_is_third_party(const struct location *location) {
     if (location_is_jit(location))
         return !location_is_in_script(location);
     if (matches(ANY_OF("libcoreclr.so", "libclr*.so", "libSystem.*.so", "libhost*.so", "libnode.so*"), name))
+        return true;
+    if (matches(ANY_OF("mono", "mono-sgen", "mono-boehm", "libmono*", "mscorlib.dll.so"), name))
         return true;
     if (!strstr(name, ".so") && !strstr(name, ".dll"))
         return false;

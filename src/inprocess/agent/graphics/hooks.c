@@ -1,6 +1,7 @@
 #include "inprocess/agent/graphics/hooks.h"
 
 #include "inprocess/agent/graphics/presents.h"
+#include "inprocess/agent/graphics/x11_copies.h"
 #include "inprocess/agent/hooking/forward.h"
 
 static uintptr_t key_of(const struct jd_call *call) {
@@ -101,6 +102,45 @@ static uintptr_t create_window(const struct jd_call *call) {
 
 static uintptr_t put_image(const struct jd_call *call) {
     return find_pixmap(key_of(call)) ? jd_call_real(call) : present(call);
+}
+
+static uint32_t window_or_0(uintptr_t drawable) {
+    return find_pixmap(drawable) ? 0 : (uint32_t)drawable;
+}
+
+/* A copy within one window only scrolls it. */
+static uintptr_t copy_area(const struct jd_call *call) {
+    enum { FROM = 1, TO = 2, WIDTH = 6, HEIGHT, X, Y };
+    const uintptr_t *words = call->arguments;
+    if (words[FROM] != words[TO])
+        jd_x11_copied(window_or_0(words[TO]), (struct jd_x11_area){(int32_t)words[X], (int32_t)words[Y],
+                                                                   (uint32_t)words[WIDTH], (uint32_t)words[HEIGHT]});
+    return jd_call_real(call);
+}
+
+/* The second argument is a list of windows, each with a byte after it. */
+static uintptr_t swap_back_buffer(const struct jd_call *call) {
+    if (call->arguments[1] && (int32_t)call->arguments[2] > 0)
+        jd_x11_copied((uint32_t) * (const unsigned long *)call->arguments[1], (struct jd_x11_area){0});
+    return jd_call_real(call);
+}
+
+static uintptr_t create_picture(const struct jd_call *call) {
+    uintptr_t picture = jd_call_real(call);
+    jd_x11_set_picture((uint32_t)picture, window_or_0(key_of(call)));
+    return picture;
+}
+
+static uintptr_t free_picture(const struct jd_call *call) {
+    jd_x11_set_picture((uint32_t)key_of(call), 0);
+    return jd_call_real(call);
+}
+
+/* XRenderComposite has 13 arguments, of which the last four are the area. */
+static void composite(const struct jd_hook *hook, const uintptr_t *arguments) {
+    const uintptr_t *area = arguments + JD_FORWARD_SEVENTH_WORD + 3;
+    jd_x11_copied(jd_x11_window_of((uint32_t)arguments[hook->argument]),
+                  (struct jd_x11_area){(int32_t)area[0], (int32_t)area[1], (uint32_t)area[2], (uint32_t)area[3]});
 }
 
 /* ---- Wayland: a commit of a surface is a present if a buffer was attached for it. ---- */
@@ -219,6 +259,13 @@ const struct jd_hook JD_GRAPHICS_HOOKS[] = {
     AROUND(XCreateWindow, create_window, X11, -1),
     AROUND(XCreateSimpleWindow, create_window, X11, -1),
     AROUND(XDestroyWindow, destroy, X11, 1),
+    AROUND(XCopyArea, copy_area, X11, -1),
+    AROUND(XdbeAllocateBackBufferName, create_pixmap, X11, -1),
+    AROUND(XdbeDeallocateBackBufferName, free_pixmap, X11, 1),
+    AROUND(XdbeSwapBuffers, swap_back_buffer, X11, -1),
+    AROUND(XRenderCreatePicture, create_picture, X11, 1),
+    AROUND(XRenderFreePicture, free_picture, X11, 1),
+    BEFORE(XRenderComposite, composite, 4),
 
     BEFORE(wl_proxy_marshal, marshal, 2),
     BEFORE(wl_proxy_marshal_flags, marshal, 5),

@@ -1,0 +1,21 @@
+/* Presents that are made inside the X server, by copying a back buffer to its window. Java's AWT presents so, through
+ * XRender, the core protocol or the double-buffer extension. Other toolkits use the same calls to repair a few pixels,
+ * so the copies count only in a process that has asked for that. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+void jd_x11_count_copies(void);
+
+struct jd_x11_area {
+    int32_t x, y;
+    uint32_t width, height;
+};
+
+/* Records a present, unless the copy belongs to the same picture as the one before. */
+void jd_x11_copied(uint32_t window, struct jd_x11_area area);
+
+/* XRender draws to a picture, which stands for a window or for something else. `window` is 0 for the latter. */
+void jd_x11_set_picture(uint32_t picture, uint32_t window);
+uint32_t jd_x11_window_of(uint32_t picture);
