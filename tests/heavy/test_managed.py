@@ -18,8 +18,8 @@ def test_a_java_games_hitches(work, x11, classes):
 def test_each_picture_of_awt_is_one_frame_and_a_hang_has_its_methods(work, x11, classes, options):
     work.record("java", *options, "-cp", classes, "Game", 30, env=x11)
     assert work.frame_counts() == [29]
-    stack = work.report()["stalls"][-1]["threads"][0]["stack"]
-    assert "Thread.sleep Game.awaitServer Game.main" in " ".join(stack)
+    stacks = [" ".join(thread["stack"]) for thread in work.report()["stalls"][-1]["threads"]]
+    assert any("Thread.sleep Game.awaitServer Game.main" in stack for stack in stacks)
 
 
 def test_java_stacks_have_inlined_methods_and_lines(work, classes):

@@ -150,6 +150,13 @@ static void start_at(struct call_site *site, const struct stack *frame) {
     site->stack = frame;
 }
 
+/* The frame that a managed program's own method had called; null if there is none. */
+static const struct stack *call_from_jit_code(const struct stack *stack) {
+    while (stack && stack->caller && !is_script_line(stack) && !is_script_line(stack->caller))
+        stack = stack->caller;
+    return stack && stack->caller && !is_script_line(stack) && location_is_jit(stack->caller->location) ? stack : NULL;
+}
+
 static struct call_site find_site(const struct cause *cause) {
     struct call_site site = {.thread_group = cause->thread_group,
                              .via_count = cause->via_count,
@@ -164,6 +171,9 @@ static struct call_site find_site(const struct cause *cause) {
         start_at(&site, entry);
         return site;
     }
+    /* What led to a collection says more than where the collector happened to be sampled. */
+    if (cause->kind == KIND_PAUSE && call_from_jit_code(cause->stack))
+        start_at(&site, call_from_jit_code(cause->stack));
     if (find_activity_site(&site, cause) || innermost(cause->stack, is_script_line))
         return site;
     const struct stack *call = library_call(cause->stack);

@@ -14,6 +14,17 @@ static const struct event *pause_behind(const event_array *pauses, const struct 
     return found;
 }
 
+/* A thread that slept or waited into a pause could not have gone on sooner, so that time is the pause's too. */
+static int64_t held_since(const interval_array *earlier, int64_t since_ns, const struct event *pause) {
+    for (size_t index = earlier->count; index-- && since_ns > pause->start_ns;) {
+        const struct state_interval *interval = &earlier->items[index];
+        if (interval->kind == KIND_CPU && interval->end_ns - interval->start_ns > MILLISECOND)
+            break;
+        since_ns = min_ns(since_ns, interval->start_ns);
+    }
+    return max_ns(since_ns, pause->start_ns);
+}
+
 /* What is left of the wait after the pause still leads to the executor, which may have been slow to end it. */
 static void add_pieces(interval_array *pieces, struct state_interval wait, const struct event *pause, uint64_t thread) {
     bool outlasts = wait.wake.time_ns > pause->end_ns;
@@ -21,7 +32,7 @@ static void add_pieces(interval_array *pieces, struct state_interval wait, const
     held.end_ns = outlasts ? clamp_ns(pause->end_ns, wait.start_ns, wait.end_ns) : wait.end_ns;
     held.kind = KIND_PAUSE;
     held.text = pause->text;
-    held.wait_start_ns = max_ns(wait.wait_start_ns, pause->start_ns);
+    held.wait_start_ns = held_since(pieces, wait.wait_start_ns, pause);
     held.wake = (struct wake){event_thread(pause) == thread ? 0 : event_thread(pause),
                               min_ns(wait.wake.time_ns, held.end_ns), .only_during_wait = true};
     if (wait.start_ns < min_ns(pause->start_ns, held.end_ns)) {

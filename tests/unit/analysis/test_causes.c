@@ -206,26 +206,35 @@ TEST(nor_by_a_short_one_inside_it) {
 }
 
 /* PHYSICS stands for a runtime's own thread, which collects for 50 ms and then lets the others go. */
-static const struct hitch *pause_on_behalf_of(uint32_t requester) {
+static const struct hitch *pause_on_behalf_of(uint32_t requester, double nap_ms) {
     story_smooth(&story, 80, 2);
     story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
     story_event(&story, requester, 50, (struct event){.type = EVENT_PAUSE, .text = "gc", .executor = PHYSICS});
     story_work(&story, PHYSICS, 50.05, "mark");
     story_release(&story, PHYSICS, GO);
     story_wait(&story, LOADER, 50.1, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO}, "allocate<load");
-    story_wait(&story, GAME, 50.1, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO}, "update<main");
+    if (nap_ms)
+        story_wait(&story, GAME, nap_ms, (struct event){.wait = JD_WAIT_SLEEP}, "nap<main");
+    story_wait(&story, GAME, 50.1 - nap_ms, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO},
+               "update<main");
     return finish(2);
 }
 
 TEST(a_pause_belongs_to_the_thread_that_asked_for_it) {
-    const struct hitch *hitch = pause_on_behalf_of(LOADER);
+    const struct hitch *hitch = pause_on_behalf_of(LOADER, 0);
     assert_cause(hitch, KIND_PAUSE, "loader", "allocate");
     assert_int_equal(hitch->cause->via_count, 1);
     assert_excess(hitch, 50);
 }
 
+TEST(a_sleep_that_ends_inside_such_a_pause_is_no_cause) {
+    const struct hitch *hitch = pause_on_behalf_of(LOADER, 35);
+    assert_cause(hitch, KIND_PAUSE, "loader", "allocate");
+    assert_excess(hitch, 50);
+}
+
 TEST(also_when_that_is_the_presenter) {
-    const struct hitch *hitch = pause_on_behalf_of(GAME);
+    const struct hitch *hitch = pause_on_behalf_of(GAME, 0);
     assert_cause(hitch, KIND_PAUSE, "game", "update");
     assert_int_equal(hitch->cause->via_count, 0);
 }
@@ -527,6 +536,7 @@ int main(void) {
         STORY(a_pause_is_not_hidden_by_another_threads),
         STORY(nor_by_a_short_one_inside_it),
         STORY(a_pause_belongs_to_the_thread_that_asked_for_it),
+        STORY(a_sleep_that_ends_inside_such_a_pause_is_no_cause),
         STORY(also_when_that_is_the_presenter),
         STORY(a_sleep_that_outlasts_another_threads_pause_is_a_sleep),
         STORY(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector),
