@@ -26,7 +26,7 @@ def java_command(rig: Rig) -> list[Word]:
 
 
 def mono_command(rig: Rig) -> list[Word]:
-    rig.run(tool("mcs"), "-optimize", "-out:Script.exe", PROGRAMS / "Script.cs")
+    rig.run(tool("mcs"), "-optimize", "-out:Script.exe", PROGRAMS / "MonoScript.cs")
     return [tool("mono"), "Script.exe"]
 
 
