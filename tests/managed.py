@@ -42,7 +42,7 @@ def check_game(work):
     texts = [cause["text"] for cause in stream["causes"]]
     for pattern in (
         r"Game\.findPath",
-        r"Loader.*(Game\.unpackLevel|had no CPU$)",  # the latter on a busy machine
+        r"Loader.*(Game\.unpackLevel|had no CPU)",  # the latter on a busy machine
         r"paused by gc.*Game\.tidyUp",
         r"Streamer of many textures.*paused by gc.*Game\.dropTextures",
     ):

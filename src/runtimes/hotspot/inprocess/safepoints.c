@@ -12,6 +12,7 @@
 
 #include "inprocess/agent/runtimes/report.h"
 #include "inprocess/writer/sites.h"
+#include "inprocess/writer/stacks.h"
 #include "runtimes/hotspot/inprocess/tables.h"
 
 enum { COLLECTORS = 3 };
@@ -137,11 +138,12 @@ static uintptr_t wait_on_condition(const struct jd_call *call) {
     return result;
 }
 
+/* The requester's wait may end after the frame that it held up, too late for that frame to have the wait's stack. */
 static uintptr_t signal_condition(const struct jd_call *call) {
     if (is_vm_thread())
         poll(true);
-    else if (call->arguments[0] == ACQUIRE(idle_condition) && jd_self())
-        SWAP_IF(requester, 0, jd_thread.serial);
+    else if (call->arguments[0] == ACQUIRE(idle_condition) && jd_self() && SWAP_IF(requester, 0, jd_thread.serial))
+        jd_copy_own_stack(&jd_thread, JD_WAIT_CONDITION, jd_ticks());
     return jd_call_real(call);
 }
 
