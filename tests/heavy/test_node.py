@@ -82,3 +82,17 @@ def test_the_users_own_perf_map_and_profile_are_still_written(work, node):
     assert "crunch" in names and "crunch" in next(work.folder.glob("*.cpuprofile")).read_text()
     whole = profile(work)
     assert sum(row["total_ns"] for row in whole["functions"] if row["name"] == "crunch") > whole["total_ns"] / 5
+
+
+SPACES = """
+const { Worker } = require("worker_threads");
+const busy = "const end = process.cpuUsage().user + 3e5; while (process.cpuUsage().user < end);";
+require("vm").runInThisContext(`(() => { ${busy} })()`, "my plugin.js");
+new Worker(`(function mix() { ${busy} })()`, { eval: true });
+"""
+
+
+def test_a_space_in_a_scripts_name_stays_out_of_the_functions(work, node):
+    work.record(node, "-e", SPACES)
+    places = {(row["name"], row.get("file")) for row in profile(work)["functions"]}
+    assert {("(anonymous)", "my plugin.js"), ("mix", "[worker eval]")} <= places

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inprocess/agent/hooking/dynamic.h"
 #include "inprocess/agent/runtimes/jit_code.h"
 #include "inprocess/writer/system.h"
 #include "wire/jit.h"
@@ -41,10 +42,6 @@ void jd_v8_set_builtins(uintptr_t original, uintptr_t copy, size_t size) {
     builtins = (struct builtins){original, copy, original == copy ? 0 : size};
 }
 
-static bool starts_with(const char *text, const char *start) {
-    return !strncmp(text, start, strlen(start));
-}
-
 /* Time in the routines that only make calls or look up properties is the calling function's own. */
 static bool is_plumbing(const char *builtin) {
     static const char *const PARTS[] = {"IC",        "Trampoline",  "Entry",       "Interpreter", "Baseline",
@@ -52,7 +49,7 @@ static bool is_plumbing(const char *builtin) {
     for (size_t index = 0; index < sizeof PARTS / sizeof *PARTS; index++)
         if (strstr(builtin, PARTS[index]))
             return true;
-    return starts_with(builtin, "Call");
+    return jd_starts_with(builtin, "Call");
 }
 
 static void add_bracketed(const struct code_event *event, const char *kind, const char *name) {
@@ -63,7 +60,7 @@ static void add_bracketed(const struct code_event *event, const char *kind, cons
 }
 
 static void add_builtin(const struct code_event *event, const char *name) {
-    if (starts_with(name, "InterpreterEntryTrampoline"))
+    if (jd_starts_with(name, "InterpreterEntryTrampoline"))
         jd_jit_interpreter_added(event->start, event->size, BYTECODE_SLOT);
     else if (is_plumbing(name))
         jd_jit_code_added(event->start, event->size, "", NULL, 0);
@@ -84,10 +81,10 @@ static uint32_t cut_number(char *text) {
     return number;
 }
 
-/* Both a function's name and its script's may have spaces, but a script's is mostly a path or a URL. */
+/* Both a function's name and its script's may have spaces, but a script's is mostly a path, a URL or one of Node's. */
 static char *find_separator(char *text) {
     for (char *space = text; (space = strchr(space, ' ')); space++)
-        if (space[1] == '/' || starts_with(space + 1, "file:"))
+        if (space == text || space[1] == '/' || jd_starts_with(space, " file:") || !strcmp(space, " [worker eval]"))
             return space;
     return strrchr(text, ' ');
 }
@@ -103,7 +100,8 @@ static void add_function(const struct code_event *event, char *text, bool is_top
     const char *file = separator ? separator + 1 : "";
     if (separator)
         *separator = '\0';
-    file += starts_with(file, "file://") ? strlen("file://") : 0;
+    const char *path = jd_starts_with(file, "file://");
+    file = path ? path : file;
     file += strlen(file) > JD_JIT_TEXT_MAX ? strlen(file) - JD_JIT_TEXT_MAX : 0;
     const char *name = text[0] ? text : is_top_level ? "(top level)" : "(anonymous)";
     if (event->code_type == BYTECODE)
@@ -122,7 +120,7 @@ static void add_code(const struct code_event *event) {
     *colon = '\0';
     if (!strcmp(tag, "Builtin"))
         add_builtin(event, colon + 1);
-    else if (!strcmp(tag, "RegExp") || starts_with(tag, "RegExp."))
+    else if (!strcmp(tag, "RegExp") || jd_starts_with(tag, "RegExp."))
         add_bracketed(event, "RegExp ", colon + 1);
     else if (strstr(tag, "Handler") || !strcmp(tag, "Stub"))
         jd_jit_code_added(event->start, event->size, "", NULL, 0);
