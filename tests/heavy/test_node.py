@@ -96,3 +96,11 @@ def test_a_space_in_a_scripts_name_stays_out_of_the_functions(work, node):
     work.record(node, "-e", SPACES)
     places = {(row["name"], row.get("file")) for row in profile(work)["functions"]}
     assert {("(anonymous)", "my plugin.js"), ("mix", "[worker eval]")} <= places
+
+
+def test_no_isolate_is_looked_for_before_v8_has_started(work, node):
+    """Until then, the V8 of Node 18 gives the value of pthread key 0 as the current isolate."""
+    library = work.build("runtimes/first_key.c", "-shared", "-fPIC")
+    command = f'LD_PRELOAD="$LD_PRELOAD {library}" exec "$@"'
+    work.record("sh", "-c", command, "sh", node, "-e", CRUNCH)
+    assert "crunch" in {row["name"] for row in profile(work)["functions"]}

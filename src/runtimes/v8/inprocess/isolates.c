@@ -4,6 +4,7 @@
  * code would be refused. Node has no hook for a new isolate either. So the agent watches a few calls that every isolate
  * makes before it runs the user's script, and there asks V8 to interrupt the script at the next safe point. */
 #include <errno.h>
+#include <pthread.h>
 #include <string.h>
 
 #include "inprocess/agent/hooking/dynamic.h"
@@ -13,7 +14,7 @@
 #include "runtimes/v8/inprocess/code_events.h"
 
 /* Those of Node 16 to 25. */
-enum { OLDEST_VERSION = 9, NEWEST_VERSION = 14 };
+enum { OLDEST_VERSION = 9, NEWEST_VERSION = 14, FIRST_WITHOUT_KEY = 11 };
 
 /* From v8::GCType, whose later members have moved; V8 10.1 added the second of these. */
 enum { SCAVENGE = 1, MINOR_MARK_SWEEP = 2, MARK_COMPACT = 4, OLD_MARK_COMPACT = 2, FIRST_WITH_MINOR_MARK_SWEEP = 10 };
@@ -33,6 +34,7 @@ static struct {
     /* Either may be null. The first is no part of the public API. */
     uintptr_t (*builtins_in_use)(void *isolate);
     void (*original_builtins)(void *isolate, uintptr_t *start, size_t *size);
+    const pthread_key_t *isolate_key; /* under which each thread keeps its isolate; null in later versions */
 } v8;
 
 static int full_collection;
@@ -77,10 +79,13 @@ static void watch_isolate(void *isolate, void *data) {
     v8.set_code_handler(isolate, WITH_EXISTING_CODE, jd_v8_on_code_event);
 }
 
-/* An isolate that has a context is fully set up. */
+/* Until V8 has made its key, it takes the value of key 0 for the current isolate. That key is never V8's, since the
+ * agent made one earlier. An isolate that has a context is fully set up. */
 static void look_for_isolate(const struct jd_hook *hook, const uintptr_t *arguments) {
     (void)hook, (void)arguments;
-    void *isolate = has_asked ? NULL : v8.current_isolate();
+    if (has_asked || (v8.isolate_key && !LOAD(*v8.isolate_key)))
+        return;
+    void *isolate = v8.current_isolate();
     if (!isolate || !v8.is_in_context(isolate))
         return;
     int saved = errno;
@@ -105,6 +110,7 @@ static bool detect(const struct jd_dynamic *library) {
 #define FIND(member, symbol) (v8.member = (__typeof__(v8.member))jd_dynamic_function(library, symbol))
 
 static bool find_functions(const struct jd_dynamic *library) {
+    v8.isolate_key = (const pthread_key_t *)jd_dynamic_variable(library, "_ZN2v88internal7Isolate12isolate_key_E");
     FIND(builtins_in_use, "_ZNK2v88internal7Isolate18embedded_blob_codeEv");
     FIND(original_builtins, "_ZN2v87Isolate20GetEmbeddedCodeRangeEPPKvPm");
     return FIND(version, "_ZN2v82V810GetVersionEv") && FIND(current_isolate, "_ZN2v87Isolate13TryGetCurrentEv") &&
@@ -124,7 +130,8 @@ static bool attach(const struct jd_dynamic *library) {
     int major = 0;
     for (const char *digit = version; *digit >= '0' && *digit <= '9' && major <= NEWEST_VERSION; digit++)
         major = major * 10 + *digit - '0';
-    if (!strstr(version, "-node.") || major < OLDEST_VERSION || major > NEWEST_VERSION) {
+    if (!strstr(version, "-node.") || major < OLDEST_VERSION || major > NEWEST_VERSION ||
+        (major < FIRST_WITHOUT_KEY && !v8.isolate_key)) {
         jd_runtime_unsupported(JD_RUNTIME_V8);
         return false;
     }
