@@ -32,6 +32,18 @@ def test_a_child_with_a_new_environment_knows_its_filter(work, sandbox_game):
     assert work.frame_counts() == [70]
 
 
+def test_a_program_may_free_its_copy_of_the_environment(work):
+    """Perl does, as it ends. The filter allows everything."""
+    script = f"""my $rule = pack "SCCL", 6, 0, 0, 0x7FFF0000;
+        my $filter = pack "Sx6P", 1, $rule;
+        syscall({call_numbers("prctl")}, 38, 1, 0, 0, 0) and die "no_new_privs: $!";
+        syscall({call_numbers("seccomp")}, 1, 0, $filter) and die "seccomp: $!";
+        $ENV{{LEVEL}} = 1;
+        system "echo", "child";"""
+    assert work.record("perl", "-e", script).stdout == "child\n"
+    assert {note["kind"] for note in work.report()["notes"]} <= {"runtime_unknown"}
+
+
 @pytest.mark.parametrize("how", [[], ["fork"], ["exec"]], ids=str)
 def test_no_call_of_the_agent_kills(work, sandbox_game, how):
     """Each call is forbidden in turn, all in one recording. A fork needs mremap, and an exec's loader readlinkat."""

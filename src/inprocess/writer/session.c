@@ -17,6 +17,7 @@ static char folder[JD_FOLDER_BYTES];
 static char assignments[4][sizeof ASSIGNMENT_START + JD_FOLDER_BYTES + JD_FILTER_KEY_BYTES];
 static char *assignment = assignments[0];
 static uint32_t assignment_count;
+static const char *inherited_assignment;
 
 static long open_in_folder(const char *name) {
     char path[JD_PATH_BYTES] = "";
@@ -63,6 +64,11 @@ const char *jd_session_value(void) {
     return ACQUIRE(assignment) + strlen(ASSIGNMENT_START);
 }
 
+/* A program that has made its own copy of a variable, as Perl does, will free whatever it finds in that place. */
+static bool may_replace(const char *entry) {
+    return entry == inherited_assignment || (uintptr_t)entry - (uintptr_t)assignments < sizeof assignments;
+}
+
 /* The environment itself is changed for the sake of system and popen, which pass it on as it is. */
 void jd_session_hand_down_filters(void) {
     char key[JD_FILTER_KEY_BYTES];
@@ -72,7 +78,7 @@ void jd_session_hand_down_filters(void) {
     set_value(key);
     size_t known_length = strlen(ASSIGNMENT_START) + strlen(folder);
     for (char **entry = environ; entry && *entry; entry++)
-        if (!strncmp(*entry, ACQUIRE(assignment), known_length))
+        if (may_replace(*entry) && !strncmp(*entry, ACQUIRE(assignment), known_length))
             RELEASE(*entry, ACQUIRE(assignment));
 }
 
@@ -94,6 +100,7 @@ enum jd_session_status jd_session_join(void) {
     const char *wanted = secure_getenv(JD_SESSION_VARIABLE);
     if (!wanted || !wanted[0])
         return JD_SESSION_NONE;
+    inherited_assignment = wanted - strlen(ASSIGNMENT_START);
     size_t length = strcspn(wanted, ":");
     jd_append_text(folder, length < sizeof folder ? length + 1 : sizeof folder, wanted);
     const char *filter_key = wanted[length] ? wanted + length + 1 : "";
