@@ -20,7 +20,8 @@ def test_each_wait_leads_to_the_thread_that_ended_it(wine, work):
     # A thread with no name goes by its start function, and not by the name of the thread that started it.
     threads = {(cause["thread"], cause["routine"]) for cause in causes_in(stream, "stall_event")}
     assert threads == {("Background Worker event", "work_event"), (game.name, "work_event")}
-    assert cause_in(stream, "wait_timeout")["kind"] == "timeout"
+    timeout = cause_in(stream, "wait_timeout")
+    assert (timeout["kind"], timeout.get("peer")) == ("timeout", None)
     assert cause_in(stream, "wait_timer")["subject"] == "a timer or a device"
     # What a lock's holder did before the wait began held nobody up.
     for scene in ("mutex_late", "section_late"):

@@ -224,7 +224,9 @@ struct cause describe_cause(const attributed_array *inside, const struct walked_
     memcpy(cause.several, culprit->several, sizeof cause.several);
     if (interval && (!kind_is_active(cause.kind) || interval->wake.thread)) {
         cause.kernel_stack = interval->kernel_stack;
-        cause.peer.process = interval->off_cpu && cause.kind != KIND_CHILD ? interval->off_cpu->text : NULL;
+        /* Under Wine it is wineserver that wakes a thread whose time is up. */
+        bool has_waker = interval->off_cpu && cause.kind != KIND_CHILD && cause.kind != KIND_TIMEOUT;
+        cause.peer.process = has_waker ? interval->off_cpu->text : NULL;
         find_peer(&cause.peer, inside, frame, usual);
     }
     describe_outside(&cause, inside);
