@@ -51,7 +51,7 @@ TEST(the_victims_own_settings_are_told) {
     assert_int_equal(choose(victim, &own, 1).handicap, HANDICAP_NONE);
     victim.misses_idle_cpu = true;
     assert_int_equal(choose(victim, &own, 1).handicap, HANDICAP_AFFINITY);
-    victim.stat.nice = 10;
+    own.stat.nice = -5;
     assert_int_equal(choose(victim, &own, 1).handicap, HANDICAP_NICE);
     own.stat.policy = SCHED_FIFO;
     assert_int_equal(choose(victim, &own, 1).handicap, HANDICAP_REAL_TIME);

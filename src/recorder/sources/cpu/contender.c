@@ -28,7 +28,7 @@ static enum handicap handicap_against(const struct victim *victim, const struct 
         return HANDICAP_IDLE_POLICY;
     if (is_real_time(other) && !is_real_time(&victim->stat))
         return HANDICAP_REAL_TIME;
-    if (victim->stat.nice > other->nice && victim->stat.nice > 0)
+    if (victim->stat.nice > other->nice)
         return HANDICAP_NICE;
     return victim->misses_idle_cpu ? HANDICAP_AFFINITY : HANDICAP_NONE;
 }

@@ -2,6 +2,8 @@
 
 #include "recorder/launch/proc.h"
 
+static const int64_t OLDEST_READING_NS = 3 * SECOND;
+
 enum { MAX_PROCESSES = 1 << 15, LEAST_BYTES = 1 << 20 };
 
 /* A parent's counts take in those of each child that ends, so a shell may be named for its commands. */
@@ -13,7 +15,7 @@ static int64_t io_bytes(uint32_t pid) {
            clamp_ns(number_after(text, "write_bytes:"), 0, TIME_MAX);
 }
 
-uint32_t find_disk_user(struct disk_users *users) {
+uint32_t find_disk_user(struct disk_users *users, int64_t now_ns) {
     id_array pids = {0};
     struct map bytes = {0};
     list_ids(&pids, MAX_PROCESSES, "/proc");
@@ -28,9 +30,9 @@ uint32_t find_disk_user(struct disk_users *users) {
         heaviest = rise > most ? *pid : heaviest;
         most = max_ns(most, rise);
     }
-    bool is_known = users->bytes.count && (double)most > all / 2;
+    bool is_known = now_ns - users->read_ns < OLDEST_READING_NS && (double)most > all / 2;
     map_free(&users->bytes);
-    users->bytes = bytes;
+    *users = (struct disk_users){bytes, now_ns};
     ARRAY_FREE(pids);
     return is_known ? heaviest : 0;
 }

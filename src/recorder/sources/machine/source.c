@@ -40,7 +40,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
 static void name_disk_user(struct machine_source *source, struct machine_entry *entry, int64_t now_ns) {
     if (now_ns - source->overdue_ns > AFTER_HITCH_NS || !cpu_budget_begin(&source->budget, now_ns))
         return;
-    uint32_t pid = find_disk_user(&source->disk_users);
+    uint32_t pid = find_disk_user(&source->disk_users, now_ns);
     struct task_stat stat;
     if (pid && read_task_stat(pid, pid, &stat)) {
         entry->disk_user = catalog_string(&source->sink->names, stat.name);
