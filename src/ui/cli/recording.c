@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/same_file.h"
 #include "base/units.h"
 #include "recorder/launch/launch.h"
@@ -112,16 +113,20 @@ int recording_give_up(struct recording *recording, int status) {
     return status;
 }
 
+static void print_summary(void *report) {
+    struct printer printer = printer_for(stderr);
+    end_line(&printer);
+    print_report(&printer, report, &(struct text_options){.most_causes = SUMMARY_CAUSES, .brief = true});
+    end_line(&printer);
+}
+
 bool recording_conclude(struct recording *recording, int wait_status) {
     struct recorder_outcome outcome = recorder_finish(recording->recorder, wait_status);
     metrics_stop(&recording->metrics);
     session_close(&recording->session);
-    if (outcome.report && !recording->quiet) {
-        struct printer printer = printer_for(stderr);
-        end_line(&printer);
-        print_report(&printer, outcome.report, &(struct text_options){.most_causes = SUMMARY_CAUSES, .brief = true});
-        end_line(&printer);
-    }
+    /* The program's exit status must come through whatever happens to the summary. */
+    if (outcome.report && !recording->quiet && !run_guarded(print_summary, (void *)outcome.report))
+        say("out of memory for the summary");
     if (!outcome.file_is_whole)
         say("%s holds only the first part of the run", recording->options.output_path);
     else if (!recording->quiet)
