@@ -50,7 +50,8 @@ def libraries(request, work):
 
 def test_the_manual_lists_what_is_wrapped(libraries):
     agent, _ = libraries
-    table = "".join(line for line in (ROOT / "docs" / "wrappers.md").read_text().splitlines() if line.startswith("|"))
+    first_section = (ROOT / "docs" / "wrappers.md").read_text().partition("\n## ")[0]
+    table = "".join(line for line in first_section.splitlines() if line.startswith("|"))
     listed = set(map(plain_form, re.findall(r"`(\w+)`", table)))
     wrapped = set(map(plain_form, agent))
     assert wrapped - listed == set()

@@ -136,7 +136,7 @@ static pid_t start_monitor(void) {
         return monitor;
     prctl(PR_SET_NAME, "monitor");
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    snprintf(text, sizeof text, "/proc/%d/smaps", program);
+    snprintf(text, sizeof text, "/proc/%d/smaps_rollup", program); /* new kernels lock less for smaps */
     int fd = open(text, O_RDONLY);
     for (raise(SIGSTOP);; lseek(fd, 0, SEEK_SET))
         while (read(fd, text, sizeof text) > 0) {
