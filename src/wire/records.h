@@ -47,7 +47,7 @@ enum jd_record_type {
     JD_RECORD_SUSPENSION,      /* the thread that suspended this one by a signal; when it did, in ticks */
     /* In the stacks ring: a jd_record_windows_stack, with the word of a JD_RECORD_STACK. */
     JD_RECORD_WINDOWS_STACK,
-    JD_RECORD_WINE, /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
+    JD_RECORD_WINE,     /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
     JD_RECORD_JIT_CODE, /* in the ring of that name: a jd_record_jit_code, of wire/jit.h */
     JD_RECORD_TYPES,
 };
