@@ -13,6 +13,6 @@ export default [
             "no-shadow": "error",
         },
     },
-    { files: ["**/*.cjs"], languageOptions: { globals: globals.node } },
+    { files: ["**/*.cjs", "bench/programs/*.js"], languageOptions: { globals: globals.node } },
     { files: ["src/ui/page/web/*.js"], languageOptions: { globals: globals.browser } },
 ];

@@ -37,8 +37,8 @@ function play() {
     const say = (name) => console.log(name, String(process.hrtime.bigint()));
     for (let frame = 0; frame < 90; frame++) {
         busyUntil(1);
-        if (frame == 30) say("method"), loadLevel();
-        if (frame == 60) say("collection"), tidyUp();
+        if (frame === 30) say("method"), loadLevel();
+        if (frame === 60) say("collection"), tidyUp();
         Atomics.wait(sleeper, 0, 0, 9);
         addon.exports.frame();
     }
