@@ -29,6 +29,15 @@ def test_gains_only_the_agent_and_a_folder_of_the_run(work, sandbox_game):
     assert {path: recorded[path] for path in bare} == bare
 
 
+def test_a_long_variable_does_not_keep_the_agent_out(work, sandbox_game):
+    """NixOS lists a folder for each package."""
+    folders = ":".join(f"/nix/store/{number:032}/share" for number in range(400))
+    command = [*in_bubblewrap(sandbox_game), "printenv", "XDG_DATA_DIRS"]
+    result = work.record(*command, flags=["--quiet"], env={"XDG_DATA_DIRS": folders}, **unprivileged())
+    assert result.stderr == ""
+    assert result.stdout.startswith(folders + ":/dev/shm/") and result.stdout.endswith("-sandbox-agent\n")
+
+
 def test_access_can_be_refused(work, sandbox_game):
     command = [
         *in_bubblewrap(sandbox_game),

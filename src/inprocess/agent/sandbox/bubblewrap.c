@@ -90,6 +90,10 @@ void jd_bubblewrap_grant(char *const *arguments) {
     jd_record_exec(command, false, leaves_sandbox_alone ? JD_EXEC_SANDBOX_REFUSED : JD_EXEC_SANDBOX_CLOSED);
 }
 
+bool jd_is_bubblewrap(void) {
+    return is_bubblewrap;
+}
+
 static bool has_agent(const char *folder) {
     char path[JD_SETTING_BYTES];
     join_paths(path, sizeof path, folder, JD_NATIVE_AGENT);

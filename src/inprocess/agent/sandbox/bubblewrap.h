@@ -10,6 +10,8 @@
 /* Called as the agent is loaded. Does not return if this is bwrap, and it is started again. */
 void jd_bubblewrap_grant(char *const *arguments);
 
+bool jd_is_bubblewrap(void);
+
 /* Whether an exec now starts a sandbox's command: this process is bwrap, or the agent has moved. */
 bool jd_is_entering_sandbox(void);
 

@@ -4,11 +4,13 @@
 #include <string.h>
 
 #include "inprocess/agent/hooking/dynamic.h"
+#include "inprocess/agent/sandbox/bubblewrap.h"
 #include "inprocess/writer/process.h"
 #include "inprocess/writer/session.h"
 
-/* An environment that needs more than this to rebuild is passed on as it is. */
-enum { MAX_REBUILD_BYTES = 8 << 10 };
+/* An environment that needs more than this to rebuild is passed on as it is. Any thread's stack may be small, but
+ * bubblewrap has only its main thread. */
+enum { MAX_REBUILD_BYTES = 8 << 10, MAX_BUBBLEWRAP_REBUILD_BYTES = 64 << 10 };
 
 /* What one of judder's variables is, and should be. */
 struct correction {
@@ -114,7 +116,7 @@ int jd_with_environment(char *const *environment, bool wants_agent, jd_environme
         text_size += each->is_needed ? corrected_size(each) : 0;
     }
     size_t list_size = (count + JD_MAX_VARIABLES + 1) * sizeof(char *);
-    if (!text_size || list_size + text_size > MAX_REBUILD_BYTES)
+    if (!text_size || list_size + text_size > (jd_is_bubblewrap() ? MAX_BUBBLEWRAP_REBUILD_BYTES : MAX_REBUILD_BYTES))
         return use(context, environment);
 
     char **corrected = alloca(list_size + text_size);
