@@ -36,7 +36,8 @@ static struct outsider main_outsider(const attributed_array *inside) {
     if (!main.kind || outsider_is_peer(&main))
         return main;
     int64_t total_ns = attributed_total_ns(inside);
-    main.flags |= most_ns < total_ns / 2 ? OUTSIDER_AMONG_OTHERS : 0;
+    if (most_ns < total_ns / 2)
+        main.flags |= OUTSIDER_AMONG_OTHERS;
     return explained_ns < total_ns / 3 ? (struct outsider){0} : main;
 }
 
