@@ -30,7 +30,7 @@ def check_worker(stream, scene, inferred=False):
     cause = cause_in(stream, f"stall_{scene}")
     assert (cause["kind"], cause["thread"]) == ("sleep", f"Background Worker {scene}")
     step = cause["via"][-1]
-    assert (step["thread"], step["wait"], step["inferred"]) == ("GameThread", WAITS[scene], inferred)
+    assert (step["thread"], step["wait"], step["inferred"]) == ("GameThread", WAITS[scene], inferred), cause["via"]
 
 
 def check_render_thread(stream, presenter, has_server=True):

@@ -151,6 +151,7 @@ def test_shared_memory_has_one_layout(tmp_path):
         set((ROOT / "src/wire").glob("*.h")) - {ROOT / "src/wire/stat_fields.h"}
     )  # that one is for printing
     names = re.findall(r"^struct (\w+) \{", "".join(header.read_text() for header in headers), re.MULTILINE)
+    names.remove("jd_windows_stack")  # each side makes its own, which is never shared
     source = tmp_path / "sizes.c"
     source.write_text("".join(f"char size_of_{name}[sizeof(struct {name})];\n" for name in names))
     flags = ["-D_GNU_SOURCE", f"-I{ROOT}/src", f"-I{ROOT}/include", *(f"-include{header}" for header in headers)]

@@ -111,7 +111,9 @@ static __attribute__((noinline)) bool copy_windows_stack_here(struct jd_thread *
 static __attribute__((noinline)) bool copy_interrupted_windows_stack(struct jd_thread *self, const ucontext_t *context,
                                                                      uintptr_t from, uint64_t cpu_ns, uint64_t ticks) {
     struct jd_stack_part start = {INTERRUPTED_PC(context), .address = from};
-    for (size_t number = 0; number < INTERRUPTED_COUNT && number < JD_PART_REGISTERS; number++) {
+    size_t count = INTERRUPTED_COUNT;
+    count = count < JD_PART_REGISTERS ? count : JD_PART_REGISTERS;
+    for (size_t number = 0; number < count; number++) {
         start.registers[number] = INTERRUPTED(context, number);
         start.known |= (uint16_t)(1u << number);
     }

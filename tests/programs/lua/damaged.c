@@ -9,6 +9,10 @@
 
 #include "runtimes/lua/names.h"
 
+#ifndef RELEASE
+#define RELEASE 50404
+#endif
+
 static struct jd_lua_layout layout = {.release = RELEASE};
 static uintptr_t stack_top;
 static long reads, damage_period;
