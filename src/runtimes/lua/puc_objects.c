@@ -21,8 +21,9 @@ static struct jd_lua_value decode(uint64_t payload, uint8_t tag) {
 
 static struct jd_lua_value value_at(struct jd_lua_reader *reader, uint64_t address) {
     uint64_t words[2];
-    return jd_memory_copy(&reader->memory, address, words, sizeof words) ? decode(words[0], (uint8_t)words[1])
-                                                                         : (struct jd_lua_value){JD_LUA_OTHER};
+    return jd_memory_copy(&reader->memory, address, words, sizeof words)
+               ? decode(words[0], (uint8_t)words[1])
+               : (struct jd_lua_value){JD_LUA_OTHER, .address = 0};
 }
 
 static struct jd_lua_value registry(struct jd_lua_reader *reader, uint64_t global) {

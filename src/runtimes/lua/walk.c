@@ -10,7 +10,7 @@ bool jd_lua_can_read(uint32_t release) {
 void jd_lua_walk(struct jd_lua_walk *walk) {
     walk->count = walk->state_count = 0;
     walk->cut = walk->is_compiling = walk->is_unknown_build = walk->has_hook = walk->lacks_counting_hook = false;
-    walk->collector = (struct jd_lua_collector){JD_LUA_COLLECTOR_IDLE};
+    walk->collector = (struct jd_lua_collector){JD_LUA_COLLECTOR_IDLE, .step = 0};
     walk->reader.puc = jd_puc_build_of(walk->layout->release);
     walk->reader.objects = walk->reader.puc ? &jd_puc_objects : &jd_luajit_objects;
     if (walk->reader.puc)

@@ -213,7 +213,7 @@ static const struct hitch *pause_on_behalf_of(uint32_t requester, double nap_ms)
     story_work(&story, PHYSICS, 50.05, "mark");
     story_release(&story, PHYSICS, GO);
     story_wait(&story, LOADER, 50.1, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO}, "allocate<load");
-    if (nap_ms)
+    if (nap_ms > 0)
         story_wait(&story, GAME, nap_ms, (struct event){.wait = JD_WAIT_SLEEP}, "nap<main");
     story_wait(&story, GAME, 50.1 - nap_ms, (struct event){.wait = JD_WAIT_CONDITION, .sync_object = GO},
                "update<main");

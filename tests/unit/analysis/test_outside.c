@@ -88,7 +88,7 @@ TEST(a_quota_comes_before_whoever_used_the_freed_cpu) {
     assert_rows("game had no CPU: its cgroup /games had used up its CPU quota", NULL);
 }
 
-static void wait_for(enum outsider_kind kind, double ms, uint16_t flags) {
+static void wait_for(uint8_t kind, double ms, uint16_t flags) {
     look(ms - 1, (struct outsider){kind, .id = 9, "server"}, 0);
     story_wait(&story, GAME, ms, (struct event){.wait = JD_WAIT_POLL, flags, .text = "a socket"}, "ask<main");
     story_smooth(&story, 10, 4);
@@ -114,7 +114,7 @@ TEST(round_trips_are_one_row_with_their_count) {
     assert_rows("game made 60 or more round trips in a frame to the process server (pid 9) in ask < main", NULL);
 }
 
-static void block_in_present(enum jd_wait inner) {
+static void block_in_present(uint8_t inner) {
     story_event(&story, GAME, 80, (struct event){.type = EVENT_DRIVER, .wait = JD_WAIT_PRESENT});
     story_event(&story, GAME, 80, (struct event){.type = EVENT_PROC_SAMPLE, .wait = inner});
     story_usage(&story, GAME, 80, 0, 1, 0);

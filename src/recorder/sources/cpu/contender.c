@@ -39,8 +39,8 @@ static struct contender with_namesakes(const struct runner *runner, const struct
     enum outsider_kind kind = runner->pid == victim->pid      ? OUTSIDER_OWN_THREAD
                               : runner->stat.is_kernel_thread ? OUTSIDER_KERNEL_THREAD
                                                               : OUTSIDER_PROCESS;
-    struct contender found = {{kind, handicap_against(victim, &runner->stat), OUTSIDER_INFERRED, id_of(runner, victim),
-                               name_of(runner, victim)},
+    struct contender found = {{(uint8_t)kind, (uint8_t)handicap_against(victim, &runner->stat), OUTSIDER_INFERRED,
+                               id_of(runner, victim), name_of(runner, victim)},
                               runner->since_ns,
                               0};
     ARRAY_EACH (other, *runners) {

@@ -63,7 +63,7 @@ static void add_event(struct peer_source *source, const struct live_process *pro
     bool is_fresh = reading->pid == end.pid && reading->read_ns >= process->overdue_since_ns;
     reading->pid = end.pid;
     struct event event = outsider_to_event(
-        &(struct outsider){state_of(reading, &stat, is_fresh, now_ns), HANDICAP_NONE, end.flags, end.pid,
+        &(struct outsider){(uint8_t)state_of(reading, &stat, is_fresh, now_ns), HANDICAP_NONE, end.flags, end.pid,
                            arena_copy_text(&source->sink->batch->arena, stat.name, sizeof stat.name)});
     event.start_ns = max_ns(source->looked_ns, process->overdue_since_ns);
     event.end_ns = now_ns;
