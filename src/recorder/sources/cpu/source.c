@@ -19,11 +19,11 @@
 
 /* Other processes' clocks advance with the kernel's tick, so looks are two of those apart. */
 static const int64_t LOOK_EVERY_NS = 8 * MILLISECOND;
-static const int64_t ROUTINE_EVERY_NS = 500 * MILLISECOND;
+static const int64_t ROUTINE_EVERY_NS = SECOND;
 static const int64_t FIND_QUOTAS_EVERY_NS = 10 * SECOND;
 static const struct token_rate LOOK_MICROSECONDS = {15000, 100000};
 
-enum { REST_PER_ROUTINE_WORK = 2000, LOOKS_PER_FULL_SWEEP = 4, MAX_VICTIMS = 16 };
+enum { REST_PER_ROUTINE_WORK = 5000, LOOKS_PER_FULL_SWEEP = 4, MAX_VICTIMS = 16 };
 
 struct watched_thread {
     uint32_t serial, tid;
