@@ -1,12 +1,12 @@
 """What sampling adds to the run time of a script, in each language runtime. RUNTIMES='guile python' chooses some."""
 
 import os
+import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
 
 from dotnet import compile_csharp
-from rig import PROGRAMS, Invalid, Missing, Rig, Row, Word, interleave, tool
+from rig import PROGRAMS, Invalid, Missing, Rig, Row, Word, median, tool
 
 TURNS = 5
 MOST_PERCENT = 3
@@ -14,7 +14,7 @@ MOST_PERCENT = 3
 
 @dataclass(frozen=True)
 class Script:
-    """A fixed piece of work of about 2 s, which prints `seconds` and the time that it took by its own clock."""
+    """A fixed piece of work of about 2 s."""
 
     command: Callable[[Rig], list[Word]]  # may build the script first, or raise Missing
     function: str  # one that the profile must have, to show that the script's frames were read
@@ -43,15 +43,29 @@ RUNTIMES: dict[str, Script] = {
 }
 
 
+def cpu_ratio(rig: Rig, command: list[Word]) -> float:
+    """Runs the script with judder and without at the same time on one core, so that a noisy host slows both alike."""
+    core = max(os.sched_getaffinity(0))
+    timed: list[Word] = ["bash", "-c", 'TIMEFORMAT="%U %S"; time "$@" >/dev/null', "-", "taskset", "-c", core, *command]
+    runs = [
+        subprocess.Popen(list(map(str, words)), cwd=rig.folder, env=rig.environment, stderr=subprocess.PIPE, text=True)
+        for words in ([*rig.recording(), *timed], timed)
+    ]
+    printed = [run.communicate()[1] for run in runs]
+    if any(run.returncode for run in runs):
+        raise Invalid(f"{command[0]} failed: {printed}")
+    ours, plain = (sum(map(float, text.split()[-2:])) for text in printed)
+    return ours / plain
+
+
 def measure(rig: Rig, name: str, script: Script) -> Row:
     command = script.command(rig)
-    actions = {"with": partial(rig.run, *rig.recording(), *command), "without": partial(rig.run, *command)}
-    best = {who: min(run["seconds"] for run in runs) for who, runs in interleave(TURNS, actions).items()}
+    added = [100 * (cpu_ratio(rig, command) - 1) for _ in range(TURNS)]
     if script.function not in rig.run(rig.judder, "profile", "--json", "run.judder").output:
         raise Invalid(f"the profile of {name} lacks {script.function}")
-    cost = rig.report()["cost"]
-    detail = f"{best['without']:.2f} s alone; {100 * cost['program_ns'] / cost['over_ns']:.2f}% by judder's own timing"
-    return Row(f"{name}, time added", 100 * (best["with"] / best["without"] - 1), "%", detail, MOST_PERCENT)
+    return Row(
+        f"{name}, CPU time added", median(added), "%", f"from {min(added):.1f} to {max(added):.1f}", MOST_PERCENT
+    )
 
 
 def sampling_cost(rig: Rig) -> Iterator[Row | str]:
