@@ -1,7 +1,8 @@
 #include "model/event.h"
 
 const char *source_name(enum jd_source source) {
-    static const char *const NAMES[JD_SOURCES] = {"jd_frame", "SDL", "GLX",     "EGL",
-                                                  "Vulkan",   "X11", "Wayland", "--frame-at"};
+    static const char *const NAMES[JD_SOURCES] = {
+        "jd_frame",          "SDL",   "GLX",  "EGL",      "Vulkan",     "X11",  "Wayland",  "--frame-at",
+        "jd_deadline_begin", "timer", "JACK", "PipeWire", "PulseAudio", "ALSA", "SDL audio"};
     return source < JD_SOURCES ? NAMES[source] : "unknown";
 }

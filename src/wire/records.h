@@ -49,6 +49,7 @@ enum jd_record_type {
     JD_RECORD_WINDOWS_STACK,
     JD_RECORD_WINE,     /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
     JD_RECORD_JIT_CODE, /* in the ring of that name: a jd_record_jit_code, of wire/jit.h */
+    JD_RECORD_CYCLE,    /* in the frames ring: a jd_record_cycle, with an enum jd_cycle_flag */
     JD_RECORD_TYPES,
 };
 
@@ -109,7 +110,47 @@ enum jd_source {
     JD_SOURCE_X11,
     JD_SOURCE_WAYLAND,
     JD_SOURCE_SYMBOL,
+    /* These give cycles, not presents. */
+    JD_SOURCE_CYCLE, /* jd_deadline_begin */
+    JD_SOURCE_TIMER,
+    JD_SOURCE_JACK,
+    JD_SOURCE_PIPEWIRE,
+    JD_SOURCE_PULSE,
+    JD_SOURCE_ALSA,
+    JD_SOURCE_SDL_AUDIO,
     JD_SOURCES,
+};
+
+enum jd_stream_kind { JD_STREAM_PICTURE, JD_STREAM_SOUND, JD_STREAM_TIMER, JD_STREAM_OWN };
+
+static inline enum jd_stream_kind jd_stream_kind_of(uint32_t source) {
+    if (source >= JD_SOURCE_JACK && source <= JD_SOURCE_SDL_AUDIO)
+        return JD_STREAM_SOUND;
+    return source == JD_SOURCE_TIMER ? JD_STREAM_TIMER : source == JD_SOURCE_CYCLE ? JD_STREAM_OWN : JD_STREAM_PICTURE;
+}
+
+/* Recordings store the first three. */
+enum jd_cycle_flag {
+    JD_CYCLE_MISSED = 1,  /* the API says that its buffer ran dry, so it is late whatever its slack */
+    JD_CYCLE_RESUMED = 2, /* it follows a pause or fills a buffer, so it is counted but not judged */
+    JD_CYCLE_HAS_DUE_TIME = 4,
+    JD_CYCLE_STORED_FLAGS = 7,
+    /* For timer loops. */
+    JD_CYCLE_TENTATIVE = 8, /* it counts only if the grid holds until a cycle comes without this flag */
+    JD_CYCLE_UNLIKELY = 16, /* tentative, and nothing speaks for a grid yet */
+    JD_CYCLE_NEW_GRID = 32, /* it was not due on the grid of the cycles before it */
+    JD_CYCLE_PICKED = 64,   /* the user asked for this thread */
+};
+
+/* Its head has the time of its end. The program measures the two spans, since the recorder's clock is not exact. */
+struct jd_record_cycle {
+    struct jd_record head;
+    uint64_t key;
+    uint64_t start_ticks;
+    int64_t wake_ns;    /* from when it was due to its start */
+    int64_t allowed_ns; /* from its start to its deadline */
+    uint32_t period_ns;
+    uint32_t source;
 };
 
 /* The sleeps of the presenting thread's main loop since the present before. Each number stops at 255. */

@@ -29,6 +29,7 @@ static void append(struct jd_cursor_ *cursor, enum jd_record_type type, struct j
 
 void jd_write_present(struct jd_thread *self, const struct jd_record_present *present, uint64_t ticks) {
     STORE(jd_process.presents, LOAD(jd_process.presents) + 1);
+    self->has_presented = true;
     jd_sampled_pause_end(self, ticks);
     jd_usage_read(self, ticks);
     jd_stat_table_write_sums(self, ticks);

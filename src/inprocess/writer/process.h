@@ -33,6 +33,7 @@ struct jd_process {
     uint32_t presents;                   /* on all streams; two at once may count as one */
     const struct jd_thread_hooks *hooks; /* null with no agent */
     void (*follow_fork)(void); /* the handler of pthread_atfork, which a thread runs itself if the fork ran none */
+    bool has_cycles;           /* of sound, or the program's own */
     bool leaves_children_out;  /* a child of fork gets no segment, until jd_process_record_child */
     struct jd_settings settings;
 };

@@ -177,6 +177,20 @@ void jd_ring_abandon(struct jd_thread *self, enum jd_ring_kind ring) {
     self->rings[ring].busy = false;
 }
 
+void jd_ring_reserve(struct jd_thread *self, enum jd_ring_kind ring) {
+    struct jd_ring *own = own_ring(self, ring);
+    if (is_in_use(&self->rings[ring]))
+        return;
+    self->rings[ring].busy = coarse_time(jd_ticks());
+    SIGNAL_FENCE();
+    for (uint32_t index = 0; index < own->block_count || grow(own, ring, index); index++) {
+        struct jd_block *block = block_at(own, ring, index);
+        if (!block || !jd_populate_pages(block, jd_block_size(ring)))
+            break;
+    }
+    jd_ring_abandon(self, ring);
+}
+
 void jd_ring_write(struct jd_thread *self, enum jd_ring_kind ring, enum jd_record_type type, uint32_t word,
                    uint64_t object, uint64_t ticks) {
     struct jd_record_object *record = jd_ring_open(self, ring, type, sizeof *record, ticks);

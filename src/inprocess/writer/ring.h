@@ -14,6 +14,9 @@ void jd_ring_trim(struct jd_record *record, size_t size);
 void jd_ring_close(struct jd_thread *self, enum jd_ring_kind ring);
 void jd_ring_abandon(struct jd_thread *self, enum jd_ring_kind ring);
 
+/* Grows a ring to its full size and maps its pages, so that no later record causes a page fault. */
+void jd_ring_reserve(struct jd_thread *self, enum jd_ring_kind ring);
+
 /* Appends a jd_record_object. */
 void jd_ring_write(struct jd_thread *self, enum jd_ring_kind ring, enum jd_record_type type, uint32_t word,
                    uint64_t object, uint64_t ticks);

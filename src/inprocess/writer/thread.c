@@ -56,6 +56,8 @@ void jd_thread_forget(void) {
     jd_ring_recall(self);
     self->slot = NULL;
     self->unrecorded = false;
+    self->cycle = (struct jd_cycle_state){0};
+    self->quiet_waits = (struct jd_quiet_waits){0};
     for (int ring = 0; ring < JD_RINGS; ring++)
         self->rings[ring].block = NULL;
 }
@@ -140,6 +142,33 @@ static bool read_totals(struct jd_usage *usage, uint64_t ticks) {
     return true;
 }
 
+static void fill_usage(struct jd_record_usage *record, const struct jd_usage *from, const struct jd_usage *to) {
+    record->head.ticks = to->ticks;
+    record->start_ticks = from->ticks;
+    record->cpu_ns = to->cpu_ns - from->cpu_ns;
+    record->minor_faults = to->minor_faults - from->minor_faults;
+    record->major_faults = to->major_faults - from->major_faults;
+    record->blocks = to->blocks - from->blocks;
+    record->preemptions = to->preemptions - from->preemptions;
+}
+
+/* Estimates the reading that the last wait between cycles did not take. The cycles before that wait were on time, so
+ * they are taken to have run undisturbed, with one block for each wait. All the rest belongs to the latest cycle. */
+static struct jd_usage usage_after_quiet_waits(const struct jd_thread *self, const struct jd_usage *now) {
+    const struct jd_quiet_waits *waits = &self->quiet_waits;
+    struct jd_usage usage = self->usage;
+    uint64_t passed = waits->end_ticks - usage.ticks;
+    uint64_t earlier_ns = passed > waits->ticks ? jd_ticks_to_ns(passed - waits->ticks) : 0;
+    uint64_t latest_ns = jd_ticks_to_ns(now->ticks - waits->end_ticks);
+    uint64_t total_ns = now->cpu_ns - usage.cpu_ns;
+    usage.ticks = waits->end_ticks;
+    usage.cpu_ns += total_ns > earlier_ns + latest_ns ? total_ns - latest_ns
+                    : total_ns > earlier_ns           ? earlier_ns
+                                                      : total_ns;
+    usage.blocks += now->blocks - usage.blocks < waits->count ? now->blocks - usage.blocks : waits->count;
+    return usage;
+}
+
 void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
     /* The open record also keeps a signal handler from reading in between. */
     struct jd_record_usage *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_USAGE, sizeof *record, ticks);
@@ -153,14 +182,17 @@ void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
         jd_ring_abandon(self, JD_RING_WAITS);
         return;
     }
-    record->start_ticks = before->ticks;
-    record->cpu_ns = now.cpu_ns - before->cpu_ns;
-    record->minor_faults = now.minor_faults - before->minor_faults;
-    record->major_faults = now.major_faults - before->major_faults;
-    record->blocks = now.blocks - before->blocks;
-    record->preemptions = now.preemptions - before->preemptions;
+    bool is_split =
+        self->quiet_waits.count && self->quiet_waits.end_ticks > before->ticks && self->quiet_waits.end_ticks < ticks;
+    struct jd_usage first = is_split ? usage_after_quiet_waits(self, &now) : now;
+    self->quiet_waits = (struct jd_quiet_waits){0};
+    fill_usage(record, before, &first);
     self->usage = now;
     jd_ring_close(self, JD_RING_WAITS);
+    if (is_split && (record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_USAGE, sizeof *record, ticks))) {
+        fill_usage(record, &first, &now);
+        jd_ring_close(self, JD_RING_WAITS);
+    }
 }
 
 static struct jd_thread *begin(bool may_set_key) {

@@ -33,11 +33,31 @@ struct jd_sampled_pause {
     uint32_t name, samples, pid;
 };
 
+/* See cycles.h. */
+struct jd_cycle_state {
+    uint64_t start_ticks; /* 0 while none is open */
+    uint64_t key;
+    int64_t start_ns, due_ns, deadline_ns;
+    int64_t reserved_ns;
+    uint64_t quiet_until_ticks; /* up to then it only waits for its next cycle, and its waits take no readings */
+    enum jd_source source;
+    uint32_t flags, period_ns;
+    uint8_t since_reading;
+    bool was_late, has_reserved, excuses_lateness;
+};
+
+/* The waits between cycles since the last reading of usage. */
+struct jd_quiet_waits {
+    uint64_t ticks, end_ticks; /* their total length, and the end of the last */
+    uint32_t count;
+};
+
 struct jd_thread {
     struct jd_slot *slot;
     uint32_t serial;
     bool unrecorded; /* the thread found no slot, is claiming a slot, or has ended */
     bool marks_own_frames;
+    bool has_presented;
     bool has_runtime;
     bool runs_windows_code;
     bool was_suspended; /* by a collector, since its last wait began */
@@ -54,6 +74,8 @@ struct jd_thread {
     uintptr_t stack_top; /* 0 if not known */
     struct jd_call_cursor calls;
     struct jd_sampled_pause sampled_pause;
+    struct jd_cycle_state cycle;
+    struct jd_quiet_waits quiet_waits;
 };
 
 extern _Thread_local struct jd_thread jd_thread __attribute__((tls_model("initial-exec")));
@@ -98,6 +120,6 @@ void jd_usage_read(struct jd_thread *self, uint64_t ticks);
 
 /* Reads at most every 0.2 ms, which bounds both the cost and the error of splitting time at this point. */
 static inline void jd_usage_update(struct jd_thread *self, uint64_t ticks) {
-    if (ticks - self->usage.ticks >= jd_ticks_per_ms() / 5)
+    if (ticks - self->usage.ticks >= jd_ticks_per_ms() / 5 && ticks >= self->cycle.quiet_until_ticks)
         jd_usage_read(self, ticks);
 }

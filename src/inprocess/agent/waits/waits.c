@@ -17,6 +17,7 @@ _Static_assert(JD_WAITS <= 64, "each kind of wait needs a bit");
 
 /* Time in each kind of wait since its last stack, in 1/256 ms, so that many small waits get a stack too. */
 static THREAD_LOCAL uint16_t unsampled[JD_WAITS];
+static THREAD_LOCAL uint8_t quiet_waits_seen; /* it wraps */
 
 uint64_t jd_idle_begin(void) {
     struct jd_thread *self = jd_self();
@@ -86,6 +87,11 @@ static void write_wait(const struct jd_waiting *waiting, uint32_t flags, uint64_
     jd_ring_close(waiting->self, JD_RING_WAITS);
 }
 
+/* A wait for the next cycle gets no reading of usage, and seldom a stack. One for a lock, or a long one, is unusual. */
+static bool is_quiet(const struct jd_thread *self, enum jd_wait kind, uint64_t ticks) {
+    return ticks < self->cycle.quiet_until_ticks && jd_wait_class_of(kind) != JD_ENDED_BY_UNLOCK;
+}
+
 uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value) {
     if (waiting->waiters)
         FETCH_ADD(*waiting->waiters, -1u);
@@ -103,8 +109,12 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     if (length < jd_ticks_per_ms() / 128 && !jd_wait_has(waiting->kind, JD_TRAIT_REPEATS))
         return ticks;
 
+    bool quiet = is_quiet(self, waiting->kind, ticks);
+    if (quiet || waiting->start_ticks < self->cycle.quiet_until_ticks)
+        self->quiet_waits =
+            (struct jd_quiet_waits){self->quiet_waits.ticks + length, ticks, self->quiet_waits.count + 1};
     jd_usage_update(self, ticks);
-    bool with_stack = deserves_stack(waiting->kind, length);
+    bool with_stack = quiet ? !quiet_waits_seen++ : deserves_stack(waiting->kind, length);
     write_wait(waiting, flags, value, ticks, with_stack);
     if (with_stack && !(jd_stackless_waits >> waiting->kind & 1))
         jd_copy_own_stack(self, waiting->kind, ticks);

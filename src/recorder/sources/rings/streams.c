@@ -153,7 +153,7 @@ static int64_t time_of_present(struct reader *reader, struct live_stream *stream
 
 static void take_present(struct reader *reader, const struct ordered_record *ordered) {
     const struct jd_record_present *record = &ordered->present;
-    if (record->source >= JD_SOURCES || !record->hold || record->hold > PRESENT_MAX_HOLD) {
+    if (record->source > JD_SOURCE_SYMBOL || !record->hold || record->hold > PRESENT_MAX_HOLD) {
         reader->sink->losses[LOSS_CORRUPT]++;
         return;
     }
