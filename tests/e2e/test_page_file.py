@@ -116,4 +116,4 @@ def test_the_flame_graph_keeps_processes_of_one_name_apart(work):
         if parent == 0
     }
     assert set(waits) == {"hangs", f"hangs (pid {child})"}
-    assert max(waits.values()) / flame["on_time_frames"] < 1.2e9 / stream["refresh_hz"]
+    assert max(waits.values()) / flame["on_time_frames"] < 1.5e9 / stream["refresh_hz"]

@@ -6,7 +6,7 @@ import statistics
 import time
 
 import pytest
-from heavy.browser import Tab, start_browser
+from browser import start_browser
 
 FRAMES = 1_000_000
 
@@ -45,9 +45,9 @@ def check_speed(work, tmp_path, label, *words):
     with start_browser(tmp_path) as browser:
         # A browser with a new profile is busy with itself for its first seconds.
         (tmp_path / "blank.html").write_text("<p>blank")
-        Tab(browser, tmp_path / "blank.html").close()
+        browser.open(tmp_path / "blank.html").close()
         time.sleep(2)
-        tab = Tab(browser, work.folder / "out.html")
+        tab = browser.open(work.folder / "out.html")
         opened_ms = tab.evaluate("performance.now()")
         assert "1,000,000 frames" in tab.on(".histogram", "(e) => e.ariaLabel")
         steps_ms = tab.evaluate(ZOOM)
