@@ -147,7 +147,7 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
         note_start(analysis, present.time_ns);
         add_drops(stream, number == 1 ? present.dropped : 0, present.time_ns);
         stream->first_number = stream->report->first_number = number;
-        stream->judged_until_ns = present.time_ns;
+        stream->judged_until_ns = stream->first_present_ns = present.time_ns;
     } else {
         present.lost =
             number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
@@ -161,6 +161,17 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
     stream->last_present_ns = present.time_ns;
     stalls_take_present(stream, &present);
     judge_add(stream->judge, &present);
+}
+
+/* The first present ends no frame, and earlier ones are in the stored totals. */
+static void add_gpu_frame(struct analysis *analysis, const struct entry *entry) {
+    struct stream *stream = stream_for(analysis, entry->gpu_frame.stream);
+    if (!stream || !stream->last_number || entry->time_ns <= stream->first_present_ns)
+        return;
+    int64_t needed_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
+    if (gpu_times_add(&stream->gpu_times, (struct gpu_time){entry->time_ns, entry->gpu_frame.busy_ns}, needed_ns) &&
+        is_in_range(analysis, entry->time_ns, entry->time_ns))
+        distribution_add(&stream->report->totals.gpu, entry->gpu_frame.busy_ns);
 }
 
 /* Only totals that end where the file's presents begin are news. */
@@ -300,6 +311,9 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_PRESENT:
         add_present(analysis, &entry->present);
         break;
+    case ENTRY_GPU_FRAME:
+        add_gpu_frame(analysis, entry);
+        break;
     case ENTRY_REFRESH:
         add_refresh(analysis, &entry->refresh);
         break;
@@ -418,6 +432,7 @@ void analysis_free(struct analysis *analysis) {
         stream_causes_finish(&stream->causes, stream->report);
         pace_free(&stream->pace);
         ARRAY_FREE(stream->hitches.all);
+        ARRAY_FREE(stream->gpu_times.frames);
         totals_free(&stream->earlier);
         free(stream);
     }

@@ -1,5 +1,6 @@
 #include "analysis/lanes.h"
 
+#include "analysis/graph/gpu_track.h"
 #include "base/units.h"
 
 static void add_spans(struct lane *lane, struct walked_frame *frame) {
@@ -72,6 +73,8 @@ struct lanes lanes_of_frame(const struct frame_evidence *evidence, const struct 
     for (struct map_entry *entry = NULL; own && (entry = map_next(&own->threads, entry));)
         if (!map_get(&on_path, thread_key(own->id, (uint32_t)entry->key)))
             add_lane(&lanes, &frame, thread_key(own->id, (uint32_t)entry->key), false);
+    if (own && !map_get(&on_path, gpu_track_of(own->id)))
+        add_lane(&lanes, &frame, gpu_track_of(own->id), false);
     ARRAY_SORT(lanes.threads, by_thread);
     map_free(&on_path);
     walked_frame_free(&frame);

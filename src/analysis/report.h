@@ -35,6 +35,7 @@ struct hitch {
     const struct op *ops;
     size_t op_count;
     uint32_t group; /* the id of the one that counts it, or 0 */
+    struct gpu_figures gpu;
 };
 
 struct stream_report {

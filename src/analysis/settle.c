@@ -90,6 +90,12 @@ static void keep_results(struct analysis *analysis, struct hitch *hitch, const s
     hitch->other_cause_count = diagnosis->other_count;
 }
 
+static void add_gpu_figures(const struct stream *stream, struct cause *cause) {
+    if (cause->kind == KIND_GPU)
+        cause->gpu =
+            gpu_times_figures(&stream->gpu_times, gpu_times_next_present(&stream->gpu_times, cause->submitted_ns));
+}
+
 /* Returns the frame with its explanation. `detail` may be null. */
 static struct hitch explain_recorded(struct stream *stream, const struct pending_frame *pending,
                                      struct frame_report *detail) {
@@ -102,6 +108,9 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     diagnose(&diagnosis, &frame, &stream->baseline);
     struct cause *cause = &diagnosis.first.cause;
     cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
+    add_gpu_figures(stream, cause);
+    for (size_t index = 0; index < diagnosis.other_count; index++)
+        add_gpu_figures(stream, &diagnosis.others[index]);
     if (!analysis->options.summary_only) {
         explain_frame(&frame, &stream->baseline, &analysis->scratch, detail);
         keep_results(analysis, &hitch, &diagnosis);
@@ -120,8 +129,9 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     return hitch;
 }
 
-static void report_frame(struct stream *stream, const struct pending_frame *pending) {
+static void report_frame(struct stream *stream, struct pending_frame *pending) {
     struct analysis *analysis = stream->analysis;
+    pending->hitch.gpu = gpu_times_figures(&stream->gpu_times, pending->hitch.end_ns);
     bool is_hitch = pending->hitch.class >= FRAME_LATE;
     bool was_asked_for = pending->hitch.number == analysis->options.frame_number;
     struct frame_report detail = {stream->report->id, .frame = pending->hitch};
@@ -140,6 +150,8 @@ static bool is_reported(const struct stream *stream, const struct hitch *frame) 
 }
 
 static void learn_from(struct stream *stream, const struct pending_frame *pending) {
+    if (pending->hitch.class == FRAME_ON_TIME)
+        gpu_times_learn(&stream->gpu_times, pending->hitch.end_ns);
     if (pending->hitch.class != FRAME_ON_TIME ||
         unkept_ns(stream->analysis, pending->hitch.start_ns, pending->hitch.end_ns))
         return;
@@ -222,6 +234,8 @@ void take_verdict(void *context, const struct frame *frame) {
     if (!is_in_range(analysis, frame->start_ns, frame->present.time_ns))
         return;
     count_verdict(stream, frame);
+    if (analysis->options.is_log && frame->class == FRAME_ON_TIME && stream->gpu_times.frames.count)
+        gpu_times_learn(&stream->gpu_times, frame->present.time_ns);
     uint64_t number = frame_label(stream->report, frame);
     if (!analysis->options.summary_only)
         statistics_add_frame(&analysis->report.statistics, stream->process, stream->report->id, number, frame);

@@ -28,6 +28,8 @@ struct stream {
     struct baseline baseline;
     struct stream_causes causes;
     struct pace pace;
+    struct gpu_times gpu_times;
+    int64_t first_present_ns;
     struct episodes hitches;
     struct digest_thread presenter; /* the thread that last presented */
     struct totals earlier;          /* from segments that the file no longer holds */

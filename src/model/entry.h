@@ -4,6 +4,7 @@
 
 #include "model/calls.h"
 #include "model/event.h"
+#include "model/gpu.h"
 #include "model/machine.h"
 #include "model/present.h"
 #include "model/slice.h"
@@ -55,6 +56,8 @@ enum entry_type {
     ENTRY_COST,
     ENTRY_CALLS,
     ENTRY_MACHINE,
+    ENTRY_GPU_FRAME,
+    ENTRY_GPU_USAGE,
     ENTRY_TYPES,
 };
 
@@ -257,6 +260,8 @@ struct entry {
         struct spent_entry spent;
         struct cost cost;
         struct machine_entry machine;
+        struct gpu_frame_entry gpu_frame;
+        struct gpu_usage_entry gpu_usage;
     };
 };
 

@@ -22,8 +22,10 @@ enum event_type {
     EVENT_OFF_CPU,
     EVENT_FAULTED_FILE, /* the thread waited for pages, and `text` is the mapped file that gained them */
     /* See model/outsider.h. `text` is the outsider's name. */
-    EVENT_CONTENDER, /* something else used the thread's CPU */
-    EVENT_PEER,      /* the thread was waiting for another process */
+    EVENT_CONTENDER,  /* something else used the thread's CPU */
+    EVENT_PEER,       /* the thread was waiting for another process */
+    EVENT_GPU_WORK,   /* the GPU ran work that the thread had submitted */
+    EVENT_GPU_SUBMIT, /* the thread's stack as it submitted that work */
     EVENT_TYPES,
 };
 
@@ -52,6 +54,7 @@ struct event {
         uint64_t kernel_ns;   /* CPU sample: time since the last sample in a kernel that samples cannot see */
         uint64_t outsider_id; /* contender, peer: its pid or tid, or 0 */
         uint64_t waker;       /* declared, off-CPU: the thread of this process that ended the wait, or 0 */
+        uint64_t submission;  /* GPU work and its submit: a number that the two share */
         uint64_t executor;    /* pause: the thread that carried it out, if that is not the one that set it off; or 0 */
     };
     union {
@@ -67,6 +70,7 @@ struct event {
         uint64_t zone_depth;     /* zone: how many zones were open around it */
         uint64_t generation;     /* pause: of the garbage collector */
         uint64_t woken_for_ns;   /* declared: how long before its end the wait was ended */
+        uint64_t submitted_ns;   /* GPU work: when it was submitted */
         uint64_t waker_pid;      /* off-CPU: the other process that ended the block, or 0 */
     };
     const struct stack *stack;

@@ -162,7 +162,7 @@ static struct call_site find_site(const struct cause *cause) {
                              .via_count = cause->via_count,
                              .stack = cause->stack,
                              .unusual = cause->unusual};
-    if (cause->state || cause->slowdown > 0)
+    if (cause->state || cause->slowdown > 0 || cause->kind == KIND_GPU)
         return site;
     const struct stack *entry =
         stack_matters(cause->kind) || cause_is_work(cause) ? injected_entry(cause->stack) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cause/culprit.h"
+#include "analysis/frames/gpu_times.h"
 #include "model/outsider.h"
 
 enum { CAUSE_MAX_VIA = 8, PEER_MAX_VIA = 4, CAUSE_MAX_ZONES = 8 };
@@ -61,10 +62,18 @@ struct cause {
     const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct peer peer;
     struct outsider outsider;
-    uint32_t round_trips; /* to its peer, if the wait was very many short ones; else 0 */
-    bool on_gpu;          /* a wait in a present was for the GPU, and not for the display server */
-    float slowdown;       /* if not 0, every function took that many times its usual time */
+    uint32_t round_trips;   /* to its peer, if the wait was very many short ones; else 0 */
+    bool on_gpu;            /* a wait in a present was for the GPU, and not for the display server */
+    float slowdown;         /* if not 0, every function took that many times its usual time */
+    int64_t submitted_ns;   /* of KIND_GPU: when the work was submitted */
+    struct gpu_figures gpu; /* and the times of the frame that it was for, which may be an earlier frame */
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */
 };
+
+/* Whether the GPU had more to do than usual. If not, a cause of KIND_GPU is a wait that other frames do not make. */
+static inline bool cause_is_extra_gpu_work(const struct cause *cause) {
+    return cause->kind == KIND_GPU && cause->gpu.busy_ns &&
+           cause->gpu.busy_ns - cause->gpu.usual_ns >= cause->excess_ns / 2;
+}

@@ -229,6 +229,8 @@ struct cause describe_cause(const attributed_array *inside, const struct walked_
         cause.peer.process = has_waker ? interval->off_cpu->text : NULL;
         find_peer(&cause.peer, inside, frame, usual);
     }
+    if (cause.kind == KIND_GPU && interval)
+        cause.submitted_ns = (int64_t)(interval->event->submitted_ns % (uint64_t)TIME_MAX);
     describe_outside(&cause, inside);
     if (cause.kind == KIND_CPU && !cause.text)
         cause.text = file_worked_on(inside);

@@ -13,6 +13,8 @@ static bool has_place(const struct cause *cause) {
 
 /* Of the waits on the way, the first says most: the rest vary from frame to frame. */
 static bool same_threads(const struct group *a, const struct group *b) {
+    if (a->cause.kind == KIND_GPU && b->cause.kind == KIND_GPU)
+        return true;
     bool has_waits = a->site.via_count > a->site.via_first;
     if (has_waits != (b->site.via_count > b->site.via_first) ||
         !same_role(&a->site.thread_group, &b->site.thread_group, has_place(&a->cause) && a->cause.stack))
@@ -27,8 +29,9 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
     /* Two different delays behind one call to another process are two causes. */
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
-    return a->state == b->state && a->missing == b->missing && a->frame_cap == b->frame_cap &&
-           a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
+    return a->state == b->state && cause_is_extra_gpu_work(a) == cause_is_extra_gpu_work(b) &&
+           a->missing == b->missing && a->frame_cap == b->frame_cap && a->after_fork == b->after_fork &&
+           (a->slowdown > 0) == (b->slowdown > 0);
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {

@@ -22,6 +22,9 @@ enum stored_part {
     PART_WORST,   /* the longest durations, in rising order */
 };
 
+/* It follows the numbers of enum measure, with room to spare. */
+enum { STORED_GPU = 16 };
+
 enum { PART_START = 2, PART_MAX_NUMBERS = PART_START + DISTRIBUTION_MAX_WORST };
 
 struct part_writer {
@@ -91,6 +94,13 @@ void totals_to_entries(const struct totals *totals, uint32_t stream, uint64_t th
         if (totals->distributions[measure].count)
             write_distribution(&writer, &totals->distributions[measure]);
     }
+    if (totals->gpu.count)
+        write_distribution(&(struct part_writer){{ENTRY_DISTRIBUTION, time_ns, .totals = {stream, through, .op = NULL}},
+                                                 on_entry,
+                                                 context,
+                                                 {STORED_GPU},
+                                                 PART_START},
+                           &totals->gpu);
 }
 
 uint64_t stored_number(const struct numbers *numbers, size_t index) {
@@ -130,6 +140,8 @@ void totals_from_entry(struct totals *totals, const struct entry *entry) {
     } else if (entry->type == ENTRY_DISTRIBUTION) {
         if (stored_number(numbers, 0) < MEASURES)
             read_part(&totals->distributions[stored_number(numbers, 0)], numbers);
+        else if (stored_number(numbers, 0) == STORED_GPU)
+            read_part(&totals->gpu, numbers);
     } else if (totals->ops.count <= TOTALS_MAX_OPS) {
         ARRAY_PUSH(totals->ops,
                    (struct op_totals){entry->totals.op, stored_number(numbers, 0), stored_number(numbers, 1),

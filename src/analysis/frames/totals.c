@@ -147,6 +147,7 @@ void totals_merge(struct totals *into, const struct totals *from) {
     into->lateness_ns = add_times(into->lateness_ns, from->lateness_ns);
     for (size_t i = 0; i < MEASURES; i++)
         distribution_merge(&into->distributions[i], &from->distributions[i]);
+    distribution_merge(&into->gpu, &from->gpu);
     for (size_t i = 0; i < COUNT_OF(into->late_by); i++)
         into->late_by[i] += from->late_by[i];
     for (size_t i = 0; i < COUNT_OF(into->freeze_by); i++)
@@ -165,5 +166,6 @@ void totals_free(struct totals *totals) {
     ARRAY_FREE(totals->ops);
     for (size_t i = 0; i < MEASURES; i++)
         distribution_free(&totals->distributions[i]);
+    distribution_free(&totals->gpu);
     *totals = (struct totals){0};
 }

@@ -48,6 +48,7 @@ struct totals {
     int64_t lateness_ns;                         /* how long after it they came, in all */
     ARRAY(struct op_totals) ops;                 /* in order of first appearance */
     struct distribution distributions[MEASURES]; /* of moving frames, freezes and gaps */
+    struct distribution gpu;                     /* of the frames that have a GPU time */
 };
 
 void totals_add(struct totals *totals, const struct frame *frame);

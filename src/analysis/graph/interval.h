@@ -19,6 +19,7 @@ enum kind {
     KIND_PAUSE,
     KIND_STOPPED,
     KIND_WAKE_LATENCY,
+    KIND_GPU,
     KINDS,
 };
 
@@ -57,9 +58,9 @@ struct state_interval {
 typedef ARRAY(struct state_interval) interval_array;
 
 static inline const char *kind_name(enum kind kind) {
-    static const char *const NAMES[KINDS] = {"unknown", "cpu",       "faults",      "preempted", "io",
-                                             "sleep",   "oversleep", "timeout",     "child",     "present",
-                                             "pause",   "stopped",   "wake latency"};
+    static const char *const NAMES[KINDS] = {"unknown", "cpu",       "faults",       "preempted", "io",
+                                             "sleep",   "oversleep", "timeout",      "child",     "present",
+                                             "pause",   "stopped",   "wake latency", "gpu"};
     return NAMES[kind];
 }
 

@@ -45,10 +45,13 @@ static struct thread_events *thread_for(struct timeline *timeline, uint32_t seri
 static void add_event(struct timeline *timeline, const struct event *event) {
     if (event->type >= EVENT_TYPES || event->wait >= JD_WAITS)
         return;
-    event_array *events = event->type == EVENT_RELEASE ? &timeline->releases
-                          : event->type == EVENT_STOP  ? &timeline->stops
-                          : event->type == EVENT_PAUSE ? &timeline->pauses
-                                                       : &thread_for(timeline, event->thread)->by_type[event->type];
+    event_array *events = event->type == EVENT_RELEASE    ? &timeline->releases
+                          : event->type == EVENT_STOP     ? &timeline->stops
+                          : event->type == EVENT_PAUSE    ? &timeline->pauses
+                          : event->type == EVENT_GPU_WORK ? &timeline->gpu_work
+                          : event->type == EVENT_GPU_SUBMIT
+                              ? &timeline->gpu_submits
+                              : &thread_for(timeline, event->thread)->by_type[event->type];
     timeline->unsorted |= events->count && event->end_ns < ARRAY_LAST(*events).end_ns;
     ARRAY_PUSH(*events, *event);
     timeline->event_count++;
@@ -112,6 +115,8 @@ static void timeline_sort(struct timeline *timeline) {
     events_sort(&timeline->releases);
     events_sort(&timeline->stops);
     events_sort(&timeline->pauses);
+    events_sort(&timeline->gpu_work);
+    events_sort(&timeline->gpu_submits);
     MAP_EACH (entry, timeline->threads) {
         struct thread_events *thread = map_entry_pointer(entry);
         for (size_t type = 0; type < COUNT_OF(thread->by_type); type++)
@@ -158,7 +163,8 @@ static void free_thread(struct thread_events *thread) {
 void timeline_forget(struct timeline *timeline, int64_t time_ns) {
     timeline_sort(timeline);
     timeline->event_count = forget_events(&timeline->releases, time_ns) + forget_events(&timeline->stops, time_ns) +
-                            forget_events(&timeline->pauses, time_ns);
+                            forget_events(&timeline->pauses, time_ns) + forget_events(&timeline->gpu_work, time_ns) +
+                            forget_events(&timeline->gpu_submits, time_ns);
     ARRAY(struct thread_events *) gone = {0};
     MAP_EACH (entry, timeline->threads) {
         struct thread_events *thread = map_entry_pointer(entry);
@@ -187,6 +193,8 @@ static void free_timeline(struct timeline *timeline) {
     ARRAY_FREE(timeline->releases);
     ARRAY_FREE(timeline->stops);
     ARRAY_FREE(timeline->pauses);
+    ARRAY_FREE(timeline->gpu_work);
+    ARRAY_FREE(timeline->gpu_submits);
     free(timeline);
 }
 
@@ -225,6 +233,8 @@ struct thread_group timelines_thread_group(const struct timelines *timelines, ui
     const struct timeline *timeline = timelines_find(timelines, process_of(thread));
     const struct thread_events *events = timelines_thread(timelines, thread);
     struct thread_group group = {.name = name_at(events, time_ns)};
+    if (serial_of(thread) == GPU_SERIAL)
+        return (struct thread_group){.name = GPU_TRACK_NAME};
     if (!group.name)
         return (struct thread_group){.name = "(unknown thread)"};
     if (events->tid != timeline->pid) {

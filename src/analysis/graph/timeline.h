@@ -27,7 +27,7 @@ struct timeline {
     const char *name;
     bool ended;
     struct map threads; /* by serial number */
-    event_array releases, stops, pauses;
+    event_array releases, stops, pauses, gpu_work, gpu_submits;
     size_t event_count;
     bool unsorted;
 };

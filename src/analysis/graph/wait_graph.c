@@ -1,6 +1,7 @@
 #include "analysis/graph/wait_graph.h"
 
 #include "analysis/graph/declared_states.h"
+#include "analysis/graph/gpu_track.h"
 #include "base/memory.h"
 
 struct graph_thread {
@@ -29,11 +30,15 @@ static struct graph_thread *thread_in(struct wait_graph *graph, uint64_t key) {
         return thread;
     thread = allocate(sizeof *thread);
     map_put_pointer(&graph->threads, key, thread);
-    if (serial_of(key) & DECLARED_SERIAL)
+    const struct timeline *timeline = timelines_find(graph->states.timelines, process_of(key));
+    if (serial_of(key) == GPU_SERIAL)
+        find_gpu_intervals(&thread->intervals, timeline, graph->states.start_ns, graph->states.end_ns);
+    else if (serial_of(key) & DECLARED_SERIAL)
         find_declared_states(&thread->intervals, graph->states.timelines, key, graph->states.start_ns,
                              graph->states.end_ns);
     else
         find_wakes(&thread->intervals, &graph->states, &graph->releases, key);
+    link_gpu_waits(&thread->intervals, timeline);
     thread->unvisited = thread->intervals.count;
     return thread;
 }

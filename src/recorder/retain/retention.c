@@ -45,6 +45,8 @@ struct kept_stream {
     ARRAY(uint64_t) segment_firsts; /* the first present of each segment, until it has its verdict */
     uint64_t numbered_chunk;
     span_array likely_hitches; /* the intervals that look late, and have no verdict yet */
+    ARRAY(struct gpu_time)
+        gpu_times; /* of frames with no verdict yet, which the totals must not count before they count the frame */
 };
 
 static void write_entry(void *retention, const struct entry *entry) {
@@ -78,6 +80,21 @@ static void write_own_figures(struct retention *retention) {
     retention->cost_written_ns = retention->now_ns;
 }
 
+static void count_gpu_times(struct kept_stream *stream) {
+    size_t count = 0;
+    for (; count < stream->gpu_times.count && stream->gpu_times.items[count].present_ns <= stream->judged_ns; count++)
+        distribution_add(&stream->totals.gpu, stream->gpu_times.items[count].busy_ns);
+    if (count)
+        ARRAY_REMOVE(stream->gpu_times, 0, count);
+}
+
+static void add_gpu_frame(struct retention *retention, const struct entry *entry) {
+    struct kept_stream *stream = map_get_pointer(&retention->streams, entry->gpu_frame.stream);
+    ARRAY_PUSH(stream->gpu_times, (struct gpu_time){entry->time_ns, entry->gpu_frame.busy_ns});
+    count_gpu_times(stream);
+    write_entry(retention, entry);
+}
+
 static void on_verdict(void *context, const struct frame *frame) {
     struct kept_stream *stream = context;
     struct retention *retention = stream->retention;
@@ -85,6 +102,7 @@ static void on_verdict(void *context, const struct frame *frame) {
     totals_add(&stream->totals, frame);
     stream->judged_number = stream->first_number + frame->number;
     stream->judged_ns = end_ns;
+    count_gpu_times(stream);
     if (stream->likely_hitches.count && stream->likely_hitches.items[0].end_ns <= end_ns)
         ARRAY_REMOVE(stream->likely_hitches, 0, 1);
     profiler_add_frame(&retention->profiler, stream->opening.stream.process, frame);
@@ -232,8 +250,10 @@ static void repeat_ended_streams(struct retention *retention) {
         if (used > room)
             break;
         struct totals totals = (*stream)->totals;
-        if (used > room / 4)
+        if (used > room / 4) {
             memset(totals.distributions, 0, sizeof totals.distributions);
+            totals.gpu = (struct distribution){0};
+        }
         describe_stream(retention, *stream);
         write_totals(*stream, &totals);
         write_entry(retention, &(*stream)->closing);
@@ -295,6 +315,8 @@ static void take_at_once(struct retention *retention, const struct item *item) {
     const struct entry *entry = &item->entry;
     if (entry->type == ENTRY_PRESENT) {
         add_present(retention, *entry);
+    } else if (entry->type == ENTRY_GPU_FRAME) {
+        add_gpu_frame(retention, entry);
     } else if (entry->type == ENTRY_STREAM) {
         open_stream(retention, entry);
     } else if (entry->type == ENTRY_STREAM_END) {
@@ -311,7 +333,7 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         pause_totals_add(&retention->pauses, &entry->event, retention->run.run.long_pause_ns);
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->event.process, 0);
         write_entry(retention, entry);
-    } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE) {
+    } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE || entry->type == ENTRY_GPU_USAGE) {
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_PROFILE) {
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->profile.process, 0);
@@ -461,6 +483,7 @@ void retention_free(struct retention *retention) {
             judge_free(stream->judge);
         totals_free(&stream->totals);
         ARRAY_FREE(stream->segment_firsts);
+        ARRAY_FREE(stream->gpu_times);
         ARRAY_FREE(stream->likely_hitches);
         free(stream);
     }

@@ -19,6 +19,11 @@ const char *missing_advice(enum missing missing) {
 
 const char *cause_advice(const struct cause *cause) {
     struct call_site site = call_site_of(cause);
+    if (cause_is_extra_gpu_work(cause))
+        return "Draw less in that frame, or spread the work over several; a GPU profiler such as RenderDoc shows which "
+               "draw costs most. A player can lower the resolution or the effects.";
+    if (cause->kind == KIND_GPU)
+        return "Do not wait for work that was just submitted: use its result a frame or two later.";
     if (site.injected)
         return "This library is not the program's own. Run once without it, and tell its authors if that helps.";
     if (site.activity)

@@ -47,6 +47,7 @@ json_t *timing_json(const struct totals *totals, enum pacing pacing) {
     json_t *timing = json_object();
     for (enum measure measure = 0; measure < MEASURES; measure++)
         json_object_set_new(timing, MEASURE_NAMES[measure], percentiles_json(&totals->distributions[measure]));
+    json_object_set_new(timing, "gpu", percentiles_json(&totals->gpu));
     return json_pack("{s:o, s:{s:o, s:o}}", "timing_ms", timing, "lows", "1%", lows_json(totals, pacing, 100), "0.1%",
                      lows_json(totals, pacing, 1000));
 }

@@ -5,6 +5,7 @@
 #include "ui/text/cost.h"
 #include "ui/text/figures_json.h"
 #include "ui/text/findings.h"
+#include "ui/text/gpu_text.h"
 #include "ui/text/log_json.h"
 #include "ui/text/machine_text.h"
 #include "ui/text/outsider_text.h"
@@ -83,6 +84,7 @@ json_t *cause_json(const struct cause *cause) {
                                              cause->after_fork));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
+    json_object_update_new(object, gpu_figures_json(cause->gpu));
     json_object_update_new(object,
                            json_pack("{s:o, s:I, s:b, s:o}", "outsider", outsider_json(&cause->outsider), "round_trips",
                                      (json_int_t)cause->round_trips, "on_gpu", cause->on_gpu, "slowdown",
@@ -107,12 +109,15 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
     json_t *others = json_array();
     for (size_t index = 0; index < hitch->other_cause_count; index++)
         json_array_append_new(others, cause_json(&hitch->other_causes[index]));
-    return json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}", "class", frame_class_name(hitch->class),
-                     "frame", json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
-                     (json_int_t)hitch->end_ns, "lost_ns", (json_int_t)hitch_lost_ns(hitch), "ops", ops, "cause",
-                     hitch->cause ? cause_json(hitch->cause) : json_null(), "other_causes", others, "path",
-                     is_log ? json_null() : parts_json(hitch->parts, hitch->part_count), "peer_path",
-                     is_log ? json_null() : parts_json(hitch->peer_parts, hitch->peer_part_count));
+    json_t *object =
+        json_pack("{s:s, s:o, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:o}", "class", frame_class_name(hitch->class),
+                  "frame", json_count(hitch->number), "start_ns", (json_int_t)hitch->start_ns, "end_ns",
+                  (json_int_t)hitch->end_ns, "lost_ns", (json_int_t)hitch_lost_ns(hitch), "ops", ops, "cause",
+                  hitch->cause ? cause_json(hitch->cause) : json_null(), "other_causes", others, "path",
+                  is_log ? json_null() : parts_json(hitch->parts, hitch->part_count), "peer_path",
+                  is_log ? json_null() : parts_json(hitch->peer_parts, hitch->peer_part_count));
+    json_object_update_new(object, gpu_figures_json(hitch->gpu));
+    return object;
 }
 
 static json_t *buckets(const char *const names[4], const uint64_t counts[4]) {

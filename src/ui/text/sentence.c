@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "model/declared.h"
+#include "ui/text/gpu_text.h"
 #include "ui/text/missing_names.h"
 #include "ui/text/outsider_text.h"
 
@@ -150,6 +151,9 @@ static const char *print_action(const struct printer *printer, const struct caus
     case KIND_PRESENT:
         print_present(printer, cause);
         return " in ";
+    case KIND_GPU:
+        print(printer, PLAIN, " ran work");
+        return " submitted in ";
     case KIND_PAUSE:
         print(printer, PLAIN, " was paused by ");
         print(printer, STRONG, "%s", cause->text ? cause->text : "its runtime");
@@ -292,7 +296,10 @@ void print_group(const struct printer *printer, const struct group *group) {
         print(printer, PLAIN, "the recording holds no detail of this time");
         return;
     }
-    print_chain_and_action(printer, cause, &group->site, group->is_pool);
+    if (cause->kind == KIND_GPU)
+        print_gpu_cause(printer, cause);
+    else
+        print_chain_and_action(printer, cause, &group->site, group->is_pool);
     if (cause->kind == KIND_CPU && cause->text && !cause->state) {
         print(printer, PLAIN, ", on the file ");
         print(printer, STRONG, "%s", cause->text);

@@ -136,8 +136,17 @@ static void print_rate(const struct printer *printer, const struct report *repor
     }
 }
 
-static void print_percentiles(const struct printer *printer, const struct distribution *distributions) {
+static void print_percentile_row(const struct printer *printer, const char *name,
+                                 const struct distribution *distribution) {
     static const double PERCENTS[] = {50, 95, 99};
+    print_label(printer, name);
+    for (size_t index = 0; index < COUNT_OF(PERCENTS); index++)
+        print(printer, PLAIN, "%8.2f  ", distribution_percentile_ns(distribution, PERCENTS[index]) / 1e6);
+    LINE(printer, PLAIN, "%8.2f", to_ms(distribution->max_ns));
+}
+
+static void print_percentiles(const struct printer *printer, const struct totals *totals) {
+    const struct distribution *distributions = totals->distributions;
     if (!distributions[MEASURE_INTERVAL].count)
         return;
     /* Where the source does not tell the parts of a frame, work would only repeat the interval. */
@@ -149,11 +158,10 @@ static void print_percentiles(const struct printer *printer, const struct distri
         const struct distribution *distribution = &distributions[measure];
         if (measure != MEASURE_INTERVAL && !(has_parts && distribution->max_ns))
             continue;
-        print_label(printer, MEASURE_NAMES[measure]);
-        for (size_t index = 0; index < COUNT_OF(PERCENTS); index++)
-            print(printer, PLAIN, "%8.2f  ", distribution_percentile_ns(distribution, PERCENTS[index]) / 1e6);
-        LINE(printer, PLAIN, "%8.2f", to_ms(distribution->max_ns));
+        print_percentile_row(printer, MEASURE_NAMES[measure], distribution);
     }
+    if (totals->gpu.count)
+        print_percentile_row(printer, "gpu", &totals->gpu);
 }
 
 static void print_low(const struct printer *printer, const char *label, double ns, double rarer_ns,
@@ -197,7 +205,7 @@ void print_stream_figures(const struct printer *printer, const struct report *re
     print_counts(printer, totals);
     print_rate(printer, report, stream);
     print_ops(printer, totals);
-    print_percentiles(printer, totals->distributions);
+    print_percentiles(printer, totals);
     print_lows(printer, &totals->distributions[MEASURE_INTERVAL]);
 }
 
