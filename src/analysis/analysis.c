@@ -1,5 +1,6 @@
 #include "analysis/state.h"
 
+#include "analysis/findings/display.h"
 #include "analysis/frames/stored_totals.h"
 #include "analysis/profile/calls.h"
 #include "analysis/stalls.h"
@@ -220,6 +221,18 @@ static void add_refresh(struct analysis *analysis, const struct refresh_entry *r
         judge_set_refresh(stream->judge, refresh->hz);
 }
 
+static void add_to_screen(struct analysis *analysis, const struct entry *entry) {
+    const struct report *report = &analysis->report;
+    struct stream *stream =
+        stream_for(analysis, entry->type == ENTRY_DISPLAY ? entry->display.stream : entry->picture.stream);
+    if (!stream || (report->to_ns && entry->time_ns - report->start_ns > report->to_ns))
+        return;
+    if (entry->type == ENTRY_DISPLAY)
+        screen_set_display(&stream->report->screen, &entry->display, entry->time_ns);
+    else if (is_in_range(analysis, entry->picture.presented_ns, entry->time_ns))
+        screen_add_picture(&stream->report->screen, &entry->picture, entry->time_ns, NULL);
+}
+
 static void add_fact(fact_array *facts, const struct fact_entry *fact) {
     ARRAY_EACH (known, *facts) {
         if (!strcmp(known->key, fact->key)) {
@@ -317,6 +330,10 @@ void analysis_add(void *context, const struct entry *entry) {
     case ENTRY_REFRESH:
         add_refresh(analysis, &entry->refresh);
         break;
+    case ENTRY_DISPLAY:
+    case ENTRY_PICTURE:
+        add_to_screen(analysis, entry);
+        break;
     case ENTRY_PAUSE_TOTALS:
         add_pauses(analysis, entry);
         break;
@@ -408,6 +425,9 @@ const struct report *analysis_finish(struct analysis *analysis) {
         pace_finish(&stream->pace);
         find_in_stream(&analysis->report.findings, &(struct stream_evidence){stream->report->id, &stream->pace,
                                                                              &analysis->digest, stream->presenter});
+        screen_finish(&stream->report->screen);
+        find_on_display(&analysis->report.findings, stream->report->id, &stream->pace, &stream->report->screen,
+                        stream->report->rate.given);
         analysis->report.machine.undecided |=
             find_conditions(&analysis->report.findings, stream->report->id, &stream->hitches,
                             (struct episode){stream->timed_from_ns, stream->timed_until_ns}, &analysis->machine);

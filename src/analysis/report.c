@@ -3,6 +3,7 @@
 void report_free(struct report *report) {
     ARRAY_EACH (stream, report->streams) {
         totals_free(&(*stream)->totals);
+        screen_free(&(*stream)->screen);
         ARRAY_FREE((*stream)->hitches);
         ARRAY_FREE((*stream)->groups);
         path_sum_free(&(*stream)->path);

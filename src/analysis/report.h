@@ -5,6 +5,7 @@
 #include "analysis/cause/path_sum.h"
 #include "analysis/findings/finding.h"
 #include "analysis/frames/pauses.h"
+#include "analysis/frames/screen.h"
 #include "analysis/frames/tally.h"
 #include "analysis/profile/profile.h"
 #include "analysis/statistics.h"
@@ -45,6 +46,7 @@ struct stream_report {
     uint32_t pid; /* 0 in a log */
     struct totals totals;
     struct rate rate;
+    struct screen screen;
     bool ended;
     uint64_t first_number;          /* of the frame that its judge calls 1 */
     uint64_t frames_dropped;        /* counted in the totals, but from segments that the file no longer holds */

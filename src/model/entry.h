@@ -6,6 +6,7 @@
 #include "model/event.h"
 #include "model/gpu.h"
 #include "model/machine.h"
+#include "model/picture.h"
 #include "model/present.h"
 #include "model/slice.h"
 #include "model/statistics.h"
@@ -58,6 +59,8 @@ enum entry_type {
     ENTRY_MACHINE,
     ENTRY_GPU_FRAME,
     ENTRY_GPU_USAGE,
+    ENTRY_DISPLAY,
+    ENTRY_PICTURE,
     ENTRY_TYPES,
 };
 
@@ -247,6 +250,8 @@ struct entry {
         int64_t kept_from_ns;
         struct stall_entry stall;
         struct refresh_entry refresh;
+        struct display_entry display;
+        struct picture_entry picture;
         struct fact_entry fact;
         struct footprint_entry footprint;
         struct statistic_entry statistic;

@@ -5,8 +5,17 @@
 #pragma once
 
 #include "analysis/graph/timeline.h"
+#include "model/outsider.h"
 
-enum finding_kind { FINDING_SLOW, FINDING_UNEVEN, FINDING_ON_DEMAND, FINDING_MACHINE, FINDING_KINDS };
+enum finding_kind {
+    FINDING_SLOW,
+    FINDING_UNEVEN,
+    FINDING_ON_DEMAND,
+    FINDING_MACHINE,
+    FINDING_RATE,
+    FINDING_SCREEN,
+    FINDING_KINDS
+};
 
 /* What a thread spends a part of each frame on. */
 struct frame_cost {
@@ -47,6 +56,21 @@ struct machine_finding {
     uint32_t disk_user_pid;       /* 0 if several had that name */
 };
 
+struct rate_finding {
+    double fps, display_hz;
+    double slips_per_second; /* pictures that stay longer or shorter than most, or are skipped */
+    int64_t duration_ns;
+    bool is_whole_run;
+};
+
+struct screen_finding {
+    uint64_t count; /* of holdups */
+    int64_t lost_ns;
+    int64_t worst_start_ns, worst_ns; /* for how long the screen stood still then */
+    struct outsider server;           /* in the state that lost most of the time; its name may be null */
+    uint64_t count_in_state;
+};
+
 struct finding {
     enum finding_kind kind;
     uint32_t stream; /* its id */
@@ -55,6 +79,8 @@ struct finding {
         struct uneven_finding uneven;
         struct on_demand_finding on_demand;
         struct machine_finding machine;
+        struct rate_finding rate;
+        struct screen_finding screen;
     };
 };
 

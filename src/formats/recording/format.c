@@ -53,6 +53,11 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_KEPT] = FIELDS(FIELD(EARLIER, kept_from_ns)),
     [ENTRY_SETTLED] = (const struct field[]){{FIELD_END, 0, 0}},
     [ENTRY_REFRESH] = FIELDS(NUMBER(refresh.stream), FIELD(DOUBLE, refresh.hz)),
+    [ENTRY_DISPLAY] =
+        FIELDS(NUMBER(display.stream), NUMBER(display.api), FIELD(DOUBLE, display.refresh_hz),
+               FIELD(BOOLEAN, display.may_vary), FIELD(OPTIONAL_NAME, display.server), NUMBER(display.server_pid)),
+    [ENTRY_PICTURE] = FIELDS(NUMBER(picture.stream), FIELD(EARLIER, picture.presented_ns),
+                             FIELD(DURATION, picture.frame_ns), NUMBER(picture.flags), NUMBER(picture.server_state)),
     [ENTRY_FACT] = FIELDS(FIELD(NAME, fact.key), FIELD(NAME, fact.value), FIELD(BOOLEAN, fact.is_of_machine)),
     [ENTRY_PAUSE] = EVENT_FIELDS,
     [ENTRY_PAUSE_TOTALS] = FIELDS(FIELD(NUMBERS, totals.numbers)),

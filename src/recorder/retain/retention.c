@@ -33,7 +33,8 @@ enum { FIRST_BASELINE_FRAMES = 32, MAX_NOTES = 64, MAX_FACTS = 128 + 16 /* the p
 struct kept_stream {
     struct retention *retention;
     struct entry opening, closing;
-    struct judge *judge; /* null once it has ended */
+    struct entry display; /* the latest; of type 0 if there was none */
+    struct judge *judge;  /* null once it has ended */
     struct totals totals;
     uint64_t first_number, last_number, judged_number;
     int64_t last_ns, judged_ns, sampled_ns;
@@ -46,7 +47,7 @@ struct kept_stream {
     uint64_t numbered_chunk;
     span_array likely_hitches; /* the intervals that look late, and have no verdict yet */
     ARRAY(struct gpu_time)
-        gpu_times; /* of frames with no verdict yet, which the totals must not count before they count the frame */
+    gpu_times; /* of frames with no verdict yet, which the totals must not count before they count the frame */
 };
 
 static void write_entry(void *retention, const struct entry *entry) {
@@ -131,6 +132,8 @@ static void on_verdict(void *context, const struct frame *frame) {
 static void describe_stream(struct retention *retention, const struct kept_stream *stream) {
     thread_registry_describe(&retention->registry, &retention->chunk_writer, stream->opening.stream.process, 0);
     write_entry(retention, &stream->opening);
+    if (stream->display.type)
+        write_entry(retention, &stream->display);
     if (stream->refresh_hz != 0)
         write_entry(retention, &(struct entry){ENTRY_REFRESH, retention->now_ns,
                                                .refresh = {stream->opening.stream.id, stream->refresh_hz}});
@@ -329,11 +332,15 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         add_fact(retention, entry);
     } else if (entry->type == ENTRY_REFRESH) {
         set_refresh(retention, entry);
+    } else if (entry->type == ENTRY_DISPLAY) {
+        ((struct kept_stream *)map_get_pointer(&retention->streams, entry->display.stream))->display = *entry;
+        write_entry(retention, entry);
     } else if (entry->type == ENTRY_PAUSE) {
         pause_totals_add(&retention->pauses, &entry->event, retention->run.run.long_pause_ns);
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->event.process, 0);
         write_entry(retention, entry);
-    } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE || entry->type == ENTRY_GPU_USAGE) {
+    } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE || entry->type == ENTRY_GPU_USAGE ||
+               entry->type == ENTRY_PICTURE) {
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_PROFILE) {
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->profile.process, 0);

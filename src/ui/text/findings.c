@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "ui/text/outsider_text.h"
+#include "ui/text/screen_text.h"
 #include "ui/text/sentence.h"
 
 static void print_function(const struct printer *printer, const struct stack *stack) {
@@ -104,6 +105,8 @@ static const struct {
     [FINDING_UNEVEN] = {"uneven", print_uneven},
     [FINDING_ON_DEMAND] = {"on_demand", print_on_demand},
     [FINDING_MACHINE] = {"machine", print_condition},
+    [FINDING_RATE] = {"rate", print_rate_finding},
+    [FINDING_SCREEN] = {"screen", print_screen_finding},
 };
 
 static void print_finding(const struct printer *printer, const struct report *report,

@@ -9,6 +9,7 @@
 #include "ui/text/log_json.h"
 #include "ui/text/machine_text.h"
 #include "ui/text/outsider_text.h"
+#include "ui/text/screen_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
 
@@ -287,6 +288,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         struct trial trial = trial_of_stream(report, stream);
         json_object_update_new(object, shares_json(&trial));
         json_object_update_new(object, timing_json(&stream->totals, stream->rate.pacing));
+        json_object_set_new(object, "display", screen_json(&stream->screen));
         json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)

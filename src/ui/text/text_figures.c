@@ -1,5 +1,7 @@
 #include "ui/text/text_figures.h"
 
+#include "ui/text/screen_text.h"
+
 enum { LABEL_WIDTH = 10, MOST_NAME_WIDTH = 32, MOST_CHANGES = 5 };
 
 #define LINE(printer, style, ...) (print(printer, style, __VA_ARGS__), end_line(printer))
@@ -204,8 +206,10 @@ void print_stream_figures(const struct printer *printer, const struct report *re
     end_line(printer);
     print_counts(printer, totals);
     print_rate(printer, report, stream);
+    print_screen_counts(printer, &stream->screen);
     print_ops(printer, totals);
     print_percentiles(printer, totals);
+    print_screen_times(printer, &stream->screen);
     print_lows(printer, &totals->distributions[MEASURE_INTERVAL]);
 }
 
