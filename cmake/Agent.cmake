@@ -38,6 +38,8 @@ add_library(agent MODULE $<TARGET_OBJECTS:judder_writer> $<TARGET_OBJECTS:judder
 target_link_libraries(agent PRIVATE runtime_common)
 set_target_properties(agent PROPERTIES OUTPUT_NAME judder-agent LIBRARY_OUTPUT_DIRECTORY ${agent_folder}/native)
 target_link_options(agent PRIVATE LINKER:-z,now,-z,nodelete,-z,defs,-Bsymbolic-functions,-soname,libjudder-agent.so)
+# This gathers the small variables in a page or two, which saves each new process some page faults.
+target_link_options(agent PRIVATE LINKER:--sort-section=alignment)
 # On aarch64 the C library has one version of each function that is wrapped, and so that processor has no map of its own.
 string(REGEX REPLACE "x86_64|i386" x86 family ${judder_processor})
 set(version_maps ${family} newer)

@@ -17,6 +17,7 @@ function(judder_in_process_objects layer)
     target_link_libraries(judder_${layer} PRIVATE judder_options)
     # Hooks are optimised in every build, since they run on the program's stacks and rely on tail calls.
     target_compile_options(judder_${layer} PRIVATE -O2 -fno-plt -fasynchronous-unwind-tables -U_FORTIFY_SOURCE)
+    target_compile_options(judder_${layer} PRIVATE -fdata-sections) # for the agent's link
     # They wrap each form of a function by its own name, and make system calls with the kernel's plain structures.
     target_compile_options(judder_${layer} PRIVATE -U_FILE_OFFSET_BITS -U_TIME_BITS)
     # The header's aliases hold for one object each, so the linker must not merge the objects' code.

@@ -101,7 +101,7 @@ static uint32_t path_of(const struct dl_phdr_info *module, uintptr_t start) {
         jd_append_text(path, sizeof path, "/");
     }
     jd_append_text(path, sizeof path, name);
-    return jd_site_id(path, "", 0);
+    return scan_number == 1 ? jd_site_append(path) : jd_site_id(path, "", 0);
 }
 
 static bool grow_table(void) {

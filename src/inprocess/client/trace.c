@@ -37,27 +37,65 @@ static bool is_to_be_recorded(uint32_t mode) {
            (!(mode & JD_MODE_PRINT) || LOAD(header->flags) & JD_IN_SESSION || LOAD(header->control.recorder_pid));
 }
 
+/* As jd_append_ in judder/inline.h, for a record of any size. */
+static bool append_to_lent_block(const struct packed_trace *trace, uint32_t size) {
+    struct jd_cursor_ *cursor = &jd_thread_cursor_;
+    if (cursor->busy)
+        return false;
+    cursor->busy = true;
+    SIGNAL_FENCE();
+    struct jd_block_ *block = cursor->block;
+    uint32_t used = block ? LOAD(block->used) : 0;
+    bool has_room = block && (used & 0xFFFF) + size <= JD_BLOCK_BYTES_;
+    if (has_room) {
+        struct jd_record *record = (void *)(block->bytes + (used & 0xFFFF));
+        memcpy(record + 1, trace->words, size - sizeof *record);
+        *record = (struct jd_record){JD_RECORD_TRACE | size << 16, trace->head.word, jd_cycles_()};
+        RELEASE(block->used, used + 0x10000 + size);
+    }
+    SIGNAL_FENCE();
+    cursor->busy = false;
+    return has_room;
+}
+
+static void record_line(struct jd_trace_site_ *site, struct packed_trace *trace, size_t count) {
+    uint32_t size = (uint32_t)(sizeof trace->head + count * sizeof *trace->words);
+    trace->head.word = LOAD(site->id) ? LOAD(site->id) : register_site(site);
+    if (trace->head.word && !append_to_lent_block(trace, size))
+        jd_core()->append(&jd_thread_cursor_, JD_RECORD_TRACE, &trace->head, size);
+}
+
 static void emit(struct jd_trace_site_ *site, struct packed_trace *trace, size_t count) {
     uint32_t mode = JD_MODE_OF_(site->named);
-    if (is_to_be_recorded(mode)) {
-        trace->head.word = LOAD(site->id) ? LOAD(site->id) : register_site(site);
-        if (trace->head.word)
-            jd_core()->append(&jd_thread_cursor_, JD_RECORD_TRACE, &trace->head,
-                              sizeof trace->head + count * sizeof *trace->words);
-    }
+    if (is_to_be_recorded(mode))
+        record_line(site, trace, count);
     if (mode & JD_MODE_PRINT)
         jd_print_words(site, trace->words, count);
 }
 
+/* Reads the format once for both the text and the record. Returns false, having done nothing, if it is not simple. */
+static __attribute__((noinline)) bool emit_simple(struct jd_trace_site_ *site, struct packed_trace *trace,
+                                                  va_list *values) {
+    char line[JD_PREFIX_BYTES + JD_MESSAGE_BYTES];
+    bool is_recorded = is_to_be_recorded(JD_MODE_OF_(site->named));
+    size_t count = 0;
+    size_t length =
+        jd_render_simple(line + JD_PREFIX_BYTES, site->format, values, is_recorded ? trace->words : NULL, &count);
+    if (length && is_recorded)
+        record_line(site, trace, count);
+    if (length)
+        jd_print_line(site, line + JD_PREFIX_BYTES, length);
+    return length;
+}
+
 void jd_trace_format_(struct jd_trace_site_ *site, const char *format, ...) {
     int saved = errno;
-    uint32_t mode = JD_MODE_OF_(site->named);
+    struct packed_trace trace;
     va_list values;
     va_start(values, format);
-    bool is_done = mode & JD_MODE_PRINT && !is_to_be_recorded(mode) && jd_print_simple(site, &values);
+    bool is_done = JD_MODE_OF_(site->named) & JD_MODE_PRINT && emit_simple(site, &trace, &values);
     va_end(values);
     if (!is_done) {
-        struct packed_trace trace;
         va_start(values, format);
         size_t count = jd_pack(trace.words, format, &values, saved);
         va_end(values);

@@ -11,7 +11,8 @@
 #include "wire/trace/render.h"
 
 /* A file's or function's name gives up its start to stay within this. */
-enum { PLACE_BYTES = 160, PREFIX_BYTES = 2 * PLACE_BYTES + JD_SWITCH_NAME_BYTES + 64 };
+enum { PLACE_BYTES = 160 };
+_Static_assert(JD_PREFIX_BYTES >= 2 * PLACE_BYTES + JD_SWITCH_NAME_BYTES + 64, "every part of a prefix must fit");
 
 #define BUILT_IN(index, name, value, description) \
     [index] = {&jd_built_ins[index].own, {0, value}, JD_KIND_TWEAK, name, description}
@@ -91,8 +92,7 @@ static void send_to_log(const struct jd_trace_site_ *site, const char *message) 
         syslog(LOG_INFO, "%s:%u: %s: [%s]%s", site->file, site->line, site->function, site->named->name, message);
 }
 
-/* `message` has room for a prefix before it. */
-static void send_line(const struct jd_trace_site_ *site, char *message, size_t length) {
+void jd_print_line(const struct jd_trace_site_ *site, char *message, size_t length) {
     if (length && message[length - 1] == '\n')
         message[--length] = '\0';
     bool is_logged = jd_is_set(JD_STDLOG);
@@ -116,21 +116,13 @@ static void send_line(const struct jd_trace_site_ *site, char *message, size_t l
 }
 
 void jd_print_words(const struct jd_trace_site_ *site, const uint64_t *words, size_t count) {
-    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
-    send_line(site, line + PREFIX_BYTES, jd_render(line + PREFIX_BYTES, site->format, words, count));
+    char line[JD_PREFIX_BYTES + JD_MESSAGE_BYTES];
+    jd_print_line(site, line + JD_PREFIX_BYTES, jd_render(line + JD_PREFIX_BYTES, site->format, words, count));
 }
 
 void jd_print_message(const struct jd_trace_site_ *site, const char *message) {
-    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
+    char line[JD_PREFIX_BYTES + JD_MESSAGE_BYTES];
     size_t length = strnlen(message, JD_MESSAGE_BYTES - 1);
-    *(char *)mempcpy(line + PREFIX_BYTES, message, length) = '\0';
-    send_line(site, line + PREFIX_BYTES, length);
-}
-
-bool jd_print_simple(const struct jd_trace_site_ *site, va_list *values) {
-    char line[PREFIX_BYTES + JD_MESSAGE_BYTES];
-    size_t length = jd_render_simple(line + PREFIX_BYTES, site->format, values);
-    if (length)
-        send_line(site, line + PREFIX_BYTES, length);
-    return length;
+    *(char *)mempcpy(line + JD_PREFIX_BYTES, message, length) = '\0';
+    jd_print_line(site, line + JD_PREFIX_BYTES, length);
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <judder.h>
-#include <stdarg.h>
 #include <stdbool.h>
 #include <stdio.h>
 
@@ -19,8 +18,9 @@ static inline int jd_is_set(enum jd_built_in tweak) {
 void jd_print_words(const struct jd_trace_site_ *site, const uint64_t *words, size_t count);
 void jd_print_message(const struct jd_trace_site_ *site, const char *message);
 
-/* Does nothing and returns false unless the line is one for jd_render_simple. */
-bool jd_print_simple(const struct jd_trace_site_ *site, va_list *values);
+/* `message` has JD_PREFIX_BYTES of room before it. */
+enum { JD_PREFIX_BYTES = 448 };
+void jd_print_line(const struct jd_trace_site_ *site, char *message, size_t length);
 
 /* A stream that this thread has locked. It cannot be cancelled meanwhile, which would leave the lock taken. */
 struct jd_held_stream {

@@ -34,6 +34,7 @@ static void follow_fork(void) {
     jd_dispatch_set(0, 0, 0, NULL); /* a child has none */
     STORE(*jd_process.state, JD_OFF);
     jd_thread_forget();
+    jd_forget_populated_pages();
     jd_statistics_forget();
     jd_calls_forget();
     jd_process.pid = (uint32_t)pid;

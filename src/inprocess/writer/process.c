@@ -1,5 +1,6 @@
 #include "inprocess/writer/process.h"
 
+#include <string.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -13,17 +14,34 @@ uint64_t jd_monotonic_ns(void) {
     return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
 }
 
+/* A bit for each page of the segment that this process has populated. No machine has smaller pages. */
+enum { PAGE_BYTES = 4096 };
+static uint32_t populated_pages[JD_SEGMENT_BYTES / PAGE_BYTES / 32];
+
+void jd_forget_populated_pages(void) {
+    memset(populated_pages, 0, sizeof populated_pages);
+}
+
+static bool has_bit(const uint32_t *bits, size_t index) {
+    return ACQUIRE(bits[index / 32]) >> index % 32 & 1;
+}
+
 bool jd_commit_pages(void *start, size_t size) {
     uintptr_t offset = (uintptr_t)start - (uintptr_t)jd_process.segment;
-    if (LOAD(*jd_process.state) != JD_RECORDING || offset >= LOAD(jd_process.size))
+    if (LOAD(*jd_process.state) != JD_RECORDING || offset >= LOAD(jd_process.size) || offset + size > JD_SEGMENT_BYTES)
         return jd_populate_pages(start, size);
     struct jd_extension *extension = jd_extension_of(jd_process.segment);
     STORE(extension->pool_used, LOAD(jd_process.pool_used));
     STORE(extension->sites_used, LOAD(jd_process.sites_used));
-    for (size_t chunk = offset / JD_CHUNK_BYTES; chunk * JD_CHUNK_BYTES < offset + size; chunk++)
-        if (chunk >= JD_SEGMENT_BYTES / JD_CHUNK_BYTES ||
-            !(ACQUIRE(extension->committed_chunks[chunk / 32]) >> chunk % 32 & 1))
-            return jd_populate_pages(start, size);
+    size_t page = offset / PAGE_BYTES;
+    size_t end_page = (offset + size + PAGE_BYTES - 1) / PAGE_BYTES;
+    while (page < end_page &&
+           (has_bit(populated_pages, page) || has_bit(extension->committed_chunks, page * PAGE_BYTES / JD_CHUNK_BYTES)))
+        page++;
+    if (page < end_page && !jd_populate_pages(start, size))
+        return false;
+    for (; page < end_page; page++)
+        __atomic_fetch_or(&populated_pages[page / 32], 1u << page % 32, __ATOMIC_RELEASE);
     return true;
 }
 

@@ -40,8 +40,11 @@ struct jd_process {
 
 extern struct jd_process jd_process;
 
-/* As jd_populate_pages, but with no system call if the recorder has committed these pages of the segment. */
+/* As jd_populate_pages, but with no system call if these pages of the segment are known to exist. */
 bool jd_commit_pages(void *start, size_t size);
+
+/* For a child of fork, whose segment is new. */
+void jd_forget_populated_pages(void);
 
 /* Calls `lock_all` with the unused part of the pool hidden, which would otherwise be made resident. */
 int jd_process_hide_pool(int (*lock_all)(int), int flags);

@@ -240,7 +240,7 @@ void jd_sampler_start_thread(struct jd_thread *self) {
     if (!needs_timer() || LOAD(stopped_permanently) || LOAD(*timer_of(self)) || !owns_timers())
         return;
     mark_sampled(self->usage.cpu_ns);
-    keep_timer(timer_of(self), make_timer(jd_own_tid(), CLOCK_THREAD_CPUTIME_ID, 0));
+    keep_timer(timer_of(self), make_timer(self->slot->tid, CLOCK_THREAD_CPUTIME_ID, 0));
     jd_sampler_arm(LOAD(*timer_of(self)));
 }
 

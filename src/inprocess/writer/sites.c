@@ -54,9 +54,18 @@ static uint32_t store(const struct wanted *site) {
     return id;
 }
 
+static struct wanted describe(const char *name, const char *file, uint32_t line, uint32_t limit_bytes) {
+    return (struct wanted){name, file,       strnlen(name, JD_SITE_TEXT_MAX), strnlen(file, JD_SITE_TEXT_MAX),
+                           line, limit_bytes};
+}
+
+uint32_t jd_site_append(const char *name) {
+    struct wanted site = describe(name, "", 0, JD_SITE_BYTES);
+    return store(&site);
+}
+
 static uint32_t find_or_store(const char *name, const char *file, uint32_t line, uint32_t limit_bytes) {
-    struct wanted site = {name, file,       strnlen(name, JD_SITE_TEXT_MAX), strnlen(file, JD_SITE_TEXT_MAX),
-                          line, limit_bytes};
+    struct wanted site = describe(name, file, line, limit_bytes);
     uint32_t hash = hash_text(hash_text(2166136261u + line, name, site.name_length), file, site.file_length);
     uint32_t stored = 0;
     for (uint32_t probe = 0; probe < 64; probe++) {

@@ -118,8 +118,11 @@ void jd_thread_rename_in_full(struct jd_thread *self, struct jd_slot *slot, cons
 /* Records what the thread has used since the last reading. A reading costs two system calls. */
 void jd_usage_read(struct jd_thread *self, uint64_t ticks);
 
-/* Reads at most every 0.2 ms, which bounds both the cost and the error of splitting time at this point. */
-static inline void jd_usage_update(struct jd_thread *self, uint64_t ticks) {
-    if (ticks - self->usage.ticks >= jd_ticks_per_ms() / 5 && ticks >= self->cycle.quiet_until_ticks)
+/* Reads at most every 0.2 ms, which bounds both the cost and the error of splitting time at this point. Returns whether
+ * it read. */
+static inline bool jd_usage_update(struct jd_thread *self, uint64_t ticks) {
+    bool is_due = ticks - self->usage.ticks >= jd_ticks_per_ms() / 5 && ticks >= self->cycle.quiet_until_ticks;
+    if (is_due)
         jd_usage_read(self, ticks);
+    return is_due;
 }

@@ -259,28 +259,51 @@ size_t jd_render(char text[JD_MESSAGE_BYTES], const char *format, const uint64_t
     return renderer.length;
 }
 
-size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list *values) {
+static inline __attribute__((always_inline)) size_t render_simple(char *text, const char *format, va_list *values,
+                                                                  uint64_t *words, size_t *word_count) {
+    /* Both are well short of where jd_pack would cut a string. */
+    const char *limit = text + JD_MESSAGE_BYTES / 4;
+    const size_t most_words = JD_MAX_TRACE_WORDS / 2;
     char *end = text;
-    const char *limit = text + JD_MESSAGE_BYTES / 4; /* well short of where jd_pack would cut a string */
+    size_t count = 0;
     for (char letter; (letter = *format++);) {
         if (letter != '%') {
             *end++ = letter;
         } else if ((letter = *format++) == 'd' || letter == 'u') {
-            end = put_number(end, letter, va_arg(*values, uint32_t));
+            int value = va_arg(*values, int);
+            end = put_number(end, letter, (uint32_t)value);
+            if (words)
+                words[count++] = (uint64_t)value;
         } else if ((letter == 'l' || letter == 'z') && (*format == 'd' || *format == 'u')) {
             unsigned long value = va_arg(*values, unsigned long);
             if (value > INT32_MAX)
                 return 0;
             end = put_number(end, *format++, (uint32_t)value);
+            if (words)
+                words[count++] = value;
         } else {
             const char *string = letter == 's' ? va_arg(*values, const char *) : NULL;
             if (!string)
                 return 0;
-            end = mempcpy(end, string, strnlen(string, (size_t)(limit - end)));
+            size_t length = strnlen(string, (size_t)(limit - end));
+            end = mempcpy(end, string, length);
+            if (words) {
+                words[count++] = length;
+                words[count + length / 8] = 0;
+                memcpy(&words[count], string, length);
+                count += (length + 7) / 8;
+            }
         }
-        if (end >= limit)
+        if (end >= limit || count > most_words)
             return 0;
     }
     *end = '\0';
+    *word_count = count;
     return (size_t)(end - text);
+}
+
+size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list *values, uint64_t *words,
+                        size_t *word_count) {
+    return words ? render_simple(text, format, values, words, word_count)
+                 : render_simple(text, format, values, NULL, word_count);
 }

@@ -11,6 +11,7 @@ enum { JD_MESSAGE_BYTES = 2048 };
  * remark at a conversion that is refused or has no argument. */
 size_t jd_render(char text[JD_MESSAGE_BYTES], const char *format, const uint64_t *words, size_t count);
 
-/* The same for a line that nobody stores, straight from its arguments. It takes only a short line of text, %s, %d and
- * %u, and small values with l or z. It returns 0 for any other, with `values` used up. */
-size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list *values);
+/* The same straight from a line's arguments, and jd_pack in the same pass unless `words` is null. It takes only a short
+ * line of text, %s, %d and %u, and small values with l or z. It returns 0 for any other, with `values` used up. */
+size_t jd_render_simple(char text[JD_MESSAGE_BYTES], const char *format, va_list *values, uint64_t *words,
+                        size_t *word_count);

@@ -156,9 +156,16 @@ static bool compare_simple(const char *format, ...) {
     vsnprintf(wanted, sizeof wanted, format, values);
     va_end(values);
     va_start(values, format);
-    size_t length = jd_render_simple(text, format, &values);
+    uint64_t words[JD_MAX_TRACE_WORDS];
+    size_t count = 0;
+    size_t length = jd_render_simple(text, format, &values, words, &count);
     va_end(values);
     if (length) {
+        uint64_t packed[JD_MAX_TRACE_WORDS];
+        va_start(values, format);
+        assert_int_equal(count, jd_pack(packed, format, &values, 0));
+        va_end(values);
+        assert_memory_equal(words, packed, count * sizeof *words);
         assert_string_equal(text, wanted);
         assert_int_equal(length, strlen(wanted));
     }

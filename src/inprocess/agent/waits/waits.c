@@ -126,10 +126,12 @@ void jd_release_for(uint64_t object, uint32_t flags, uint64_t served_object) {
     /* A handler that answers its collector from inside a wait tells nothing of what the thread was doing. */
     if (!self || (LOAD(self->was_suspended) && self->slot->wait_kind && !jd_wait_is_in_driver(self->slot->wait_kind)))
         return;
-    jd_usage_update(self, jd_ticks());
     /* Stamped last, so that little can come between this and the release itself. */
+    uint64_t ticks = jd_ticks();
+    if (jd_usage_update(self, ticks))
+        ticks = jd_ticks();
     size_t size = served_object ? sizeof(struct jd_record_release) : sizeof(struct jd_record_object);
-    struct jd_record_release *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_RELEASE, size, jd_ticks());
+    struct jd_record_release *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_RELEASE, size, ticks);
     if (!record)
         return;
     record->head.word = flags;
