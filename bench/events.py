@@ -14,7 +14,6 @@ ROUNDS = 60
 # Enough that what is paid once, such as filling the recorder's 8 MiB of history with zones, is a small part.
 ROUNDS_FOR_TOTALS = {"recorded": 600, "zone": 2000}
 LINES = 1_000_000
-TRACY_NOTE = "its packaged build, 1.4 to 2.6 times slower than a static one"
 
 
 def judder_runner(rig: Rig) -> Runner:
@@ -48,7 +47,7 @@ def on_the_thread(runners: dict[str, Runner], threads: int) -> Iterator[Row]:
 
     def beside(work: str, least: dict[str, float | None]) -> Iterator[Row]:
         for who in (who for who in least if who in runs):
-            detail = f"{ns(who, work):.2f} ns" + (f"; {TRACY_NOTE}" if who == "Tracy" else "")
+            detail = f"{ns(who, work):.2f} ns"
             yield Row(f"  {who} / judder", ns(who, work) / ns("judder", work), "x", detail, least=least[who])
 
     yield over_floor("disabled", "flag_test", 1, "a disabled trace / a flag test", 1.3)
@@ -68,12 +67,12 @@ def in_all(runners: dict[str, Runner], threads: int) -> Iterator[Row]:
         seconds = busy["own_cpu_s"] - idle["own_cpu_s"] if who == "Tracy" else busy.cpu_s - idle.cpu_s
         return seconds * 1e9 / busy["count"]
 
-    for work, what, peer, most in (("recorded", "trace", "quill", 0.1), ("zone", "zone", "Tracy", 0.5)):
+    for work, what, peer, most in (("recorded", "trace", "quill", 0.1), ("zone", "zone", "Tracy", None)):
         runs = interleave(3, {who: partial(added_ns, who, work) for who in ("judder", peer) if who in runners})
         ns = {who: median(runs[who]) for who in runs}
-        yield Row(f"a {what} with the recorder's share", ns["judder"], "ns")
+        yield Row(f"a {what} with the recorder's share", ns["judder"], "ns", most=45 if work == "zone" else None)
         if peer in ns:
-            detail = f"{ns[peer]:.0f} ns" + (f"; {TRACY_NOTE}" if peer == "Tracy" else "")
+            detail = f"{ns[peer]:.0f} ns"
             yield Row(f"  judder / {peer} with its own thread", ns["judder"] / ns[peer], "x", detail, most)
 
 
@@ -107,7 +106,7 @@ def printed_lines(rig: Rig) -> Iterator[Row]:
         done = rig.run("sh", "-c", f'"$0" {who} {threads} {form} {sink}', program)
         text = (rig.folder / "lines.txt").read_bytes()
         expect_count("lines", int(text) if "grep" in sink else text.count(b"\n"), LINES)
-        return done.wall_s
+        return done["printing_s"]
 
     for threads in (1, 2):
         for name, sink in sinks.items():
@@ -115,6 +114,18 @@ def printed_lines(rig: Rig) -> Iterator[Row]:
             ours, theirs = median(runs["judder"]), median(runs["fprintf"])
             text = f"fprintf / judder, {name}, {threads} thread{'s' * (threads > 1)}"
             yield Row(text, theirs / ours, "x", f"{theirs * 1e3:.0f} ms against {ours * 1e3:.0f}", least=1.5)
+
+    def recorded_s() -> float:
+        (rig.folder / "lines.txt").unlink(missing_ok=True)
+        done = rig.run(*rig.recording(), "sh", "-c", '"$0" judder 1 plain > lines.txt', program)
+        expect_count("lines", (rig.folder / "lines.txt").read_bytes().count(b"\n"), LINES)
+        return done["printing_s"]
+
+    plain_s = partial(seconds, "fprintf", 1, sinks["to a file"])
+    runs = interleave(3 * TURNS, {"judder": recorded_s, "fprintf": plain_s})
+    ours, theirs = median(runs["judder"]), median(runs["fprintf"])
+    detail = f"{theirs * 1e3:.0f} ms against {ours * 1e3:.0f}"
+    yield Row("fprintf / judder, to a file, with a recorder running", theirs / ours, "x", detail, least=1.5)
 
     runs = interleave(
         TURNS, {who: partial(seconds, who, 1, sinks["to a file"], "real") for who in ("judder", "fprintf")}

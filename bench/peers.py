@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pathlib
 import re
 import subprocess
 import time
@@ -43,9 +44,11 @@ def tracy(rig: Rig) -> Iterator[Runner]:
     apart = [tool("unshare"), "--net", *(["--map-root-user"] if os.geteuid() else [])]
     if subprocess.run([*apart, "true"], capture_output=True).returncode:
         raise Missing("it listens on every interface, and no network namespace could be made for it")
-    folder = conda_package("tracy-profiler-client")
-    flags: list[Word] = ["-DTRACY_ENABLE", "-isystem", folder / "include" / "tracy"]
-    program = rig.build("with_tracy.cpp", *flags, folder / "lib" / "libTracyClient.so", f"-Wl,-rpath,{folder}/lib")
+    # Its packaged builds are shared libraries, in which a zone takes several times as long.
+    if "TRACY_SOURCE" not in os.environ:
+        raise Missing("TRACY_SOURCE does not name a checkout of it")
+    folder = pathlib.Path(os.environ["TRACY_SOURCE"]).resolve() / "public"
+    program = rig.build("with_tracy.cpp", "-DTRACY_ENABLE", "-DNDEBUG", "-isystem", folder, folder / "TracyClient.cpp")
     # Its zones alone are to be timed: no sampling, and no tracing of the scheduler.
     quiet = {"TRACY_NO_SAMPLING": "1", "TRACY_NO_SYS_TRACE": "1", "TRACY_NO_INVARIANT_CHECK": "1"}
     yield lambda arguments: rig.run(*apart, program, *arguments, env=quiet)

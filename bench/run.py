@@ -11,6 +11,8 @@ import calls
 import events
 import outside
 import reading
+import side_by_side
+import system_work
 import whole_runs
 import wine
 from rig import ROOT, Invalid, Missing, Rig, Row
@@ -22,7 +24,9 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "lines": ("A million printed lines", events.printed_lines),
     "calls": ("A counted call", calls.counted_calls),
     "mutex": ("A free mutex", events.free_mutex),
+    "system": ("Calls of the C library", system_work.slowdowns),
     "cpu": ("Left on", whole_runs.always_on),
+    "peers": ("Beside perf and MangoHud", side_by_side.whole_runs),
     "outside": ("Looking outside the program", outside.added_by_looking),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),

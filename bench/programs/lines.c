@@ -1,4 +1,6 @@
-/* Prints a million timestamped lines:   lines judder|fprintf THREADS plain|real */
+/* Prints a million timestamped lines:   lines judder|fprintf THREADS plain|real
+ *
+ * Standard error gets the time that it took. */
 #include <judder.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -41,6 +43,12 @@ static void *by_fprintf(void *host) {
     return NULL;
 }
 
+static double now_s(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
 int main(int argc, char **argv) {
     int threads = argc == 4 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (threads < 1 || threads > MOST_THREADS || jd_traces_set("net:trace_timestamp"))
@@ -50,8 +58,12 @@ int main(int argc, char **argv) {
     void *(*print)(void *) = strcmp(argv[1], "judder") == 0 ? by_judder : by_fprintf;
     char host[] = "display-7";
     pthread_t second;
+    double start_s = now_s();
     if (threads == 2 && pthread_create(&second, NULL, print, host))
         return 2;
     print(host);
-    return threads == 2 ? pthread_join(second, NULL) : 0;
+    if ((threads == 2 && pthread_join(second, NULL)) || fflush(stdout))
+        return 2;
+    fprintf(stderr, "printing_s %.6f\n", now_s() - start_s);
+    return 0;
 }
