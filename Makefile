@@ -5,8 +5,6 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_OPTIONS ?=
 FUZZ_SECONDS ?= 5
-# Most tests spend their time waiting for frames, so several run at once.
-PYTEST = /usr/bin/python3 -m pytest -q -n $(JOBS) --maxprocesses 4
 
 # $(call build,FOLDER,CMAKE OPTIONS,TARGET)
 define build
@@ -30,7 +28,7 @@ test:
 	@scripts/packages build test
 	$(call build,$(BUILD),-DJUDDER_TESTS=ON -DJUDDER_WERROR=ON,all)
 	ctest --test-dir $(BUILD) --output-on-failure -j $(JOBS)
-	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/e2e
+	scripts/pytest $(BUILD) $(JOBS) tests/e2e
 
 test-all: test lint sanitize fuzz test-heavy
 
@@ -38,12 +36,12 @@ test-all: test lint sanitize fuzz test-heavy
 test-heavy:
 	@scripts/packages build test heavy cross deb install
 	$(call build,$(BUILD),,all)
-	JUDDER_BUILD=$(BUILD) $(PYTEST) tests/heavy
+	scripts/pytest $(BUILD) $(JOBS) tests/heavy
 
 # Those that take minutes or very large tools. They are run before a release, and not in CI.
 test-long: all
 	@scripts/packages test heavy cross long
-	JUDDER_BUILD=$(BUILD) $(PYTEST) -n 0 tests/long
+	scripts/pytest $(BUILD) 0 tests/long
 
 # The unit tests, and the recorder on real programs, under each sanitizer. Few unit tests have threads.
 SANITIZE_OPTIONS = -DJUDDER_TESTS=ON -DJUDDER_WERROR=ON -DJUDDER_I386=OFF
@@ -51,10 +49,10 @@ sanitize:
 	@scripts/packages build test
 	$(call build,$(BUILD)-asan,$(SANITIZE_OPTIONS) -DJUDDER_SANITIZE='address$(comma)undefined',all)
 	ctest --test-dir $(BUILD)-asan --output-on-failure -j $(JOBS)
-	JUDDER_BUILD=$(BUILD)-asan $(PYTEST) tests/e2e -m sanitized
+	scripts/pytest $(BUILD)-asan $(JOBS) tests/e2e -m sanitized
 	$(call build,$(BUILD)-tsan,$(SANITIZE_OPTIONS) -DJUDDER_SANITIZE=thread,all)
 	ctest --test-dir $(BUILD)-tsan --output-on-failure -R 'rings|binary|unwind'
-	JUDDER_BUILD=$(BUILD)-tsan $(PYTEST) tests/e2e -m sanitized
+	scripts/pytest $(BUILD)-tsan $(JOBS) tests/e2e -m sanitized
 comma := ,
 
 # Each fuzzer for FUZZ_SECONDS, or just those that FUZZERS names.

@@ -10,7 +10,7 @@ import tempfile
 import pytest
 from harness import ROOT, Workspace
 
-pytest_plugins = ["displays", "pages", "sandboxes", "scenes", "windows"]
+pytest_plugins = ["displays", "pages", "sandboxes", "scenes", "second_try", "windows"]
 pytest.register_assert_rewrite("luas")
 
 # A shell's background job, or nohup, hands these down ignored, and the programs under test would inherit that.
