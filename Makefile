@@ -16,7 +16,7 @@ endef
 .PHONY: all demo test test-all test-heavy test-long sanitize fuzz lint format bench accuracy install uninstall deb dist clean
 
 all:
-	@scripts/packages build
+	@scripts/packages build $(MORE_PACKAGES)
 	@echo "Building into $(BUILD)/"
 	$(call build,$(BUILD),,all)
 
@@ -94,8 +94,9 @@ uninstall: all
 
 VERSION = $(shell sed -n 's/^project.judder VERSION \([0-9.]*\).*/\1/p' CMakeLists.txt)
 
+# Its packages include the compiler for the 32-bit agent, so they come before the build.
+deb: MORE_PACKAGES = deb
 deb: all
-	@scripts/packages deb
 	@scripts/deb $(BUILD) $(VERSION)
 
 # The sources as they were last committed.
