@@ -26,7 +26,7 @@ static int64_t unkept_ns(const struct analysis *analysis, int64_t start_ns, int6
     int64_t missing_ns = end_ns - start_ns;
     for (size_t index = analysis->kept.count; index-- && analysis->kept.items[index].end_ns > start_ns;) {
         const struct kept_window *window = &analysis->kept.items[index];
-        missing_ns -= max_ns(0, min_ns(window->end_ns, end_ns) - max_ns(window->start_ns, start_ns));
+        missing_ns -= overlap_ns(window->start_ns, window->end_ns, start_ns, end_ns);
     }
     return missing_ns;
 }

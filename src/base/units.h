@@ -18,6 +18,11 @@ static inline int64_t max_ns(int64_t a, int64_t b) {
     return a > b ? a : b;
 }
 
+/* How long two stretches of time have in common. */
+static inline int64_t overlap_ns(int64_t start_ns, int64_t end_ns, int64_t other_start_ns, int64_t other_end_ns) {
+    return max_ns(0, min_ns(end_ns, other_end_ns) - max_ns(start_ns, other_start_ns));
+}
+
 static inline int64_t clamp_ns(int64_t value, int64_t low, int64_t high) {
     return min_ns(max_ns(value, low), high);
 }

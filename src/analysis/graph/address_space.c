@@ -27,7 +27,7 @@ static int64_t active_ns(const interval_array *intervals, int64_t from_ns, int64
     interval_array near = intervals_between(intervals, from_ns, until_ns);
     ARRAY_EACH (interval, near)
         if (kind_is_active(interval->kind) && (!on_cpu || interval->activity == ACTIVITY_CPU))
-            sum_ns += max_ns(0, min_ns(interval->end_ns, until_ns) - max_ns(interval->start_ns, from_ns));
+            sum_ns += overlap_ns(interval->start_ns, interval->end_ns, from_ns, until_ns);
     return sum_ns;
 }
 

@@ -55,5 +55,5 @@ bool interval_is_busy(const struct state_interval *interval) {
 }
 
 int64_t interval_overlap_ns(const struct state_interval *interval, int64_t from_ns, int64_t until_ns) {
-    return max_ns(0, min_ns(interval->end_ns, until_ns) - max_ns(interval->start_ns, from_ns));
+    return overlap_ns(interval->start_ns, interval->end_ns, from_ns, until_ns);
 }

@@ -8,8 +8,8 @@ static const int64_t LONGEST_LOOK_NS = 10 * SECOND;
 
 enum { MAX_LOOKS = 256 };
 
-static int64_t overlap_ns(const struct event *event, const struct state_interval *interval) {
-    return max_ns(0, min_ns(event->end_ns, interval->end_ns) - max_ns(event->start_ns, interval->start_ns));
+static int64_t shared_ns(const struct event *event, const struct state_interval *interval) {
+    return overlap_ns(event->start_ns, event->end_ns, interval->start_ns, interval->end_ns);
 }
 
 /* A contender explains the thread's wait for a CPU only if it took at least half as much as the thread waited. */
@@ -17,7 +17,7 @@ static bool took_enough(const struct event *contender, const interval_array *int
     int64_t waited_ns = 0;
     interval_array during = intervals_between(intervals, contender->start_ns, contender->end_ns);
     ARRAY_EACH (interval, during)
-        waited_ns += interval->kind == KIND_PREEMPTED ? overlap_ns(contender, interval) : 0;
+        waited_ns += interval->kind == KIND_PREEMPTED ? shared_ns(contender, interval) : 0;
     return contender->cpu_ns >= (uint64_t)waited_ns / 2;
 }
 
@@ -31,7 +31,7 @@ static int rank_of(const struct outsider *outsider) {
 static bool explains(const struct event *look, const struct state_interval *interval, const interval_array *intervals) {
     if (look->type == EVENT_PEER)
         return look->end_ns <= interval->end_ns;
-    return overlap_ns(look, interval) && took_enough(look, intervals);
+    return shared_ns(look, interval) && took_enough(look, intervals);
 }
 
 /* The outsider whose looks cover most of the interval, among those of the best rank. */
@@ -50,7 +50,7 @@ static const struct event *choose(const event_array *looks, const struct state_i
         if (!outsider.kind || !explains(look, interval, intervals))
             continue;
         uint64_t key = hash_mix((uintptr_t)outsider.name, outsider.kind);
-        uint64_t ns = map_get(&covered_ns, key) + (uint64_t)overlap_ns(look, interval) + 1;
+        uint64_t ns = map_get(&covered_ns, key) + (uint64_t)shared_ns(look, interval) + 1;
         map_put(&covered_ns, key, ns);
         if (rank_of(&outsider) > best_rank || (rank_of(&outsider) == best_rank && ns > most_ns)) {
             best = look;

@@ -292,10 +292,6 @@ static void add_unwrapped(struct builder *builder, int64_t end_ns, const struct 
     add_kind(builder, end_ns, kind_of_running(usage));
 }
 
-static int64_t overlap_ns(const struct event *event, int64_t start_ns, int64_t end_ns) {
-    return max_ns(0, min_ns(event->end_ns, end_ns) - max_ns(event->start_ns, start_ns));
-}
-
 /* What a /proc sample saw of one block. Without a /proc sample, the kernel may still tell who ended it. `usage` may be
  * null. */
 static struct state_interval interval_of_block(const struct builder *builder, const struct event *off_cpu,
@@ -328,7 +324,8 @@ static bool add_switched(struct builder *builder, int64_t end_ns, const struct e
     int64_t traced_off_ns = 0;
     for (; end < off_cpu_events->count && off_cpu_events->items[end].start_ns < end_ns && traced_off_ns < TIME_MAX;
          end++) {
-        traced_off_ns += overlap_ns(&off_cpu_events->items[end], builder->done_ns, end_ns);
+        traced_off_ns += overlap_ns(off_cpu_events->items[end].start_ns, off_cpu_events->items[end].end_ns,
+                                    builder->done_ns, end_ns);
         blocks += !(off_cpu_events->items[end].flags & THREAD_RUNNABLE);
     }
     /* /proc samples catch few of many short blocks, and are better taken as samples of them all. */

@@ -28,7 +28,7 @@ int64_t spans_overlap_ns(const span_array *spans, int64_t start_ns, int64_t end_
     int64_t covered_ns = 0;
     for (size_t index = spans->count; index-- && spans->items[index].end_ns > start_ns;) {
         const struct time_span *span = &spans->items[index];
-        covered_ns += max_ns(0, min_ns(span->end_ns, end_ns) - max_ns(span->start_ns, start_ns));
+        covered_ns += overlap_ns(span->start_ns, span->end_ns, start_ns, end_ns);
     }
     return covered_ns;
 }

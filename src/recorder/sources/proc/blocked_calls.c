@@ -137,8 +137,9 @@ enum jd_wait describe_blocked_call(uint32_t pid, uint32_t tid, const struct thre
     text[0] = '\0';
     char function[128];
     proc_read(function, sizeof function, "/proc/%u/task/%u/wchan", pid, tid);
-    if (wait_in_kernel(function, state))
-        return wait_in_kernel(function, state);
+    enum jd_wait in_kernel = wait_in_kernel(function, state);
+    if (in_kernel)
+        return in_kernel;
     name_subject(pid, state, call->subject, text, capacity);
     bool on_gpu = state->call == SYS_ioctl && (!strncmp(text, "/dev/dri/", 9) || !strncmp(text, "/dev/nvidia", 11));
     return on_gpu ? JD_WAIT_FENCE : call->wait;

@@ -3,6 +3,7 @@
 #include "runtimes/cpython/module/watch.h"
 
 #include "runtimes/cpython/frames.h"
+#include "runtimes/hash.h"
 
 enum { BUFFERS = 16, CACHED_LOCATIONS = 2048 };
 
@@ -28,18 +29,13 @@ static bool fetch(void *pid, uint64_t address, void *to, size_t size) {
     return watch_core->runtime->copy(to, (uintptr_t)address, size) == size;
 }
 
-static uint64_t mix(uint64_t key, uint64_t value) {
-    key = (key ^ value) * UINT64_C(0x9E3779B97F4A7C15);
-    return key ^ key >> 32;
-}
-
 /* Code that was freed may be followed by other code at the very same addresses, so the name is read every time. */
 static const struct location *location_of(struct buffer *buffer, const struct jd_python_frame *frame) {
     jd_python_text(&buffer->memory, frame->name, buffer->name, sizeof buffer->name);
-    uint64_t key =
-        mix(mix(mix(mix(mix(1, frame->code), frame->file), frame->lines), frame->first_line), frame->instruction);
+    uint64_t key = jd_hash_add(jd_hash_add(jd_hash_add(1, frame->code), frame->file), frame->lines);
+    key = jd_hash_add(jd_hash_add(key, frame->first_line), frame->instruction);
     for (const char *letter = buffer->name; *letter; letter++)
-        key = mix(key, (unsigned char)*letter);
+        key = jd_hash_add(key, (unsigned char)*letter);
     struct location *location = &buffer->cache[key % CACHED_LOCATIONS];
     if (location->key != key) {
         jd_python_text(&buffer->memory, frame->file, buffer->file, sizeof buffer->file);

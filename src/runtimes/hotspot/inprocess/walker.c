@@ -6,6 +6,7 @@
 #include "inprocess/agent/runtimes/own_memory.h"
 #include "inprocess/agent/runtimes/report.h"
 #include "inprocess/writer/memory.h"
+#include "runtimes/hash.h"
 #include "runtimes/hotspot/frames.h"
 #include "runtimes/hotspot/inprocess/tables.h"
 #include "runtimes/hotspot/methods.h"
@@ -86,13 +87,8 @@ static struct cached_frame {
     uint32_t check;
 } cache[1 << CACHE_BITS];
 
-static uint64_t mix(uint64_t hash, uint64_t value) {
-    hash = (hash ^ value) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash ^ hash >> 32;
-}
-
 static uint32_t check_of(uint64_t key, const struct cached_frame *entry) {
-    return (uint32_t)mix(mix(key + entry->is_shown, entry->function), entry->line);
+    return (uint32_t)jd_hash_add(jd_hash_add(key + entry->is_shown, entry->function), entry->line);
 }
 
 static __attribute__((noinline)) bool look_up(struct jd_hotspot *vm, uint64_t method, uint64_t position,
@@ -108,8 +104,8 @@ static __attribute__((noinline)) bool look_up(struct jd_hotspot *vm, uint64_t me
 static bool add_method(void *context, struct jd_hotspot *vm, uint64_t method, uint64_t position, uint64_t anchor) {
     struct own_walk *walk = context;
     /* An unloaded class's memory is used again, so entries expire: each at its own time, to spread the cost. */
-    uint64_t hash = mix(mix(jd_process.pid, method), position);
-    uint64_t key = mix(hash, (walk->ms + hash % CACHE_MS) / CACHE_MS);
+    uint64_t hash = jd_hash_add(jd_hash_add(jd_process.pid, method), position);
+    uint64_t key = jd_hash_add(hash, (walk->ms + hash % CACHE_MS) / CACHE_MS);
     struct cached_frame *shared = &cache[hash >> (64 - CACHE_BITS)];
     struct cached_frame entry = {LOAD(shared->function), LOAD(shared->line), LOAD(shared->is_shown),
                                  LOAD(shared->check)};

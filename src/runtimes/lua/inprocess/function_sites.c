@@ -2,6 +2,7 @@
 
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/system.h"
+#include "runtimes/hash.h"
 #include "wire/segment.h"
 
 enum { RECENT_ENTRIES = 4096, DEFINITION_ENTRIES = 16384, MOST_PROBES = 32, SITE_BITS = 20, HASHED_NAME_BYTES = 16 };
@@ -10,11 +11,6 @@ _Static_assert(JD_SITE_BYTES <= 1 << SITE_BITS, "an entry has no room for a site
 
 /* An entry is one word, so that no reader sees half of a change: the upper bits of a hash, and then a site. */
 static uint64_t recent[RECENT_ENTRIES], definitions[DEFINITION_ENTRIES];
-
-static uint64_t mix(uint64_t key, uint64_t value) {
-    key = (key ^ value) * UINT64_C(0x9E3779B97F4A7C15);
-    return key ^ key >> 32;
-}
 
 static uint64_t entry_for(uint64_t key, uint32_t site) {
     return (key >> SITE_BITS | 1) << SITE_BITS | site;
@@ -27,7 +23,8 @@ static uint32_t site_in(uint64_t entry, uint64_t key) {
 
 static uint64_t key_of_shape(const struct jd_lua_function *function) {
     uint64_t lines = (uint64_t)function->first_line << 32 | function->last_line;
-    return mix(mix(mix(mix(1, lines), function->instruction_count), function->code), function->binding);
+    return jd_hash_add(jd_hash_add(jd_hash_add(jd_hash_add(1, lines), function->instruction_count), function->code),
+                       function->binding);
 }
 
 /* A chunk that was freed may be followed by another at the very same addresses. So the key has the bytes before the
@@ -37,22 +34,22 @@ static uint64_t key_of_address(struct jd_lua_reader *reader, const struct jd_lua
     reader->memory.failed = false;
     if (function->source)
         jd_memory_copy(&reader->memory, function->source - sizeof header, header, sizeof header);
-    uint64_t key = mix(mix(key_of_shape(function), function->prototype), function->source);
-    return mix(mix(key, header[0] >> 32), header[1]);
+    uint64_t key = jd_hash_add(jd_hash_add(key_of_shape(function), function->prototype), function->source);
+    return jd_hash_add(jd_hash_add(key, header[0] >> 32), header[1]);
 }
 
 /* Leaves the function's file in the buffer. With no lines, only its address tells a function from the others. */
 static uint64_t key_of_definition(struct jd_lua_buffer *buffer, const struct jd_lua_function *function) {
-    uint64_t key = mix(key_of_shape(function), function->has_lines ? 0 : function->prototype);
+    uint64_t key = jd_hash_add(key_of_shape(function), function->has_lines ? 0 : function->prototype);
     jd_lua_file_of(&buffer->walk.reader, function, buffer->file);
     for (const char *letter = buffer->file; *letter; letter++)
-        key = mix(key, (unsigned char)*letter);
+        key = jd_hash_add(key, (unsigned char)*letter);
     return key;
 }
 
 /* Each iterator is a closure of its own. Once one has no name, none with the same code is searched for. */
 static uint64_t key_of_nameless(const struct jd_lua_function *function) {
-    return mix(mix(2, function->code), function->resumes);
+    return jd_hash_add(jd_hash_add(2, function->code), function->resumes);
 }
 
 /* Enters `site` if the key is new, unless that is JD_LUA_NOT_SEEN. Returns the key's site. */
