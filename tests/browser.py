@@ -17,6 +17,7 @@ CHROMIUM_FLAGS = [
     "--headless",
     "--disable-gpu",
     "--disable-quic",
+    "--hide-scrollbars",
     "--no-first-run",
     "--disable-background-networking",
     "--disable-component-update",
@@ -258,7 +259,11 @@ class ChromiumTab(Tab):
     def capture(self):
         self.evaluate("scrollTo(0, 0)")
         width, height = self.evaluate("[innerWidth, document.documentElement.scrollHeight]")
-        return self.call("Page.captureScreenshot", clip={"x": 0, "y": 0, "width": width, "height": height, "scale": 1})
+        return self.call(
+            "Page.captureScreenshot",
+            captureBeyondViewport=True,
+            clip={"x": 0, "y": 0, "width": width, "height": height, "scale": 1},
+        )
 
 
 class FirefoxTab(Tab):

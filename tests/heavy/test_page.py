@@ -137,7 +137,7 @@ def test_a_log_zooms_and_leads_to_its_frames(show, work):
     assert frames_in_view(tab) == 6000
     zoom_graph(tab, 0.75, 0.75)
     assert tab.text("#frame .title").startswith("Frame 4500 took 33.3 ms instead of 16.7 ms: late")
-    assert tab.evaluate("location.hash") == "#frame=4500"
+    tab.wait_for("location.hash === '#frame=4500'")
     zoom_graph(tab, 0.45, 0.55)
     zoomed = frames_in_view(tab)
     assert zoomed == pytest.approx(600, abs=50)

@@ -15,6 +15,7 @@ static json_t *causes_data(struct tables *tables, const struct stream_report *st
         json_t *cause = cause_data(tables, &group->cause);
         json_object_update_new(cause, json_pack("{s:o, s:o, s:I}", "sentence", CAPTURED(print_group, group), "frames",
                                                 json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns));
+        json_object_set_new(cause, "worst_frame", json_count(group->worst_frame));
         json_array_append_new(causes, cause);
     }
     return causes;

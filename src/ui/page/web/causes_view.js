@@ -9,10 +9,13 @@ const CHIPS_AT_FIRST = 7;
 const CHIPS_A_TIME = 50;
 
 /**
+ * A list whose row is still folded away is unfolded.
  * @param {Element} group
  * @param {number} value
  */
 export function pressOnly(group, value) {
+    if (value && !group.querySelector(`button[value="${value}"]`))
+        group.querySelector("button.rest")?.dispatchEvent(new Event("click"));
     for (const each of group.querySelectorAll("button[value]"))
         each.setAttribute("aria-pressed", `${each.getAttribute("value") === `${value}`}`);
 }
@@ -32,25 +35,28 @@ export function foldedList(length, rowAt, restWords) {
     );
     const unfold = () => {
         const rest = Array.from({ length: length - shown }, (_, place) => rowAt(shown + place));
+        const hadFocus = document.activeElement === list.lastElementChild;
         list.lastElementChild?.replaceWith(...rest);
-        rest[0].focus();
+        for (const row of rest) row.tabIndex = -1;
+        if (hadFocus) rest[0].focus();
     };
     if (shown < length) list.append(button("link rest", unfold, restWords(shown)));
-    return rovingTabIndex(list);
+    return rovingTabIndex(list, true);
 }
 
 /**
  * @param {import("./stream.js").Stream} stream
- * @param {(rank: number) => void} onPick
+ * @param {(cause: number) => void} onPick
  */
-export function causesCard({ causes, isLog, data }, onPick) {
+export function causesCard({ causes, numbers, isLog, data }, onPick) {
     /** @param {number} place */
     const rowAt = (place) => {
         const { sentence, lost_ns, frames } = causes[place];
+        const number = numbers[place + 1];
         return button(
-            { class: `row cause-${colourOf(place + 1)}`, value: `${place + 1}`, "aria-pressed": "false" },
-            () => onPick(place + 1),
-            badge(place + 1),
+            { class: `row cause-${colourOf(number)}`, value: `${number}`, "aria-pressed": "false" },
+            () => onPick(number),
+            badge(number),
             el("span", "sentence", styled(sentence)),
             el("span", "number faint", counted(frames, "frame")),
             meter(lost_ns / causes[0].lost_ns),
@@ -73,26 +79,26 @@ export function causesCard({ causes, isLog, data }, onPick) {
 
 /**
  * @param {import("./stream.js").Stream} stream
- * @param {number} rank of a cause, or 0 for all
+ * @param {number} cause its number, or 0 for all
  * @param {(index: number) => void} onPick
  */
-export function worstFrames(stream, rank, onPick) {
+export function worstFrames(stream, cause, onPick) {
     const { frames } = stream;
-    const total = stream.hitchesOf(rank).length;
+    const total = stream.hitchesOf(cause).length;
     /** @param {number} index */
     const chip = (index) =>
         button(
-            { class: `chip cause-${colourOf(frames.causes[index])}`, value: `${index}`, "aria-pressed": "false" },
+            { class: `chip cause-${colourOf(stream.causeOf(index))}`, value: `${index}`, "aria-pressed": "false" },
             () => onPick(index),
             el("b", "", duration(frames.interval(index))),
             el("span", "faint", ` #${frames.number(index)}`),
         );
-    const worst = stream.worstOf(rank, CHIPS_AT_FIRST);
+    const worst = stream.worstOf(cause, CHIPS_AT_FIRST);
     const chips = el("div", { class: "chips", role: "group", "aria-label": "The worst frames" }, worst.map(chip));
     let shown = worst.length;
     const showMore = () => {
         const added = stream
-            .worstOf(rank, shown + CHIPS_A_TIME)
+            .worstOf(cause, shown + CHIPS_A_TIME)
             .slice(shown)
             .map(chip);
         shown += added.length;

@@ -1,6 +1,6 @@
 // Two runs together: the verdict, each figure with its interval, the causes that changed, and both graphs.
 
-import { addressOf } from "./address.js";
+import { addressed, addressOf, remember, rememberZoom } from "./address.js";
 import { foldedList, pressOnly } from "./causes_view.js";
 import { page } from "./data.js";
 import { button, card, el, fill, firstLine, meter, note, plain, styled, table } from "./dom.js";
@@ -10,7 +10,7 @@ import { Graph, scrollBar } from "./graph.js";
 import { GRAPH_HINT, caveats, viewportOf } from "./report_view.js";
 import { Scale } from "./scale.js";
 import { colourOf, openStream } from "./stream.js";
-import { zoomButtons } from "./viewport.js";
+import { followKey, zoomButtons } from "./viewport.js";
 import { count, counted, durationOfNs, figure } from "./words.js";
 
 export const SIDES = /** @type {const} */ (["old", "new"]);
@@ -66,7 +66,7 @@ function metricsCard(pair) {
 
 /**
  * @param {PairData} pair
- * @param {(rank: number) => void} onPick
+ * @param {(cause: number) => void} onPick
  */
 function changesCard({ causes }, onPick) {
     const most = Math.max(...causes.flatMap((change) => [change.old.lost_ns, change.new.lost_ns]));
@@ -92,8 +92,9 @@ function changesCard({ causes }, onPick) {
 /**
  * Both graphs share their axes. The frame that is picked in one leads on to that run's own report.
  * @param {PairData} pair
+ * @param {string} suffix of the pair's names in the address
  */
-function graphsCard(pair) {
+function graphsCard(pair, suffix) {
     const sides = [0, 1].filter((run) => pair.places[run] >= 0);
     const streams = sides.map((run) => openStream(page.runs[run], pair.places[run]));
     const hasChanges = pair.causes.length > 0;
@@ -101,31 +102,35 @@ function graphsCard(pair) {
     const viewport = viewportOf(streams);
     const halves = streams.map((stream, at) => {
         const run = sides[at];
-        const link = el("a", { href: addressOf({ run: SIDES[run], stream: pair.places[run] }) }, "Open its report");
+        const name = SIDES[run] + suffix;
+        const link = el("a", "");
         /** @param {number} index */
-        const onPick = (index) => {
-            const { title, rest } = frameWords(stream.frames, index);
-            link.href = addressOf({ run: SIDES[run], stream: pair.places[run], frame: stream.frames.number(index) });
-            fill(link, `${title} ${rest}. Open it`);
-            graph.select(graph.rank, index);
+        const showPick = (index) => {
+            const frame = index < 0 ? 0 : stream.frames.number(index);
+            link.href = addressOf({ run: SIDES[run], stream: pair.places[run], frame });
+            fill(
+                link,
+                frame ? `${Object.values(frameWords(stream.frames, index)).join(" ")}. Open it` : "Open its report",
+            );
+            graph.select(graph.cause, index);
+            return frame;
         };
-        /** @param {number} cause */
-        const rankOf = (cause) => (hasChanges ? (pair.changes_of_causes[run][cause - 1] ?? -1) + 1 : 1);
         const graph = new Graph(stream, {
             label: `Frame times of the ${SIDES[run]} run`,
             scale,
             viewport,
-            onPick,
-            rankOf,
+            onPick: (index) => remember({ [name]: showPick(index) }),
             hasBadges: hasChanges,
         });
+        showPick(stream.frames.indexOfNumber(Number(addressed(name))));
         const verdict = el("span", "sentence", styled(firstLine(stream.data.verdict)));
         const heading = el("h3", "half", el("span", "status", SIDES[run]), verdict, link);
         const leftOut = stream.data.frames_left_out;
         const rest = leftOut > 0 && note(`The graph leaves out the last ${counted(leftOut, "frame")}.`);
         return { graph, element: el("div", "", heading, graph.element, rest) };
     });
-    const aside = [el("span", "hint", GRAPH_HINT), zoomButtons(halves[0].graph)];
+    rememberZoom(viewport, `zoom${suffix}`);
+    const aside = [el("span", "hint", GRAPH_HINT), zoomButtons(halves[halves.length - 1].graph)];
     const element = card(
         "",
         "Frame times",
@@ -142,22 +147,45 @@ function graphsCard(pair) {
 
 /**
  * @param {PairData} pair
- * @param {boolean} isOneOfSeveral
+ * @param {number} place among the pairs
+ * @param {PairData[]} pairs
  */
-function pairView(pair, isOneOfSeveral) {
-    const both = pair.places.some((place) => place >= 0) ? graphsCard(pair) : null;
+function pairView(pair, place, pairs) {
+    const suffix = place ? `${place}` : "";
+    const both = pair.places.some((each) => each >= 0) ? graphsCard(pair, suffix) : null;
+    const graphs = both?.graphs ?? [];
     let picked = 0;
-    const changes = changesCard(pair, (rank) => {
-        pressOnly(changes, (picked = rank === picked ? 0 : rank));
-        for (const graph of both?.graphs ?? []) graph.select(picked, graph.picked);
-    });
-    return [
-        isOneOfSeveral && el("h2", "pair", (pair.old ?? pair.new)?.name, pair.worse && el("span", "bad", " is worse")),
+    /** @param {number} cause */
+    const showCause = (cause) => {
+        pressOnly(changes, (picked = cause - 1 in pair.causes ? cause : 0));
+        for (const graph of graphs) graph.select(picked, graph.picked);
+        return picked;
+    };
+    /** @param {number} cause */
+    const pickCause = (cause) => remember({ [`cause${suffix}`]: showCause(cause) });
+    const changes = changesCard(pair, (cause) => pickCause(cause === picked ? 0 : cause));
+    showCause(Number(addressed(`cause${suffix}`)));
+
+    // The keys work on the graph that was used last, unless only the other has any hitch to go to.
+    let used = graphs.at(-1);
+    for (const graph of graphs) graph.surface.canvas.addEventListener("focus", () => (used = graph));
+    /** @param {KeyboardEvent} event */
+    const shortcut = (event) => {
+        const graph = [used, ...graphs].find((each) => each?.stream.hitchesOf(picked).length) ?? used;
+        if (event.key === "Escape") pickCause(0);
+        else if (Number(event.key) - 1 in pair.causes) pickCause(Number(event.key));
+        else if (graph) followKey(event, graph);
+    };
+    const element = el(
+        "div",
+        "pair",
+        pairs.length > 1 && el("h2", "", (pair.old ?? pair.new)?.name, pair.worse && el("span", "bad", " is worse")),
         caveats(pair.caveats),
         !pair.not_compared && metricsCard(pair),
         pair.causes.length > 0 && changes,
         both?.element,
-    ];
+    );
+    return { element, shortcut };
 }
 
 /**
@@ -171,12 +199,15 @@ export function compareView({ verdict, streams, streams_left_out, text }) {
         not_worse: el("span", "good", "The new run is not measurably worse"),
         none: el("span", "warning", "No verdict"),
     };
+    const pairs = streams.map(pairView);
+    let used = pairs.at(0);
+    for (const pair of pairs) pair.element.addEventListener("focusin", () => (used = pair));
     const children = [
         el("div", "verdict", el("div", "", el("p", "", after, " against ", before), el("h1", "", headlines[verdict]))),
         caveats(...page.runs.map((run) => plain(run.caveats).replace(/^(?=.)/gm, () => `${run.name}: `))),
-        ...streams.flatMap((pair) => pairView(pair, streams.length > 1)),
+        ...pairs.map((pair) => pair.element),
         streams_left_out > 0 && note(`And ${counted(streams_left_out, "more stream")}: judder compare --json`),
         el("section", "card", foldedText("The comparison as text", text)),
     ];
-    return { children };
+    return { children, shortcut: (event) => used?.shortcut(event) };
 }

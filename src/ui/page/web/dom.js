@@ -86,15 +86,29 @@ export function firstLine(text) {
 }
 
 /**
+ * Lets a long name wrap at its punctuation, or failing that at its capitals, so that no word of it is cut.
+ * @param {string} text
+ * @returns {(Node | string)[]}
+ */
+export function breakable(text) {
+    const parts = text
+        .split(/(?<=\S{5}(?:::|[_/.(,+]))(?=[^\s\d:.]\S{2})/)
+        .flatMap((part) => (/\S{21}/.test(part) ? part.split(/(?<=[a-z])(?=[A-Z])/) : [part]));
+    return parts.flatMap((part, at) => (at ? [el("wbr", ""), part] : [part]));
+}
+
+/**
  * An element for each span, without the text's leading and trailing newlines.
  * @param {Styled} text
  * @returns {Node[]}
  */
 export function styled(text) {
     const whole = plain(text);
-    return sliceStyled(text, whole.search(/[^\n]|$/), whole.search(/\n*$/)).map(([style, words]) =>
-        Object.assign(el("span", style), { textContent: words }),
-    );
+    return sliceStyled(text, whole.search(/[^\n]|$/), whole.search(/\n*$/)).map(([style, words]) => {
+        const span = el("span", style);
+        span.append(...breakable(words));
+        return span;
+    });
 }
 
 /**
@@ -105,7 +119,13 @@ export function styled(text) {
 export function table(headings, rows) {
     const classes = headings.map((heading) => (heading.startsWith(">") ? "number" : ""));
     const head = headings.map((heading, column) => el("th", classes[column], heading.replace(/^>/, "")));
-    const body = rows.map((cells) => el("tr", "", ...cells.map((cell, column) => el("td", classes[column], cell))));
+    const body = rows.map((cells) =>
+        el(
+            "tr",
+            "",
+            cells.map((cell, column) => el("td", classes[column], typeof cell === "string" ? breakable(cell) : cell)),
+        ),
+    );
     return el("table", "", headings.some(Boolean) && el("thead", "", el("tr", "", head)), el("tbody", "", body));
 }
 
@@ -146,8 +166,9 @@ export function meter(share, classes = "") {
 /**
  * Makes a group of buttons one stop of the Tab key, inside which the arrows move.
  * @param {HTMLElement} group
+ * @param {boolean} isColumn in which case left and right are left to the graph
  */
-export function rovingTabIndex(group) {
+export function rovingTabIndex(group, isColumn = false) {
     const buttons = () => [...group.querySelectorAll("button")];
     /** @param {Element | null | undefined} chosen */
     const choose = (chosen) => buttons().forEach((each) => (each.tabIndex = each === chosen ? 0 : -1));
@@ -158,7 +179,8 @@ export function rovingTabIndex(group) {
         const at = all.findIndex((each) => each === document.activeElement);
         /** @type {Record<string, number>} */
         const places = { ArrowLeft: at - 1, ArrowUp: at - 1, ArrowRight: at + 1, ArrowDown: at + 1, Home: 0, End: -1 };
-        if (!(event.key in places) || event.altKey) return;
+        if (!(event.key in places) || event.altKey || event.shiftKey) return;
+        if (isColumn && ["ArrowLeft", "ArrowRight"].includes(event.key)) return;
         event.preventDefault();
         (event.key === "End" ? all.at(-1) : all[places[event.key]])?.focus();
     });

@@ -1,5 +1,6 @@
 // A flame graph of the profile, which sets late frames against those on time.
 
+import { addressed, remember } from "./address.js";
 import { pressOnly } from "./causes_view.js";
 import { page } from "./data.js";
 import { button, card, el, fill, plain, rovingTabIndex, showTooltip } from "./dom.js";
@@ -10,24 +11,24 @@ const ROW_PX = 21;
 /** Narrower boxes appear on zooming in. */
 const LEAST_SHARE = 0.006;
 
-/** @typedef {{name: string, ms: number[], parent: FlameNode | undefined, children: FlameNode[]}} FlameNode */
+/** @typedef {{place: number, name: string, ms: number[], parent: FlameNode | undefined, children: FlameNode[]}} FlameNode */
 
 /**
- * Times become means a frame, so that the two sides compare. Side 0 is the late frames.
+ * The root comes first. Times become means a frame, so that the two sides compare. Side 0 is the late frames.
  * @param {FlameData} flame
  * @param {FlameNodes} nodes
  */
-function flameTree({ late_frames, on_time_frames }, nodes) {
+function flameNodes({ late_frames, on_time_frames }, nodes) {
     /** @type {FlameNode[]} */
     const all = [];
     for (const [place, text, lateNs, onTimeNs] of nodes) {
         const name = typeof text === "number" ? page.texts[text] : plain(text);
         const ms = [lateNs / 1e6 / (late_frames || 1), onTimeNs / 1e6 / (on_time_frames || 1)];
-        const node = { name, ms, parent: all[place], children: [] };
+        const node = { place: all.length, name, ms, parent: all[place], children: [] };
         node.parent?.children.push(node);
         all.push(node);
     }
-    return all[0];
+    return all;
 }
 
 /** @param {FlameNode} node */
@@ -42,8 +43,11 @@ function flameWords({ ms }) {
 export function flameCard(flame, { causes, typical, details, pid }) {
     const opensOnWaits = causes.length > 0 && !["cpu", "faults"].includes(causes[0].kind);
     const presenter = plain((typical ?? details[0])?.lanes[0]?.name ?? "");
-    const roots = [flameTree(flame, flame.running), flameTree(flame, flame.waiting)];
+    const trees = [flameNodes(flame, flame.running), flameNodes(flame, flame.waiting)];
+    const roots = trees.map((nodes) => nodes[0]);
     let root = roots[opensOnWaits ? 1 : 0];
+    /** @type {Map<FlameNode, FlameNode>} what the reader has zoomed in on, under each root */
+    const zooms = new Map();
     const hasBoth = flame.late_frames > 0 && flame.on_time_frames > 0;
     const boxes = el("div", { class: "flame", role: "group", "aria-label": "Functions. Enter zooms in on one." });
     let side = flame.late_frames ? 0 : 1;
@@ -60,7 +64,7 @@ export function flameCard(flame, { causes, typical, details, pid }) {
         const excess = hasBoth ? (late - onTime) / Math.max(late, onTime) : 0;
         const classes = `${excess < 0 ? "less" : "more"} ${share < 0.025 ? "narrow" : ""}`;
         const attributes = { class: classes, "aria-label": `${node.name}: ${flameWords(node)}`, tabindex: "-1" };
-        const box = button(attributes, () => show(side, node === focus ? root : node).focus(), node.name);
+        const box = button(attributes, () => zoomTo(node === focus ? root : node), node.name);
         if (share > 0.15) box.append(el("span", "", duration(node.ms[side])));
         Object.assign(box.style, { top: `${depth * ROW_PX}px`, left: `${100 * left}%`, width: `${100 * share}%` });
         box.style.setProperty("--strength", `${100 * excess ** 2}%`);
@@ -108,13 +112,31 @@ export function flameCard(flame, { causes, typical, details, pid }) {
     };
 
     /**
-     * Idle threads wait all the time, which says nothing. So waits open on the thread that presents.
+     * Keeps the zoom, as far as that side has any time there. Idle threads wait all the time, which says nothing, so
+     * waits open on the thread that presents.
      * @param {number} newSide
      */
-    const showFirst = (newSide) => {
+    const showSide = (newSide) => {
+        let zoomed = zooms.get(root);
+        while (zoomed?.parent && !zoomed.ms[newSide]) zoomed = zoomed.parent;
         const threads = root === roots[1] ? root.children.filter((child) => child.ms[newSide]) : [];
         const labels = [`${presenter} (pid ${pid})`, presenter, `${presenter} (several threads)`];
-        show(newSide, labels.flatMap((label) => threads.filter(({ name }) => name === label))[0] ?? root);
+        return show(
+            newSide,
+            zoomed ?? labels.flatMap((label) => threads.filter(({ name }) => name === label))[0] ?? root,
+        );
+    };
+
+    /** @param {number} newSide */
+    const change = (newSide) => {
+        remember({ flame: [roots.indexOf(root), newSide, zooms.get(root)?.place ?? -1].join("_") });
+        return showSide(newSide);
+    };
+
+    /** @param {FlameNode} node */
+    const zoomTo = (node) => {
+        zooms.set(root, node);
+        change(side).focus();
     };
 
     /**
@@ -127,12 +149,17 @@ export function flameCard(flame, { causes, typical, details, pid }) {
             "segments",
             choices.map((words, each) => button({ value: `${each}` }, () => choose(each), words)),
         );
-    const sides = segments(["Late", "On time"], showFirst);
+    const sides = segments(["Late", "On time"], change);
     const states = segments(["Running", "Waiting"], (each) => {
         root = roots[each];
-        showFirst(side);
+        change(side);
     });
-    showFirst(side);
+    const [leftTree, leftSide, leftNode] = addressed("flame").split("_").map(Number);
+    if (leftTree in trees && [0, 1].includes(leftSide)) {
+        [root, side] = [roots[leftTree], hasBoth ? leftSide : side];
+        if (leftNode in trees[leftTree]) zooms.set(root, trees[leftTree][leftNode]);
+    }
+    showSide(side);
     boxes.addEventListener("pointerleave", () => showTooltip(null));
     const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
     const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, "frame")} on time`;

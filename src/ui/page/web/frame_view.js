@@ -12,9 +12,9 @@ import { counted, duration, durationOfNs, moment } from "./words.js";
 
 /** @typedef {import("./stream.js").Stream} Stream */
 
-/** @param {number} rank */
-export function badge(rank) {
-    return el("span", `badge cause-${colourOf(rank)}`, `${rank}`);
+/** @param {number} number */
+export function badge(number) {
+    return el("span", `badge cause-${colourOf(number)}`, `${number}`);
 }
 
 /**
@@ -50,24 +50,25 @@ function omissions({ threads_left_out, zones_left_out, merged_under_ns }) {
 /**
  * @param {DetailData[]} details
  * @param {number} dueMs
- * @param {number} rank
+ * @param {number} number
  * @param {HTMLElement} stacks where to show the stack of what is picked
  */
-function lanesView(details, dueMs, rank, stacks) {
+function lanesView(details, dueMs, number, stacks) {
     const { cause } = details[0];
     const showCause = () => fill(stacks, cause ? causeStacks(cause) : note("Pick a block in a lane to see its stack."));
     const frames = details.map((detail, side) => ({
         detail,
         title: side ? `Typical: frame ${detail.number}` : `Frame ${detail.number}`,
-        tint: side ? "faint" : `cause-${colourOf(rank)}`,
+        tint: side ? "faint" : `cause-${colourOf(number)}`,
     }));
-    const lanes = new Lanes(frames, dueMs, (row, block) => {
+    const lanes = new Lanes(frames, dueMs, (picked) => {
+        if (!picked) return showCause();
+        const { row, block } = picked;
         const side = row.detail === details[0] ? "" : " of the typical frame";
         const words = ` for ${duration(block.end - block.start)}${side}: ${blockWords(block)}`;
         const goBack = () => {
             lanes.unpick();
             lanes.surface.canvas.focus();
-            showCause();
         };
         const title = [el("b", "", plain(row.lane.name)), words];
         fill(stacks, stackList(title, block.stack), cause && button("link", goBack, "Back to the cause"));
@@ -115,8 +116,8 @@ export function frameView(stream, index) {
     const { typical } = stream.data;
     const detail = stream.details.get(frames.number(index));
     const details = [detail, typical !== detail && typical].filter((each) => !!each);
-    const rank = frames.causes[index];
-    const cause = detail?.cause ?? stream.data.causes[rank - 1];
+    const number = stream.causeOf(index);
+    const cause = detail?.cause ?? stream.data.causes[frames.causes[index] - 1];
     const { title, rest } = frameWords(frames, index);
     const stacks = el("div", "stacks", cause && causeStacks(cause));
     const hasLanes = !!detail?.lanes.length;
@@ -130,11 +131,11 @@ export function frameView(stream, index) {
     ].filter(Boolean);
     return el(
         "div",
-        `frame cause-${colourOf(rank)}`,
+        `frame cause-${colourOf(number)}`,
         el("h3", "title", el("b", "", title), ` ${rest}`, el("span", "faint", ` · at ${moment(frames.edges[index])}`)),
-        cause && el("p", "why", rank > 0 && badge(rank), el("span", "sentence", styled(cause.sentence))),
+        cause && el("p", "why", number > 0 && badge(number), el("span", "sentence", styled(cause.sentence))),
         cause?.advice && note(cause.advice),
-        hasLanes ? lanesView(details, frames.expected[index], rank, stacks) : whyNoLanes(stream, index, detail),
+        hasLanes ? lanesView(details, frames.expected[index], number, stacks) : whyNoLanes(stream, index, detail),
         tables.length > 0 && el("div", "panels", tables),
     );
 }

@@ -1,6 +1,6 @@
 // The graph of frame times: each frame is as wide as it lasted, and each hitch has the colour of its cause.
 
-import { el, showTooltip, styled } from "./dom.js";
+import { el, fill, showTooltip, styled } from "./dom.js";
 import { CLASS_WORDS, countUpTo } from "./frames.js";
 import { Histogram } from "./histogram.js";
 import { PLOT_TOP_PX } from "./scale.js";
@@ -24,8 +24,7 @@ const MOST_BADGES_A_CAUSE = 10;
  * @property {string} label
  * @property {import("./scale.js").Scale} scale
  * @property {import("./viewport.js").Viewport} viewport
- * @property {(index: number) => void} onPick
- * @property {(cause: number) => number} [rankOf] for where the causes are numbered in another way
+ * @property {(index: number, cause?: number) => void} onPick with a cause when an earlier pick is brought back
  * @property {boolean} [hasBadges]
  */
 
@@ -34,50 +33,49 @@ export class Graph {
      * @param {import("./stream.js").Stream} stream
      * @param {GraphOptions} options
      */
-    constructor(stream, { label, scale, viewport, onPick, rankOf = (cause) => cause, hasBadges = true }) {
+    constructor(stream, { label, scale, viewport, onPick, hasBadges = true }) {
         this.stream = stream;
         this.frames = stream.frames;
         this.scale = scale;
         this.viewport = viewport;
         this.onPick = onPick;
         this.hasBadges = hasBadges;
-        this.ranks = Array.from({ length: stream.causes.length + 1 }, (_, cause) => cause && rankOf(cause));
-        /** The rank that stands out, or 0 for all. */
-        this.rank = 0;
+        /** The number of the cause that stands out, or 0 for all. */
+        this.cause = 0;
         this.picked = -1;
         /** @type {number[]} the hitches on the canvas, the worst first */
         this.drawn = [];
         const attributes = { class: "graph", tabindex: "0", role: "application", "aria-label": label };
         this.surface = new Surface(attributes, () => this.draw());
         attachGestures(this.surface.canvas, this);
-        viewport.listeners.push(() => this.surface.redraw());
-        this.element = el("div", "plots", this.surface.canvas, new Histogram(this).surface.canvas);
+        viewport.listeners.push(() => {
+            fill(this.status);
+            this.surface.redraw();
+        });
+        this.status = el("p", { class: "note", role: "status" });
+        this.element = el("div", "plots", this.surface.canvas, new Histogram(this).surface.canvas, this.status);
     }
 
     /**
-     * @param {number} rank
+     * @param {number} cause
      * @param {number} index of a frame, or -1
      */
-    select(rank, index) {
-        this.rank = rank;
+    select(cause, index) {
+        this.cause = cause;
+        if (index >= 0 && index !== this.picked && !this.isInView(index)) this.viewport.reveal(this.middle(index));
         this.picked = index;
-        if (index >= 0) this.viewport.reveal(this.middle(index));
+        fill(this.status);
         this.surface.redraw();
     }
 
     /** @param {number} index */
-    rankOfHitch(index) {
-        return this.ranks[this.frames.causes[index]];
-    }
-
-    /** @param {number} index */
     colourOfHitch(index) {
-        return colourOf(this.rankOfHitch(index));
+        return colourOf(this.stream.causeOf(index));
     }
 
     /** @param {number} index */
     standsOut(index) {
-        return !this.rank || this.rankOfHitch(index) === this.rank;
+        return !this.cause || this.stream.causeOf(index) === this.cause;
     }
 
     /** @param {number} index */
@@ -115,6 +113,12 @@ export class Graph {
         return [frames.indexAt(from), frames.indexAt(to) + 1];
     }
 
+    /** @param {number} index */
+    isInView(index) {
+        const [first, end] = this.visible();
+        return index >= first && index < end;
+    }
+
     draw() {
         const { surface, viewport } = this;
         const [first, end] = this.visible();
@@ -141,10 +145,11 @@ export class Graph {
             surface.text("faint", words, AXIS_PX - 8, y, { align: "right" });
         }
         const { step, times } = this.viewport.ticks(surface.width - AXIS_PX);
-        for (const ms of times.filter((each) => this.x(each) < surface.width - 24)) {
-            surface.box("line", Math.round(this.x(ms)), this.y(0), 1, 4);
-            surface.text("faint", moment(ms, step), this.x(ms), this.y(0) + 16, { align: "center" });
-        }
+        for (const ms of times) surface.box("line", Math.round(this.x(ms)), this.y(0), 1, 4);
+        surface.axisLabels(
+            times.map((ms) => [this.x(ms), moment(ms, step)]),
+            this.y(0) + 16,
+        );
     }
 
     /**
@@ -261,21 +266,25 @@ export class Graph {
         const { surface } = this;
         /** @type {number[][]} */
         const passed = [];
-        const badges = this.ranks.map(() => 0);
+        const badges = this.stream.numbers.map(() => 0);
         for (const index of this.drawn) {
             const [left, width] = this.across(index, HITCH_PX);
             const x = Math.min(left + width / 2, surface.width - BADGE_PX / 2);
             const y = Math.max(this.y(this.frames.interval(index)), PLOT_TOP_PX) - BADGE_PX / 2 - 4;
             const isClear = passed.every(([otherX, otherPx]) => Math.abs(otherX - x) > BADGE_PX / 2 + otherPx);
-            const rank = this.rankOfHitch(index);
-            const cause = this.frames.causes[index];
-            const hasBadge = rank > 0 && rank < 100 && badges[cause] < MOST_BADGES_A_CAUSE && this.standsOut(index);
+            const cause = this.stream.causeOf(index);
+            const rank = this.frames.causes[index];
+            const hasBadge = cause > 0 && cause < 100 && badges[rank] < MOST_BADGES_A_CAUSE && this.standsOut(index);
             const isShown = hasBadge && isClear && x >= AXIS_PX;
             passed.push([x, isShown ? BADGE_PX / 2 : width / 2]);
             if (!isShown) continue;
-            surface.box(`cause-${colourOf(rank)}`, x - BADGE_PX / 2, y - BADGE_PX / 2, BADGE_PX, BADGE_PX, BADGE_PX);
-            surface.text(`on-cause-${colourOf(rank)}`, `${rank}`, x, y + 0.5, { align: "center", weight: 700, px: 10 });
-            badges[cause]++;
+            surface.box(`cause-${colourOf(cause)}`, x - BADGE_PX / 2, y - BADGE_PX / 2, BADGE_PX, BADGE_PX, BADGE_PX);
+            surface.text(`on-cause-${colourOf(cause)}`, `${cause}`, x, y + 0.5, {
+                align: "center",
+                weight: 700,
+                px: 10,
+            });
+            badges[rank]++;
         }
     }
 
@@ -290,7 +299,7 @@ export class Graph {
         return near ?? (first < end ? first : -1);
     }
 
-    /** @param {PointerEvent} event */
+    /** @param {MouseEvent} event */
     hover(event) {
         const { frames } = this;
         const index = this.frameAt(event.offsetX);
@@ -304,28 +313,44 @@ export class Graph {
         );
     }
 
-    /** @param {PointerEvent} event */
+    /** @param {MouseEvent} event */
     click(event) {
+        const { picked, cause } = this;
         const index = this.frameAt(event.offsetX);
         if (index >= 0) this.onPick(index);
+        return () => this.onPick(picked, cause);
     }
 
     /** @param {KeyboardEvent} event */
     key(event) {
-        const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -1, ArrowDown: 1 }[event.key];
-        if (!step) return false;
-        if (event.key === "ArrowUp" || event.key === "ArrowDown")
-            this.onPick(Math.max(0, Math.min(this.picked + step, this.frames.count - 1)));
-        else this.stepToHitch(step);
-        return true;
+        const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+        const toHitch = { ArrowLeft: -1, ArrowRight: 1, p: -1, n: 1 }[key];
+        // Elsewhere, up and down scroll the page.
+        const toFrame = event.target === this.surface.canvas && { ArrowUp: -1, ArrowDown: 1 }[key];
+        if (toHitch) this.stepToHitch(toHitch);
+        else if (toFrame && this.isInView(this.stepFrom(toFrame) + toFrame))
+            this.onPick(this.stepFrom(toFrame) + toFrame);
+        return !!(toHitch || toFrame);
+    }
+
+    /**
+     * Steps stay in view. They start from the frame that is picked, or if that is out of view, from the view's edge.
+     * @param {number} step
+     */
+    stepFrom(step) {
+        const [first, end] = this.visible();
+        return this.isInView(this.picked) ? this.picked : step > 0 ? first - 1 : end;
     }
 
     /** @param {number} step 1 for the next hitch that stands out, and -1 for the one before */
     stepToHitch(step) {
         const { hitches } = this.frames;
-        let at = step > 0 ? countUpTo(hitches, this.picked) : countUpTo(hitches, this.picked - 1) - 1;
+        const from = this.stepFrom(step);
+        let at = step > 0 ? countUpTo(hitches, from) : countUpTo(hitches, from - 1) - 1;
         while (at in hitches && !this.standsOut(hitches[at])) at += step;
-        if (at in hitches) this.onPick(hitches[at]);
+        if (at in hitches && this.isInView(hitches[at])) this.onPick(hitches[at]);
+        else if (at in hitches)
+            fill(this.status, `The ${step > 0 ? "next" : "previous"} hitch is out of view. Press 0 to see all.`);
     }
 }
 
@@ -337,11 +362,13 @@ export function scrollBar(viewport) {
     const thumb = el("span", "");
     const bar = el("div", "scroll", thumb);
     const whole = viewport.most - viewport.least;
-    viewport.listeners.push(() => {
+    const update = () => {
         bar.classList.toggle("zoomed", viewport.isZoomed);
         thumb.style.left = `${(100 * (viewport.from + viewport.span / 2 - viewport.least)) / whole}%`;
         thumb.style.width = `${(100 * viewport.span) / whole}%`;
-    });
+    };
+    update();
+    viewport.listeners.push(update);
     /** @param {PointerEvent} event */
     const follow = (event) => {
         if (!event.buttons) return;

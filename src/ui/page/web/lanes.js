@@ -29,11 +29,16 @@ function isNotable(detail, place) {
     return !place || (place < USUAL_LANES && (isBusy || detail.path.some((step) => step[2] === place)));
 }
 
+/** @param {LaneData} lane */
+function laneWords({ name, tid }) {
+    return tid ? `${plain(name)}, thread ${tid}` : plain(name);
+}
+
 export class Lanes {
     /**
      * @param {{detail: DetailData, title: string, tint: string}[]} frames
      * @param {number} dueMs
-     * @param {(row: Row, block: Block) => void} onPick
+     * @param {(picked: {row: Row, block: Block} | null) => void} onPick
      */
     constructor(frames, dueMs, onPick) {
         this.frames = frames;
@@ -103,11 +108,13 @@ export class Lanes {
     draw() {
         const { surface, gutter, viewport } = this;
         const { step, times } = viewport.ticks(surface.width - gutter);
-        for (const ms of times) {
-            surface.box("grid", Math.round(this.x(ms)), RULER_PX - 4, 1, surface.height);
-            const words = step >= 1000 ? `${ms / 1000} s` : `${Number(ms.toFixed(4))} ms`;
-            if (this.x(ms) < surface.width - 24) surface.text("faint", words, this.x(ms), 8, { align: "center" });
-        }
+        for (const ms of times) surface.box("grid", Math.round(this.x(ms)), RULER_PX - 4, 1, surface.height);
+        /** @param {number} ms */
+        const tickWords = (ms) => (step >= 1000 ? `${ms / 1000} s` : `${Number(ms.toFixed(4))} ms`);
+        surface.axisLabels(
+            times.map((ms) => [this.x(ms), tickWords(ms)]),
+            8,
+        );
         surface.clipped(gutter - 2, surface.width, () => {
             for (const band of this.bands) {
                 for (const row of band.rows) this.drawRow(band, row);
@@ -123,7 +130,7 @@ export class Lanes {
         const { surface } = this;
         surface.box("line", 0, band.top - 2, surface.width, 1);
         const style = { weight: 600, px: 12, room: this.gutter - 8 };
-        surface.text("ink", band.title, 0, band.top + 12, style);
+        surface.text("ink", band.title, 0, band.top + 12, band === this.bands[0] ? style : { weight: 600, px: 12 });
         for (const { lane, top } of band.rows)
             surface.text("soft", plain(lane.name), 0, top + BLOCK_PX / 2, { ...style, weight: 400 });
         const end = this.x(band.detail.interval_ns / 1e6);
@@ -265,7 +272,7 @@ export class Lanes {
         }
     }
 
-    /** @param {PointerEvent} event */
+    /** @param {MouseEvent} event */
     find(event) {
         const row = this.rows.findLast((each) => each.top - 2 <= event.offsetY);
         const ms = event.offsetX < this.gutter ? NaN : this.timeAt(event.offsetX);
@@ -277,24 +284,30 @@ export class Lanes {
         return { row, block, zone };
     }
 
-    /** @param {PointerEvent} event */
+    /** @param {MouseEvent} event */
     hover(event) {
         const { row, block, zone } = this.find(event);
         if (zone) showTooltip(event, el("b", "", durationOfNs(zone[1])), ` in zone ${page.texts[zone[2]]}`);
+        else if (row && event.offsetX < this.gutter && event.offsetY < row.top + BLOCK_PX + LANE_GAP_PX)
+            showTooltip(event, el("b", "", laneWords(row.lane)));
         else if (!row || !block) showTooltip(null);
         else
             showTooltip(
                 event,
                 el("b", "", duration(block.end - block.start)),
                 ` ${blockWords(block)}`,
-                el("p", "faint", `${plain(row.lane.name)}, thread ${row.lane.tid}`),
+                el("p", "faint", laneWords(row.lane)),
             );
     }
 
-    /** @param {PointerEvent} event */
+    /** @param {MouseEvent} event */
     click(event) {
+        const { picked } = this;
         const { row, block } = this.find(event);
+        // A finger does not hover.
+        if (event.offsetX < this.gutter) this.hover(event);
         this.pick(row, block);
+        return () => (picked ? this.pick(picked.row, picked.block) : this.unpick());
     }
 
     /**
@@ -306,12 +319,13 @@ export class Lanes {
         this.picked = { row, block };
         if (block.end < this.viewport.from || block.start > this.viewport.to) this.viewport.reveal(block.start);
         this.surface.redraw();
-        this.onPick(row, block);
+        this.onPick(this.picked);
     }
 
     unpick() {
         this.picked = null;
         this.surface.redraw();
+        this.onPick(null);
     }
 
     /** @param {KeyboardEvent} event */

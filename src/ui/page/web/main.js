@@ -1,20 +1,25 @@
 // The frame around the views: the bar at the top, the theme, the list of keys, and following the address.
 
-import { addressed, addressOf } from "./address.js";
+import { addressed, addressOfView, readAddress, writeAddress } from "./address.js";
 import { compareView, SIDES } from "./compare_view.js";
 import { page } from "./data.js";
 import { announcer, button, el, fill, inert, showTooltip, table, tooltip } from "./dom.js";
 import { reportView } from "./report_view.js";
 import { redrawForTheme } from "./surface.js";
 
-/** @typedef {{children: import("./dom.js").Child[], shortcut?: (key: string) => void}} View */
+/**
+ * @typedef {object} View
+ * @property {import("./dom.js").Child[]} children
+ * @property {(event: KeyboardEvent) => void} [shortcut] for a key that the part with the focus had no use for
+ * @property {HTMLElement} [target] what a link to this view scrolls to
+ */
 
 const KEYS = [
     ["1 … 9", "Pick a cause"],
     ["Esc", "Show all causes"],
-    ["N P", "Next and previous hitch"],
+    ["N P", "Next and previous hitch in view"],
     ["Tab", "Go from part to part; the arrows move inside a list"],
-    ["← →", "In the graph, from hitch to hitch; in a lane, from block to block"],
+    ["← →", "From hitch to hitch; in a lane, from block to block"],
     ["↑ ↓", "In the graph, from frame to frame; among lanes, from thread to thread"],
     ["+ - 0", "Zoom in, out, and back to all; or drag, Ctrl and wheel, and double-click"],
     ["Shift ← →", "Move along; or Shift and drag"],
@@ -24,11 +29,24 @@ const KEYS = [
 
 const darkPreference = matchMedia("(prefers-color-scheme: dark)");
 
+const THEME_KEY = "judder-theme";
+
+/** @param {string} [chosen] or the one that was chosen last, on any report */
+function setTheme(chosen) {
+    try {
+        if (chosen) localStorage.setItem(THEME_KEY, chosen);
+        chosen = localStorage.getItem(THEME_KEY) ?? "";
+    } catch {
+        // Where storage is refused, the choice lasts as long as the page.
+    }
+    document.documentElement.style.colorScheme = chosen ?? "";
+    redrawForTheme();
+}
+
 function switchTheme() {
     const { style } = document.documentElement;
     const isDark = style.colorScheme ? style.colorScheme === "dark" : darkPreference.matches;
-    style.colorScheme = isDark ? "light" : "dark";
-    redrawForTheme();
+    setTheme(isDark ? "light" : "dark");
 }
 
 function keysDialog() {
@@ -64,7 +82,7 @@ function runLinks(chosen) {
         ["", "Both"],
         ["old", "Old run"],
         ["new", "New run"],
-    ].map(([run, words]) => el("a", { href: addressOf({ run }), "aria-current": run === chosen ? "page" : "" }, words));
+    ].map(([run, words]) => el("a", { href: addressOfView(run), "aria-current": run === chosen ? "page" : "" }, words));
     return el("nav", { class: "segments", "aria-label": "Runs" }, links);
 }
 
@@ -87,6 +105,8 @@ function start() {
     /** @type {View} */
     let view;
     const showAddressed = () => {
+        const left = history.state;
+        readAddress();
         const side = page.comparison ? SIDES.findIndex((each) => each === addressed("run")) : 0;
         const run = page.runs[side];
         view = page.comparison && !run ? compareView(page.comparison) : reportView(run);
@@ -94,18 +114,22 @@ function start() {
         showTooltip(null);
         fill(context, page.comparison && runLinks(SIDES[side] ?? ""), run && sourceOf(run));
         fill(main, view.children);
+        if (view.target && !left) view.target.scrollIntoView();
+        else scrollTo(0, left?.scrollY ?? 0);
     };
+    setTheme();
     showAddressed();
-    addEventListener("hashchange", () => {
-        showAddressed();
-        scrollTo(0, 0);
+    addEventListener("hashchange", showAddressed);
+    addEventListener("click", (event) => {
+        const link = event.target instanceof Element ? event.target.closest("a") : null;
+        if (link?.hasAttribute("aria-current")) event.preventDefault();
+        else if (link) writeAddress();
     });
     addEventListener("keydown", (event) => {
-        if (event.ctrlKey || event.metaKey || event.altKey || dialog.open) return;
-        const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
-        if (key === "?") dialog.showModal();
-        else if (key === "t") switchTheme();
-        else view.shortcut?.(key);
+        if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || dialog.open) return;
+        if (event.key === "?") dialog.showModal();
+        else if (event.key.toLowerCase() === "t") switchTheme();
+        else if (!(event.target instanceof HTMLPreElement && event.key.startsWith("Arrow"))) view.shortcut?.(event);
     });
     darkPreference.addEventListener("change", redrawForTheme);
 }

@@ -1,6 +1,6 @@
 // The report of one run: the verdict, the causes, the graph, and the frame that is picked.
 
-import { addressed, addressOf, rememberPick } from "./address.js";
+import { addressed, addressOfView, remember, rememberZoom } from "./address.js";
 import { causesCard, pressOnly, worstFrames } from "./causes_view.js";
 import { announcer, button, card, el, fill, note, plain, sliceStyled, styled } from "./dom.js";
 import { figuresCard, foldedText, stallsCard, tiles } from "./figures_view.js";
@@ -9,7 +9,7 @@ import { badge, frameView, frameWords, legendKey } from "./frame_view.js";
 import { Graph, scrollBar } from "./graph.js";
 import { Scale } from "./scale.js";
 import { openStream } from "./stream.js";
-import { Viewport, zoomButtons } from "./viewport.js";
+import { followKey, Viewport, zoomButtons } from "./viewport.js";
 import { count, counted, durationOfNs } from "./words.js";
 
 export const GRAPH_HINT = "Drag to zoom, click to pick a frame";
@@ -85,7 +85,7 @@ function findingsCard(stream) {
  */
 function streamLinks(run, chosen) {
     const links = run.streams.map((stream, place) => {
-        const href = addressOf({ run: addressed("run"), stream: place });
+        const href = addressOfView(addressed("run"), place);
         const attributes = { href, "aria-current": place === chosen ? "page" : "" };
         return el(
             "a",
@@ -103,13 +103,13 @@ class Explorer {
     /** @param {import("./stream.js").Stream} stream */
     constructor(stream) {
         this.stream = stream;
-        this.rank = 0;
-        this.causes = causesCard(stream, (rank) => this.pickCause(rank === this.rank ? 0 : rank));
+        this.cause = 0;
+        this.causes = causesCard(stream, (cause) => this.pickCause(cause === this.cause ? 0 : cause));
         this.graph = new Graph(stream, {
             label: "Frame times. Left and right go from hitch to hitch, and up and down from frame to frame.",
             scale: new Scale([stream.data]),
             viewport: viewportOf([stream]),
-            onPick: (index) => this.pickFrame(index),
+            onPick: (index, cause) => (cause === undefined ? this.pickFrame(index) : this.pickCause(cause, index)),
         });
         this.picker = el("div", "picker");
         this.frame = el("div", "");
@@ -141,15 +141,15 @@ class Explorer {
     }
 
     /**
-     * @param {number} rank 0 for all
+     * @param {number} cause its number, or 0 for all
      * @param {number} index of the frame to show, or -1 for its worst
      */
-    pickCause(rank, index = -1) {
-        this.rank = rank;
-        pressOnly(this.causes, rank);
-        const { element, worst } = worstFrames(this.stream, rank, (picked) => this.pickFrame(picked));
-        const title = el("h2", "", rank ? ["Frames of ", badge(rank)] : "Worst frames");
-        const showAll = rank > 0 && button("link", () => this.pickCause(0, this.graph.picked), "Show all");
+    pickCause(cause, index = -1) {
+        this.cause = cause;
+        pressOnly(this.causes, cause);
+        const { element, worst } = worstFrames(this.stream, cause, (picked) => this.pickFrame(picked));
+        const title = el("h2", "", cause ? ["Frames of ", badge(cause)] : "Worst frames");
+        const showAll = cause > 0 && button("link", () => this.pickCause(0, this.graph.picked), "Show all");
         fill(this.picker, worst >= 0 && [title, element, showAll]);
         const typical = this.stream.frames.indexOfNumber(this.stream.data.typical?.number ?? -1);
         this.pickFrame([index, worst, typical].find((each) => each >= 0) ?? -1);
@@ -158,26 +158,35 @@ class Explorer {
     /** @param {number} index */
     pickFrame(index) {
         const { frames } = this.stream;
-        if (this.rank && index >= 0 && frames.isHitch(index) && frames.causes[index] !== this.rank) {
+        if (this.cause && index >= 0 && frames.isHitch(index) && !this.stream.hitchesOf(this.cause).includes(index)) {
             this.pickCause(0, index);
             return;
         }
-        this.graph.select(this.rank, index);
+        this.graph.select(this.cause, index);
         this.frameCard.hidden = index < 0;
         if (index < 0) return;
         pressOnly(this.picker, index);
         fill(this.frame, frameView(this.stream, index));
         if (!this.frameCard.isConnected) return;
         fill(announcer, Object.values(frameWords(frames, index)).join(" "));
-        rememberPick(this.rank, frames.number(index));
+        remember({ cause: this.cause, frame: frames.number(index) });
     }
 
-    /** @param {string} key */
-    shortcut(key) {
-        const ranks = this.stream.causes.length;
-        if (key === "n" || key === "p") this.graph.stepToHitch(key === "n" ? 1 : -1);
-        else if (key === "Escape") this.pickCause(0, this.graph.picked);
-        else if (/^[1-9]$/.test(key) && Number(key) <= ranks) this.pickCause(Number(key));
+    /** @param {string} asked the number of a frame that is not here */
+    showMissing(asked) {
+        const { frames } = this.stream;
+        const range = `${frames.number(0)} to ${frames.number(frames.count - 1)}`;
+        this.graph.select(this.cause, -1);
+        this.frameCard.hidden = false;
+        pressOnly(this.picker, -1);
+        fill(this.frame, caveats(`This page has no frame ${asked}. Its frames are numbered from ${range}.`));
+    }
+
+    /** @param {KeyboardEvent} event */
+    shortcut(event) {
+        if (event.key === "Escape") this.pickCause(0, this.graph.picked);
+        else if (!/^[1-9]$/.test(event.key)) followKey(event, this.graph);
+        else if (this.stream.numbers.includes(Number(event.key))) this.pickCause(Number(event.key));
     }
 }
 
@@ -194,10 +203,12 @@ export function reportView(run) {
     const place = Number(addressed("stream")) in run.streams ? Number(addressed("stream")) : 0;
     const stream = openStream(run, place);
     const explorer = new Explorer(stream);
-    const rank = Number(addressed("cause"));
-    const cause = rank - 1 in stream.causes ? rank : 0;
-    const asked = stream.frames.indexOfNumber(Number(addressed("frame")) || run.frame);
-    explorer.pickCause(cause, asked >= 0 ? asked : (stream.worstOf(cause || 1, 1)[0] ?? -1));
+    const cause = stream.numbers.includes(Number(addressed("cause"))) ? Number(addressed("cause")) : 0;
+    const asked = stream.frames.indexOfNumber(Number(addressed("frame") || run.frame));
+    explorer.pickCause(cause, asked >= 0 ? asked : (stream.worstOf(cause || stream.numbers[1], 1)[0] ?? -1));
+    if (asked < 0 && addressed("frame")) explorer.showMissing(addressed("frame"));
+    rememberZoom(explorer.graph.viewport, "zoom");
+    const target = asked >= 0 || addressed("frame") ? explorer.frameCard : undefined;
     const children = [
         streamLinks(run, place),
         ...verdictView(run, stream.data),
@@ -210,5 +221,5 @@ export function reportView(run) {
         figuresCard(run, stream.data),
         run.evidence && note(plain(run.evidence).trim()),
     ];
-    return { children, shortcut: (key) => explorer.shortcut(key) };
+    return { children, target, shortcut: (event) => explorer.shortcut(event) };
 }

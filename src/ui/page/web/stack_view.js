@@ -1,31 +1,51 @@
 // Stacks, innermost function first.
 
 import { unwind } from "./data.js";
-import { button, el, note, plain } from "./dom.js";
+import { breakable, button, el, note, plain } from "./dom.js";
 
-/** A run of the kernel's or the C library's frames is folded if it is longer than this. */
-const MOST_SYSTEM_FRAMES = 3;
+/** How many frames are kept at the start and at the end of a run that is not the program's own. */
+const KEPT_FRAMES = { system: [1, 1], library: [4, 2] };
 
 /** @param {Place} place */
 function stackItem(place) {
     const where = place.line ? `${place.file}:${place.line}` : place.unnamed ? "" : place.module;
     const origin = place.inlined ? `inlined, ${where}` : where;
-    return el("li", place.system ? "system" : "", el("span", "code", place.name), el("span", "where", origin));
+    return el(
+        "li",
+        place.system ? "system" : "",
+        el("span", "code", breakable(place.name)),
+        el("span", "where", breakable(origin)),
+    );
+}
+
+/** @param {Place} place */
+function ownerOf({ system, module }) {
+    return system ? "system" : /\.(so(\.\d+)*|dll)$/i.test(module) ? "library" : "program";
 }
 
 /**
- * Keeps the run's two ends, and unfolds the rest on demand.
- * @param {HTMLElement[]} run
+ * Keeps the ends of a run of the system's or of libraries' frames, so that the program's stay in sight. The rest
+ * unfolds on demand.
+ * @param {Place[]} run
+ * @param {number} at among the stack's runs
+ * @param {Place[][]} runs
  */
-function foldRun(run) {
-    if (run.length <= MOST_SYSTEM_FRAMES) return run;
-    const inner = run.slice(1, -1);
+function foldRun(run, at, runs) {
+    const owner = ownerOf(run[0]);
+    const items = run.map(stackItem);
+    const hidesProgram = runs.slice(at).some((later) => ownerOf(later[0]) === "program");
+    if (owner === "program" || (owner === "library" && !hidesProgram)) return items;
+    const [head, tail] = KEPT_FRAMES[owner];
+    const inner = items.slice(head, -tail);
+    if (inner.length < 2) return items;
     const unfold = () => {
         folded.closest("ol")?.focus();
         folded.replaceWith(...inner);
     };
-    const folded = el("li", "", button("link", unfold, `${inner.length} more of the system's`));
-    return [run[0], folded, run[run.length - 1]];
+    const modules = new Set(run.slice(head, -tail).map((place) => place.module));
+    const whose = owner === "system" ? "of the system's" : `in ${modules.size > 1 ? "libraries" : [...modules][0]}`;
+    const folded = el("li", "", button("link", unfold, `${inner.length} more ${whose}`));
+    return [...items.slice(0, head), folded, ...items.slice(-tail)];
 }
 
 /**
@@ -34,13 +54,13 @@ function foldRun(run) {
  */
 export function stackList(title, ...stacks) {
     const unwound = stacks.map(unwind);
-    /** @type {HTMLElement[][]} */
+    /** @type {Place[][]} */
     const runs = [];
     unwound
         .flatMap(({ places }) => places)
         .forEach((place, at, places) => {
-            if (!place.system || !places[at - 1]?.system) runs.push([]);
-            runs[runs.length - 1].push(stackItem(place));
+            if (!at || ownerOf(place) !== ownerOf(places[at - 1])) runs.push([]);
+            runs[runs.length - 1].push(place);
         });
     return el(
         "div",

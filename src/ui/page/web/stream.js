@@ -1,18 +1,19 @@
 // A stream as the views need it: its frames, its causes, and the frames that it has in detail.
 
+import { page } from "./data.js";
 import { FIRST_HITCH_CLASS, Frames } from "./frames.js";
 
-/** @typedef {{sentence: Styled, advice: string | null, frames: number, lost_ns: number}} Cause */
+/** @typedef {Pick<GroupData, "sentence" | "frames" | "lost_ns"> & Partial<GroupData>} Cause */
 
 /** The causes after these share a grey. */
 export const COLOURED_CAUSES = 5;
 
 /**
- * @param {number} rank from 1; 0 for none
+ * @param {number} cause its number; 0 for none
  * @returns {number} the number of a colour in the style sheet; 0 is the grey
  */
-export function colourOf(rank) {
-    return rank <= COLOURED_CAUSES ? rank : 0;
+export function colourOf(cause) {
+    return cause <= COLOURED_CAUSES ? cause : 0;
 }
 
 /**
@@ -22,7 +23,7 @@ export function colourOf(rank) {
  */
 function rankClasses(frames) {
     const sentences = ["Late frames", "Freezes, of 250 ms or more", "Handovers", "Gaps, of 5 s or more"];
-    const classes = sentences.map((sentence) => ({ sentence, advice: null, frames: 0, lost_ns: 0 }));
+    const classes = sentences.map((sentence) => ({ sentence, frames: 0, lost_ns: 0 }));
     /** @param {number} index */
     const classOf = (index) => classes[frames.classes[index] - FIRST_HITCH_CLASS];
     for (const index of frames.hitches) {
@@ -32,6 +33,21 @@ function rankClasses(frames) {
     const ranked = classes.filter((each) => each.frames).sort((a, b) => b.lost_ns - a.lost_ns);
     for (const index of frames.hitches) frames.causes[index] = ranked.indexOf(classOf(index)) + 1;
     return ranked;
+}
+
+/**
+ * The number that each cause goes by. In a page of two runs that is the comparison's, so that it is the same in all views.
+ * @param {RunData} run
+ * @param {StreamData} data
+ * @param {Cause[]} causes
+ * @returns {number[]} by rank from 1, after a 0 for no cause
+ */
+function numberCauses(run, data, causes) {
+    const side = page.runs.indexOf(run);
+    const pair = page.comparison?.streams.find(({ places }) => run.streams[places[side]] === data);
+    const changes = pair?.causes.length ? pair.changes_of_causes[side] : [];
+    let last = pair?.causes.length ?? 0;
+    return [0, ...causes.map((_, place) => (changes[place] >= 0 ? changes[place] + 1 : ++last))];
 }
 
 export class Stream {
@@ -45,17 +61,30 @@ export class Stream {
         this.frames = new Frames(data);
         /** @type {Cause[]} */
         this.causes = this.isLog ? rankClasses(this.frames) : data.causes;
+        this.numbers = numberCauses(run, data, this.causes);
         const details = data.typical ? [...data.details, data.typical] : data.details;
         this.details = new Map(details.map((detail) => [detail.number, detail]));
     }
 
     /**
+     * The number of a frame's main cause, or 0.
+     * @param {number} index
+     */
+    causeOf(index) {
+        return this.numbers[this.frames.causes[index]];
+    }
+
+    /**
      * In time order.
-     * @param {number} cause a rank, or 0 for all
+     * @param {number} cause a number, or 0 for all
      */
     hitchesOf(cause) {
-        const { hitches, causes } = this.frames;
-        return cause ? hitches.filter((index) => causes[index] === cause) : hitches;
+        const { hitches } = this.frames;
+        if (!cause) return hitches;
+        const main = hitches.filter((index) => this.causeOf(index) === cause);
+        // A cause may only ever have added to frames that something else made late.
+        const worst = this.frames.indexOfNumber(this.causes[this.numbers.indexOf(cause) - 1]?.worst_frame ?? -1);
+        return main.length || worst < 0 ? main : [worst];
     }
 
     /**

@@ -135,6 +135,22 @@ export class Surface {
     }
 
     /**
+     * The labels of a time axis, from left to right. One that would touch the last, or leave the canvas, is left out.
+     * @param {[x: number, words: string][]} labels
+     * @param {number} y
+     */
+    axisLabels(labels, y) {
+        this.pen.font = `400 11px ${this.family}`;
+        let right = -Infinity;
+        for (const [x, words] of labels) {
+            const half = this.pen.measureText(words).width / 2;
+            if (x - half < right + 10 || x + half > this.width) continue;
+            this.text("faint", words, x, y, { align: "center" });
+            right = x + half;
+        }
+    }
+
+    /**
      * Draws only between two places across.
      * @param {number} left
      * @param {number} right

@@ -70,7 +70,7 @@ interface StreamData {
     frames_left_out: number;
     frames: string;
     hitch_causes: string;
-    causes: (CauseData & { frames: number; lost_ns: number })[];
+    causes: GroupData[];
     details: DetailData[];
     typical: DetailData | null;
     lost_ns: number;
@@ -97,6 +97,12 @@ interface CauseData {
     via: { thread: Styled; stack: number }[];
     peer: string | null;
     peer_stack: number;
+}
+
+interface GroupData extends CauseData {
+    frames: number;
+    lost_ns: number;
+    worst_frame: number;
 }
 
 /** Its times are from the frame's start. */

@@ -47,8 +47,13 @@ export class Viewport {
     }
 
     /** @param {number} time */
+    holds(time) {
+        return time >= this.from && time <= this.to;
+    }
+
+    /** @param {number} time */
     reveal(time) {
-        if (time < this.from || time > this.to) this.show(time - this.span / 2, this.span);
+        if (!this.holds(time)) this.show(time - this.span / 2, this.span);
     }
 
     reset() {
@@ -60,7 +65,7 @@ export class Viewport {
      * @param {number} px
      */
     ticks(px) {
-        const wanted = (this.span * 84) / Math.max(px, 84);
+        const wanted = this.span * Math.min(84 / px, 1 / 6);
         const unit = 10 ** Math.floor(Math.log10(wanted));
         const clockSteps = [10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 21600].map((s) => s * 1000);
         const steps = wanted > 5000 ? clockSteps : [1, 2, 5, 10].map((factor) => factor * unit);
@@ -76,8 +81,9 @@ export class Viewport {
  * @property {Viewport} viewport
  * @property {(x: number) => number} timeAt
  * @property {() => number | undefined} focusTime what the keys zoom around
- * @property {(event: PointerEvent) => void} hover
- * @property {(event: PointerEvent) => void} click
+ * @property {import("./surface.js").Surface} surface
+ * @property {(event: MouseEvent) => void} hover
+ * @property {(event: MouseEvent) => () => void} click returns what takes it back
  * @property {(event: KeyboardEvent) => boolean} key returns whether it was the chart's
  */
 
@@ -89,6 +95,9 @@ function followPointer(canvas, chart) {
     const { viewport } = chart;
     /** @type {{x: number, time: number, pans: boolean, moved: boolean} | null} */
     let press = null;
+    let wasDrag = false;
+    /** @type {(() => void) | null} */
+    let undoClick = null;
     const release = () => {
         press = viewport.brush = null;
         viewport.show(viewport.from, viewport.span);
@@ -107,14 +116,21 @@ function followPointer(canvas, chart) {
         if (!press.pans) viewport.brush = [Math.min(press.time, time), Math.max(press.time, time)];
         viewport.show(viewport.from + (press.pans ? press.time - time : 0), viewport.span);
     });
-    canvas.addEventListener("pointerup", (event) => {
+    canvas.addEventListener("pointerup", () => {
         if (viewport.brush) viewport.show(viewport.brush[0], viewport.brush[1] - viewport.brush[0]);
-        else if (press && !press.moved) chart.click(event);
+        wasDrag = !!press?.moved;
         release();
     });
     canvas.addEventListener("pointercancel", release);
     canvas.addEventListener("pointerleave", () => showTooltip(null));
-    canvas.addEventListener("dblclick", () => viewport.reset());
+    canvas.addEventListener("click", (event) => {
+        if (event.detail < 2) undoClick = wasDrag ? null : chart.click(event);
+    });
+    // The first click cannot know that a second will follow, so its pick is taken back.
+    canvas.addEventListener("dblclick", () => {
+        if (viewport.isZoomed) undoClick?.();
+        viewport.reset();
+    });
 }
 
 /**
@@ -145,14 +161,14 @@ function followWheel(event, chart) {
 function zoomAroundFocus(chart, factor) {
     const { viewport } = chart;
     const time = chart.focusTime();
-    viewport.zoom(factor, time !== undefined && time >= viewport.from && time <= viewport.to ? time : undefined);
+    viewport.zoom(factor, time !== undefined && viewport.holds(time) ? time : undefined);
 }
 
 /**
  * @param {KeyboardEvent} event
  * @param {Chart} chart
  */
-function followKey(event, chart) {
+export function followKey(event, chart) {
     const { viewport } = chart;
     const side = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
     if (event.ctrlKey || event.metaKey || event.altKey) return;
@@ -176,11 +192,14 @@ export function attachGestures(canvas, chart) {
 
 /** @param {Chart} chart */
 export function zoomButtons(chart) {
-    return el(
+    const buttons = el(
         "div",
         "segments",
         button({ "aria-label": "Zoom out" }, () => zoomAroundFocus(chart, 2), "−"),
         button({ "aria-label": "Zoom in" }, () => zoomAroundFocus(chart, 1 / 2), "+"),
         button({ "aria-label": "Show all" }, () => chart.viewport.reset(), "All"),
     );
+    // After a click with the mouse, the keys go on working on the chart.
+    buttons.addEventListener("click", (event) => event.detail && chart.surface.canvas.focus({ preventScroll: true }));
+    return buttons;
 }
