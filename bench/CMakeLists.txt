@@ -11,3 +11,8 @@ target_compile_options(bench_count PRIVATE -O2)
 add_executable(bench_scenes accuracy/scenes.c accuracy/truth.c)
 target_link_libraries(bench_scenes PRIVATE judder::judder judder_options Threads::Threads)
 target_compile_options(bench_scenes PRIVATE -O2 -g -fomit-frame-pointer)
+
+# For fixes/prove.py.
+add_executable(bench_fixes fixes/scenes.c)
+target_link_libraries(bench_fixes PRIVATE judder::judder judder_options Threads::Threads)
+target_compile_options(bench_fixes PRIVATE -O2 -g)

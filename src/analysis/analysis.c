@@ -55,6 +55,7 @@ static double given_refresh(const struct analysis *analysis) {
 static void name_presenter(struct stream *stream, const struct present *present) {
     const struct timelines *timelines = &stream->analysis->timelines;
     uint64_t thread = thread_key(stream->process, present->thread);
+    stream->presenter_key = thread;
     if (timelines_thread(timelines, thread))
         stream->presenter =
             (struct digest_thread){timelines_find(timelines, stream->process)->name,
@@ -319,6 +320,8 @@ void analysis_add(void *context, const struct entry *entry) {
     analysis->report.end_ns = max_ns(analysis->report.end_ns, entry->time_ns);
     if (is_about_statistics(entry->type) || entry->type == ENTRY_END)
         add_statistics(analysis, entry);
+    if (entry->type == ENTRY_EVENT && entry->event.type == EVENT_CONTENDER)
+        contenders_add(&analysis->contenders, &entry->event);
     stalls_take_entry(analysis, entry);
     switch (entry->type) {
     case ENTRY_PRESENT:
@@ -418,13 +421,16 @@ const struct report *analysis_finish(struct analysis *analysis) {
             count_lost_ends(stream);
         stream->report->frames_dropped = stream->earlier.frames;
         totals_merge(&stream->report->totals, &stream->earlier);
-        groups_sort(&stream->report->groups);
+        cause_outlook_finish(&stream->causes.outlook, stream->report);
         path_sum_sort(&stream->report->path);
         if (stream->sampled)
             stream->report->hitches.count = 0;
         pace_finish(&stream->pace);
-        find_in_stream(&analysis->report.findings, &(struct stream_evidence){stream->report->id, &stream->pace,
-                                                                             &analysis->digest, stream->presenter});
+        find_in_stream(&analysis->report.findings,
+                       &(struct stream_evidence){stream->report->id, &stream->pace, &analysis->digest,
+                                                 stream->presenter, stream->presenter_key, &analysis->contenders});
+        find_patterns(&stream->causes.outlook, stream->report, stream->timed_from_ns, stream->timed_until_ns,
+                      &analysis->report.findings);
         screen_finish(&stream->report->screen);
         find_on_display(&analysis->report.findings, stream->report->id, &stream->pace, &stream->report->screen,
                         stream->report->rate.given);
@@ -450,6 +456,7 @@ void analysis_free(struct analysis *analysis) {
         ARRAY_FREE(stream->pending);
         baseline_free(&stream->baseline);
         stream_causes_finish(&stream->causes, stream->report);
+        cause_outlook_free(&stream->causes.outlook);
         pace_free(&stream->pace);
         ARRAY_FREE(stream->hitches.all);
         ARRAY_FREE(stream->gpu_times.frames);
@@ -458,6 +465,7 @@ void analysis_free(struct analysis *analysis) {
     }
     map_free(&analysis->streams);
     timelines_free(&analysis->timelines);
+    contenders_free(&analysis->contenders);
     digest_free(&analysis->digest);
     machine_history_free(&analysis->machine);
     ARRAY_FREE(analysis->active);

@@ -51,3 +51,10 @@ bool report_has_note(const struct report *report, enum note_kind kind) {
             return true;
     return false;
 }
+
+const struct group *stream_group(const struct stream_report *stream, uint32_t id) {
+    const struct group *group = stream->groups.items;
+    while (group->id != id)
+        group++;
+    return group;
+}

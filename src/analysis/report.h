@@ -1,7 +1,7 @@
 /* What the analysis finds, ready to be printed. Names and stacks belong to the analysis's catalog. */
 #pragma once
 
-#include "analysis/cause/groups.h"
+#include "analysis/cause/fixes.h"
 #include "analysis/cause/path_sum.h"
 #include "analysis/findings/finding.h"
 #include "analysis/frames/pauses.h"
@@ -53,6 +53,7 @@ struct stream_report {
     struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
     group_array groups;
+    struct fixes fixes;   /* once finished */
     struct path_sum path; /* of the frames that the options ask for */
 };
 
@@ -161,6 +162,9 @@ static inline bool rate_change_is_known(const struct rate_change *change) {
 
 /* The one with most frames, of those that are still open if any is. Null before the first. */
 const struct stream_report *report_leading_stream(const struct report *report);
+
+/* The stream must have a group with that id. */
+const struct group *stream_group(const struct stream_report *stream, uint32_t id);
 
 /* Null if the program did not say. */
 const char *report_fact(const struct report *report, const char *key);

@@ -51,7 +51,8 @@ static struct frame_evidence evidence_of(struct stream *stream, const struct pen
                                    hitch->expected_ns,
                                    unkept_ns(analysis, hitch->start_ns, hitch->end_ns),
                                    kept_before_ns(analysis, hitch),
-                                   pending->has_deadline};
+                                   pending->has_deadline,
+                                   pending->period_ns};
 }
 
 /* These two tell what a driver's own functions were for. */
@@ -115,16 +116,17 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
         explain_frame(&frame, &stream->baseline, &analysis->scratch, detail);
         keep_results(analysis, &hitch, &diagnosis);
     }
-    walked_frame_free(&frame);
     if (detail)
         detail->has_detail = cause->missing != MISSING_DETAIL;
     if (hitch.class >= FRAME_LATE) {
         if (!analysis->options.summary_only)
             ARRAY_PUSH(stream->report->hitches, hitch);
-        stream_causes_add(&stream->causes, stream->report, &hitch, &diagnosis, &evidence);
+        stream_causes_add(&stream->causes, stream->report, &hitch, &diagnosis, &frame, &stream->baseline,
+                          &pending->context);
         if (analysis->options.on_cause)
             analysis->options.on_cause(analysis->options.context, stream->report, &hitch, cause);
     }
+    walked_frame_free(&frame);
     diagnosis_free(&diagnosis);
     return hitch;
 }
@@ -159,6 +161,7 @@ static void learn_from(struct stream *stream, const struct pending_frame *pendin
     struct walked_frame frame;
     walk_frame(&frame, &evidence);
     baseline_add(&stream->baseline, &frame);
+    joins_learn(&stream->causes.outlook.joins, &frame, &stream->baseline);
     walked_frame_free(&frame);
 }
 
@@ -220,6 +223,17 @@ static void count_verdict(struct stream *stream, const struct frame *frame) {
         analysis->options.on_frame(analysis->options.context, stream->report, frame);
 }
 
+/* Takes every frame, in range or not. A recording that has dropped its first segments begins in play. */
+static struct hitch_context context_of(struct stream *stream, const struct frame *frame) {
+    struct start_up *start_up = &stream->causes.outlook.start_up;
+    start_up->has_ended |= stream->earlier.frames > 0;
+    struct hitch_context context = {.in_start_up = !start_up->has_ended};
+    start_up_add(start_up, frame);
+    for (size_t index = 0; index < frame->present.op_count && index < MAX_FRAME_OPS; index++)
+        context.ops.names[index] = frame->present.ops[index].name;
+    return context;
+}
+
 void take_verdict(void *context, const struct frame *frame) {
     struct stream *stream = context;
     struct analysis *analysis = stream->analysis;
@@ -231,6 +245,7 @@ void take_verdict(void *context, const struct frame *frame) {
     stream->judged_until_ns = frame->present.time_ns;
     if (frame->expected_ns)
         stream->usual_ns = frame->expected_ns;
+    struct hitch_context circumstances = context_of(stream, frame);
     if (!is_in_range(analysis, frame->start_ns, frame->present.time_ns))
         return;
     count_verdict(stream, frame);
@@ -248,7 +263,9 @@ void take_verdict(void *context, const struct frame *frame) {
         {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
         frame->present.thread,
         driver_op_of(&frame->present),
-        frame->pacing == PACING_FIXED};
+        frame->pacing == PACING_FIXED,
+        frame->period_ns,
+        circumstances};
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
         pending.hitch.ops =

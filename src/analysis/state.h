@@ -13,6 +13,8 @@ struct pending_frame {
     uint32_t presenter;
     const char *driver_op;
     bool has_deadline;
+    int64_t period_ns;
+    struct hitch_context context;
 };
 
 struct stream {
@@ -32,8 +34,9 @@ struct stream {
     int64_t first_present_ns;
     struct episodes hitches;
     struct digest_thread presenter; /* the thread that last presented */
-    struct totals earlier;          /* from segments that the file no longer holds */
-    bool sampled;                   /* its rows are not frames */
+    uint64_t presenter_key;
+    struct totals earlier; /* from segments that the file no longer holds */
+    bool sampled;          /* its rows are not frames */
     /* Of the timed frames in range: when the first began and the last ended, and what the last was judged by. */
     int64_t timed_from_ns, timed_until_ns, last_period_ns;
     enum pacing last_pacing;
@@ -54,6 +57,7 @@ struct analysis {
     struct report report;
     struct timelines timelines;
     struct digest digest;
+    struct contenders contenders;
     struct machine_history machine;
     struct map streams;            /* by id */
     struct stream *last_presented; /* saves a look-up for most presents; may be null */

@@ -4,39 +4,62 @@
 enum { MAX_POOLED_HITCHES = 256 };
 
 struct closing {
-    group_array *groups;
-    struct stream_report *report; /* null while the causes are not final */
+    struct stream_causes *causes;
+    struct stream_report *report;
 };
 
-static void add_to_groups(void *context, const struct pooled_hitch *pooled) {
+static void add_for_now(void *groups, const struct pooled_hitch *pooled) {
+    groups_add(groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
+}
+
+static void add_for_good(void *context, const struct pooled_hitch *pooled) {
     const struct closing *closing = context;
-    uint32_t group = groups_add(closing->groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
-    if (closing->report && pooled->tag) {
-        struct hitch *listed = &closing->report->hitches.items[pooled->tag - 1];
+    struct waiting_hitch *waiting = &closing->causes->waiting.items[pooled->tag];
+    uint32_t group = groups_add(&closing->causes->final_groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
+    waiting->hitch.groups[0] = group;
+    waiting->hitch.lost_ns[0] = pooled->lost_ns;
+    cause_outlook_add(&closing->causes->outlook, &waiting->hitch);
+    if (waiting->listed) {
+        struct hitch *listed = &closing->report->hitches.items[waiting->listed - 1];
         *listed->cause = pooled->cause;
         listed->group = group;
     }
 }
 
 static void close_pools(struct stream_causes *causes, struct stream_report *report) {
-    pools_resolve(&causes->pools, add_to_groups, &(struct closing){&causes->final_groups, report});
+    pools_resolve(&causes->pools, add_for_good, &(struct closing){causes, report});
     pools_clear(&causes->pools);
+    causes->waiting.count = 0;
 }
 
 void stream_causes_add(struct stream_causes *causes, struct stream_report *report, const struct hitch *hitch,
-                       const struct diagnosis *diagnosis, const struct frame_evidence *evidence) {
+                       const struct diagnosis *diagnosis, struct walked_frame *frame, const struct baseline *baseline,
+                       const struct hitch_context *context) {
+    joins_learn(&causes->outlook.joins, frame, baseline);
+    struct explained_hitch explained = {
+        {hitch->number, hitch->start_ns, hitch->end_ns, hitch_lost_ns(hitch)},
+        is_level_load(hitch->class, &diagnosis->first.cause) ? PHASE_LEVEL_LOAD
+        : context->in_start_up                               ? PHASE_START_UP
+                                                             : PHASE_PLAY,
+        context->ops,
+        .gains = predict_gains(frame, hitch->class, diagnosis, baseline, &causes->outlook.joins)};
     /* Several causes share the lost time by their excess. */
     double excess_ns = (double)diagnosis->first.cause.excess_ns;
     for (size_t index = 0; index < diagnosis->other_count; index++)
         excess_ns += (double)diagnosis->others[index].excess_ns;
-    struct pooled_hitch first = {diagnosis->first.cause, hitch->number, hitch_lost_ns(hitch), report->hitches.count};
-    for (const struct cause *other = diagnosis->others; other < diagnosis->others + diagnosis->other_count; other++) {
+    struct pooled_hitch first = {diagnosis->first.cause, hitch->number, hitch_lost_ns(hitch), causes->waiting.count};
+    for (size_t index = 0; index < diagnosis->other_count; index++) {
+        const struct cause *other = &diagnosis->others[index];
         int64_t share_ns = (int64_t)((double)hitch_lost_ns(hitch) * (double)other->excess_ns / excess_ns);
-        groups_add(&causes->final_groups, other, hitch->number, share_ns);
+        explained.groups[1 + index] = groups_add(&causes->final_groups, other, hitch->number, share_ns);
+        explained.lost_ns[1 + index] = share_ns;
         first.lost_ns -= share_ns;
     }
-    if (!pools_add(&causes->pools, &diagnosis->first, evidence, first))
-        add_to_groups(&(struct closing){&causes->final_groups, report}, &first);
+    ARRAY_PUSH(causes->waiting, (struct waiting_hitch){explained, report->hitches.count});
+    if (!pools_add(&causes->pools, &diagnosis->first, &frame->evidence, first)) {
+        add_for_good(&(struct closing){causes, report}, &first);
+        causes->waiting.count--;
+    }
     if (causes->pools.hitches == MAX_POOLED_HITCHES)
         close_pools(causes, report);
     causes->has_news = true;
@@ -49,7 +72,7 @@ void stream_causes_publish(struct stream_causes *causes, struct stream_report *r
     report->groups.count = 0;
     ARRAY_EACH (group, causes->final_groups)
         ARRAY_PUSH(report->groups, *group);
-    pools_resolve(&causes->pools, add_to_groups, &(struct closing){&report->groups, NULL});
+    pools_resolve(&causes->pools, add_for_now, &report->groups);
 }
 
 void stream_causes_finish(struct stream_causes *causes, struct stream_report *report) {
@@ -58,4 +81,5 @@ void stream_causes_finish(struct stream_causes *causes, struct stream_report *re
     stream_causes_publish(causes, report);
     pools_free(&causes->pools);
     ARRAY_FREE(causes->final_groups);
+    ARRAY_FREE(causes->waiting);
 }

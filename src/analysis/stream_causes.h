@@ -3,19 +3,34 @@
 
 #include "analysis/cause/diagnosis.h"
 #include "analysis/cause/pool.h"
-#include "analysis/report.h"
+#include "analysis/cause_outlook.h"
+
+/* A hitch whose first cause is in a pool. */
+struct waiting_hitch {
+    struct explained_hitch hitch;
+    size_t listed; /* 1 + its index in the report, or 0 */
+};
 
 /* A zeroed one is empty. */
 struct stream_causes {
     struct pools pools;
     group_array final_groups; /* without the pooled hitches */
     bool has_news;            /* since the groups were last published */
+    ARRAY(struct waiting_hitch) waiting;
+    struct cause_outlook outlook; /* it outlasts stream_causes_finish */
+};
+
+/* What was known of a hitch when it got its verdict. */
+struct hitch_context {
+    bool in_start_up;
+    struct op_names ops;
 };
 
 /* Counts the causes of a hitch. If the report lists hitches, this one must be its last, and the report's copy gets its
  * group and any better cause later. */
 void stream_causes_add(struct stream_causes *causes, struct stream_report *report, const struct hitch *hitch,
-                       const struct diagnosis *diagnosis, const struct frame_evidence *evidence);
+                       const struct diagnosis *diagnosis, struct walked_frame *frame, const struct baseline *baseline,
+                       const struct hitch_context *context);
 
 /* Brings the report's groups up to date. */
 void stream_causes_publish(struct stream_causes *causes, struct stream_report *report);

@@ -104,7 +104,7 @@ def test_the_text_tells_the_story(work):
     sentence = r"hitches waited on a mutex for worker, which slept in nap \(hitches\.c:\d+\) < slow_job < hold_mutex"
     text = work.judder("report", "run.judder").stdout
     assert text.startswith("hitches presented 51 frames at 50.0 Hz: ")
-    assert re.search(rf"\n +\d+ ms +2 +#\d+  {sentence}\n", text)
+    assert re.search(rf"\n +\d+ ms +2 +#\d+ +[\d.-]+ s  {sentence}\n", text)
 
     steps = work.judder("report", "run.judder", "--frame", frame).stdout
     assert re.search(r"worker +sleep +nap .*\[hitches waits on a mutex\]", steps)

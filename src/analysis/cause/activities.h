@@ -14,14 +14,16 @@ enum activity_trait {
 typedef const char *const *pattern_list;
 
 struct known_activity {
-    const char *key;     /* in JSON */
+    const char *key;     /* in JSON, and in ui/text/advice_table.c */
     const char *done;    /* by the program's thread: "loaded a font" */
     const char *awaited; /* from a library's thread: "waited for a font to load" */
-    const char *advice;
-    uint32_t traits; /* enum activity_trait */
+    uint32_t traits;     /* enum activity_trait */
     pattern_list functions, modules, threads;
     pattern_list driver_modules; /* modules that count only when a graphics driver called them */
 };
+
+/* Null past the last. */
+const struct known_activity *known_activity_at(size_t index);
 
 struct activity_match {
     const struct known_activity *activity; /* null if there is none */

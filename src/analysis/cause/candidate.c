@@ -1,5 +1,6 @@
 #include "analysis/cause/candidate.h"
 
+#include "analysis/cause/activities.h"
 #include "analysis/cause/describe.h"
 
 bool is_producer_step(const struct walked_frame *frame, const struct step *step) {
@@ -16,11 +17,30 @@ void examine(struct candidate *candidate, const attributed_array *times, const s
     struct culprit culprit =
         find_culprit(&stacks, kind, usual, excess_ns, baseline_slack_ns(usual->baseline, &frame->evidence));
     attributed_array inside = times_in_culprit(times, frame, kind, &culprit);
-    *candidate = (struct candidate){describe_cause(&inside, frame, &culprit, usual, excess_ns),
-                                    culprit,
-                                    kind,
-                                    *usual,
-                                    stacks,
-                                    is_producer_step(frame, typical_step(&inside))};
+    *candidate = (struct candidate){
+        describe_cause(&inside, frame, &culprit, usual, excess_ns),      culprit, kind, *usual, stacks,
+        .is_in_producer = is_producer_step(frame, typical_step(&inside))};
     ARRAY_FREE(inside);
+}
+
+/* The excess of the whole kind is measured, and that of a function only sampled. So the first is taken, unless the two
+ * are further apart than sampling explains. A library is fixed where the program calls it. */
+struct excess excess_of(const struct candidate *candidate) {
+    const struct cause *cause = &candidate->cause;
+    const struct culprit *culprit = &candidate->culprit;
+    struct excess excess = {cause->kind == KIND_UNKNOWN ? 0 : cause->excess_ns,
+                            candidate->kind,
+                            culprit->role,
+                            culprit->stack,
+                            kind_has_no_place(cause->kind),
+                            .from_ns = candidate->from_ns};
+    uint64_t unusual = culprit->unusual;
+    for (; excess.extent && excess.extent->caller && location_is_third_party(excess.extent->location); unusual >>= 1)
+        excess.extent = excess.extent->caller;
+    excess.has_all_kinds = unusual & 1;
+    bool is_one_function = excess.extent && excess.extent == culprit->stack && !excess.is_whole_kind &&
+                           !culprit->vague && !culprit->several_count && culprit->slowdown <= 0;
+    if (is_one_function && excess.ns > culprit->excess_ns + 2 * baseline_sample_period_ns(candidate->usual.baseline))
+        excess.ns = culprit->excess_ns;
+    return excess;
 }

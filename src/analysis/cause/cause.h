@@ -62,7 +62,8 @@ struct cause {
     const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct peer peer;
     struct outsider outsider;
-    uint32_t round_trips;   /* to its peer, if the wait was very many short ones; else 0 */
+    uint32_t round_trips;   /* to its peer, if the wait was very many short ones; else 0. A group has its least. */
+    bool some_lack_trips;   /* in a group: some of the hitches had too few round trips to count */
     bool on_gpu;            /* a wait in a present was for the GPU, and not for the display server */
     float slowdown;         /* if not 0, every function took that many times its usual time */
     int64_t submitted_ns;   /* of KIND_GPU: when the work was submitted */

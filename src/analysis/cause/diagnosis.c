@@ -70,8 +70,7 @@ static void take_out(struct remainder *rest, const struct candidate *candidate, 
     uint64_t unusual = candidate->culprit.unusual;
     for (; extent && extent->caller && location_is_system(extent->location); unusual >>= 1)
         extent = extent->caller;
-    bool is_whole_kind = candidate->cause.kind == KIND_PREEMPTED || candidate->cause.kind == KIND_STOPPED ||
-                         candidate->cause.kind == KIND_WAKE_LATENCY || candidate->cause.kind == KIND_PAUSE;
+    bool is_whole_kind = kind_has_no_place(candidate->cause.kind);
     size_t kept = 0;
     ARRAY_EACH (time, rest->times) {
         const struct step *step = time->step;
@@ -101,6 +100,7 @@ static void add_extra_work(struct candidate *preempted, struct remainder *rest) 
             preempted->cause.extra_work_ns = job.cause.excess_ns;
             preempted->cause.stack = job.cause.stack;
             preempted->cause.unusual = job.cause.unusual;
+            preempted->extra_work = excess_of(&job);
             take_out(rest, &job, false);
         }
         ARRAY_FREE(job.stacks);
@@ -162,6 +162,7 @@ static void find_others(struct diagnosis *diagnosis, struct remainder *rest) {
         if (shares)
             first->excess_ns = max_ns(first->excess_ns - other.cause.excess_ns, diagnosis->first.culprit.excess_ns);
         diagnosis->others[diagnosis->other_count++] = other.cause;
+        diagnosis->excesses[diagnosis->other_count] = (struct cause_excess){excess_of(&other), other.extra_work};
     }
 }
 
@@ -180,6 +181,7 @@ void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, str
                 (struct candidate){.cause = {.missing = evidence->unkept_ns ? MISSING_DETAIL : MISSING_EXCESS,
                                              .thread_group = thread_group_in(frame, evidence->presenter)}};
     }
+    diagnosis->excesses[0] = (struct cause_excess){excess_of(&diagnosis->first), diagnosis->first.extra_work};
     ARRAY_FREE(rest.times);
     ARRAY_FREE(rest.limiter);
 }

@@ -187,7 +187,9 @@ static void merge(struct group *group, const struct group *added) {
                                    ? common_outsider(&cause->outsider, &group->cause.outsider)
                                    : common_outsider(&group->cause.outsider, &cause->outsider);
     bool on_gpu = group->cause.on_gpu && cause->on_gpu;
-    uint32_t round_trips = (uint32_t)max_ns(group->cause.round_trips, cause->round_trips);
+    bool both_count_trips = group->cause.round_trips && cause->round_trips;
+    uint32_t round_trips = (uint32_t)(both_count_trips ? min_ns : max_ns)(group->cause.round_trips, cause->round_trips);
+    bool some_lack_trips = group->cause.some_lack_trips || !both_count_trips;
     bool same_op = group->cause.op == cause->op;
     bool texts_differ = group->cause.kind == cause->kind && group->cause.text != cause->text;
     /* A name that one hitch showed by itself does not rest on a pool. */
@@ -214,6 +216,7 @@ static void merge(struct group *group, const struct group *added) {
         outsider_is_peer(&outsider) && kind_is_active(group->cause.kind) ? (struct outsider){0} : outsider;
     group->cause.on_gpu = on_gpu;
     group->cause.round_trips = group->cause.kind == KIND_IO ? round_trips : 0;
+    group->cause.some_lack_trips = some_lack_trips;
     group->cause.pooled_hitches = pooled_hitches;
     group->cause.op = same_op ? cause->op : NULL;
     struct call_site before = group->site;
@@ -256,6 +259,9 @@ uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t fra
 static int by_time_lost(const void *a, const void *b) {
     const struct group *first = a;
     const struct group *second = b;
+    int order = COMPARE(second->lost_ns - second->loading.lost_ns, first->lost_ns - first->loading.lost_ns);
+    if (order)
+        return order;
     return first->lost_ns != second->lost_ns ? COMPARE(second->lost_ns, first->lost_ns)
                                              : COMPARE(first->worst_frame, second->worst_frame);
 }

@@ -2,9 +2,18 @@
 #pragma once
 
 #include "analysis/cause/call_site.h"
+#include "analysis/cause/gain.h"
 
 /* Past this many, a new cause joins a group that is alike but for its stack. */
 enum { MAX_GROUPS = 512 };
+
+/* Some of a group's hitches. */
+struct hitch_sum {
+    uint64_t frames;
+    int64_t lost_ns, worst_ns;
+    uint64_t worst_frame;
+    int64_t first_ns, last_ns; /* when the first began, and the last ended */
+};
 
 struct group {
     /* Of the worst hitch of the kind that lost most. Without an activity, the stack is cut to what all the hitches
@@ -22,12 +31,20 @@ struct group {
     int64_t kind_lost_ns[KINDS]; /* running and waiting at one call site are one group */
     uint64_t last_frame;         /* several causes of one frame may join the group */
     int64_t last_frame_lost_ns;
+
+    /* Once the analysis has finished. */
+    struct hitch_sum play, loading;
+    struct gain if_fixed;
 };
+
+static inline bool group_can_be_fixed(const struct group *group) {
+    return group->cause.kind != KIND_UNKNOWN;
+}
 
 typedef ARRAY(struct group) group_array;
 
 /* Frames must come in order. Returns the id of the group that it joined, or 0 if there are too many. */
 uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
 
-/* The most time lost first. */
+/* The most time lost in play first, and then the most in loading. */
 void groups_sort(group_array *groups);

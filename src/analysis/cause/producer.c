@@ -66,6 +66,7 @@ bool look_back(struct candidate *candidate, const struct walked_frame *frame, st
     if (is_found) {
         ARRAY_FREE(candidate->stacks);
         examine(candidate, &times, &longer, stacks, kind, &usual, excess_ns);
+        candidate->from_ns = before_ns ? frame->evidence.start_ns - before_ns : 0;
         attributed_array inside = times_in_culprit(&times, &longer, kind, &candidate->culprit);
         if (!candidate->cause.vague)
             candidate->cause.earlier_ns = max_ns(0, frame->evidence.start_ns - ARRAY_LAST(inside).step->start_ns);

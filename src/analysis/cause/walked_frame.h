@@ -11,6 +11,7 @@ struct frame_evidence {
     int64_t unkept_ns;      /* how much of the frame the recording holds no detail of */
     int64_t kept_before_ns; /* how long before its start the detail begins, as far as looking back may go */
     bool has_deadline;      /* it was judged by a refresh period, and not by its neighbours */
+    int64_t period_ns;      /* that period, or their median; 0 if it is not known */
 };
 
 struct walked_frame {

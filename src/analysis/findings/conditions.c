@@ -10,6 +10,7 @@
 
 #include <math.h>
 
+#include "analysis/findings/binomial.h"
 #include "base/units.h"
 
 static const int64_t ONE_EPISODE_NS = 250 * MILLISECOND;
@@ -70,15 +71,6 @@ void machine_history_free(struct machine_history *history) {
     ARRAY_FREE(history->disk_uses);
 }
 
-/* The probability of at least `hits` in `trials`. */
-static double binomial_tail(uint64_t hits, uint64_t trials, double share) {
-    double sum = 0;
-    for (uint64_t count = hits; count <= trials; count++)
-        sum += exp(lgamma((double)trials + 1) - lgamma((double)count + 1) - lgamma((double)(trials - count) + 1) +
-                   (double)count * log(share) + (double)(trials - count) * log1p(-share));
-    return sum;
-}
-
 /* The share of the run in which something that lasts `length_ns` would meet an episode if it began then. */
 static double share_of_run(const episode_array *episodes, struct episode run, int64_t length_ns) {
     int64_t sum_ns = 0, done_ns = run.start_ns;
@@ -109,7 +101,7 @@ static double test_condition(struct machine_finding *found, const struct episode
         return 1;
     found->share_of_time = share_of_run(&active->all, run, 0);
     double share = share_of_run(&active->all, run, length_ns / (int64_t)found->hitches);
-    return share > 0 && share < 1 ? binomial_tail(found->hitches_with, found->hitches, share) : 1;
+    return binomial_tail(found->hitches_with, found->hitches, share);
 }
 
 /* A user is named if it was the one in most of the readings that had any. */

@@ -1,7 +1,8 @@
 /* A finding is a fault of the run that no single late frame shows. docs/frames.md has the rules.
  *
  * To add a kind: name it in enum finding_kind, give it a member of the union, push it from analysis_finish, and give it
- * a row of FINDING_WORDS in ui/text/findings.c. The text, the JSON and the page then show it. */
+ * a row of FINDING_WORDS in ui/text/findings.c and one in ui/text/advice_table.c. The text, the JSON and the page then
+ * show it. */
 #pragma once
 
 #include "analysis/graph/timeline.h"
@@ -14,6 +15,8 @@ enum finding_kind {
     FINDING_MACHINE,
     FINDING_RATE,
     FINDING_SCREEN,
+    FINDING_PERIODIC,
+    FINDING_ONSET,
     FINDING_KINDS
 };
 
@@ -36,6 +39,7 @@ struct slow_finding {
     int64_t frame_ns;
     struct frame_cost cost;    /* of the presenting thread */
     struct frame_cost awaited; /* of the busy thread that the presenting thread is inferred to wait for */
+    struct outsider contender; /* who had the CPU, if the presenting thread's cost is a lack of it */
 };
 
 struct uneven_finding {
@@ -71,6 +75,25 @@ struct screen_finding {
     uint64_t count_in_state;
 };
 
+/* At least one of the two is not 0. */
+struct periodic_finding {
+    int64_t period_ns;
+    uint64_t period_frames;
+    int64_t median_ns; /* of the gaps, whether they are steady or not */
+};
+
+enum onset { ONSET_BEGAN, ONSET_QUICKENED, ONSET_LENGTHENED, ONSET_TRIGGERED };
+
+struct onset_finding {
+    enum onset how;
+    int64_t time_ns;           /* when it began or quickened */
+    double factor;             /* by which it quickened */
+    int64_t early_ns, late_ns; /* the median loss of its first and last hitches, if it lengthened */
+    const char *op;            /* that triggers it */
+    uint64_t hitches, hitches_with;
+    double share_of_frames; /* that have that op */
+};
+
 struct finding {
     enum finding_kind kind;
     uint32_t stream; /* its id */
@@ -81,7 +104,10 @@ struct finding {
         struct machine_finding machine;
         struct rate_finding rate;
         struct screen_finding screen;
+        struct periodic_finding periodic;
+        struct onset_finding onset;
     };
+    uint32_t group; /* the id of the cause that it is about, or 0 */
 };
 
 typedef ARRAY(struct finding) finding_array;

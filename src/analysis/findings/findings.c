@@ -44,8 +44,12 @@ void find_in_stream(finding_array *findings, const struct stream_evidence *strea
         return;
     }
     found.kind = FINDING_SLOW;
-    if (find_slow(stream->pace, stream->digest, &stream->presenter, &found.slow))
+    if (find_slow(stream->pace, stream->digest, &stream->presenter, &found.slow)) {
+        if (found.slow.cost.activity == ACTIVITY_RUNNABLE)
+            found.slow.contender =
+                main_contender(stream->contenders, stream->presenter_key, found.slow.start_ns, found.slow.end_ns);
         ARRAY_PUSH(*findings, found);
+    }
     found.kind = FINDING_UNEVEN;
     if (find_uneven(stream->pace, &found.uneven))
         ARRAY_PUSH(*findings, found);

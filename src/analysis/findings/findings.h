@@ -1,6 +1,7 @@
 /* The findings that a stream's pace and the profile's digest give. */
 #pragma once
 
+#include "analysis/findings/contenders.h"
 #include "analysis/findings/digest.h"
 #include "analysis/findings/finding.h"
 #include "analysis/findings/pace.h"
@@ -10,6 +11,8 @@ struct stream_evidence {
     const struct pace *pace; /* finished */
     const struct digest *digest;
     struct digest_thread presenter;
+    uint64_t presenter_key;
+    const struct contenders *contenders;
 };
 
 void find_in_stream(finding_array *findings, const struct stream_evidence *stream);

@@ -1,43 +1,113 @@
 #include "ui/text/advice.h"
 
-#include "analysis/cause/call_site.h"
+const char *missing_key(enum missing missing) {
+    static const char *const KEYS[] = {[MISSING_DETAIL] = "detail",
+                                       [MISSING_RECORDS] = "records",
+                                       [MISSING_CALL] = "call",
+                                       [MISSING_WAKER] = "waker",
+                                       [MISSING_EXCESS] = "excess"};
+    return KEYS[missing];
+}
 
 const char *missing_advice(enum missing missing) {
-    static const char *const ADVICE[] = {
-        [MISSING_DETAIL] = "Detail is kept only around frames that were late when they were recorded, and is shed in a "
-                           "flood of events: give --refresh or --keep all to judder run.",
-        [MISSING_RECORDS] =
-            "A thread left no record because its records were lost, or because it had not yet come back from a call.",
-        [MISSING_CALL] = "judder sees a call that it does not wrap only while the frame is already overdue. judder "
-                         "doctor says how to allow more.",
-        [MISSING_WAKER] = "A wait is followed only if a recorded thread ends it, through the C library or "
-                          "in a way that can be inferred.",
-        [MISSING_EXCESS] = "Where nothing took longer than usual, the frame's own pacing wait made it late.",
-    };
-    return ADVICE[missing];
+    return missing ? find_advice(TOPIC_MISSING, missing_key(missing))->line : NULL;
+}
+
+static bool is_stripped(const struct cause *cause, const struct call_site *site) {
+    const struct stack *own = stack_matters(cause->kind) ? site->stack : NULL;
+    while (own && location_is_third_party(own->location))
+        own = own->caller;
+    return own && own->location->flags & LOCATION_UNNAMED;
+}
+
+/* Whatever the thread was in, these are what held it up. */
+static const char *overriding_case(const struct cause *cause, const struct call_site *site) {
+    if (cause_is_extra_gpu_work(cause))
+        return "extra GPU work";
+    if (site->injected)
+        return "injected library";
+    if (cause->frame_cap)
+        return "frame cap";
+    if (cause->slowdown > 0)
+        return "slower CPU";
+    if (cause->wait == JD_WAIT_WINESERVER && !site->activity)
+        return "wineserver";
+    return cause->wait == JD_WAIT_SPLIT_LOCK ? "split lock" : NULL;
+}
+
+static const char *io_case(const struct cause *cause) {
+    if (cause->outsider.flags & OUTSIDER_READS_OUTPUT)
+        return "standard output";
+    if (cause->outsider.flags & OUTSIDER_HOLDS_LOCK)
+        return "file lock";
+    if (cause->round_trips)
+        return "round trips";
+    if (cause->wait == JD_WAIT_SYNC)
+        return "fsync";
+    if (!cause->text || cause->text[0] != '/' || cause->outsider.kind || cause->peer.process)
+        return NULL;
+    return !strncmp(cause->text, "/sys/", 5) || !strncmp(cause->text, "/dev/", 5) || !strncmp(cause->text, "/proc/", 6)
+               ? "device"
+               : "file";
+}
+
+static bool holds_lock(const struct cause *cause) {
+    return cause->via_count && wait_is_on_lock(cause->via[cause->via_count - 1].wait);
+}
+
+static const char *closer_case(const struct cause *cause, const struct call_site *site) {
+    enum jd_wait last_wait = cause->via_count ? cause->via[cause->via_count - 1].wait : JD_WAIT_NONE;
+    if (cause->kind == KIND_GPU)
+        return NULL;
+    if (cause->state)
+        return "declared state";
+    if (cause->wait == JD_WAIT_ADDRESS_SPACE || last_wait == JD_WAIT_ADDRESS_SPACE)
+        return "address space lock";
+    if (cause->kind == KIND_PRESENT)
+        return cause->on_gpu ? "GPU" : cause->outsider.flags & OUTSIDER_IS_DISPLAY ? "display server" : NULL;
+    if (cause->after_fork)
+        return "faults after a fork";
+    if (!stack_matters(cause->kind) && !cause->extra_work_ns)
+        return NULL;
+    if (holds_lock(cause) && cause->kind != KIND_PAUSE)
+        return last_wait == JD_WAIT_INTERPRETER ? "interpreter lock" : "lock holder";
+    if (cause->kind == KIND_IO)
+        return io_case(cause);
+    if (cause->kind == KIND_FAULTS)
+        return cause->text ? "faults on a file" : NULL;
+    if (!cause_is_work(cause))
+        return NULL;
+    if (cause->extra_work_ns)
+        return "work with no CPU";
+    if (is_stripped(cause, site))
+        return "stripped";
+    if (cause->several_count)
+        return "many small costs";
+    return cause->vague || !cause->stack ? "unplaced work" : cause->via_count ? "awaited work" : NULL;
+}
+
+const struct advice *advice_for_cause(const struct cause *cause) {
+    struct call_site site = call_site_of(cause);
+    if (overriding_case(cause, &site))
+        return find_advice(TOPIC_CASE, overriding_case(cause, &site));
+    if (site.activity)
+        return find_advice(TOPIC_ACTIVITY, site.activity->key);
+    if (cause->missing)
+        return find_advice(TOPIC_MISSING, missing_key(cause->missing));
+    if (closer_case(cause, &site))
+        return find_advice(TOPIC_CASE, closer_case(cause, &site));
+    if (cause->outsider.handicap)
+        return find_advice(TOPIC_HANDICAP, handicap_key(cause->outsider.handicap));
+    if (cause->outsider.kind && cause->kind != KIND_CHILD)
+        return find_advice(TOPIC_OUTSIDER, outsider_key(cause->outsider.kind));
+    return find_advice(TOPIC_KIND, kind_name(cause->kind));
 }
 
 const char *cause_advice(const struct cause *cause) {
-    struct call_site site = call_site_of(cause);
-    if (cause_is_extra_gpu_work(cause))
-        return "Draw less in that frame, or spread the work over several; a GPU profiler such as RenderDoc shows which "
-               "draw costs most. A player can lower the resolution or the effects.";
-    if (cause->kind == KIND_GPU)
-        return "Do not wait for work that was just submitted: use its result a frame or two later.";
-    if (site.injected)
-        return "This library is not the program's own. Run once without it, and tell its authors if that helps.";
-    if (site.activity)
-        return site.activity->advice;
-    if (cause->wait == JD_WAIT_WINESERVER)
-        return "wineserver answers all of a prefix's programs, one request at a time. Make fewer such calls in a "
-               "frame. "
-               "A player can close the other programs, or use ntsync or fsync.";
-    if (cause->missing)
-        return missing_advice(cause->missing);
-    const struct stack *own = stack_matters(cause->kind) ? site.stack : NULL;
-    while (own && location_is_third_party(own->location))
-        own = own->caller;
-    if (own && own->location->flags & LOCATION_UNNAMED)
-        return "The program is stripped: give its debug files to judder report --symbols for names.";
-    return NULL;
+    return advice_for_cause(cause)->line;
+}
+
+void print_advice_line(const struct printer *printer, const struct advice *advice, int indent) {
+    print(printer, FAINT, "%*s%s", indent, "", advice->line);
+    end_line(printer);
 }

@@ -5,8 +5,11 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "ui/text/outsider_text.h"
+#include "ui/text/pattern_text.h"
 #include "ui/text/screen_text.h"
 #include "ui/text/sentence.h"
+
+enum { BRIEF_PATTERNS = 2 };
 
 static void print_function(const struct printer *printer, const struct stack *stack) {
     const struct location *location = stack->location;
@@ -56,6 +59,8 @@ static void print_slow(const struct printer *printer, const struct report *repor
         return;
     print(printer, PLAIN, ": in a frame of %s, ", duration_words(slow->frame_ns).text);
     print_frame_cost(printer, &slow->cost);
+    if (slow->contender.kind)
+        print_contender(printer, &slow->contender);
     if (slow->awaited.thread_group.name) {
         print(printer, PLAIN, ", likely because ");
         print_frame_cost(printer, &slow->awaited);
@@ -107,7 +112,24 @@ static const struct {
     [FINDING_MACHINE] = {"machine", print_condition},
     [FINDING_RATE] = {"rate", print_rate_finding},
     [FINDING_SCREEN] = {"screen", print_screen_finding},
+    [FINDING_PERIODIC] = {"periodic", print_periodic},
+    [FINDING_ONSET] = {"onset", print_onset},
 };
+
+const char *finding_key(enum finding_kind kind) {
+    return FINDING_WORDS[kind].key;
+}
+
+const struct advice *advice_for_finding(const struct finding *finding) {
+    if (finding->kind == FINDING_MACHINE)
+        return find_advice(TOPIC_CONDITION, condition_words(finding->machine.condition)->key);
+    if (finding->kind == FINDING_SLOW && finding->slow.cost.activity == ACTIVITY_RUNNABLE)
+        return finding->slow.contender.kind ? find_advice(TOPIC_OUTSIDER, outsider_key(finding->slow.contender.kind))
+                                            : find_advice(TOPIC_KIND, kind_name(KIND_PREEMPTED));
+    if (finding->kind == FINDING_ONSET && finding->onset.how == ONSET_TRIGGERED)
+        return find_advice(TOPIC_CASE, strcmp(finding->onset.op, "input") ? "only with an op" : "only with input");
+    return find_advice(TOPIC_FINDING, finding_key(finding->kind));
+}
 
 static void print_finding(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream, const struct finding *finding) {
@@ -117,8 +139,23 @@ static void print_finding(const struct printer *printer, const struct report *re
 }
 
 void print_findings(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
+    const struct advice *given = NULL;
     ARRAY_EACH (finding, report->findings) {
-        if (finding->stream == stream->id) {
+        if (finding->stream != stream->id)
+            continue;
+        print_finding(printer, report, stream, finding);
+        end_line(printer);
+        if (advice_for_finding(finding) != given)
+            print_advice_line(printer, advice_for_finding(finding), 2);
+        given = advice_for_finding(finding);
+    }
+}
+
+void print_brief_findings(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream) {
+    size_t patterns = 0;
+    ARRAY_EACH (finding, report->findings) {
+        if (finding->stream == stream->id && (!finding->group || ++patterns <= BRIEF_PATTERNS)) {
             print_finding(printer, report, stream, finding);
             end_line(printer);
         }
@@ -137,6 +174,9 @@ static json_t *finding_json(const struct report *report, size_t stream_index, co
     json_t *object = json_pack("{s:s, s:s, s:I}", "kind", FINDING_WORDS[finding->kind].key, "text", text, "stream",
                                (json_int_t)stream_index);
     free(text);
+    json_object_set_new(object, "advice", json_string(advice_for_finding(finding)->line));
+    if (finding->group)
+        json_object_update_new(object, pattern_json(report, finding));
     if (finding->kind == FINDING_MACHINE)
         json_object_set_new(object, "condition", json_string(condition_words(finding->machine.condition)->key));
     return object;

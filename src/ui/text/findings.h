@@ -4,10 +4,19 @@
 #include <jansson.h>
 
 #include "analysis/report.h"
-#include "ui/text/printer.h"
+#include "ui/text/advice.h"
 
-/* A line for each finding about the stream. */
+/* A line for each finding about the stream, and one of advice. */
 void print_findings(const struct printer *printer, const struct report *report, const struct stream_report *stream);
+
+/* With no advice, and only the first few of those about a cause. */
+void print_brief_findings(const struct printer *printer, const struct report *report,
+                          const struct stream_report *stream);
+
+/* As in JSON. */
+const char *finding_key(enum finding_kind kind);
+
+const struct advice *advice_for_finding(const struct finding *finding);
 
 /* A list of those of all streams. */
 json_t *findings_json(const struct report *report);

@@ -5,6 +5,7 @@
 #include "ui/text/cost.h"
 #include "ui/text/figures_json.h"
 #include "ui/text/findings.h"
+#include "ui/text/fixes.h"
 #include "ui/text/gpu_text.h"
 #include "ui/text/log_json.h"
 #include "ui/text/machine_text.h"
@@ -61,11 +62,6 @@ static json_t *peer_json(const struct peer *peer) {
 }
 
 json_t *cause_json(const struct cause *cause) {
-    static const char *const MISSING[] = {[MISSING_DETAIL] = "detail",
-                                          [MISSING_RECORDS] = "records",
-                                          [MISSING_CALL] = "call",
-                                          [MISSING_WAKER] = "waker",
-                                          [MISSING_EXCESS] = "excess"};
     json_t *zones = json_array();
     for (size_t index = 0; index < cause->zone_count; index++)
         json_array_append_new(zones, json_string(cause->zones[index]));
@@ -74,7 +70,7 @@ json_t *cause_json(const struct cause *cause) {
                                cause->thread_group.routine, "excess_ns", (json_int_t)cause->excess_ns, "stack",
                                function_names(cause->stack), "via", via_json(cause->via, cause->via_count), "wait",
                                cause->wait ? wait_name(cause->wait) : NULL, "subject", cause->text, "zones", zones,
-                               "missing", MISSING[cause->missing]);
+                               "missing", missing_key(cause->missing));
     json_object_set_new(object, "extra_work_ns", json_integer(cause->extra_work_ns));
     json_t *several = json_array();
     for (size_t index = 0; index < cause->several_count; index++)
@@ -170,17 +166,18 @@ json_t *totals_json(const struct totals *totals, enum pacing pacing) {
     return object;
 }
 
-static json_t *groups_json(const group_array *groups) {
+static json_t *groups_json(const struct stream_report *stream) {
     json_t *all = json_array();
-    ARRAY_EACH (group, *groups) {
+    ARRAY_EACH (group, stream->groups) {
         json_t *cause = cause_json(&group->cause);
         json_object_set_new(cause, "locations", locations(group->cause.stack));
         char *text = group_sentence(group);
-        json_array_append_new(all, json_pack("{s:o, s:I, s:o, s:s, s:s?, s:s?, s:o}", "frames",
-                                             json_count(group->frames), "lost_ns", (json_int_t)group->lost_ns,
-                                             "worst_frame", json_count(group->worst_frame), "text", text, "activity",
-                                             group->site.activity ? group->site.activity->key : NULL, "advice",
-                                             cause_advice(&group->cause), "cause", cause));
+        json_t *row = json_pack("{s:o, s:I, s:o, s:s, s:s?, s:s?, s:o}", "frames", json_count(group->frames), "lost_ns",
+                                (json_int_t)group->lost_ns, "worst_frame", json_count(group->worst_frame), "text", text,
+                                "activity", group->site.activity ? group->site.activity->key : NULL, "advice",
+                                cause_advice(&group->cause), "cause", cause);
+        json_object_update_new(row, group_outlook_json(stream, group));
+        json_array_append_new(all, row);
         free(text);
     }
     return all;
@@ -203,7 +200,7 @@ static json_t *stream_json(const struct stream_report *stream, bool is_log) {
                      "pacing", PACINGS[stream->rate.pacing], "refresh_hz", json_rate(stream->rate.refresh_hz),
                      "refresh_given", stream->rate.given, "rate_changes", changes, "average_fps",
                      json_rate(totals_average_fps(totals)), "totals", totals_json(totals, stream->rate.pacing),
-                     "causes", groups_json(&stream->groups));
+                     "causes", groups_json(stream));
 }
 
 static json_t *stall_json(const struct stall *stall) {
@@ -287,6 +284,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         json_t *object = stream_json(stream, report->is_log);
         struct trial trial = trial_of_stream(report, stream);
         json_object_update_new(object, shares_json(&trial));
+        json_object_update_new(object, stream_outlook_json(stream));
         json_object_update_new(object, timing_json(&stream->totals, stream->rate.pacing));
         json_object_set_new(object, "display", screen_json(&stream->screen));
         json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));

@@ -49,7 +49,8 @@ static void print_link(const struct printer *printer, const struct via_step *ste
 
 /* Replies that came within microseconds leave no record, so the count is a lower bound. */
 static void print_round_trips(const struct printer *printer, const struct cause *cause) {
-    print(printer, PLAIN, " made %s or more round trips in a frame to ", count_words(cause->round_trips).text);
+    print(printer, PLAIN, " made %s or more round trips in %s to ", count_words(cause->round_trips).text,
+          cause->some_lack_trips ? "some frames" : "a frame");
     print_outsider(printer, cause->outsider.kind ? &cause->outsider
                                                  : &(struct outsider){OUTSIDER_PEER, .name = cause->peer.process});
 }

@@ -3,8 +3,10 @@
 #include <inttypes.h>
 
 #include "base/units.h"
+#include "ui/text/cause_table.h"
 #include "ui/text/cost.h"
 #include "ui/text/findings.h"
+#include "ui/text/fixes.h"
 #include "ui/text/log_text.h"
 #include "ui/text/machine_text.h"
 #include "ui/text/missing_names.h"
@@ -100,34 +102,6 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     print_pace_warning(printer, &trial);
 }
 
-static void print_causes(const struct printer *printer, const struct stream_report *stream, size_t most) {
-    end_line(printer);
-    print(printer, FAINT, "%9s  %6s  %7s  %s", "lost", "frames", "worst", "cause");
-    end_line(printer);
-    size_t shown = stream->groups.count > most + 1 ? most : stream->groups.count;
-    struct group rest = {.frames = 0};
-    for (size_t index = 0; index < stream->groups.count; index++) {
-        const struct group *group = &stream->groups.items[index];
-        if (index >= shown) {
-            rest.frames += group->frames;
-            rest.lost_ns = min_ns(rest.lost_ns + group->lost_ns, TIME_MAX);
-            continue;
-        }
-        char worst[24];
-        snprintf(worst, sizeof worst, "#%" PRIu64, group->worst_frame);
-        print(printer, STRONG, "%9s", duration_words(group->lost_ns).text);
-        print(printer, PLAIN, "  %6s", count_words(group->frames).text);
-        print(printer, FAINT, "  %7s  ", worst);
-        print_group(printer, group);
-        end_line(printer);
-    }
-    if (rest.frames) {
-        print(printer, FAINT, "%9s  %6s  %7s  %zu other causes; judder report --all lists them",
-              duration_words(rest.lost_ns).text, count_words(rest.frames).text, "", stream->groups.count - shown);
-        end_line(printer);
-    }
-}
-
 static void print_advice(const struct printer *printer, const struct stream_report *stream) {
     uint32_t given = 0;
     ARRAY_EACH (group, stream->groups) {
@@ -147,13 +121,14 @@ static void print_stream(const struct printer *printer, const struct report *rep
     print_stream_verdict(printer, report, stream);
     if (stream->rate.pacing == PACING_SAMPLED)
         return;
-    print_findings(printer, report, stream);
+    (options->brief ? print_brief_findings : print_findings)(printer, report, stream);
     if (report->is_log)
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)
-        print_causes(printer, stream, options->most_causes);
+        print_cause_table(printer, report, stream, options->most_causes);
     if (options->brief)
         return;
+    print_fixes(printer, report, stream, false);
     print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
     print_advice(printer, stream);
     if (is_first || stream->totals.frames >= MINOR_FRAMES)
@@ -196,6 +171,14 @@ static void print_footer(const struct printer *printer, const struct report *rep
         print_hint(printer, report, path);
 }
 
+/* The summary has room for the fixes of one stream. */
+static const struct stream_report *stream_to_fix(const struct report *report) {
+    ARRAY_EACH (stream, report->streams)
+        if ((*stream)->fixes.count && !is_compositor(*stream))
+            return *stream;
+    return NULL;
+}
+
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
     size_t shown = 0;
     size_t left_out = 0;
@@ -231,6 +214,8 @@ void print_report(const struct printer *printer, const struct report *report, co
     else if (!shown)
         print_no_frames(printer, report);
     print_caveats(printer, report);
+    if (options->brief && stream_to_fix(report))
+        print_fixes(printer, report, stream_to_fix(report), true);
     if (!options->brief && !report->is_log) {
         print_footer(printer, report, options->path);
         print_names_advice(&missing);

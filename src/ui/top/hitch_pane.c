@@ -182,8 +182,7 @@ static void print_chosen(struct drawing *drawing) {
     print(printer, PLAIN, " ");
     print_cause(printer, cause);
     end_line(printer);
-    if (missing_advice(cause->missing))
-        print_note(drawing, missing_advice(cause->missing));
+    print_note(drawing, cause_advice(cause));
     print_whole_stack(printer, cause->stack, 5);
     for (const struct via_step *step = cause->via + cause->via_count; step-- > cause->via;) {
         print(printer, PLAIN, " ");

@@ -133,7 +133,7 @@ static void assert_cost(const struct frame_cost *cost, const char *function, dou
 
 RUN(vsync_with_lone_hitches_is_healthy) {
     for (int i = 0; i < 30; i++) {
-        frames_with_vsync(run, 20, 3);
+        frames_with_vsync(run, 10 + i * i * 7 % 31, 3);
         frames_with_vsync(run, 1, 90);
     }
     expect_none(run);

@@ -141,25 +141,27 @@ static const struct report *swap_around_hitches(double offset_ms, double swappin
         story_work(&story, GAME, 40, "rebuild<main");
         story_smooth(&story, 98, 4);
     }
-    return finish();
+    const struct report *report = finish();
+    assert_int_equal(report->findings.items[0].kind, FINDING_PERIODIC);
+    return report;
 }
 
 TEST(a_condition_that_goes_with_the_hitches_is_a_finding) {
     const struct report *report = swap_around_hitches(-100, 250);
-    assert_int_equal(report->findings.count, 1);
-    assert_int_equal(report->findings.items[0].machine.condition, CONDITION_SWAPPING);
-    assert_int_equal(report->findings.items[0].machine.hitches_with, 8);
+    assert_int_equal(report->findings.count, 2);
+    assert_int_equal(report->findings.items[1].machine.condition, CONDITION_SWAPPING);
+    assert_int_equal(report->findings.items[1].machine.hitches_with, 8);
 }
 
 TEST(one_that_nearly_always_holds_is_neither_found_nor_ruled_out) {
     const struct report *report = swap_around_hitches(-900, 1800);
-    assert_int_equal(report->findings.count, 0);
+    assert_int_equal(report->findings.count, 1);
     assert_int_equal(report->machine.undecided, 1 << CONDITION_SWAPPING);
 }
 
 TEST(one_that_holds_at_other_times_is_ruled_out) {
     const struct report *report = swap_around_hitches(700, 250);
-    assert_int_equal(report->findings.count, 0);
+    assert_int_equal(report->findings.count, 1);
     assert_int_equal(report->machine.undecided, 0);
 }
 

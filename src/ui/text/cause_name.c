@@ -1,0 +1,85 @@
+#include "ui/text/cause_name.h"
+
+#include "base/memory.h"
+#include "ui/text/stack_text.h"
+
+enum { MOST_FRAMES = 3 };
+
+/* All that a thread does is inside its outermost function. */
+static bool is_worth_naming(const struct stack *caller) {
+    return !location_is_third_party(caller->location) && caller->caller &&
+           !location_is_system(caller->caller->location);
+}
+
+/* The program's innermost function, and those of its callers that on-time frames lack too. */
+static void print_place(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
+    const struct stack *own = stack, *frames[MOST_FRAMES];
+    for (; own && location_is_third_party(own->location); own = own->caller)
+        unusual >>= 1;
+    size_t count = 0;
+    frames[count++] = own ? own : stack;
+    for (; own && own->caller && unusual & 2 && count < MOST_FRAMES; own = own->caller, unusual >>= 1)
+        if (is_worth_naming(own->caller))
+            frames[count++] = own->caller;
+    print_frames(printer, frames, count, count);
+}
+
+/* Null for work that its function names. */
+static const char *kind_noun(const struct cause *cause, bool has_place) {
+    static const char *const NOUNS[KINDS] = {[KIND_UNKNOWN] = "an unknown cause",
+                                             [KIND_FAULTS] = "page faults",
+                                             [KIND_PREEMPTED] = "a lack of CPU",
+                                             [KIND_IO] = "I/O",
+                                             [KIND_SLEEP] = "a sleep",
+                                             [KIND_OVERSLEEP] = "oversleeping",
+                                             [KIND_TIMEOUT] = "a timeout",
+                                             [KIND_CHILD] = "a child process",
+                                             [KIND_PRESENT] = "a wait for the GPU or the display",
+                                             [KIND_PAUSE] = "a runtime pause",
+                                             [KIND_STOPPED] = "a stop of the process",
+                                             [KIND_WAKE_LATENCY] = "wake latency",
+                                             [KIND_GPU] = "the GPU's work"};
+    if (cause->state || cause->frame_cap)
+        return cause->state ? cause->state : "the frame cap";
+    if (cause->kind != KIND_CPU && !cause->extra_work_ns)
+        return cause->on_gpu ? "a wait for the GPU" : NOUNS[cause->kind] ? NOUNS[cause->kind] : kind_name(cause->kind);
+    if (cause->slowdown > 0 || cause->several_count)
+        return cause->several_count ? "many small costs" : "a slower CPU";
+    return cause->vague || !has_place ? "extra work" : NULL;
+}
+
+void print_group_name(const struct printer *printer, const struct group *group) {
+    const struct cause *cause = &group->cause;
+    const struct call_site *site = &group->site;
+    if (site->injected) {
+        print(printer, STRONG, "%s", base_name(site->injected->module));
+        return;
+    }
+    if (site->activity) {
+        print(printer, PLAIN, "%s%s", site->activity->key, site->frame_count ? " in " : "");
+        print_frames(printer, site->frames, site->frame_count > 0, 1);
+        return;
+    }
+    bool has_place = site->stack && (stack_matters(cause->kind) || cause->extra_work_ns) && cause->slowdown <= 0;
+    const char *noun = kind_noun(cause, has_place);
+    if (noun)
+        print(printer, PLAIN, "%s%s", noun, has_place ? " in " : "");
+    if (has_place)
+        print_place(printer, site->stack, site->unusual);
+    else if (cause->via_count && cause->kind != KIND_GPU)
+        print(printer, PLAIN, " in the thread %s", site->thread_group.name);
+    if (!has_place && cause->outsider.kind)
+        print(printer, PLAIN, " (%s)", outsider_label(&cause->outsider));
+}
+
+char *group_name(const struct group *group) {
+    char *text = NULL;
+    size_t size = 0;
+    struct printer printer = {open_memstream(&text, &size), NULL};
+    if (!printer.out)
+        out_of_memory();
+    print_group_name(&printer, group);
+    if (fclose(printer.out))
+        out_of_memory();
+    return text;
+}

@@ -1,0 +1,20 @@
+/* What fixes would bring, as text and as JSON. */
+#pragma once
+
+#include <jansson.h>
+
+#include "analysis/report.h"
+#include "ui/text/printer.h"
+
+/* "4 frames on time, 430 ms saved", or "4 more frames ..." for a gain that adds to others. */
+void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool adds_to_others);
+
+/* The stream's best fixes, each with its advice, and what would remain. In brief, only the first has advice. */
+void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                 bool brief);
+
+/* The keys `name`, `first_ns`, `last_ns`, `loading` and `if_fixed` of a cause. */
+json_t *group_outlook_json(const struct stream_report *stream, const struct group *group);
+
+/* The keys `loading` and `fixes` of a stream. */
+json_t *stream_outlook_json(const struct stream_report *stream);
