@@ -8,26 +8,21 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "recorder/faults.h"
+#include "recorder/launch/bell.h"
 #include "recorder/perf/perf.h"
+#include "recorder/pipeline.h"
 #include "recorder/retain/retention.h"
 #include "recorder/sources/collector.h"
 #include "recorder/unwinding/code_jobs.h"
 #include "wire/timers.h"
 
-static const int64_t HAND_OVER_EVERY_NS = 100 * MILLISECOND, READ_PERF_MAPS_EVERY_NS = 4 * MILLISECOND;
+static const int64_t HAND_OVER_EVERY_NS = 500 * MILLISECOND, READ_PERF_MAPS_EVERY_NS = 4 * MILLISECOND;
 
 enum { BATCH_BYTES = 512 << 10, BACKLOG_BYTES = 12 << 20, MAX_STOPS = 16, THREAD_STACK_BYTES = 1 << 20 };
 
 struct stop {
     uint32_t pid;
     int64_t start_ns, end_ns;
-};
-
-/* The batches that wait for a thread. */
-struct batch_queue {
-    struct batch_list batches;
-    pthread_cond_t changed;
-    bool closed; /* no more will come */
 };
 
 struct recorder {
@@ -44,16 +39,16 @@ struct recorder {
     struct collector collector;
     struct code_jobs *code_jobs;
     struct retention retention;
-    pthread_t threads[3];
+    struct pipeline pipeline;
+    pthread_t threads[1 + PIPELINE_WORKERS];
     size_t thread_count;
 
+    _Atomic size_t live_processes;
+
     pthread_mutex_t lock; /* guards what follows */
-    pthread_cond_t wake_collector;
-    struct batch_queue to_unwind, to_retain;
     struct stop stops[MAX_STOPS];
     size_t stop_count;
-    size_t live_processes;
-    bool ending, failed;
+    bool program_has_ended, ending, failed;
     struct end_entry end;
 };
 
@@ -109,13 +104,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
         free(recorder);
         return NULL;
     }
-    pthread_condattr_t monotonic;
-    pthread_condattr_init(&monotonic);
-    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_mutex_init(&recorder->lock, NULL);
-    pthread_cond_init(&recorder->wake_collector, &monotonic);
-    pthread_cond_init(&recorder->to_unwind.changed, &monotonic);
-    pthread_cond_init(&recorder->to_retain.changed, NULL);
     return recorder;
 }
 
@@ -126,72 +115,57 @@ void recorder_follow_fork(struct recorder *recorder) {
 
 /* ---- Between the threads ---- */
 
-/* A null batch closes the queue. Returns the bytes in both queues. */
-static size_t queue_push(struct recorder *recorder, struct batch_queue *queue, struct batch *batch) {
-    pthread_mutex_lock(&recorder->lock);
-    if (batch)
-        batch_list_push(&queue->batches, batch);
-    queue->closed = !batch;
-    size_t backlog_bytes = recorder->to_unwind.batches.bytes + recorder->to_retain.batches.bytes;
-    pthread_mutex_unlock(&recorder->lock);
-    pthread_cond_signal(&queue->changed);
-    return backlog_bytes;
-}
-
-/* Null when no more will come. */
-static struct batch *queue_pop(struct recorder *recorder, struct batch_queue *queue) {
-    pthread_mutex_lock(&recorder->lock);
-    while (!queue->batches.first && !queue->closed)
-        pthread_cond_wait(&queue->changed, &recorder->lock);
-    struct batch *batch = batch_list_pop(&queue->batches);
-    pthread_mutex_unlock(&recorder->lock);
-    return batch;
-}
-
 static void set_failed(struct recorder *recorder) {
     pthread_mutex_lock(&recorder->lock);
     recorder->failed = true;
     pthread_mutex_unlock(&recorder->lock);
+    bell_ring(recorder->session->bell);
 }
 
-static void run_stage(struct recorder *recorder, const char *thread_name, void (*work)(void *)) {
-    prctl(PR_SET_NAME, thread_name);
+static void begin_thread(struct recorder *recorder, const char *name) {
+    prctl(PR_SET_NAME, name);
     catch_faults(recorder->session);
-    if (run_guarded(work, recorder))
-        return;
+}
+
+static bool run_stage(struct recorder *recorder, void (*work)(void *), void *argument) {
+    if (run_guarded(work, argument))
+        return true;
     say("the recorder ran out of memory; the recording ends here, and the program runs on");
     set_failed(recorder);
+    return false;
 }
 
 /* ---- The collector's thread ---- */
 
 static void hand_over(struct recorder *recorder, int64_t time_ns) {
     struct sink *sink = &recorder->collector.context.sink;
-    size_t backlog_bytes = queue_push(recorder, &recorder->to_unwind, sink_take_batch(sink, time_ns));
+    size_t backlog_bytes = pipeline_add(&recorder->pipeline, sink_take_batch(sink, time_ns));
     sink->shedding = backlog_bytes > BACKLOG_BYTES;
     sink->shedding_presents = backlog_bytes > 2 * BACKLOG_BYTES;
 }
 
-struct messages {
+/* Takes what the other threads have to say. Returns false if the recording is to end. */
+static bool take_messages(struct recorder *recorder) {
     struct stop stops[MAX_STOPS];
-    size_t stop_count;
-    bool ending;
-};
-
-static struct messages sleep_until(struct recorder *recorder, int64_t time_ns) {
-    struct messages messages;
     pthread_mutex_lock(&recorder->lock);
     recorder->failed |= fault_happened();
-    recorder->live_processes = recorder->collector.processes.count;
-    if (!recorder->ending && !recorder->failed)
-        pthread_cond_timedwait(&recorder->wake_collector, &recorder->lock,
-                               &(struct timespec){time_ns / SECOND, time_ns % SECOND});
-    memcpy(messages.stops, recorder->stops, sizeof messages.stops);
-    messages.stop_count = recorder->stop_count;
-    messages.ending = recorder->ending || recorder->failed;
+    memcpy(stops, recorder->stops, sizeof stops);
+    size_t stop_count = recorder->stop_count;
+    bool program_has_ended = recorder->program_has_ended, goes_on = !recorder->ending && !recorder->failed;
     recorder->stop_count = 0;
+    recorder->program_has_ended = false;
     pthread_mutex_unlock(&recorder->lock);
-    return messages;
+    for (const struct stop *stop = stops; stop < stops + stop_count; stop++)
+        collector_add_stop(&recorder->collector, stop->pid, stop->start_ns, stop->end_ns);
+    if (program_has_ended)
+        collector_check_all(&recorder->collector);
+    return goes_on;
+}
+
+/* Routine rounds do not keep exact time, and one that is a little early will do. */
+static bool is_time_to_hand_over(const struct batch *batch, int64_t age_ns, int64_t every_ns) {
+    return batch->urgent || batch->replies_due || batch->has_files_to_open || age_ns >= every_ns / 8 * 7 ||
+           batch_bytes(batch) > BATCH_BYTES;
 }
 
 static void collect(void *context) {
@@ -205,20 +179,19 @@ static void collect(void *context) {
     if (recorder->samples_are_unsafe)
         sink_add_note(sink, NOTE_NO_SAMPLES, "");
 
-    int64_t due_ns = monotonic_ns();
-    int64_t handed_over_ns = due_ns;
-    for (;;) {
-        struct messages messages = sleep_until(recorder, due_ns);
+    int64_t progress_ns = recorder->options.progress_every_ns ? recorder->options.progress_every_ns : TIME_MAX;
+    for (int64_t handed_over_ns = monotonic_ns();;) {
+        int64_t late_ns = collector_sleep(collector, progress_ns);
         int64_t now_ns = monotonic_ns();
-        for (const struct stop *stop = messages.stops; stop < messages.stops + messages.stop_count; stop++)
-            collector_add_stop(collector, stop->pid, stop->start_ns, stop->end_ns);
-        if (messages.ending)
+        collector_begin_round(collector, now_ns);
+        if (!take_messages(recorder))
             break;
-        due_ns = collector_poll(collector, max_ns(now_ns - due_ns, 0));
-        const struct batch *batch = sink->batch;
-        if (batch->urgent || batch->replies_due || batch->has_files_to_open ||
-            now_ns - handed_over_ns >= HAND_OVER_EVERY_NS || batch_bytes(batch) > BATCH_BYTES)
+        collector_poll(collector, late_ns);
+        recorder->live_processes = collector->processes.count;
+        if (is_time_to_hand_over(sink->batch, now_ns - handed_over_ns, min_ns(progress_ns, HAND_OVER_EVERY_NS))) {
+            collector_catch_up(collector);
             hand_over(recorder, handed_over_ns = now_ns);
+        }
     }
     collector_finish(collector);
     if (session_has_filtered_process(recorder->session))
@@ -231,65 +204,62 @@ static void collect(void *context) {
 
 static void *run_collector(void *context) {
     struct recorder *recorder = context;
-    run_stage(recorder, "judder-collect", collect);
+    begin_thread(recorder, "judder-collect");
+    run_stage(recorder, collect, recorder);
     pthread_mutex_lock(&recorder->lock);
     recorder->live_processes = 0;
     recorder->end.processes = recorder->collector.process_count;
     pthread_mutex_unlock(&recorder->lock);
-    queue_push(recorder, &recorder->to_unwind, NULL);
+    pipeline_add(&recorder->pipeline, NULL);
     session_withdraw(recorder->session);
     return NULL;
 }
 
-/* ---- The unwinding thread ---- */
+/* ---- The workers ---- */
 
-/* Returns false if the time ran out before queue_pop could return. */
-static bool wait_for_batch(struct recorder *recorder, int64_t until_ns) {
-    struct batch_queue *queue = &recorder->to_unwind;
-    pthread_mutex_lock(&recorder->lock);
-    if (!queue->batches.first && !queue->closed)
-        pthread_cond_timedwait(&queue->changed, &recorder->lock,
-                               &(struct timespec){until_ns / SECOND, until_ns % SECOND});
-    bool is_ready = queue->batches.first || queue->closed;
-    pthread_mutex_unlock(&recorder->lock);
-    return is_ready;
+struct batch_work {
+    struct recorder *recorder;
+    struct batch *batch;
+    bool follows_perf_map;
+};
+
+static void unwind_batch(void *context) {
+    struct batch_work *work = context;
+    struct recorder *recorder = work->recorder;
+    recorder->code_jobs = recorder->code_jobs ? recorder->code_jobs : code_jobs_new();
+    if (work->batch)
+        code_jobs_run(recorder->code_jobs, work->batch);
+    work->follows_perf_map = code_jobs_read_jit_files(recorder->code_jobs);
 }
 
-static void unwind_batches(void *context) {
-    struct recorder *recorder = context;
-    recorder->code_jobs = code_jobs_new();
-    for (struct batch *batch; (batch = queue_pop(recorder, &recorder->to_unwind));) {
-        code_jobs_run(recorder->code_jobs, batch);
-        queue_push(recorder, &recorder->to_retain, batch);
-        while (code_jobs_read_jit_files(recorder->code_jobs) &&
-               !wait_for_batch(recorder, monotonic_ns() + READ_PERF_MAPS_EVERY_NS))
-            continue;
-    }
+static bool unwind_stage(void *recorder, struct batch *batch, int64_t *again_ns) {
+    struct batch_work work = {recorder, batch, false};
+    bool succeeded = run_stage(recorder, unwind_batch, &work);
+    if (work.follows_perf_map)
+        *again_ns = monotonic_ns() + READ_PERF_MAPS_EVERY_NS;
+    return succeeded;
 }
-
-static void *run_unwinding(void *context) {
-    struct recorder *recorder = context;
-    run_stage(recorder, "judder-unwind", unwind_batches);
-    queue_push(recorder, &recorder->to_retain, NULL);
-    return NULL;
-}
-
-/* ---- The retention thread ---- */
 
 static void tell_progress(struct recorder *recorder, bool last) {
     if (recorder->options.on_progress)
         recorder->options.on_progress(recorder->options.analysis.context, recorder->analysis, last);
 }
 
-static void retain_batches(void *context) {
+static void start_retention(void *context) {
     struct recorder *recorder = context;
     recorder->analysis = analysis_new(&recorder->options.analysis);
     recorder->retention.chunk_writer.stack_symbolizer.debug_bytes = recorder->options.debug_bytes;
     retention_start(&recorder->retention, recorder->file, recorder->analysis, &recorder->run, recorder->options.keep);
-    for (struct batch *batch; (batch = queue_pop(recorder, &recorder->to_retain));) {
-        retention_add(&recorder->retention, batch);
-        tell_progress(recorder, false);
-    }
+}
+
+static void retain_batch(void *context) {
+    const struct batch_work *work = context;
+    retention_add(&work->recorder->retention, work->batch);
+    tell_progress(work->recorder, false);
+}
+
+static void finish_retention(void *context) {
+    struct recorder *recorder = context;
     pthread_mutex_lock(&recorder->lock);
     bool failed = recorder->failed;
     pthread_mutex_unlock(&recorder->lock);
@@ -299,20 +269,36 @@ static void retain_batches(void *context) {
     recorder->report = report;
 }
 
-static void *run_retention(void *context) {
-    run_stage(context, "judder-keep", retain_batches);
+static bool start_stage(void *recorder) {
+    return run_stage(recorder, start_retention, recorder);
+}
+
+static bool retain_stage(void *recorder, struct batch *batch) {
+    return run_stage(recorder, retain_batch, &(struct batch_work){recorder, batch, false});
+}
+
+static bool finish_stage(void *recorder) {
+    return run_stage(recorder, finish_retention, recorder);
+}
+
+static void *run_worker(void *context) {
+    struct recorder *recorder = context;
+    begin_thread(recorder, "judder-work");
+    pipeline_work(&recorder->pipeline);
     return NULL;
 }
 
 /* ---- The caller's thread ---- */
 
 void recorder_start(struct recorder *recorder) {
-    void *(*const routines[])(void *) = {run_collector, run_unwinding, run_retention};
+    pipeline_prepare(&recorder->pipeline,
+                     &(struct pipeline_stages){unwind_stage, start_stage, retain_stage, finish_stage, recorder});
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, THREAD_STACK_BYTES);
-    for (size_t index = 0; index < COUNT_OF(routines); index++) {
-        int failure = pthread_create(&recorder->threads[index], &attributes, routines[index], recorder);
+    for (size_t index = 0; index < COUNT_OF(recorder->threads); index++) {
+        int failure =
+            pthread_create(&recorder->threads[index], &attributes, index ? run_worker : run_collector, recorder);
         if (failure) {
             say("cannot start the recorder: %s; the recording ends here, and the program runs on", strerror(failure));
             set_failed(recorder);
@@ -330,6 +316,7 @@ void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_n
     if (recorder->stop_count < MAX_STOPS)
         recorder->stops[recorder->stop_count++] = (struct stop){pid, start_ns, end_ns};
     pthread_mutex_unlock(&recorder->lock);
+    bell_ring(recorder->session->bell);
 }
 
 void recorder_note_end_request(struct recorder *recorder) {
@@ -342,14 +329,13 @@ void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footp
     pthread_mutex_lock(&recorder->lock);
     recorder->end.pid = pid;
     recorder->end.footprint = footprint;
+    recorder->program_has_ended = true;
     pthread_mutex_unlock(&recorder->lock);
+    bell_ring(recorder->session->bell);
 }
 
 bool recorder_has_processes(struct recorder *recorder) {
-    pthread_mutex_lock(&recorder->lock);
-    bool any = recorder->live_processes && !fault_happened();
-    pthread_mutex_unlock(&recorder->lock);
-    return any;
+    return recorder->live_processes && !fault_happened();
 }
 
 /* Gives up after a fault, since the thread may then never end. */
@@ -365,8 +351,8 @@ struct recorder_outcome recorder_finish(struct recorder *recorder, int wait_stat
     pthread_mutex_lock(&recorder->lock);
     recorder->ending = true;
     recorder->end.wait_status = (uint32_t)wait_status;
-    pthread_cond_signal(&recorder->wake_collector);
     pthread_mutex_unlock(&recorder->lock);
+    bell_ring(recorder->session->bell);
     for (size_t index = 0; index < recorder->thread_count; index++)
         join_thread(recorder->threads[index]);
     if (fault_happened()) {

@@ -1,11 +1,12 @@
-/* The recorder's three threads, which pass batches along:
+/* The recorder passes batches through three stages:
  *
  *     collector              ->  unwinding                ->  retention
  *     copies evidence, and       opens binaries, and          names frames, and
  *     never waits for disk       shrinks copies of stacks     writes the file
  *
- * Unwinding has its own thread so that files are opened before a program can delete them, and stack copies do not pile
- * up, while retention reads debug information. If any thread fails, recording ends and the caller is not affected. */
+ * The collector has a thread, and two more share the other stages (pipeline.h). So files are opened before a program
+ * can delete them, and stack copies do not pile up, while retention reads debug information. If any stage fails,
+ * recording ends and the caller is not affected. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -29,9 +30,10 @@ struct recorder_options {
     const char *frame_symbol; /* may be null */
     struct analysis_options analysis;
 
-    /* Called on the retention thread about ten times a second, also while the program hangs, and once more
+    /* Called in the retention stage once or twice a second, also while the program hangs, and once more
      * with `last` after analysis_finish. May be null. It gets the context of `analysis`. */
     void (*on_progress)(void *context, struct analysis *analysis, bool last);
+    int64_t progress_every_ns; /* if it is needed more often; else 0 */
 };
 
 /* Whether samples may come from a signal on this kernel. */

@@ -89,7 +89,8 @@ enum jd_segment_flag {
     /* 4 is retired. */
     JD_IN_SESSION = 8, /* the program was started under a recorder */
     JD_HAS_EXTENSION = 16,
-    JD_EXITED = 32, /* the program called exit, or returned from main */
+    JD_EXITED = 32,     /* the program called exit, or returned from main */
+    JD_RINGS_BELL = 64, /* see wire/bell.h */
 };
 
 /* What the writer had to drop. The columns are the identifier, the loss in model/losses.h, and what is counted. */
@@ -135,7 +136,7 @@ struct jd_header {
     uint32_t stat_table;  /* the offset of the statistics, or 0 */
     uint32_t call_tables; /* the offset of the newest call table, or 0 */
     uint32_t calls_lost;  /* whether any call found no room */
-    uint32_t unused;
+    uint32_t awaited;     /* bits of wire/bell.h, which the recorder sets and the program clears */
 };
 
 struct jd_segment {
@@ -158,7 +159,8 @@ struct jd_extension {
     uint32_t committed_chunks[JD_SEGMENT_BYTES / JD_CHUNK_BYTES / 32]; /* by the recorder; a bit for each chunk */
     uint32_t is_over_share;   /* set by the recorder while the session takes too much of shared memory */
     uint32_t windows_threads; /* the offset of a table of jd_windows_thread, or 0 */
-    uint32_t unused[10];
+    uint32_t present_time, present_signature; /* of the latest present; see wire/bell.h */
+    uint32_t unused[8];
     struct jd_ring rings[][JD_MAX_SLOTS]; /* by kind and slot; committed along with the slot */
 };
 

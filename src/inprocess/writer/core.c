@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inprocess/writer/bell.h"
 #include "inprocess/writer/ring.h"
 #include "inprocess/writer/sampled_pause.h"
 #include "inprocess/writer/session.h"
@@ -49,6 +50,7 @@ void jd_write_present(struct jd_thread *self, const struct jd_record_present *pr
     STORE(self->slot->idle, false); /* in case a longjmp left it set */
     self->blit_ns = self->wait_ns = self->idle_ns = 0;
     jd_ring_close(self, JD_RING_FRAMES);
+    jd_bell_tell_present(present, ticks);
 }
 
 static void frame(const struct jd_record_present *present) {

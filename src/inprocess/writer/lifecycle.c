@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
+#include "inprocess/writer/bell.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/profile.h"
 #include "inprocess/writer/restrictions.h"
@@ -82,6 +83,7 @@ static bool start(const struct jd_thread_hooks *hooks) {
         jd_unmap(state, sizeof *state);
         return false;
     }
+    jd_bell_open();
     jd_process.hooks = hooks;
     jd_process.follow_fork = follow_fork;
     RELEASE(jd_process.state, state);
@@ -102,6 +104,8 @@ bool jd_process_start(const struct jd_thread_hooks *hooks) {
 /* Only a parent learns how a process ended, and the recorder seldom is the parent. */
 __attribute__((destructor)) static void note_exit(void) {
     const uint32_t *state = ACQUIRE(jd_process.state);
-    if (state && LOAD(*state) == JD_RECORDING)
-        __atomic_fetch_or(&jd_process.segment->header.flags, JD_EXITED, __ATOMIC_RELAXED);
+    if (!state || LOAD(*state) != JD_RECORDING)
+        return;
+    __atomic_fetch_or(&jd_process.segment->header.flags, JD_EXITED, __ATOMIC_RELAXED);
+    jd_bell_tell_surely(JD_AWAIT_RECORD | JD_AWAIT_NEWS);
 }

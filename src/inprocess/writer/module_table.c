@@ -1,5 +1,7 @@
 #include "inprocess/writer/module_table.h"
 
+#include "inprocess/writer/bell.h"
+
 static uint32_t claimed_count;
 
 uint32_t jd_module_claim(void) {
@@ -27,6 +29,7 @@ struct jd_module *jd_module_begin_change(uint32_t index) {
 void jd_module_end_change(struct jd_module *entry) {
     RELEASE(entry->version, entry->version + 1);
     FETCH_ADD(jd_process.segment->header.module_changes, 1);
+    jd_bell_tell(JD_AWAIT_RECORD | JD_AWAIT_NEWS);
 }
 
 void jd_module_mark_unloaded(uint32_t index) {

@@ -1,5 +1,7 @@
 #include "inprocess/writer/ring.h"
 
+#include "inprocess/writer/bell.h"
+
 enum { ONE_RECORD = 1 << 16, BYTES_MASK = 0xFFFF, COARSE_SHIFT = 16, ABANDONED_AFTER_MS = 250 };
 
 _Static_assert(sizeof(struct jd_block_) == 16 << 10 && offsetof(struct jd_block_, bytes) == sizeof(struct jd_block) &&
@@ -56,6 +58,15 @@ static uint32_t choose_block(struct jd_ring *ring, enum jd_ring_kind kind) {
     return !was_read && grow(ring, kind, count) ? count : oldest;
 }
 
+/* A ring that cannot grow is full sooner. */
+static void tell_if_filling(const struct jd_ring *ring, enum jd_ring_kind kind, bool overwrites) {
+    uint32_t unread = ring->sequence - LOAD(ring->drained);
+    if (overwrites || unread > jd_ring_blocks(kind) / 2)
+        jd_bell_tell(JD_AWAIT_NEWS | JD_AWAIT_URGENT);
+    else if (unread >= 2 && unread >= jd_ring_blocks(kind) / 6)
+        jd_bell_tell(JD_AWAIT_NEWS);
+}
+
 static struct jd_block *advance(struct jd_thread *self, enum jd_ring_kind kind, const struct jd_block *full) {
     struct jd_ring *ring = own_ring(self, kind);
     uint32_t records = full ? full->first_record + (full->used >> 16) : 0;
@@ -64,6 +75,7 @@ static struct jd_block *advance(struct jd_thread *self, enum jd_ring_kind kind, 
     if (!block)
         return NULL;
     uint32_t sequence = ring->sequence + 1 ? ring->sequence + 1 : 1;
+    uint32_t reused = ring->blocks[index].sequence;
     STORE(ring->blocks[index].sequence, 0);
     __sync_synchronize();
     STORE(block->used, 0);
@@ -72,6 +84,7 @@ static struct jd_block *advance(struct jd_thread *self, enum jd_ring_kind kind, 
     STORE(ring->current, index);
     RELEASE(ring->blocks[index].sequence, sequence);
     RELEASE(ring->sequence, sequence);
+    tell_if_filling(ring, kind, reused && (int32_t)(reused - LOAD(ring->drained)) >= 0);
     return block;
 }
 
@@ -168,6 +181,7 @@ void jd_ring_close(struct jd_thread *self, enum jd_ring_kind ring) {
         RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
         if (ring != JD_RING_PROGRAM)
             count_overhead(self, record->ticks);
+        jd_bell_tell_record(record->type_and_size & 0xFFFF);
     }
     jd_ring_abandon(self, ring);
 }

@@ -11,7 +11,7 @@
 #include <sys/statfs.h>
 #include <unistd.h>
 
-#include "inprocess/writer/process.h"
+#include "inprocess/writer/bell.h"
 #include "inprocess/writer/session.h"
 #include "inprocess/writer/standalone.h"
 #include "inprocess/writer/switches.h"
@@ -130,6 +130,7 @@ void jd_segment_publish(void) {
     jd_process.pool_used = JD_EXTENSION_END(JD_RINGS);
     RELEASE(header->magic, JD_SEGMENT_MAGIC);
     RELEASE(*jd_process.state, JD_RECORDING);
+    jd_bell_announce_segment();
 }
 
 /* The child's code refers to the parent's sites, and has the parent's libraries. */

@@ -98,6 +98,10 @@ int64_t tick_clock_update(struct tick_clock *clock) {
     return anchor.ns;
 }
 
+uint64_t tick_clock_ticks(const struct tick_clock *clock) {
+    return clock->kind == JD_CLOCK_CYCLES ? jd_cycles_() : (uint64_t)monotonic_ns();
+}
+
 static int64_t offset_from(const struct tick_clock *clock, const struct clock_anchor *anchor, uint64_t ticks) {
     double ns = ns_between(clock, anchor->ticks, ticks);
     return anchor->ns + (int64_t)fmax(-(double)TIME_MAX, fmin(ns, (double)TIME_MAX));

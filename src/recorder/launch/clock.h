@@ -37,6 +37,9 @@ void tick_clock_start(struct tick_clock *clock, enum jd_clock kind);
 /* Reads both clocks, and returns the time. Call it after copying records and before converting their ticks. */
 int64_t tick_clock_update(struct tick_clock *clock);
 
+/* The ticks now. */
+uint64_t tick_clock_ticks(const struct tick_clock *clock);
+
 /* Adds a reading of both clocks, as tick_clock_update does after taking one. */
 void tick_clock_add(struct tick_clock *clock, struct clock_anchor anchor);
 

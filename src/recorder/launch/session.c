@@ -14,6 +14,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "recorder/launch/bell.h"
 #include "recorder/launch/proc.h"
 #include "wire/segment.h"
 
@@ -97,17 +98,23 @@ static bool make_folders(struct session *session) {
     return session->lock_fd >= 0;
 }
 
+static void share_with_sandboxes(const struct session *session, const char *name) {
+    char from[JD_PATH_BYTES], to[JD_PATH_BYTES];
+    snprintf(from, sizeof from, "%s/%s", session->folder, name);
+    snprintf(to, sizeof to, "%s/%s", session->sandbox_folder, name);
+    (void)!link(from, to);
+}
+
 void session_admit_sandboxes(struct session *session) {
-    char folder[sizeof session->sandbox_folder], path[JD_PATH_BYTES], pipe[JD_PATH_BYTES];
+    char folder[sizeof session->sandbox_folder], path[JD_PATH_BYTES];
     snprintf(folder, sizeof folder, "%s" JD_SANDBOX_SUFFIX, session->folder);
     snprintf(path, sizeof path, "%s" JD_AGENT_MOUNT_SUFFIX, folder);
     session->sandbox_lock_fd = mkdir(path, 0700) ? -1 : make_folder(folder);
     if (session->sandbox_lock_fd < 0)
         return;
     strcpy(session->sandbox_folder, folder);
-    snprintf(pipe, sizeof pipe, "%s/" JD_FILTERED_PIPE, session->folder);
-    snprintf(path, sizeof path, "%s/" JD_FILTERED_PIPE, folder);
-    (void)!link(pipe, path);
+    share_with_sandboxes(session, JD_FILTERED_PIPE);
+    share_with_sandboxes(session, JD_BELL_FILE);
 }
 
 /* The run can do without. */
@@ -142,6 +149,7 @@ bool session_open(struct session *session, struct error *error) {
     }
     if (make_folders(session)) {
         make_filtered_pipe(session);
+        session->bell = bell_make(session->folder);
         return true;
     }
     fail(error, "cannot set up %s: %s", session->outer, strerror(errno));

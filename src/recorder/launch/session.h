@@ -14,6 +14,7 @@ struct session {
     char sandbox_folder[104]; /* "" if sandboxes get no access */
     int lock_fd, sandbox_lock_fd;
     int filtered_fd; /* the named pipe */
+    struct jd_bell *bell;
     struct jd_settings settings;
 };
 

@@ -19,7 +19,7 @@
 #include "recorder/retain/replies.h"
 
 static const int64_t LAST_SECONDS_NS = 3 * SECOND;
-static const int64_t FLUSH_EVERY_NS = 500 * MILLISECOND;
+static const int64_t FLUSH_EVERY_NS = 400 * MILLISECOND;
 static const int64_t BASELINE_EVERY_NS = 2 * SECOND;
 static const int64_t MARGIN_NS = 3 * MILLISECOND;
 /* A process that has not presented for this long is in a hitch, whatever the verdict will be. */

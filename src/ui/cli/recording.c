@@ -54,6 +54,9 @@ char **recording_read_flags(struct recording *recording, const struct command *c
         options->analysis.on_cause = on_cause;
     }
     options->on_progress = on_progress;
+    int64_t shortest_ns = min_ns(recording->stats.every_ns ? recording->stats.every_ns : TIME_MAX,
+                                 recording->metrics.every_ns ? recording->metrics.every_ns : TIME_MAX);
+    options->progress_every_ns = shortest_ns < 2 * SECOND ? max_ns(shortest_ns / 4, 100 * MILLISECOND) : 0;
     return rest;
 }
 

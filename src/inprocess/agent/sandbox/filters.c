@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "inprocess/agent/hooking/dynamic.h"
+#include "inprocess/writer/bell.h"
 #include "inprocess/writer/memory.h"
 #include "inprocess/writer/restrictions.h"
 #include "inprocess/writer/sampler.h"
@@ -55,10 +56,13 @@ int jd_before_filter(uintptr_t program, bool for_all_threads) {
         return NO_FILTER;
     jd_self(); /* follows a fork, if that is yet to be done */
     int index = jd_filter_add(filter->filter, filter->len);
-    if (index == NO_ROOM)
+    if (index == NO_ROOM) {
         jd_sampler_stop_all();
-    else
+        jd_bell_stop();
+    } else {
         jd_sampler_stop_if_forbidden();
+        jd_bell_stop_if_forbidden();
+    }
     jd_session_hand_down_filters();
     jd_filter_enforce(index);
     if (for_all_threads)

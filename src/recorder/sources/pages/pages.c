@@ -13,11 +13,18 @@
 
 enum { POOL_AHEAD_BYTES = 512 << 10, SITES_AHEAD_BYTES = 32 << 10, SLOTS_AHEAD = 16, LEAST_SHARE_BYTES = 1 << 20 };
 
-static const int64_t ROUND_NS = 15 * MILLISECOND;
+static const int64_t CHECK_EVERY_NS = 15 * MILLISECOND, RECHECK_EVERY_NS = 2 * SECOND;
+
+struct segment_use {
+    uint64_t bytes;
+    uint64_t signature; /* of all that makes a segment grow */
+    int64_t checked_ns;
+};
 
 struct pages {
-    int64_t next_round_ns;
-    uint64_t used_bytes;  /* by the segments that were seen so far in this round */
+    struct map segments; /* struct segment_use, by process id */
+    int64_t room_checked_ns;
+    uint64_t used_bytes;  /* by all segments */
     uint64_t spare_bytes; /* of the session's share */
     bool is_over_share;
 };
@@ -42,40 +49,80 @@ static void commit(struct pages *pages, const struct live_process *process, uint
     }
 }
 
-static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
-    struct pages *pages = state;
+/* Only half of the share is given out ahead of need. */
+static void check_room(struct pages *pages, int64_t now_ns) {
+    struct statvfs room;
+    if (now_ns - pages->room_checked_ns < CHECK_EVERY_NS)
+        return;
+    uint64_t free_bytes = statvfs(JD_SHARED_MEMORY, &room) ? 0 : (uint64_t)room.f_bavail * room.f_frsize;
+    uint64_t share_bytes = (free_bytes + pages->used_bytes) / JD_SHARED_MEMORY_SHARE;
+    pages->is_over_share = pages->used_bytes > share_bytes && pages->used_bytes > LEAST_SHARE_BYTES;
+    pages->spare_bytes = pages->used_bytes < share_bytes / 2 ? share_bytes / 2 - pages->used_bytes : 0;
+    pages->room_checked_ns = now_ns;
+}
+
+static void measure(struct pages *pages, const struct live_process *process, struct segment_use *use) {
     struct stat file;
-    if (pages->next_round_ns || time->last || fstat(process->fd, &file))
-        return TIME_MAX;
-    pages->used_bytes += (uint64_t)file.st_blocks * 512;
-    struct jd_extension *extension = jd_extension_of(process->view.memory);
-    if (!(SHARED_LOAD(process->view.memory->header.flags) & JD_HAS_EXTENSION) || !SHARED_LOAD(extension->pool_used))
-        return TIME_MAX;
-    __atomic_store_n(&extension->is_over_share, pages->is_over_share, __ATOMIC_RELAXED);
+    if (fstat(process->fd, &file))
+        return;
+    pages->used_bytes += (uint64_t)file.st_blocks * 512 - use->bytes;
+    use->bytes = (uint64_t)file.st_blocks * 512;
+}
+
+/* A process with one thread and no frames has no other thread to wait for, and is most often a short command. */
+static void commit_ahead(struct pages *pages, const struct live_process *process) {
+    const struct jd_extension *extension = jd_extension_of(process->view.memory);
+    if (process->slot_count < 2 && !process->streams.count)
+        return;
     commit(pages, process, SHARED_LOAD(extension->pool_used), POOL_AHEAD_BYTES);
     commit(pages, process, offsetof(struct jd_segment, sites) + (uint64_t)SHARED_LOAD(extension->sites_used),
            SITES_AHEAD_BYTES);
     commit(pages, process, offsetof(struct jd_segment, slots[0]) + process->slot_count * sizeof(struct jd_slot),
            SLOTS_AHEAD * sizeof(struct jd_slot));
-    return TIME_MAX;
 }
 
-/* A round is under way while next_round_ns is 0. Only half of the share is given out ahead of need. */
-static int64_t poll_all(void *state, const struct poll_time *time) {
+static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
     struct pages *pages = state;
-    struct statvfs room;
-    if (pages->next_round_ns) {
-        if (time->now_ns >= pages->next_round_ns)
-            pages->next_round_ns = 0;
+    if (time->last)
         return TIME_MAX;
+    struct segment_use *use = map_get_pointer(&pages->segments, process->id);
+    if (!use) {
+        use = allocate(sizeof *use);
+        map_put_pointer(&pages->segments, process->id, use);
     }
-    uint64_t free_bytes = statvfs(JD_SHARED_MEMORY, &room) ? 0 : (uint64_t)room.f_bavail * room.f_frsize;
-    uint64_t share_bytes = (free_bytes + pages->used_bytes) / JD_SHARED_MEMORY_SHARE;
-    pages->is_over_share = pages->used_bytes > share_bytes && pages->used_bytes > LEAST_SHARE_BYTES;
-    pages->spare_bytes = pages->used_bytes < share_bytes / 2 ? share_bytes / 2 - pages->used_bytes : 0;
-    pages->used_bytes = 0;
-    pages->next_round_ns = time->now_ns + ROUND_NS;
+    struct jd_extension *extension = jd_extension_of(process->view.memory);
+    bool tells_use =
+        SHARED_LOAD(process->view.memory->header.flags) & JD_HAS_EXTENSION && SHARED_LOAD(extension->pool_used);
+    uint64_t signature = tells_use
+                             ? hash_mix(hash_mix(SHARED_LOAD(extension->pool_used), SHARED_LOAD(extension->sites_used)),
+                                        process->slot_count * 2 + (process->streams.count != 0))
+                             : (uint64_t)time->now_ns;
+    if (time->now_ns - use->checked_ns >= (signature == use->signature ? RECHECK_EVERY_NS
+                                           : tells_use                 ? 0
+                                                                       : CHECK_EVERY_NS)) {
+        measure(pages, process, use);
+        check_room(pages, time->now_ns);
+        if (tells_use)
+            commit_ahead(pages, process);
+        use->signature = signature;
+        use->checked_ns = time->now_ns;
+    }
+    if (tells_use)
+        __atomic_store_n(&extension->is_over_share, pages->is_over_share, __ATOMIC_RELAXED);
     return TIME_MAX;
 }
 
-const struct source PAGE_SOURCE = {.start = start, .poll_process = poll_process, .poll = poll_all, .stop = free};
+static void end_process(void *state, struct live_process *process) {
+    struct pages *pages = state;
+    struct segment_use *use = map_get_pointer(&pages->segments, process->id);
+    pages->used_bytes -= use ? use->bytes : 0;
+    free(use);
+    map_put(&pages->segments, process->id, 0);
+}
+
+static void stop(void *state) {
+    map_free(&((struct pages *)state)->segments);
+    free(state);
+}
+
+const struct source PAGE_SOURCE = {start, poll_process, .end_process = end_process, .stop = stop};

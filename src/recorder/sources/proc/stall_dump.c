@@ -72,7 +72,10 @@ int64_t dump_stalls(struct thread_sampler *sampler, const struct standstill *sta
             dump(sampler, stream, standstill_starved_ns(standstill, time), is_stopped, time);
             stream->dumped = true;
         }
-        next_ns = min_ns(next_ns, stall_due_ns(stream, sampler->context));
+        /* Before these can stall, a late frame or the bell brings a round. */
+        if (stream->id != sampler->process->next_frame.stream &&
+            !(stream->seen_idle && sampler->process->awaits_activity))
+            next_ns = min_ns(next_ns, stall_due_ns(stream, sampler->context));
     }
     return next_ns;
 }

@@ -45,9 +45,13 @@ static bool was_silent_just_as_long(const struct standstill *standstill, const s
            llabs(stream->silence_end_ns - standstill->end_ns) < slack_ns;
 }
 
+bool standstill_awaits_evidence(const struct standstill *standstill, int64_t now_ns) {
+    return now_ns - standstill->end_ns <= AWAIT_EVIDENCE_NS;
+}
+
 bool standstill_held(const struct standstill *standstill, const struct live_process *process, int64_t now_ns,
                      struct event *stop) {
-    if (now_ns - standstill->end_ns > AWAIT_EVIDENCE_NS)
+    if (!standstill_awaits_evidence(standstill, now_ns))
         return false;
     *stop = (struct event){standstill->start_ns, standstill->end_ns, process->id, .type = EVENT_STOP};
     bool held = process->signalled_ns > standstill->start_ns;

@@ -20,6 +20,9 @@ int64_t standstill_starved_ns(const struct standstill *standstill, const struct 
 /* Call at the end of each round. */
 void standstill_update(struct standstill *standstill, const struct poll_time *time);
 
+/* Whether a standstill was so recent that a process may yet be found to have shared it. */
+bool standstill_awaits_evidence(const struct standstill *standstill, int64_t now_ns);
+
 /* Whether the process is known by now to have stood still too. If so, `stop` becomes the event that says so. */
 bool standstill_held(const struct standstill *standstill, const struct live_process *process, int64_t now_ns,
                      struct event *stop);

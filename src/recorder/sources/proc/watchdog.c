@@ -68,9 +68,21 @@ static void end_sampling(struct watched_process *watched, int64_t now_ns) {
     thread_sampler_flush(&watched->sampler);
 }
 
+static int64_t allowed_ns(const struct live_stream *stream) {
+    return max_ns(stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS : FIRST_DUE_NS, SHORTEST_DUE_NS);
+}
+
 static int64_t due_ns(const struct live_stream *stream) {
-    int64_t expected_ns = stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS : FIRST_DUE_NS;
-    return stream->awake_ns + max_ns(expected_ns, SHORTEST_DUE_NS);
+    return stream->awake_ns + allowed_ns(stream);
+}
+
+/* Leaves a stream that is on time to the collector, which needs no round to see its next frames come. */
+static bool hand_to_collector(struct live_process *process, const struct live_stream *stream) {
+    if (!process->rings_bell || !stream->moving || stream->interval_count < RECENT_INTERVALS)
+        return false;
+    process->next_frame =
+        (struct next_frame){stream->id, due_ns(stream), allowed_ns(stream), process->next_frame.present_time};
+    return true;
 }
 
 /* A program that draws on demand owes no frame while it waits for input. */
@@ -81,7 +93,7 @@ static void excuse_if_idle(const struct live_process *process, struct sink *sink
         const struct jd_slot *slot = &process->view.memory->slots[index];
         idle |= SHARED_LOAD(slot->thread) == stream->presenter && SHARED_LOAD(slot->idle);
     }
-    if (idle)
+    if (idle || (stream->seen_idle && process->rings_bell))
         stream->awake_ns = now_ns;
     if (idle != stream->seen_idle)
         sink_add_motion(sink, stream->id, !idle, now_ns);
@@ -105,13 +117,19 @@ static int64_t check_streams(struct watched_process *watched, const struct stand
         latest_present_ns = max_ns(latest_present_ns, stream->last_ns);
     int64_t next_ns = TIME_MAX;
     int64_t overdue_ns = TIME_MAX;
+    process->next_frame.stream = 0;
+    process->awaits_activity = false;
     ARRAY_EACH (stream, process->streams) {
         if (!may_be_late(stream, now_ns) || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
             continue;
-        if (now_ns >= due_ns(stream) && context->options.on_demand && stream->moving)
+        if ((now_ns >= due_ns(stream) || stream->seen_idle) && context->options.on_demand && stream->moving)
             excuse_if_idle(process, &context->sink, stream, now_ns);
-        if (now_ns < due_ns(stream)) {
-            next_ns = min_ns(next_ns, due_ns(stream));
+        if (stream->seen_idle && stream->moving && process->rings_bell) {
+            process->awaits_activity = true;
+        } else if (now_ns < due_ns(stream)) {
+            if (stream->last_ns != latest_present_ns || process->next_frame.stream ||
+                !hand_to_collector(process, stream))
+                next_ns = min_ns(next_ns, due_ns(stream));
         } else if (now_ns - due_ns(stream) < overdue_ns) {
             overdue_ns = now_ns - due_ns(stream);
             early_sampling_note_overdue(&watched->early, stream->awake_ns, due_ns(stream));
@@ -122,6 +140,9 @@ static int64_t check_streams(struct watched_process *watched, const struct stand
         end_sampling(watched, now_ns);
         if (process->watchable)
             next_ns = min_ns(next_ns, early_sampling_poll(&watched->early, &watched->sampler, now_ns));
+        /* Early sampling learns of a late frame's blocks a round after they are read. */
+        if (process->overdue_ended_ns)
+            next_ns = min_ns(next_ns, now_ns + BRISK_ROUND_NS);
     } else {
         if (now_ns >= watched->next_sample_ns || !process->overdue_since_ns)
             sample_process(watched, now_ns, overdue_ns);
@@ -182,7 +203,7 @@ static int64_t end_round(void *state, const struct poll_time *time) {
     struct watchdog *watchdog = state;
     standstill_update(&watchdog->standstill, time);
     take_new_events(watchdog);
-    return TIME_MAX;
+    return standstill_awaits_evidence(&watchdog->standstill, time->now_ns) ? time->now_ns + BRISK_ROUND_NS : TIME_MAX;
 }
 
 static void *start(struct source_context *context) {

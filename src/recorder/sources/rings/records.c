@@ -232,6 +232,8 @@ static void take_exec(const struct arrival *arrival) {
     const struct jd_record_text *record = (const void *)arrival->record;
     const char *path =
         arena_copy_text(&arrival->sink->batch->arena, record->text, record_size(&record->head) - sizeof *record);
+    /* A static program with the writer of release 0.1 rings no bell when it starts. */
+    arrival->reader->source->context->brisk_until_ns = monotonic_ns() + SECOND / 4;
     if (record->head.word == JD_EXEC_FOLLOWED)
         sink_examine_program(arrival->sink, path);
     else if (record->head.word >= JD_EXEC_OUTCOMES)
@@ -249,7 +251,6 @@ static void take_wine(const struct arrival *arrival) {
     remember_process(&context->process_names, process);
     sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROCESS, arrival->time_ns,
                                                   .process = {process->id, process->pid, process->name}});
-    process->is_service = record->head.word == JD_WINE_SERVICE;
     arrival->reader->under_wine_since_ns = arrival->time_ns;
     arrival->reader->source->has_wineserver |= record->head.word == JD_WINE_SERVER;
 }

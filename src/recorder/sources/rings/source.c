@@ -104,8 +104,10 @@ static void drain_slot(struct reader *reader, uint32_t slot) {
     /* The table keeps its entries, so a backlog need not grow by each change. */
     if (!reader->sink->shedding_presents)
         modules_read_table(reader);
-    ARRAY_EACH (block, buffer->blocks)
+    ARRAY_EACH (block, buffer->blocks) {
+        reader->process->writes_silently |= block->ring == JD_RING_PROGRAM;
         records_take_block(reader, block, now_ns);
+    }
     take_overhead(reader, slot, now_ns);
     if (buffer->words.count * sizeof(uint64_t) > reader->source->most_bytes)
         reader->source->most_bytes = buffer->words.count * sizeof(uint64_t);
@@ -122,19 +124,22 @@ static struct reader *reader_for(struct ring_source *source, struct live_process
     return reader;
 }
 
-/* A service that has started up and is quiet is read less often. */
-static void let_rest(struct reader *reader, uint64_t new_records, int64_t now_ns) {
-    enum { FEW_RECORDS = 32 };
-    struct live_process *process = reader->process;
-    if (process->is_service && !process->streams.count && new_records < FEW_RECORDS &&
-        now_ns - reader->under_wine_since_ns > 2 * SECOND)
-        process->resting_until_ns = now_ns + 60 * MILLISECOND;
+/* Rings that cannot grow lose records without first filling up. */
+static bool is_short_of_room(const struct live_process *process) {
+    const struct jd_extension *extension = jd_extension_of(process->view.memory);
+    uint32_t pool_bytes = (uint32_t)process->view.size - JD_POOL_OFFSET;
+    return SHARED_LOAD(extension->is_over_share) ||
+           SHARED_LOAD(extension->pool_used) > JD_POOL_OFFSET + pool_bytes / 8 * 5;
+}
+
+static int64_t next_reading_ns(const struct reader *reader, bool gave_records, int64_t now_ns) {
+    const struct live_process *process = reader->process;
+    bool is_polled = !process->rings_bell || (gave_records && is_short_of_room(process));
+    return is_polled || reader->ordered.count || reader->calls.resume_at ? now_ns + BRISK_ROUND_NS : TIME_MAX;
 }
 
 static int64_t poll_process(void *state, struct live_process *process, const struct poll_time *time) {
     struct ring_source *source = state;
-    if (!time->last && time->now_ns < process->resting_until_ns)
-        return TIME_MAX;
     struct reader *reader = reader_for(source, process);
     uint64_t earlier_records = reader->sink->cost.records;
     if (!time->last)
@@ -143,6 +148,8 @@ static int64_t poll_process(void *state, struct live_process *process, const str
         ARRAY_PUSH(reader->slots, allocate(sizeof **reader->slots.items));
         ARRAY_PUSH(process->pauses, (struct thread_pause){0});
     }
+    if (!reader->sink->shedding_presents && process->has_agent)
+        modules_read_table(reader);
     for (uint32_t slot = 0; slot < reader->slots.count; slot++)
         drain_slot(reader, slot);
     reader->sink->losses[LOSS_CORRUPT] += source->buffer.corrupt;
@@ -155,11 +162,13 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     for (size_t slot = 0; time->last && slot < reader->slots.count; slot++)
         zones_close_all(reader, reader->slots.items[slot], time->now_ns);
     process->began_earlier = false;
-    let_rest(reader, reader->sink->cost.records - earlier_records, time->now_ns);
     priorities_check(reader, time->now_ns);
     ordered_records_take(reader, time->last ? TIME_MAX : time->now_ns);
     note_refused_calls(reader);
-    return TIME_MAX;
+    const struct jd_header *header = &process->view.memory->header;
+    process->writes_silently |=
+        process->pid == source->first_pid || SHARED_LOAD(header->stat_table) || SHARED_LOAD(header->call_tables);
+    return next_reading_ns(reader, reader->sink->cost.records != earlier_records, time->now_ns);
 }
 
 static int64_t poll_all(void *state, const struct poll_time *time) {
@@ -174,7 +183,9 @@ static int64_t poll_all(void *state, const struct poll_time *time) {
     zones_hand_over(source, time->now_ns, time->last);
     size_t most_bytes = source->most_bytes;
     source->most_bytes = 0;
-    return drain_pacer_next_ns(&source->pacer, most_bytes, time->now_ns);
+    /* At an easy pace, the bell will do. */
+    int64_t next_ns = drain_pacer_next_ns(&source->pacer, most_bytes, time->now_ns);
+    return next_ns - time->now_ns < DRAIN_LONGEST_PAUSE_NS ? next_ns : TIME_MAX;
 }
 
 static void end_process(void *state, struct live_process *process) {

@@ -64,6 +64,14 @@ struct known_module {
     struct module_range range;
 };
 
+/* A frame that the collector awaits between rounds, and then the one after it, for as long as they come in time. */
+struct next_frame {
+    uint32_t stream; /* 0 for none */
+    int64_t due_ns;
+    int64_t allowed_ns;    /* from a present until the next is due */
+    uint32_t present_time; /* the segment's, as last read */
+};
+
 struct live_process {
     uint32_t id, pid; /* the pid as the recorder sees it */
     const char *name;
@@ -74,10 +82,10 @@ struct live_process {
     int64_t start_ns;  /* nothing in the segment is older */
     bool watchable;    /* /proc and its memory can be read */
     bool has_agent;
-    bool is_service;          /* one of Wine's, of which there are many and which seldom do anything */
-    int64_t resting_until_ns; /* its rings need no look before then */
-    bool began_earlier;       /* the recorder attached to it, and has yet to catch up */
-    uint16_t machine_32bit;   /* EM_386 or EM_ARM, or 0 for a 64-bit program */
+    bool rings_bell;
+    bool writes_silently;   /* it has tables or inline records, which change with no sign in its header */
+    bool began_earlier;     /* the recorder attached to it, and has yet to catch up */
+    uint16_t machine_32bit; /* EM_386 or EM_ARM, or 0 for a 64-bit program */
 
     /* See process_ids.h. */
     uint32_t inner_pid;
@@ -91,6 +99,14 @@ struct live_process {
     ARRAY(struct thread_change) thread_changes; /* in this round */
     int64_t overdue_ended_ns;                   /* set by the watchdog when an overdue frame ended in this round */
     int64_t signalled_ns;                       /* when a signal was last known to have stopped or continued it */
+
+    /* From the watchdog, for the collector. */
+    struct next_frame next_frame;
+    bool awaits_activity;
+
+    /* For the collector alone. */
+    int64_t polled_ns, lock_checked_ns, exit_seen_ns;
+    int64_t silent_since_ns; /* 0 if it may have something to read */
 
     /* From the watchdog, for the sources after it. */
     int64_t overdue_since_ns; /* when it found a frame overdue; 0 while none is */

@@ -5,10 +5,14 @@
  * then poll. All calls come on the collector's thread, and none may wait for the disk or for a program. */
 #pragma once
 
+#include "base/units.h"
 #include "recorder/launch/clock.h"
 #include "recorder/sources/shared/peers.h"
 #include "recorder/sources/shared/process.h"
 #include "recorder/sources/shared/socket_pairs.h"
+
+/* How often there is a round while something must be polled. */
+static const int64_t BRISK_ROUND_NS = 20 * MILLISECOND;
 
 struct watch_options {
     int64_t stall_ns; /* 0 for no stall dumps */
@@ -26,6 +30,7 @@ struct source_context {
     struct perf *perf; /* opened before the program started; null if the kernel allows none */
     struct process_names process_names;
     struct socket_pairs socket_pairs;
+    int64_t brisk_until_ns; /* a source may raise this, when it expects something for which no bell will ring */
 };
 
 struct poll_time {
@@ -34,8 +39,10 @@ struct poll_time {
     bool last;       /* for this process, or for the recording: hold nothing back */
 };
 
-/* Both kinds of poll return when the next round is due, or TIME_MAX. A round may come sooner, and comes at least every
- * 20 ms. Only `start` and `stop` are required. */
+/* Both kinds of poll return when the next round is due, or TIME_MAX. A round may come sooner: it comes about twice a
+ * second while frames are on time, once a second with no frames, and within 20 ms of the news in wire/bell.h. A process
+ * that has written nothing, has no stream and was given no due time may be left out for some seconds.
+ * Only `start` and `stop` are required. */
 struct source {
     /* Returns the source's state, or null if this run has no such evidence. */
     void *(*start)(struct source_context *context);
