@@ -29,7 +29,7 @@ def recorder_percent(rig: Rig, scene: str, seconds: int, *flags: str) -> float:
 
 def added_by_looking(rig: Rig) -> Iterator[Row]:
     with crowd():
-        for text, scene, most in ("frames on time", "steady", 0.1), ("every frame late", "always_late", 3):
+        for text, scene, most in ("frames on time", "steady", 0.1), ("a frame mostly overdue", "starving", 3):
             measure = partial(recorder_percent, rig, scene, 20)
             runs = interleave(3, {"with": measure, "without": partial(measure, "--no-outside")})
             added = median(ours - plain for ours, plain in zip(runs["with"], runs["without"], strict=True))

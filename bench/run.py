@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import calls
 import events
+import left_on
 import outside
 import reading
 import side_by_side
@@ -27,6 +28,10 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "system": ("Calls of the C library", system_work.slowdowns),
     "cpu": ("Left on", whole_runs.always_on),
     "peers": ("Beside perf and MangoHud", side_by_side.whole_runs),
+    "wakeups": ("Wake-ups", left_on.wake_ups),
+    "mpv": ("A video player", left_on.player),
+    "threads": ("A crowd of threads", left_on.waking_threads),
+    "processes": ("A crowd of processes", left_on.sleeping_processes),
     "outside": ("Looking outside the program", outside.added_by_looking),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),

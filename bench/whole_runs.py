@@ -40,7 +40,7 @@ def added_cpu(rig: Rig, scene: str, seconds: int, turns: int) -> float:
 
 
 def always_on(rig: Rig) -> Iterator[Row]:
-    yield Row("a 60 Hz program with 4 busy threads, CPU added", added_cpu(rig, "steady", 10, 3), "%", "of a core", 2)
+    yield Row("a 60 Hz program with 4 busy threads, CPU added", added_cpu(rig, "steady", 20, 3), "%", "of a core", 0.6)
     program = rig.build("first_moment.c")
     runs = interleave(15, {"with": partial(rig.run, *rig.recording(), program), "without": partial(rig.run, program)})
     ms = {who: median(run["main_s"] - run.start_s for run in runs[who]) * 1e3 for who in runs}
@@ -124,8 +124,8 @@ def recording_size(rig: Rig) -> Iterator[Row]:
         time.sleep(seconds)
         steady, hitching = (after - size for after, size in zip(sizes(), before, strict=True))
     quiet_count, count = (len(rig.report(f"{scene}.judder")["streams"][0]["hitches"]) for scene in scenes)
-    yield Row("an hour with no hitch", steady * 3600 / seconds / 1e6, "MB", f"{quiet_count} came by themselves", 6)
-    yield Row("an hour with a hitch every 10 s", hitching * 3600 / seconds / 1e6, "MB", f"{count} hitches", 10)
+    yield Row("an hour with no hitch", steady * 3600 / seconds / 1e6, "MB", f"{quiet_count} came by themselves", 5)
+    yield Row("an hour with a hitch every 10 s", hitching * 3600 / seconds / 1e6, "MB", f"{count} hitches", 5)
     yield Row("a hitch", (hitching - steady) / (seconds / 10) / 1e3, "KB", most=10)
 
 

@@ -24,10 +24,12 @@ static const struct scene {
     int wakes_per_frame; /* between the main thread and a partner */
     int hoggers;         /* threads that take one lock with no pause */
     int zones_per_frame; /* on a thread of their own */
+    int rival_us;        /* in a hitch, the main thread and a rival each work this long, on one core */
 } SCENES[] = {
     {"steady", 60, 1000, .workers = 3},
     {"hitching", 60, 1000, .workers = 3, .hitch_every = 600},
     {"always_late", 60, 1000, .workers = 3, .hitch_every = 1},
+    {"starving", 60, 1000, .workers = 3, .hitch_every = 3, .rival_us = 60000},
     {"fast", 2000, 50, .workers = 1},
     {"contending", 60, 1000, .contenders = MOST_HELPERS},
     {"waking", 60, 100, .wakes_per_frame = 1667},
@@ -91,6 +93,12 @@ static void *make_zones(void *unused) {
     return unused;
 }
 
+static void *compete(void *unused) {
+    while (!sem_wait(&ping))
+        compute(scene->rival_us);
+    return unused;
+}
+
 /* Across cores, a virtual machine takes so long over a wake that the rate is out of reach. */
 static void stay_on_one_core(void) {
     cpu_set_t core;
@@ -108,7 +116,9 @@ static void start_threads(int count, void *(*routine)(void *)) {
 }
 
 static __attribute__((noinline)) void load_level(void) {
-    compute(4000);
+    if (scene->rival_us)
+        sem_post(&ping);
+    compute(4000 + scene->rival_us);
     nanosleep(&(struct timespec){0, 25000000}, NULL);
 }
 
@@ -144,11 +154,12 @@ int main(int argc, char **argv) {
     sem_init(&jobs_done, 0, 0);
     sem_init(&ping, 0, 0);
     sem_init(&pong, 0, 0);
-    if (scene->wakes_per_frame)
+    if (scene->wakes_per_frame || scene->rival_us)
         stay_on_one_core();
     start_threads(scene->workers, work);
     start_threads(scene->hoggers, hog);
     start_threads(scene->zones_per_frame != 0, make_zones);
+    start_threads(scene->rival_us != 0, compete);
     start_threads(scene->contenders, contend);
     start_threads(scene->wakes_per_frame != 0, answer);
     jd_set_refresh(NULL, scene->hz);

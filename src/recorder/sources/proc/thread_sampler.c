@@ -20,6 +20,7 @@ struct sampled_slot {
     /* The open row of samples. */
     struct event event; /* its `thread` is 0 when there is none */
     uint64_t pc, sp, argument;
+    int64_t found_ns; /* when the thread was first seen there */
     bool has_stack;
     bool lacks_memory; /* the address space was locked, so the stack is one function */
     char text[TEXT_BYTES];
@@ -188,6 +189,7 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
         end_row(sampler, index);
     slot->event = describe(sampler, &copy, &state, slot->text);
     slot->event.start_ns = start_ns;
+    slot->found_ns = sampler->now_ns;
     slot->pc = state.pc;
     slot->sp = state.sp;
     slot->argument = state.arguments[0];
@@ -287,6 +289,9 @@ static void forget_seen_threads(const struct thread_sampler *sampler, int64_t no
 void thread_sampler_sample(struct thread_sampler *sampler, int64_t now_ns) {
     forget_seen_threads(sampler, now_ns);
     visit_threads(sampler, now_ns, sample_thread);
+    sampler->saw_change = false;
+    ARRAY_EACH (slot, sampler->slots)
+        sampler->saw_change |= slot->event.thread && (slot->event.flags & THREAD_RUNNABLE || slot->found_ns == now_ns);
     follow_faults(sampler);
     name_lock_holders(sampler);
 }
@@ -299,6 +304,13 @@ void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, 
             sample_thread(sampler, index);
     follow_faults(sampler);
     name_lock_holders(sampler);
+}
+
+bool thread_sampler_has_rows(const struct thread_sampler *sampler) {
+    ARRAY_EACH (slot, sampler->slots)
+        if (slot->event.thread)
+            return true;
+    return false;
 }
 
 void thread_sampler_flush(struct thread_sampler *sampler) {

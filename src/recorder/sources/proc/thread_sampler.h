@@ -11,6 +11,7 @@ struct thread_sampler {
     struct live_process *process;
     ARRAY(struct sampled_slot) slots;
     int64_t now_ns;
+    bool saw_change; /* the last sample of all threads found one runnable, or newly blocked outside a wrapped call */
     struct mapped_pages mapped_pages;
     struct maps_reader maps_reader;
 };
@@ -18,6 +19,9 @@ struct thread_sampler {
 /* Equal samples of a thread in a row become one EVENT_PROC_SAMPLE, which is added when the row ends. */
 void thread_sampler_sample(struct thread_sampler *sampler, int64_t now_ns);
 void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, int64_t now_ns);
+
+/* Whether some thread was last found outside a wrapped call. */
+bool thread_sampler_has_rows(const struct thread_sampler *sampler);
 
 /* Ends every thread's row of samples. */
 void thread_sampler_flush(struct thread_sampler *sampler);

@@ -11,6 +11,7 @@
 
 static const int64_t SAMPLE_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SLOWEST_SAMPLE_NS = 100 * MILLISECOND;
+static const int64_t SAMPLE_AT_REST_NS = 1050 * MILLISECOND;
 /* A frame that is only just over its time is jitter. */
 static const int64_t GRACE_NS = 600 * MICROSECOND;
 static const int64_t SHORTEST_DUE_NS = 4 * MILLISECOND;
@@ -31,6 +32,7 @@ struct watched_process {
     struct early_sampling early;
     int64_t next_sample_ns, next_access_check_ns;
     int64_t stopped_since_ns;
+    int64_t stirred_ns; /* the last sample in which a thread was runnable, or newly blocked */
     int64_t shared_standstill_ns; /* the end of the last standstill that it was found to share */
     bool noted_unwatched;
 };
@@ -43,9 +45,19 @@ static void end_stop(struct watched_process *watched, int64_t time_ns) {
     watched->stopped_since_ns = 0;
 }
 
+/* A program that is paused or hidden may present nothing for hours. While none of its threads stirs, samples grow rare:
+ * soon if each thread is in a wrapped call, which will tell of itself, and otherwise once the hang is long. */
+static int64_t pause_at_rest_ns(struct watched_process *watched, int64_t now_ns) {
+    if (watched->sampler.saw_change || watched->stopped_since_ns)
+        watched->stirred_ns = now_ns;
+    int64_t rest_ns = now_ns - watched->stirred_ns - (thread_sampler_has_rows(&watched->sampler) ? 3 * SECOND : SECOND / 4);
+    return clamp_ns(rest_ns, 0, SAMPLE_AT_REST_NS);
+}
+
 static void sample_process(struct watched_process *watched, int64_t now_ns, int64_t overdue_ns) {
     struct live_process *process = watched->sampler.process;
-    process->overdue_since_ns = process->overdue_since_ns ? process->overdue_since_ns : now_ns;
+    if (!process->overdue_since_ns)
+        process->overdue_since_ns = watched->stirred_ns = now_ns;
     if (proc_is_stopped(process->pid)) {
         watched->stopped_since_ns = watched->stopped_since_ns ? watched->stopped_since_ns : now_ns;
         process->signalled_ns = now_ns;
@@ -56,7 +68,7 @@ static void sample_process(struct watched_process *watched, int64_t now_ns, int6
     /* Samples grow rarer as a hang lasts, and never take more than a tenth of a core. */
     int64_t pause_ns =
         max_ns(clamp_ns(overdue_ns / 32, SAMPLE_EVERY_NS, SLOWEST_SAMPLE_NS), 9 * (monotonic_ns() - now_ns));
-    watched->next_sample_ns = now_ns + min_ns(pause_ns, SLOWEST_SAMPLE_NS);
+    watched->next_sample_ns = now_ns + max_ns(min_ns(pause_ns, SLOWEST_SAMPLE_NS), pause_at_rest_ns(watched, now_ns));
 }
 
 static void end_sampling(struct watched_process *watched, int64_t now_ns) {

@@ -7,6 +7,7 @@
 #include "recorder/symbols/elf/mini_debug.h"
 #include "recorder/symbols/elf/plt.h"
 #include "recorder/symbols/elf/symbol_table.h"
+#include "wire/session.h"
 
 struct elf_names {
     struct elf_file file;
@@ -21,6 +22,14 @@ static void load_symbols(struct elf_names *names, const struct elf_file *file) {
         return;
     symbol_table_free(&names->symbols);
     symbol_table_load(&names->symbols, file, SHT_SYMTAB);
+}
+
+/* Nearly every run has a sample in the loader, whose debug information takes longer to unpack than all else that a
+ * short run needs. The agent's frames are left out of stacks. */
+static bool is_worth_lines(const struct binary *binary) {
+    const char *slash = strrchr(binary->path, '/');
+    const char *name = slash ? slash + 1 : binary->path;
+    return strncmp(name, "ld-linux", strlen("ld-linux")) != 0 && strcmp(name, JD_AGENT_FILE) != 0;
 }
 
 struct elf_names *elf_names_load(const struct binary *binary, struct debug_budget *budget) {
@@ -40,7 +49,7 @@ struct elf_names *elf_names_load(const struct binary *binary, struct debug_budge
     }
     symbol_table_load(&names->dynamic_symbols, &names->file, SHT_DYNSYM);
     struct elf_file *described = is_split ? &names->debug_file : &names->file;
-    if (budget)
+    if (budget && is_worth_lines(binary))
         debug_names_load(&names->debug_names, budget, described, debug_file_is_system(described->binary));
     return names;
 }
