@@ -90,7 +90,9 @@ def player(rig: Rig) -> Iterator[Row]:
     pattern = f"testsrc=size=320x240:rate=60:duration={SECONDS}"
     rig.run(tool("ffmpeg"), "-y", "-f", "lavfi", "-i", pattern, "-pix_fmt", "yuv420p", "-c:v", "mpeg4", "clip.mp4")
     with x_server() as display:
-        yield added_cpu(rig, "mpv at 60 fps", [tool("mpv"), "--no-config", "--ao=null", "--vo=x11", "clip.mp4"], 1, display)
+        yield added_cpu(
+            rig, "mpv at 60 fps", [tool("mpv"), "--no-config", "--ao=null", "--vo=x11", "clip.mp4"], 1, display
+        )
 
 
 def waking_threads(rig: Rig) -> Iterator[Row]:

@@ -7,6 +7,9 @@
  * its bit and rings: it adds 1 to a futex, and wakes whoever waits there. So a process rings at most once a bit between
  * two readings. A recorder that will soon wake anyway waits on `urgent` alone, and looks at `any` when it wakes.
  *
+ * Such a writer also changes its slot's `overhead_ticks` after each record but an inline one, so that the recorder can
+ * pass over threads that have written nothing.
+ *
  * The writer leaves the adding to the kernel (FUTEX_WAKE_OP). A sandbox can truncate the file, and a store would then
  * raise SIGBUS. A process that cannot ring lacks JD_RINGS_BELL, and is read every 20 ms. */
 #pragma once

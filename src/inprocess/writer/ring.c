@@ -164,12 +164,11 @@ void jd_ring_trim(struct jd_record *record, size_t size) {
 
 /* A record is stamped before the work on it begins, and several may share a stamp. Past a quarter of a millisecond,
  * the thread has lost its CPU. */
-static void count_overhead(struct jd_thread *self, uint64_t stamp) {
+static uint32_t measure_overhead(struct jd_thread *self, uint64_t stamp) {
     uint64_t now = jd_ticks();
     uint64_t overhead = now - (stamp > self->closed_ticks ? stamp : self->closed_ticks);
-    if (overhead < jd_ticks_per_ms() / 4)
-        STORE(self->slot->overhead_ticks, self->slot->overhead_ticks + (uint32_t)overhead);
     self->closed_ticks = now;
+    return overhead < jd_ticks_per_ms() / 4 ? (uint32_t)overhead : 0;
 }
 
 void jd_ring_close(struct jd_thread *self, enum jd_ring_kind ring) {
@@ -179,8 +178,8 @@ void jd_ring_close(struct jd_thread *self, enum jd_ring_kind ring) {
     if (block && writer->busy) {
         const struct jd_record *record = (const struct jd_record *)(block->bytes + (writer->used & BYTES_MASK));
         RELEASE(block->used, writer->used + ONE_RECORD + (record->type_and_size >> 16));
-        if (ring != JD_RING_PROGRAM)
-            count_overhead(self, record->ticks);
+        uint32_t overhead = ring == JD_RING_PROGRAM ? 0 : measure_overhead(self, record->ticks);
+        RELEASE(self->slot->overhead_ticks, self->slot->overhead_ticks + (overhead | 1));
         jd_bell_tell_record(record->type_and_size & 0xFFFF);
     }
     jd_ring_abandon(self, ring);

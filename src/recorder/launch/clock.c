@@ -47,7 +47,7 @@ static struct clock_anchor read_both(void) {
 void tick_clock_start(struct tick_clock *clock, enum jd_clock kind) {
     clock->kind = kind;
     clock->ns_per_tick = 1;
-    clock->count = 0;
+    clock->count = clock->rising_from = 0;
     tick_clock_update(clock);
     if (clock->kind == JD_CLOCK_CYCLES) {
         struct clock_anchor first = clock->anchors[0];
@@ -82,11 +82,16 @@ static void thin_out(struct tick_clock *clock) {
     size_t excess = kept > CLOCK_ANCHORS * 7 / 8 ? kept - CLOCK_ANCHORS * 7 / 8 : 0;
     clock->count = kept - excess;
     memmove(anchors, anchors + excess, clock->count * sizeof *anchors);
+    clock->rising_from = clock->count - 1;
+    while (clock->rising_from && anchors[clock->rising_from - 1].ticks <= anchors[clock->rising_from].ticks)
+        clock->rising_from--;
 }
 
 void tick_clock_add(struct tick_clock *clock, struct clock_anchor anchor) {
     if (clock->count == CLOCK_ANCHORS)
         thin_out(clock);
+    if (clock->count && anchor.ticks < clock->anchors[clock->count - 1].ticks)
+        clock->rising_from = clock->count;
     clock->anchors[clock->count++] = anchor;
 }
 
@@ -112,10 +117,25 @@ static int64_t outside_by(const struct clock_anchor *from, const struct clock_an
     return llabs(ns - clamp_ns(ns, from->ns, to->ns));
 }
 
+/* Skips the newest anchors that are plainly later than these ticks. */
+static const struct clock_anchor *start_of_search(const struct tick_clock *clock, uint64_t ticks) {
+    size_t low = clock->rising_from, high = clock->count - 1;
+    if (ticks > clock->anchors[high].ticks)
+        return &clock->anchors[low];
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (clock->anchors[middle].ticks <= ticks)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return &clock->anchors[high];
+}
+
 /* Ticks are mostly recent, and may repeat after a jump back, so the search goes from the newest. */
 int64_t tick_clock_find(const struct tick_clock *clock, uint64_t ticks, struct tick_span *span) {
     const struct clock_anchor *newest = &clock->anchors[clock->count - 1];
-    for (const struct clock_anchor *to = newest; to > clock->anchors; to--) {
+    for (const struct clock_anchor *to = start_of_search(clock, ticks); to > clock->anchors; to--) {
         const struct clock_anchor *from = to - 1;
         bool between = ticks >= from->ticks && ticks <= to->ticks && to->ticks > from->ticks;
         if (to->ticks >= from->ticks && !between)

@@ -23,6 +23,7 @@ struct tick_clock {
     enum jd_clock kind;
     double ns_per_tick;
     size_t count;
+    size_t rising_from;                         /* the anchors from this one on have rising ticks */
     struct clock_anchor anchors[CLOCK_ANCHORS]; /* oldest first */
 };
 

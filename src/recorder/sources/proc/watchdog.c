@@ -32,7 +32,7 @@ struct watched_process {
     struct early_sampling early;
     int64_t next_sample_ns, next_access_check_ns;
     int64_t stopped_since_ns;
-    int64_t stirred_ns; /* the last sample in which a thread was runnable, or newly blocked */
+    int64_t stirred_ns;           /* the last sample in which a thread was runnable, or newly blocked */
     int64_t shared_standstill_ns; /* the end of the last standstill that it was found to share */
     bool noted_unwatched;
 };
@@ -50,7 +50,8 @@ static void end_stop(struct watched_process *watched, int64_t time_ns) {
 static int64_t pause_at_rest_ns(struct watched_process *watched, int64_t now_ns) {
     if (watched->sampler.saw_change || watched->stopped_since_ns)
         watched->stirred_ns = now_ns;
-    int64_t rest_ns = now_ns - watched->stirred_ns - (thread_sampler_has_rows(&watched->sampler) ? 3 * SECOND : SECOND / 4);
+    int64_t rest_ns =
+        now_ns - watched->stirred_ns - (thread_sampler_has_rows(&watched->sampler) ? 3 * SECOND : SECOND / 4);
     return clamp_ns(rest_ns, 0, SAMPLE_AT_REST_NS);
 }
 

@@ -29,16 +29,16 @@ struct ring_source {
 struct known_priority {
     uint32_t thread;
     struct priority priority;
-    int64_t checked_ns;
 };
 
 /* For one of a segment's thread slots. */
 struct slot_state {
+    uint32_t overhead_ticks; /* as last read from the slot */
+    bool writes_inline;
     struct ring_cursor cursors[JD_MAX_RINGS];
     uint32_t writers[JD_MAX_RINGS];
     uint32_t lost_presents;
-    uint32_t overhead_ticks; /* as last read from the slot */
-    uint32_t zone_count;     /* may be above MAX_OPEN_ZONES */
+    uint32_t zone_count; /* may be above MAX_OPEN_ZONES */
     struct open_zone {
         uint32_t site, row; /* the row is in the source's zone table */
         int64_t start_ns;
@@ -69,7 +69,7 @@ struct reader {
     struct sink *sink;
     struct tick_clock *clock;
     ARRAY(struct slot_state *) slots;
-    int64_t maps_read_ns;
+    int64_t maps_read_ns, priorities_read_ns;
     bool needs_maps; /* a stack came while no module was known */
     bool noted_sandbox, noted_runtimes[JD_MAX_RUNTIMES], damaged;
     uint32_t noted_unknown_runtimes; /* a bit for each */

@@ -65,9 +65,7 @@ static void check_for_wineserver(struct reader *reader, int64_t now_ns) {
 }
 
 /* No thread can have spent more time than has passed, so a larger step is damage. */
-static void take_overhead(struct reader *reader, uint32_t slot, int64_t now_ns) {
-    struct slot_state *state = reader->slots.items[slot];
-    uint32_t ticks = SHARED_LOAD(reader->process->view.memory->slots[slot].overhead_ticks);
+static void take_overhead(struct reader *reader, struct slot_state *state, uint32_t ticks, int64_t now_ns) {
     double ns = (double)(ticks - state->overhead_ticks) * reader->clock->ns_per_tick;
     if (!reader->process->began_earlier && ns < (double)(now_ns - reader->process->start_ns))
         reader->sink->cost.program_ns += (int64_t)ns;
@@ -90,27 +88,47 @@ static void read_maps_if_due(struct reader *reader, int64_t now_ns) {
         modules_read_proc(reader);
 }
 
-/* One slot at a time, so that the copy stays small. */
-static void drain_slot(struct reader *reader, uint32_t slot) {
+static void copy_slot(struct reader *reader, uint32_t slot, bool trusts_overhead, int64_t now_ns) {
+    const struct segment_view *view = &reader->process->view;
+    struct slot_state *state = reader->slots.items[slot];
     struct drain_buffer *buffer = &reader->source->buffer;
-    buffer->blocks.count = buffer->words.count = 0;
+    uint32_t overhead_ticks = SHARED_LOAD(view->memory->slots[slot].overhead_ticks);
+    if (trusts_overhead && overhead_ticks == state->overhead_ticks && !state->writes_inline)
+        return;
     if (reader->process->began_earlier)
         records_name_thread_from_slot(reader, slot, reader->process->start_ns);
-    for (uint32_t ring = 0, count = segment_ring_count(&reader->process->view); ring < count; ring++)
-        read_ring(&reader->process->view, slot, ring, &reader->slots.items[slot]->cursors[ring], buffer);
+    size_t earlier_words = buffer->words.count;
+    for (uint32_t ring = 0, count = segment_ring_count(view); ring < count; ring++)
+        read_ring(view, slot, ring, &state->cursors[ring], buffer);
+    state->writes_inline = state->cursors[JD_RING_PROGRAM].sequence;
+    reader->process->writes_silently |= state->writes_inline;
+    take_overhead(reader, state, overhead_ticks, now_ns);
+    size_t bytes = (buffer->words.count - earlier_words) * sizeof(uint64_t);
+    reader->source->most_bytes = bytes > reader->source->most_bytes ? bytes : reader->source->most_bytes;
+}
+
+static void take_copies(struct reader *reader) {
+    struct drain_buffer *buffer = &reader->source->buffer;
     if (!buffer->blocks.count)
         return;
     int64_t now_ns = tick_clock_update(reader->clock);
     /* The table keeps its entries, so a backlog need not grow by each change. */
     if (!reader->sink->shedding_presents)
         modules_read_table(reader);
-    ARRAY_EACH (block, buffer->blocks) {
-        reader->process->writes_silently |= block->ring == JD_RING_PROGRAM;
+    ARRAY_EACH (block, buffer->blocks)
         records_take_block(reader, block, now_ns);
+    buffer->blocks.count = buffer->words.count = 0;
+}
+
+/* A few slots at a time, so that the copy stays small. */
+static void drain_slots(struct reader *reader, const struct poll_time *time) {
+    enum { COPY_WORDS = 2048 };
+    for (uint32_t slot = 0; slot < reader->slots.count; slot++) {
+        copy_slot(reader, slot, reader->process->rings_bell && !time->last, time->now_ns);
+        if (reader->source->buffer.words.count > COPY_WORDS)
+            take_copies(reader);
     }
-    take_overhead(reader, slot, now_ns);
-    if (buffer->words.count * sizeof(uint64_t) > reader->source->most_bytes)
-        reader->source->most_bytes = buffer->words.count * sizeof(uint64_t);
+    take_copies(reader);
 }
 
 static struct reader *reader_for(struct ring_source *source, struct live_process *process) {
@@ -150,8 +168,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     }
     if (!reader->sink->shedding_presents && process->has_agent)
         modules_read_table(reader);
-    for (uint32_t slot = 0; slot < reader->slots.count; slot++)
-        drain_slot(reader, slot);
+    drain_slots(reader, time);
     reader->sink->losses[LOSS_CORRUPT] += source->buffer.corrupt;
     source->buffer.corrupt = 0;
     take_header(reader);
