@@ -93,6 +93,7 @@ enum note_kind {
     NOTE_OTHER_LIBC,         /* its C library could not have loaded the agent */
     NOTE_PORTAL,             /* `text` had a service outside the run start a program */
     NOTE_NO_WINESERVER = 40, /* `text` ran under Wine, whose server was not recorded */
+    NOTE_NO_GPU_TIMES = 52,  /* `text` presented under --gpu, and no frame got a time */
     NOTE_LATER_RUNTIMES = 64,
     NOTE_UNKNOWN_RUNTIMES = 96, /* `text` had this row of runtimes/unknown.h, or a later row for a later number */
     NOTE_KINDS = NOTE_UNKNOWN_RUNTIMES + JD_UNKNOWN_RUNTIMES,

@@ -31,6 +31,7 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
     [LOSS_DAMAGED_CHUNKS] = {"damaged_chunks", "part of the file was", "parts of the file were",
                              "damaged, and skipped"},
     [LOSS_UNKNOWN] = {"unknown", "record was", "records were", "of a kind that only a newer judder knows"},
+    [LOSS_GPU_TIMES] = {"gpu_times", "frame has", "frames have", "no GPU time, as some of the work could not be timed"},
     [LOSS_PRESENT_TIMES] = {"present_times", "present was", "presents were",
                             "given a time that had stepped back, and retimed: jd_frame_with needs CLOCK_MONOTONIC"},
 };
@@ -85,5 +86,8 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_CALLS_LOST] = {"calls_lost", "Some calls could not be counted, so counts may be too low."},
     [NOTE_NO_WINESERVER] = {"no_wineserver", " used a wineserver that was not recorded, so some waits are inferred or "
                                              "unknown. End it with wineserver -k before judder run."},
+    [NOTE_NO_GPU_TIMES] =
+        {"no_gpu_times",
+         " has no GPU times: it draws with neither OpenGL nor Vulkan, or its driver has no timestamp queries."},
     [NOTE_NEVER_CALLED] = {"never_called", ", the --frame-at symbol, was never called across a library boundary."},
     [NOTE_UNKNOWN_RUNTIMES] = JD_UNKNOWN_RUNTIME_TABLE(UNKNOWN_RUNTIME_NOTE) JD_RUNTIME_TABLE(RUNTIME_NOTE)};

@@ -30,6 +30,7 @@ enum loss {
     LOSS_PRESENT_TIMES, /* given by the program, and stepping back */
     LOSS_MODULES,
     LOSS_JIT_CODE,
+    LOSS_GPU_TIMES, /* frames with work that got no timestamps, or false ones */
     LOSSES,
 };
 

@@ -94,6 +94,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     settings->sample_hz = recorder->samples_are_unsafe || by_perf ? 0 : options->sample_hz;
     settings->runtime_sample_hz = by_perf && cpu_timers_are_harmless() ? options->sample_hz : settings->sample_hz;
     settings->count_calls = options->count_calls;
+    settings->times_gpu = options->watch.times_gpu;
     snprintf(settings->frame_symbol, sizeof settings->frame_symbol, "%s",
              options->frame_symbol ? options->frame_symbol : "");
     describe_run(recorder);

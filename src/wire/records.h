@@ -50,6 +50,9 @@ enum jd_record_type {
     JD_RECORD_WINE,     /* a jd_record_text in the waits ring: an enum jd_wine_role, and the name of the program */
     JD_RECORD_JIT_CODE, /* in the ring of that name: a jd_record_jit_code, of wire/jit.h */
     JD_RECORD_CYCLE,    /* in the frames ring: a jd_record_cycle, with an enum jd_cycle_flag */
+    JD_RECORD_GPU_WORK, /* these three are in wire/gpu.h */
+    JD_RECORD_GPU_CLOCK,
+    JD_RECORD_GPU_PROGRESS,
     JD_RECORD_TYPES,
 };
 

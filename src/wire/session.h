@@ -67,6 +67,7 @@ struct jd_settings {
     struct jd_variable variables[JD_MAX_VARIABLES];
     uint32_t count_calls; /* runtimes are to count the calls of scripts' functions */
     uint32_t sandbox;     /* an enum jd_sandbox_access */
+    uint32_t times_gpu;   /* --gpu */
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */

@@ -138,6 +138,8 @@ static bool blame_frame_cap(struct candidate *candidate, const struct remainder 
 static bool is_own_cause(const struct candidate *other, const struct candidate *first) {
     if (other->kind != first->kind)
         return true;
+    if (first->cause.kind == KIND_GPU)
+        return false;
     if (first->culprit.fits_slowdown && other->culprit.role == first->culprit.role && !other->culprit.unusual)
         return false;
     return !other->cause.vague &&

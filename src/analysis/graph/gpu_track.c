@@ -47,16 +47,19 @@ void find_gpu_intervals(interval_array *intervals, const struct timeline *timeli
     }
 }
 
-/* A frame cap may sleep inside a present. */
+/* A wait for a driver's thread may have any kind. A frame cap may sleep inside a present. */
 static bool may_wait_for_gpu(const struct state_interval *interval) {
-    return interval->kind == KIND_PRESENT && !(is_in_wrapped_wait(interval) && interval->wait == JD_WAIT_SLEEP);
+    bool is_for_driver = interval->kind == KIND_PRESENT ||
+                         (interval->in_driver && interval->wake.thread && interval->kind != KIND_PAUSE);
+    return is_for_driver && !(is_in_wrapped_wait(interval) && interval->wait == JD_WAIT_SLEEP);
 }
 
 static int64_t latest_awaited_end(const struct state_interval *wait) {
     return wait->driver_call ? wait->driver_call->end_ns + CLOCK_ERROR_NS : wait->end_ns + SAMPLED_WAIT_ERROR_NS;
 }
 
-/* A driver's thread that ended the wait matters only for the time that the GPU leaves unexplained. */
+/* A driver's thread that ended the wait matters only for the time that the GPU leaves unexplained. Its past is not
+ * followed, since that would lead round the GPU. */
 static void add_remainder(interval_array *pieces, struct state_interval piece, int64_t start_ns, int64_t end_ns) {
     if (start_ns >= end_ns)
         return;
@@ -85,10 +88,7 @@ static void cut_wait(interval_array *pieces, const struct state_interval *wait, 
         piece.outsider = NULL;
         ARRAY_PUSH(*pieces, piece);
     }
-    if (done_ns == wait->start_ns)
-        ARRAY_PUSH(*pieces, *wait);
-    else
-        add_remainder(pieces, *wait, done_ns, wait->end_ns);
+    add_remainder(pieces, *wait, done_ns, wait->end_ns);
     ARRAY_FREE(running);
 }
 

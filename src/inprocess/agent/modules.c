@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
+#include "inprocess/agent/graphics/gl_timing.h"
 #include "inprocess/agent/graphics/hooks.h"
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/hooking/wrap.h"
@@ -160,7 +161,9 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
     dynamic.module = module;
+    jd_gl_timing_library_loaded(&dynamic);
     bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
+    hooked |= jd_patch_definitions(module, &dynamic, jd_gl_timing_hooks());
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
     jd_windows_code_watch(module, &dynamic);
@@ -175,6 +178,7 @@ static void forget_hooks(const struct known *unloaded) {
     if (frame_symbol_owner == unloaded->headers)
         frame_symbol_owner = NULL;
     jd_runtimes_library_unloaded(unloaded->start);
+    jd_gl_timing_library_unloaded(unloaded->start, unloaded->end);
     jd_stubs_release(unloaded->start, unloaded->end);
 }
 

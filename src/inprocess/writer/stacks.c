@@ -11,6 +11,7 @@
 #include "inprocess/writer/runtime.h"
 #include "inprocess/writer/stack_bounds.h"
 #include "inprocess/writer/windows.h"
+#include "wire/gpu.h"
 
 enum { FOREIGN_STACK_BYTES = 16 << 10 };
 
@@ -146,6 +147,10 @@ void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks
 
 void jd_sample_own_stack(struct jd_thread *self, uint64_t cpu_ns, uint64_t ticks) {
     copy_here(self, JD_WAIT_NONE, cpu_ns, ticks);
+}
+
+void jd_copy_submitting_stack(struct jd_thread *self, uint32_t submission, uint64_t ticks) {
+    copy_here(self, (enum jd_wait)JD_STACK_OF_GPU_SUBMIT, submission, ticks);
 }
 
 void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks) {

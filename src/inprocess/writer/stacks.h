@@ -11,6 +11,9 @@ void jd_copy_own_stack(struct jd_thread *self, enum jd_wait kind, uint64_t ticks
 /* Where the thread stands now, as a sample of `cpu_ns`. */
 void jd_sample_own_stack(struct jd_thread *self, uint64_t cpu_ns, uint64_t ticks);
 
+/* Where the thread stands now, as it submits work to the GPU. */
+void jd_copy_submitting_stack(struct jd_thread *self, uint32_t submission, uint64_t ticks);
+
 /* Where a signal interrupted it. */
 void jd_copy_interrupted_stack(struct jd_thread *self, const ucontext_t *context, uint64_t cpu_ns, uint64_t ticks);
 

@@ -49,6 +49,8 @@ static void read_options(struct run *run, int count, char **words) {
          "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
         {"count-calls", 0, VALUE_NONE, &options->count_calls,
          .help = "count every call of a script's functions, which slows the script down"},
+        {"gpu", 0, VALUE_NONE, &options->watch.times_gpu,
+         .help = "time each frame's work on the GPU, with timestamp queries in OpenGL and Vulkan"},
         {"no-perf", 0, VALUE_NONE, &options->without_perf,
          .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
         {"no-sandbox-access", 0, VALUE_NONE, &run->without_sandbox_access,

@@ -1,5 +1,6 @@
 #include "inprocess/agent/graphics/hooks.h"
 
+#include "inprocess/agent/graphics/gl_timing.h"
 #include "inprocess/agent/graphics/presents.h"
 #include "inprocess/agent/graphics/x11_copies.h"
 #include "inprocess/agent/hooking/forward.h"
@@ -11,7 +12,7 @@ static uintptr_t key_of(const struct jd_call *call) {
 static uintptr_t present(const struct jd_call *call) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_PRESENT, call->real);
-    uintptr_t result = jd_call_real(call);
+    uintptr_t result = jd_gl_timing_swap(call);
     uint64_t ticks = jd_driver_leave(&driver);
     /* Only EGL's result tells of a failure. SDL2 and SDL3 give opposite results under the same names. */
     if (call->hook->source != JD_SOURCE_EGL || (uint32_t)result)
@@ -27,7 +28,7 @@ static uintptr_t destroy(const struct jd_call *call) {
 static uintptr_t fence(const struct jd_call *call) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_FENCE, call->real);
-    uintptr_t result = jd_call_real(call);
+    uintptr_t result = jd_gl_timing_flush(call);
     jd_driver_leave(&driver);
     return result;
 }
@@ -53,6 +54,9 @@ static uintptr_t get_proc_address(const struct jd_call *call) {
     if (name[0] && jd_same_text(name, jd_process.settings.frame_symbol))
         return jd_stub_for(&JD_FRAME_SYMBOL_HOOK, found);
     for (const struct jd_hook *hook = JD_GRAPHICS_HOOKS; hook->name; hook++)
+        if (jd_same_text(hook->name, name))
+            return jd_stub_for(hook, found);
+    for (const struct jd_hook *hook = jd_gl_timing_hooks(); hook && hook->name; hook++)
         if (jd_same_text(hook->name, name))
             return jd_stub_for(hook, found);
     return found;

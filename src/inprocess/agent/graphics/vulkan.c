@@ -3,6 +3,7 @@
 #include <vulkan/vk_layer.h>
 
 #include "inprocess/agent/graphics/presents.h"
+#include "inprocess/agent/graphics/vulkan_timing.h"
 
 /* Older headers lack these functions. The layer looks into none of their structures. */
 #ifndef VK_KHR_present_wait2
@@ -39,6 +40,7 @@ struct chain {
     void *key; /* the loader's dispatch table, which a handle shares with its children; null when free */
     VkInstance instance;
     bool serves_opengl; /* so its presents were counted already, as swaps on another thread */
+    bool may_calibrate;
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     INSTANCE_CALLS(DECLARE)
@@ -123,6 +125,7 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented
     jd_driver_enter(&driver, JD_WAIT_PRESENT, (uintptr_t)QueuePresentKHR);
     const struct chain *chain = next(queue);
     VkResult result = chain->QueuePresentKHR(queue, presented);
+    jd_vulkan_timing_presented(queue);
     uint64_t ticks = jd_driver_leave(&driver);
     for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
         const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
@@ -217,6 +220,7 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAlloc
     if (result == VK_SUCCESS) {
         const char *engine = wanted->pApplicationInfo ? wanted->pApplicationInfo->pEngineName : NULL;
         chain->serves_opengl = engine && jd_same_text(engine, "mesa zink");
+        chain->may_calibrate = jd_vulkan_timing_may_calibrate(wanted);
         chain->instance = *made;
 #define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
         INSTANCE_CALLS(FIND_FOR_INSTANCE)
@@ -235,7 +239,11 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(next(physical)->instance, "vkCreateDevice");
     chain->GetDeviceProcAddr = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
-    VkResult result = create(physical, wanted, allocator, made);
+    const struct chain *parent = next(physical);
+    struct jd_vulkan_below below = {parent->instance, parent->GetInstanceProcAddr, chain->GetDeviceProcAddr, create,
+                                    parent->may_calibrate};
+    VkResult result = parent->serves_opengl ? create(physical, wanted, allocator, made)
+                                            : jd_vulkan_timing_create_device(&below, physical, wanted, allocator, made);
     if (result == VK_SUCCESS) {
         chain->serves_opengl = next(physical)->serves_opengl;
 #define FIND_FOR_DEVICE(name) chain->name = (PFN_vk##name)chain->GetDeviceProcAddr(*made, "vk" #name);
@@ -253,6 +261,7 @@ static void DestroyInstance(VkInstance instance, const VkAllocationCallbacks *al
 
 static void DestroyDevice(VkDevice device, const VkAllocationCallbacks *allocator) {
     struct chain *chain = next(device);
+    jd_vulkan_timing_end_device(device);
     chain->DestroyDevice(device, allocator);
     RELEASE(chain->key, NULL);
 }
@@ -268,7 +277,8 @@ static PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char *name) {
     if (below) {
         DEVICE_CALLS(OFFER)
     }
-    return below;
+    PFN_vkVoidFunction timed = jd_vulkan_timing_function(device, name);
+    return timed ? timed : below;
 }
 
 static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char *name) {

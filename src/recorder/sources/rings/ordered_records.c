@@ -35,6 +35,13 @@ static void take_fact(struct reader *reader, const struct ordered_record *ordere
     sink_add_entry(reader->sink, &(struct entry){ENTRY_FACT, ordered->time_ns, .fact = fact});
 }
 
+static void take_gpu_work(struct reader *reader, const struct ordered_record *ordered) {
+    const struct jd_record_gpu_work *record = &ordered->gpu_work;
+    struct gpu_reading reading = {tick_clock_to_ns(reader->clock, record->earliest_ticks),
+                                  tick_clock_to_ns(reader->clock, record->submit_ticks), ordered->time_ns, record};
+    gpu_frames_take_work(&reader->gpu_frames, reader->sink, reader->process->id, &reading);
+}
+
 static void take(struct reader *reader, const struct ordered_record *ordered) {
     switch (record_type(&ordered->head)) {
     case JD_RECORD_OP:
@@ -52,6 +59,16 @@ static void take(struct reader *reader, const struct ordered_record *ordered) {
     case JD_RECORD_PROFILE_RESET:
     case JD_RECORD_PROFILE_REQUEST:
         pass_on_profile_request(reader, ordered);
+        break;
+    case JD_RECORD_GPU_WORK:
+        take_gpu_work(reader, ordered);
+        break;
+    case JD_RECORD_GPU_CLOCK:
+        gpu_frames_take_clock(&reader->gpu_frames, ordered->head.word, ordered->time_ns, ordered->object.object);
+        break;
+    case JD_RECORD_GPU_PROGRESS:
+        gpu_frames_take_progress(&reader->gpu_frames, reader->sink, ordered->head.word, ordered->thread,
+                                 tick_clock_to_ns(reader->clock, ordered->object.object));
         break;
     case JD_RECORD_FACT:
         take_fact(reader, ordered);

@@ -4,6 +4,7 @@
 
 #include "recorder/sources/rings/call_tables.h"
 #include "recorder/sources/rings/fibers.h"
+#include "recorder/sources/rings/gpu_frames.h"
 #include "recorder/sources/rings/ring.h"
 #include "recorder/sources/rings/stat_table.h"
 #include "recorder/sources/rings/traces.h"
@@ -59,8 +60,12 @@ struct ordered_record {
         struct jd_record head;
         struct jd_record_object object;
         struct jd_record_present present;
+        struct jd_record_gpu_work gpu_work;
     };
 };
+
+_Static_assert(sizeof(struct jd_record_gpu_work) <= sizeof(struct jd_record_present),
+               "only a present's size is copied");
 
 /* For one process. */
 struct reader {
@@ -82,6 +87,7 @@ struct reader {
     struct call_tables calls;
     struct tracer tracers[TRACERS]; /* by serial number */
     struct fibers fibers;
+    struct gpu_frames gpu_frames;
     ARRAY(struct ordered_record) ordered;
     uint64_t ordered_count; /* since the start */
     struct map stated;      /* 1 + the last rate or motion that the program gave, by record type and stream key */

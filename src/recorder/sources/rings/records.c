@@ -177,12 +177,13 @@ static void take_usage(const struct arrival *arrival) {
 }
 
 static void add_sample(const struct arrival *arrival, uint64_t cpu_ns, const struct stack_capture *capture) {
-    if (!accept_wait(arrival, arrival->record->word))
+    bool is_submit = arrival->record->word == JD_STACK_OF_GPU_SUBMIT;
+    if (!is_submit && !accept_wait(arrival, arrival->record->word))
         return;
-    struct event event = event_for(arrival, EVENT_SAMPLE);
-    event.wait = (uint8_t)arrival->record->word;
-    event.cpu_ns = cpu_ns;
-    bool is_running = event.wait == JD_WAIT_NONE;
+    struct event event = event_for(arrival, is_submit ? EVENT_GPU_SUBMIT : EVENT_SAMPLE);
+    event.wait = is_submit ? JD_WAIT_NONE : (uint8_t)arrival->record->word;
+    *(is_submit ? &event.submission : &event.cpu_ns) = cpu_ns;
+    bool is_running = !is_submit && event.wait == JD_WAIT_NONE;
     if (is_running)
         ARRAY_PUSH(arrival->process->thread_changes,
                    (struct thread_change){THREAD_SAMPLED_ITSELF, arrival->slot_index, arrival->thread,
@@ -302,6 +303,9 @@ static const struct {
     [JD_RECORD_PROFILE_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_WINE] = {take_wine, sizeof(struct jd_record_text) + JD_LONG_NAME_BYTES},
     [JD_RECORD_JIT_CODE] = {take_jit_code, sizeof(struct jd_record_jit_code)},
+    [JD_RECORD_GPU_WORK] = {take_ordered, sizeof(struct jd_record_gpu_work)},
+    [JD_RECORD_GPU_CLOCK] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_GPU_PROGRESS] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_EXEC] = {take_exec, sizeof(struct jd_record_text)},
 };
 

@@ -208,6 +208,9 @@ static int64_t poll_all(void *state, const struct poll_time *time) {
 static void end_process(void *state, struct live_process *process) {
     struct ring_source *source = state;
     struct reader *reader = reader_for(source, process);
+    if (source->context->options.times_gpu && gpu_frames_are_missing(&reader->gpu_frames))
+        sink_add_note(reader->sink, NOTE_NO_GPU_TIMES, process->name);
+    gpu_frames_free(&reader->gpu_frames);
     streams_end_all(reader, monotonic_ns());
     call_tables_free(reader);
     ARRAY_EACH (slot, reader->slots)

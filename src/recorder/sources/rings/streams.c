@@ -203,6 +203,8 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
     stream->rested = stream->dumped = stream->seen_idle = false;
     stream->dropped = 0;
 
+    gpu_frames_take_present(&reader->gpu_frames, &(struct gpu_present){stream->id, ordered->thread, ordered->time_ns,
+                                                                       time_ns, stream->presents == 1});
     present.op_count = (uint8_t)reader->process->ops.count;
     if (present.op_count)
         present.ops = arena_copy(&reader->sink->batch->arena, reader->process->ops.items,

@@ -19,6 +19,7 @@ struct watch_options {
     int64_t long_pause_ns;
     double refresh_hz; /* as the user gave it, or 0 */
     bool on_demand;
+    bool times_gpu;
     bool stays_inside; /* no other process is looked at, and neither is the machine */
 };
 
