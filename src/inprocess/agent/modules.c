@@ -7,6 +7,7 @@
 
 #include "inprocess/agent/graphics/gl_timing.h"
 #include "inprocess/agent/graphics/hooks.h"
+#include "inprocess/agent/graphics/input.h"
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/hooking/wrap.h"
 #include "inprocess/agent/io_uring.h"
@@ -164,6 +165,7 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     jd_gl_timing_library_loaded(&dynamic);
     bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, jd_gl_timing_hooks());
+    hooked |= jd_patch_definitions(module, &dynamic, JD_INPUT_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
     jd_windows_code_watch(module, &dynamic);

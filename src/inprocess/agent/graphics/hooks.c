@@ -1,6 +1,7 @@
 #include "inprocess/agent/graphics/hooks.h"
 
 #include "inprocess/agent/graphics/gl_timing.h"
+#include "inprocess/agent/graphics/input.h"
 #include "inprocess/agent/graphics/presents.h"
 #include "inprocess/agent/graphics/x11_copies.h"
 #include "inprocess/agent/hooking/forward.h"
@@ -37,6 +38,7 @@ static uintptr_t await_event(const struct jd_call *call) {
     uint64_t began_ticks = jd_idle_begin();
     uintptr_t result = jd_call_real(call);
     jd_idle_end(began_ticks);
+    jd_note_sdl_event(call, result);
     return result;
 }
 
