@@ -40,31 +40,54 @@ static bool has_finding(const finding_array *findings, uint32_t stream, enum fin
     return false;
 }
 
-void find_patterns(struct cause_outlook *outlook, const struct stream_report *stream, int64_t from_ns, int64_t until_ns,
-                   finding_array *findings) {
-    const struct totals *totals = &stream->totals;
-    /* The hitches of a program that draws on demand are its rests, and a slow stream's finding says when it began. */
-    if (!stream->groups.count || !totals->frames || has_finding(findings, stream->id, FINDING_ON_DEMAND))
-        return;
-    bool is_slow = has_finding(findings, stream->id, FINDING_SLOW);
+/* A stream, as its causes are tested. */
+struct pattern_search {
+    const struct stream_report *stream;
+    int64_t from_ns, until_ns; /* of its play */
+    finding_array *findings;
+};
+
+static void test_period(const struct pattern_search *search, struct occurrences *occurrences, uint32_t group) {
+    const struct totals *totals = &search->stream->totals;
     int64_t frame_ns = totals->steady_frames > totals->frames / 2
                            ? totals->steady_due_ns / (int64_t)totals->steady_frames
                            : totals->duration_ns / (int64_t)totals->frames;
+    struct finding found = {FINDING_PERIODIC, search->stream->id, .group = group};
+    occurrences_sort(&occurrences->latest);
+    if (find_periodic(&occurrences->latest, frame_ns, &found.periodic))
+        ARRAY_PUSH(*search->findings, found);
+}
+
+/* A slow stream's own finding says when it began. */
+static void test_onset(const struct pattern_search *search, struct occurrences *occurrences, uint32_t group) {
+    struct finding found = {FINDING_ONSET, search->stream->id, .group = group};
+    occurrences_sort(&occurrences->sample);
+    if (find_trigger(occurrences, &search->stream->totals, &found.onset) ||
+        (!has_finding(search->findings, found.stream, FINDING_SLOW) &&
+         find_onset(occurrences, search->from_ns, search->until_ns, &found.onset)))
+        ARRAY_PUSH(*search->findings, found);
+}
+
+void find_patterns(struct cause_outlook *outlook, const struct stream_report *stream, int64_t from_ns, int64_t until_ns,
+                   finding_array *findings) {
+    /* The hitches of a program that draws on demand are its rests. */
+    if (!stream->totals.frames || stream->rate.pacing == PACING_SAMPLED ||
+        has_finding(findings, stream->id, FINDING_ON_DEMAND))
+        return;
+    struct pattern_search search = {stream, max_ns(from_ns, outlook->start_up.end_ns), until_ns, findings};
     for (size_t rank = 0; rank < stream->groups.count && rank < MOST_TESTED; rank++) {
         const struct group *group = &stream->groups.items[rank];
-        struct occurrences *occurrences = &outlook->occurrences.items[group->id - 1];
-        occurrences_sort(&occurrences->latest);
-        occurrences_sort(&occurrences->sample);
-        struct finding found = {FINDING_PERIODIC, stream->id, .group = group->id};
-        if (find_periodic(&occurrences->latest, frame_ns, &found.periodic))
-            ARRAY_PUSH(*findings, found);
-        found.kind = FINDING_ONSET;
         /* When detail is missing says more of the recording than of the program. */
-        if (find_trigger(occurrences, totals, &found.onset) ||
-            (!is_slow && group->cause.missing != MISSING_DETAIL &&
-             find_onset(occurrences, max_ns(from_ns, outlook->start_up.end_ns), until_ns, &found.onset)))
-            ARRAY_PUSH(*findings, found);
+        if (group->cause.missing == MISSING_DETAIL)
+            continue;
+        test_period(&search, &outlook->occurrences.items[group->id - 1], group->id);
+        test_onset(&search, &outlook->occurrences.items[group->id - 1], group->id);
     }
+    /* A log has no causes, and one timer may show as several. */
+    if (!has_finding(findings, stream->id, FINDING_PERIODIC))
+        test_period(&search, &outlook->all_hitches, 0);
+    if (!has_finding(findings, stream->id, FINDING_ONSET))
+        test_onset(&search, &outlook->all_hitches, 0);
 }
 
 void cause_outlook_free(struct cause_outlook *outlook) {
@@ -72,4 +95,5 @@ void cause_outlook_free(struct cause_outlook *outlook) {
     ARRAY_EACH (occurrences, outlook->occurrences)
         occurrences_free(occurrences);
     ARRAY_FREE(outlook->occurrences);
+    occurrences_free(&outlook->all_hitches);
 }

@@ -22,6 +22,7 @@ struct cause_outlook {
     struct joins joins;
     struct gain_table gains;
     ARRAY(struct occurrences) occurrences; /* by the group's id, less 1 */
+    struct occurrences all_hitches;        /* whatever their causes, and in a log too */
 };
 
 /* Hitches may come out of order. */

@@ -234,6 +234,15 @@ static struct hitch_context context_of(struct stream *stream, const struct frame
     return context;
 }
 
+static void note_hitch(struct stream *stream, const struct pending_frame *pending) {
+    const struct hitch *hitch = &pending->hitch;
+    bool is_loading = pending->context.in_start_up || hitch->class == FRAME_HANDOVER;
+    if (!is_loading)
+        occurrences_add(&stream->causes.outlook.all_hitches,
+                        (struct occurrence){hitch->number, hitch->start_ns, hitch->end_ns, hitch_lost_ns(hitch)},
+                        PHASE_PLAY, &pending->context.ops);
+}
+
 void take_verdict(void *context, const struct frame *frame) {
     struct stream *stream = context;
     struct analysis *analysis = stream->analysis;
@@ -266,6 +275,8 @@ void take_verdict(void *context, const struct frame *frame) {
         frame->pacing == PACING_FIXED,
         frame->period_ns,
         circumstances};
+    if (frame_is_hitch(frame))
+        note_hitch(stream, &pending);
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
         pending.hitch.ops =

@@ -19,3 +19,12 @@ def test_a_cause_that_comes_with_input(work):
         [finding] = [each for each in report["findings"] if each.get("op") == "input"]
         assert finding["kind"] == "onset" and "handle_key only in frames with input" in finding["text"]
         assert "input event" in finding["advice"]
+
+
+def test_a_log_has_patterns_too(work):
+    times = [0.0]
+    for frame in range(1, 3600):
+        times.append(times[-1] + (3 if frame >= 1800 and frame % 118 == 0 else 1) / 60)
+    (work.folder / "frames.csv").write_text("time_s\n" + "".join(f"{time:.6f}\n" for time in times))
+    text = work.judder("report", "frames.csv").stdout
+    assert "is held up every 2.00 s (118 frames).\n" in text and "is held up only after 31.4 s.\n" in text

@@ -16,7 +16,7 @@ def game(work):
 
 def held_up_in(work, *flags):
     """The program's innermost frame in the worst cause, as a function and a line."""
-    cause = work.report(*flags)["streams"][0]["causes"][0]["cause"]
+    cause = max(work.report(*flags)["streams"][0]["causes"], key=lambda row: row["lost_ns"])["cause"]
     frames = zip(cause["stack"], cause["locations"], strict=True)
     return next((function, place["line"]) for function, place in frames if "libc.so" not in place["module"])
 

@@ -34,7 +34,7 @@ def cause_of_the_freeze(work):
     report = work.report()
     assert report["complete"] and not report["losses"]
     (stream,) = [stream for stream in report["streams"] if stream["frames"] == 29]
-    return stream["causes"][0]["cause"]
+    return max(stream["causes"], key=lambda row: row["lost_ns"])["cause"]
 
 
 def has_ended(pid):

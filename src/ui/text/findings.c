@@ -131,6 +131,10 @@ const struct advice *advice_for_finding(const struct finding *finding) {
     return find_advice(TOPIC_FINDING, finding_key(finding->kind));
 }
 
+static bool is_pattern(const struct finding *finding) {
+    return finding->kind == FINDING_PERIODIC || finding->kind == FINDING_ONSET;
+}
+
 static void print_finding(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream, const struct finding *finding) {
     print(printer, PLAIN, "%s ", stream->name);
@@ -155,7 +159,7 @@ void print_brief_findings(const struct printer *printer, const struct report *re
                           const struct stream_report *stream) {
     size_t patterns = 0;
     ARRAY_EACH (finding, report->findings) {
-        if (finding->stream == stream->id && (!finding->group || ++patterns <= BRIEF_PATTERNS)) {
+        if (finding->stream == stream->id && (!is_pattern(finding) || ++patterns <= BRIEF_PATTERNS)) {
             print_finding(printer, report, stream, finding);
             end_line(printer);
         }
@@ -175,7 +179,7 @@ static json_t *finding_json(const struct report *report, size_t stream_index, co
                                (json_int_t)stream_index);
     free(text);
     json_object_set_new(object, "advice", json_string(advice_for_finding(finding)->line));
-    if (finding->group)
+    if (is_pattern(finding))
         json_object_update_new(object, pattern_json(report, finding));
     if (finding->kind == FINDING_MACHINE)
         json_object_set_new(object, "condition", json_string(condition_words(finding->machine.condition)->key));

@@ -11,8 +11,9 @@ static const struct stream_report *stream_of(const struct report *report, const 
 }
 
 static void print_subject(const struct printer *printer, const struct report *report, const struct finding *finding) {
-    print(printer, PLAIN, "is held up by ");
-    print_group_name(printer, stream_group(stream_of(report, finding), finding->group));
+    print(printer, PLAIN, finding->group ? "is held up by " : "is held up");
+    if (finding->group)
+        print_group_name(printer, stream_group(stream_of(report, finding), finding->group));
 }
 
 void print_periodic(const struct printer *printer, const struct report *report, const struct finding *finding) {
@@ -62,10 +63,11 @@ static json_t *integer_or_null(int64_t value) {
 
 json_t *pattern_json(const struct report *report, const struct finding *finding) {
     const struct stream_report *stream = stream_of(report, finding);
-    json_int_t cause = stream_group(stream, finding->group) - stream->groups.items;
+    json_t *cause =
+        finding->group ? json_integer(stream_group(stream, finding->group) - stream->groups.items) : json_null();
     if (finding->kind == FINDING_PERIODIC)
-        return json_pack("{s:I, s:o, s:o}", "cause", cause, "period_ns", integer_or_null(finding->periodic.period_ns),
+        return json_pack("{s:o, s:o, s:o}", "cause", cause, "period_ns", integer_or_null(finding->periodic.period_ns),
                          "period_frames", integer_or_null((int64_t)finding->periodic.period_frames));
-    return json_pack("{s:I, s:o, s:s?}", "cause", cause, "time_ns", integer_or_null(finding->onset.time_ns), "op",
+    return json_pack("{s:o, s:o, s:s?}", "cause", cause, "time_ns", integer_or_null(finding->onset.time_ns), "op",
                      finding->onset.op);
 }

@@ -1,4 +1,4 @@
-/* The findings `periodic` and `onset`, which are each about one cause. */
+/* The findings `periodic` and `onset`. */
 #pragma once
 
 #include <jansson.h>

@@ -179,6 +179,21 @@ TEST(a_pool_is_one_role_whatever_its_names) {
                "game waited on a condition for ant (or another of its pool), which ran autosave < run_job < start");
 }
 
+TEST(a_row_of_round_trips_gives_a_count_that_is_true_of_each_frame) {
+    static const uint32_t TRIPS[] = {90, 20, 60, 0};
+    struct cause cause = work("ask main");
+    cause.kind = KIND_IO;
+    cause.peer.process = "server";
+    for (size_t index = 0; index < COUNT_OF(TRIPS); index++) {
+        cause.round_trips = TRIPS[index];
+        groups_add(&groups, &cause, index, MILLISECOND);
+        assert_int_equal(groups.items[0].cause.round_trips, index ? 20 : 90);
+        char *text = group_sentence(&groups.items[0]);
+        assert_non_null(strstr(text, TRIPS[index] ? "or more round trips in a frame" : "round trips in some frames"));
+        free(text);
+    }
+}
+
 TEST(a_frame_counts_once_in_a_row) {
     struct cause ran = work("read@libc.so.6 load main");
     struct cause blocked = reading("/a.pak", "read@libc.so.6 load main");
@@ -239,6 +254,7 @@ int main(void) {
         CASE(two_jobs_of_a_stripped_program_stay_apart),
         CASE(an_interpreters_loop_does_not_swallow_what_scripts_call),
         CASE(a_pool_is_one_role_whatever_its_names),
+        CASE(a_row_of_round_trips_gives_a_count_that_is_true_of_each_frame),
         CASE(a_frame_counts_once_in_a_row),
         CASE(a_vague_cause_is_kept_from_a_named_one),
         CASE(a_sentence_says_what_the_cause_rests_on),
