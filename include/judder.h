@@ -55,6 +55,10 @@ JD_API void jd_op(const char *name, uint64_t bytes);
 /* Takes back the notes of that name that no frame has taken yet. */
 JD_API void jd_op_withdraw(const char *name);
 
+/* Says "I just saw one", as `judder mark` does: the last seconds are kept in detail, and the report opens with them.
+ * `note` may be null. */
+JD_API void jd_mark(const char *note);
+
 /* A garbage collection or another pause of a runtime, on the calling thread. Of nested ones, the outermost counts. */
 JD_API void jd_pause_begin(const char *name);
 JD_API void jd_pause_begin_generation(const char *name, unsigned generation);

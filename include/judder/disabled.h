@@ -15,6 +15,7 @@ JD_API void jd_frame(void) {}
 JD_API int jd_frame_with(const struct jd_frame_info *info) { return 0; }
 JD_API void jd_op(const char *name, uint64_t bytes) {}
 JD_API void jd_op_withdraw(const char *name) {}
+JD_API void jd_mark(const char *note) {}
 JD_API void jd_pause_begin(const char *name) {}
 JD_API void jd_pause_begin_generation(const char *name, unsigned generation) {}
 JD_API void jd_pause_end(void) {}

@@ -81,6 +81,7 @@ static struct stream *stream_for(struct analysis *analysis, uint32_t id) {
         return stream;
     stream = allocate(sizeof *stream);
     stream->analysis = analysis;
+    stream->causes.marks = &analysis->report.marks;
     stream->report = allocate(sizeof *stream->report);
     *stream->report = (struct stream_report){.id = id, .name = "(unknown)", .source = JD_SOURCES};
     stream->judge = judge_new(pass_on_verdict, stream);
@@ -283,6 +284,8 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
         report->cost_over_ns = entry->time_ns - report->start_ns;
     } else if (entry->type == ENTRY_NOTE) {
         add_note(report, &entry->note);
+    } else if (entry->type == ENTRY_MARK && is_in_range(analysis, entry->time_ns, entry->time_ns)) {
+        marks_add(&report->marks, entry, report->start_ns + report->from_ns);
     } else if (entry->type == ENTRY_FACT) {
         add_fact(entry->fact.is_of_machine ? &report->machine.facts : &report->facts, &entry->fact);
     } else if (entry->type == ENTRY_MACHINE) {

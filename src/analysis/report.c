@@ -19,6 +19,7 @@ void report_free(struct report *report) {
     ARRAY_FREE(report->frames);
     trace_log_free(&report->traces);
     ARRAY_FREE(report->notes);
+    marks_free(&report->marks);
     ARRAY_FREE(report->facts);
     ARRAY_FREE(report->machine.facts);
     profile_free(&report->profile);

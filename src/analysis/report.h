@@ -7,6 +7,7 @@
 #include "analysis/frames/pauses.h"
 #include "analysis/frames/screen.h"
 #include "analysis/frames/tally.h"
+#include "analysis/marks.h"
 #include "analysis/profile/profile.h"
 #include "analysis/statistics.h"
 #include "analysis/trace_log.h"
@@ -149,6 +150,7 @@ struct report {
     ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
     finding_array findings;                /* once finished */
     ARRAY(struct stall) stalls;
+    struct marks marks;
     ARRAY(struct frame_report) frames;
     struct trace_log traces; /* only if the options ask for them */
 };

@@ -261,6 +261,11 @@ void take_verdict(void *context, const struct frame *frame) {
     if (analysis->options.is_log && frame->class == FRAME_ON_TIME && stream->gpu_times.frames.count)
         gpu_times_learn(&stream->gpu_times, frame->present.time_ns);
     uint64_t number = frame_label(stream->report, frame);
+    if (!analysis->options.is_log)
+        marks_add_frame(&analysis->report.marks,
+                        &(struct marked_frame){stream->report->id, frame->class, number, frame->start_ns,
+                                               frame->present.time_ns,
+                                               max_ns(frame_interval_ns(frame) - stream->usual_ns, 0)});
     if (!analysis->options.summary_only)
         statistics_add_frame(&analysis->report.statistics, stream->process, stream->report->id, number, frame);
     bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);
@@ -382,5 +387,6 @@ void settle(struct analysis *analysis, int64_t time_ns) {
         if (settle_until(*stream, time_ns))
             analysis->active.items[active++] = *stream;
     analysis->active.count = active;
+    analysis->report.marks.settled_ns = time_ns;
     forget_events(analysis, time_ns);
 }

@@ -19,6 +19,8 @@ static void add_for_good(void *context, const struct pooled_hitch *pooled) {
     waiting->hitch.groups[0] = group;
     waiting->hitch.lost_ns[0] = pooled->lost_ns;
     cause_outlook_add(&closing->causes->outlook, &waiting->hitch);
+    if (closing->causes->marks)
+        marks_refine_cause(closing->causes->marks, closing->report->id, pooled->frame_number, &pooled->cause);
     if (waiting->listed) {
         struct hitch *listed = &closing->report->hitches.items[waiting->listed - 1];
         *listed->cause = pooled->cause;
@@ -56,6 +58,10 @@ void stream_causes_add(struct stream_causes *causes, struct stream_report *repor
         first.lost_ns -= share_ns;
     }
     ARRAY_PUSH(causes->waiting, (struct waiting_hitch){explained, report->hitches.count});
+    if (causes->marks)
+        marks_add_cause(causes->marks,
+                        &(struct marked_frame){report->id, .number = hitch->number, .end_ns = hitch->end_ns},
+                        &first.cause);
     if (!pools_add(&causes->pools, &diagnosis->first, &frame->evidence, first)) {
         add_for_good(&(struct closing){causes, report}, &first);
         causes->waiting.count--;

@@ -13,6 +13,7 @@ struct waiting_hitch {
 
 /* A zeroed one is empty. */
 struct stream_causes {
+    struct marks *marks; /* that are told of each cause; may be null */
     struct pools pools;
     group_array final_groups; /* without the pooled hitches */
     bool has_news;            /* since the groups were last published */

@@ -7,6 +7,7 @@
 #include "model/gpu.h"
 #include "model/machine.h"
 #include "model/picture.h"
+#include "model/mark.h"
 #include "model/present.h"
 #include "model/slice.h"
 #include "model/statistics.h"
@@ -61,6 +62,7 @@ enum entry_type {
     ENTRY_GPU_USAGE,
     ENTRY_DISPLAY,
     ENTRY_PICTURE,
+    ENTRY_MARK,
     ENTRY_TYPES,
 };
 
@@ -254,6 +256,7 @@ struct entry {
         struct display_entry display;
         struct picture_entry picture;
         struct fact_entry fact;
+        struct mark_entry mark;
         struct footprint_entry footprint;
         struct statistic_entry statistic;
         struct increases_entry increases;

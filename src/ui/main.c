@@ -6,9 +6,10 @@
 #include "ui/cli/manuals.h"
 #include "ui/text/json.h"
 
-static const struct command *const COMMANDS[] = {
-    &RUN_COMMAND, &ATTACH_COMMAND, &TOP_COMMAND,  &REPORT_COMMAND,  &PATH_COMMAND,   &PROFILE_COMMAND, &STATS_COMMAND,
-    &LOG_COMMAND, &SET_COMMAND,    &LIST_COMMAND, &COMPARE_COMMAND, &EXPORT_COMMAND, &SOAK_COMMAND,    &DOCTOR_COMMAND};
+static const struct command *const COMMANDS[] = {&RUN_COMMAND,    &ATTACH_COMMAND, &TOP_COMMAND,     &MARK_COMMAND,
+                                                 &REPORT_COMMAND, &PATH_COMMAND,   &PROFILE_COMMAND, &STATS_COMMAND,
+                                                 &LOG_COMMAND,    &SET_COMMAND,    &LIST_COMMAND,    &COMPARE_COMMAND,
+                                                 &EXPORT_COMMAND, &SOAK_COMMAND,   &DOCTOR_COMMAND};
 
 static void print_usage(FILE *out) {
     fputs("judder tells why a frame was late.\n\nUsage: judder COMMAND [OPTION...]\n\n", out);

@@ -53,6 +53,7 @@ enum jd_record_type {
     JD_RECORD_GPU_WORK, /* these three are in wire/gpu.h */
     JD_RECORD_GPU_CLOCK,
     JD_RECORD_GPU_PROGRESS,
+    JD_RECORD_MARK,     /* a jd_record_object in the waits ring: the note's site, or 0 */
     JD_RECORD_TYPES,
 };
 

@@ -31,6 +31,7 @@ def test_frames_ops_pauses_and_zones(work, python):  # noqa: F811
     assert stream["totals"]["late_op_frames"] == {"extend": 1} and stream["totals"]["op_bytes"] == {"extend": 640}
     assert (stream["timing_ms"]["blit"]["max"], stream["timing_ms"]["wait"]["max"]) == (1, 2)
     assert report["pauses"]["collections"][5] == 1
+    assert [mark["note"] for mark in report["marks"]] == ["played"]
     # A coroutine and a generator count once for each step, since their zone is closed while they are suspended.
     assert {zone["name"]: zone["count"] for zone in report["zones"]} == {
         "draw": 39,

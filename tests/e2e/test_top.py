@@ -75,9 +75,11 @@ def test_a_live_program_is_watched_and_steered_to_its_end(work, terminal):
         terminal.press("Tab", "Down", "Space")
         terminal.expect(r"^›wire +recorded")
         assert state_of("wire")[0] == "recorded"
-        terminal.press("Tab", "Left")
+        terminal.press("Tab", "m")
+        terminal.expect(r"\[Marks\].*\n›\d:\d\d  .*frame \d+")
+        terminal.press("Left")
         terminal.expect(r"showcase/\d+ \[wire\]frame \d+")
-        terminal.press("Right", "Tab", "p")
+        terminal.press("Right", "Right", "Tab", "p")
         wait_until(lambda: state_of("wire")[0] == "printed")
         work.judder("set", pid, "wire=0")
         terminal.expect(r"^›wire +off")
@@ -97,6 +99,8 @@ def test_a_live_program_is_watched_and_steered_to_its_end(work, terminal):
     assert float(shown[1]) == pytest.approx(stream["late_pct"], abs=0.06)
     assert int(shown[2].replace(",", "")) == stream["totals"]["timed_frames"]
     assert "Traces and tweaks" not in terminal.screen()
+    terminal.press("m")
+    terminal.expect("No mark was set: no recorder")
     terminal.press("q")
     terminal.expect("^status 0 icanon")
 

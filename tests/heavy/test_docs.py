@@ -23,6 +23,7 @@ NOT_RUN = {
     r"^cmake .*arm64": "tests/long/test_cross_recorder.py builds so",
     r"^npm |-m pytest ": "these check judder itself",
     r"\bjudder top\b": "it needs a terminal, which test_top.py gives it",
+    r"^judder mark\b": "it would mark the recordings of other tests; test_marks.py runs it",
     r"^go tool pprof": "tests/long/test_profile_peers.py installs Go to run it",
     r"\baplay\b": "it needs a sound card",
 }

@@ -38,6 +38,16 @@ static PyObject *op_withdraw(PyObject *module, PyObject *arguments) {
     Py_RETURN_NONE;
 }
 
+static PyObject *mark(PyObject *module, PyObject *arguments, PyObject *keywords) {
+    (void)module;
+    static char *names[] = {"note", NULL};
+    const char *note = NULL;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|z:mark", names, &note))
+        return NULL;
+    jd_mark(note);
+    Py_RETURN_NONE;
+}
+
 static PyObject *pause_begin(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
     static char *names[] = {"name", "generation", NULL};
@@ -147,6 +157,8 @@ static PyMethodDef functions[] = {
      "op(name, bytes=0)\n--\n\nTag the next frame with something that was done for it."},
     {"op_withdraw", op_withdraw, METH_VARARGS,
      "op_withdraw(name, /)\n--\n\nTake back the tags of that name that no frame has taken yet."},
+    {"mark", METHOD(mark), METH_VARARGS | METH_KEYWORDS,
+     "mark(note=None)\n--\n\nSay that a stutter was just seen. The report opens with what happened before."},
     {"pause_begin", METHOD(pause_begin), METH_VARARGS | METH_KEYWORDS,
      "pause_begin(name, generation=0)\n--\n\nBegin a pause on this thread. Python's own collections need no call."},
     {"pause_end", pause_end, METH_NOARGS, "pause_end()\n--\n\nEnd this thread's pause."},

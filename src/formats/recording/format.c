@@ -59,6 +59,7 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_PICTURE] = FIELDS(NUMBER(picture.stream), FIELD(EARLIER, picture.presented_ns),
                              FIELD(DURATION, picture.frame_ns), NUMBER(picture.flags), NUMBER(picture.server_state)),
     [ENTRY_FACT] = FIELDS(FIELD(NAME, fact.key), FIELD(NAME, fact.value), FIELD(BOOLEAN, fact.is_of_machine)),
+    [ENTRY_MARK] = FIELDS(FIELD(OPTIONAL_NAME, mark.note)),
     [ENTRY_PAUSE] = EVENT_FIELDS,
     [ENTRY_PAUSE_TOTALS] = FIELDS(FIELD(NUMBERS, totals.numbers)),
     [ENTRY_FOOTPRINT] =

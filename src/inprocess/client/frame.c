@@ -57,6 +57,10 @@ void jd_op_withdraw(const char *name) {
     write_named(JD_RECORD_OP_WITHDRAWN, name, 0);
 }
 
+void jd_mark(const char *note) {
+    jd_core()->write_object(JD_RECORD_MARK, note && *note ? jd_core()->site(note, "", 0) : 0, 0);
+}
+
 void jd_pause_begin_generation(const char *name, unsigned generation) {
     jd_core()->write_object(JD_RECORD_PAUSE_BEGIN, jd_core()->site(name ? name : "pause", "", 0), generation);
 }

@@ -235,6 +235,14 @@ static void set_refresh(struct retention *retention, const struct entry *entry) 
     write_entry(retention, entry);
 }
 
+/* A program may mark every frame, so a mark's detail is rationed as a hitch's is. */
+static void add_mark(struct retention *retention, const struct entry *entry) {
+    if (can_afford_detail(retention))
+        pending_events_want(&retention->pending, entry->time_ns - MARK_WINDOW_NS, entry->time_ns + MARGIN_NS);
+    retention->urgent_until_ns = max_ns(retention->urgent_until_ns, entry->time_ns + MARGIN_NS);
+    write_entry(retention, entry);
+}
+
 static int by_frames(const void *a, const void *b) {
     const struct kept_stream *first = *(struct kept_stream *const *)a;
     const struct kept_stream *second = *(struct kept_stream *const *)b;
@@ -330,6 +338,8 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         add_note(retention, entry);
     } else if (entry->type == ENTRY_FACT) {
         add_fact(retention, entry);
+    } else if (entry->type == ENTRY_MARK) {
+        add_mark(retention, entry);
     } else if (entry->type == ENTRY_REFRESH) {
         set_refresh(retention, entry);
     } else if (entry->type == ENTRY_DISPLAY) {

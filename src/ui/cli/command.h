@@ -37,7 +37,7 @@ struct command {
 extern const struct command RUN_COMMAND, ATTACH_COMMAND, REPORT_COMMAND, COMPARE_COMMAND;
 extern const struct command SOAK_COMMAND, DOCTOR_COMMAND;
 extern const struct command PATH_COMMAND, PROFILE_COMMAND, STATS_COMMAND;
-extern const struct command EXPORT_COMMAND, TOP_COMMAND;
+extern const struct command EXPORT_COMMAND, TOP_COMMAND, MARK_COMMAND;
 extern const struct command LOG_COMMAND, SET_COMMAND, LIST_COMMAND;
 
 /* Sets the flags' targets, and returns the other words, which end with a null. With `stop_at_first`, all from the first

@@ -7,6 +7,7 @@
 #include "base/same_file.h"
 #include "formats/recording/file_reader.h"
 #include "recorder/launch/clock.h"
+#include "recorder/launch/mailbox.h"
 #include "recorder/launch/runtime_control.h"
 #include "ui/cli/input.h"
 #include "ui/cli/recorders.h"
@@ -71,6 +72,19 @@ static void find_table(struct top *top, int64_t now_ns) {
         top->view.flags_pane.table = table;
     else if (table)
         runtime_control_close(table);
+}
+
+/* ---- Marks ---- */
+
+static bool send_mark(const char *path, struct error *error) {
+    struct sent_mark mark = {.time_ns = monotonic_ns()};
+    struct stat file;
+    pid_t pid = 0;
+    recorder_array recorders = find_recorders();
+    ARRAY_EACH (recorder, recorders)
+        pid = !stat(path, &file) && is_file_at(&file, recorder->path) ? recorder->pid : pid;
+    ARRAY_FREE(recorders);
+    return pid ? mailbox_send(pid, &mark, error) : fail(error, "no recorder of this user is writing this file");
 }
 
 /* ---- Reading and drawing by turns ---- */
@@ -171,7 +185,7 @@ static bool choose_recording(const char *word, char path[PATH_MAX], struct error
 }
 
 static int run(int count, char **words) {
-    static struct top top = {.view.zoom = ZOOM_USUAL};
+    static struct top top = {.view = {.send_mark = send_mark, .zoom = ZOOM_USUAL}};
     static char path[PATH_MAX];
     const struct flag flags[] = {
         REFRESH_FLAG(top.options), SYMBOLS_FOLDER_FLAG(top.options), RANGE_FLAGS(top.options), {0}};

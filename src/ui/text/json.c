@@ -9,6 +9,7 @@
 #include "ui/text/gpu_text.h"
 #include "ui/text/log_json.h"
 #include "ui/text/machine_text.h"
+#include "ui/text/marks_text.h"
 #include "ui/text/outsider_text.h"
 #include "ui/text/screen_text.h"
 #include "ui/text/sentence.h"
@@ -274,6 +275,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
                                           facts_json(report), "pauses",
                                           pauses_json(&report->pauses, report->run.long_pause_ns), "gate", gate));
     json_object_set_new(run, "findings", findings_json(report));
+    json_object_set_new(run, "marks", marks_json(report));
     json_object_set_new(run, "machine", machine_json(report));
     json_object_set_new(run, "cost", cost_json(report));
     json_object_set_new(run, "log", log_json(report));

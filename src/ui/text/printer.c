@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/memory.h"
 #include "base/units.h"
 #include "base/utf8.h"
 
@@ -44,6 +45,20 @@ void print(const struct printer *printer, enum style style, const char *format, 
 
 void end_line(const struct printer *printer) {
     emit(printer, PLAIN, "\n");
+}
+
+const struct printer *text_buffer_open(struct text_buffer *buffer) {
+    *buffer = (struct text_buffer){.text = NULL};
+    buffer->printer.out = open_memstream(&buffer->text, &buffer->size);
+    if (!buffer->printer.out)
+        out_of_memory();
+    return &buffer->printer;
+}
+
+char *text_buffer_close(struct text_buffer *buffer) {
+    if (fclose(buffer->printer.out))
+        out_of_memory();
+    return buffer->text;
 }
 
 static __attribute__((format(printf, 1, 2))) struct words words_of(const char *format, ...) {

@@ -26,6 +26,18 @@ void print(const struct printer *printer, enum style style, const char *format, 
     __attribute__((format(printf, 3, 4)));
 void end_line(const struct printer *printer);
 
+/* Gathers what is printed, as plain text. It must not move while it is open. */
+struct text_buffer {
+    struct printer printer;
+    char *text;
+    size_t size;
+};
+
+const struct printer *text_buffer_open(struct text_buffer *buffer);
+
+/* The caller frees the text. */
+char *text_buffer_close(struct text_buffer *buffer);
+
 /* Short strings by value, so that several can be arguments of one call. */
 struct words {
     char text[48];

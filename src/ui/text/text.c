@@ -9,6 +9,7 @@
 #include "ui/text/fixes.h"
 #include "ui/text/log_text.h"
 #include "ui/text/machine_text.h"
+#include "ui/text/marks_text.h"
 #include "ui/text/missing_names.h"
 #include "ui/text/sentence.h"
 #include "ui/text/statistics.h"
@@ -18,20 +19,6 @@
 enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
 
 enum { USUAL_ZONES = 10 };
-
-void print_stream_name(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
-    size_t namesakes = 0;
-    size_t place = 0;
-    ARRAY_EACH (other, report->streams) {
-        namesakes += (*other)->totals.frames && !strcmp((*other)->name, stream->name);
-        place = *other == stream ? namesakes : place;
-    }
-    print(printer, STRONG, "%s", stream->name);
-    if (namesakes > 1 && report->is_log)
-        print(printer, PLAIN, " #%zu", place);
-    else if (namesakes > 1)
-        print(printer, PLAIN, " #%zu (%s, pid %u)", place, source_name(stream->source), stream->pid);
-}
 
 static void print_count(const struct printer *printer, uint64_t count, const char *noun) {
     if (count) {
@@ -185,6 +172,7 @@ void print_report(const struct printer *printer, const struct report *report, co
     struct missing_names missing;
     struct printer watched = watch_names(&missing, printer);
     bool left_out_compositor = false;
+    print_marks(&watched, report, options->most_causes);
     /* Compositors come last, since the game is what the reader asks about. */
     for (int compositors = 0; compositors <= 1; compositors++) {
         ARRAY_EACH (stream, report->streams) {

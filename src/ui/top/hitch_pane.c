@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "ui/text/marks_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 #include "ui/text/trace_text.h"
@@ -166,6 +167,31 @@ static void print_lines(struct drawing *drawing) {
     }
 }
 
+static void print_mark_list(struct drawing *drawing) {
+    struct hitch_pane *hitch_pane = drawing->hitch_pane;
+    const struct printer *printer = &drawing->block.printer;
+    const struct report *report = drawing->report;
+    const struct marks *marks = &report->marks;
+    int count = (int)marks->latest.count;
+    fit_to_newest(drawing, count, (int)min_ns((int64_t)(marks->count - hitch_pane->seen), count));
+    hitch_pane->seen = marks->count;
+    if (!count)
+        print_note(drawing, "No mark so far. Press m when you see a stutter.");
+    wrap_causes_at(drawing, 6);
+    for (int index = hitch_pane->list.first; list_shows(&hitch_pane->list, index); index++) {
+        const struct mark *mark = &marks->latest.items[count - 1 - index];
+        list_begin_row(&drawing->block, drawing->has_focus && index == hitch_pane->list.selected);
+        print(printer, FAINT, "%s  ", clock_words(mark->time_ns - report->start_ns).text);
+        if (mark->note)
+            print(printer, STRONG, "%s: ", mark->note);
+        if (report->whole || marks->settled_ns >= mark->time_ns)
+            print_mark_answer(printer, report, mark);
+        else
+            print(printer, FAINT, "Its frames are being judged.");
+        end_line(printer);
+    }
+}
+
 static void print_chosen(struct drawing *drawing) {
     const struct printer *printer = &drawing->block.printer;
     const struct hitch *frame = &drawing->hitch_pane->chosen.frame;
@@ -213,8 +239,8 @@ static int draw_stall(const struct drawing *drawing, struct rows rows) {
 
 void hitch_pane_draw(struct hitch_pane *hitch_pane, const struct live_state *state, const struct report *report,
                      const struct stream_report *stream, struct rows rows, bool has_focus) {
-    static const char *const TITLES[TABS] = {"Hitches", "Causes", "Lines"};
-    static void (*const PRINTERS[TABS])(struct drawing *) = {print_hitches, print_causes, print_lines};
+    static const char *const TITLES[TABS] = {"Hitches", "Causes", "Lines", "Marks"};
+    static void (*const PRINTERS[TABS])(struct drawing *) = {print_hitches, print_causes, print_lines, print_mark_list};
     struct drawing drawing = {hitch_pane, state, report, stream, .has_focus = has_focus};
     draw_heading(TITLES, TABS, (int)hitch_pane->tab, has_focus, rows.top);
     int taken = 1 + draw_stall(&drawing, (struct rows){rows.top + 1, rows.count - 1});

@@ -1,10 +1,10 @@
-/* The main pane, with a tab each for the latest hitches, the worst causes and the latest trace lines. */
+/* The main pane, with a tab each for the latest hitches, the worst causes, the latest trace lines and the marks. */
 #pragma once
 
 #include "ui/top/list.h"
 #include "ui/top/live_state.h"
 
-enum tab { TAB_HITCHES, TAB_CAUSES, TAB_LINES, TABS };
+enum tab { TAB_HITCHES, TAB_CAUSES, TAB_LINES, TAB_MARKS, TABS };
 
 /* A zeroed pane shows the latest hitches. */
 struct hitch_pane {

@@ -127,6 +127,10 @@ static void draw_footer(const struct view *view, const struct report *report) {
     text_block_open(&block);
     int room = terminal_width();
     bool is_busy = view->hitch_pane.is_open || view->flags_pane.is_editing;
+    if (view->mark_failure.text[0]) {
+        print(&block.printer, WARNING, " No mark was set: %s", view->mark_failure.text);
+        room = 0;
+    }
     if (!view->flags_pane.is_editing)
         print_keys(&block.printer, (const char *[]){"q", "quit", NULL}, &room);
     if (!is_busy && flags_pane_count(&view->flags_pane))
@@ -135,6 +139,8 @@ static void draw_footer(const struct view *view, const struct report *report) {
                view->flags_have_focus ? flags_pane_keys(&view->flags_pane) : hitch_pane_keys(&view->hitch_pane), &room);
     if (!is_busy)
         print_keys(&block.printer, (const char *[]){"z Z", "zoom", NULL}, &room);
+    if (!is_busy && !report->whole)
+        print_keys(&block.printer, (const char *[]){"m", "mark", NULL}, &room);
     if (!is_busy && report->streams.count > 1)
         print_keys(&block.printer, (const char *[]){"s", "next stream", NULL}, &room);
     end_line(&block.printer);
@@ -203,16 +209,25 @@ static void choose_next_stream(struct view *view, const struct live_state *state
     view->hitch_pane = (struct hitch_pane){.tab = view->hitch_pane.tab};
 }
 
+/* The pane of marks then shows the answer as it comes. */
+static void set_mark(struct view *view) {
+    if (view->send_mark(view->path, &view->mark_failure))
+        view->hitch_pane = (struct hitch_pane){.tab = TAB_MARKS};
+}
+
 bool view_press(struct view *view, struct live_state *state, int key) {
     bool is_editing = view->flags_pane.is_editing;
     if (key == HANG_UP_KEY || (key == 'q' && !is_editing))
         return false;
+    view->mark_failure.text[0] = '\0';
     if (!is_editing && key == '\t' && !view->hitch_pane.is_open)
         view->flags_have_focus = !view->flags_have_focus;
     else if (!is_editing && (key == 'z' || key == 'Z'))
         view->zoom = (int)clamp_ns(view->zoom + (key == 'z' ? -1 : 1), 0, ZOOMS - 1);
     else if (!is_editing && key == 's')
         choose_next_stream(view, state);
+    else if (!is_editing && key == 'm')
+        set_mark(view);
     else if (view->flags_have_focus)
         flags_pane_press(&view->flags_pane, key);
     else

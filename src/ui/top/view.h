@@ -1,6 +1,7 @@
 /* The whole screen of judder top, and its keys. */
 #pragma once
 
+#include "base/error.h"
 #include "ui/top/flags_pane.h"
 #include "ui/top/hitch_pane.h"
 
@@ -9,10 +10,12 @@ struct view {
     const char *path;
     bool has_caught_up;
     int64_t silent_ns; /* since the file last grew */
+    bool (*send_mark)(const char *path, struct error *error);
 
     int zoom;
     uint32_t stream; /* the id of the stream that the user chose, or 0 */
     bool flags_have_focus;
+    struct error mark_failure; /* empty unless the last key was a mark that could not be sent */
     struct hitch_pane hitch_pane;
     struct flags_pane flags_pane;
 };

@@ -45,6 +45,7 @@ for number in [*range(20), *range(21, 40)]:
     judder.frame("panel", time_ns=time_ns, blit_ns=1_000_000, wait_ns=2_000_000)
 totals = judder.totals("panel")
 print(totals and (totals.frames, totals.late_frames, totals.worst_interval_ns, totals.refresh_hz))
+judder.mark("played")
 
 assert asyncio.run(fetch()) == "fetched" and asyncio.iscoroutinefunction(fetch) and compose.__name__ == "compose"
 generator = lines()

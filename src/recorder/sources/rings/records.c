@@ -266,6 +266,15 @@ static void take_profile(const struct arrival *arrival) {
     sink_add_entry(arrival->sink, &(struct entry){ENTRY_PROFILE, arrival->time_ns, .profile = profile});
 }
 
+static void take_mark(const struct arrival *arrival) {
+    uint32_t site = arrival->record->word;
+    struct mark_entry mark = {site ? process_site_name(arrival->process, arrival->sink, site) : NULL};
+    if (arrival->sink->shedding_presents)
+        arrival->sink->losses[LOSS_BACKLOG]++;
+    else
+        sink_add_entry(arrival->sink, &(struct entry){ENTRY_MARK, arrival->time_ns, .mark = mark});
+}
+
 static void take_jit_code(const struct arrival *arrival) {
     jit_records_take(arrival->process, arrival->sink, arrival->record, arrival->time_ns);
 }
@@ -281,6 +290,7 @@ static const struct {
     [JD_RECORD_REFRESH] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_MOTION] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_FACT] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_MARK] = {take_mark, sizeof(struct jd_record_object)},
     [JD_RECORD_REQUEST] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_NAME] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_END] = {take_ordered, sizeof(struct jd_record_object)},

@@ -1,0 +1,121 @@
+/* What a mark says of the seconds before it, whichever of the mark, the verdicts and the causes comes first. */
+#include "testing.h"
+
+#include "story.h"
+#include "ui/text/marks_text.h"
+
+static struct story story;
+
+static int begin(void **state) {
+    (void)state;
+    story_begin(&story);
+    story_smooth(&story, 200, 2);
+    return 0;
+}
+
+static int end(void **state) {
+    (void)state;
+    analysis_free(story.analysis);
+    return 0;
+}
+
+static void hitch(double ms, const char *stack) {
+    story_work(&story, GAME, ms, stack);
+    story_end_frame(&story);
+}
+
+static void mark_ago(double ms) {
+    analysis_add(story.analysis, &(struct entry){ENTRY_MARK, story_ns(story.now_ms[GAME] - ms), .mark = {NULL}});
+}
+
+static void settle(void) {
+    analysis_add(story.analysis, &(struct entry){ENTRY_KEPT, story_ns(story.now_ms[GAME]), .kept_from_ns = 0});
+    analysis_add(story.analysis, &(struct entry){ENTRY_SETTLED, story_ns(story.now_ms[GAME]), .kept_from_ns = 0});
+}
+
+static const struct report *finish(void) {
+    story_smooth(&story, 20, 2);
+    settle();
+    return analysis_finish(story.analysis);
+}
+
+static void assert_answer(const struct report *report, size_t index, const char *expected) {
+    struct text_buffer buffer;
+    print_mark_answer(text_buffer_open(&buffer), report, &report->marks.latest.items[index]);
+    char *text = text_buffer_close(&buffer);
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+static void the_order_of_arrival_does_not_matter(void **state) {
+    (void)state;
+    hitch(70, "unpack<main");
+    story_smooth(&story, 20, 2);
+    mark_ago(0);
+    story_smooth(&story, 70, 2);
+    settle();
+    assert_int_equal(analysis_so_far(story.analysis)->streams.items[0]->hitches.count, 1);
+    mark_ago(70 * STORY_PERIOD_MS);
+    const struct report *report = finish();
+    for (size_t index = 0; index < 2; index++)
+        assert_answer(report, index, "400 ms before, frame 201 took 80 ms: game ran unpack < main");
+}
+
+static void older_and_later_hitches_are_not_the_marks(void **state) {
+    (void)state;
+    hitch(70, "earlier<main");
+    story_smooth(&story, 150, 2);
+    hitch(70, "later<main");
+    mark_ago(80);
+    assert_answer(finish(), 0, "Nothing was late in the 3 s before. The longest of 150 frames, frame 351, took 20 ms.");
+}
+
+static void a_hitch_that_is_going_on_counts(void **state) {
+    (void)state;
+    story_work(&story, GAME, 190, "unpack<main");
+    mark_ago(50);
+    story_end_frame(&story);
+    assert_answer(finish(), 0, "At that moment, frame 201 took 200 ms: game ran unpack < main");
+}
+
+static void the_worst_hitches_are_listed_and_the_rest_counted(void **state) {
+    (void)state;
+    static const double WORK_MS[] = {50, 110, 30, 70, 90};
+    for (size_t index = 0; index < COUNT_OF(WORK_MS); index++) {
+        hitch(WORK_MS[index], "unpack<main");
+        story_smooth(&story, 9, 2);
+    }
+    mark_ago(0);
+    const struct mark *mark = finish()->marks.latest.items;
+    assert_int_equal(mark->hitch_count, 5);
+    for (int index = 0; index < MARK_MAX_HITCHES; index++) {
+        assert_int_equal(mark->hitches[index].frame.lost_ns, story_ns(100 - 20 * index));
+        assert_true(mark->hitches[index].has_cause);
+    }
+}
+
+static void a_flood_of_marks_leaves_the_latest(void **state) {
+    (void)state;
+    for (int count = 0; count < MAX_MARKS + 50; count++)
+        mark_ago(0);
+    const struct marks *marks = &finish()->marks;
+    assert_int_equal(marks->latest.count, MAX_MARKS);
+    assert_int_equal(marks->latest.items[0].number, 51);
+}
+
+static void a_mark_with_no_frames_claims_nothing(void **state) {
+    (void)state;
+    mark_ago(-60000);
+    assert_answer(finish(), 0, "The recording has no frame from the 3 s before.");
+}
+
+#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        STORY(the_order_of_arrival_does_not_matter), STORY(older_and_later_hitches_are_not_the_marks),
+        STORY(a_hitch_that_is_going_on_counts),      STORY(the_worst_hitches_are_listed_and_the_rest_counted),
+        STORY(a_flood_of_marks_leaves_the_latest),   STORY(a_mark_with_no_frames_claims_nothing),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
