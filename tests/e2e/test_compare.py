@@ -1,6 +1,10 @@
 """judder compare, on logs whose late frames are known, and on recordings."""
 
+import contextlib
+import itertools
 import json
+import os
+import pty
 import re
 
 import pytest
@@ -51,3 +55,56 @@ def test_recordings_name_the_new_cause(work):
     for files, status in ((["old.judder", "new.judder"], "new"), (["new.judder", "old.judder"], "gone")):
         said = work.judder("compare", *files, status=None).stdout
         assert re.search(rf"^  {status} .* slept in .*save_game", said, re.MULTILINE), said
+
+
+def write_hitches(work, name, lengths, frames=3000):
+    """At 60 Hz. `lengths` gives the refreshes that some frames took."""
+    ticks = itertools.accumulate((lengths.get(index, 1) for index in range(frames)), initial=0)
+    (work.folder / name).write_text("time_s\n" + "".join(f"{tick / 60:.6f}\n" for tick in ticks))
+    return name
+
+
+def answer_to(work, *files):
+    """The JSON, and what a terminal gets. Neither run may count as worse."""
+    ours, theirs = pty.openpty()
+    with work.start(work.executable, "compare", *files, stdout=theirs, env={"TERM": "xterm", "NO_COLOR": None}):
+        os.close(theirs)
+        shown = b""
+        with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+            while part := terminal.read(4096):
+                shown += part
+    return json.loads(work.judder("compare", *files, "--json").stdout), shown.decode()
+
+
+GREEN = "\x1b[32m"
+
+
+def test_a_fix_that_only_shortens_hitches_helps(work):
+    long = write_hitches(work, "long.csv", dict.fromkeys(range(100, 3000, 250), 11))
+    short = write_hitches(work, "short.csv", dict.fromkeys(range(100, 3000, 250), 2))
+    result, shown = answer_to(work, long, short)
+    assert (result["answer"], result["tone"]) == ("better", "good")
+    assert f"{GREEN}short.csv is better than long.csv." in shown
+    assert "lost 2.00 s in 52.0 s before, and 200 ms in 50.2 s now." in result["text"]
+    assert [result["streams"][0][run]["lost_ns"] for run in ("old", "new")] == pytest.approx([2e9, 2e8], rel=0.01)
+    result, shown = answer_to(work, short, long)
+    assert (result["answer"], result["tone"]) == ("worse", "warning")
+    assert "its hitches lost more time" in shown
+    assert answer_to(work, long, long)[0]["answer"] == "same"
+
+
+def test_few_hitches_or_a_short_run_prove_no_fix(work):
+    clean = write_hitches(work, "clean.csv", {})
+    result, shown = answer_to(work, write_hitches(work, "two.csv", {500: 9, 2000: 9}), clean)
+    assert result["answer"] == "unclear" and "Longer runs would tell" in shown and GREEN not in shown
+    rare = write_hitches(work, "rare.csv", dict.fromkeys(range(100, 3000, 300), 5))
+    assert answer_to(work, rare, clean)[0]["answer"] == "better"
+    assert answer_to(work, rare, write_hitches(work, "brief.csv", {}, frames=200))[0]["answer"] == "unclear"
+
+
+def test_a_new_freeze_is_never_green(work):
+    frozen = write_hitches(work, "frozen.csv", {1500: 30})
+    for lengths, answer in (({}, "unclear"), (dict.fromkeys(range(100, 3000, 50), 2), "mixed")):
+        result, shown = answer_to(work, write_hitches(work, "old.csv", lengths), frozen)
+        assert (result["answer"], result["tone"], result["streams"][0]["new_freezes"]) == (answer, "warning", True)
+        assert "but it has a new freeze." in shown and GREEN not in shown

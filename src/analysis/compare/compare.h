@@ -1,4 +1,4 @@
-/* Whether a new run is worse than an old one. It does no I/O and draws no random numbers. */
+/* Whether a new run is worse than an old one, and whether it is better. It does no I/O and draws no random numbers. */
 #pragma once
 
 #include "analysis/compare/cause_changes.h"
@@ -19,13 +19,27 @@ void compared_run_free(struct compared_run *run);
 
 enum obstacle { OBSTACLE_NONE, OBSTACLE_MISSING, OBSTACLE_SAMPLED, OBSTACLE_TOO_FEW };
 
+/* To "did my fix help?". Only the outcome decides the exit status. */
+enum answer {
+    ANSWER_NONE,    /* nothing was compared */
+    ANSWER_SAME,    /* every figure is about the same */
+    ANSWER_UNCLEAR, /* some differ, by no more than chance explains */
+    ANSWER_BETTER,  /* some are better, none is worse, and there is no new freeze and no final hang */
+    ANSWER_WORSE,
+    ANSWER_MIXED,
+};
+
 struct stream_pair {
     const struct stream_report *streams[RUNS]; /* one may be null */
     enum obstacle obstacle;                    /* why nothing was compared, or OBSTACLE_NONE */
     enum run obstacle_run;
     struct metric metrics[METRICS];
     bool is_worse;
-    bool hung; /* the new run ended in a hang, and the old one did not */
+    bool hung;             /* the new run ended in a hang, and the old one did not */
+    int64_t hang_ns[RUNS]; /* at each run's end, or 0 */
+    bool has_new_freeze;   /* the new run froze more often, or for a new cause */
+    struct time_lost time_lost;
+    enum answer answer;
     cause_changes causes;
 };
 
@@ -34,8 +48,12 @@ enum outcome { OUTCOME_NOT_WORSE, OUTCOME_WORSE, OUTCOME_NO_VERDICT };
 struct comparison {
     const struct compared_run *runs;
     enum outcome outcome;
+    enum answer answer;
     ARRAY(struct stream_pair) pairs; /* the first has the old run's longest stream, on which a verdict depends */
 };
+
+/* A new freeze or a final hang, in any stream. However few, they keep a run from being called better. */
+bool comparison_has_new_trouble(const struct comparison *comparison);
 
 /* With a `stream_name`, other streams are left out. The result points into the runs and their reports. */
 struct comparison compare_runs(const struct compared_run runs[RUNS], const char *stream_name);

@@ -183,3 +183,58 @@ void compare_series(const struct series *const series[RUNS], size_t streams, str
         distribution_free(&sums[run].intervals);
     }
 }
+
+static int64_t from_seconds(double seconds) {
+    return (int64_t)fmin(seconds * 1e9 + 0.5, (double)TIME_MAX);
+}
+
+/* A z test of the two shares. A sum of hitches varies by at least the sum of their squares, as a compound Poisson sum
+ * does, so one long freeze proves as little as one short one. Bursts add to that. */
+struct time_lost compare_time_lost(const struct series *const series[RUNS], const int64_t hang_ns[RUNS]) {
+    static const double LEAST_DEVIATIONS = 2.33; /* a risk of 1% each way */
+    struct time_lost result = {CHANGE_UNCLEAR, .lost_ns = {0}};
+    double shares[RUNS];
+    double share_variance = 0;
+    for (enum run run = 0; run < RUNS; run++) {
+        struct counts counts = counts_for(series[run]);
+        double hang_s = to_seconds(hang_ns[run]);
+        double squares = 0;
+        ARRAY_EACH (block, series[run]->blocks) {
+            add_count(&counts, block->lost_s, to_seconds(block->intervals.total_ns));
+            squares += block->lost_squares;
+        }
+        if (counts.total_exposure <= 0)
+            return (struct time_lost){.change = CHANGE_UNKNOWN};
+        double duration_s = counts.total_exposure + hang_s;
+        result.lost_ns[run] = from_seconds(counts.total_events + hang_s);
+        result.duration_ns[run] = from_seconds(duration_s);
+        shares[run] = (counts.total_events + hang_s) / duration_s;
+        share_variance += (fmax(squares, variance(&counts)) + hang_s * hang_s) / (duration_s * duration_s);
+    }
+    /* The run that lost less may only have been too short to meet the other's hitches. */
+    enum run worse = shares[RUN_NEW] > shares[RUN_OLD] ? RUN_NEW : RUN_OLD;
+    enum run better = worse == RUN_NEW ? RUN_OLD : RUN_NEW;
+    share_variance *= fmax((double)result.duration_ns[worse] / (double)result.duration_ns[better], 1);
+    if (shares[worse] - shares[better] > LEAST_DEVIATIONS * sqrt(share_variance))
+        result.change = worse == RUN_NEW ? CHANGE_WORSE : CHANGE_BETTER;
+    return result;
+}
+
+double time_lost_ratio(const struct time_lost *time_lost) {
+    if (!time_lost->lost_ns[RUN_OLD])
+        return time_lost->lost_ns[RUN_NEW] ? INFINITY : 1;
+    return (double)time_lost->lost_ns[RUN_NEW] / (double)time_lost->duration_ns[RUN_NEW] /
+           ((double)time_lost->lost_ns[RUN_OLD] / (double)time_lost->duration_ns[RUN_OLD]);
+}
+
+static bool is_near_one(double ratio) {
+    return fabs(ratio - 1) < 0.05;
+}
+
+bool metric_is_same(const struct metric *metric) {
+    return !metric->has_ratio || is_near_one(metric->ratio.value);
+}
+
+bool time_lost_is_same(const struct time_lost *time_lost) {
+    return is_near_one(time_lost_ratio(time_lost));
+}

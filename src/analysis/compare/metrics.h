@@ -21,3 +21,19 @@ struct metric {
 
 /* `streams` is how many are being compared: they share the risk of a false alarm. */
 void compare_series(const struct series *const series[RUNS], size_t streams, struct metric metrics[METRICS]);
+
+/* The time that hitches lost, as a share of each run. It tells what the counts cannot: that hitches became shorter. */
+struct time_lost {
+    enum change change;
+    int64_t lost_ns[RUNS], duration_ns[RUNS];
+};
+
+/* A run's final hang, which is no frame, counts as one more hitch. */
+struct time_lost compare_time_lost(const struct series *const series[RUNS], const int64_t hang_ns[RUNS]);
+
+/* The new share over the old: infinite if only the new run lost any, and 1 if neither did. */
+double time_lost_ratio(const struct time_lost *time_lost);
+
+/* Within 5%. */
+bool metric_is_same(const struct metric *metric);
+bool time_lost_is_same(const struct time_lost *time_lost);

@@ -1,5 +1,7 @@
 #include "analysis/compare/series.h"
 
+#include "base/units.h"
+
 enum { FIRST_BLOCK_FRAMES = 16 };
 
 uint64_t series_block_frames(const struct series *series) {
@@ -10,6 +12,8 @@ static void merge(struct block *into, const struct block *from) {
     into->timed_frames += from->timed_frames;
     into->late_frames += from->late_frames;
     into->freezes += from->freezes;
+    into->lost_s += from->lost_s;
+    into->lost_squares += from->lost_squares;
     distribution_merge(&into->intervals, &from->intervals);
 }
 
@@ -36,6 +40,12 @@ void series_add(struct series *series, const struct frame *frame) {
     block->timed_frames += frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE;
     block->late_frames += frame->class == FRAME_LATE;
     block->freezes += frame->class == FRAME_FREEZE || frame->class == FRAME_GAP;
+    series->usual_ns = frame->expected_ns ? frame->expected_ns : series->usual_ns;
+    if (frame_is_hitch(frame)) {
+        double lost_s = to_seconds(max_ns(frame_interval_ns(frame) - series->usual_ns, 0));
+        block->lost_s += lost_s;
+        block->lost_squares += lost_s * lost_s;
+    }
     distribution_add(&block->intervals, frame_interval_ns(frame));
 }
 

@@ -11,13 +11,15 @@ enum { SERIES_MAX_BLOCKS = 64 };
 
 struct block {
     uint64_t timed_frames, late_frames;
-    uint64_t freezes; /* and gaps */
+    uint64_t freezes;            /* and gaps */
+    double lost_s, lost_squares; /* the seconds that each hitch lost, and their squares */
     struct distribution intervals;
 };
 
 struct series {
     ARRAY(struct block) blocks;
     unsigned doublings; /* of the blocks' length */
+    int64_t usual_ns;   /* what the last timed frame should have taken */
 };
 
 /* Leaves out what says nothing of the motion: static and lost frames, and handovers. */

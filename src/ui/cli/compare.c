@@ -79,7 +79,7 @@ static int run_command(int count, char **words) {
 }
 
 const struct command COMPARE_COMMAND = {
-    "compare", "Tell whether a new run is worse than an old one",
+    "compare", "Tell whether a new run is worse than an old one, or better",
     "[OPTION...] OLD NEW\nEach is a recording or a frame log. Exits with 1 if NEW is worse, 0 if not, and 2 with no "
     "verdict.",
     "judder compare --from 10s before.judder after.judder", run_command};

@@ -2,11 +2,15 @@
 
 #include <math.h>
 
+#include "ui/text/compare_text.h"
 #include "ui/text/log_json.h"
 
 enum { SCHEMA = 1 };
 
 static const char *const RUN_KEYS[RUNS] = {"old", "new"};
+static const char *const ANSWERS[] = {"none", "same", "unclear", "better", "worse", "mixed"};
+static const char *const CHANGES[] = {
+    [CHANGE_UNCLEAR] = "unclear", [CHANGE_BETTER] = "better", [CHANGE_WORSE] = "worse"};
 
 static json_t *finite_or_null(double value) {
     return isfinite(value) ? json_real(value) : json_null();
@@ -19,8 +23,6 @@ static json_t *estimate_json(struct estimate estimate) {
 
 static json_t *metrics_json(const struct metric metrics[METRICS]) {
     static const char *const KEYS[METRICS] = {"late_pct", "freezes_per_hour", "p50_ms", "p95_ms", "p99_ms", "p99.9_ms"};
-    static const char *const CHANGES[] = {
-        [CHANGE_UNCLEAR] = "unclear", [CHANGE_BETTER] = "better", [CHANGE_WORSE] = "worse"};
     json_t *all = json_object();
     for (enum metric_kind kind = 0; kind < METRICS; kind++) {
         const struct metric *metric = &metrics[kind];
@@ -73,12 +75,39 @@ static json_t *pair_json(const struct stream_pair *pair) {
                      causes_json(&pair->causes));
 }
 
+static json_t *pair_with_answer_json(const struct stream_pair *pair) {
+    const struct time_lost *time_lost = &pair->time_lost;
+    json_t *object = pair_json(pair);
+    json_object_update_new(object, json_pack("{s:s, s:b, s:s?}", "answer", ANSWERS[pair->answer], "new_freezes",
+                                             pair->has_new_freeze, "time_lost_change", CHANGES[time_lost->change]));
+    for (enum run run = 0; run < RUNS && time_lost->change != CHANGE_UNKNOWN; run++)
+        json_object_update_new(json_object_get(object, RUN_KEYS[run]),
+                               json_pack("{s:I, s:I, s:I}", "lost_ns", (json_int_t)time_lost->lost_ns[run],
+                                         "duration_ns", (json_int_t)time_lost->duration_ns[run], "hang_ns",
+                                         (json_int_t)pair->hang_ns[run]));
+    return object;
+}
+
+static json_t *answer_json(const struct comparison *comparison) {
+    static const char *const TONES[STYLE_COUNT] = {
+        [PLAIN] = "plain", [GOOD] = "good", [BAD] = "bad", [WARNING] = "warning"};
+    struct text_buffer buffer;
+    print_comparison_answer(text_buffer_open(&buffer), comparison);
+    char *text = text_buffer_close(&buffer);
+    json_t *object = json_pack("{s:s, s:s, s:s}", "answer", ANSWERS[comparison->answer], "tone",
+                               TONES[comparison_style(comparison)], "text", text);
+    free(text);
+    return object;
+}
+
 json_t *comparison_json(const struct comparison *comparison) {
     static const char *const VERDICTS[] = {"not_worse", "worse", "none"};
     json_t *streams = json_array();
     ARRAY_EACH (pair, comparison->pairs)
-        json_array_append_new(streams, pair_json(pair));
-    return json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", SCHEMA, "verdict", VERDICTS[comparison->outcome], "old_log",
-                     log_json(comparison->runs[RUN_OLD].report), "new_log", log_json(comparison->runs[RUN_NEW].report),
-                     "streams", streams);
+        json_array_append_new(streams, pair_with_answer_json(pair));
+    json_t *object = json_pack("{s:i, s:s, s:o, s:o, s:o}", "schema", SCHEMA, "verdict", VERDICTS[comparison->outcome],
+                               "old_log", log_json(comparison->runs[RUN_OLD].report), "new_log",
+                               log_json(comparison->runs[RUN_NEW].report), "streams", streams);
+    json_object_update_new(object, answer_json(comparison));
+    return object;
 }

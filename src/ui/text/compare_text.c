@@ -34,21 +34,35 @@ static void print_estimate(const struct printer *printer, struct estimate estima
     print(printer, FAINT, "%-17s", bounds);
 }
 
-static void print_change(const struct printer *printer, const struct metric *metric) {
-    if (metric->change == CHANGE_UNCLEAR) {
-        bool is_same = !metric->has_ratio || fabs(metric->ratio.value - 1) < 0.05;
+/* `ratio` is 0 if there is none. */
+static void print_change(const struct printer *printer, enum change change, double ratio, bool is_same) {
+    if (change == CHANGE_UNCLEAR) {
         print(printer, PLAIN, "  %s", is_same ? "same" : "could be chance");
         return;
     }
-    bool is_worse = metric->change == CHANGE_WORSE;
+    bool is_worse = change == CHANGE_WORSE;
     print(printer, is_worse ? BAD : GOOD, "  %s", is_worse ? "worse" : "better");
-    if (isfinite(metric->ratio.value) && metric->ratio.value > 0)
-        print(printer, PLAIN, ", %.*f times the old", decimals_for(metric->ratio.value), metric->ratio.value);
+    if (isfinite(ratio) && ratio > 0)
+        print(printer, PLAIN, ", %.*f times the old", decimals_for(ratio), ratio);
+}
+
+static void print_time_lost(const struct printer *printer, const struct time_lost *time_lost) {
+    if (time_lost->change == CHANGE_UNKNOWN)
+        return;
+    print(printer, PLAIN, "  %-13s", "time lost");
+    for (enum run run = 0; run < RUNS; run++) {
+        struct words lost = time_lost->lost_ns[run] ? duration_words(time_lost->lost_ns[run]) : (struct words){"0"};
+        print(printer, PLAIN, " %8s ", lost.text);
+        print(printer, FAINT, "of %-*s", run == RUN_OLD ? 12 : 14, duration_words(time_lost->duration_ns[run]).text);
+    }
+    print_change(printer, time_lost->change, time_lost_ratio(time_lost), time_lost_is_same(time_lost));
+    end_line(printer);
 }
 
 static void print_metrics(const struct printer *printer, const struct stream_pair *pair) {
     print(printer, FAINT, "  %-15s %6s %-17s %6s %s", "", "old", "(95% interval)", "new", "(95% interval)");
     end_line(printer);
+    print_time_lost(printer, &pair->time_lost);
     for (enum metric_kind kind = 0; kind < METRICS; kind++) {
         const struct metric *metric = &pair->metrics[kind];
         print(printer, PLAIN, "  %-15s", METRIC_WORDS[kind]);
@@ -57,7 +71,7 @@ static void print_metrics(const struct printer *printer, const struct stream_pai
         } else {
             print_estimate(printer, metric->runs[RUN_OLD]);
             print_estimate(printer, metric->runs[RUN_NEW]);
-            print_change(printer, metric);
+            print_change(printer, metric->change, metric->ratio.value, metric_is_same(metric));
         }
         end_line(printer);
     }
@@ -114,8 +128,12 @@ static void print_cautions(const struct printer *printer, const struct stream_pa
               "  The late frames came in few bursts. Longer runs would tell whether they have grown.");
         end_line(printer);
     }
-    if (pair->hung) {
-        print(printer, WARNING, "  The new run ended in a stall, which is no frame. judder report --stalls shows it.");
+    for (enum run run = 0; run < RUNS; run++) {
+        if (!pair->hang_ns[run])
+            continue;
+        print(printer, WARNING,
+              "  The %s run ended in a stall of %s, which is no frame. judder report --stalls shows it.",
+              RUN_WORDS[run], duration_words(pair->hang_ns[run]).text);
         end_line(printer);
     }
 }
@@ -154,7 +172,14 @@ static void print_pair(const struct printer *printer, const struct comparison *c
     end_line(printer);
 }
 
-void print_comparison(const struct printer *printer, const struct comparison *comparison, size_t most_causes) {
+static void write_without_green(void *context, enum style style, const char *text) {
+    pass_span(context, style == GOOD ? PLAIN : style, text);
+}
+
+void print_comparison(const struct printer *given, const struct comparison *comparison, size_t most_causes) {
+    /* Green would be read as "all is well". */
+    struct printer without_green = {(void *)given, write_without_green};
+    const struct printer *printer = comparison_has_new_trouble(comparison) ? &without_green : given;
     enum { MOST_OBSTACLES = 3 };
     size_t obstacles = 0;
     ARRAY_EACH (pair, comparison->pairs)
@@ -177,9 +202,7 @@ void print_comparison(const struct printer *printer, const struct comparison *co
     }
     if (comparison->outcome == OUTCOME_NO_VERDICT)
         return;
-    bool is_worse = comparison->outcome == OUTCOME_WORSE;
-    print(printer, is_worse ? BAD : GOOD, "%s is %s than %s.", comparison->runs[RUN_NEW].name,
-          is_worse ? "worse" : "not measurably worse", comparison->runs[RUN_OLD].name);
+    print_comparison_answer(printer, comparison);
     end_line(printer);
 }
 

@@ -26,7 +26,7 @@ void write_coloured(void *out, enum style style, const char *text) {
         fprintf(out, "\x1b[%sm%s\x1b[0m", CODES[style], text);
 }
 
-static void emit(const struct printer *printer, enum style style, const char *text) {
+void pass_span(const struct printer *printer, enum style style, const char *text) {
     if (printer->sink)
         printer->sink(printer->out, style, text);
     else
@@ -40,11 +40,11 @@ void print(const struct printer *printer, enum style style, const char *format, 
     va_start(values, format);
     vsnprintf(text, sizeof text, format, values);
     va_end(values);
-    emit(printer, style, utf8_escape(text, escaped));
+    pass_span(printer, style, utf8_escape(text, escaped));
 }
 
 void end_line(const struct printer *printer) {
-    emit(printer, PLAIN, "\n");
+    pass_span(printer, PLAIN, "\n");
 }
 
 const struct printer *text_buffer_open(struct text_buffer *buffer) {

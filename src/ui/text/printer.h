@@ -26,6 +26,9 @@ void print(const struct printer *printer, enum style style, const char *format, 
     __attribute__((format(printf, 3, 4)));
 void end_line(const struct printer *printer);
 
+/* For a sink that passes its spans on to another printer. */
+void pass_span(const struct printer *printer, enum style style, const char *text);
+
 /* Gathers what is printed, as plain text. It must not move while it is open. */
 struct text_buffer {
     struct printer printer;

@@ -32,8 +32,12 @@ uint32_t story_pid(uint32_t thread) {
 }
 
 void story_begin(struct story *story) {
+    story_begin_with(story, &(struct analysis_options){0});
+}
+
+void story_begin_with(struct story *story, const struct analysis_options *options) {
     static const char *const NAMES[] = {NULL, "game", "loader", "physics", "server", "compactor", "database"};
-    story->analysis = analysis_new(&(struct analysis_options){0});
+    story->analysis = analysis_new(options);
     for (uint32_t thread = GAME; thread < STORY_THREADS; thread++) {
         uint32_t process = story_process(thread);
         story->now_ms[thread] = START_MS;

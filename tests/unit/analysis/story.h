@@ -15,6 +15,7 @@ struct story {
 };
 
 void story_begin(struct story *story);
+void story_begin_with(struct story *story, const struct analysis_options *options);
 
 /* A stack is written innermost first: "inflate<decode". */
 const struct stack *story_stack(struct story *story, const char *functions);
