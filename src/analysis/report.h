@@ -38,6 +38,7 @@ struct hitch {
     size_t op_count;
     uint32_t group; /* the id of the one that counts it, or 0 */
     struct gpu_figures gpu;
+    struct gpu_figures gpu_reason; /* in a log: of the frame whose GPU time explains this hitch, or zeroes */
 };
 
 struct stream_report {

@@ -134,6 +134,9 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
 static void report_frame(struct stream *stream, struct pending_frame *pending) {
     struct analysis *analysis = stream->analysis;
     pending->hitch.gpu = gpu_times_figures(&stream->gpu_times, pending->hitch.end_ns);
+    if (analysis->options.is_log && pending->hitch.class >= FRAME_LATE)
+        pending->hitch.gpu_reason = gpu_times_blame(&stream->gpu_times, pending->hitch.end_ns,
+                                                    hitch_lost_ns(&pending->hitch), pending->hitch.expected_ns);
     bool is_hitch = pending->hitch.class >= FRAME_LATE;
     bool was_asked_for = pending->hitch.number == analysis->options.frame_number;
     struct frame_report detail = {stream->report->id, .frame = pending->hitch};

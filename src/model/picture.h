@@ -23,6 +23,10 @@ enum picture_flag {
     PICTURE_SYNCED = 2,     /* it appeared at a vertical blank of real hardware, with no tearing */
     PICTURE_AFTER_REST = 4, /* nothing moved before it, so the picture before could stay for any time */
     PICTURE_AFTER_LOSS = 8, /* the fate of the picture before it is not known */
+    /* Only logs have the rest. */
+    PICTURE_LATENCY_UNKNOWN = 32, /* the entry's time is right only against those of the pictures around it */
+    PICTURE_AWAITED_GPU = 64,     /* most of its latency had passed before the GPU finished it */
+    PICTURE_WAS_READY = 128,      /* most of its latency came after that */
 };
 
 /* The fate of one picture. The entry's time is when it appeared, or when it was known to be discarded. A stream's

@@ -50,8 +50,17 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
     /* A freeze is one at any rate, so it needs none of what follows. */
     if (trial_freezes(trial) > limits->max_freezes)
         return GRADE_FROZE;
+    /* Nor do a video's own due times. */
+    const struct video_limits *video = &limits->video;
+    if (video->max_past_due_pct >= 0 && exceeds(totals->past_due_frames, totals->due_frames, video->max_past_due_pct))
+        return GRADE_PAST_DUE;
+    if (video->max_dropped_pct >= 0 &&
+        exceeds(totals->dropped_frames, totals_video_frames(totals), video->max_dropped_pct))
+        return GRADE_DROPPED;
     if (!totals->timed_frames)
         return GRADE_NOTHING_TIMED;
+    if (video->max_past_due_pct >= 0 && !totals->due_frames)
+        return GRADE_NO_DUE_TIMES;
     if (!limits->allow_unsteady && trial->rate_changes)
         return GRADE_RATE_CHANGED;
     if (!limits->allow_unsteady && !totals->steady_frames)

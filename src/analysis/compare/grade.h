@@ -6,10 +6,18 @@
 #define USUAL_MAX_LATE_PCT 0.1
 #define ANY_NUMBER_OF_FREEZES UINT64_MAX
 
+/* Each is negative for no limit. */
+struct video_limits {
+    double max_past_due_pct, max_dropped_pct;
+};
+
+#define NO_VIDEO_LIMITS ((struct video_limits){-1, -1})
+
 struct limits {
     double max_late_pct;  /* for the early share too */
     uint64_t max_freezes; /* gaps and an unfinished hang count as freezes */
     bool allow_unsteady;  /* grade even if the rate changed, or there was none */
+    struct video_limits video;
 };
 
 /* The frames that are graded, and their circumstances. */
@@ -28,11 +36,14 @@ enum grade {
     GRADE_TOO_EARLY,
     GRADE_UNPACED,
     GRADE_FROZE,
+    GRADE_PAST_DUE,
+    GRADE_DROPPED,
 
     /* No verdict */
     GRADE_NOTHING_TIMED,
     GRADE_RATE_CHANGED,
     GRADE_NEVER_STEADY,
+    GRADE_NO_DUE_TIMES,
 };
 
 static inline bool grade_is_verdict(enum grade grade) {

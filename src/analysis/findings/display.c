@@ -112,7 +112,9 @@ static bool find_holdups(const struct screen *screen, struct screen_finding *fou
         held->worst.start_ns,
         held->worst.end_ns - held->worst.start_ns,
         {(uint8_t)state, HANDICAP_NONE, OUTSIDER_IS_DISPLAY, screen->display.server_pid, screen->display.server},
-        state == OUTSIDER_PEER ? 0 : screen->held_by_state[state].count};
+        state == OUTSIDER_PEER ? 0 : screen->held_by_state[state].count,
+        screen->held_by_gpu,
+        screen->held_though_ready};
     return held->count >= LEAST_HOLDUPS || held->worst.lost_ns >= NOTABLE_HOLDUP_NS;
 }
 

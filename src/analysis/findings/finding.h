@@ -73,6 +73,7 @@ struct screen_finding {
     int64_t worst_start_ns, worst_ns; /* for how long the screen stood still then */
     struct outsider server;           /* in the state that lost most of the time; its name may be null */
     uint64_t count_in_state;
+    uint64_t by_gpu, though_ready; /* of the holdups, as far as a log says */
 };
 
 /* At least one of the two is not 0. */

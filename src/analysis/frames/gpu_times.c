@@ -61,3 +61,21 @@ struct gpu_figures gpu_times_figures(const struct gpu_times *times, int64_t pres
     }
     return figures;
 }
+
+struct gpu_figures gpu_times_blame(struct gpu_times *times, int64_t present_ns, int64_t lost_ns, int64_t expected_ns) {
+    enum { MOST_QUEUED_FRAMES = 3 };
+    size_t end = first_from(times, present_ns + 1);
+    int64_t earliest_ns = present_ns - lost_ns - (MOST_QUEUED_FRAMES + 2) * min_ns(expected_ns, SECOND);
+    const struct gpu_time *longest = NULL;
+    for (size_t back = 1; back <= end && back <= MOST_QUEUED_FRAMES + 1; back++) {
+        const struct gpu_time *time = &times->frames.items[end - back];
+        if (time->present_ns > max_ns(times->blamed_ns, earliest_ns) && (!longest || time->busy_ns > longest->busy_ns))
+            longest = time;
+    }
+    struct gpu_figures figures = longest ? gpu_times_figures(times, longest->present_ns) : (struct gpu_figures){0};
+    if (!longest || !figures.usual_ns || figures.busy_ns <= expected_ns ||
+        figures.busy_ns - figures.usual_ns < lost_ns / 2)
+        return (struct gpu_figures){0};
+    times->blamed_ns = longest->present_ns;
+    return figures;
+}

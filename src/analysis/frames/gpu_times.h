@@ -22,6 +22,7 @@ struct gpu_times {
     ARRAY(struct gpu_time) frames;        /* in order */
     int64_t on_time_ns[GPU_USUAL_FRAMES]; /* a ring */
     uint64_t on_time_count;
+    int64_t blamed_ns; /* the present of the last frame that explained a hitch */
 };
 
 /* Returns false, and adds nothing, unless the time comes after the last. Frames before `needed_from_ns` may be dropped.
@@ -38,3 +39,8 @@ int64_t gpu_times_busy_ns(const struct gpu_times *times, int64_t present_ns);
 int64_t gpu_times_next_present(const struct gpu_times *times, int64_t time_ns);
 
 struct gpu_figures gpu_times_figures(const struct gpu_times *times, int64_t present_ns);
+
+/* For a log, which has no wait graph: the figures of the frame whose extra GPU time explains a hitch, or zeroes. The
+ * CPU works ahead of the GPU, so that may be one of the few frames before. Hitches come in order, and each frame
+ * explains at most one. */
+struct gpu_figures gpu_times_blame(struct gpu_times *times, int64_t present_ns, int64_t lost_ns, int64_t expected_ns);

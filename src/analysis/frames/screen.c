@@ -138,16 +138,23 @@ static bool add_shown(struct screen *screen, const struct picture_entry *picture
                               picture->server_state < OUTSIDER_KINDS ? picture->server_state : OUTSIDER_NONE};
     screen->shown++;
     screen->synced += (picture->flags & PICTURE_SYNCED) != 0;
-    if (was_hidden(since, wait_ns, holdup->server_state)) {
+    /* In a log, the pictures of a hidden window are dropped. */
+    bool is_only_slow = picture->flags & (PICTURE_AWAITED_GPU | PICTURE_WAS_READY) && !since->discarded;
+    if (!is_only_slow && was_hidden(since, wait_ns, holdup->server_state)) {
         screen->hidden_ns = min_ns(screen->hidden_ns + wait_ns, TIME_MAX);
         screen->last = (struct last_shown){time_ns, .is_known = true};
         return false;
     }
     screen->discarded += since->discarded;
-    distribution_add(&screen->distributions[SCREEN_LATENCY], time_ns - picture->presented_ns);
+    if (!(picture->flags & PICTURE_LATENCY_UNKNOWN))
+        distribution_add(&screen->distributions[SCREEN_LATENCY], time_ns - picture->presented_ns);
     if (since->has_rest)
         holdup->start_ns = max_ns(holdup->start_ns, since->first_presented_ns);
     bool is_held = screen->last.is_known && find_holdup(screen, holdup, wait_ns);
+    if (is_held && !since->discarded) {
+        screen->held_by_gpu += (picture->flags & PICTURE_AWAITED_GPU) != 0;
+        screen->held_though_ready += (picture->flags & PICTURE_WAS_READY) != 0;
+    }
     if (screen->last.is_known && !since->has_rest && stayed_ns > 0 && (stayed_ns < GAP_NS || is_held)) {
         screen->queued += picture->presented_ns < screen->last.shown_ns;
         add_stay(screen, stayed_ns, began_ns);

@@ -46,7 +46,8 @@ struct screen {
     int64_t hidden_ns;
     struct distribution distributions[SCREEN_MEASURES];
     struct holdup_sum held, held_by_state[OUTSIDER_KINDS];
-    ARRAY(struct holdup) holdups; /* the first ones */
+    uint64_t held_by_gpu, held_though_ready; /* of the holdups, as far as a log says */
+    ARRAY(struct holdup) holdups;            /* the first ones */
 
     /* For screen.c alone. */
     struct last_shown {

@@ -6,12 +6,12 @@
 
 /* The stored order, which only grows at the end. Each is 64 bits wide. */
 static const size_t COUNTERS[] = {
-    AT(frames),         AT(duration_ns),       AT(lost_frames),      AT(static_frames), AT(moving_frames),
-    AT(timed_frames),   AT(late_frames),       AT(missed_refreshes), AT(late_by[0]),    AT(late_by[1]),
-    AT(late_by[2]),     AT(late_by[3]),        AT(early_frames),     AT(freezes),       AT(freeze_ns),
-    AT(freeze_by[0]),   AT(freeze_by[1]),      AT(freeze_by[2]),     AT(freeze_by[3]),  AT(handover_freezes),
-    AT(gaps),           AT(worst_interval_ns), AT(steady_frames),    AT(steady_ns),     AT(steady_due_ns),
-    AT(dropped_frames), AT(due_frames),        AT(lateness_ns),
+    AT(frames),         AT(duration_ns),       AT(lost_frames),      AT(static_frames),   AT(moving_frames),
+    AT(timed_frames),   AT(late_frames),       AT(missed_refreshes), AT(late_by[0]),      AT(late_by[1]),
+    AT(late_by[2]),     AT(late_by[3]),        AT(early_frames),     AT(freezes),         AT(freeze_ns),
+    AT(freeze_by[0]),   AT(freeze_by[1]),      AT(freeze_by[2]),     AT(freeze_by[3]),    AT(handover_freezes),
+    AT(gaps),           AT(worst_interval_ns), AT(steady_frames),    AT(steady_ns),       AT(steady_due_ns),
+    AT(dropped_frames), AT(due_frames),        AT(lateness_ns),      AT(past_due_frames), AT(worst_lateness_ns),
 };
 
 /* An ENTRY_DISTRIBUTION holds a measure, one of these, and that part's numbers. Small numbers pack best, so bins and

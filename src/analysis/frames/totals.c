@@ -64,12 +64,20 @@ static void add_measures(struct totals *totals, const struct frame *frame) {
     distribution_keep_worst(&totals->distributions[MEASURE_INTERVAL], frame_interval_ns(frame));
 }
 
-static void add_video(struct totals *totals, const struct present *present) {
+/* A present may wait for the next refresh, so a frame has one period's grace. But much over 40 ms shows against the
+ * sound, however slow the stream is. */
+static void add_video(struct totals *totals, const struct frame *frame) {
+    static const int64_t MOST_GRACE_NS = 40 * MILLISECOND;
+    const struct present *present = &frame->present;
     totals->dropped_frames += present->dropped;
-    if (present->due_ns) {
-        totals->due_frames++;
-        totals->lateness_ns = add_times(totals->lateness_ns, max_ns(present->time_ns - present->due_ns, 0));
-    }
+    if (!present->due_ns)
+        return;
+    int64_t lateness_ns = max_ns(present->time_ns - present->due_ns, 0);
+    int64_t grace_ns = frame->expected_ns ? min_ns(frame->expected_ns, MOST_GRACE_NS) : MOST_GRACE_NS;
+    totals->due_frames++;
+    totals->past_due_frames += lateness_ns > grace_ns;
+    totals->lateness_ns = add_times(totals->lateness_ns, lateness_ns);
+    totals->worst_lateness_ns = max_ns(totals->worst_lateness_ns, lateness_ns);
 }
 
 void totals_add(struct totals *totals, const struct frame *frame) {
@@ -77,7 +85,7 @@ void totals_add(struct totals *totals, const struct frame *frame) {
     totals->frames += 1 + (uint64_t)frame->present.lost;
     totals->lost_frames += frame->present.lost;
     totals->duration_ns = add_times(totals->duration_ns, interval_ns);
-    add_video(totals, &frame->present);
+    add_video(totals, frame);
     if (frame->class != FRAME_STATIC && frame->class != FRAME_LOST && frame->class != FRAME_HANDOVER)
         add_measures(totals, frame);
 
@@ -144,6 +152,8 @@ void totals_merge(struct totals *into, const struct totals *from) {
     into->steady_due_ns = add_times(into->steady_due_ns, from->steady_due_ns);
     into->dropped_frames += from->dropped_frames;
     into->due_frames += from->due_frames;
+    into->past_due_frames += from->past_due_frames;
+    into->worst_lateness_ns = max_ns(into->worst_lateness_ns, from->worst_lateness_ns);
     into->lateness_ns = add_times(into->lateness_ns, from->lateness_ns);
     for (size_t i = 0; i < MEASURES; i++)
         distribution_merge(&into->distributions[i], &from->distributions[i]);

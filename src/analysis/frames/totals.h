@@ -40,12 +40,14 @@ struct totals {
     uint64_t freeze_by[4]; /* under 0.5 s, under 1 s, under 2 s, and longer */
     uint64_t handover_freezes;
     uint64_t gaps;
-    int64_t worst_interval_ns;                   /* of frames, freezes and handovers */
-    uint64_t steady_frames;                      /* timed frames that were judged by a refresh period */
-    int64_t steady_ns, steady_due_ns;            /* how long those took, and should have taken */
-    uint64_t dropped_frames;                     /* video frames that the program gave up */
-    uint64_t due_frames;                         /* those that had a due time */
-    int64_t lateness_ns;                         /* how long after it they came, in all */
+    int64_t worst_interval_ns;        /* of frames, freezes and handovers */
+    uint64_t steady_frames;           /* timed frames that were judged by a refresh period */
+    int64_t steady_ns, steady_due_ns; /* how long those took, and should have taken */
+    uint64_t dropped_frames;          /* video frames that the program gave up */
+    uint64_t due_frames;              /* those that had a due time */
+    int64_t lateness_ns;              /* how long after it they came, in all */
+    uint64_t past_due_frames;         /* those that came too long after it */
+    int64_t worst_lateness_ns;
     ARRAY(struct op_totals) ops;                 /* in order of first appearance */
     struct distribution distributions[MEASURES]; /* of moving frames, freezes and gaps */
     struct distribution gpu;                     /* of the frames that have a GPU time */
@@ -59,6 +61,13 @@ void totals_merge(struct totals *into, const struct totals *from);
 /* 0 if they took no time. */
 static inline double totals_average_fps(const struct totals *totals) {
     return totals->duration_ns ? (double)totals->frames * 1e9 / (double)totals->duration_ns : 0;
+}
+
+/* The video frames that were shown or given up, of which the drops are a share. */
+static inline uint64_t totals_video_frames(const struct totals *totals) {
+    uint64_t shown =
+        totals->moving_frames + totals->static_frames + totals->freezes + totals->handover_freezes + totals->gaps;
+    return (shown > totals->due_frames ? shown : totals->due_frames) + totals->dropped_frames;
 }
 
 /* Freezes in an hour of `duration_ns`; 0 if there was no time. */

@@ -82,6 +82,7 @@ static void print_frames(struct exposition *page, const struct totals *totals, c
     print_counter(page, "handovers_total", totals->handover_freezes, "Freezes at a change of screen.");
     print_counter(page, "gaps_total", totals->gaps, "Intervals of 5 s or more.");
     print_counter(page, "dropped_frames_total", totals->dropped_frames, "Video frames that the program gave up.");
+    print_counter(page, "past_due_frames_total", totals->past_due_frames, "Video frames shown after their due time.");
     describe(page, "late_frames_total", "counter", "Late frames, by kind of cause.");
     for (enum kind kind = 0; kind < KINDS; kind++)
         print_count(page, "cause", kind_name(kind), meter->causes[kind].late_frames);

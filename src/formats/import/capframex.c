@@ -8,9 +8,7 @@
 enum { JSON_MAX_BYTES = 64 << 20 };
 
 /* Negative if there is no such time. A number may have been put in quotes. */
-static int64_t time_at(const json_t *data, enum column column, size_t index) {
-    const json_t *value = json_array_get(json_object_get(data, COLUMN_NAMES[column]), index);
-    bool in_seconds = column == COLUMN_SECONDS;
+static int64_t time_in(const json_t *value, bool in_seconds) {
     if (json_is_string(value)) {
         struct span text = span_trim((struct span){json_string_value(value), json_string_length(value)});
         struct number_style style = {in_seconds ? FROM_SECONDS : FROM_MILLISECONDS, false};
@@ -20,6 +18,23 @@ static int64_t time_at(const json_t *data, enum column column, size_t index) {
     }
     double ns = json_is_number(value) ? json_number_value(value) * (in_seconds ? 1e9 : 1e6) : -1;
     return ns >= 0 && ns < (double)TIME_MAX ? (int64_t)(ns + 0.5) : -1;
+}
+
+static const json_t *value_at(const json_t *data, const char *key, size_t index) {
+    return json_array_get(json_object_get(data, key), index);
+}
+
+static int64_t time_at(const json_t *data, enum column column, size_t index) {
+    return time_in(value_at(data, COLUMN_NAMES[column], index), column == COLUMN_SECONDS);
+}
+
+static void read_gpu_and_fate(const json_t *data, size_t index, struct interval_row *row) {
+    const json_t *dropped = value_at(data, COLUMN_NAMES[COLUMN_DROPPED_FLAG], index);
+    row->gpu_ns = max_ns(time_in(value_at(data, "GpuActive", index), false), 0);
+    row->fate.latency_ns = max_ns(time_at(data, COLUMN_UNTIL_DISPLAYED, index), 0);
+    row->fate.gpu_end_ns = time_at(data, COLUMN_UNTIL_RENDERED, index);
+    row->fate.has_gpu_end = row->fate.gpu_end_ns > 0;
+    row->fate.kind = fate_of_row(row, dropped != NULL, json_is_true(dropped) || json_number_value(dropped) > 0);
 }
 
 static struct span program_name(const json_t *capture) {
@@ -45,6 +60,7 @@ static bool read_runs(struct import *import, const json_t *capture) {
             struct interval_row row = {.interval_ns = time_at(data, COLUMN_BETWEEN_PRESENTS, index),
                                        .displayed_ns = max_ns(time_at(data, COLUMN_BETWEEN_DISPLAYS, index), 0),
                                        .wait_ns = max_ns(time_at(data, COLUMN_IN_PRESENT, index), 0)};
+            read_gpu_and_fate(data, index, &row);
             if (!stream) {
                 stream = import_stream(import, 0, program_name(capture), 0);
                 intervals_anchor(stream, time_at(data, COLUMN_SECONDS, index), row.interval_ns);

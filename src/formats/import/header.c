@@ -39,6 +39,16 @@ const char *const COLUMN_NAMES[COLUMNS] = {
     [COLUMN_CPU_START] = "CPUStartTime",
     [COLUMN_FRAME_NUMBER] = "Frame",
     [COLUMN_FRAPS_TIME] = "Time_ms",
+    [COLUMN_DROPPED_FLAG] = "Dropped",
+    [COLUMN_UNTIL_DISPLAYED] = "MsUntilDisplayed",
+    [COLUMN_DISPLAY_LATENCY] = "DisplayLatency",
+    [COLUMN_UNTIL_RENDERED] = "MsUntilRenderComplete",
+    [COLUMN_RENDER_LATENCY] = "MsRenderPresentLatency",
+    [COLUMN_GPU_LATENCY] = "GPULatency",
+    [COLUMN_GPU_TIME] = "GPUTime",
+    [COLUMN_GPU_ACTIVE] = "MsGPUActive",
+    [COLUMN_GPU_BUSY] = "GPUBusy",
+    [COLUMN_MS_GPU_BUSY] = "MsGPUBusy",
 };
 
 bool names_column(struct span cell, enum column column) {
@@ -67,7 +77,7 @@ static void place_columns(const struct cells *cells, struct header *header) {
         for (size_t place = 0; place < header->cell_count; place++) {
             if (!names_column(cells->items[place], column))
                 continue;
-            if (header_has(header, column))
+            if (header_has(header, column) && (int)column < FIRST_OPTIONAL_COLUMN)
                 header->repeated = column;
             header->places[column] = place;
         }

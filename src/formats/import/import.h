@@ -9,6 +9,25 @@
 
 enum { LOG_MAX_STREAMS = 1024 };
 
+enum fate { FATE_UNKNOWN, FATE_SHOWN, FATE_DROPPED };
+
+/* What a row says of its picture's way to the screen. */
+struct row_fate {
+    enum fate kind;
+    bool ends_at_return; /* the row's interval ends when its present returned, and not when it was called */
+    bool gives_own_stay; /* the row's `displayed_ns` is this picture's time on screen, and not the last one's */
+    bool has_gpu_end;
+    int64_t latency_ns; /* from the call of Present to the screen; 0 if not said */
+    int64_t gpu_end_ns; /* from that call until the GPU had finished */
+};
+
+/* What fates.c remembers of a stream. */
+struct last_fate {
+    int64_t shown_ns, stay_ns; /* of the last picture that was shown, if `is_known` */
+    int64_t wait_ns;
+    bool is_known, has_loss, by_display;
+};
+
 /* A row of a log that gives the time since the frame before, and not the time of day. */
 struct interval_row {
     uint64_t line;
@@ -16,6 +35,8 @@ struct interval_row {
     int64_t displayed_ns; /* between changes on the display; 0 if the frame never got there */
     int64_t wait_ns;
     bool generated; /* the log says that the driver made this frame up */
+    int64_t gpu_ns; /* for which the GPU was busy with the frame; 0 if not said */
+    struct row_fate fate;
 };
 
 struct log_stream {
@@ -28,6 +49,8 @@ struct log_stream {
     int64_t clock_ns;                 /* what the log's own clock said in the last row */
     uint64_t skipped_rows;            /* how many the log had at the last present */
     ARRAY(struct interval_row) block; /* rows that wait to be passed on */
+    bool has_shown;                   /* some row has said that its picture was shown */
+    struct last_fate last_fate;
 };
 
 struct import {

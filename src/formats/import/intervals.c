@@ -1,6 +1,7 @@
 #include "formats/import/intervals.h"
 
 #include "base/units.h"
+#include "formats/import/fates.h"
 
 /* Frame generation can be switched on and off in a run, so it is looked for anew in each block of rows. */
 enum { BLOCK_ROWS = 64, LEAST_ROWS_TO_TELL = 16 };
@@ -32,8 +33,11 @@ static void pass_on(struct import *import, struct log_stream *stream, size_t cou
     struct present *present = &entry.present.present;
     for (size_t index = 0; index < count; index++) {
         const struct interval_row *row = &stream->block.items[index];
-        if (by_display && !row->displayed_ns)
+        if (by_display && !row->displayed_ns) {
+            if (stream->has_shown)
+                fates_add(import, stream, row, stream->time_ns, by_display);
             continue;
+        }
         int64_t interval_ns = by_display ? row->displayed_ns : row->interval_ns;
         if (interval_ns < 0 || interval_ns > TIME_MAX - stream->time_ns) {
             import_skip(import, row->line, interval_ns < 0 ? "has no frame time" : "has an impossible frame time");
@@ -43,7 +47,15 @@ static void pass_on(struct import *import, struct log_stream *stream, size_t cou
             import_present(import, stream, &entry);
         present->time_ns += interval_ns;
         present->wait_ns = row->wait_ns;
+        if (row->gpu_ns && !row->generated)
+            import->on_entry(import->context, &(struct entry){ENTRY_GPU_FRAME, present->time_ns, .gpu_frame = {
+                                                                  stream->id,
+                                                                  min_ns(row->gpu_ns, TIME_MAX)
+                                                              }});
         import_present(import, stream, &entry);
+        /* A tool that does not follow pictures to the screen may write every one as dropped. */
+        if (stream->has_shown)
+            fates_add(import, stream, row, present->time_ns, by_display);
         import->summary->displayed_frames += by_display;
     }
     ARRAY_REMOVE(stream->block, 0, count);
@@ -51,6 +63,7 @@ static void pass_on(struct import *import, struct log_stream *stream, size_t cou
 
 void intervals_add(struct import *import, struct log_stream *stream, const struct interval_row *row) {
     ARRAY_PUSH(stream->block, *row);
+    stream->has_shown |= row->fate.kind == FATE_SHOWN;
     /* Some stay behind, so that the last block is never too short to tell by. */
     if (stream->block.count == BLOCK_ROWS + LEAST_ROWS_TO_TELL)
         pass_on(import, stream, BLOCK_ROWS);

@@ -11,3 +11,10 @@ void intervals_add(struct import *import, struct log_stream *stream, const struc
 
 /* Passes on the rows that still wait, of all streams. */
 void intervals_finish(struct import *import);
+
+/* A log with no flag for dropped pictures gives them no times on the display. */
+static inline enum fate fate_of_row(const struct interval_row *row, bool has_flag, bool is_said_dropped) {
+    if (is_said_dropped)
+        return FATE_DROPPED;
+    return row->displayed_ns || row->fate.latency_ns ? FATE_SHOWN : has_flag ? FATE_UNKNOWN : FATE_DROPPED;
+}

@@ -82,6 +82,39 @@ static bool is_generated(struct span frame_type) {
     return false;
 }
 
+/* From the first of the columns that the log has; 0 if there is none, or it is NA. COLUMNS ends the list. */
+static int64_t read_first(struct table *table, const enum column *columns) {
+    int64_t ns = 0;
+    while (*columns != COLUMNS && !header_has(&table->header, *columns))
+        columns++;
+    if (*columns != COLUMNS)
+        table_number(table, *columns, MILLISECONDS, &ns);
+    return clamp_ns(ns, 0, TIME_MAX);
+}
+
+#define READ_FIRST(table, ...) read_first(table, (const enum column[]){__VA_ARGS__, COLUMNS})
+
+/* Versions 2.0 to 2.3 count from the start of the frame on the CPU, and the others from the call of Present. */
+static void read_fate(struct table *table, struct interval_row *row) {
+    const struct header *header = &table->header;
+    struct row_fate *fate = &row->fate;
+    fate->ends_at_return = !header_has(header, COLUMN_BETWEEN_PRESENTS);
+    fate->gives_own_stay = !header_has(header, COLUMN_BETWEEN_DISPLAYS);
+    fate->latency_ns = READ_FIRST(table, COLUMN_UNTIL_DISPLAYED);
+    fate->gpu_end_ns = READ_FIRST(table, COLUMN_UNTIL_RENDERED, COLUMN_RENDER_LATENCY);
+    fate->has_gpu_end = fate->gpu_end_ns > 0;
+    if (fate->ends_at_return && !fate->latency_ns && row->interval_ns >= 0) {
+        int64_t until_call_ns = max_ns(row->interval_ns - row->wait_ns, 0);
+        int64_t gpu_end_ns = READ_FIRST(table, COLUMN_GPU_LATENCY) + READ_FIRST(table, COLUMN_GPU_TIME);
+        fate->latency_ns = max_ns(READ_FIRST(table, COLUMN_DISPLAY_LATENCY) - until_call_ns, 0);
+        fate->gpu_end_ns = gpu_end_ns - until_call_ns;
+        fate->has_gpu_end = gpu_end_ns > 0;
+    }
+    struct span dropped = table_cell(table, COLUMN_DROPPED_FLAG);
+    fate->kind =
+        fate_of_row(row, header_has(header, COLUMN_DROPPED_FLAG), span_is(dropped, "1") || span_is(dropped, "true"));
+}
+
 void read_presentmon(struct table *table) {
     struct start_unit unit = {0};
     while (table_next_row(table)) {
@@ -95,6 +128,8 @@ void read_presentmon(struct table *table) {
             table_skip_row(table, "has no frame time");
             continue;
         }
+        row.gpu_ns = READ_FIRST(table, COLUMN_MS_GPU_BUSY, COLUMN_GPU_BUSY, COLUMN_GPU_ACTIVE);
+        read_fate(table, &row);
         struct log_stream *stream = find_stream(table);
         if (!stream)
             continue;

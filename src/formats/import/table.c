@@ -148,7 +148,7 @@ static bool is_cut_off(const struct table *table) {
     if (cells->count < (table->fewest_cells < ROW_MAX_CELLS ? table->fewest_cells : table->header.cell_count))
         return true;
     bool is_read = false;
-    for (enum column column = 0; column < COLUMNS; column++)
+    for (enum column column = 0; (int)column < FIRST_OPTIONAL_COLUMN; column++)
         is_read |= table->header.places[column] == cells->count - 1 && column != COLUMN_OPS;
     return is_read && table->rows_of_that_length >= STEADY_ROWS &&
            cells->items[cells->count - 1].length < table->last_cell_length;

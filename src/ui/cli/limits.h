@@ -10,6 +10,10 @@
      "fail if more frames than this are late, or early (0.1)", 0, 100},                                                \
     {"max-freezes", 0, VALUE_COUNT, &(limits).max_freezes, "N",                                                        \
      "fail on more freezes, gaps and hangs than this (no limit)", 0, 1e18},                                            \
+    {"max-past-due-pct", 0, VALUE_NUMBER, &(limits).video.max_past_due_pct, "PERCENT",                                 \
+     "fail if more of a video's frames than this come past their due time (no limit)", 0, 100},                        \
+    {"max-dropped-pct", 0, VALUE_NUMBER, &(limits).video.max_dropped_pct, "PERCENT",                                   \
+     "fail if more of a video's frames than this are dropped (no limit)", 0, 100},                                     \
     {"allow-unsteady", 0, VALUE_NONE, &(limits).allow_unsteady,                                                        \
      .help = "give a verdict even if the rate changed or was never steady"}
 // clang-format on

@@ -1,5 +1,7 @@
 /* judder report */
 #include <inttypes.h>
+#include <pwd.h>
+#include <unistd.h>
 
 #include "base/units.h"
 #include "ui/cli/command.h"
@@ -9,6 +11,7 @@
 #include "ui/cli/page_file.h"
 #include "ui/text/gate.h"
 #include "ui/text/json.h"
+#include "ui/text/markdown.h"
 #include "ui/text/missing_names.h"
 #include "ui/text/path.h"
 #include "ui/text/text.h"
@@ -50,7 +53,8 @@ static bool complete_limits(struct limits *limits) {
     bool has_share = limits->max_late_pct >= 0;
     if (!has_share)
         limits->max_late_pct = USUAL_MAX_LATE_PCT;
-    return has_share || limits->max_freezes != ANY_NUMBER_OF_FREEZES || limits->allow_unsteady;
+    return has_share || limits->max_freezes != ANY_NUMBER_OF_FREEZES || limits->allow_unsteady ||
+           limits->video.max_past_due_pct >= 0 || limits->video.max_dropped_pct >= 0;
 }
 
 /* The gate is on the stream with most frames: the others are splash screens and the like. */
@@ -60,10 +64,32 @@ static struct trial trial_of_report(const struct report *report) {
                                  : (struct trial){.totals = &NO_FRAMES};
 }
 
+/* The file is read directly, since a lookup through NSS might ask a server. */
+static void add_own_names(struct redaction *redaction) {
+    static const char *const VARIABLES[] = {"USER", "LOGNAME", "SUDO_USER"};
+    for (size_t index = 0; index < COUNT_OF(VARIABLES); index++)
+        redaction_add_name(redaction, getenv(VARIABLES[index]));
+    FILE *users = fopen("/etc/passwd", "re");
+    for (struct passwd *user; users && (user = fgetpwent(users));)
+        if (user->pw_uid == getuid())
+            redaction_add_name(redaction, user->pw_name);
+    if (users)
+        fclose(users);
+}
+
+/* `limits` is null if there is no gate. */
+static void print_markdown(const struct report *report, const struct trial *trial, const struct limits *limits) {
+    struct redaction redaction = {.home = getenv("HOME")};
+    add_own_names(&redaction);
+    print_report_markdown(stdout, report, &redaction, trial, limits);
+    redaction_free(&redaction);
+}
+
 static int run(int count, char **words) {
     struct analysis_options options = {0};
-    struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES};
+    struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES, .video = NO_VIDEO_LIMITS};
     bool json = false;
+    bool markdown = false;
     bool all = false;
     bool stalls = false;
     struct page_file page = {0};
@@ -75,11 +101,14 @@ static int run(int count, char **words) {
         ENCODING_FLAG,
         LIMIT_FLAGS(limits),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
+        {"markdown", 0, VALUE_NONE, &markdown, .help = "print a short text for a bug report, with no user names"},
         HTML_FLAG(page),
         {0},
     };
     char **files = read_flags(&REPORT_COMMAND, flags, count, words, false);
     check_input_flags(&REPORT_COMMAND, &options);
+    if (markdown && (json || stalls || all || options.frame_number))
+        refuse_usage(&REPORT_COMMAND, "--markdown does not go with --json, --stalls, --all or --frame");
     if (files[0] && files[1])
         refuse_usage(&REPORT_COMMAND, "report reads one file, and was given %s and %s", files[0], files[1]);
     const char *path = given_or_newest(files[0]);
@@ -112,6 +141,8 @@ static int run(int count, char **words) {
         /* The page is all. */
     } else if (json) {
         print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
+    } else if (markdown) {
+        print_markdown(report, &trial, is_gate ? &limits : NULL);
     } else if (options.frame_number) {
         print_frames(&watched, report);
     } else if (stalls) {
@@ -126,7 +157,7 @@ static int run(int count, char **words) {
             &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
     }
     print_names_advice(&missing);
-    if (is_gate && !json && !page.took_output) {
+    if (is_gate && !json && !markdown && !page.took_output) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);
     }

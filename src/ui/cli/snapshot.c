@@ -185,6 +185,7 @@ static void take_totals(struct totals *totals, const json_t *changes) {
                               .steady_due_ns = from_seconds(number_at(changes, "steady_due_seconds")),
                               .dropped_frames = count_at(changes, "dropped_frames"),
                               .due_frames = count_at(changes, "due_frames"),
+                              .past_due_frames = count_at(changes, "past_due_frames"),
                               .lateness_ns = from_seconds(number_at(changes, "lateness_seconds"))};
     for (size_t index = 0; index < COUNT_OF(totals->late_by); index++) {
         totals->late_by[index] = count_at(json_object_get(changes, "late_by"), LATE_BY_KEYS[index]);

@@ -176,7 +176,8 @@ static int conclude(struct soak *soak, const char *trouble) {
 }
 
 static int run(int count, char **words) {
-    struct soak soak = {.duration_ns = 600 * SECOND, .limits = {USUAL_MAX_LATE_PCT, ANY_NUMBER_OF_FREEZES, false}};
+    struct soak soak = {.duration_ns = 600 * SECOND,
+                        .limits = {USUAL_MAX_LATE_PCT, ANY_NUMBER_OF_FREEZES, false, .video = NO_VIDEO_LIMITS}};
     const struct flag flags[] = {
         {"duration", 0, VALUE_DURATION, &soak.duration_ns, "TIME", "watch for this long (600s)", 1e6, 1e17},
         LIMIT_FLAGS(soak.limits),

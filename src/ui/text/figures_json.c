@@ -17,13 +17,21 @@ static json_t *ops_json(const struct totals *totals) {
 
 json_t *shares_json(const struct trial *trial) {
     const struct totals *totals = trial->totals;
-    return json_pack(
-        "{s:o, s:o, s:o, s:b, s:o, s:o}", "late_pct", percent_json(totals->late_frames, totals->timed_frames),
-        "early_pct", percent_json(totals->early_frames, totals->timed_frames), "freezes_per_hour",
-        totals->duration_ns ? json_real(totals_freezes_per_hour(totals)) : json_null(), "ran_ahead",
-        trial_ran_ahead(trial), "mean_lateness_ms",
-        totals->due_frames ? json_real(to_ms(totals->lateness_ns) / (double)totals->due_frames) : json_null(), "ops",
-        ops_json(totals));
+    json_t *shares =
+        json_pack("{s:o, s:o, s:o, s:b, s:o, s:o}", "late_pct", percent_json(totals->late_frames, totals->timed_frames),
+                  "early_pct", percent_json(totals->early_frames, totals->timed_frames), "freezes_per_hour",
+                  totals->duration_ns ? json_real(totals_freezes_per_hour(totals)) : json_null(), "ran_ahead",
+                  trial_ran_ahead(trial), "mean_lateness_ms",
+                  totals->due_frames ? json_real(to_ms(totals->lateness_ns) / (double)totals->due_frames) : json_null(),
+                  "ops", ops_json(totals));
+    bool is_video = totals->due_frames || totals->dropped_frames;
+    json_object_update_new(
+        shares,
+        json_pack("{s:o, s:o, s:o}", "past_due_pct", percent_json(totals->past_due_frames, totals->due_frames),
+                  "dropped_pct", percent_json(totals->dropped_frames, is_video ? totals_video_frames(totals) : 0),
+                  "worst_lateness_ms",
+                  totals->worst_lateness_ns ? json_real(to_ms(totals->worst_lateness_ns)) : json_null()));
+    return shares;
 }
 
 static json_t *percentiles_json(const struct distribution *distribution) {

@@ -11,6 +11,24 @@ static struct words share_beside_limit(uint64_t part, uint64_t whole, double lim
     return words;
 }
 
+static char *video_words(uint64_t part, uint64_t whole, const char *fate, double limit_pct) {
+    return format_string("%s of %s (%s) %s, over the limit of %g%%", count_words(part).text,
+                         counted_words(whole, "frame").text, share_beside_limit(part, whole, limit_pct).text, fate,
+                         limit_pct);
+}
+
+static void print_ungated(const struct printer *printer, uint64_t frames, const char *fate, const char *flag) {
+    if (frames) {
+        print(printer, WARNING, "That leaves out %s %s, which only %s can fail on.",
+              counted_words(frames, "frame").text, fate, flag);
+        end_line(printer);
+    }
+}
+
+static json_t *limit_json(double percent) {
+    return percent >= 0 ? json_real(percent) : json_null();
+}
+
 /* The caller frees the result. */
 static char *reason_words(enum grade grade, const struct trial *trial, const struct limits *limits) {
     const struct totals *totals = trial->totals;
@@ -21,6 +39,14 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
         return format_string("%s%s, over the limit of %s", counted_words(trial_freezes(trial), "freeze").text,
                              totals->gaps || trial->hang_ns ? " (counting gaps and hangs)" : "",
                              count_words(limits->max_freezes).text);
+    case GRADE_PAST_DUE:
+        return video_words(totals->past_due_frames, totals->due_frames, "came past due",
+                           limits->video.max_past_due_pct);
+    case GRADE_DROPPED:
+        return video_words(totals->dropped_frames, totals_video_frames(totals), "were dropped",
+                           limits->video.max_dropped_pct);
+    case GRADE_NO_DUE_TIMES:
+        return copy_string("no frame had a due time, which --max-past-due-pct needs");
     case GRADE_NOTHING_TIMED:
         if (totals->moving_frames || totals->freezes || totals->gaps)
             return copy_string("frames moved, but none could be timed");
@@ -58,6 +84,10 @@ void print_grade(const struct printer *printer, enum grade grade, const struct t
               counted_words(trial_freezes(trial), "freeze").text);
         end_line(printer);
     }
+    if (grade == GRADE_PASSED && limits->video.max_past_due_pct < 0)
+        print_ungated(printer, totals->past_due_frames, "past due", "--max-past-due-pct");
+    if (grade == GRADE_PASSED && limits->video.max_dropped_pct < 0)
+        print_ungated(printer, totals->dropped_frames, "dropped", "--max-dropped-pct");
     ARRAY_EACH (op, totals->ops) {
         if (!op_stands_out(totals, op))
             continue;
@@ -75,6 +105,9 @@ json_t *grade_json(enum grade grade, const struct trial *trial, const struct lim
                                           [GRADE_TOO_EARLY] = "early",
                                           [GRADE_UNPACED] = "unpaced",
                                           [GRADE_FROZE] = "freezes",
+                                          [GRADE_PAST_DUE] = "past_due",
+                                          [GRADE_DROPPED] = "dropped",
+                                          [GRADE_NO_DUE_TIMES] = "no_due_times",
                                           [GRADE_NOTHING_TIMED] = "nothing_timed",
                                           [GRADE_RATE_CHANGED] = "rate_changed",
                                           [GRADE_NEVER_STEADY] = "never_steady"};
@@ -84,6 +117,8 @@ json_t *grade_json(enum grade grade, const struct trial *trial, const struct lim
         json_pack("{s:s, s:s?, s:s, s:f, s:o}", "verdict", verdict, "reason", REASONS[grade], "message", message,
                   "max_late_pct", limits->max_late_pct, "max_freezes",
                   limits->max_freezes == ANY_NUMBER_OF_FREEZES ? json_null() : json_count(limits->max_freezes));
+    json_object_set_new(object, "max_past_due_pct", limit_json(limits->video.max_past_due_pct));
+    json_object_set_new(object, "max_dropped_pct", limit_json(limits->video.max_dropped_pct));
     free(message);
     return object;
 }

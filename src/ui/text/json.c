@@ -115,6 +115,9 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
                   is_log ? json_null() : parts_json(hitch->parts, hitch->part_count), "peer_path",
                   is_log ? json_null() : parts_json(hitch->peer_parts, hitch->peer_part_count));
     json_object_update_new(object, gpu_figures_json(hitch->gpu));
+    if (is_log)
+        json_object_set_new(object, "gpu_reason",
+                            hitch->gpu_reason.busy_ns ? gpu_figures_json(hitch->gpu_reason) : json_null());
     return object;
 }
 
@@ -156,6 +159,7 @@ json_t *totals_json(const struct totals *totals, enum pacing pacing) {
     SET_COUNT(steady_frames);
     SET_COUNT(dropped_frames);
     SET_COUNT(due_frames);
+    SET_COUNT(past_due_frames);
     SET("lateness_seconds", json_real(to_seconds(totals->lateness_ns)));
     SET("worst_interval_ms", json_real(to_ms(totals->worst_interval_ns)));
     SET("op_frames", by_op(totals, offsetof(struct op_totals, frames)));

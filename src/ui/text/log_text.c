@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/units.h"
+#include "ui/text/gpu_text.h"
 
 bool is_compositor(const struct stream_report *stream) {
     static const char *const NAMES[] = {"dwm.exe",      "gamescope", "gamescope-wl", "gnome-shell", "Hyprland",
@@ -31,6 +32,30 @@ static int by_time_lost(const void *a, const void *b) {
     return order ? order : COMPARE(first->number, second->number);
 }
 
+void print_gpu_reason(const struct printer *printer, const struct hitch *hitch) {
+    if (!hitch->gpu_reason.busy_ns)
+        return;
+    print(printer, PLAIN, ": ");
+    print_gpu_cause(printer, &(struct cause){KIND_GPU, .gpu = hitch->gpu_reason});
+}
+
+void print_gpu_share(const struct printer *printer, const struct stream_report *stream) {
+    uint64_t count = 0;
+    int64_t lost_ns = 0;
+    ARRAY_EACH (hitch, stream->hitches) {
+        count += hitch->gpu_reason.busy_ns != 0;
+        lost_ns += hitch->gpu_reason.busy_ns ? hitch_lost_ns(hitch) : 0;
+    }
+    if (!stream->totals.gpu.count || !stream->hitches.count)
+        return;
+    print(printer, PLAIN, "Extra work on the GPU explains %s of the %s", count ? count_words(count).text : "none",
+          counted_words(stream->hitches.count, "hitch").text);
+    if (count)
+        print(printer, PLAIN, ", which lost %s", duration_words(lost_ns).text);
+    print(printer, PLAIN, ".");
+    end_line(printer);
+}
+
 static void print_hitch(const struct printer *printer, const struct report *report, const struct hitch *hitch) {
     static const char *const CLASSES[] = {
         [FRAME_LATE] = "late", [FRAME_FREEZE] = "freeze", [FRAME_HANDOVER] = "handover", [FRAME_GAP] = "gap"};
@@ -45,6 +70,7 @@ static void print_hitch(const struct printer *printer, const struct report *repo
         print(printer, PLAIN, "%s", index ? ", " : ", with ");
         print(printer, CODE, "%s", hitch->ops[index].name);
     }
+    print_gpu_reason(printer, hitch);
     end_line(printer);
 }
 
@@ -67,6 +93,7 @@ void print_worst_hitches(const struct printer *printer, const struct report *rep
               count_words(worst.count - shown).text);
         end_line(printer);
     }
+    print_gpu_share(printer, stream);
     ARRAY_FREE(worst);
 }
 

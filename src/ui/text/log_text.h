@@ -18,3 +18,9 @@ void print_log_caveats(const struct printer *printer, const struct log_summary *
 
 /* Judged by its name. A log of the whole system often has more frames of the compositor than of the game. */
 bool is_compositor(const struct stream_report *stream);
+
+/* ": the GPU took 38 ms, against 9.0 ms usually", if that explains a log's hitch. */
+void print_gpu_reason(const struct printer *printer, const struct hitch *hitch);
+
+/* A line on how many of a log's hitches that explains, if the log has GPU times. */
+void print_gpu_share(const struct printer *printer, const struct stream_report *stream);

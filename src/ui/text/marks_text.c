@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "ui/text/json_value.h"
+#include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 
@@ -37,13 +38,37 @@ static const struct stall *unended_stall(const struct report *report, const stru
     return NULL;
 }
 
+/* The longest time before the mark in which pictures were handed over but not shown; null if there was none. */
+static const struct holdup *worst_holdup(const struct report *report, const struct mark *mark) {
+    const struct holdup *worst = NULL;
+    ARRAY_EACH (stream, report->streams)
+        ARRAY_EACH (holdup, (*stream)->screen.holdups)
+            if (holdup->end_ns > mark->from_ns && holdup->start_ns < mark->time_ns &&
+                (!worst || holdup->lost_ns > worst->lost_ns))
+                worst = holdup;
+    return worst;
+}
+
+static void print_when(const struct printer *printer, const struct mark *mark, int64_t end_ns) {
+    if (end_ns >= mark->time_ns)
+        print(printer, PLAIN, "At that moment");
+    else
+        print(printer, PLAIN, "%s before", duration_words(mark->time_ns - end_ns).text);
+}
+
+static void print_holdup(const struct printer *printer, const struct mark *mark, const struct holdup *holdup) {
+    const char *state = peer_state_words(&(struct outsider){.kind = (uint8_t)holdup->server_state});
+    print_when(printer, mark, holdup->end_ns);
+    print(printer, PLAIN, ", the screen stood still for ");
+    print(printer, BAD, "%s", duration_words(holdup->end_ns - holdup->start_ns).text);
+    print(printer, PLAIN, ", though a newer picture had been presented%s%s", state ? "; the display server was " : "",
+          state ? state : "");
+}
+
 static void print_hitch(const struct printer *printer, const struct report *report, const struct mark *mark,
                         const struct marked_hitch *hitch) {
     const struct marked_frame *frame = &hitch->frame;
-    if (frame->end_ns >= mark->time_ns)
-        print(printer, PLAIN, "At that moment");
-    else
-        print(printer, PLAIN, "%s before", duration_words(mark->time_ns - frame->end_ns).text);
+    print_when(printer, mark, frame->end_ns);
     print(printer, PLAIN, ", frame %" PRIu64, frame->number);
     if (report->streams.count > 1) {
         print(printer, PLAIN, " of ");
@@ -87,6 +112,8 @@ void print_mark_answer(const struct printer *printer, const struct report *repor
         print(printer, PLAIN, "; judder report --stalls shows where.");
     } else if (mark->hitch_count) {
         print_hitch(printer, report, mark, &mark->hitches[0]);
+    } else if (worst_holdup(report, mark)) {
+        print_holdup(printer, mark, worst_holdup(report, mark));
     } else {
         print_no_hitch(printer, report, mark);
     }
@@ -108,6 +135,12 @@ static void print_mark(const struct printer *printer, const struct report *repor
     }
     if (mark->hitch_count > MARK_MAX_HITCHES) {
         print(printer, FAINT, "  and %s", counted_words(mark->hitch_count - MARK_MAX_HITCHES, "shorter hitch").text);
+        end_line(printer);
+    }
+    const struct holdup *holdup = mark->hitch_count ? worst_holdup(report, mark) : NULL;
+    if (holdup) {
+        print(printer, PLAIN, "  ");
+        print_holdup(printer, mark, holdup);
         end_line(printer);
     }
 }

@@ -98,6 +98,13 @@ void print_rate_finding(const struct printer *printer, const struct report *repo
           rate_words(rate->display_hz / fmax(round(refreshes), 1)).text, rate_words(rate->fps).text);
 }
 
+static void print_holder(const struct printer *printer, uint64_t count, uint64_t all, const char *words) {
+    if (count)
+        print(printer, PLAIN, "; %s", words);
+    if (count && count < all)
+        print(printer, PLAIN, " in %s of them", count_words(count).text);
+}
+
 void print_screen_finding(const struct printer *printer, const struct report *report, const struct finding *finding) {
     const struct screen_finding *held = &finding->screen;
     const char *state = peer_state_words(&held->server);
@@ -107,6 +114,8 @@ void print_screen_finding(const struct printer *printer, const struct report *re
         print(printer, PLAIN, "%s, at worst ", counted_words(held->count, "time").text);
     print(printer, PLAIN, "for %s (%s in)", duration_words(held->worst_ns).text,
           duration_words(max_ns(held->worst_start_ns - report->start_ns, 0)).text);
+    print_holder(printer, held->by_gpu, held->count, "the GPU had not finished the picture");
+    print_holder(printer, held->though_ready, held->count, "the compositor or the display held a finished picture");
     if (!held->server.name)
         return;
     /* A server that is idle meanwhile may be waiting for the GPU to finish the picture. */

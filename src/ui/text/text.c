@@ -53,8 +53,8 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     }
     const struct totals *totals = &stream->totals;
     struct trial trial = trial_of_stream(report, stream);
-    bool is_clean =
-        !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames && !trial_ran_ahead(&trial);
+    bool is_clean = !trial_freezes(&trial) && !totals->early_frames && !totals->dropped_frames &&
+                    !totals->past_due_frames && !trial_ran_ahead(&trial);
     print_stream_name(printer, report, stream);
     print(printer, PLAIN, " presented %s", counted_words(totals->frames, "frame").text);
     if (stream->rate.change_count && rate_change_is_known(&stream->rate.changes[0]))
@@ -79,8 +79,13 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
         print(printer, PLAIN, ", %s", counted_words(totals->handover_freezes, "handover").text);
     if (totals->early_frames)
         print(printer, WARNING, ", %s early", count_words(totals->early_frames).text);
+    if (totals->past_due_frames && totals->due_frames)
+        print(printer, BAD, ", %s past due (%s) by up to %s", count_words(totals->past_due_frames).text,
+              share_words(totals->past_due_frames, totals->due_frames).text,
+              duration_words(totals->worst_lateness_ns).text);
     if (totals->dropped_frames)
-        print(printer, WARNING, ", %s dropped", count_words(totals->dropped_frames).text);
+        print(printer, WARNING, ", %s dropped (%s)", count_words(totals->dropped_frames).text,
+              share_words(totals->dropped_frames, totals_video_frames(totals)).text);
     if (stream->rate.change_count && !names_all_rates(&stream->rate))
         print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
     if (trial.hang_ns)

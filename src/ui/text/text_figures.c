@@ -50,7 +50,8 @@ void print_counts(const struct printer *printer, const struct totals *totals) {
         print_label(printer, "Video");
         print(printer, PLAIN, "%s dropped", counted_words(totals->dropped_frames, "frame").text);
         if (totals->due_frames)
-            print(printer, PLAIN, "; those shown came %s after they were due, on average",
+            print(printer, PLAIN, "; of those shown, %s came past due, and on average they came %s after their time",
+                  totals->past_due_frames ? count_words(totals->past_due_frames).text : "none",
                   duration_words(totals->lateness_ns / (int64_t)totals->due_frames).text);
         end_line(printer);
     }

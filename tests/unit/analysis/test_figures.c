@@ -5,7 +5,7 @@
 #include "analysis/compare/grade.h"
 #include "testing.h"
 
-static const struct limits USUAL = {USUAL_MAX_LATE_PCT, ANY_NUMBER_OF_FREEZES, false};
+static const struct limits USUAL = {USUAL_MAX_LATE_PCT, ANY_NUMBER_OF_FREEZES, false, .video = {-1, -1}};
 static const int64_t START_NS = 1000 * SECOND;
 
 static struct analysis *analysis;
@@ -188,7 +188,7 @@ TEST(a_rate_above_the_displays_limit_is_no_clean_bill) {
 TEST(a_share_at_the_limit_passes) {
     for (uint64_t tenths = 0; tenths < 200; tenths++) {
         struct totals totals = {.timed_frames = 1000, .steady_frames = 1000, .late_frames = tenths};
-        struct limits limits = {(double)tenths / 10, ANY_NUMBER_OF_FREEZES, false};
+        struct limits limits = {(double)tenths / 10, ANY_NUMBER_OF_FREEZES, false, .video = {-1, -1}};
         assert_int_equal(grade_trial(&(struct trial){.totals = &totals}, &limits), GRADE_PASSED);
         totals.late_frames++;
         assert_int_equal(grade_trial(&(struct trial){.totals = &totals}, &limits), GRADE_TOO_LATE);

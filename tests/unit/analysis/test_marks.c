@@ -109,6 +109,28 @@ static void a_mark_with_no_frames_claims_nothing(void **state) {
     assert_answer(finish(), 0, "The recording has no frame from the 3 s before.");
 }
 
+static void a_final_hang_is_not_nothing(void **state) {
+    (void)state;
+    int64_t last_ns = story_ns(story.now_ms[GAME]);
+    analysis_add(story.analysis,
+                 &(struct entry){ENTRY_STALL, last_ns + SECOND, .stall = {1, GAME, .start_ns = last_ns}});
+    mark_ago(-2000);
+    assert_answer(analysis_finish(story.analysis), 0,
+                  "game had hung 2.00 s before; judder report --stalls shows where.");
+}
+
+static void nor_is_a_screen_that_stood_still(void **state) {
+    (void)state;
+    for (int age = 50; age > 0; age--) {
+        int64_t presented_ns = story_ns(story.now_ms[GAME] - age * STORY_PERIOD_MS);
+        struct picture_entry picture = {1, presented_ns, .flags = age > 20 && age <= 25 ? PICTURE_DISCARDED : 0};
+        analysis_add(story.analysis, &(struct entry){ENTRY_PICTURE, presented_ns + story_ns(10), .picture = picture});
+    }
+    mark_ago(0);
+    assert_answer(finish(), 0,
+                  "390 ms before, the screen stood still for 120 ms, though a newer picture had been presented");
+}
+
 #define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void) {
@@ -116,6 +138,7 @@ int main(void) {
         STORY(the_order_of_arrival_does_not_matter), STORY(older_and_later_hitches_are_not_the_marks),
         STORY(a_hitch_that_is_going_on_counts),      STORY(the_worst_hitches_are_listed_and_the_rest_counted),
         STORY(a_flood_of_marks_leaves_the_latest),   STORY(a_mark_with_no_frames_claims_nothing),
+        STORY(a_final_hang_is_not_nothing),          STORY(nor_is_a_screen_that_stood_still),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
