@@ -25,10 +25,9 @@ static void sum_parts(const struct walked_frame *frame, struct explanation *expl
     map_free(&places);
 }
 
-static struct frame_step describe_step(const struct walked_frame *frame, const struct baseline *baseline,
-                                       const struct step *step) {
+static struct frame_step describe_step(const struct walked_frame *frame, const struct step *step, bool is_pacing) {
     struct frame_step described = {step->start_ns, step->end_ns, thread_group_in(frame, step->thread), step->kind,
-                                   .is_pacing = baseline_is_pacing(baseline, frame, step)};
+                                   .is_pacing = is_pacing};
     const struct state_interval *interval = step->interval;
     if (interval) {
         described.wait = outermost_wait(interval);
@@ -47,6 +46,12 @@ static struct frame_step describe_step(const struct walked_frame *frame, const s
 void explain_frame(const struct walked_frame *frame, const struct baseline *baseline, struct explanation *explanation,
                    struct frame_report *detail) {
     sum_parts(frame, explanation);
-    for (size_t index = frame->path.steps.count; detail && index--;)
-        ARRAY_PUSH(detail->steps, describe_step(frame, baseline, &frame->path.steps.items[index]));
+    if (!detail)
+        return;
+    struct pacing_allowance allowance = pacing_allowance_of(&baseline->pacing, frame);
+    for (size_t index = frame->path.steps.count; index--;) {
+        const struct step *step = &frame->path.steps.items[index];
+        ARRAY_PUSH(detail->steps,
+                   describe_step(frame, step, pacing_excuses(&baseline->pacing, &allowance, frame, step)));
+    }
 }

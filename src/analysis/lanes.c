@@ -60,11 +60,12 @@ struct lanes lanes_of_frame(const struct frame_evidence *evidence, const struct 
     struct map on_path = {0};
     struct walked_frame frame;
     walk_frame(&frame, evidence);
+    struct pacing_allowance allowance = pacing_allowance_of(&baseline->pacing, &frame);
     for (size_t index = frame.path.steps.count; index--;) {
         const struct step *step = &frame.path.steps.items[index];
         ARRAY_PUSH(lanes.path,
                    (struct lane_step){step->start_ns, step->end_ns, step->thread, step->kind, step_state(step),
-                                      step_stack(step), baseline_is_pacing(baseline, &frame, step)});
+                                      step_stack(step), pacing_excuses(&baseline->pacing, &allowance, &frame, step)});
         map_put(&on_path, step->thread, 1);
     }
     MAP_EACH (entry, on_path)

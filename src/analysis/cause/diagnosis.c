@@ -24,8 +24,7 @@ static int64_t excuse(int64_t *allowed_ns, int64_t ns) {
     return excused_ns;
 }
 
-/* The limiter and the swap are each excused for up to one period, since a frame that misses waits for the next refresh.
- * But a swap that on-time frames never block in is no vsync, and gets only what the limiter leaves of that period. */
+/* The limiter and the swap are excused for as long as pacing may take. */
 static void attribute_steps(struct remainder *rest) {
     const struct walked_frame *frame = rest->frame;
     const struct pacing_places *pacing = &rest->baseline->pacing;
@@ -35,10 +34,8 @@ static void attribute_steps(struct remainder *rest) {
             ARRAY_PUSH(rest->limiter, (struct attributed_time){step, step_ns(step)});
         rest->swap_ns += role == PACING_SWAP ? step_ns(step) : 0;
     }
-    int64_t period_ns = frame->evidence.expected_ns;
-    int64_t allowed_ns[] = {[NOT_PACING] = 0, [PACING_LIMITER] = period_ns, [PACING_SWAP] = period_ns};
-    if (!pacing_has_vsync(pacing))
-        allowed_ns[PACING_SWAP] = max_ns(0, period_ns - attributed_total_ns(&rest->limiter));
+    struct pacing_allowance allowance = pacing_allowance_of(pacing, frame);
+    int64_t *allowed_ns = allowance.allowed_ns;
     int64_t unkept_ns = frame->evidence.unkept_ns;
     ARRAY_EACH (step, frame->own_steps) {
         int64_t *excusable_ns = step->interval ? &allowed_ns[pacing_role_of(pacing, frame, step)] : &unkept_ns;

@@ -117,3 +117,23 @@ enum pacing_role pacing_role_of(const struct pacing_places *pacing, const struct
 bool pacing_has_vsync(const struct pacing_places *pacing) {
     return pacing->frames && pacing->swap_ns / pacing->frames >= LEAST_VSYNC_WAIT_NS;
 }
+
+/* Each may take one period, since a frame that misses waits for the next refresh. But a swap that on-time frames never
+ * block in is no vsync, and gets only what the limiter leaves of that period. */
+struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, const struct walked_frame *frame) {
+    int64_t period_ns = frame->evidence.expected_ns;
+    struct pacing_allowance allowance = {.allowed_ns = {[PACING_LIMITER] = period_ns, [PACING_SWAP] = period_ns}};
+    ARRAY_EACH (step, frame->own_steps)
+        allowance.spent_ns[step->interval ? pacing_role_of(pacing, frame, step) : NOT_PACING] += step_ns(step);
+    if (!pacing_has_vsync(pacing))
+        allowance.allowed_ns[PACING_SWAP] = max_ns(0, period_ns - allowance.spent_ns[PACING_LIMITER]);
+    return allowance;
+}
+
+bool pacing_excuses(const struct pacing_places *pacing, const struct pacing_allowance *allowance,
+                    const struct walked_frame *frame, const struct step *step) {
+    enum pacing_role role = pacing_role_of(pacing, frame, step);
+    int64_t period_ns = frame->evidence.expected_ns;
+    return role != NOT_PACING &&
+           (!period_ns || allowance->spent_ns[role] <= allowance->allowed_ns[role] + period_ns / 2);
+}

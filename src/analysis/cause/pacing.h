@@ -21,6 +21,7 @@ enum pacing_role {
     NOT_PACING,
     PACING_LIMITER, /* the program's own, or one that sleeps inside the present */
     PACING_SWAP,
+    PACING_ROLES,
 };
 
 void pacing_learn(struct pacing_places *pacing, const struct walked_frame *on_time);
@@ -28,6 +29,17 @@ void pacing_free(struct pacing_places *pacing);
 
 enum pacing_role pacing_role_of(const struct pacing_places *pacing, const struct walked_frame *frame,
                                 const struct step *step);
+
+/* For how long the limiter and the swap may each wait in a frame and only be pacing it. */
+struct pacing_allowance {
+    int64_t allowed_ns[PACING_ROLES], spent_ns[PACING_ROLES];
+};
+
+struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, const struct walked_frame *frame);
+
+/* Whether the step paces the frame, and together with the like steps did not go on for too long to be only that. */
+bool pacing_excuses(const struct pacing_places *pacing, const struct pacing_allowance *allowance,
+                    const struct walked_frame *frame, const struct step *step);
 
 /* Whether on-time frames block in the swap, as they do with vsync. */
 bool pacing_has_vsync(const struct pacing_places *pacing);

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "model/declared.h"
+#include "ui/text/log_text.h"
 #include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
@@ -17,79 +18,63 @@ static const struct stack *in_program(const struct stack *stack) {
     return stack;
 }
 
-static bool same_functions(const struct stack *a, const struct stack *b) {
-    for (a = in_program(a), b = in_program(b); a && b; a = a->caller, b = b->caller)
-        if (function_key(a->location) != function_key(b->location))
-            return false;
-    return a == b;
+/* Equal for the samples of one piece of work, or the calls of one wait. */
+static uint64_t step_key(const struct frame_step *step) {
+    uint64_t key = hash_mix(hash_mix(thread_group_key(&step->thread_group), step->kind), (uintptr_t)step->state);
+    key = hash_mix(hash_mix(key, step->lacks_guest_waker), step->is_pacing);
+    key = hash_mix(key, step->has_waiter ? thread_group_key(&step->waiter.thread_group) : 0);
+    for (const struct stack *stack = in_program(step->stack); stack && step->kind != KIND_PREEMPTED;
+         stack = stack->caller)
+        key = hash_mix(key, function_key(stack->location));
+    return key;
 }
 
-static bool is_alike(const struct frame_step *a, const struct frame_step *b) {
-    return thread_group_key(&a->thread_group) == thread_group_key(&b->thread_group) && a->kind == b->kind &&
-           a->state == b->state && a->lacks_guest_waker == b->lacks_guest_waker && a->has_waiter == b->has_waiter &&
-           (a->kind == KIND_PREEMPTED || same_functions(a->stack, b->stack));
-}
-
-/* A run of like steps, which small steps in between do not break. */
+/* The steps of a frame that say the same, wherever they are in it. */
 struct line {
-    const struct frame_step *step;
-    int64_t ns;
-    size_t count; /* of separate times */
-    const char *text;
+    const struct frame_step *step; /* the first */
+    int64_t ns, end_ns;
+    size_t count;     /* of separate times */
+    const char *text; /* of the longest step that has one */
+    int64_t text_ns;
+    bool has_other_texts;
     const struct outsider *peer;
 };
 
 typedef ARRAY(struct line) line_array;
 
-static int64_t collect_lines(line_array *lines, const struct frame_report *frame, int64_t small_ns) {
-    int64_t rest_ns = 0;
-    lines->count = 0;
-    const struct frame_step *previous = NULL;
-    ARRAY_EACH (step, frame->steps) {
-        size_t index = lines->count;
-        int64_t between_ns = 0;
-        while (index && !is_alike(lines->items[index - 1].step, step) && between_ns < small_ns &&
-               lines->count - index < 8)
-            between_ns = max_ns(between_ns, lines->items[--index].ns);
-        if (!index || between_ns >= small_ns || !is_alike(lines->items[index - 1].step, step)) {
-            ARRAY_PUSH(*lines, (struct line){.step = step});
-            index = lines->count;
-        }
-        struct line *line = &lines->items[index - 1];
-        line->ns += step->end_ns - step->start_ns;
-        line->count += !previous || !is_alike(previous, step);
-        line->text = line->text ? line->text : step->text;
-        line->peer = outsider_is_peer(&step->outsider) ? &step->outsider : line->peer;
-        previous = step;
+/* Joins `later` to the line that has its key, or else adds it. */
+static void add_line(line_array *lines, struct map *places, uint64_t key, struct line later) {
+    size_t place = (size_t)map_get(places, key);
+    if (!place || !lines->items) {
+        ARRAY_PUSH(*lines, later);
+        map_put(places, key, lines->count);
+        return;
     }
-    size_t kept = 0;
-    ARRAY_EACH (line, *lines) {
-        if (line->ns >= small_ns)
-            lines->items[kept++] = *line;
-        else
-            rest_ns += line->ns;
+    struct line *line = &lines->items[place - 1];
+    line->ns += later.ns;
+    line->count += later.count - (later.step->start_ns == line->end_ns);
+    line->end_ns = max_ns(line->end_ns, later.end_ns);
+    line->has_other_texts |= later.has_other_texts || (line->text && later.text && strcmp(line->text, later.text) != 0);
+    if (later.text && (!line->text || later.text_ns > line->text_ns)) {
+        line->text = later.text;
+        line->text_ns = later.text_ns;
     }
-    lines->count = kept;
-    return rest_ns;
+    line->peer = later.peer ? later.peer : line->peer;
 }
 
-static void print_line(const struct printer *printer, const struct line *line, int64_t start_ns, int width) {
+static void print_where(const struct printer *printer, const struct line *line, int width) {
     const struct frame_step *step = line->step;
-    print(printer, FAINT, "%9.2f", to_ms(step->start_ns - start_ns));
-    print(printer, STRONG, "%9.2f  ", to_ms(line->ns));
     print_thread_group(printer, &step->thread_group);
     print(printer, PLAIN, "%*s  %-12s", width - thread_group_width(&step->thread_group), "",
           kind_label(step->kind, step->state));
-    if (line->text && step->kind == KIND_PREEMPTED)
-        print(printer, PLAIN, "  by %s%s", line->text, step->stack ? ", in" : "");
-    else if (line->text && !kind_is_active(step->kind))
-        print(printer, PLAIN, "  %s%s", line->text, step->stack ? ", in" : "");
+    bool has_text = line->text && (step->kind == KIND_PREEMPTED || !kind_is_active(step->kind));
+    if (has_text)
+        print(printer, PLAIN, "  %s%s%s%s", step->kind == KIND_PREEMPTED ? "by " : "", line->text,
+              line->has_other_texts ? " and others" : "", step->stack ? ", in" : "");
     if (step->stack) {
-        print(printer, PLAIN, line->text ? " " : "  ");
+        print(printer, PLAIN, has_text ? " " : "  ");
         print_brief_stack(printer, step->stack, 0);
     }
-    if (line->count > 1 && !kind_is_active(step->kind))
-        print(printer, FAINT, "  [%s times]", count_words(line->count).text);
     if (step->lacks_guest_waker)
         print(printer, FAINT, "  [no guest waker]");
     if (line->peer) {
@@ -103,15 +88,68 @@ static void print_line(const struct printer *printer, const struct line *line, i
         print(printer, FAINT, "  [%s waits on %s%s]", step->waiter.thread_group.name,
               step->waiter.state ? without_wait_prefix(step->waiter.state) : wait_noun(step->waiter.wait),
               step->waiter.inferred ? ", inferred" : "");
+}
+
+/* A row shows only the ends of a stack, so steps with different stacks may still read the same. */
+static uint64_t words_key(const struct line *line) {
+    struct text_buffer buffer;
+    print_where(text_buffer_open(&buffer), line, 0);
+    char *words = text_buffer_close(&buffer);
+    uint64_t key = hash_bytes(words, strlen(words));
+    free(words);
+    return key;
+}
+
+/* In order of first appearance. The caller frees them. */
+static line_array collect_lines(const struct frame_report *frame) {
+    line_array by_step = {0}, by_words = {0};
+    struct map places = {0};
+    ARRAY_EACH (step, frame->steps)
+        add_line(&by_step, &places, step_key(step),
+                 (struct line){step, step->end_ns - step->start_ns, step->end_ns, 1, step->text,
+                               step->end_ns - step->start_ns,
+                               .peer = outsider_is_peer(&step->outsider) ? &step->outsider : NULL});
+    map_free(&places);
+    ARRAY_EACH (line, by_step)
+        add_line(&by_words, &places, words_key(line), *line);
+    map_free(&places);
+    ARRAY_FREE(by_step);
+    return by_words;
+}
+
+/* Returns the time of the lines that it took out. */
+static int64_t drop_small_lines(line_array *lines, int64_t small_ns) {
+    int64_t rest_ns = 0;
+    size_t kept = 0;
+    ARRAY_EACH (line, *lines) {
+        if (line->ns >= small_ns)
+            lines->items[kept++] = *line;
+        else
+            rest_ns += line->ns;
+    }
+    lines->count = kept;
+    return rest_ns;
+}
+
+static void print_line(const struct printer *printer, const struct line *line, int64_t start_ns, int width) {
+    print(printer, FAINT, "%9.2f", to_ms(line->step->start_ns - start_ns));
+    print(printer, STRONG, "%9.2f  ", to_ms(line->ns));
+    print_where(printer, line, width);
+    bool is_spread = line->end_ns - line->step->start_ns > line->ns + line->ns / 10;
+    if (line->count > 1 && !kind_is_active(line->step->kind))
+        print(printer, FAINT, "  [%s times, until %.2f]", count_words(line->count).text,
+              to_ms(line->end_ns - start_ns));
+    else if (is_spread)
+        print(printer, FAINT, "  [on and off until %.2f]", to_ms(line->end_ns - start_ns));
     end_line(printer);
 }
 
 static void print_steps(const struct printer *printer, const struct frame_report *frame) {
-    line_array lines = {0};
+    line_array lines = collect_lines(frame);
     int64_t small_ns = (frame->frame.end_ns - frame->frame.start_ns) / SMALL_STEP_DIVISOR + 10 * MICROSECOND;
-    int64_t rest_ns;
-    while (rest_ns = collect_lines(&lines, frame, small_ns), lines.count > MOST_LINES)
-        small_ns *= 2;
+    int64_t rest_ns = drop_small_lines(&lines, small_ns);
+    while (lines.count > MOST_LINES)
+        rest_ns += drop_small_lines(&lines, small_ns *= 2);
     int width = (int)strlen("thread");
     ARRAY_EACH (line, lines)
         width = thread_group_width(&line->step->thread_group) > width ? thread_group_width(&line->step->thread_group)
@@ -145,6 +183,7 @@ static void print_heading(const struct printer *printer, const struct report *re
         print(printer, PLAIN, " of the %.1f ms that it had", to_ms(hitch->expected_ns));
     print(printer, PLAIN, ": ");
     print(printer, hitch->class >= FRAME_LATE ? BAD : PLAIN, "%s", CLASSES[hitch->class]);
+    print_gpu_reason(printer, hitch);
     end_line(printer);
     for (size_t index = 0; index < hitch->op_count; index++) {
         print(printer, PLAIN, "%s%s", index ? ", " : "Ops: ", hitch->ops[index].name);
