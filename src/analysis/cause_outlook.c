@@ -28,7 +28,7 @@ void cause_outlook_add(struct cause_outlook *outlook, const struct explained_hit
 
 void cause_outlook_finish(struct cause_outlook *outlook, struct stream_report *stream) {
     ARRAY_EACH (group, stream->groups)
-        occurrences_sum_up(&outlook->occurrences.items[group->id - 1], group, outlook->start_up.has_ended);
+        occurrences_sum_up(&outlook->occurrences.items[group->id - 1], group, &outlook->start_up);
     stream->fixes = choose_fixes(&outlook->gains, &stream->groups);
     groups_sort(&stream->groups);
 }
@@ -68,11 +68,14 @@ static void test_onset(const struct pattern_search *search, struct occurrences *
         ARRAY_PUSH(*search->findings, found);
 }
 
-void find_patterns(struct cause_outlook *outlook, const struct stream_report *stream, int64_t from_ns, int64_t until_ns,
+void find_patterns(struct cause_outlook *outlook, struct stream_report *stream, int64_t from_ns, int64_t until_ns,
                    finding_array *findings) {
-    /* The hitches of a program that draws on demand are its rests. */
-    if (!stream->totals.frames || stream->rate.pacing == PACING_SAMPLED ||
-        has_finding(findings, stream->id, FINDING_ON_DEMAND))
+    /* The hitches of a program that draws on demand are its rests, which need no fix. */
+    if (has_finding(findings, stream->id, FINDING_ON_DEMAND)) {
+        stream->fixes.count = 0;
+        return;
+    }
+    if (!stream->totals.frames || stream->rate.pacing == PACING_SAMPLED)
         return;
     struct pattern_search search = {stream, max_ns(from_ns, outlook->start_up.end_ns), until_ns, findings};
     for (size_t rank = 0; rank < stream->groups.count && rank < MOST_TESTED; rank++) {

@@ -31,8 +31,9 @@ void cause_outlook_add(struct cause_outlook *outlook, const struct explained_hit
 /* Completes the stream's groups, and ranks them. */
 void cause_outlook_finish(struct cause_outlook *outlook, struct stream_report *stream);
 
-/* Adds the findings `periodic` and `onset`. The stream's timed frames lie between the two times. */
-void find_patterns(struct cause_outlook *outlook, const struct stream_report *stream, int64_t from_ns, int64_t until_ns,
+/* Adds the findings `periodic` and `onset` to the stream's others. The stream's timed frames lie between the two times.
+ */
+void find_patterns(struct cause_outlook *outlook, struct stream_report *stream, int64_t from_ns, int64_t until_ns,
                    finding_array *findings);
 
 void cause_outlook_free(struct cause_outlook *outlook);

@@ -9,7 +9,7 @@ def test_a_loop_that_skips_presents_is_told_of_the_flag(work):
     [finding] = work.report()["findings"]
     assert finding["kind"] == "on_demand"
     assert "--on-demand" in finding["text"]
-    assert finding["text"] in done.stderr
+    assert finding["text"] in done.stderr and "Best fix" not in done.stderr
 
 
 def test_skipped_presents_are_no_hitches_on_demand_and_real_hitches_stay(work):

@@ -18,7 +18,8 @@ void start_up_add(struct start_up *start_up, const struct frame *frame) {
     if (frame_is_hitch(frame) || !start_up->end_ns)
         start_up->end_ns = frame_is_hitch(frame) ? frame->present.time_ns : frame->start_ns;
     start_up->smooth_ns += frame->class == FRAME_ON_TIME ? frame_interval_ns(frame) : 0;
-    start_up->has_ended = start_up->smooth_ns >= SMOOTH_NS || ++start_up->frames >= MOST_START_UP_FRAMES;
+    start_up->ran_smoothly = start_up->smooth_ns >= SMOOTH_NS;
+    start_up->has_ended = start_up->ran_smoothly || ++start_up->frames >= MOST_START_UP_FRAMES;
 }
 
 /* "LoadLevel", "Level::load" and "load_level" differ only in case, order and punctuation. */

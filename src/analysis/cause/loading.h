@@ -9,7 +9,8 @@ struct start_up {
     int64_t smooth_ns; /* of on-time frames since the last freeze */
     uint32_t frames;   /* likewise, of all frames */
     bool has_ended;
-    int64_t end_ns; /* of its last hitch, or its first present */
+    bool ran_smoothly; /* it ended so, and not by the count of frames */
+    int64_t end_ns;    /* of its last hitch, or its first present */
 };
 
 void start_up_add(struct start_up *start_up, const struct frame *frame);

@@ -46,7 +46,7 @@ struct outsider main_contender(const struct contenders *contenders, uint64_t thr
         looks += sum->looks;
         main = sum->looks > main.looks ? *sum : main;
     }
-    if (main.looks < LEAST_LOOKS || main.looks < looks / 4)
+    if (main.looks < LEAST_LOOKS)
         return (struct outsider){0};
     if (main.looks < looks - looks / 3)
         main.outsider.flags |= OUTSIDER_AMONG_OTHERS;

@@ -1,5 +1,6 @@
 #include "analysis/findings/occurrences.h"
 
+#include "analysis/frames/verdict.h"
 #include "base/units.h"
 
 enum { MAX_LATEST = 128, MAX_SAMPLE = 128 };
@@ -67,13 +68,15 @@ void occurrences_add(struct occurrences *occurrences, struct occurrence occurren
                                    occurrence.end_ns});
 }
 
-/* A cause that costs more in play than at the start is no loading, though it began then. */
-void occurrences_sum_up(const struct occurrences *occurrences, struct group *group, bool has_played) {
-    const struct hitch_sum *start_up = &occurrences->sums[PHASE_START_UP];
+/* A cause that costs more in play than at the start is no loading, though it began then. Nor are the late frames of a
+ * stream that never keeps up. */
+void occurrences_sum_up(const struct occurrences *occurrences, struct group *group, const struct start_up *start_up) {
+    const struct hitch_sum *early = &occurrences->sums[PHASE_START_UP];
     group->play = occurrences->sums[PHASE_PLAY];
     group->loading = occurrences->sums[PHASE_LEVEL_LOAD];
-    bool is_loading = has_played && start_up->lost_ns > group->play.lost_ns;
-    merge_sums(is_loading ? &group->loading : &group->play, start_up);
+    bool is_loading = start_up->has_ended && early->lost_ns > group->play.lost_ns &&
+                      (start_up->ran_smoothly || early->worst_ns >= FREEZE_NS);
+    merge_sums(is_loading ? &group->loading : &group->play, early);
 }
 
 void occurrences_free(struct occurrences *occurrences) {

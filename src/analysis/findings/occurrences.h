@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/cause/groups.h"
+#include "analysis/cause/loading.h"
 
 enum { MAX_FRAME_OPS = 4, MAX_COUNTED_OPS = 8 };
 
@@ -38,8 +39,8 @@ struct occurrences {
 void occurrences_add(struct occurrences *occurrences, struct occurrence occurrence, enum phase phase,
                      const struct op_names *ops);
 
-/* Sets the group's `play` and `loading`. `has_played` says whether the stream's start-up ever ended. */
-void occurrences_sum_up(const struct occurrences *occurrences, struct group *group, bool has_played);
+/* Sets the group's `play` and `loading`. */
+void occurrences_sum_up(const struct occurrences *occurrences, struct group *group, const struct start_up *start_up);
 
 void occurrences_sort(occurrence_array *occurrences);
 void occurrences_free(struct occurrences *occurrences);

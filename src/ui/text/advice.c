@@ -42,6 +42,8 @@ static const char *io_case(const struct cause *cause) {
         return "file lock";
     if (cause->round_trips)
         return "round trips";
+    if (cause->peer.kind != KIND_UNKNOWN)
+        return "recorded peer";
     if (cause->wait == JD_WAIT_SYNC)
         return "fsync";
     if (!cause->text || cause->text[0] != '/' || cause->outsider.kind || cause->peer.process)

@@ -109,6 +109,7 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_CASE, "fsync", "sync on a thread that no frame waits for.", "save less often, or to a faster disk."),
     ADVICE(TOPIC_CASE, "file lock", "try the lock without blocking, and again in a later frame.", "close the program that holds it."),
     ADVICE(TOPIC_CASE, "standard output", "log less, or through a buffer and a thread.", "send the program's output to a file or to /dev/null."),
+    FOR_DEVELOPER(TOPIC_CASE, "recorded peer", "read the reply in a later frame, or have the other process answer before it does this."),
     FOR_DEVELOPER(TOPIC_CASE, "round trips", "send the requests together, or keep their answers."),
     ADVICE(TOPIC_CASE, "faults on a file", "read the mapped file ahead (MADV_WILLNEED).", "more free memory or a faster disk may help."),
     FOR_DEVELOPER(TOPIC_CASE, "faults after a fork", "after a fork, each written page faults: use posix_spawn, or fork a small helper at start-up."),

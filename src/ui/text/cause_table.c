@@ -120,8 +120,9 @@ void print_cause_table(const struct printer *printer, const struct report *repor
     end_line(printer);
     print_rows(&table, &play, shown_in_play);
     if (loading.count) {
-        print(printer, PLAIN, "Loading lost %s, ", duration_words(sum_from(&loading, 0).lost_ns).text);
-        print(printer, PLAIN, "and play %s:", play.count ? duration_words(sum_from(&play, 0).lost_ns).text : "nothing");
+        print(printer, PLAIN, "While loading, %s in all ", duration_words(sum_from(&loading, 0).lost_ns).text);
+        print(printer, PLAIN,
+              "(play lost %s):", play.count ? duration_words(sum_from(&play, 0).lost_ns).text : "nothing");
         end_line(printer);
         print_rows(&table, &loading, shown_in_loading);
     }

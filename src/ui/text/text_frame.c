@@ -232,4 +232,5 @@ void print_frame(const struct printer *printer, const struct report *report, con
         end_line(printer);
         print_whole_stack(printer, cause->via[index].stack, 4);
     }
+    print_advice_line(printer, advice_for_cause(cause), 0);
 }

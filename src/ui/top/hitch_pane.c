@@ -208,7 +208,6 @@ static void print_chosen(struct drawing *drawing) {
     print(printer, PLAIN, " ");
     print_cause(printer, cause);
     end_line(printer);
-    print_note(drawing, cause_advice(cause));
     print_whole_stack(printer, cause->stack, 5);
     for (const struct via_step *step = cause->via + cause->via_count; step-- > cause->via;) {
         print(printer, PLAIN, " ");
@@ -220,6 +219,7 @@ static void print_chosen(struct drawing *drawing) {
     print(printer, FAINT, " judder report --frame %" PRIu64 " shows %s path step by step.", frame->number,
           frame->end_ns ? "its" : "the worst one's");
     end_line(printer);
+    print_note(drawing, cause_advice(cause));
 }
 
 /* Shows a stall that is still going on, and so is not yet a hitch. Returns the number of rows used. */

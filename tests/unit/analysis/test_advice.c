@@ -44,6 +44,7 @@ TEST(a_cause_gets_the_closest_line) {
     ASSERT_CASE("device", .kind = KIND_IO, .text = "/sys/class/power_supply/BAT0/capacity");
     ASSERT_CASE("fsync", .kind = KIND_IO, .wait = JD_WAIT_SYNC, .text = "/saves/1.dat");
     ASSERT_CASE("round trips", .kind = KIND_IO, .round_trips = 40, .outsider.kind = OUTSIDER_BUSY_PEER);
+    ASSERT_CASE("recorded peer", .kind = KIND_IO, .peer.kind = KIND_CPU, .outsider.kind = OUTSIDER_BUSY_PEER);
     ASSERT_CASE("busy peer", .kind = KIND_IO, .outsider.kind = OUTSIDER_BUSY_PEER);
     ASSERT_CASE("standard output", .kind = KIND_IO, .outsider.flags = OUTSIDER_READS_OUTPUT);
     ASSERT_CASE("file lock", .kind = KIND_IO, .outsider.flags = OUTSIDER_HOLDS_LOCK);

@@ -214,7 +214,7 @@ TEST(loading_ranks_below_play_and_totals_still_count_it) {
     assert_int_equal(cause("read_archives")->loading.frames, 1);
     assert_int_equal(cause("parse")->loading.frames, 1);
     assert_int_equal(stream->fixes.count, 1);
-    assert_non_null(strstr(summary(), "3.5 s  game ran pathfind < main\nLoading lost 1.6"));
+    assert_non_null(strstr(summary(), "3.5 s  game ran pathfind < main\nWhile loading, 1.6"));
     assert_non_null(strstr(summary(), "That would leave none late, and 2 freezes.\n"));
 }
 
@@ -236,6 +236,13 @@ TEST(nor_is_the_first_hitch_of_a_cause_that_goes_on) {
     assert_int_equal(cause("pathfind")->play.frames, 8);
 }
 
+TEST(nor_are_the_first_frames_of_a_game_that_never_keeps_up) {
+    analysis_add(story.analysis, &(struct entry){ENTRY_REFRESH, 1, .refresh = {.stream = 1, .hz = 50}});
+    story_smooth(&story, 150, 28);
+    finish();
+    assert_int_equal(stream->groups.items[0].play.frames, 150);
+}
+
 TEST(the_summary_of_many_causes_fits_one_screen) {
     story_smooth(&story, 5, 4);
     for (int job = 0; job < 100; job++) {
@@ -248,7 +255,7 @@ TEST(the_summary_of_many_causes_fits_one_screen) {
     int lines = 0;
     for (const char *letter = summary(); *letter; letter++)
         lines += *letter == '\n';
-    assert_non_null(strstr(summary(), "Loading lost"));
+    assert_non_null(strstr(summary(), "While loading"));
     assert_non_null(strstr(summary(), " every "));
     assert_in_range(lines, 15, 21);
 }
@@ -268,6 +275,7 @@ int main(void) {
         cmocka_unit_test_setup_teardown(loading_ranks_below_play_and_totals_still_count_it, begin, end),
         cmocka_unit_test_setup_teardown(a_freeze_in_play_is_no_loading, begin, end),
         cmocka_unit_test_setup_teardown(nor_is_the_first_hitch_of_a_cause_that_goes_on, begin, end),
+        cmocka_unit_test_setup_teardown(nor_are_the_first_frames_of_a_game_that_never_keeps_up, begin, end),
         cmocka_unit_test_setup_teardown(the_summary_of_many_causes_fits_one_screen, begin, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
