@@ -1,5 +1,6 @@
 #include "recorder/recorder.h"
 
+#include <malloc.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -292,6 +293,9 @@ static void *run_worker(void *context) {
 /* ---- The caller's thread ---- */
 
 void recorder_start(struct recorder *recorder) {
+    /* Otherwise each batch gives its pages back to the kernel, and the next takes them again. */
+    mallopt(M_TOP_PAD, 2 * BATCH_BYTES);
+    mallopt(M_MMAP_THRESHOLD, 2 * BATCH_BYTES);
     pipeline_prepare(&recorder->pipeline,
                      &(struct pipeline_stages){unwind_stage, start_stage, retain_stage, finish_stage, recorder});
     pthread_attr_t attributes;

@@ -57,7 +57,7 @@ void recorder_note_stop(struct recorder *recorder, uint32_t pid, int64_t start_n
 /* The user or the system asked for the run to end, as with Ctrl-C. */
 void recorder_note_end_request(struct recorder *recorder);
 
-/* What the program had used when it ended. Allocates nothing. */
+/* The program has ended, having used this much; the pid is 0 if that is not known. Allocates nothing. */
 void recorder_note_exit(struct recorder *recorder, uint32_t pid, struct jd_footprint footprint);
 
 bool recorder_has_processes(struct recorder *recorder);

@@ -1,11 +1,15 @@
 #include "recorder/supervisor.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/array.h"
 #include "base/units.h"
 #include "recorder/launch/clock.h"
 #include "recorder/launch/proc.h"
@@ -162,17 +166,33 @@ static bool is_alive(pid_t pid) {
     return name_end && name_end[1] && name_end[2] != 'Z';
 }
 
+/* Sleeps until the process ends or a signal is pending. Before Linux 5.3 it returns at once. */
+static void await_end_or_signal(pid_t pid, const sigset_t *signals) {
+    struct pollfd awaited[] = {{(int)syscall(SYS_pidfd_open, pid, 0), POLLIN, 0},
+                               {signalfd(-1, signals, SFD_CLOEXEC), POLLIN, 0}};
+    if (awaited[0].fd >= 0 && awaited[1].fd >= 0)
+        poll(awaited, COUNT_OF(awaited), -1);
+    for (size_t index = 0; index < COUNT_OF(awaited); index++)
+        if (awaited[index].fd >= 0)
+            close(awaited[index].fd);
+}
+
 /* A service manager asks the recorder to end along with the program, and so it does, but only after the program. */
 void supervise_detached(struct recorder *recorder, pid_t program) {
     sigset_t all;
     sigfillset(&all);
     int64_t last_process_ns = monotonic_ns();
     for (bool alive = true; alive || !last_process_has_gone(recorder, &last_process_ns);) {
+        if (alive) {
+            await_end_or_signal(program, &all);
+            last_process_ns = monotonic_ns() - LINGER_NS * 3 / 4;
+        }
         if (is_end_request(sigtimedwait(&all, NULL, &CHECK_EVERY)))
             recorder_note_end_request(recorder);
-        alive = alive && is_alive(program);
-        if (alive)
-            last_process_ns = monotonic_ns() - LINGER_NS * 3 / 4;
+        if (alive && !is_alive(program)) {
+            alive = false;
+            recorder_note_exit(recorder, 0, (struct jd_footprint){0});
+        }
     }
 }
 

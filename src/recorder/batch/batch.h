@@ -1,5 +1,5 @@
-/* The entries of a short time. The collector fills a batch, the unwinding thread turns its copies of stacks into
- * addresses, and the retention thread names and writes what is worth keeping. */
+/* The entries of a short time. The collector fills a batch, the unwinding stage turns its copies of stacks into
+ * addresses, and the retention stage names and writes what is worth keeping. */
 #pragma once
 
 #include "base/array.h"
@@ -35,7 +35,7 @@ struct call_list {
     bool is_partial;
 };
 
-/* Something for the retention thread that is no part of the recording. */
+/* Something for the retention stage that is no part of the recording. */
 struct request {
     enum { REQUEST_REST, REQUEST_MOVE, REQUEST_TOTALS, REQUEST_RESET, REQUEST_RESULTS } kind;
     size_t after_items; /* its place among the batch's items */

@@ -1,6 +1,5 @@
 #include "recorder/launch/bell.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/futex.h>
@@ -8,7 +7,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -40,9 +38,7 @@ struct jd_bell bell_read(const struct jd_bell *bell) {
 
 void bell_wait(uint32_t *word, uint32_t seen, int64_t until_ns) {
     const long seconds_and_nanoseconds[2] = {(long)(until_ns / SECOND), (long)(until_ns % SECOND)};
-    if (syscall(SYS_futex, word, FUTEX_WAIT_BITSET, seen, seconds_and_nanoseconds, NULL, FUTEX_BITSET_MATCH_ANY) &&
-        errno != ETIMEDOUT && errno != EAGAIN && errno != EINTR)
-        nanosleep(&(struct timespec){0, MILLISECOND}, NULL);
+    syscall(SYS_futex, word, FUTEX_WAIT_BITSET, seen, seconds_and_nanoseconds, NULL, FUTEX_BITSET_MATCH_ANY);
 }
 
 void bell_ring(struct jd_bell *bell) {

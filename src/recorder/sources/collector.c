@@ -25,10 +25,11 @@ static const struct source *const SOURCES[] = {EACH_SOURCE(POINT_TO_SOURCE)};
 static const int64_t SEARCH_EVERY_NS = 5 * MILLISECOND, CHECK_LOCK_EVERY_NS = 15 * MILLISECOND;
 /* A folder's time comes from a clock that moves with the kernel's tick. */
 static const int64_t FOLDER_TIME_STEP_NS = 20 * MILLISECOND;
-/* Routine rounds: for some time after a late frame, while frames are on time, and with no frames. */
-static const int64_t ALERT_ROUND_NS = 250 * MILLISECOND, ROUTINE_ROUND_NS = 500 * MILLISECOND;
-static const int64_t IDLE_ROUND_NS = 1050 * MILLISECOND;
-static const int64_t STAYS_ALERT_NS = 10 * SECOND, IDLE_AFTER_NS = SECOND;
+/* Routine rounds come sooner for some time after a stream's first frame or a late one. */
+static const int64_t ALERT_ROUND_NS = 250 * MILLISECOND, ROUTINE_ROUND_NS = 1050 * MILLISECOND;
+static const int64_t ALERT_AFTER_START_NS = 2 * SECOND, ALERT_AFTER_HITCH_NS = 5 * SECOND, IDLE_AFTER_NS = SECOND / 2;
+/* A frame that is overdue for less is most often jitter. */
+static const int64_t HITCH_NS = 4 * MILLISECOND;
 /* For each live process, silent processes go this much longer between looks at their headers, and between polls. */
 static const int64_t SCAN_REST_NS = 20 * MICROSECOND, SILENT_REST_NS = 8 * MILLISECOND;
 
@@ -46,7 +47,7 @@ void collector_start(struct collector *collector, const struct session *session,
         if (state)
             ARRAY_PUSH(collector->sources, (struct running_source){SOURCES[index], state});
     }
-    collector->start_ns = collector->presented_ns = clock->anchors[0].ns;
+    collector->start_ns = clock->anchors[0].ns;
     collector->schedule = (struct schedule){session->bell, .due_ns = monotonic_ns()};
     collector->folders[PLAIN_FOLDER] = opendir(session->folder);
     if (!collector->folders[PLAIN_FOLDER])
@@ -298,6 +299,18 @@ static int64_t poll_and_await(struct collector *collector, struct live_process *
     return next_ns;
 }
 
+static void note_frames(struct collector *collector, const struct live_process *process, int64_t now_ns) {
+    bool has_hitch = process->overdue_since_ns && now_ns - process->overdue_since_ns >= HITCH_NS;
+    ARRAY_EACH (stream, process->streams) {
+        collector->presented_ns = max_ns(collector->presented_ns, stream->last_ns);
+        collector->alert_until_ns = max_ns(collector->alert_until_ns, stream->silence_end_ns + ALERT_AFTER_HITCH_NS);
+        if (stream->presents < RECENT_INTERVALS)
+            collector->alert_until_ns = max_ns(collector->alert_until_ns, stream->last_ns + ALERT_AFTER_START_NS);
+    }
+    if (has_hitch)
+        collector->alert_until_ns = now_ns + ALERT_AFTER_HITCH_NS;
+}
+
 void collector_begin_round(struct collector *collector, int64_t now_ns) {
     bool has_rung = schedule_begin_round(&collector->schedule, now_ns);
     collector->wants_search |= has_rung;
@@ -319,9 +332,7 @@ void collector_poll(struct collector *collector, int64_t late_ns) {
             continue;
         }
         next_ns = min_ns(next_ns, poll_and_await(collector, process, &time));
-        collector->overdue_ns = process->overdue_since_ns ? time.now_ns : collector->overdue_ns;
-        ARRAY_EACH (stream, process->streams)
-            collector->presented_ns = max_ns(collector->presented_ns, stream->last_ns);
+        note_frames(collector, process, time.now_ns);
     }
     next_ns = min_ns(next_ns, poll_sources(collector, &time));
     /* With no process left, or none yet, the next may be one that rings no bell. */
@@ -335,9 +346,8 @@ void collector_poll(struct collector *collector, int64_t late_ns) {
 
 int64_t collector_sleep(struct collector *collector, int64_t longest_ns) {
     int64_t round_ns = collector->schedule.round_ns;
-    int64_t pause_ns = round_ns - collector->presented_ns > IDLE_AFTER_NS  ? IDLE_ROUND_NS
-                       : round_ns - collector->overdue_ns > STAYS_ALERT_NS ? ROUTINE_ROUND_NS
-                                                                           : ALERT_ROUND_NS;
+    bool is_alert = round_ns < collector->alert_until_ns && round_ns - collector->presented_ns < IDLE_AFTER_NS;
+    int64_t pause_ns = is_alert ? ALERT_ROUND_NS : ROUTINE_ROUND_NS;
     collector->schedule.routine_ns = round_ns + min_ns(pause_ns, longest_ns);
     return schedule_sleep(&collector->schedule, collector->context.clock);
 }

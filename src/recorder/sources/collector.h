@@ -26,8 +26,8 @@ struct collector {
     int64_t next_search_ns, listed_realtime_ns;
     int64_t scanned_ns;   /* the last round that left out no process with something to read */
     int64_t presented_ns; /* the latest present of any process */
-    int64_t overdue_ns;   /* the last round in which a frame was overdue */
-    int64_t attended_ns;  /* the last round with a live process, or the first round */
+    int64_t alert_until_ns;
+    int64_t attended_ns; /* the last round with a live process, or the first round */
     bool wants_search, has_unready_segment;
 };
 

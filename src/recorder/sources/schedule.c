@@ -8,6 +8,8 @@
 
 /* How long a routine round may wait for a frame to fall due. */
 static const int64_t ROUTINE_SLACK_NS = 250 * MILLISECOND;
+/* A round that is due this soon is made now, which saves a wake-up. */
+static const int64_t EARLY_ROUND_NS = 8 * MILLISECOND;
 /* However often the bell rings, rounds are this far apart. */
 static const int64_t SHORTEST_SLEEP_NS = 500 * MICROSECOND;
 
@@ -43,8 +45,8 @@ static bool follow_presents(struct live_process *process, const struct tick_cloc
 
 static bool needs_round(struct schedule *schedule, const struct tick_clock *clock, int64_t now_ns) {
     struct jd_bell rung = bell_read(schedule->bell);
-    bool is_needed = now_ns >= schedule->due_ns || now_ns >= schedule->routine_ns || rung.any != schedule->rung.any ||
-                     rung.urgent != schedule->rung.urgent;
+    bool is_needed = now_ns >= schedule->due_ns - EARLY_ROUND_NS || now_ns >= schedule->routine_ns ||
+                     rung.any != schedule->rung.any || rung.urgent != schedule->rung.urgent;
     ARRAY_EACH (process, schedule->followed)
         is_needed = is_needed || !follow_presents(*process, clock, now_ns);
     return is_needed;
@@ -62,11 +64,12 @@ int64_t schedule_sleep(struct schedule *schedule, const struct tick_clock *clock
         else
             bell_wait(&bell->any, schedule->rung.any, wake_ns);
         now_ns = monotonic_ns();
-        if (!needs_round(schedule, clock, now_ns))
-            continue;
-        int64_t rest_ns = min_ns(wake_ns, schedule->round_ns + SHORTEST_SLEEP_NS) - now_ns;
+        bool is_needed = needs_round(schedule, clock, now_ns);
+        /* A wait that ends early for no reason may do so every time. */
+        int64_t rest_ns = min_ns(wake_ns, (is_needed ? schedule->round_ns : now_ns) + SHORTEST_SLEEP_NS) - now_ns;
         if (rest_ns > 0)
             nanosleep(&(struct timespec){0, rest_ns}, NULL);
-        return max_ns(now_ns - wake_ns, 0);
+        if (is_needed)
+            return max_ns(now_ns - wake_ns, 0);
     }
 }

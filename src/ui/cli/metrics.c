@@ -79,7 +79,7 @@ void metrics_update(struct metrics *metrics, struct analysis *analysis, bool las
 }
 
 void metrics_stop(struct metrics *metrics) {
-    if (metrics->heading.ended) /* else the retention thread may have failed in the middle of it */
+    if (metrics->heading.ended) /* else the retention stage may have failed in the middle of it */
         meter_free(&metrics->meter);
     if (metrics->server)
         metrics_server_close(metrics->server);

@@ -1,5 +1,6 @@
-/* The machine source: describes the machine once, and then reads its conditions four times a second. The readings keep
- * their own pace whatever the frames do, so that late and on-time frames are measured alike. */
+/* The machine source: describes the machine once, and then reads its conditions in the routine rounds: once a
+ * second, and four times a second for a while after a late frame. The pace holds for seconds at a time, so that late
+ * and on-time frames are measured alike. */
 #include "recorder/sources/shared/source.h"
 #include "base/memory.h"
 #include "recorder/launch/settings.h"

@@ -72,9 +72,24 @@ static void sample_process(struct watched_process *watched, int64_t now_ns, int6
     watched->next_sample_ns = now_ns + max_ns(min_ns(pause_ns, SLOWEST_SAMPLE_NS), pause_at_rest_ns(watched, now_ns));
 }
 
+/* Each false alarm costs a look at the whole machine. So after one, frames get a little longer, until the next hitch.
+ */
+static void learn_jitter(struct live_process *process, int64_t overdue_since_ns) {
+    ARRAY_EACH (stream, process->streams) {
+        if (stream->last_ns < overdue_since_ns || !stream->interval_count)
+            continue;
+        int64_t over_ns = stream->intervals_ns[(stream->interval_count - 1) % RECENT_INTERVALS] - stream->period_ns;
+        if (over_ns > stream->period_ns / 3)
+            stream->jitter_ns = 0;
+        else if (over_ns > GRACE_NS)
+            stream->jitter_ns = min_ns(max_ns(stream->jitter_ns, over_ns), stream->period_ns / 10);
+    }
+}
+
 static void end_sampling(struct watched_process *watched, int64_t now_ns) {
     if (!watched->sampler.process->overdue_since_ns)
         return;
+    learn_jitter(watched->sampler.process, watched->sampler.process->overdue_since_ns);
     watched->sampler.process->overdue_since_ns = 0;
     watched->sampler.process->overdue_ended_ns = now_ns;
     end_stop(watched, now_ns);
@@ -82,7 +97,8 @@ static void end_sampling(struct watched_process *watched, int64_t now_ns) {
 }
 
 static int64_t allowed_ns(const struct live_stream *stream) {
-    return max_ns(stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS : FIRST_DUE_NS, SHORTEST_DUE_NS);
+    return max_ns(stream->period_ns ? stream->period_ns * stream->hold + GRACE_NS + stream->jitter_ns : FIRST_DUE_NS,
+                  SHORTEST_DUE_NS);
 }
 
 static int64_t due_ns(const struct live_stream *stream) {

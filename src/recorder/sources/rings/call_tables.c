@@ -8,7 +8,7 @@
 #include "wire/calls.h"
 
 static const int64_t READ_EVERY_NS = 100 * MILLISECOND;
-/* With many functions, a pause for each bounds the cost of reading, and what waits in the retention thread. */
+/* With many functions, a pause for each bounds the cost of reading, and what waits in the retention stage. */
 static const int64_t PAUSE_PER_ENTRY_NS = 20000;
 
 /* A thread that began just after its ring was read has no name yet. */

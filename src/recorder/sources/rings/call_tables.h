@@ -14,8 +14,8 @@ struct call_tables {
     size_t resume_at;            /* in `watched`, when a reading is under way */
     int64_t since_ns;            /* the calls that are not yet handed over came after this */
     int64_t began_ns, next_read_ns;
-    uint32_t newest_thread; /* of those that the retention thread has been told of */
-    bool thread_ended;      /* since the last reading; the retention thread soon forgets its name */
+    uint32_t newest_thread; /* of those that the retention stage has been told of */
+    bool thread_ended;      /* since the last reading; the retention stage soon forgets its name */
     bool has_skipped;
     bool noted_loss;
 };

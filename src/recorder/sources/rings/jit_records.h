@@ -1,4 +1,4 @@
-/* Hands a process's announcements of JIT code on to the unwinding thread. */
+/* Hands a process's announcements of JIT code on to the unwinding stage. */
 #pragma once
 
 #include "recorder/sources/shared/process.h"

@@ -1,4 +1,4 @@
-/* Passes a program's requests on to the retention thread, which has the answers. */
+/* Passes a program's requests on to the retention stage, which has the answers. */
 #pragma once
 
 #include "recorder/sources/rings/reader.h"

@@ -25,6 +25,7 @@ struct live_stream {
     uint64_t static_presents; /* in a row, up to now */
     bool has_rested;          /* the program has called jd_set_moving to say that nothing moves */
     bool dumped, seen_idle;   /* set by the watchdog, and cleared by the next present */
+    int64_t jitter_ns;        /* set by the watchdog: by how much frames that were no hitches have been overdue */
 
     /* For rings/streams.c alone. */
     enum jd_source source;

@@ -40,8 +40,8 @@ struct poll_time {
     bool last;       /* for this process, or for the recording: hold nothing back */
 };
 
-/* Both kinds of poll return when the next round is due, or TIME_MAX. A round may come sooner: it comes about twice a
- * second while frames are on time, once a second with no frames, and within 20 ms of the news in wire/bell.h. A process
+/* Both kinds of poll return when the next round is due, or TIME_MAX. A round may come sooner: it comes once a
+ * second, four times a second after a late frame, and within 20 ms of the news in wire/bell.h. A process
  * that has written nothing, has no stream and was given no due time may be left out for some seconds.
  * Only `start` and `stop` are required. */
 struct source {

@@ -1,0 +1,33 @@
+"""The recorder sleeps while nothing needs it, and the bell that wakes it can do no harm."""
+
+import pathlib
+import subprocess
+import time
+
+from harness import wait_until
+
+
+def wake_ups(pid):
+    lines = (
+        line for path in pathlib.Path(f"/proc/{pid}/task").glob("*/status") for line in path.read_text().splitlines()
+    )
+    return sum(int(line.split()[1]) for line in lines if line.startswith("voluntary_ctxt_switches"))
+
+
+def test_the_recorder_hardly_wakes_while_nothing_presents(work):
+    command = [work.executable, "run", "-o", "run.judder", "cat"]
+    with work.start(*command, env={"JUDDER_PERF": "0"}, stdin=subprocess.PIPE) as run:
+
+        def sleeps():
+            before = wake_ups(run.pid)
+            time.sleep(0.5)
+            return wake_ups(run.pid) - before <= 4
+
+        wait_until(sleeps)
+        run.stdin.close()
+        assert run.wait() == 0
+
+
+def test_a_program_that_empties_the_bell_is_unharmed_and_still_recorded(work):
+    work.record(work.build("empties_bell.c", packages=["judder"]))
+    assert work.frame_counts() == [39]
