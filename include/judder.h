@@ -48,6 +48,13 @@ struct jd_frame_info {
 /* The full form of jd_frame. */
 JD_API int jd_frame_with(const struct jd_frame_info *info);
 
+/* A cycle: work that has a deadline of its own, such as one turn of a control loop. It is late if it ends after
+ * `deadline_ns`. `due_ns` is when it should have begun, or 0 if that is not known; both are on CLOCK_MONOTONIC.
+ * `stream` may be null. A thread has one open cycle, and another begin drops it. After a thread's first cycle, neither
+ * call blocks, allocates or takes a page fault. */
+JD_API int jd_deadline_begin(const char *stream, int64_t due_ns, int64_t deadline_ns);
+JD_API void jd_deadline_end(void);
+
 /* Tags the process's next frame with something that was done for it. A frame takes up to 16 names, and the bytes of
  * one name add up. "handover" marks a change of screen, whose freeze is no fault. */
 JD_API void jd_op(const char *name, uint64_t bytes);

@@ -13,6 +13,8 @@
 // clang-format off
 JD_API void jd_frame(void) {}
 JD_API int jd_frame_with(const struct jd_frame_info *info) { return 0; }
+JD_API int jd_deadline_begin(const char *stream, int64_t due_ns, int64_t deadline_ns) { return 0; }
+JD_API void jd_deadline_end(void) {}
 JD_API void jd_op(const char *name, uint64_t bytes) {}
 JD_API void jd_op_withdraw(const char *name) {}
 JD_API void jd_mark(const char *note) {}

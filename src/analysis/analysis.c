@@ -63,8 +63,8 @@ static void name_presenter(struct stream *stream, const struct present *present)
 }
 
 static void add_to_pace(struct stream *stream, const struct frame *frame) {
-    if (!stream->sampled && is_in_range(stream->analysis, frame->start_ns, frame->present.time_ns) &&
-        pace_add(&stream->pace, frame))
+    if (!stream->sampled && !frame->present.cycle.period_ns &&
+        is_in_range(stream->analysis, frame->start_ns, frame->present.time_ns) && pace_add(&stream->pace, frame))
         name_presenter(stream, &frame->present);
 }
 
@@ -206,6 +206,7 @@ static void add_stream(struct analysis *analysis, const struct entry *entry) {
         stream->sampled = entry->stream.sampled;
         stream->process = entry->stream.process;
         stream->report->name = entry->stream.name;
+        stream->report->is_picked = entry->stream.is_picked;
         stream->report->source = entry->stream.source < JD_SOURCES ? entry->stream.source : JD_SOURCES;
         if (stream->judge) {
             judge_set_source(stream->judge, stream->report->source);
@@ -385,9 +386,16 @@ void analysis_add(void *context, const struct entry *entry) {
     }
 }
 
+/* A window that had a single present does not count as the picture. */
+static int rank_of(const struct stream_report *stream) {
+    return !stream->totals.frames ? 2 : stream_is_beside_picture(stream);
+}
+
 static int by_frames(const void *a, const void *b) {
     const struct stream_report *first = *(struct stream_report *const *)a;
     const struct stream_report *second = *(struct stream_report *const *)b;
+    if (rank_of(first) != rank_of(second))
+        return COMPARE(rank_of(first), rank_of(second));
     return first->totals.frames != second->totals.frames ? COMPARE(second->totals.frames, first->totals.frames)
                                                          : COMPARE(first->id, second->id);
 }
@@ -414,12 +422,32 @@ static void count_lost_ends(struct stream *stream) {
     stream->report->totals.lost_frames += lost;
 }
 
+/* The agent cannot know that a process is yet to present, or to play sound. Returns whether it took the stream off. */
+static bool unlist_if_stray_timer(struct analysis *analysis, const struct stream *timer) {
+    bool is_stray = false;
+    if (timer->report->source != JD_SOURCE_TIMER || timer->report->is_picked || analysis->options.is_log)
+        return false;
+    MAP_EACH (entry, analysis->streams) {
+        const struct stream *other = map_entry_pointer(entry);
+        is_stray |= other->process == timer->process && other->report->source != JD_SOURCE_TIMER;
+    }
+    for (size_t index = 0; is_stray && index < analysis->report.streams.count; index++) {
+        if (analysis->report.streams.items[index] == timer->report) {
+            ARRAY_REMOVE(analysis->report.streams, index, 1);
+            ARRAY_PUSH(analysis->report.unlisted_streams, timer->report);
+        }
+    }
+    return is_stray;
+}
+
 const struct report *analysis_finish(struct analysis *analysis) {
     ARRAY_EACH (stream, analysis->active)
         end_stream(*stream, analysis->report.end_ns);
     settle(analysis, TIME_MAX + SECOND);
     MAP_EACH (entry, analysis->streams) {
         struct stream *stream = map_entry_pointer(entry);
+        if (unlist_if_stray_timer(analysis, stream))
+            continue;
         if (analysis->report.losses[LOSS_DAMAGED_CHUNKS])
             count_lost_ends(stream);
         stream->report->frames_dropped = stream->earlier.frames;

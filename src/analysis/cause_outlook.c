@@ -8,12 +8,19 @@
 enum { MOST_TESTED = 5 };
 
 void cause_outlook_add(struct cause_outlook *outlook, const struct explained_hitch *hitch) {
-    gain_table_add(&outlook->gains, hitch->groups, &hitch->gains, hitch->phase != PHASE_PLAY);
+    struct gains gains = hitch->gains;
+    for (struct gain *gain = gains.of; gain < gains.of + CAUSE_SETS; gain++) {
+        int64_t followers = gain->frames_on_time ? (int64_t)hitch->frame.followers : 0;
+        gain->frames_on_time += followers;
+        gain->late_frames += followers;
+    }
+    gain_table_add(&outlook->gains, hitch->groups, &gains, hitch->phase != PHASE_PLAY);
     for (size_t cause = 0; cause < MAX_CAUSES; cause++) {
         uint32_t group = hitch->groups[cause];
         struct occurrence occurrence = hitch->frame;
         bool is_counted = !group;
         occurrence.lost_ns = 0;
+        occurrence.followers = cause ? 0 : occurrence.followers;
         for (size_t other = 0; other < MAX_CAUSES; other++) {
             is_counted |= other < cause && hitch->groups[other] == group;
             occurrence.lost_ns += hitch->groups[other] == group ? hitch->lost_ns[other] : 0;

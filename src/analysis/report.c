@@ -1,6 +1,9 @@
 #include "analysis/report.h"
 
 void report_free(struct report *report) {
+    ARRAY_EACH (stream, report->unlisted_streams)
+        ARRAY_PUSH(report->streams, *stream);
+    ARRAY_FREE(report->unlisted_streams);
     ARRAY_EACH (stream, report->streams) {
         totals_free(&(*stream)->totals);
         screen_free(&(*stream)->screen);
@@ -34,13 +37,17 @@ const char *report_fact(const struct report *report, const char *key) {
     return NULL;
 }
 
+static bool leads(const struct stream_report *stream, const struct stream_report *leader) {
+    if (stream_is_beside_picture(stream) != stream_is_beside_picture(leader))
+        return stream_is_beside_picture(leader);
+    return leader->ended != stream->ended ? leader->ended : stream->totals.frames > leader->totals.frames;
+}
+
 const struct stream_report *report_leading_stream(const struct report *report) {
     const struct stream_report *leader = NULL;
     ARRAY_EACH (each, report->streams) {
         const struct stream_report *stream = *each;
-        if (stream->totals.frames &&
-            (!leader || (leader->ended && !stream->ended) ||
-             (leader->ended == stream->ended && stream->totals.frames > leader->totals.frames)))
+        if (stream->totals.frames && (!leader || leads(stream, leader)))
             leader = stream;
     }
     return leader;

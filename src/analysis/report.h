@@ -39,6 +39,8 @@ struct hitch {
     uint32_t group; /* the id of the one that counts it, or 0 */
     struct gpu_figures gpu;
     struct gpu_figures gpu_reason; /* in a log: of the frame whose GPU time explains this hitch, or zeroes */
+    struct cycle cycle;
+    bool is_catching_up; /* it shares the cause of the late cycle before it */
 };
 
 struct stream_report {
@@ -57,7 +59,17 @@ struct stream_report {
     group_array groups;
     struct fixes fixes;   /* once finished */
     struct path_sum path; /* of the frames that the options ask for */
+    bool is_picked;       /* the user asked for it beside the picture */
 };
+
+static inline bool stream_has_cycles(const struct stream_report *stream) {
+    return jd_stream_kind_of(stream->source) != JD_STREAM_PICTURE;
+}
+
+/* Such streams come after the picture's, and are in a gate only if there is no picture. */
+static inline bool stream_is_beside_picture(const struct stream_report *stream) {
+    return stream_has_cycles(stream) || stream->is_picked;
+}
 
 /* The number that reports give a frame. */
 static inline uint64_t frame_label(const struct stream_report *stream, const struct frame *frame) {
@@ -146,10 +158,11 @@ struct report {
     struct machine_report machine;
     struct pause_totals pauses;
     struct statistics statistics;
-    struct profile profile;                /* empty with `summary_only` */
-    struct tally tally;                    /* only with `summary_only` */
-    ARRAY(struct stream_report *) streams; /* once finished, those with most frames first */
-    finding_array findings;                /* once finished */
+    struct profile profile;                         /* empty with `summary_only` */
+    struct tally tally;                             /* only with `summary_only` */
+    ARRAY(struct stream_report *) streams;          /* once finished, the picture's first, and then by their frames */
+    ARRAY(struct stream_report *) unlisted_streams; /* timer loops of processes that went on to present */
+    finding_array findings;                         /* once finished */
     ARRAY(struct stall) stalls;
     struct marks marks;
     ARRAY(struct frame_report) frames;
@@ -163,7 +176,8 @@ static inline bool rate_change_is_known(const struct rate_change *change) {
     return change->from_hz > 0 || change->to_hz > 0;
 }
 
-/* The one with most frames, of those that are still open if any is. Null before the first. */
+/* The one with most frames, of those that are still open if any is. A picture comes before any other stream.
+ * Null before the first. */
 const struct stream_report *report_leading_stream(const struct report *report);
 
 /* The stream must have a group with that id. */

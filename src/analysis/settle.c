@@ -1,5 +1,6 @@
 #include "analysis/state.h"
 
+#include "analysis/cause/late_wake.h"
 #include "analysis/cause/look_back.h"
 #include "base/units.h"
 
@@ -44,15 +45,18 @@ static struct frame_evidence evidence_of(struct stream *stream, const struct pen
     const struct hitch *hitch = &pending->hitch;
     struct analysis *analysis = stream->analysis;
     timelines_sort(&analysis->timelines);
-    return (struct frame_evidence){&analysis->timelines,
-                                   thread_key(stream->process, pending->presenter),
-                                   hitch->start_ns,
-                                   hitch->end_ns,
-                                   hitch->expected_ns,
-                                   unkept_ns(analysis, hitch->start_ns, hitch->end_ns),
-                                   kept_before_ns(analysis, hitch),
-                                   pending->has_deadline,
-                                   pending->period_ns};
+    return (struct frame_evidence){
+        &analysis->timelines,
+        thread_key(stream->process, pending->presenter),
+        hitch->start_ns,
+        hitch->end_ns,
+        hitch->expected_ns,
+        unkept_ns(analysis, hitch->start_ns, hitch->end_ns),
+        kept_before_ns(analysis, hitch),
+        pending->has_deadline,
+        pending->period_ns,
+        hitch->cycle.period_ns != 0,
+        clamp_ns(hitch->end_ns - hitch->start_ns - hitch->cycle.work_ns, 0, hitch->cycle.wake_ns)};
 }
 
 /* These two tell what a driver's own functions were for. */
@@ -84,7 +88,7 @@ static void keep_results(struct analysis *analysis, struct hitch *hitch, const s
     hitch->part_count = found->parts.count;
     hitch->peer_parts = arena_copy(results, found->peer_parts.items, found->peer_parts.count * sizeof *hitch->parts);
     hitch->peer_part_count = found->peer_parts.count;
-    if (hitch->class < FRAME_LATE)
+    if (hitch->class < FRAME_LATE || !diagnosis)
         return;
     hitch->cause = arena_copy(results, &diagnosis->first.cause, sizeof *hitch->cause);
     hitch->other_causes = arena_copy(results, diagnosis->others, diagnosis->other_count * sizeof *hitch->cause);
@@ -107,6 +111,8 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     struct diagnosis diagnosis;
     walk_frame(&frame, &evidence);
     diagnose(&diagnosis, &frame, &stream->baseline);
+    blame_late_wake(&diagnosis, &frame);
+    diagnosis.first.cause.in_cycle = evidence.is_cycle;
     struct cause *cause = &diagnosis.first.cause;
     cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
     add_gpu_figures(stream, cause);
@@ -121,6 +127,7 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     if (hitch.class >= FRAME_LATE) {
         if (!analysis->options.summary_only)
             ARRAY_PUSH(stream->report->hitches, hitch);
+        stream->explained_number = hitch.number;
         stream_causes_add(&stream->causes, stream->report, &hitch, &diagnosis, &frame, &stream->baseline,
                           &pending->context);
         if (analysis->options.on_cause)
@@ -128,6 +135,30 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     }
     walked_frame_free(&frame);
     diagnosis_free(&diagnosis);
+    return hitch;
+}
+
+/* Its path shows nothing wrong, so it shares the cause of the cycle that put the loop behind. */
+static struct hitch explain_catching_up(struct stream *stream, const struct pending_frame *pending,
+                                        struct frame_report *detail) {
+    struct analysis *analysis = stream->analysis;
+    struct hitch hitch = pending->hitch;
+    if (!analysis->options.summary_only) {
+        struct frame_evidence evidence = evidence_of(stream, pending);
+        struct walked_frame frame;
+        walk_frame(&frame, &evidence);
+        explain_frame(&frame, &stream->baseline, &analysis->scratch, detail);
+        walked_frame_free(&frame);
+        keep_results(analysis, &hitch, NULL);
+        hitch.cause = ARRAY_LAST(stream->report->hitches).cause;
+        ARRAY_PUSH(stream->report->hitches, hitch);
+        if (detail)
+            detail->has_detail = evidence.unkept_ns < hitch.end_ns - hitch.start_ns;
+    }
+    stream->explained_number = hitch.number;
+    stream_causes_add_follower(&stream->causes);
+    if (analysis->options.on_cause)
+        analysis->options.on_cause(analysis->options.context, stream->report, &hitch, &stream->causes.latest.cause);
     return hitch;
 }
 
@@ -140,7 +171,10 @@ static void report_frame(struct stream *stream, struct pending_frame *pending) {
     bool is_hitch = pending->hitch.class >= FRAME_LATE;
     bool was_asked_for = pending->hitch.number == analysis->options.frame_number;
     struct frame_report detail = {stream->report->id, .frame = pending->hitch};
-    if (!analysis->options.is_log)
+    if (pending->hitch.is_catching_up && stream->explained_number &&
+        stream->explained_number + 1 == pending->hitch.number)
+        detail.frame = explain_catching_up(stream, pending, was_asked_for ? &detail : NULL);
+    else if (!analysis->options.is_log)
         detail.frame = explain_recorded(stream, pending, was_asked_for ? &detail : NULL);
     else if (is_hitch)
         ARRAY_PUSH(stream->report->hitches, pending->hitch);
@@ -211,7 +245,7 @@ static struct frame without_timing(struct frame frame) {
 static void count_verdict(struct stream *stream, const struct frame *frame) {
     struct analysis *analysis = stream->analysis;
     totals_add(&stream->report->totals, frame);
-    if (analysis->options.summary_only)
+    if (analysis->options.summary_only && !stream_has_cycles(stream->report))
         tally_add(&analysis->report.tally, frame);
     if (frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE) {
         if (stream->last_pacing == PACING_UNKNOWN)
@@ -220,7 +254,7 @@ static void count_verdict(struct stream *stream, const struct frame *frame) {
         stream->last_pacing = frame->pacing;
         stream->last_period_ns = frame->period_ns;
     }
-    if (frame_is_hitch(frame) && !analysis->options.is_log)
+    if (frame_is_hitch(frame) && !frame->is_catching_up && !analysis->options.is_log)
         episodes_add_hitch(&stream->hitches, frame->start_ns, frame->present.time_ns);
     if (analysis->options.on_frame)
         analysis->options.on_frame(analysis->options.context, stream->report, frame);
@@ -229,7 +263,7 @@ static void count_verdict(struct stream *stream, const struct frame *frame) {
 /* Takes every frame, in range or not. A recording that has dropped its first segments begins in play. */
 static struct hitch_context context_of(struct stream *stream, const struct frame *frame) {
     struct start_up *start_up = &stream->causes.outlook.start_up;
-    start_up->has_ended |= stream->earlier.frames > 0;
+    start_up->has_ended |= stream->earlier.frames > 0 || stream_has_cycles(stream->report);
     struct hitch_context context = {.in_start_up = !start_up->has_ended};
     start_up_add(start_up, frame);
     for (size_t index = 0; index < frame->present.op_count && index < MAX_FRAME_OPS; index++)
@@ -242,7 +276,7 @@ static void note_hitch(struct stream *stream, const struct pending_frame *pendin
     bool is_loading = pending->context.in_start_up || hitch->class == FRAME_HANDOVER;
     if (!is_loading)
         occurrences_add(&stream->causes.outlook.all_hitches,
-                        (struct occurrence){hitch->number, hitch->start_ns, hitch->end_ns, hitch_lost_ns(hitch)},
+                        (struct occurrence){hitch->number, hitch->start_ns, hitch->end_ns, hitch_lost_ns(hitch), 0},
                         PHASE_PLAY, &pending->context.ops);
 }
 
@@ -264,26 +298,27 @@ void take_verdict(void *context, const struct frame *frame) {
     if (analysis->options.is_log && frame->class == FRAME_ON_TIME && stream->gpu_times.frames.count)
         gpu_times_learn(&stream->gpu_times, frame->present.time_ns);
     uint64_t number = frame_label(stream->report, frame);
-    if (!analysis->options.is_log)
+    if (!analysis->options.is_log && !frame->is_catching_up)
         marks_add_frame(&analysis->report.marks,
                         &(struct marked_frame){stream->report->id, frame->class, number, frame->start_ns,
                                                frame->present.time_ns,
                                                max_ns(frame_interval_ns(frame) - stream->usual_ns, 0)});
-    if (!analysis->options.summary_only)
+    if (!analysis->options.summary_only && !stream_has_cycles(stream->report))
         statistics_add_frame(&analysis->report.statistics, stream->process, stream->report->id, number, frame);
     bool is_summed = path_request_holds(&analysis->options.path, number, frame->class);
     if (!frame_is_hitch(frame) && !is_summed && number != analysis->options.frame_number &&
         (analysis->options.is_log || frame->class != FRAME_ON_TIME))
         return;
 
-    struct pending_frame pending = {
-        {number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns, .expected_ns = stream->usual_ns},
-        frame->present.thread,
-        driver_op_of(&frame->present),
-        frame->pacing == PACING_FIXED,
-        frame->period_ns,
-        circumstances};
-    if (frame_is_hitch(frame))
+    struct pending_frame pending = {{number, frame->class, frame->missed, frame->start_ns, frame->present.time_ns,
+                                     .expected_ns = stream->usual_ns, .cycle = frame->present.cycle,
+                                     .is_catching_up = frame->is_catching_up},
+                                    frame->present.thread,
+                                    driver_op_of(&frame->present),
+                                    frame->pacing == PACING_FIXED,
+                                    frame->period_ns,
+                                    circumstances};
+    if (frame_is_hitch(frame) && !frame->is_catching_up)
         note_hitch(stream, &pending);
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {
         pending.hitch.op_count = frame->present.op_count;
@@ -320,11 +355,15 @@ static bool settle_until(struct stream *stream, int64_t time_ns) {
 static struct map find_needed_times(const struct analysis *analysis) {
     struct map latest_present = {0}, needed = {0};
     ARRAY_EACH (each, analysis->active)
-        if ((*each)->last_present_ns > (int64_t)map_get(&latest_present, (*each)->process))
+        if (!stream_has_cycles((*each)->report) &&
+            (*each)->last_present_ns > (int64_t)map_get(&latest_present, (*each)->process))
             map_put(&latest_present, (*each)->process, (uint64_t)(*each)->last_present_ns);
     ARRAY_EACH (each, analysis->active) {
         const struct stream *stream = *each;
-        int64_t silent_ns = (int64_t)map_get(&latest_present, stream->process) - stream->last_present_ns;
+        int64_t latest_ns = stream_has_cycles(stream->report) && !stream->pending.count
+                                ? analysis->report.end_ns
+                                : (int64_t)map_get(&latest_present, stream->process);
+        int64_t silent_ns = latest_ns - stream->last_present_ns;
         int64_t start_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
         uint64_t from = (uint64_t)max_ns(start_ns, 0) + 1;
         uint64_t known = map_get(&needed, stream->process);

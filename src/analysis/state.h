@@ -33,6 +33,7 @@ struct stream {
     struct gpu_times gpu_times;
     int64_t first_present_ns;
     struct episodes hitches;
+    uint64_t explained_number;      /* of the last hitch that got its cause */
     struct digest_thread presenter; /* the thread that last presented */
     uint64_t presenter_key;
     struct totals earlier; /* from segments that the file no longer holds */

@@ -9,13 +9,16 @@ struct closing {
 };
 
 static void add_for_now(void *groups, const struct pooled_hitch *pooled) {
-    groups_add(groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
+    uint32_t group = groups_add(groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
+    groups_add_followers(groups, group, pooled->followers);
 }
 
 static void add_for_good(void *context, const struct pooled_hitch *pooled) {
     const struct closing *closing = context;
     struct waiting_hitch *waiting = &closing->causes->waiting.items[pooled->tag];
     uint32_t group = groups_add(&closing->causes->final_groups, &pooled->cause, pooled->frame_number, pooled->lost_ns);
+    groups_add_followers(&closing->causes->final_groups, group, pooled->followers);
+    waiting->hitch.frame.followers = pooled->followers;
     waiting->hitch.groups[0] = group;
     waiting->hitch.lost_ns[0] = pooled->lost_ns;
     cause_outlook_add(&closing->causes->outlook, &waiting->hitch);
@@ -24,8 +27,17 @@ static void add_for_good(void *context, const struct pooled_hitch *pooled) {
     if (waiting->listed) {
         struct hitch *listed = &closing->report->hitches.items[waiting->listed - 1];
         *listed->cause = pooled->cause;
-        listed->group = group;
+        for (size_t index = 0; index <= pooled->followers; index++)
+            listed[index].group = group;
     }
+}
+
+static void release_latest(struct stream_causes *causes, struct stream_report *report) {
+    if (!causes->holds_latest)
+        return;
+    causes->holds_latest = false;
+    add_for_good(&(struct closing){causes, report}, &causes->latest);
+    causes->waiting.count--;
 }
 
 static void close_pools(struct stream_causes *causes, struct stream_report *report) {
@@ -37,9 +49,12 @@ static void close_pools(struct stream_causes *causes, struct stream_report *repo
 void stream_causes_add(struct stream_causes *causes, struct stream_report *report, const struct hitch *hitch,
                        const struct diagnosis *diagnosis, struct walked_frame *frame, const struct baseline *baseline,
                        const struct hitch_context *context) {
+    release_latest(causes, report);
+    if (causes->pools.hitches == MAX_POOLED_HITCHES)
+        close_pools(causes, report);
     joins_learn(&causes->outlook.joins, frame, baseline);
     struct explained_hitch explained = {
-        {hitch->number, hitch->start_ns, hitch->end_ns, hitch_lost_ns(hitch)},
+        {hitch->number, hitch->start_ns, hitch->end_ns, .lost_ns = hitch_lost_ns(hitch)},
         is_level_load(hitch->class, &diagnosis->first.cause) ? PHASE_LEVEL_LOAD
         : context->in_start_up                               ? PHASE_START_UP
                                                              : PHASE_PLAY,
@@ -49,7 +64,8 @@ void stream_causes_add(struct stream_causes *causes, struct stream_report *repor
     double excess_ns = (double)diagnosis->first.cause.excess_ns;
     for (size_t index = 0; index < diagnosis->other_count; index++)
         excess_ns += (double)diagnosis->others[index].excess_ns;
-    struct pooled_hitch first = {diagnosis->first.cause, hitch->number, hitch_lost_ns(hitch), causes->waiting.count};
+    struct pooled_hitch first = {diagnosis->first.cause, hitch->number, hitch_lost_ns(hitch),
+                                 .tag = causes->waiting.count};
     for (size_t index = 0; index < diagnosis->other_count; index++) {
         const struct cause *other = &diagnosis->others[index];
         int64_t share_ns = (int64_t)((double)hitch_lost_ns(hitch) * (double)other->excess_ns / excess_ns);
@@ -62,12 +78,18 @@ void stream_causes_add(struct stream_causes *causes, struct stream_report *repor
         marks_add_cause(causes->marks,
                         &(struct marked_frame){report->id, .number = hitch->number, .end_ns = hitch->end_ns},
                         &first.cause);
-    if (!pools_add(&causes->pools, &diagnosis->first, &frame->evidence, first)) {
-        add_for_good(&(struct closing){causes, report}, &first);
-        causes->waiting.count--;
-    }
-    if (causes->pools.hitches == MAX_POOLED_HITCHES)
-        close_pools(causes, report);
+    causes->latest = first;
+    causes->holds_latest = !pools_add(&causes->pools, &diagnosis->first, &frame->evidence, first);
+    if (!frame->evidence.is_cycle)
+        release_latest(causes, report);
+    causes->has_news = true;
+}
+
+void stream_causes_add_follower(struct stream_causes *causes) {
+    if (causes->holds_latest)
+        causes->latest.followers++;
+    else if (causes->pools.hitches)
+        pools_add_follower(&causes->pools);
     causes->has_news = true;
 }
 
@@ -78,11 +100,14 @@ void stream_causes_publish(struct stream_causes *causes, struct stream_report *r
     report->groups.count = 0;
     ARRAY_EACH (group, causes->final_groups)
         ARRAY_PUSH(report->groups, *group);
+    if (causes->holds_latest)
+        add_for_now(&report->groups, &causes->latest);
     pools_resolve(&causes->pools, add_for_now, &report->groups);
 }
 
 void stream_causes_finish(struct stream_causes *causes, struct stream_report *report) {
-    causes->has_news |= causes->pools.hitches > 0;
+    causes->has_news |= causes->pools.hitches > 0 || causes->holds_latest;
+    release_latest(causes, report);
     close_pools(causes, report);
     stream_causes_publish(causes, report);
     pools_free(&causes->pools);

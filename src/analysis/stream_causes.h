@@ -18,6 +18,9 @@ struct stream_causes {
     group_array final_groups; /* without the pooled hitches */
     bool has_news;            /* since the groups were last published */
     ARRAY(struct waiting_hitch) waiting;
+    /* The last hitch with a cause of its own. A cycle that is not pooled is held here, since followers may come. */
+    struct pooled_hitch latest;
+    bool holds_latest;
     struct cause_outlook outlook; /* it outlasts stream_causes_finish */
 };
 
@@ -32,6 +35,9 @@ struct hitch_context {
 void stream_causes_add(struct stream_causes *causes, struct stream_report *report, const struct hitch *hitch,
                        const struct diagnosis *diagnosis, struct walked_frame *frame, const struct baseline *baseline,
                        const struct hitch_context *context);
+
+/* Counts a cycle that was late only because the hitch before it was. */
+void stream_causes_add_follower(struct stream_causes *causes);
 
 /* Brings the report's groups up to date. */
 void stream_causes_publish(struct stream_causes *causes, struct stream_report *report);

@@ -58,6 +58,7 @@ enum entry_type {
     ENTRY_COST,
     ENTRY_CALLS,
     ENTRY_MACHINE,
+    ENTRY_CYCLES = 40, /* a reader gives each of its cycles as an ENTRY_PRESENT */
     ENTRY_GPU_FRAME,
     ENTRY_GPU_USAGE,
     ENTRY_DISPLAY,
@@ -146,6 +147,7 @@ struct stream_entry {
     bool sampled;      /* in a log whose rows are not frames; never stored */
     bool exited;       /* in ENTRY_STREAM_END: the program itself closed the window, or exited */
     bool has_no_vsync; /* as a log says; never stored */
+    bool is_picked;    /* the user asked for it beside the picture */
 };
 
 /* The program has said what its display's rate is, for the stream's presents from here on. */

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "wire/records.h"
+
 /* A static present between two moving ones is taken as moving, if its successor follows sooner than this. */
 #define LONE_STATIC_NS INT64_C(1000000000)
 
@@ -18,6 +20,28 @@ struct op {
 /* Stops at UINT64_MAX. */
 static inline uint64_t add_bytes(uint64_t a, uint64_t b) {
     return a > UINT64_MAX - b ? UINT64_MAX : a + b;
+}
+
+/* A frame with a start and a deadline of its own. Its present's time is its end. */
+struct cycle {
+    int64_t period_ns; /* 0 if the present is a picture's */
+    int64_t wake_ns;   /* from when it was due to its start; 0 without JD_CYCLE_HAS_DUE_TIME */
+    int64_t work_ns;
+    int64_t slack_ns; /* from its end to its deadline */
+    uint32_t flags;   /* an enum jd_cycle_flag */
+};
+
+static inline int64_t cycle_due_ns(const struct cycle *cycle, int64_t end_ns) {
+    return end_ns - cycle->work_ns - cycle->wake_ns;
+}
+
+/* From when it was due to its deadline. */
+static inline int64_t cycle_budget_ns(const struct cycle *cycle) {
+    return cycle->wake_ns + cycle->work_ns + cycle->slack_ns;
+}
+
+static inline bool cycle_is_late(const struct cycle *cycle) {
+    return !(cycle->flags & JD_CYCLE_RESUMED) && (cycle->slack_ns < 0 || cycle->flags & JD_CYCLE_MISSED);
 }
 
 struct present {
@@ -35,4 +59,5 @@ struct present {
     bool seems_idle;  /* `idle` would be set if the program were known to draw on demand */
     uint8_t op_count; /* each name stands once */
     const struct op *ops;
+    struct cycle cycle;
 };

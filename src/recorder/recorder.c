@@ -80,6 +80,10 @@ static void describe_run(struct recorder *recorder) {
                 recorder->options.watch.refresh_hz, recorder->options.watch.long_pause_ns, 0}};
 }
 
+static void copy_names(char setting[JD_NAMES_BYTES], const char *names) {
+    snprintf(setting, JD_NAMES_BYTES, "%s", names ? names : "");
+}
+
 struct recorder *recorder_new(const struct recorder_options *options, struct session *session, struct error *error) {
     struct recorder *recorder = allocate(sizeof *recorder);
     recorder->options = *options;
@@ -98,6 +102,10 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     settings->times_gpu = options->watch.times_gpu;
     snprintf(settings->frame_symbol, sizeof settings->frame_symbol, "%s",
              options->frame_symbol ? options->frame_symbol : "");
+    copy_names(settings->frame_threads, options->frame_threads);
+    copy_names(settings->timer_threads, options->timer_threads);
+    copy_names(settings->skipped_timer_threads, options->skipped_timer_threads);
+    settings->keeps_picture = options->watch.symbol_beside_picture != NULL;
     describe_run(recorder);
 
     recorder->file = file_writer_new(options->output_fd, options->output_path, options->max_size, error);

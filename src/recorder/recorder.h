@@ -27,7 +27,8 @@ struct recorder_options {
     bool count_calls;
     bool attached; /* the program was not started for this recording */
     struct frame_range keep;
-    const char *frame_symbol; /* may be null */
+    const char *frame_symbol;                                          /* may be null */
+    const char *frame_threads, *timer_threads, *skipped_timer_threads; /* lists of names; may be null */
     struct analysis_options analysis;
 
     /* Called in the retention stage once or twice a second, also while the program hangs, and once more

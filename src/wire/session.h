@@ -18,6 +18,8 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "wire/thread_names.h"
+
 #define JD_SHARED_MEMORY "/dev/shm"
 #define JD_SESSION_PREFIX "judder-run-"
 #define JD_STANDALONE_PREFIX "judder-alone-"
@@ -68,6 +70,9 @@ struct jd_settings {
     uint32_t count_calls; /* runtimes are to count the calls of scripts' functions */
     uint32_t sandbox;     /* an enum jd_sandbox_access */
     uint32_t times_gpu;   /* --gpu */
+    /* Lists of names, as in wire/thread_names.h. The first two are empty for every thread. */
+    char frame_threads[JD_NAMES_BYTES], timer_threads[JD_NAMES_BYTES], skipped_timer_threads[JD_NAMES_BYTES];
+    uint32_t keeps_picture; /* presents count beside the calls of `frame_symbol` */
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */

@@ -10,12 +10,14 @@ _support.require_module()
 # ruff: noqa: E402
 from . import profile
 from ._fibers import Fiber, State
-from ._frames import Totals, pause, start_recorder, totals
+from ._frames import Totals, deadline, pause, start_recorder, totals
 from ._native import VERSION as __version__
 from ._native import (
     Trace,
     Tweak,
     Zone,
+    deadline_begin,
+    deadline_end,
     declare_state,
     frame,
     mark,
@@ -48,6 +50,9 @@ __all__ = [
     "Zone",
     "__version__",
     "declare_state",
+    "deadline",
+    "deadline_begin",
+    "deadline_end",
     "frame",
     "mark",
     "measure_refresh",

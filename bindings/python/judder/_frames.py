@@ -1,4 +1,4 @@
-"""Pauses, the recorder, and its numbers."""
+"""Pauses, deadlines, the recorder, and its numbers."""
 
 import contextlib
 import errno
@@ -54,3 +54,13 @@ def pause(name: str, generation: int = 0) -> Iterator[None]:
         yield
     finally:
         _native.pause_end()
+
+
+@contextlib.contextmanager
+def deadline(stream: str | None, deadline_ns: int, *, due_ns: int = 0) -> Iterator[None]:
+    """Mark a block as a cycle, which is late if it ends after deadline_ns. due_ns is when it should have begun."""
+    _native.deadline_begin(stream, deadline_ns, due_ns=due_ns)
+    try:
+        yield
+    finally:
+        _native.deadline_end()

@@ -17,6 +17,24 @@ static PyObject *frame(PyObject *module, PyObject *arguments, PyObject *keywords
     return native_result(jd_frame_with(&info), "times must be from 0 to 2**61 ns, and a hold at most 65535");
 }
 
+static PyObject *deadline_begin(PyObject *module, PyObject *arguments, PyObject *keywords) {
+    (void)module;
+    static char *names[] = {"stream", "deadline_ns", "due_ns", NULL};
+    const char *stream;
+    long long deadline_ns, due_ns = 0;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "zL|$L:deadline_begin", names, &stream, &deadline_ns,
+                                     &due_ns))
+        return NULL;
+    return native_result(jd_deadline_begin(stream, due_ns, deadline_ns),
+                         "times must be from 0 to 2**61 ns, and the deadline after the due time");
+}
+
+static PyObject *deadline_end(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    jd_deadline_end();
+    Py_RETURN_NONE;
+}
+
 static PyObject *op(PyObject *module, PyObject *arguments, PyObject *keywords) {
     (void)module;
     static char *names[] = {"name", "bytes", NULL};
@@ -153,6 +171,10 @@ static PyMethodDef functions[] = {
     {"frame", METHOD(frame), METH_VARARGS | METH_KEYWORDS,
      "frame(stream=None, *, time_ns=0, due_ns=0, blit_ns=0, wait_ns=0, hold=1, static=False, dropped=False, fiber=0)\n"
      "--\n\nSay that a frame was presented. Times are those of time.monotonic_ns(); a time_ns of 0 is now."},
+    {"deadline_begin", METHOD(deadline_begin), METH_VARARGS | METH_KEYWORDS,
+     "deadline_begin(stream, deadline_ns, *, due_ns=0)\n--\n\nBegin a cycle on this thread, which is late if it ends "
+     "after deadline_ns. due_ns is when it should have begun. Times are those of time.monotonic_ns()."},
+    {"deadline_end", deadline_end, METH_NOARGS, "deadline_end()\n--\n\nEnd this thread's cycle."},
     {"op", METHOD(op), METH_VARARGS | METH_KEYWORDS,
      "op(name, bytes=0)\n--\n\nTag the next frame with something that was done for it."},
     {"op_withdraw", op_withdraw, METH_VARARGS,

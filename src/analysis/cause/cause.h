@@ -54,6 +54,8 @@ struct cause {
     uint32_t pooled_hitches; /* if not 0, the name rests on the samples of that many hitches */
     int64_t earlier_ns;      /* how long before the frame it began, in a thread that works ahead of the presenter */
     bool frame_cap;          /* it is a limiter that made the frame miss vsync */
+    bool in_cycle;           /* its frame was a cycle */
+    bool woke_late;          /* a cycle began late, and nothing shows why */
     bool after_fork;         /* the process had just forked, which is why it took page faults */
     enum jd_wait wait;       /* the call that it was in, if any */
     const char *text;        /* its file, peer or command, or what held its CPU; may be null */

@@ -38,6 +38,8 @@ static int64_t replayed_interval_ns(const struct frame_evidence *evidence, const
 }
 
 static enum frame_class verdict_on(const struct frame_evidence *evidence, int64_t interval_ns) {
+    if (evidence->is_cycle)
+        return interval_ns > evidence->expected_ns ? FRAME_LATE : FRAME_ON_TIME;
     int64_t period_ns = evidence->period_ns;
     int64_t hold = period_ns ? (evidence->expected_ns + period_ns / 2) / period_ns : 1;
     struct frame frame = {.present = {.time_ns = interval_ns, .hold = (uint32_t)clamp_ns(hold, 1, PRESENT_MAX_HOLD)}};

@@ -30,8 +30,8 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
     return a->state == b->state && cause_is_extra_gpu_work(a) == cause_is_extra_gpu_work(b) &&
-           a->missing == b->missing && a->frame_cap == b->frame_cap && a->after_fork == b->after_fork &&
-           (a->slowdown > 0) == (b->slowdown > 0);
+           a->missing == b->missing && a->frame_cap == b->frame_cap && a->woke_late == b->woke_late &&
+           a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {
@@ -254,6 +254,11 @@ uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t fra
         merge(group, &added);
     count_frame(group, frame_number, lost_ns);
     return group->id;
+}
+
+void groups_add_followers(group_array *groups, uint32_t id, uint64_t count) {
+    if (id)
+        groups->items[id - 1].frames += count;
 }
 
 static int by_time_lost(const void *a, const void *b) {

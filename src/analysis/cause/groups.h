@@ -46,5 +46,8 @@ typedef ARRAY(struct group) group_array;
 /* Frames must come in order. Returns the id of the group that it joined, or 0 if there are too many. */
 uint32_t groups_add(group_array *groups, const struct cause *cause, uint64_t frame_number, int64_t lost_ns);
 
+/* Counts cycles that were late only because one in this group was. An id of 0 is ignored. */
+void groups_add_followers(group_array *groups, uint32_t id, uint64_t count);
+
 /* The most time lost in play first, and then the most in loading. */
 void groups_sort(group_array *groups);

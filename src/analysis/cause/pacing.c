@@ -109,7 +109,7 @@ static bool is_limiter(const struct pacing_places *pacing, const struct walked_f
 enum pacing_role pacing_role_of(const struct pacing_places *pacing, const struct walked_frame *frame,
                                 const struct step *step) {
     struct step own = step_in_own_process(&frame->path, step);
-    if (!can_pace(&own))
+    if (frame->evidence.is_cycle || !can_pace(&own))
         return NOT_PACING;
     return is_swap(&own) ? PACING_SWAP : is_limiter(pacing, frame, &own) ? PACING_LIMITER : NOT_PACING;
 }

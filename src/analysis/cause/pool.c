@@ -66,8 +66,13 @@ bool pools_add(struct pools *pools, const struct candidate *candidate, const str
             ARRAY_PUSH(member.stacks, *stack);
     pool_statistics_add(&pool->statistics, &member.stacks, &candidate->usual, frame->start_ns, hitch.cause.excess_ns);
     ARRAY_PUSH(pool->members, member);
+    pools->latest = (size_t)(pool - pools->all.items);
     pools->hitches++;
     return true;
+}
+
+void pools_add_follower(struct pools *pools) {
+    ARRAY_LAST(pools->all.items[pools->latest].members).hitch.followers++;
 }
 
 void pools_clear(struct pools *pools) {

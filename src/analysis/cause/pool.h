@@ -7,20 +7,25 @@
 struct pooled_hitch {
     struct cause cause;
     uint64_t frame_number;
-    int64_t lost_ns; /* this cause's share */
-    size_t tag;      /* the caller's own */
+    int64_t lost_ns;    /* this cause's share */
+    size_t tag;         /* the caller's own */
+    uint64_t followers; /* later cycles that were late only because this one was */
 };
 
 /* A zeroed one is empty. */
 struct pools {
     ARRAY(struct pool) all;
     size_t hitches;    /* in all of them */
+    size_t latest;     /* the pool that was added to last */
     struct map proven; /* functions that some hitch named by its own samples, and that on-time frames lack */
 };
 
 /* Notes the cause of any hitch. Returns true if it was pooled, and its final cause is to come from pools_resolve. */
 bool pools_add(struct pools *pools, const struct candidate *candidate, const struct frame_evidence *frame,
                struct pooled_hitch hitch);
+
+/* Gives one more follower to the hitch that was pooled last. */
+void pools_add_follower(struct pools *pools);
 
 typedef void pooled_callback(void *context, const struct pooled_hitch *hitch);
 

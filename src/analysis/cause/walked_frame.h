@@ -12,6 +12,8 @@ struct frame_evidence {
     int64_t kept_before_ns; /* how long before its start the detail begins, as far as looking back may go */
     bool has_deadline;      /* it was judged by a refresh period, and not by its neighbours */
     int64_t period_ns;      /* that period, or their median; 0 if it is not known */
+    bool is_cycle;          /* its waits for the next cycle lie outside it, so none is excused */
+    int64_t wake_ns;        /* how long after its start a cycle began to run */
 };
 
 struct walked_frame {

@@ -73,6 +73,9 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
 }
 
 struct trial trial_of_stream(const struct report *report, const struct stream_report *stream) {
+    /* A cycle's deadline is its own, whatever the rate and the display. */
+    if (stream_has_cycles(stream))
+        return (struct trial){&stream->totals, .has_cycles = true};
     struct trial trial = {&stream->totals, stream->rate.change_count,
                           .frame_hz = stream->rate.pacing == PACING_FREE ? totals_average_fps(&stream->totals)
                                                                          : stream->rate.refresh_hz};

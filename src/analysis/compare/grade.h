@@ -27,6 +27,7 @@ struct trial {
     double frame_hz;   /* the rate of its frames' grid, or else their average; 0 if not known */
     double ceiling_hz; /* the most that the display can do, by the program's facts; 0 if not known */
     int64_t hang_ns;   /* how long the program had been stalled at the end; 0 if it was not */
+    bool has_cycles;
 };
 
 enum grade {

@@ -29,7 +29,7 @@ void occurrences_sort(occurrence_array *occurrences) {
 
 static void add_to_sample(struct occurrences *occurrences, struct occurrence occurrence) {
     occurrence_array *sample = &occurrences->sample;
-    if (occurrences->sums[PHASE_PLAY].frames % (UINT64_C(1) << occurrences->thinnings))
+    if (occurrences->in_play++ % (UINT64_C(1) << occurrences->thinnings))
         return;
     if (sample->count == MAX_SAMPLE) {
         occurrences_sort(sample);
@@ -64,8 +64,8 @@ void occurrences_add(struct occurrences *occurrences, struct occurrence occurren
             count_op(occurrences, ops->names[index]);
     }
     merge_sums(&occurrences->sums[phase],
-               &(struct hitch_sum){1, occurrence.lost_ns, occurrence.lost_ns, occurrence.frame, occurrence.start_ns,
-                                   occurrence.end_ns});
+               &(struct hitch_sum){1 + occurrence.followers, occurrence.lost_ns, occurrence.lost_ns, occurrence.frame,
+                                   occurrence.start_ns, occurrence.end_ns});
 }
 
 /* A cause that costs more in play than at the start is no loading, though it began then. Nor are the late frames of a

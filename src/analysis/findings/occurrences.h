@@ -14,7 +14,8 @@ struct op_names {
 struct occurrence {
     uint64_t frame; /* its number */
     int64_t start_ns, end_ns;
-    int64_t lost_ns; /* this cause's share */
+    int64_t lost_ns;    /* this cause's share */
+    uint64_t followers; /* later cycles that were late only because this one was */
 };
 
 typedef ARRAY(struct occurrence) occurrence_array;
@@ -31,6 +32,7 @@ struct occurrences {
     struct hitch_sum sums[PHASES];
     occurrence_array latest;
     occurrence_array sample; /* every nth of the whole run */
+    uint64_t in_play;        /* without their followers */
     uint8_t thinnings;       /* n is 2 to this power */
     struct op_count ops[MAX_COUNTED_OPS];
 };

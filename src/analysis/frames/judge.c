@@ -4,6 +4,7 @@
  * So judge_advance only does sooner what the next judge_add or judge_finish would have done. */
 #include "analysis/frames/judge.h"
 
+#include "analysis/frames/cycle_verdict.h"
 #include "analysis/frames/period.h"
 #include "analysis/frames/verdict.h"
 #include "base/memory.h"
@@ -28,6 +29,8 @@ struct judge {
     uint64_t last_number;
     uint32_t last_hold;
     bool last_moving;
+    bool last_cycle_was_late;
+    bool states_period; /* its cycles come with their true period, so any other is a change of rate */
 
     /* A static present after a moving one, until its successor shows whether the flag was dropped by accident. */
     bool has_lone_static;
@@ -150,6 +153,8 @@ static void enqueue(struct judge *judge, const struct present *present, enum fra
     frame->class = class;
     frame->missed = 0;
     frame->period_ns = frame->expected_ns = 0;
+    frame->rest_ns = 0;
+    frame->began_behind = frame->is_catching_up = false;
 
     judge->last_time_ns = frame->present.time_ns;
     judge->last_hold = frame->present.hold;
@@ -202,6 +207,24 @@ static void resolve_lone_static(struct judge *judge, bool was_moving) {
     end_interval(judge, &judge->lone_static);
 }
 
+/* ---- Cycles ---- */
+
+static void add_cycle(struct judge *judge, const struct present *present) {
+    double hz = (double)SECOND / (double)present->cycle.period_ns;
+    if (judge->states_period && hz != judge->rate.refresh_hz)
+        begin_rate(judge, judge->last_time_ns, PACING_FIXED, hz);
+    judge->rate.pacing = PACING_FIXED;
+    judge->rate.refresh_hz = hz;
+    judge->rate.given = true;
+
+    judge->last_number += 1 + (uint64_t)present->lost;
+    struct frame frame = {judge->last_number, judge->last_time_ns, .present = *present};
+    frame.present.time_ns = judge->last_time_ns = clamp_ns(present->time_ns, judge->last_time_ns, TIME_MAX);
+    verdict_cycle(&frame, judge->last_cycle_was_late);
+    judge->last_cycle_was_late = frame.class == FRAME_LATE;
+    judge->on_frame(judge->context, &frame);
+}
+
 /* ---- The interface ---- */
 
 struct judge *judge_new(frame_callback *on_frame, void *context) {
@@ -238,6 +261,7 @@ void judge_set_source(struct judge *judge, enum jd_source source) {
     /* An uncapped game that yields for 1 ms a frame is very even, but has no deadline. A control loop may have. */
     static const double FASTEST_DISPLAY_HZ = 625;
     bool is_display = source != JD_SOURCE_API && source != JD_SOURCE_SYMBOL && source < JD_SOURCES;
+    judge->states_period = source == JD_SOURCE_TIMER;
     judge->tracker.prior.least_period_ns = is_display ? SECOND / FASTEST_DISPLAY_HZ : 0;
 }
 
@@ -271,6 +295,10 @@ void judge_add(struct judge *judge, const struct present *present) {
         judge->last_hold = (uint32_t)clamp_ns(present->hold, 1, PRESENT_MAX_HOLD);
         judge->last_moving = present->moving;
         judge->last_number = present->lost;
+        return;
+    }
+    if (present->cycle.period_ns > 0 && !judge->queue.count && !judge->has_lone_static) {
+        add_cycle(judge, present);
         return;
     }
     if (judge->has_lone_static || judge->review_ns < present->time_ns)

@@ -31,6 +31,10 @@ struct frame {
     int32_t missed;      /* refreshes; negative when early */
     int64_t period_ns;   /* the refresh period, or the neighbours' median in a free stream; 0 when not known */
     int64_t expected_ns; /* how long it should have taken; 0 when not known */
+    /* A cycle starts when it is due, or else when the one before it ends. */
+    int64_t rest_ns;     /* between that end and its start */
+    bool began_behind;   /* it was due before that end */
+    bool is_catching_up; /* it is late only because the one before was */
 };
 
 static inline bool frame_is_hitch(const struct frame *frame) {

@@ -6,12 +6,39 @@
 
 /* The stored order, which only grows at the end. Each is 64 bits wide. */
 static const size_t COUNTERS[] = {
-    AT(frames),         AT(duration_ns),       AT(lost_frames),      AT(static_frames),   AT(moving_frames),
-    AT(timed_frames),   AT(late_frames),       AT(missed_refreshes), AT(late_by[0]),      AT(late_by[1]),
-    AT(late_by[2]),     AT(late_by[3]),        AT(early_frames),     AT(freezes),         AT(freeze_ns),
-    AT(freeze_by[0]),   AT(freeze_by[1]),      AT(freeze_by[2]),     AT(freeze_by[3]),    AT(handover_freezes),
-    AT(gaps),           AT(worst_interval_ns), AT(steady_frames),    AT(steady_ns),       AT(steady_due_ns),
-    AT(dropped_frames), AT(due_frames),        AT(lateness_ns),      AT(past_due_frames), AT(worst_lateness_ns),
+    AT(frames),
+    AT(duration_ns),
+    AT(lost_frames),
+    AT(static_frames),
+    AT(moving_frames),
+    AT(timed_frames),
+    AT(late_frames),
+    AT(missed_refreshes),
+    AT(late_by[0]),
+    AT(late_by[1]),
+    AT(late_by[2]),
+    AT(late_by[3]),
+    AT(early_frames),
+    AT(freezes),
+    AT(freeze_ns),
+    AT(freeze_by[0]),
+    AT(freeze_by[1]),
+    AT(freeze_by[2]),
+    AT(freeze_by[3]),
+    AT(handover_freezes),
+    AT(gaps),
+    AT(worst_interval_ns),
+    AT(steady_frames),
+    AT(steady_ns),
+    AT(steady_due_ns),
+    AT(dropped_frames),
+    AT(due_frames),
+    AT(lateness_ns),
+    AT(past_due_frames),
+    AT(worst_lateness_ns),
+    /* Of cycles. */
+    AT(cycles.catching_up),
+    AT(cycles.slack_from_top),
 };
 
 /* An ENTRY_DISTRIBUTION holds a measure, one of these, and that part's numbers. Small numbers pack best, so bins and
@@ -73,6 +100,15 @@ static void write_distribution(struct part_writer *writer, const struct distribu
     end_part(writer, PART_WORST);
 }
 
+/* Null for a number that no measure has. */
+static struct distribution *stored_distribution(const struct totals *totals, uint64_t measure) {
+    const struct distribution *found = measure < MEASURES ? &totals->distributions[measure]
+                                       : measure - FIRST_STORED_CYCLE_MEASURE < CYCLE_MEASURES
+                                           ? &totals->cycles.distributions[measure - FIRST_STORED_CYCLE_MEASURE]
+                                           : NULL;
+    return (struct distribution *)found;
+}
+
 void totals_to_entries(const struct totals *totals, uint32_t stream, uint64_t through, int64_t time_ns,
                        entry_callback *on_entry, void *context) {
     uint64_t values[COUNT_OF(COUNTERS)];
@@ -85,14 +121,15 @@ void totals_to_entries(const struct totals *totals, uint32_t stream, uint64_t th
         on_entry(context, &(struct entry){ENTRY_OP_TOTALS, time_ns,
                                           .totals = {stream, through, op->name, {counts, COUNT_OF(counts)}}});
     }
-    for (size_t measure = 0; measure < MEASURES; measure++) {
+    for (size_t measure = 0; measure < FIRST_STORED_CYCLE_MEASURE + CYCLE_MEASURES; measure++) {
         struct part_writer writer = {{ENTRY_DISTRIBUTION, time_ns, .totals = {stream, through, .op = NULL}},
                                      on_entry,
                                      context,
                                      {measure},
                                      PART_START};
-        if (totals->distributions[measure].count)
-            write_distribution(&writer, &totals->distributions[measure]);
+        const struct distribution *distribution = stored_distribution(totals, measure);
+        if (distribution && distribution->count)
+            write_distribution(&writer, distribution);
     }
     if (totals->gpu.count)
         write_distribution(&(struct part_writer){{ENTRY_DISTRIBUTION, time_ns, .totals = {stream, through, .op = NULL}},
@@ -138,8 +175,9 @@ void totals_from_entry(struct totals *totals, const struct entry *entry) {
         for (size_t index = 0; index < COUNT_OF(COUNTERS); index++)
             memcpy((char *)totals + COUNTERS[index], &(uint64_t){stored_number(numbers, index)}, sizeof(uint64_t));
     } else if (entry->type == ENTRY_DISTRIBUTION) {
-        if (stored_number(numbers, 0) < MEASURES)
-            read_part(&totals->distributions[stored_number(numbers, 0)], numbers);
+        struct distribution *distribution = stored_distribution(totals, stored_number(numbers, 0));
+        if (distribution)
+            read_part(distribution, numbers);
         else if (stored_number(numbers, 0) == STORED_GPU)
             read_part(&totals->gpu, numbers);
     } else if (totals->ops.count <= TOTALS_MAX_OPS) {

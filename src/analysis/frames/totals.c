@@ -51,9 +51,11 @@ int64_t frame_measure_ns(const struct frame *frame, enum measure measure) {
     case MEASURE_WAIT:
         return frame->present.wait_ns;
     case MEASURE_WORK:
+        if (frame->present.cycle.period_ns)
+            return frame->present.cycle.work_ns;
         return max_ns(frame_interval_ns(frame) - frame->present.blit_ns - frame->present.wait_ns, 0);
     default:
-        return frame_interval_ns(frame);
+        return frame->rest_ns + frame_interval_ns(frame);
     }
 }
 
@@ -61,7 +63,7 @@ static void add_measures(struct totals *totals, const struct frame *frame) {
 #pragma GCC unroll 4
     for (enum measure measure = 0; measure < MEASURES; measure++)
         distribution_add(&totals->distributions[measure], frame_measure_ns(frame, measure));
-    distribution_keep_worst(&totals->distributions[MEASURE_INTERVAL], frame_interval_ns(frame));
+    distribution_keep_worst(&totals->distributions[MEASURE_INTERVAL], frame_measure_ns(frame, MEASURE_INTERVAL));
 }
 
 /* A present may wait for the next refresh, so a frame has one period's grace. But much over 40 ms shows against the
@@ -81,7 +83,9 @@ static void add_video(struct totals *totals, const struct frame *frame) {
 }
 
 void totals_add(struct totals *totals, const struct frame *frame) {
-    int64_t interval_ns = frame_interval_ns(frame);
+    int64_t interval_ns = frame_measure_ns(frame, MEASURE_INTERVAL);
+    if (frame->present.cycle.period_ns)
+        cycle_totals_add(&totals->cycles, frame);
     totals->frames += 1 + (uint64_t)frame->present.lost;
     totals->lost_frames += frame->present.lost;
     totals->duration_ns = add_times(totals->duration_ns, interval_ns);
@@ -123,7 +127,8 @@ void totals_add(struct totals *totals, const struct frame *frame) {
         if (frame->pacing == PACING_FIXED) {
             totals->steady_frames++;
             totals->steady_ns = add_times(totals->steady_ns, interval_ns);
-            totals->steady_due_ns = add_times(totals->steady_due_ns, frame->expected_ns);
+            totals->steady_due_ns =
+                add_times(totals->steady_due_ns, frame->present.cycle.period_ns ? interval_ns : frame->expected_ns);
         }
         break;
     }
@@ -158,6 +163,7 @@ void totals_merge(struct totals *into, const struct totals *from) {
     for (size_t i = 0; i < MEASURES; i++)
         distribution_merge(&into->distributions[i], &from->distributions[i]);
     distribution_merge(&into->gpu, &from->gpu);
+    cycle_totals_merge(&into->cycles, &from->cycles);
     for (size_t i = 0; i < COUNT_OF(into->late_by); i++)
         into->late_by[i] += from->late_by[i];
     for (size_t i = 0; i < COUNT_OF(into->freeze_by); i++)
@@ -177,5 +183,6 @@ void totals_free(struct totals *totals) {
     for (size_t i = 0; i < MEASURES; i++)
         distribution_free(&totals->distributions[i]);
     distribution_free(&totals->gpu);
+    cycle_totals_free(&totals->cycles);
     *totals = (struct totals){0};
 }

@@ -1,7 +1,7 @@
 /* What the verdicts of a stream add up to. docs/frames.md says what each counter holds. */
 #pragma once
 
-#include "analysis/frames/distribution.h"
+#include "analysis/frames/cycle_totals.h"
 #include "analysis/frames/judge.h"
 #include "base/array.h"
 
@@ -51,6 +51,7 @@ struct totals {
     ARRAY(struct op_totals) ops;                 /* in order of first appearance */
     struct distribution distributions[MEASURES]; /* of moving frames, freezes and gaps */
     struct distribution gpu;                     /* of the frames that have a GPU time */
+    struct cycle_totals cycles;
 };
 
 void totals_add(struct totals *totals, const struct frame *frame);

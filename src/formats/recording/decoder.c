@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "base/varint.h"
 #include "formats/recording/format.h"
+#include "formats/recording/packed_cycles.h"
 
 struct input {
     const uint8_t *at, *end;
@@ -137,7 +138,17 @@ static void take_field(struct decoder *decoder, struct input *input, const struc
     }
 }
 
+static bool take_cycles(struct decoder *decoder, int64_t time_ns, struct input *body) {
+    struct cycle_packing packing = {.entry_ns = time_ns};
+    for (struct entry entry; body->at < body->end; decoder->on_entry(decoder->context, &entry))
+        if (!unpack_cycle(&packing, &body->at, body->end, &entry))
+            return false;
+    return true;
+}
+
 static bool take_entry(struct decoder *decoder, enum entry_type type, int64_t time_ns, struct input *body) {
+    if (type == ENTRY_CYCLES)
+        return take_cycles(decoder, time_ns, body);
     if (!ENTRY_FIELDS[type]) {
         define(decoder, type, body);
         return !body->bad;
@@ -176,7 +187,7 @@ bool decoder_add_chunk(struct decoder *decoder, uint32_t segment, const uint8_t 
         input.at = body.end;
         if (type == ENTRY_TRACE && decoder->without_traces)
             continue;
-        if (!type || type >= ENTRY_TYPES)
+        if (!type || type >= ENTRY_TYPES || (type > ENTRY_STACK && type != ENTRY_CYCLES && !ENTRY_FIELDS[type]))
             decoder->unknown_entries++;
         else if (!take_entry(decoder, (enum entry_type)type, time_ns, &body))
             return false;

@@ -159,6 +159,21 @@ static void add_line(struct encoder *encoder, const struct trace_entry *trace, i
     put_padded_varint(chunk->items + lines->body - LINES_LENGTH_BYTES, lines->end - lines->body, LINES_LENGTH_BYTES);
 }
 
+static void add_cycle(struct encoder *encoder, const struct present_entry *present, int64_t time_ns) {
+    struct open_cycles *cycles = &encoder->cycles;
+    byte_array *chunk = &encoder->chunk;
+    if (!cycles->end || cycles->end != chunk->count || cycles->end - cycles->body >= JOINED_LINES_BYTES) {
+        append(encoder, ENTRY_CYCLES, time_ns, "", 0);
+        ARRAY_RESERVE(*chunk, chunk->count + LINES_LENGTH_BYTES);
+        chunk->count += LINES_LENGTH_BYTES - 1;
+        *cycles = (struct open_cycles){chunk->count, .packing.entry_ns = time_ns};
+    }
+    ARRAY_RESERVE(*chunk, chunk->count + PACKED_CYCLE_MAX_BYTES);
+    cycles->end = chunk->count =
+        (size_t)(pack_cycle(&cycles->packing, present, chunk->items + chunk->count) - chunk->items);
+    put_padded_varint(chunk->items + cycles->body - LINES_LENGTH_BYTES, cycles->end - cycles->body, LINES_LENGTH_BYTES);
+}
+
 static __attribute__((noinline)) void add_fields(struct encoder *encoder, const struct entry *entry, int64_t time_ns) {
     uint8_t body[(MAX_FIELDS + 2 * PRESENT_MAX_OPS + MAX_NUMBERS) * VARINT_MAX_BYTES];
     uint8_t *at = body;
@@ -174,18 +189,20 @@ void encoder_add(struct encoder *encoder, const struct entry *entry) {
     int64_t time_ns = clamp_ns(entry->time_ns, 0, TIME_MAX);
     if (entry->type == ENTRY_TRACE)
         add_line(encoder, &entry->trace, time_ns);
+    else if (entry->type == ENTRY_PRESENT && entry->present.present.cycle.period_ns)
+        add_cycle(encoder, &entry->present, time_ns);
     else
         add_fields(encoder, entry, time_ns);
 }
 
 void encoder_next_chunk(struct encoder *encoder) {
-    encoder->lines.end = 0;
+    encoder->lines.end = encoder->cycles.end = 0;
     encoder->chunk.count = 0;
     encoder->time_ns = 0;
 }
 
 void encoder_free(struct encoder *encoder) {
-    encoder->lines.end = 0;
+    encoder->lines.end = encoder->cycles.end = 0;
     ARRAY_FREE(encoder->chunk);
     catalog_free(&encoder->catalog);
     map_free(&encoder->name_ids);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "model/entry.h"
+#include "formats/recording/packed_cycles.h"
 
 enum { RECENT_NAMES = 256 };
 
@@ -20,6 +20,10 @@ struct encoder {
         uint64_t thread;
         int64_t last_ns;
     } lines;
+    struct open_cycles {
+        size_t body, end; /* likewise, of the last ENTRY_CYCLES */
+        struct cycle_packing packing;
+    } cycles;
     struct recent_name {
         const char *name;
         uint64_t id;

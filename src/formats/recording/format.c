@@ -33,7 +33,8 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_LOSS] = FIELDS(NUMBER(loss.kind), NUMBER(loss.count)),
     [ENTRY_PROCESS] = FIELDS(NUMBER(process.id), NUMBER(process.pid), FIELD(NAME, process.name)),
     [ENTRY_PROCESS_END] = FIELDS(NUMBER(process.id)),
-    [ENTRY_STREAM] = FIELDS(NUMBER(stream.id), NUMBER(stream.process), NUMBER(stream.source), FIELD(NAME, stream.name)),
+    [ENTRY_STREAM] = FIELDS(NUMBER(stream.id), NUMBER(stream.process), NUMBER(stream.source), FIELD(NAME, stream.name),
+                            FIELD(BOOLEAN, stream.is_picked)),
     [ENTRY_STREAM_END] = FIELDS(NUMBER(stream.id), NUMBER(stream.dropped), FIELD(BOOLEAN, stream.exited)),
     [ENTRY_PRESENT] =
         FIELDS(NUMBER(present.stream), NUMBER(present.present.thread), NUMBER(present.present.hold),

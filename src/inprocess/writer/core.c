@@ -78,4 +78,6 @@ const struct jd_core jd_own_core = {sizeof(struct jd_core),
                                     &jd_own_runtime,
                                     &jd_own_calls,
                                     &jd_own_profile,
-                                    &jd_own_trace_output};
+                                    &jd_own_trace_output,
+                                    jd_cycle_begin,
+                                    jd_cycle_end};

@@ -11,6 +11,7 @@
 #include <stddef.h>
 
 #include "inprocess/writer/calls.h"
+#include "inprocess/writer/cycles.h"
 #include "inprocess/writer/lifecycle.h"
 #include "inprocess/writer/profile.h"
 #include "inprocess/writer/runtime.h"
@@ -52,6 +53,10 @@ struct jd_core {
     const struct jd_calls_core *calls;
     const struct jd_profile_core *profile;
     const struct jd_trace_output_core *trace_output;
+
+    /* As in inprocess/writer/cycles.h. */
+    bool (*cycle_begin)(const struct jd_cycle *cycle);
+    void (*cycle_end)(enum jd_source source, uint64_t key, uint32_t flags, int64_t deadline_ns);
 };
 
 extern const struct jd_core jd_own_core;

@@ -96,6 +96,19 @@ static void add_gpu_frame(struct retention *retention, const struct entry *entry
     write_entry(retention, entry);
 }
 
+static bool has_cycles(const struct kept_stream *stream) {
+    return jd_stream_kind_of(stream->opening.stream.source) != JD_STREAM_PICTURE;
+}
+
+/* The profile is split by the picture's frames, and only where there is no picture by cycles. */
+static void add_to_profile(const struct kept_stream *stream, struct frame frame) {
+    if (has_cycles(stream) && stream->retention->has_picture)
+        return;
+    if (!frame_is_hitch(&frame))
+        frame.start_ns -= frame.rest_ns;
+    profiler_add_frame(&stream->retention->profiler, stream->opening.stream.process, &frame);
+}
+
 static void on_verdict(void *context, const struct frame *frame) {
     struct kept_stream *stream = context;
     struct retention *retention = stream->retention;
@@ -106,7 +119,7 @@ static void on_verdict(void *context, const struct frame *frame) {
     count_gpu_times(stream);
     if (stream->likely_hitches.count && stream->likely_hitches.items[0].end_ns <= end_ns)
         ARRAY_REMOVE(stream->likely_hitches, 0, 1);
-    profiler_add_frame(&retention->profiler, stream->opening.stream.process, frame);
+    add_to_profile(stream, *frame);
     /* A reader that starts at that segment has every frame after this one. */
     if (stream->segment_firsts.count && stream->segment_firsts.items[0] <= stream->judged_number) {
         ARRAY_REMOVE(stream->segment_firsts, 0, 1);
@@ -115,6 +128,8 @@ static void on_verdict(void *context, const struct frame *frame) {
 
     if (range_holds(retention->keep, stream->judged_number - 1))
         pending_events_want(&retention->pending, frame->start_ns - MARGIN_NS, end_ns + MARGIN_NS);
+    if (frame->is_catching_up)
+        return;
     if (!can_afford_detail(retention)) {
         retention->losses[LOSS_DETAIL] += frame_is_hitch(frame);
     } else if (frame_is_hitch(frame)) {
@@ -147,6 +162,7 @@ static void open_stream(struct retention *retention, const struct entry *entry) 
     judge_set_source(stream->judge, entry->stream.source);
     map_put_pointer(&retention->streams, entry->stream.id, stream);
     ARRAY_PUSH(retention->live_streams, stream);
+    retention->has_picture |= !has_cycles(stream);
     describe_stream(retention, stream);
 }
 
@@ -191,11 +207,12 @@ static void add_present(struct retention *retention, struct entry entry) {
     stream->numbered_chunk = retention->chunk_writer.chunks + 1;
     write_entry(retention, &entry);
 
-    if (stream->last_number && present->time_ns - stream->last_ns > judge_expected_ns(stream->judge) / 5 * 7)
+    if (stream->last_number && !has_cycles(stream) &&
+        present->time_ns - stream->last_ns > judge_expected_ns(stream->judge) / 5 * 7)
         spans_add(&stream->likely_hitches, stream->last_ns, present->time_ns);
     stream->last_number = number;
     stream->last_ns = present->time_ns;
-    stream->moving = present->moving;
+    stream->moving = present->moving && !has_cycles(stream);
     stream->moving_since_ns = present->time_ns;
     judge_add(stream->judge, present);
 }
@@ -386,7 +403,8 @@ static void take_in_order(struct retention *retention, const struct batch *batch
 
 static bool is_latest_of_its_process(const struct retention *retention, const struct kept_stream *stream) {
     ARRAY_EACH (other, retention->live_streams)
-        if ((*other)->opening.stream.process == stream->opening.stream.process && (*other)->last_ns > stream->last_ns)
+        if ((*other)->opening.stream.process == stream->opening.stream.process && !has_cycles(*other) &&
+            (*other)->last_ns > stream->last_ns)
             return false;
     return true;
 }

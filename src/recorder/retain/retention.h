@@ -29,6 +29,7 @@ struct retention {
     int64_t cost_written_ns;
     int64_t now_ns, flushed_ns;
     int64_t urgent_until_ns; /* the end of the last hitch, whose detail should reach the file soon */
+    bool has_picture;        /* some stream so far was no stream of cycles */
 };
 
 /* `retention` must be zeroed. `run` is the ENTRY_RUN. */

@@ -35,16 +35,30 @@ static void pass_on_traces(const char *settings) {
     free(all);
 }
 
+static void check_names(const char *flag, const char *names) {
+    if (names && (!*names || strlen(names) >= JD_NAMES_BYTES))
+        refuse_usage(&RUN_COMMAND, "%s takes threads' names, with commas between them, of under %d bytes in all", flag,
+                     JD_NAMES_BYTES);
+}
+
 static void read_options(struct run *run, int count, char **words) {
     struct recorder_options *options = &run->recording.options;
     uint64_t sample_hz = USUAL_SAMPLE_HZ;
     const char *traces = NULL;
+    bool keeps_picture = false;
     const struct flag flags[] = {
         RECORDING_FLAGS(run->recording),
         {"traces", 't', VALUE_TEXT, &traces, "SETTINGS",
          .help = "set traces and tweaks, such as wire_*:drop_stats=100 (also JUDDER_TRACES)"},
         {"frame-at", 0, VALUE_TEXT, &options->frame_symbol, "SYMBOL",
          .help = "count each call of this library function as a frame"},
+        {"frame-threads", 0, VALUE_TEXT, &options->frame_threads, "NAMES",
+         .help = "with --frame-at, count only the calls of these threads, such as 'sim,worker*'"},
+        {"keep-picture", 0, VALUE_NONE, &keeps_picture, .help = "with --frame-at, count the picture's frames too"},
+        {"timer-threads", 0, VALUE_TEXT, &options->timer_threads, "NAMES",
+         .help = "look for timer loops in these threads alone, even beside a picture"},
+        {"skip-timer-threads", 0, VALUE_TEXT, &options->skipped_timer_threads, "NAMES",
+         .help = "look for no timer loops in these threads; '*' for all"},
         {"sample-hz", 0, VALUE_COUNT, &sample_hz, "N",
          "CPU samples a second, up to the kernel's tick (250; 0 for none)", 0, 10000},
         {"count-calls", 0, VALUE_NONE, &options->count_calls,
@@ -64,6 +78,12 @@ static void read_options(struct run *run, int count, char **words) {
         refuse_usage(&RUN_COMMAND, "no program was given");
     if (options->frame_symbol && strlen(options->frame_symbol) >= JD_SYMBOL_BYTES)
         refuse_usage(&RUN_COMMAND, "--frame-at takes a symbol of under %d bytes", JD_SYMBOL_BYTES);
+    if (!options->frame_symbol && (options->frame_threads || keeps_picture))
+        refuse_usage(&RUN_COMMAND, "%s needs --frame-at", keeps_picture ? "--keep-picture" : "--frame-threads");
+    options->watch.symbol_beside_picture = keeps_picture ? options->frame_symbol : NULL;
+    check_names("--frame-threads", options->frame_threads);
+    check_names("--timer-threads", options->timer_threads);
+    check_names("--skip-timer-threads", options->skipped_timer_threads);
     if (traces)
         pass_on_traces(traces);
     options->sample_hz = (uint32_t)sample_hz;

@@ -88,10 +88,29 @@ static const char *closer_case(const struct cause *cause, const struct call_site
     return cause->vague || !cause->stack ? "unplaced work" : cause->via_count ? "awaited work" : NULL;
 }
 
+/* The usual advice would speak of frames and of loading. */
+static const char *cycle_case(const struct cause *cause) {
+    if (!cause->in_cycle || cause->state || cause->outsider.handicap || cause->outsider.kind == OUTSIDER_QUOTA)
+        return NULL;
+    if (cause->woke_late || (cause->kind == KIND_PREEMPTED && !cause->extra_work_ns && !cause->via_count))
+        return "cycle with no CPU";
+    if (cause->via_count)
+        return holds_lock(cause) ? "lock in a cycle" : "wait in a cycle";
+    if (cause->kind == KIND_FAULTS)
+        return "faults in a cycle";
+    if (cause_is_work(cause))
+        return cause->stack && !cause->vague ? "work in a cycle" : NULL;
+    bool waits = cause->kind == KIND_IO || cause->kind == KIND_SLEEP || cause->kind == KIND_OVERSLEEP ||
+                 cause->kind == KIND_TIMEOUT || cause->kind == KIND_CHILD;
+    return waits ? "wait in a cycle" : NULL;
+}
+
 const struct advice *advice_for_cause(const struct cause *cause) {
     struct call_site site = call_site_of(cause);
     if (overriding_case(cause, &site))
         return find_advice(TOPIC_CASE, overriding_case(cause, &site));
+    if (cycle_case(cause))
+        return find_advice(TOPIC_CASE, cycle_case(cause));
     if (site.activity)
         return find_advice(TOPIC_ACTIVITY, site.activity->key);
     if (cause->missing)

@@ -64,7 +64,7 @@ static void print_row(const struct table *table, const struct row *row) {
         (row->group->play.frames && row->hitches != &row->group->play))
         return;
     print(printer, FAINT, "%*sIf fixed: ", SENTENCE_COLUMN + table->when_width, "");
-    print_gain(printer, FAINT, &row->group->if_fixed, false);
+    print_gain(printer, FAINT, &row->group->if_fixed, row->group->cause.in_cycle, false);
     end_line(printer);
     print_advice_line(printer, advice_for_cause(&row->group->cause), SENTENCE_COLUMN + table->when_width);
 }
@@ -116,7 +116,8 @@ void print_cause_table(const struct printer *printer, const struct report *repor
     widen_for(&table, &play, shown_in_play);
     widen_for(&table, &loading, shown_in_loading);
     end_line(printer);
-    print(printer, FAINT, "%9s  %6s  %7s  %*s  %s", "lost", "frames", "worst", table.when_width, "when", "cause");
+    print(printer, FAINT, "%9s  %6s  %7s  %*s  %s", "lost", stream_has_cycles(stream) ? "cycles" : "frames", "worst",
+          table.when_width, "when", "cause");
     end_line(printer);
     print_rows(&table, &play, shown_in_play);
     if (loading.count) {

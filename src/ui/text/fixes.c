@@ -26,8 +26,9 @@ static struct gain added_by(const struct fixes *fixes, size_t index) {
     return added;
 }
 
-void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool adds_to_others) {
-    const char *noun = adds_to_others ? "more frame" : "frame";
+void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool of_cycles,
+                bool adds_to_others) {
+    const char *noun = of_cycles ? (adds_to_others ? "more cycle" : "cycle") : adds_to_others ? "more frame" : "frame";
     if (gain->frames_on_time > 0)
         print(printer, style, "%s on time", counted_words((uint64_t)gain->frames_on_time, noun).text);
     else
@@ -67,7 +68,7 @@ void print_fixes(const struct printer *printer, const struct report *report, con
     print(printer, STRONG, fixes->count > 1 ? "Best fixes" : "Best fix");
     if (brief && has_other_streams(report, stream))
         print(printer, PLAIN, " for %s", stream->name);
-    print(printer, PLAIN, ", by a replay of the late frames:");
+    print(printer, PLAIN, ", by a replay of the late %s:", stream_has_cycles(stream) ? "cycles" : "frames");
     end_line(printer);
     for (size_t index = 0; index < fixes->count; index++) {
         const struct group *group = stream_group(stream, fixes->best[index].group);
@@ -75,7 +76,7 @@ void print_fixes(const struct printer *printer, const struct report *report, con
         print(printer, PLAIN, "  %zu. ", index + 1);
         print_group_name(printer, group);
         print(printer, PLAIN, ": ");
-        print_gain(printer, PLAIN, &added, index > 0);
+        print_gain(printer, PLAIN, &added, stream_has_cycles(stream), index > 0);
         end_line(printer);
         if (!brief || !index)
             print_advice_line(printer, advice_for_cause(&group->cause), 5);

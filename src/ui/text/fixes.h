@@ -7,7 +7,8 @@
 #include "ui/text/printer.h"
 
 /* "4 frames on time, 430 ms saved", or "4 more frames ..." for a gain that adds to others. */
-void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool adds_to_others);
+void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool of_cycles,
+                bool adds_to_others);
 
 /* The stream's best fixes, each with its advice, and what would remain. In brief, only the first has advice. */
 void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,

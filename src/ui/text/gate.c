@@ -32,7 +32,7 @@ static json_t *limit_json(double percent) {
 /* The caller frees the result. */
 static char *reason_words(enum grade grade, const struct trial *trial, const struct limits *limits) {
     const struct totals *totals = trial->totals;
-    struct words timed = counted_words(totals->timed_frames, "frame");
+    struct words timed = counted_words(totals->timed_frames, trial->has_cycles ? "cycle" : "frame");
     uint64_t count = grade == GRADE_TOO_EARLY ? totals->early_frames : totals->late_frames;
     switch (grade) {
     case GRADE_FROZE:

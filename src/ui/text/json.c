@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "model/declared.h"
 #include "ui/text/cost.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/figures_json.h"
 #include "ui/text/findings.h"
 #include "ui/text/fixes.h"
@@ -80,6 +81,7 @@ json_t *cause_json(const struct cause *cause) {
                                              several, "pooled_hitches", (json_int_t)cause->pooled_hitches, "earlier_ns",
                                              (json_int_t)cause->earlier_ns, "frame_cap", cause->frame_cap, "after_fork",
                                              cause->after_fork));
+    json_object_set_new(object, "woke_late", json_boolean(cause->woke_late));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
     json_object_update_new(object, gpu_figures_json(cause->gpu));
@@ -118,6 +120,7 @@ static json_t *hitch_json(const struct hitch *hitch, bool is_log) {
     if (is_log)
         json_object_set_new(object, "gpu_reason",
                             hitch->gpu_reason.busy_ns ? gpu_figures_json(hitch->gpu_reason) : json_null());
+    json_object_set_new(object, "cycle", cycle_json(hitch));
     return object;
 }
 
@@ -293,6 +296,8 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         json_object_update_new(object, stream_outlook_json(stream));
         json_object_update_new(object, timing_json(&stream->totals, stream->rate.pacing));
         json_object_set_new(object, "display", screen_json(&stream->screen));
+        json_object_set_new(object, "kind", json_string(stream_kind_name(stream)));
+        json_object_set_new(object, "cycles", cycles_json(stream));
         json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)

@@ -5,7 +5,8 @@ void print_stream_name(const struct printer *printer, const struct report *repor
     size_t namesakes = 0;
     size_t place = 0;
     ARRAY_EACH (other, report->streams) {
-        namesakes += (*other)->totals.frames && !strcmp((*other)->name, stream->name);
+        namesakes += (*other)->totals.frames && !strcmp((*other)->name, stream->name) &&
+                     jd_stream_kind_of((*other)->source) == jd_stream_kind_of(stream->source);
         place = *other == stream ? namesakes : place;
     }
     print(printer, STRONG, "%s", stream->name);

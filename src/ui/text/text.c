@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "ui/text/cause_table.h"
 #include "ui/text/cost.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/findings.h"
 #include "ui/text/fixes.h"
 #include "ui/text/log_text.h"
@@ -49,6 +50,11 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     if (stream->rate.pacing == PACING_SAMPLED) {
         print_stream_name(printer, report, stream);
         print_sampled(printer, stream);
+        return;
+    }
+    if (stream_has_cycles(stream)) {
+        print_stream_name(printer, report, stream);
+        print_cycles_verdict(printer, stream);
         return;
     }
     const struct totals *totals = &stream->totals;
@@ -123,7 +129,9 @@ static void print_stream(const struct printer *printer, const struct report *rep
     print_fixes(printer, report, stream, false);
     print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
     print_advice(printer, stream);
-    if (is_first || stream->totals.frames >= MINOR_FRAMES)
+    if (stream_has_cycles(stream))
+        print_cycles_figures(printer, stream);
+    else if (is_first || stream->totals.frames >= MINOR_FRAMES)
         print_stream_figures(printer, report, stream);
 }
 

@@ -32,8 +32,8 @@ static int end(void **state) {
 static void add_with(double seconds, double lost_ms, const char *op) {
     uint64_t frame = (uint64_t)ceil(seconds * 60);
     int64_t start_ns = (int64_t)frame * FRAME_NS, lost_ns = (int64_t)(lost_ms * 1e6);
-    occurrences_add(&hitches, (struct occurrence){frame, start_ns, start_ns + FRAME_NS + lost_ns, lost_ns}, PHASE_PLAY,
-                    &(struct op_names){{op}});
+    occurrences_add(&hitches, (struct occurrence){frame, start_ns, start_ns + FRAME_NS + lost_ns, lost_ns, 0},
+                    PHASE_PLAY, &(struct op_names){{op}});
 }
 
 static void add(double seconds) {
@@ -86,7 +86,7 @@ TEST(a_count_of_frames_is_a_period_though_their_lengths_vary) {
     int64_t time_ns = 0;
     for (uint64_t frame = 100; frame <= 1000; frame += 100) {
         time_ns += (int64_t)show_random(&dice, 1e9, 3e9);
-        occurrences_add(&hitches, (struct occurrence){frame, time_ns, time_ns + 1, 1}, PHASE_PLAY,
+        occurrences_add(&hitches, (struct occurrence){frame, time_ns, time_ns + 1, 1, 0}, PHASE_PLAY,
                         &(struct op_names){0});
     }
     assert_true(is_periodic());

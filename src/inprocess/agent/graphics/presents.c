@@ -56,10 +56,18 @@ static bool is_api(enum jd_source source) {
     return source == JD_SOURCE_SDL || source == JD_SOURCE_EGL || source == JD_SOURCE_VULKAN;
 }
 
+/* With --frame-at, the user has said what a frame is. */
+static bool is_wanted(const struct jd_thread *self, enum jd_source source) {
+    const struct jd_settings *settings = &jd_process.settings;
+    if (source != JD_SOURCE_SYMBOL)
+        return !self->marks_own_frames && (!settings->frame_symbol[0] || settings->keeps_picture);
+    return (!self->marks_own_frames || settings->keeps_picture) &&
+           (!settings->frame_threads[0] || jd_names_hold(settings->frame_threads, self->slot->name));
+}
+
 void jd_present(enum jd_source source, uint64_t key, uint64_t ticks) {
     struct jd_thread *self = ticks ? jd_self() : NULL;
-    /* With --frame-at, the user has said what a frame is. */
-    if (!self || self->marks_own_frames || (jd_process.settings.frame_symbol[0] && source != JD_SOURCE_SYMBOL))
+    if (!self || !is_wanted(self, source))
         return;
     if (source == JD_SOURCE_WAYLAND && LOAD(has_api_window))
         return;

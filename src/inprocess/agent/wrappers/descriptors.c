@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "inprocess/agent/timers/timer_fds.h"
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/wrappers/io.h"
 
@@ -22,6 +23,7 @@ static int made_two(int result, const int *ends) {
 
 EXPORT int close(int fd) {
     jd_descriptor_closing(fd);
+    jd_timer_fd_closing(fd);
     return jd_is_recorded() ? WAIT_IN(JD_WAIT_CALL, 0, NEXT(close)(fd), 0) : NEXT(close)(fd);
 }
 

@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "inprocess/agent/timers/timer_fds.h"
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/wine/wine.h"
 
@@ -45,8 +46,21 @@ void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+EXPORT ssize_t read(int fd, void *data, size_t size) {
+    ssize_t size_for_wine;
+    if (CALLED_BY_WINE && jd_wine_read(fd, data, size, &size_for_wine))
+        return size_for_wine;
+    jd_timer_fd_reading(fd);
+    return jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(read)(fd, data, size)));
+}
+
+EXPORT ssize_t __read_chk(int fd, void *data, size_t size, size_t room);
+EXPORT ssize_t __read_chk(int fd, void *data, size_t size, size_t room) {
+    jd_timer_fd_reading(fd);
+    return jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(__read_chk)(fd, data, size, room)));
+}
+
 // clang-format off
-WRAP_FOR_WINE(READ, read, (int fd, void *data, size_t size), fd, data, size)
 WRAP(READ, ssize_t, readv, (int fd, const struct iovec *parts, int count), (fd, parts, count))
 WRAP(READ, ssize_t, pread, (int fd, void *data, size_t size, off_t at), (fd, data, size, at))
 WRAP(READ, ssize_t, pread64, (int fd, void *data, size_t size, off64_t at), (fd, data, size, at))
@@ -59,7 +73,6 @@ WRAP(READ, ssize_t, recvfrom,
 WRAP(READ, int, eventfd_read, (int fd, eventfd_t *count), (fd, count))
 
 /* What _FORTIFY_SOURCE turns those into. */
-WRAP(READ, ssize_t, __read_chk, (int fd, void *data, size_t size, size_t room), (fd, data, size, room))
 WRAP(READ, ssize_t, __recv_chk, (int fd, void *data, size_t size, size_t room, int flags), (fd, data, size, room, flags))
 WRAP(READ, ssize_t, __recvfrom_chk,
      (int fd, void *restrict data, size_t size, size_t room, int flags, __SOCKADDR_ARG from, socklen_t *restrict from_size),

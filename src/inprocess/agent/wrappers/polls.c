@@ -4,17 +4,20 @@
 #include <sys/epoll.h>
 #include <sys/select.h>
 
+#include "inprocess/agent/timers/timer_fds.h"
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/agent/wine/wine.h"
 
 /* A poll of nothing is a sleep. */
 static void begin(struct jd_waiting *waiting, bool has_descriptors) {
+    jd_timer_fd_polling();
     jd_wait_begin(waiting, has_descriptors ? JD_WAIT_POLL : JD_WAIT_SLEEP, 0);
 }
 
 /* Prefers a descriptor that another thread can have made ready. */
 static void note_ready(struct jd_waiting *waiting, int fd, bool readable) {
+    jd_timer_fd_ready(fd);
     if (waiting->object)
         return;
     waiting->object = readable ? jd_descriptor_object(fd, JD_INCOMING) : 0;

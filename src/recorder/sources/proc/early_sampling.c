@@ -7,12 +7,25 @@ static const int64_t SAMPLE_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SHORTEST_WATCH_NS = 5 * SECOND;
 static const int64_t LONGEST_WATCH_NS = 60 * SECOND;
 
+/* The usage of a thread that waits for its next cycle spans many such waits, and would pass for a block. */
+static bool is_outside_overrun(const struct live_stream *stream, const struct event *event) {
+    const int64_t margin_ns = 200 * MICROSECOND;
+    return live_stream_has_cycles(stream) && event->type == EVENT_USAGE &&
+           (event->start_ns < stream->overrun_start_ns - margin_ns ||
+            event->end_ns > stream->overrun_end_ns + margin_ns);
+}
+
+void early_sampling_note_overrun(struct early_sampling *early, const struct live_stream *stream) {
+    if (stream->overrun_start_ns > early->frame_start_ns)
+        early_sampling_note_overdue(early, stream->overrun_start_ns, stream->overrun_end_ns + MILLISECOND);
+}
+
 void early_sampling_take(struct early_sampling *early, const struct live_process *process, const struct event *event) {
     if (event->type != EVENT_USAGE && event->type != EVENT_WAIT && event->type != EVENT_DRIVER)
         return;
     bool presents = false;
     ARRAY_EACH (stream, process->streams)
-        presents |= stream->presenter == event->thread;
+        presents |= stream->presenter == event->thread && !is_outside_overrun(stream, event);
     if (presents)
         unwrapped_blocks_take(&early->blocks, event);
 }

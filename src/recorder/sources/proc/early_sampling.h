@@ -23,6 +23,9 @@ static inline void early_sampling_note_overdue(struct early_sampling *early, int
     early->frame_due_ns = due_ns;
 }
 
+/* The watchdog sleeps through most late cycles, and learns of them from their records. */
+void early_sampling_note_overrun(struct early_sampling *early, const struct live_stream *stream);
+
 /* Takes any event of the process. */
 void early_sampling_take(struct early_sampling *early, const struct live_process *process, const struct event *event);
 

@@ -36,7 +36,7 @@ static bool is_alive(const struct live_process *process, uint32_t thread) {
 /* A silent window is unused, not hung, if its thread went on to draw another window, or left that to other threads. */
 static bool is_unused(const struct live_process *process, const struct live_stream *stream, int64_t stall_ns) {
     ARRAY_EACH (other, process->streams)
-        if (other->last_ns - stream->last_ns > stall_ns / 2 + stream->period_ns &&
+        if (!live_stream_has_cycles(other) && other->last_ns - stream->last_ns > stall_ns / 2 + stream->period_ns &&
             (other->presenter == stream->presenter || !is_alive(process, stream->presenter)))
             return true;
     return false;

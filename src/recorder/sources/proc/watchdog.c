@@ -6,6 +6,7 @@
  */
 #include "base/memory.h"
 #include "recorder/launch/proc.h"
+#include "recorder/sources/proc/cycle_watch.h"
 #include "recorder/sources/proc/early_sampling.h"
 #include "recorder/sources/proc/stall_dump.h"
 
@@ -143,12 +144,21 @@ static int64_t check_streams(struct watched_process *watched, const struct stand
     int64_t now_ns = time->now_ns;
     int64_t latest_present_ns = 0;
     ARRAY_EACH (stream, process->streams)
-        latest_present_ns = max_ns(latest_present_ns, stream->last_ns);
+        if (!live_stream_has_cycles(stream))
+            latest_present_ns = max_ns(latest_present_ns, stream->last_ns);
     int64_t next_ns = TIME_MAX;
     int64_t overdue_ns = TIME_MAX;
     process->next_frame.stream = 0;
     process->awaits_activity = false;
     ARRAY_EACH (stream, process->streams) {
+        if (live_stream_has_cycles(stream)) {
+            early_sampling_note_overrun(&watched->early, stream);
+            if (now_ns < cycle_watch_due_ns(stream))
+                next_ns = min_ns(next_ns, cycle_watch_next_ns(stream, now_ns));
+            else if (cycle_watch_is_on(stream, now_ns))
+                overdue_ns = min_ns(overdue_ns, now_ns - cycle_watch_due_ns(stream));
+            continue;
+        }
         if (!may_be_late(stream, now_ns) || latest_present_ns - stream->last_ns > SIDE_STREAM_NS)
             continue;
         if ((now_ns >= due_ns(stream) || stream->seen_idle) && context->options.on_demand && stream->moving)

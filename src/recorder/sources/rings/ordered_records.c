@@ -1,6 +1,7 @@
 #include "recorder/sources/rings/ordered_records.h"
 
 #include "base/units.h"
+#include "recorder/sources/rings/cycles.h"
 #include "recorder/sources/rings/fibers.h"
 #include "recorder/sources/rings/requests.h"
 #include "recorder/sources/rings/streams.h"
@@ -69,6 +70,9 @@ static void take(struct reader *reader, const struct ordered_record *ordered) {
     case JD_RECORD_GPU_PROGRESS:
         gpu_frames_take_progress(&reader->gpu_frames, reader->sink, ordered->head.word, ordered->thread,
                                  tick_clock_to_ns(reader->clock, ordered->object.object));
+        break;
+    case JD_RECORD_CYCLE:
+        cycles_take(reader, ordered);
         break;
     case JD_RECORD_FACT:
         take_fact(reader, ordered);

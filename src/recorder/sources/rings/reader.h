@@ -61,6 +61,7 @@ struct ordered_record {
         struct jd_record_object object;
         struct jd_record_present present;
         struct jd_record_gpu_work gpu_work;
+        struct jd_record_cycle cycle;
     };
 };
 
@@ -89,6 +90,7 @@ struct reader {
     struct fibers fibers;
     struct gpu_frames gpu_frames;
     ARRAY(struct ordered_record) ordered;
-    uint64_t ordered_count; /* since the start */
-    struct map stated;      /* 1 + the last rate or motion that the program gave, by record type and stream key */
+    ARRAY(struct ordered_record) held_cycles; /* see cycles.h */
+    uint64_t ordered_count;                   /* since the start */
+    struct map stated; /* 1 + the last rate or motion that the program gave, by record type and stream key */
 };

@@ -31,7 +31,7 @@ static void take_ordered(const struct arrival *arrival) {
     struct ordered_record ordered = {arrival->time_ns, arrival->reader->ordered_count++, arrival->thread, .lost = 0};
     size_t size = record_size(arrival->record);
     memcpy(&ordered.present, arrival->record, size < sizeof ordered.present ? size : sizeof ordered.present);
-    if (record_type(arrival->record) == JD_RECORD_PRESENT) {
+    if (record_type(arrival->record) == JD_RECORD_PRESENT || record_type(arrival->record) == JD_RECORD_CYCLE) {
         ordered.lost = arrival->slot->lost_presents;
         arrival->slot->lost_presents = 0;
     }
@@ -284,6 +284,7 @@ static const struct {
     size_t least_size;
 } RECORD_HANDLERS[JD_RECORD_TYPES] = {
     [JD_RECORD_PRESENT] = {take_ordered, sizeof(struct jd_record_present)},
+    [JD_RECORD_CYCLE] = {take_ordered, sizeof(struct jd_record_cycle)},
     [JD_RECORD_STREAM_END] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_OP] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_OP_WITHDRAWN] = {take_ordered, sizeof(struct jd_record_object)},

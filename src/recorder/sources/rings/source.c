@@ -218,6 +218,7 @@ static void end_process(void *state, struct live_process *process) {
     ARRAY_FREE(reader->slots);
     stat_table_free(&reader->stat_table);
     ARRAY_FREE(reader->ordered);
+    ARRAY_FREE(reader->held_cycles);
     fibers_free(&reader->fibers);
     map_free(&reader->stated);
     free(reader);

@@ -32,7 +32,7 @@ void streams_end_all(struct reader *reader, int64_t time_ns) {
         end_stream(reader, 0, time_ns);
 }
 
-static struct live_stream *find_open(struct reader *reader, uint32_t source, uint64_t key) {
+struct live_stream *streams_find_open(struct reader *reader, uint32_t source, uint64_t key) {
     ARRAY_EACH (stream, reader->process->streams)
         if (stream->source == source && stream->key == key && !stream->closed_ns)
             return stream;
@@ -87,11 +87,12 @@ static void take_statement(struct reader *reader, const struct ordered_record *o
         map_put(&reader->stated, (uint64_t)record_type(&ordered->head) << 32 | ordered->head.word,
                 (uint64_t)(uint32_t)ordered->object.object + 1);
     ARRAY_EACH (stream, reader->process->streams)
-        apply_statements(reader, stream, ordered->time_ns);
+        if (!live_stream_has_cycles(stream))
+            apply_statements(reader, stream, ordered->time_ns);
 }
 
 /* Makes room by ending the stream that has been silent longest, since some windows go without a word. */
-static struct live_stream *open_new(struct reader *reader, const struct ordered_record *ordered) {
+struct live_stream *streams_open(struct reader *reader, uint64_t key, int64_t time_ns, struct stream_entry entry) {
     if (reader->sink->stream_count == MAX_STREAMS)
         return NULL;
     if (reader->process->streams.count == MAX_PROCESS_STREAMS) {
@@ -99,19 +100,28 @@ static struct live_stream *open_new(struct reader *reader, const struct ordered_
         for (size_t index = 1; index < reader->process->streams.count; index++)
             if (reader->process->streams.items[index].last_ns < reader->process->streams.items[oldest].last_ns)
                 oldest = index;
-        end_stream(reader, oldest, ordered->time_ns);
+        end_stream(reader, oldest, time_ns);
     }
-    struct live_stream stream = {++reader->sink->stream_count, .source = ordered->present.source,
-                                 .key = ordered->present.key};
-    const char *name = stream.source == JD_SOURCE_API && stream.key
-                           ? process_site_name(reader->process, reader->sink, (uint32_t)stream.key)
-                           : reader->process->name;
-    sink_add_entry(reader->sink,
-                   &(struct entry){ENTRY_STREAM, ordered->time_ns,
-                                   .stream = {stream.id, reader->process->id, stream.source, name, .dropped = 0}});
-    apply_statements(reader, &stream, ordered->time_ns);
-    ARRAY_PUSH(reader->process->streams, stream);
+    entry.id = ++reader->sink->stream_count;
+    entry.process = reader->process->id;
+    sink_add_entry(reader->sink, &(struct entry){ENTRY_STREAM, time_ns, .stream = entry});
+    ARRAY_PUSH(reader->process->streams, (struct live_stream){entry.id, .source = entry.source, .key = key});
     return &ARRAY_LAST(reader->process->streams);
+}
+
+static struct live_stream *open_new(struct reader *reader, const struct ordered_record *ordered) {
+    const struct jd_record_present *record = &ordered->present;
+    const char *name = record->source == JD_SOURCE_API && record->key
+                           ? process_site_name(reader->process, reader->sink, (uint32_t)record->key)
+                           : reader->process->name;
+    const char *symbol = reader->source->context->options.symbol_beside_picture;
+    bool is_picked = record->source == JD_SOURCE_SYMBOL && symbol;
+    struct live_stream *stream = streams_open(
+        reader, record->key, ordered->time_ns,
+        (struct stream_entry){.source = record->source, .name = is_picked ? symbol : name, .is_picked = is_picked});
+    if (stream)
+        apply_statements(reader, stream, ordered->time_ns);
+    return stream;
 }
 
 static int by_size(const void *a, const void *b) {
@@ -119,7 +129,7 @@ static int by_size(const void *a, const void *b) {
 }
 
 /* The watchdog cannot wait for the frame analysis, so its period is the median of the last few intervals. */
-static void update_expectation(struct live_stream *stream, int64_t interval_ns, uint32_t hold) {
+void streams_update_expectation(struct live_stream *stream, int64_t interval_ns, uint32_t hold) {
     stream->intervals_ns[stream->interval_count++ % RECENT_INTERVALS] = interval_ns / hold;
     if (stream->interval_count > RECENT_INTERVALS && stream->interval_count % 4)
         return;
@@ -157,7 +167,7 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
         reader->sink->losses[LOSS_CORRUPT]++;
         return;
     }
-    struct live_stream *stream = find_open(reader, record->source, record->key);
+    struct live_stream *stream = streams_find_open(reader, record->source, record->key);
     stream = stream ? stream : reopen(reader, ordered);
     stream = stream ? stream : open_new(reader, ordered);
     if (!stream) {
@@ -188,7 +198,7 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
                               .idle = rested_within || (context->options.on_demand && idling != IDLING_NONE),
                               .seems_idle = idling == IDLING_LIKELY};
     if (stream->presents && !ordered->lost && !present.idle && present.moving && stream->moving)
-        update_expectation(stream, time_ns - stream->last_time_ns, record->hold);
+        streams_update_expectation(stream, time_ns - stream->last_time_ns, record->hold);
     if (stream->presents && ordered->time_ns - stream->last_ns > 2 * stream->period_ns) {
         stream->silence_start_ns = stream->last_ns;
         stream->silence_end_ns = ordered->time_ns;
@@ -219,18 +229,18 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
 
 static void take_stream_end(struct reader *reader, const struct ordered_record *ordered) {
     /* A GLX drawable is often a plain X window, and goes with it. */
-    struct live_stream *stream = find_open(reader, ordered->head.word, ordered->object.object);
+    struct live_stream *stream = streams_find_open(reader, ordered->head.word, ordered->object.object);
     if (!stream && ordered->head.word == JD_SOURCE_X11)
-        stream = find_open(reader, JD_SOURCE_GLX, ordered->object.object);
+        stream = streams_find_open(reader, JD_SOURCE_GLX, ordered->object.object);
     if (stream)
         stream->closed_ns = max_ns(ordered->time_ns, 1);
 }
 
 static void take_request(struct reader *reader, const struct ordered_record *ordered) {
-    const struct live_stream *asked = find_open(reader, JD_SOURCE_API, ordered->head.word);
+    const struct live_stream *asked = streams_find_open(reader, JD_SOURCE_API, ordered->head.word);
     bool wants_busiest = !asked && !ordered->head.word;
     ARRAY_EACH (stream, reader->process->streams)
-        if (wants_busiest && (!asked || stream->presents > asked->presents))
+        if (wants_busiest && !live_stream_has_cycles(stream) && (!asked || stream->presents > asked->presents))
             asked = stream;
     struct batch *batch = reader->sink->batch;
     int fd = reader->sink->shedding || batch->replies_due >= MAX_REQUESTS

@@ -27,6 +27,10 @@ struct live_stream {
     bool dumped, seen_idle;   /* set by the watchdog, and cleared by the next present */
     int64_t jitter_ns;        /* set by the watchdog: by how much frames that were no hitches have been overdue */
 
+    /* Of a stream of cycles, which is never `moving`. */
+    struct cycle cycle;                       /* the last one */
+    int64_t overrun_start_ns, overrun_end_ns; /* the work of the last one that was late by its own work */
+
     /* For rings/streams.c alone. */
     enum jd_source source;
     uint64_t key;
@@ -40,6 +44,10 @@ struct live_stream {
     uint64_t interval_count;
     int64_t tick_ns; /* the main loop's period, for rings/idling.c; 0 if not known */
 };
+
+static inline bool live_stream_has_cycles(const struct live_stream *stream) {
+    return stream->cycle.period_ns != 0;
+}
 
 /* A runtime's pause, such as a garbage collection. */
 struct thread_pause {

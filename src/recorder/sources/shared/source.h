@@ -20,7 +20,8 @@ struct watch_options {
     double refresh_hz; /* as the user gave it, or 0 */
     bool on_demand;
     bool times_gpu;
-    bool stays_inside; /* no other process is looked at, and neither is the machine */
+    const char *symbol_beside_picture; /* that of --frame-at, if the picture counts too; or null */
+    bool stays_inside;                 /* no other process is looked at, and neither is the machine */
 };
 
 /* It outlives the sources. */
