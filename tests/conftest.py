@@ -10,8 +10,8 @@ import tempfile
 import pytest
 from harness import ROOT, Workspace
 
-pytest_plugins = ["displays", "pages", "sandboxes", "scenes", "second_try", "windows"]
-pytest.register_assert_rewrite("luas")
+pytest_plugins = ["displays", "pages", "sandboxes", "scenes", "second_try", "sound_servers", "windows"]
+pytest.register_assert_rewrite("luas", "sounds")
 
 # A shell's background job, or nohup, hands these down ignored, and the programs under test would inherit that.
 for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN, signal.SIGTTOU):

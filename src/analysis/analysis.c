@@ -236,6 +236,14 @@ static void add_to_screen(struct analysis *analysis, const struct entry *entry) 
         screen_add_picture(&stream->report->screen, &entry->picture, entry->time_ns, NULL);
 }
 
+static void add_sound(struct analysis *analysis, const struct entry *entry) {
+    struct stream *stream = map_get_pointer(&analysis->streams, entry->sound.stream);
+    const struct report *report = &analysis->report;
+    if (stream && (!report->to_ns || entry->time_ns - report->start_ns <= report->to_ns))
+        sound_add_entry(&stream->sound, &stream->report->sound, entry,
+                        is_in_range(analysis, entry->time_ns, entry->time_ns));
+}
+
 static void add_fact(fact_array *facts, const struct fact_entry *fact) {
     ARRAY_EACH (known, *facts) {
         if (!strcmp(known->key, fact->key)) {
@@ -333,6 +341,10 @@ void analysis_add(void *context, const struct entry *entry) {
         break;
     case ENTRY_GPU_FRAME:
         add_gpu_frame(analysis, entry);
+        break;
+    case ENTRY_XRUN:
+    case ENTRY_SOUND:
+        add_sound(analysis, entry);
         break;
     case ENTRY_REFRESH:
         add_refresh(analysis, &entry->refresh);
@@ -462,6 +474,9 @@ const struct report *analysis_finish(struct analysis *analysis) {
                                                  stream->presenter, stream->presenter_key, &analysis->contenders});
         find_patterns(&stream->causes.outlook, stream->report, stream->timed_from_ns, stream->timed_until_ns,
                       &analysis->report.findings);
+        sound_settle(&stream->sound, &stream->report->sound, stream->report->source, TIME_MAX + SECOND);
+        sound_find(&analysis->report.findings, &stream->sound, &stream->report->sound, stream->report->id,
+                   stream->report->source, stream->report->totals.late_frames > 0);
         screen_finish(&stream->report->screen);
         find_on_display(&analysis->report.findings, stream->report->id, &stream->pace, &stream->report->screen,
                         stream->report->rate.given);
@@ -491,6 +506,7 @@ void analysis_free(struct analysis *analysis) {
         pace_free(&stream->pace);
         ARRAY_FREE(stream->hitches.all);
         ARRAY_FREE(stream->gpu_times.frames);
+        sound_history_free(&stream->sound);
         totals_free(&stream->earlier);
         free(stream);
     }

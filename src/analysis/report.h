@@ -9,6 +9,7 @@
 #include "analysis/frames/tally.h"
 #include "analysis/marks.h"
 #include "analysis/profile/profile.h"
+#include "analysis/sound.h"
 #include "analysis/statistics.h"
 #include "analysis/trace_log.h"
 #include "model/log_summary.h"
@@ -57,7 +58,8 @@ struct stream_report {
     struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
     group_array groups;
-    struct fixes fixes;   /* once finished */
+    struct fixes fixes; /* once finished */
+    struct sound_report sound;
     struct path_sum path; /* of the frames that the options ask for */
     bool is_picked;       /* the user asked for it beside the picture */
 };

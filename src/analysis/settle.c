@@ -1,5 +1,6 @@
 #include "analysis/state.h"
 
+#include "analysis/cause/late_call.h"
 #include "analysis/cause/late_wake.h"
 #include "analysis/cause/look_back.h"
 #include "base/units.h"
@@ -101,6 +102,11 @@ static void add_gpu_figures(const struct stream *stream, struct cause *cause) {
             gpu_times_figures(&stream->gpu_times, gpu_times_next_present(&stream->gpu_times, cause->submitted_ns));
 }
 
+static void note_dropout(struct stream *stream, const struct hitch *hitch, const struct cause *cause) {
+    if (jd_stream_kind_of(stream->report->source) == JD_STREAM_SOUND)
+        sound_add_late_cycle(&stream->sound, hitch->start_ns, hitch->end_ns, &hitch->cycle, cause);
+}
+
 /* Returns the frame with its explanation. `detail` may be null. */
 static struct hitch explain_recorded(struct stream *stream, const struct pending_frame *pending,
                                      struct frame_report *detail) {
@@ -114,6 +120,8 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     blame_late_wake(&diagnosis, &frame);
     diagnosis.first.cause.in_cycle = evidence.is_cycle;
     struct cause *cause = &diagnosis.first.cause;
+    if (jd_source_has_graph(stream->report->source))
+        blame_late_call(cause, &frame);
     cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
     add_gpu_figures(stream, cause);
     for (size_t index = 0; index < diagnosis.other_count; index++)
@@ -128,6 +136,7 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
         if (!analysis->options.summary_only)
             ARRAY_PUSH(stream->report->hitches, hitch);
         stream->explained_number = hitch.number;
+        note_dropout(stream, &hitch, cause);
         stream_causes_add(&stream->causes, stream->report, &hitch, &diagnosis, &frame, &stream->baseline,
                           &pending->context);
         if (analysis->options.on_cause)
@@ -156,6 +165,7 @@ static struct hitch explain_catching_up(struct stream *stream, const struct pend
             detail->has_detail = evidence.unkept_ns < hitch.end_ns - hitch.start_ns;
     }
     stream->explained_number = hitch.number;
+    note_dropout(stream, &hitch, NULL);
     stream_causes_add_follower(&stream->causes);
     if (analysis->options.on_cause)
         analysis->options.on_cause(analysis->options.context, stream->report, &hitch, &stream->causes.latest.cause);
@@ -230,6 +240,7 @@ static void settle_stream(struct stream *stream, size_t count) {
             tell_settled(stream, &stream->pending.items[index], &stream->pending.items[index].hitch);
     }
     ARRAY_REMOVE(stream->pending, 0, count);
+    sound_settle(&stream->sound, &stream->report->sound, stream->report->source, stream->judged_until_ns);
 }
 
 /* A row of a sampled log is one frame among many that it leaves out, so it shows no grid. A freeze is still one. */

@@ -31,6 +31,7 @@ struct stream {
     struct stream_causes causes;
     struct pace pace;
     struct gpu_times gpu_times;
+    struct sound_history sound;
     int64_t first_present_ns;
     struct episodes hitches;
     uint64_t explained_number;      /* of the last hitch that got its cause */

@@ -10,6 +10,7 @@
 #include "model/picture.h"
 #include "model/present.h"
 #include "model/slice.h"
+#include "model/sound.h"
 #include "model/statistics.h"
 #include "model/zone_table.h"
 #include "runtimes/table.h"
@@ -64,6 +65,8 @@ enum entry_type {
     ENTRY_DISPLAY,
     ENTRY_PICTURE,
     ENTRY_MARK,
+    ENTRY_XRUN,
+    ENTRY_SOUND,
     ENTRY_TYPES,
 };
 
@@ -273,6 +276,7 @@ struct entry {
         struct machine_entry machine;
         struct gpu_frame_entry gpu_frame;
         struct gpu_usage_entry gpu_usage;
+        struct sound_entry sound; /* also ENTRY_XRUN */
     };
 };
 

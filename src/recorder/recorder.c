@@ -100,6 +100,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     settings->runtime_sample_hz = by_perf && cpu_timers_are_harmless() ? options->sample_hz : settings->sample_hz;
     settings->count_calls = options->count_calls;
     settings->times_gpu = options->watch.times_gpu;
+    settings->leaves_sound_out = options->without_sound;
     snprintf(settings->frame_symbol, sizeof settings->frame_symbol, "%s",
              options->frame_symbol ? options->frame_symbol : "");
     copy_names(settings->frame_threads, options->frame_threads);

@@ -25,6 +25,7 @@ struct recorder_options {
     struct watch_options watch;
     bool without_perf;
     bool count_calls;
+    bool without_sound;
     bool attached; /* the program was not started for this recording */
     struct frame_range keep;
     const char *frame_symbol;                                          /* may be null */

@@ -53,7 +53,8 @@ enum jd_record_type {
     JD_RECORD_GPU_WORK, /* these three are in wire/gpu.h */
     JD_RECORD_GPU_CLOCK,
     JD_RECORD_GPU_PROGRESS,
-    JD_RECORD_MARK,     /* a jd_record_object in the waits ring: the note's site, or 0 */
+    JD_RECORD_MARK,  /* a jd_record_object in the waits ring: the note's site, or 0 */
+    JD_RECORD_SOUND, /* in the frames ring: a jd_record_sound, with an enum jd_sound_event */
     JD_RECORD_TYPES,
 };
 
@@ -133,6 +134,11 @@ static inline enum jd_stream_kind jd_stream_kind_of(uint32_t source) {
     return source == JD_SOURCE_TIMER ? JD_STREAM_TIMER : source == JD_SOURCE_CYCLE ? JD_STREAM_OWN : JD_STREAM_PICTURE;
 }
 
+/* Whether a server calls the program once a cycle, as one client in its graph. */
+static inline bool jd_source_has_graph(uint32_t source) {
+    return source == JD_SOURCE_JACK || source == JD_SOURCE_PIPEWIRE;
+}
+
 /* Recordings store the first three. */
 enum jd_cycle_flag {
     JD_CYCLE_MISSED = 1,  /* the API says that its buffer ran dry, so it is late whatever its slack */
@@ -155,6 +161,19 @@ struct jd_record_cycle {
     int64_t allowed_ns; /* from its start to its deadline */
     uint32_t period_ns;
     uint32_t source;
+};
+
+enum jd_sound_event { JD_SOUND_XRUN, JD_SOUND_STATE };
+
+/* Of the thread that runs a sound's cycles. Recordings store these numbers. */
+enum jd_scheduling { JD_SCHEDULING_UNKNOWN, JD_SCHEDULING_ORDINARY, JD_SCHEDULING_REAL_TIME };
+
+struct jd_record_sound {
+    struct jd_record head;
+    uint64_t key;
+    int64_t ago_ns; /* how long before the record an xrun was */
+    uint32_t source;
+    uint32_t quantum, rate, scheduling; /* of a state */
 };
 
 /* The sleeps of the presenting thread's main loop since the present before. Each number stops at 255. */

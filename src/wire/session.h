@@ -73,6 +73,7 @@ struct jd_settings {
     /* Lists of names, as in wire/thread_names.h. The first two are empty for every thread. */
     char frame_threads[JD_NAMES_BYTES], timer_threads[JD_NAMES_BYTES], skipped_timer_threads[JD_NAMES_BYTES];
     uint32_t keeps_picture; /* presents count beside the calls of `frame_symbol` */
+    uint32_t leaves_sound_out;
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */

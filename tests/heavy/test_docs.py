@@ -25,6 +25,7 @@ NOT_RUN = {
     r"\bjudder top\b": "it needs a terminal, which test_top.py gives it",
     r"^judder mark\b": "it would mark the recordings of other tests; test_marks.py runs it",
     r"^go tool pprof": "tests/long/test_profile_peers.py installs Go to run it",
+    r"\./synth\b|^pw-metadata": "it needs a sound server, which test_sound_servers.py starts",
     r"\baplay\b": "it needs a sound card",
 }
 

@@ -56,6 +56,7 @@ struct cause {
     bool frame_cap;          /* it is a limiter that made the frame miss vsync */
     bool in_cycle;           /* its frame was a cycle */
     bool woke_late;          /* a cycle began late, and nothing shows why */
+    bool called_late;        /* or the sound server had not yet called for it */
     bool after_fork;         /* the process had just forked, which is why it took page faults */
     enum jd_wait wait;       /* the call that it was in, if any */
     const char *text;        /* its file, peer or command, or what held its CPU; may be null */

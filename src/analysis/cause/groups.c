@@ -31,7 +31,7 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
         return false;
     return a->state == b->state && cause_is_extra_gpu_work(a) == cause_is_extra_gpu_work(b) &&
            a->missing == b->missing && a->frame_cap == b->frame_cap && a->woke_late == b->woke_late &&
-           a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
+           a->called_late == b->called_late && a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {

@@ -17,6 +17,8 @@ enum finding_kind {
     FINDING_SCREEN,
     FINDING_PERIODIC,
     FINDING_ONSET,
+    FINDING_QUANTUM,
+    FINDING_PRIORITY,
     FINDING_KINDS
 };
 
@@ -95,6 +97,22 @@ struct onset_finding {
     double share_of_frames; /* that have that op */
 };
 
+struct quantum {
+    uint32_t samples, rate;
+};
+
+struct quantum_finding {
+    uint64_t changes;
+    int64_t first_ns;
+    struct quantum from, to; /* at the first change */
+    struct quantum least;
+};
+
+/* A sound thread had no real-time priority between these times. Each is 0 for that end of the stream. */
+struct priority_finding {
+    int64_t lost_ns, gained_ns;
+};
+
 struct finding {
     enum finding_kind kind;
     uint32_t stream; /* its id */
@@ -103,6 +121,8 @@ struct finding {
         struct uneven_finding uneven;
         struct on_demand_finding on_demand;
         struct machine_finding machine;
+        struct quantum_finding quantum;
+        struct priority_finding priority;
         struct rate_finding rate;
         struct screen_finding screen;
         struct periodic_finding periodic;

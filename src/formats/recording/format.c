@@ -53,6 +53,8 @@ const struct field *const ENTRY_FIELDS[ENTRY_TYPES] = {
     [ENTRY_EVENT] = EVENT_FIELDS,
     [ENTRY_KEPT] = FIELDS(FIELD(EARLIER, kept_from_ns)),
     [ENTRY_SETTLED] = (const struct field[]){{FIELD_END, 0, 0}},
+    [ENTRY_XRUN] = FIELDS(NUMBER(sound.stream)),
+    [ENTRY_SOUND] = FIELDS(NUMBER(sound.stream), NUMBER(sound.quantum), NUMBER(sound.rate), NUMBER(sound.scheduling)),
     [ENTRY_REFRESH] = FIELDS(NUMBER(refresh.stream), FIELD(DOUBLE, refresh.hz)),
     [ENTRY_DISPLAY] =
         FIELDS(NUMBER(display.stream), NUMBER(display.api), FIELD(DOUBLE, display.refresh_hz),

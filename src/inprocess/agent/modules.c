@@ -12,6 +12,8 @@
 #include "inprocess/agent/hooking/wrap.h"
 #include "inprocess/agent/io_uring.h"
 #include "inprocess/agent/runtimes/dispatch.h"
+#include "inprocess/agent/sound/hooks.h"
+#include "inprocess/agent/sound/libraries.h"
 #include "inprocess/agent/windows_code.h"
 #include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/calls.h"
@@ -158,7 +160,7 @@ static void mark_unloaded(const struct known *unloaded) {
 }
 
 /* Returns whether the library defines any function that the agent hooks. */
-static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
+static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start, uintptr_t end) {
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
     dynamic.module = module;
@@ -167,6 +169,7 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start) {
     hooked |= jd_patch_definitions(module, &dynamic, jd_gl_timing_hooks());
     hooked |= jd_patch_definitions(module, &dynamic, JD_INPUT_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
+    hooked |= jd_sound_hook_library(&dynamic, start, end);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
     jd_windows_code_watch(module, &dynamic);
     const char *symbol = jd_process.settings.frame_symbol;
@@ -181,6 +184,7 @@ static void forget_hooks(const struct known *unloaded) {
         frame_symbol_owner = NULL;
     jd_runtimes_library_unloaded(unloaded->start);
     jd_gl_timing_library_unloaded(unloaded->start, unloaded->end);
+    jd_sound_library_remove(unloaded->start);
     jd_stubs_release(unloaded->start, unloaded->end);
 }
 
@@ -207,7 +211,7 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
     else
         jd_count_drop(JD_DROP_MODULES);
     jd_wine_detect(module, added->start, added->end);
-    if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start))
+    if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start, added->end))
         *(bool *)hooked = true;
     return 0;
 }

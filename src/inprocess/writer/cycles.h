@@ -24,5 +24,9 @@ bool jd_cycle_begin(const struct jd_cycle *cycle);
 void jd_cycle_end(enum jd_source source, uint64_t key, uint32_t flags, int64_t deadline_ns);
 void jd_cycle_cancel(enum jd_source source, uint64_t key);
 
+/* Records a cycle that is already over. Its `due_ns` only says from when on its lateness may have arisen, and gives no
+ * wake-up latency. */
+void jd_cycle_add(const struct jd_cycle *cycle, int64_t start_ns, int64_t end_ns);
+
 /* JD_SOURCES if the calling thread has no open cycle. */
 enum jd_source jd_cycle_open_source(void);

@@ -9,10 +9,6 @@
 
 #include "inprocess/writer/restrictions.h"
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 #ifdef SYS_mmap2
 #define CALL_MMAP SYS_mmap2
 #else

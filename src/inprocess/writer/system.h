@@ -4,7 +4,13 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
+#endif
 
 #define THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)

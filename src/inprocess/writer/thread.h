@@ -69,6 +69,7 @@ struct jd_thread {
     uint64_t idle_ns;          /* and in its event loop */
     struct jd_main_loop main_loop;
     const struct jd_shadow_stack *shadow_stack;
+    uint64_t woke_ticks;   /* when its last wait ended, but for one on a lock, a file or a child */
     uint64_t closed_ticks; /* when it last finished a record */
     uintptr_t routine;
     uintptr_t stack_top; /* 0 if not known */

@@ -67,6 +67,8 @@ static void read_options(struct run *run, int count, char **words) {
          .help = "time each frame's work on the GPU, with timestamp queries in OpenGL and Vulkan"},
         {"no-perf", 0, VALUE_NONE, &options->without_perf,
          .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
+        {"no-sound", 0, VALUE_NONE, &options->without_sound,
+         .help = "leave the sound libraries unhooked, and record no sound"},
         {"no-sandbox-access", 0, VALUE_NONE, &run->without_sandbox_access,
          .help = "mount nothing into Flatpak's or bubblewrap's sandboxes, which go unrecorded"},
         {"detach", 0, VALUE_NONE, &run->recording.detach,

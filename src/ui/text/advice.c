@@ -92,6 +92,8 @@ static const char *closer_case(const struct cause *cause, const struct call_site
 static const char *cycle_case(const struct cause *cause) {
     if (!cause->in_cycle || cause->state || cause->outsider.handicap || cause->outsider.kind == OUTSIDER_QUOTA)
         return NULL;
+    if (cause->called_late)
+        return "called late";
     if (cause->woke_late || (cause->kind == KIND_PREEMPTED && !cause->extra_work_ns && !cause->via_count))
         return "cycle with no CPU";
     if (cause->via_count)

@@ -79,6 +79,8 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_FINDING, "screen", "the program was on time; record the display server too, to see what held it up.", "try full screen, and turn off the desktop's effects and extensions."),
     ADVICE(TOPIC_FINDING, "periodic", "look for a timer or a counter with this period.", "look for a setting or a background tool with it, such as an autosave or a monitor."),
     ADVICE(TOPIC_FINDING, "onset", "look for something that grows, or that began then; judder profile --from and --to show each part.", "a restart may help for a while."),
+    ADVICE(TOPIC_FINDING, "quantum", "be ready for any quantum, or ask for a fixed one.", "another client may have asked for it, as pw-top shows; PipeWire's clock.min-quantum sets a floor."),
+    ADVICE(TOPIC_FINDING, "priority", "ask for SCHED_FIFO on the sound thread, directly or through RealtimeKit.", "install rtkit, or allow real-time priorities (ulimit -r); run JACK without -r."),
 
     FOR_PLAYER(TOPIC_CONDITION, "memory pressure", "close programs that use much memory, or choose smaller textures."),
     FOR_PLAYER(TOPIC_CONDITION, "reclaim", "close programs that use much memory, or that copy large files."),
@@ -97,6 +99,7 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_CASE, "split lock", "align the atomic variable, so that it lies in one cache line.", "kernel.split_lock_mitigate=0 lifts the penalty."),
     FOR_DEVELOPER(TOPIC_CASE, "address space lock", "map and unmap memory in smaller pieces, and reuse the frame's buffers."),
     ADVICE(TOPIC_CASE, "cycle with no CPU", "give this thread a real-time priority (SCHED_FIFO), or a CPU of its own.", "allow real-time priorities (ulimit -r), and close busy programs."),
+    FOR_PLAYER(TOPIC_CASE, "called late", "an earlier client or the server was slow, and pw-top or JACK's log names it; a larger quantum gives all more time."),
     FOR_DEVELOPER(TOPIC_CASE, "work in a cycle", "spread this work over several cycles, or move it to another thread."),
     FOR_DEVELOPER(TOPIC_CASE, "lock in a cycle", "take no lock in a cycle: hand the data over through a lock-free queue, or swap a pointer."),
     FOR_DEVELOPER(TOPIC_CASE, "wait in a cycle", "wait for nothing in a cycle: leave this to another thread, and use its result in a later one."),

@@ -1,4 +1,5 @@
 #include "ui/text/findings.h"
+#include "ui/text/sound_text.h"
 
 #include <math.h>
 
@@ -114,6 +115,8 @@ static const struct {
     [FINDING_SCREEN] = {"screen", print_screen_finding},
     [FINDING_PERIODIC] = {"periodic", print_periodic},
     [FINDING_ONSET] = {"onset", print_onset},
+    [FINDING_QUANTUM] = {"quantum", print_quantum_finding},
+    [FINDING_PRIORITY] = {"priority", print_priority_finding},
 };
 
 const char *finding_key(enum finding_kind kind) {

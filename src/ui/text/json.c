@@ -1,4 +1,5 @@
 #include "ui/text/json.h"
+#include "ui/text/sound_text.h"
 
 #include "base/units.h"
 #include "model/declared.h"
@@ -82,6 +83,7 @@ json_t *cause_json(const struct cause *cause) {
                                              (json_int_t)cause->earlier_ns, "frame_cap", cause->frame_cap, "after_fork",
                                              cause->after_fork));
     json_object_set_new(object, "woke_late", json_boolean(cause->woke_late));
+    json_object_set_new(object, "called_late", json_boolean(cause->called_late));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
     json_object_update_new(object, gpu_figures_json(cause->gpu));
@@ -298,6 +300,7 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         json_object_set_new(object, "display", screen_json(&stream->screen));
         json_object_set_new(object, "kind", json_string(stream_kind_name(stream)));
         json_object_set_new(object, "cycles", cycles_json(stream));
+        json_object_set_new(object, "sound", sound_json(stream));
         json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)

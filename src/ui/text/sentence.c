@@ -140,7 +140,10 @@ static const char *print_action(const struct printer *printer, const struct caus
         print(printer, PLAIN, " slept");
         return " in ";
     case KIND_OVERSLEEP:
-        print(printer, PLAIN, cause->woke_late ? " woke late for its cycle" : " slept longer than it asked to");
+        print(printer, PLAIN,
+              cause->called_late ? " was called late by the sound server"
+              : cause->woke_late ? " woke late for its cycle"
+                                 : " slept longer than it asked to");
         return " in ";
     case KIND_TIMEOUT:
         print(printer, PLAIN, " timed out on %s", wait_noun(cause->wait));

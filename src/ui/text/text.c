@@ -1,4 +1,5 @@
 #include "ui/text/text.h"
+#include "ui/text/sound_text.h"
 
 #include <inttypes.h>
 
@@ -119,6 +120,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
     print_stream_verdict(printer, report, stream);
     if (stream->rate.pacing == PACING_SAMPLED)
         return;
+    print_xruns(printer, stream);
     (options->brief ? print_brief_findings : print_findings)(printer, report, stream);
     if (report->is_log)
         print_worst_hitches(printer, report, stream, options->most_causes);

@@ -5,7 +5,7 @@
 #include "inprocess/agent/hooking/stubs.h"
 
 /* The stubs of `around` hooks come first, then the forwarders, which are the stubs of `before` hooks. */
-enum { JD_AROUND_STUBS = 128, JD_STUBS = JD_AROUND_STUBS + JD_FORWARDERS };
+enum { JD_AROUND_STUBS = 192, JD_STUBS = JD_AROUND_STUBS + JD_FORWARDERS };
 
 extern struct jd_binding {
     const struct jd_hook *hook; /* null when free */

@@ -30,7 +30,7 @@ uintptr_t jd_call_real(const struct jd_call *call) {
     EIGHT(each, n##0)       \
     EIGHT(each, n##1)       \
     EIGHT(each, n##2) EIGHT(each, n##3) EIGHT(each, n##4) EIGHT(each, n##5) EIGHT(each, n##6) EIGHT(each, n##7)
-#define EVERY_STUB(each) SIXTY_FOUR(each, 00) SIXTY_FOUR(each, 01)
+#define EVERY_STUB(each) SIXTY_FOUR(each, 00) SIXTY_FOUR(each, 01) SIXTY_FOUR(each, 02)
 
 EVERY_STUB(DEFINE_STUB)
 static any_function *const AROUND_STUBS[JD_AROUND_STUBS] = {EVERY_STUB(LIST_STUB)};

@@ -109,6 +109,9 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     if (length < jd_ticks_per_ms() / 128 && !jd_wait_has(waiting->kind, JD_TRAIT_REPEATS))
         return ticks;
 
+    enum jd_wait_class ended_by = jd_wait_class_of(waiting->kind);
+    if (ended_by == JD_ENDED_BY_THREAD || ended_by == JD_ENDED_BY_TIMER || waiting->kind == JD_WAIT_POLL)
+        self->woke_ticks = ticks;
     bool quiet = is_quiet(self, waiting->kind, ticks);
     if (quiet || waiting->start_ticks < self->cycle.quiet_until_ticks)
         self->quiet_waits =

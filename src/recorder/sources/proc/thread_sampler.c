@@ -156,6 +156,14 @@ static void end_row(const struct thread_sampler *sampler, uint32_t index) {
     slot->event.thread = 0;
 }
 
+/* Such a thread's record of its wait cannot tell whether the sound server was late in ending it. */
+static bool is_graph_client(const struct live_process *process, uint32_t thread) {
+    ARRAY_EACH (stream, process->streams)
+        if (jd_source_has_graph(stream->source) && stream->presenter == thread)
+            return true;
+    return false;
+}
+
 /* A thread that is blocked in a wrapped call will tell of that itself. */
 static void sample_thread(const struct thread_sampler *sampler, uint32_t index) {
     struct sampled_slot *slot = &sampler->slots.items[index];
@@ -167,7 +175,8 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
                    (struct seen_thread){copy.thread, process_thread_id(sampler->process, copy.tid), state,
                                         wait_of_call(&state)});
     copy.wait = copy.wait ? copy.wait : copy_slot(sampler->process, index).wait;
-    if (!has_state || (!state.runnable && copy.wait && !jd_wait_is_in_driver(copy.wait))) {
+    bool is_wrapped = has_state && !state.runnable && copy.wait && !jd_wait_is_in_driver(copy.wait);
+    if (!has_state || (is_wrapped && !is_graph_client(sampler->process, copy.thread))) {
         end_row(sampler, index);
         return;
     }
@@ -194,7 +203,7 @@ static void sample_thread(const struct thread_sampler *sampler, uint32_t index) 
     slot->sp = state.sp;
     slot->argument = state.arguments[0];
     slot->has_stack = slot->lacks_memory = false;
-    if (state.runnable)
+    if (state.runnable || is_wrapped)
         return;
     slot->faulted |= slot->event.flags & THREAD_FAULTING;
     slot->has_stack = add_blocked_stack(sampler, &copy, &state,

@@ -59,6 +59,7 @@ struct ordered_record {
     union {
         struct jd_record head;
         struct jd_record_object object;
+        struct jd_record_sound sound;
         struct jd_record_present present;
         struct jd_record_gpu_work gpu_work;
         struct jd_record_cycle cycle;

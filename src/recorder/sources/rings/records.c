@@ -297,6 +297,7 @@ static const struct {
     [JD_RECORD_FIBER_END] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_STATE] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_FIBER_WAKE] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_SOUND] = {take_ordered, sizeof(struct jd_record_sound)},
     [JD_RECORD_SUM] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_BEGIN] = {take_pause_begin, sizeof(struct jd_record_object)},
     [JD_RECORD_PAUSE_END] = {take_pause_end, sizeof(struct jd_record_object)},

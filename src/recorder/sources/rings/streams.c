@@ -236,6 +236,18 @@ static void take_stream_end(struct reader *reader, const struct ordered_record *
         stream->closed_ns = max_ns(ordered->time_ns, 1);
 }
 
+static void take_sound(struct reader *reader, const struct ordered_record *ordered) {
+    const struct jd_record_sound *record = &ordered->sound;
+    const struct live_stream *stream = streams_find_open(reader, record->source, record->key);
+    if (record->head.word > JD_SOUND_STATE)
+        reader->sink->losses[LOSS_UNKNOWN]++;
+    else if (stream && !reader->sink->shedding_presents)
+        sink_add_entry(reader->sink,
+                       &(struct entry){record->head.word == JD_SOUND_XRUN ? ENTRY_XRUN : ENTRY_SOUND,
+                                       ordered->time_ns - clamp_ns(record->ago_ns, 0, min_ns(ordered->time_ns, SECOND)),
+                                       .sound = {stream->id, record->quantum, record->rate, record->scheduling}});
+}
+
 static void take_request(struct reader *reader, const struct ordered_record *ordered) {
     const struct live_stream *asked = streams_find_open(reader, JD_SOURCE_API, ordered->head.word);
     bool wants_busiest = !asked && !ordered->head.word;
@@ -259,6 +271,8 @@ void streams_take(struct reader *reader, const struct ordered_record *ordered) {
         take_present(reader, ordered);
     else if (type == JD_RECORD_STREAM_END)
         take_stream_end(reader, ordered);
+    else if (type == JD_RECORD_SOUND)
+        take_sound(reader, ordered);
     else if (type == JD_RECORD_REQUEST)
         take_request(reader, ordered);
     else

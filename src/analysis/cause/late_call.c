@@ -1,0 +1,30 @@
+#include "analysis/cause/late_call.h"
+
+static bool is_wait_for_server(const struct event *wait) {
+    return wait->wait == JD_WAIT_FUTEX || wait->wait == JD_WAIT_SEMAPHORE || wait->wait == JD_WAIT_POLL ||
+           wait->wait == JD_WAIT_READ;
+}
+
+/* A thread that the server has woken is runnable, however long it then waits for a CPU. */
+static bool was_seen_blocked(const event_array *samples, int64_t from_ns, int64_t to_ns) {
+    for (size_t index = first_ending_after(samples, from_ns);
+         index < samples->count && samples->items[index].start_ns < to_ns; index++)
+        if (!(samples->items[index].flags & THREAD_RUNNABLE))
+            return true;
+    return false;
+}
+
+void blame_late_call(struct cause *cause, const struct walked_frame *frame) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    const struct thread_events *thread = timelines_thread(evidence->timelines, evidence->presenter);
+    if (!cause->woke_late || !thread)
+        return;
+    int64_t halfway_ns = evidence->start_ns + evidence->wake_ns / 2;
+    const event_array *waits = &thread->by_type[EVENT_WAIT];
+    size_t index = first_ending_after(waits, halfway_ns);
+    if (index == waits->count || waits->items[index].start_ns > evidence->start_ns ||
+        !is_wait_for_server(&waits->items[index]))
+        return;
+    cause->called_late = was_seen_blocked(&thread->by_type[EVENT_PROC_SAMPLE], halfway_ns, waits->items[index].end_ns);
+    cause->woke_late = !cause->called_late;
+}
