@@ -14,6 +14,7 @@
 #include "recorder/pipeline.h"
 #include "recorder/retain/retention.h"
 #include "recorder/sources/collector.h"
+#include "recorder/symbols/helper.h"
 #include "recorder/unwinding/code_jobs.h"
 #include "wire/timers.h"
 
@@ -387,6 +388,7 @@ void recorder_free(struct recorder *recorder) {
     if (fault_happened() || recorder->failed)
         return;
     perf_stop(&recorder->perf);
+    helper_stop(); /* or it would be told of each file that is closed */
     retention_free(&recorder->retention);
     code_jobs_free(recorder->code_jobs);
     collector_free(&recorder->collector);

@@ -112,7 +112,7 @@ static int64_t timeval_ns(struct timeval time) {
 }
 
 /* A process that waits for a dead disk may not die at once, and is then left behind. */
-static void stop(void) {
+void helper_stop(void) {
     pid_t pid = helper.pid;
     struct rusage usage = {0};
     if (!pid)
@@ -137,7 +137,7 @@ unsigned helper_start(helper_server *serve) {
     if (helper.pid || helper.starts == HELPER_MAX_STARTS)
         return helper_running();
     if (!helper.starts++)
-        atexit(stop);
+        atexit(helper_stop);
     int sockets[2] = {-1, -1};
     int pipe_ends[2] = {-1, -1};
     bool connected = !socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, sockets) && !pipe2(pipe_ends, O_CLOEXEC);
@@ -172,7 +172,7 @@ enum helper_outcome helper_call(const struct helper_message *request, struct hel
     bool sent = send_message(helper.socket, request);
     if (sent && await_reply(timeout_ms) && receive_message(helper.socket, reply))
         return HELPER_REPLIED;
-    stop();
+    helper_stop();
     return sent ? HELPER_FAILED : HELPER_WAS_GONE;
 }
 

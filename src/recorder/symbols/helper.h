@@ -47,3 +47,6 @@ struct helper_usage {
 };
 
 struct helper_usage helper_usage(void);
+
+/* Ends the helper, if one runs. The next query starts another. */
+void helper_stop(void);

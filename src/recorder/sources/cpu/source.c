@@ -19,6 +19,8 @@
 
 /* Other processes' clocks advance with the kernel's tick, so looks are two of those apart. */
 static const int64_t LOOK_EVERY_NS = 8 * MILLISECOND;
+/* With no hitch for so long, a frame that has only just fallen overdue is most likely jitter. */
+static const int64_t CALM_AFTER_NS = 10 * SECOND, JITTER_NS = 1500 * MICROSECOND;
 static const int64_t ROUTINE_EVERY_NS = SECOND;
 static const int64_t FIND_QUOTAS_EVERY_NS = 10 * SECOND;
 static const struct token_rate LOOK_MICROSECONDS = {15000, 100000};
@@ -36,6 +38,7 @@ struct watched_process {
     ARRAY(struct watched_thread) threads; /* that were runnable in this hitch, and its presenters */
     uint32_t looks;                       /* in this hitch */
     int64_t checked_ns;
+    int64_t hitch_ns; /* when a frame was last overdue for more than jitter */
     bool is_overdue, was_starved;
     struct quotas quotas;
     int64_t quotas_found_ns, quotas_read_ns;
@@ -161,8 +164,13 @@ static bool check_starving(struct watched_process *watched, const struct live_pr
 }
 
 static void follow_hitch(struct cpu_source *source, struct live_process *process, struct watched_process *watched,
-                         int64_t now_ns) {
+                         const struct poll_time *time) {
+    int64_t now_ns = time->now_ns;
     bool begins = !watched->is_overdue;
+    if (now_ns - process->overdue_since_ns + time->late_ns >= JITTER_NS)
+        watched->hitch_ns = now_ns;
+    if (begins && (!watched->hitch_ns || now_ns - watched->hitch_ns > CALM_AFTER_NS))
+        return;
     if (!begins && now_ns - watched->checked_ns < max_ns(LOOK_EVERY_NS, (now_ns - process->overdue_since_ns) / 16))
         return;
     watched->is_overdue = true;
@@ -220,7 +228,7 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     if (!source->routine_ns)
         sweep_routinely(source, now_ns);
     if (process->overdue_since_ns)
-        follow_hitch(source, process, watched, now_ns);
+        follow_hitch(source, process, watched, time);
     else if (watched->is_overdue || missed_hitch(process, watched))
         end_hitch(source, process, watched, now_ns);
     else if (now_ns >= source->next_routine_ns)
