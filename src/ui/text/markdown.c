@@ -102,8 +102,11 @@ static void write_span(void *context, enum style style, const char *text) {
 static void print_causes(const struct printer *printer, const struct stream_report *stream) {
     for (size_t index = 0; index < stream->groups.count && index < MOST_CAUSES; index++) {
         const struct group *group = &stream->groups.items[index];
-        print(printer, PLAIN, "  %s lost in %s: ", duration_words(group->lost_ns).text,
-              counted_words(group->frames, "frame").text);
+        print(printer, PLAIN, "  %s lost in %s%s: ", duration_words(group->lost_ns).text,
+              counted_words(group->frames, "frame").text,
+              !group->loading.frames ? ""
+              : group->play.frames   ? ", partly while loading"
+                                     : ", while loading");
         print_group(printer, group);
         end_line(printer);
     }
@@ -127,7 +130,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
                          const struct stream_report *stream) {
     print_stream_verdict(printer, report, stream);
     print_frame_times(printer, stream);
-    print_findings(printer, report, stream);
+    print_brief_findings(printer, report, stream);
     if (report->is_log)
         print_gpu_share(printer, stream);
     if (!stream->groups.count)
