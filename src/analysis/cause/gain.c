@@ -62,6 +62,9 @@ struct gains predict_gains(struct walked_frame *frame, enum frame_class class, c
     struct pacing_model model = pacing_model_of(frame, baseline);
     struct gains gains = {0};
     for (size_t set = 1; set < CAUSE_SETS; set++) {
+        /* A late wake is known from the cycle's own record, and may have no interval in the graph. */
+        if (set & 1 && diagnosis->first.cause.woke_late)
+            gained_ns[set] += evidence->wake_ns;
         if (!gained_ns[set])
             continue;
         int64_t replayed_ns = min_ns(replayed_interval_ns(evidence, &model, gained_ns[set]), interval_ns);

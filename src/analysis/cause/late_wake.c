@@ -17,6 +17,7 @@ void blame_late_wake(struct diagnosis *diagnosis, const struct walked_frame *fra
     if (!evidence->wake_ns || !is_enough || !says_no_more(found))
         return;
     ARRAY_FREE(diagnosis->first.stacks);
+    diagnosis->excesses[0] = (struct cause_excess){0};
     diagnosis->first = (struct candidate){.cause = {KIND_OVERSLEEP, .excess_ns = evidence->wake_ns, .woke_late = true,
                                                     .thread_group = thread_group_in(frame, evidence->presenter)}};
 }

@@ -112,7 +112,7 @@ static double share_of_frames(const struct totals *totals, const char *name) {
 }
 
 bool find_trigger(const struct occurrences *occurrences, const struct totals *totals, struct onset_finding *found) {
-    uint64_t hitches = occurrences->sums[PHASE_PLAY].frames;
+    uint64_t hitches = occurrences->in_play;
     double least_share = 0.5;
     *found = (struct onset_finding){ONSET_TRIGGERED, .hitches = hitches};
     for (const struct op_count *op = occurrences->ops; op < occurrences->ops + MAX_COUNTED_OPS && op->name; op++) {

@@ -39,6 +39,8 @@ static const char *kind_noun(const struct cause *cause, bool has_place) {
                                              [KIND_STOPPED] = "a stop of the process",
                                              [KIND_WAKE_LATENCY] = "wake latency",
                                              [KIND_GPU] = "the GPU's work"};
+    if (cause->woke_late)
+        return "waking late";
     if (cause->state || cause->frame_cap)
         return cause->state ? cause->state : "the frame cap";
     if (cause->kind != KIND_CPU && !cause->extra_work_ns)

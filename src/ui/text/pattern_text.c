@@ -18,7 +18,8 @@ static void print_subject(const struct printer *printer, const struct report *re
 
 void print_periodic(const struct printer *printer, const struct report *report, const struct finding *finding) {
     const struct periodic_finding *periodic = &finding->periodic;
-    struct words frames = counted_words(periodic->period_frames, "frame");
+    struct words frames =
+        counted_words(periodic->period_frames, stream_has_cycles(stream_of(report, finding)) ? "cycle" : "frame");
     print_subject(printer, report, finding);
     print(printer, WARNING, " every %s", periodic->period_ns ? duration_words(periodic->period_ns).text : frames.text);
     if (!periodic->period_ns)

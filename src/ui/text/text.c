@@ -173,12 +173,21 @@ static void print_footer(const struct printer *printer, const struct report *rep
         print_hint(printer, report, path);
 }
 
-/* The summary has room for the fixes of one stream. */
+/* A hitch that goes counts for as much as a refresh, since a dropout of sound is short but plain to hear. */
+static double worth_of_fixes(const struct stream_report *stream) {
+    if (!stream->fixes.count || is_compositor(stream))
+        return 0;
+    const struct gain *gain = &stream->fixes.best[stream->fixes.count - 1].gain;
+    return to_seconds(gain->saved_ns) + (double)gain->frames_on_time / 60;
+}
+
+/* The summary has room for the fixes of one stream. Null if none has any. */
 static const struct stream_report *stream_to_fix(const struct report *report) {
+    const struct stream_report *best = NULL;
     ARRAY_EACH (stream, report->streams)
-        if ((*stream)->fixes.count && !is_compositor(*stream))
-            return *stream;
-    return NULL;
+        if (worth_of_fixes(*stream) > (best ? worth_of_fixes(best) : 0))
+            best = *stream;
+    return best;
 }
 
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
