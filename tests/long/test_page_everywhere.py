@@ -2,6 +2,7 @@
 
 import pytest
 from heavy.test_page import *  # noqa: F403
+from heavy.test_page_answers import *  # noqa: F403
 from heavy.test_page_use import *  # noqa: F403
 
 

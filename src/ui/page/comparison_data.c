@@ -7,9 +7,12 @@ enum { CAUSES_IN_TEXT = 8 };
 
 /* Among the streams that the page holds, or -1. */
 static json_int_t stream_place(const struct report *report, const struct stream_report *stream) {
-    for (size_t place = 0; place < report->streams.count && place < PAGE_MOST_STREAMS; place++)
-        if (report->streams.items[place] == stream && stream->totals.frames)
-            return (json_int_t)place;
+    json_int_t place = 0;
+    ARRAY_EACH (each, report->streams) {
+        if (*each == stream && stream->totals.frames && place < PAGE_MOST_STREAMS)
+            return place;
+        place += (*each)->totals.frames > 0;
+    }
     return -1;
 }
 
@@ -45,6 +48,7 @@ json_t *comparison_data(const struct comparison *comparison) {
     for (size_t index = 0; index < json_array_size(pairs); index++)
         complete_pair(json_array_get(pairs, index), comparison, &comparison->pairs.items[index]);
     json_object_set_new(object, "streams_left_out", json_count(comparison->pairs.count - json_array_size(pairs)));
+    json_object_set(object, "conclusion", json_object_get(object, "text"));
     json_object_set_new(object, "text", CAPTURED(print_comparison, comparison, CAUSES_IN_TEXT));
     return object;
 }

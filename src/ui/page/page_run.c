@@ -8,15 +8,6 @@
 
 enum { MOST_ON_TIME = 32, MOST_DETAILS_SIZE = 150000, CLASS_BITS = 4, SKIPS_NUMBERS = 1 << CLASS_BITS };
 
-void push_varint(byte_array *bytes, uint64_t value) {
-    ARRAY_RESERVE(*bytes, bytes->count + VARINT_MAX_BYTES);
-    bytes->count = (size_t)(put_varint(bytes->items + bytes->count, value) - bytes->items);
-}
-
-static int64_t nearest_us(int64_t ns) {
-    return (ns + MICROSECOND / 2) / MICROSECOND;
-}
-
 static struct page_stream *stream_for(struct page_run *run, uint32_t id) {
     struct page_stream *stream = map_get_pointer(&run->streams, id);
     if (!stream) {
@@ -48,12 +39,25 @@ static void push_frame(struct page_stream *stream, const struct frame *frame, ui
 static void add_frame(void *context, const struct stream_report *report, const struct frame *frame) {
     struct page_run *run = context;
     struct page_stream *stream = stream_for(run, report->id);
-    if (run->frame_count++ < PAGE_MOST_FRAMES)
+    if (stream_has_cycles(report) ? run->cycle_count++ < PAGE_MOST_CYCLES : run->frame_count++ < PAGE_MOST_FRAMES) {
+        page_series_add_frame(stream->series, stream->frame_count, frame);
         push_frame(stream, frame, frame_label(report, frame));
-    else
+    } else {
         stream->frames_left_out++;
+    }
     if (run->inner.on_frame)
         run->inner.on_frame(run->inner.context, report, frame);
+}
+
+static void add_entry(void *context, const struct entry *entry) {
+    struct page_run *run = context;
+    uint32_t id = page_series_stream_of(entry);
+    if (entry->type == ENTRY_RUN)
+        run->from_ns = entry->time_ns + run->inner.from_ns;
+    if (id && entry->time_ns >= run->from_ns && run->point_count++ < PAGE_MOST_POINTS)
+        page_series_add_entry(stream_for(run, id)->series, entry);
+    if (run->inner.on_entry)
+        run->inner.on_entry(run->inner.context, entry);
 }
 
 static void add_on_time(struct page_stream *stream, const struct settled_frame *settled) {
@@ -119,6 +123,7 @@ void page_run_begin(struct page_run *run, struct analysis_options *options) {
     *run = (struct page_run){.least_worth = -1, .inner = *options};
     options->on_frame = add_frame;
     options->on_settled = add_settled;
+    options->on_entry = add_entry;
     options->context = run;
 }
 
@@ -156,6 +161,7 @@ void page_run_free(struct page_run *run) {
     MAP_EACH (entry, run->streams) {
         struct page_stream *stream = map_entry_pointer(entry);
         ARRAY_FREE(stream->frames);
+        page_series_clear(stream->series);
         free_details(&stream->on_time);
         free(stream);
     }

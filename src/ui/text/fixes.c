@@ -36,7 +36,7 @@ void print_gain(const struct printer *printer, enum style style, const struct ga
     print(printer, style, ", %s saved", gain->saved_ns > 0 ? duration_words(gain->saved_ns).text : "no time");
 }
 
-static void print_remainder(const struct printer *printer, const struct stream_report *stream) {
+void print_after_fixes(const struct printer *printer, const struct stream_report *stream) {
     const struct gain *gain = &stream->fixes.best[stream->fixes.count - 1].gain;
     uint64_t late = late_frames_left(stream, gain), freezes = freezes_left(stream, gain);
     /* A freeze is not among the timed frames until it is fixed. */
@@ -81,7 +81,7 @@ void print_fixes(const struct printer *printer, const struct report *report, con
         if (!brief || !index)
             print_advice_line(printer, advice_for_cause(&group->cause), 5);
     }
-    print_remainder(printer, stream);
+    print_after_fixes(printer, stream);
 }
 
 /* `total` is the gain together with any earlier fixes. */

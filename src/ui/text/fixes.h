@@ -14,6 +14,9 @@ void print_gain(const struct printer *printer, enum style style, const struct ga
 void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
                  bool brief);
 
+/* One line on what would remain. The stream must have fixes. */
+void print_after_fixes(const struct printer *printer, const struct stream_report *stream);
+
 /* The keys `name`, `first_ns`, `last_ns`, `loading` and `if_fixed` of a cause. */
 json_t *group_outlook_json(const struct stream_report *stream, const struct group *group);
 

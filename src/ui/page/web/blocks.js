@@ -7,7 +7,7 @@ import { plain } from "./dom.js";
  * @typedef {object} Block
  * @property {number} start in ms since the frame began
  * @property {number} end
- * @property {"running" | "ready" | "blocked"} appearance
+ * @property {"running" | "ready" | "blocked" | "gpu-work"} appearance
  * @property {string} kind as the report names it
  * @property {string} activity what the thread did, in words
  * @property {string} place the function that it was in
@@ -18,6 +18,7 @@ import { plain } from "./dom.js";
 /** @type {Record<string, string>} */
 const KIND_WORDS = {
     cpu: "running",
+    gpu: "on the GPU",
     faults: "taking page faults",
     preempted: "no CPU",
     io: "blocked on I/O",
@@ -30,6 +31,14 @@ const KIND_WORDS = {
     stopped: "stopped",
     "wake latency": "waking",
 };
+
+/** @type {Map<string, Block["appearance"]>} */
+const APPEARANCES = new Map([
+    ["cpu", "running"],
+    ["faults", "running"],
+    ["preempted", "ready"],
+    ["gpu", "gpu-work"],
+]);
 
 /** @param {string} kind */
 export function kindWords(kind) {
@@ -63,7 +72,7 @@ export function blocksOf(detail, lane) {
     for (const span of lane.spans) {
         const [startNs, ns, , , , , stack] = span;
         const [kind, state] = [page.texts[span[2]], page.texts[span[3]]];
-        const appearance = kind === "cpu" || kind === "faults" ? "running" : kind === "preempted" ? "ready" : "blocked";
+        const appearance = APPEARANCES.get(kind) ?? "blocked";
         const [start, end] = [startNs / 1e6, (startNs + ns) / 1e6];
         const [activity, place] = [activityOf(detail, span), stackLabel(stack)];
         const last = blocks.at(-1);

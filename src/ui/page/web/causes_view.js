@@ -1,7 +1,7 @@
 // The causes ranked by time lost, and the worst frames of the one that is picked.
 
+import { badge, gainWords } from "./advice_view.js";
 import { button, card, el, fill, meter, note, rovingTabIndex, styled } from "./dom.js";
-import { badge } from "./frame_view.js";
 import { colourOf, COLOURED_CAUSES } from "./stream.js";
 import { count, counted, duration, durationOfNs } from "./words.js";
 
@@ -14,8 +14,8 @@ const CHIPS_A_TIME = 50;
  * @param {number} value
  */
 export function pressOnly(group, value) {
-    if (value && !group.querySelector(`button[value="${value}"]`))
-        group.querySelector("button.rest")?.dispatchEvent(new Event("click"));
+    for (const rest of group.querySelectorAll("button.rest"))
+        if (value && !group.querySelector(`button[value="${value}"]`)) rest.dispatchEvent(new Event("click"));
     for (const each of group.querySelectorAll("button[value]"))
         each.setAttribute("aria-pressed", `${each.getAttribute("value") === `${value}`}`);
 }
@@ -44,35 +44,61 @@ export function foldedList(length, rowAt, restWords) {
     return rovingTabIndex(list, true);
 }
 
+/** @typedef {{cause: import("./stream.js").Cause, number: number, sum: HitchSum}} CauseRow */
+
+/** @param {CauseRow[]} rows */
+function lostWords(rows) {
+    return rows.length ? durationOfNs(rows.reduce((ns, { sum }) => ns + sum.lost_ns, 0)) : "nothing";
+}
+
 /**
+ * Loading is listed apart from play, and below it. A cause may have a row in each.
  * @param {import("./stream.js").Stream} stream
  * @param {(cause: number) => void} onPick
  */
-export function causesCard({ causes, numbers, isLog, data }, onPick) {
-    /** @param {number} place */
-    const rowAt = (place) => {
-        const { sentence, lost_ns, frames } = causes[place];
-        const number = numbers[place + 1];
+export function causesCard({ causes, numbers, isLog, data, frames: { noun, isSound } }, onPick) {
+    /** @param {(cause: import("./stream.js").Cause) => HitchSum | null | undefined} sumOf */
+    const rowsOf = (sumOf) =>
+        causes
+            .flatMap((cause, place) => {
+                const sum = sumOf(cause);
+                return sum ? [{ cause, number: numbers[place + 1], sum }] : [];
+            })
+            .sort((a, b) => b.sum.lost_ns - a.sum.lost_ns);
+    const play = rowsOf((cause) => (isLog ? { ...cause, when: "" } : cause.play));
+    const loading = rowsOf((cause) => cause.loading);
+    const mostNs = Math.max(...[...play, ...loading].map(({ sum }) => sum.lost_ns));
+    /** @param {CauseRow} row */
+    const rowView = ({ cause, number, sum }) => {
+        const gain = sum === (cause.play ?? cause.loading) && cause.if_fixed;
+        const more = [sum.when && `At ${sum.when}`, gain && `If fixed: ${gainWords(gain, noun)}`].filter(Boolean);
         return button(
             { class: `row cause-${colourOf(number)}`, value: `${number}`, "aria-pressed": "false" },
             () => onPick(number),
             badge(number),
-            el("span", "sentence", styled(sentence)),
-            el("span", "number faint", counted(frames, "frame")),
-            meter(lost_ns / causes[0].lost_ns),
-            el("b", "number", durationOfNs(lost_ns)),
+            el("span", "sentence", styled(cause.sentence), more.length > 0 && el("span", "outlook", more.join(" · "))),
+            el("span", "number faint", counted(sum.frames, noun)),
+            meter(sum.lost_ns / mostNs),
+            el("b", "number", durationOfNs(sum.lost_ns)),
         );
     };
-    /** @param {number} first */
-    const restWords = (first) => {
-        const lostNs = causes.slice(first).reduce((sum, cause) => sum + cause.lost_ns, 0);
-        return `Show ${count(causes.length - first)} more causes, which lost ${durationOfNs(lostNs)}`;
-    };
+    /** @param {CauseRow[]} rows */
+    const list = (rows) =>
+        foldedList(
+            rows.length,
+            (place) => rowView(rows[place]),
+            (first) => `Show ${count(rows.length - first)} more causes, which lost ${lostWords(rows.slice(first))}`,
+        );
+    const title = isSound ? "Why the sound dropped out" : `Why ${noun}s were late`;
     return card(
         "causes",
-        isLog ? `Hitches${data.frames_left_out ? " in the graph" : ""}` : "Why frames were late",
+        isLog ? `Hitches${data.frames_left_out ? " in the graph" : ""}` : title,
         "Time lost",
-        foldedList(causes.length, rowAt, restWords),
+        play.length > 0 && list(play),
+        loading.length > 0 && [
+            el("h3", "loading", `Loading lost ${lostWords(loading)}, and play ${lostWords(play)}`),
+            list(loading),
+        ],
         isLog && note("A frame log says when frames were late, but not why. For the causes, record with judder run."),
     );
 }
@@ -94,7 +120,11 @@ export function worstFrames(stream, cause, onPick) {
             el("span", "faint", ` #${frames.number(index)}`),
         );
     const worst = stream.worstOf(cause, CHIPS_AT_FIRST);
-    const chips = el("div", { class: "chips", role: "group", "aria-label": "The worst frames" }, worst.map(chip));
+    const chips = el(
+        "div",
+        { class: "chips", role: "group", "aria-label": `The worst ${frames.noun}s` },
+        worst.map(chip),
+    );
     let shown = worst.length;
     const showMore = () => {
         const added = stream

@@ -1,17 +1,18 @@
 // Two runs together: the verdict, each figure with its interval, the causes that changed, and both graphs.
 
 import { addressed, addressOf, remember, rememberZoom } from "./address.js";
+import { badge } from "./advice_view.js";
 import { foldedList, pressOnly } from "./causes_view.js";
 import { page } from "./data.js";
 import { button, card, el, fill, firstLine, meter, note, plain, styled, table } from "./dom.js";
 import { foldedText } from "./figures_view.js";
-import { badge, frameWords, legendKey } from "./frame_view.js";
+import { frameWords, legendKey } from "./frame_view.js";
 import { Graph, scrollBar } from "./graph.js";
-import { GRAPH_HINT, caveats, viewportOf } from "./report_view.js";
+import { caveats, graphTools, viewportOf } from "./report_view.js";
 import { Scale } from "./scale.js";
 import { colourOf, openStream } from "./stream.js";
-import { followKey, zoomButtons } from "./viewport.js";
-import { count, counted, durationOfNs, figure } from "./words.js";
+import { followKey } from "./viewport.js";
+import { capitalised, count, counted, durationOfNs, figure } from "./words.js";
 
 export const SIDES = /** @type {const} */ (["old", "new"]);
 
@@ -52,10 +53,35 @@ function changeWords({ change, ratio }) {
 }
 
 /** @param {PairData} pair */
+function nounOf({ places }) {
+    return places.some((place, side) => page.runs[side].streams[place]?.cycles) ? "cycle" : "frame";
+}
+
+/**
+ * The time that hitches lost on each side.
+ * @param {PairData} pair
+ */
+function lostTiles(pair) {
+    const tiles = SIDES.flatMap((side) => {
+        const { lost_ns, duration_ns } = pair[side] ?? {};
+        if (lost_ns === undefined || !duration_ns) return [];
+        const lost = el(
+            "dd",
+            "",
+            lost_ns ? durationOfNs(lost_ns) : "nothing",
+            el("small", "", ` in ${durationOfNs(duration_ns)}`),
+        );
+        return [el("div", "", el("dt", "", side === "old" ? "Lost before" : "Lost now"), lost)];
+    });
+    return tiles.length > 0 && el("dl", "tiles", tiles);
+}
+
+/** @param {PairData} pair */
 function metricsCard(pair) {
-    const rows = METRIC_WORDS.map(([key, words, unit]) => {
-        const metric = pair.metrics[key];
-        if (!metric) return [words, "–", "–", "", el("span", "faint", "too few frames")];
+    const noun = nounOf(pair);
+    const rows = METRIC_WORDS.map(([key, label, unit]) => {
+        const [metric, words] = [pair.metrics[key], label.replace("frame", noun)];
+        if (!metric) return [words, "–", "–", "", el("span", "faint", `too few ${noun}s`)];
         const [before, after] = SIDES.map((side) => figure(metric[side].value) + unit);
         return [words, before, el("b", "", after), intervals(metric), changeWords(metric)];
     });
@@ -68,7 +94,8 @@ function metricsCard(pair) {
  * @param {PairData} pair
  * @param {(cause: number) => void} onPick
  */
-function changesCard({ causes }, onPick) {
+function changesCard(pair, onPick) {
+    const { causes } = pair;
     const most = Math.max(...causes.flatMap((change) => [change.old.lost_ns, change.new.lost_ns]));
     /** @param {number} place */
     const rowAt = (place) => {
@@ -80,7 +107,7 @@ function changesCard({ causes }, onPick) {
             badge(place + 1),
             el("span", `status ${change.status}`, change.status === "kept" ? "as before" : change.status),
             el("span", "sentence", styled(change.cause)),
-            el("span", "number faint", `${count(change.old.frames)} → ${counted(change.new.frames, "frame")}`),
+            el("span", "number faint", `${count(change.old.frames)} → ${counted(change.new.frames, nounOf(pair))}`),
             el("span", "", meter(change.old.lost_ns / most, "typical"), meter(change.new.lost_ns / most)),
             el("span", "number", `${before} → `, el("b", "", after)),
         );
@@ -130,10 +157,10 @@ function graphsCard(pair, suffix) {
         return { graph, element: el("div", "", heading, graph.element, rest) };
     });
     rememberZoom(viewport, `zoom${suffix}`);
-    const aside = [el("span", "hint", GRAPH_HINT), zoomButtons(halves[halves.length - 1].graph)];
+    const aside = graphTools(streams, halves[halves.length - 1].graph);
     const element = card(
         "",
-        "Frame times",
+        `${capitalised(nounOf(pair))} times`,
         aside,
         el(
             "div",
@@ -176,10 +203,14 @@ function pairView(pair, place, pairs) {
         else if (Number(event.key) - 1 in pair.causes) pickCause(Number(event.key));
         else if (graph) followKey(event, graph);
     };
+    const outcome = pair.worse
+        ? el("span", "bad", " is worse")
+        : pair.answer === "better" && el("span", "good", " is better");
     const element = el(
         "div",
         "pair",
-        pairs.length > 1 && el("h2", "", (pair.old ?? pair.new)?.name, pair.worse && el("span", "bad", " is worse")),
+        pairs.length > 1 && el("h2", "", (pair.old ?? pair.new)?.name, outcome),
+        place > 0 && lostTiles(pair),
         caveats(pair.caveats),
         !pair.not_compared && metricsCard(pair),
         pair.causes.length > 0 && changes,
@@ -189,21 +220,32 @@ function pairView(pair, place, pairs) {
 }
 
 /**
+ * @param {ComparisonData["verdict"]} verdict
+ * @param {Answer} answer
+ * @param {ComparisonData["tone"]} tone
+ */
+function headlineOfAnswer(verdict, answer, tone) {
+    if (verdict === "none") return "No verdict";
+    if (verdict === "worse") return "The new run is worse";
+    if (answer === "mixed") return "The new run is better in part";
+    if (tone === "warning") return "The new run needs a look";
+    return answer === "better" ? "The new run is better" : "No measurable change";
+}
+
+/**
  * @param {ComparisonData} comparison
  * @returns {import("./main.js").View}
  */
-export function compareView({ verdict, streams, streams_left_out, text }) {
+export function compareView({ verdict, answer, tone, conclusion, streams, streams_left_out, text }) {
     const [before, after] = page.runs.map((run) => el("b", "", run.name));
-    const headlines = {
-        worse: el("span", "worse", "The new run is worse"),
-        not_worse: el("span", "good", "The new run is not measurably worse"),
-        none: el("span", "warning", "No verdict"),
-    };
+    const headline = el("h1", "", el("span", `tone-${tone}`, headlineOfAnswer(verdict, answer, tone)));
+    const lead = el("div", "", el("p", "", after, " against ", before), headline);
     const pairs = streams.map(pairView);
     let used = pairs.at(0);
     for (const pair of pairs) pair.element.addEventListener("focusin", () => (used = pair));
     const children = [
-        el("div", "verdict", el("div", "", el("p", "", after, " against ", before), el("h1", "", headlines[verdict]))),
+        el("div", "verdict", lead, streams.length > 0 && lostTiles(streams[0])),
+        conclusion && el("div", "remarks", el("p", "sentence", styled(conclusion))),
         caveats(...page.runs.map((run) => plain(run.caveats).replace(/^(?=.)/gm, () => `${run.name}: `))),
         ...pairs.map((pair) => pair.element),
         streams_left_out > 0 && note(`And ${counted(streams_left_out, "more stream")}: judder compare --json`),

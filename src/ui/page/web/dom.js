@@ -126,7 +126,12 @@ export function table(headings, rows) {
             cells.map((cell, column) => el("td", classes[column], typeof cell === "string" ? breakable(cell) : cell)),
         ),
     );
-    return el("table", "", headings.some(Boolean) && el("thead", "", el("tr", "", head)), el("tbody", "", body));
+    return el(
+        "table",
+        "",
+        headings.some((heading) => /[^>]/.test(heading)) && el("thead", "", el("tr", "", head)),
+        el("tbody", "", body),
+    );
 }
 
 /**

@@ -31,16 +31,20 @@ function flameNodes({ late_frames, on_time_frames }, nodes) {
     return all;
 }
 
-/** @param {FlameNode} node */
-function flameWords({ ms }) {
-    return `${duration(ms[0])} of a late frame, and ${duration(ms[1])} of one on time`;
+/**
+ * @param {FlameNode} node
+ * @param {string} noun
+ */
+function flameWords({ ms }, noun) {
+    return `${duration(ms[0])} of a late ${noun}, and ${duration(ms[1])} of one on time`;
 }
 
 /**
  * @param {FlameData} flame
  * @param {StreamData} stream
  */
-export function flameCard(flame, { causes, typical, details, pid }) {
+export function flameCard(flame, { causes, typical, details, pid, cycles }) {
+    const noun = cycles ? "cycle" : "frame";
     const opensOnWaits = causes.length > 0 && !["cpu", "faults"].includes(causes[0].kind);
     const presenter = plain((typical ?? details[0])?.lanes[0]?.name ?? "");
     const trees = [flameNodes(flame, flame.running), flameNodes(flame, flame.waiting)];
@@ -63,13 +67,13 @@ export function flameCard(flame, { causes, typical, details, pid }) {
         const [late, onTime] = node.ms;
         const excess = hasBoth ? (late - onTime) / Math.max(late, onTime) : 0;
         const classes = `${excess < 0 ? "less" : "more"} ${share < 0.025 ? "narrow" : ""}`;
-        const attributes = { class: classes, "aria-label": `${node.name}: ${flameWords(node)}`, tabindex: "-1" };
+        const attributes = { class: classes, "aria-label": `${node.name}: ${flameWords(node, noun)}`, tabindex: "-1" };
         const box = button(attributes, () => zoomTo(node === focus ? root : node), node.name);
         if (share > 0.15) box.append(el("span", "", duration(node.ms[side])));
         Object.assign(box.style, { top: `${depth * ROW_PX}px`, left: `${100 * left}%`, width: `${100 * share}%` });
         box.style.setProperty("--strength", `${100 * excess ** 2}%`);
         box.addEventListener("pointermove", (event) =>
-            showTooltip(event, el("b", "code", node.name), el("p", "", flameWords(node))),
+            showTooltip(event, el("b", "code", node.name), el("p", "", flameWords(node, noun))),
         );
         boxes.append(box);
         return box;
@@ -161,14 +165,14 @@ export function flameCard(flame, { causes, typical, details, pid }) {
     }
     showSide(side);
     boxes.addEventListener("pointerleave", () => showTooltip(null));
-    const keys = [legendKey("more", "more in late frames"), legendKey("same", "the same"), legendKey("less", "less")];
-    const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, "frame")} on time`;
+    const keys = [legendKey("more", `more in late ${noun}s`), legendKey("same", "the same"), legendKey("less", "less")];
+    const basis = `${counted(flame.late_frames, "hitch")} and ${counted(flame.on_time_frames, noun)} on time`;
     const scope = flame.in_regions ? ", where the program asked for a profile" : "";
     return card(
         "flame",
-        hasBoth ? "Late frames against those on time" : "Where the time went",
+        hasBoth ? `Late ${noun}s against those on time` : "Where the time went",
         [states, hasBoth && sides],
         rovingTabIndex(boxes),
-        el("div", "legend", hasBoth && keys, el("div", "aside", `Mean time in a frame, over ${basis}${scope}`)),
+        el("div", "legend", hasBoth && keys, el("div", "aside", `Mean time in a ${noun}, over ${basis}${scope}`)),
     );
 }

@@ -14,10 +14,11 @@ const LEAST_ROW_SHARE = 0.002;
  * Sums the entries of both frames by their cells, and lists those that grew most first.
  * @param {string} title
  * @param {string[]} headings
+ * @param {string} noun
  * @param {DetailData[]} details the frame, and the typical one if there is one
  * @param {(detail: DetailData) => Entry[]} entriesOf
  */
-function contrast(title, headings, details, entriesOf, keepsAll = false) {
+function contrast(title, headings, noun, details, entriesOf, keepsAll = false) {
     /** @type {Map<string, Entry & {amounts: number[]}>} */
     const sums = new Map();
     details.forEach((detail, side) => {
@@ -42,14 +43,17 @@ function contrast(title, headings, details, entriesOf, keepsAll = false) {
             hasBars && [meter(amounts[0] / most), details[1] && meter(amounts[1] / most, "typical")],
             ...details.map((_, side) => (amounts[side] ? (isNs ? durationOfNs : count)(amounts[side]) : "–")),
         ]);
-    const sides = [">This frame", ">Typical"].slice(0, details.length);
+    const sides = [`>This ${noun}`, ">Typical"].slice(0, details.length);
     const rest = all.length - kept.size;
     return panel(title, table([...headings, "", ...sides], rows), rest > 0 && note(`And ${count(rest)} smaller.`));
 }
 
-/** @param {DetailData[]} details */
-export function pathTable(details) {
-    return contrast("Time on the critical path", ["Thread", "State"], details, (detail) =>
+/**
+ * @param {DetailData[]} details
+ * @param {string} noun
+ */
+export function pathTable(details, noun) {
+    return contrast("Time on the critical path", ["Thread", "State"], noun, details, (detail) =>
         detail.parts.map(({ thread, kind, ns }) => ({
             cells: [plain(thread), kindWords(kind)],
             amount: ns,
@@ -75,9 +79,12 @@ function outermost(zones) {
     );
 }
 
-/** @param {DetailData[]} details */
-export function zoneTable(details) {
-    return contrast("Zones", ["Zone", "Thread"], details, (detail) =>
+/**
+ * @param {DetailData[]} details
+ * @param {string} noun
+ */
+export function zoneTable(details, noun) {
+    return contrast("Zones", ["Zone", "Thread"], noun, details, (detail) =>
         detail.lanes.flatMap((lane) =>
             outermost(lane.zones).map(([, ns, name]) => ({
                 cells: [page.texts[name], plain(lane.name)],
@@ -88,12 +95,15 @@ export function zoneTable(details) {
     );
 }
 
-/** @param {DetailData[]} details */
-export function counterTable(details) {
+/**
+ * @param {DetailData[]} details
+ * @param {string} noun
+ */
+export function counterTable(details, noun) {
     /** @param {DetailData} detail */
     const entriesOf = (detail) =>
         detail.counters.map(([name, amount, isNs]) => ({ cells: [page.texts[name]], amount, isNs: isNs > 0 }));
-    return contrast("How much counters rose", ["Counter"], details, entriesOf, true);
+    return contrast("How much counters rose", ["Counter"], noun, details, entriesOf, true);
 }
 
 /** @param {DetailData} detail */

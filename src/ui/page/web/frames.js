@@ -1,7 +1,7 @@
 // Every frame of a stream, unpacked from what page_run.c wrote.
 
 /** By enum frame_class. */
-export const CLASS_WORDS = [
+const CLASS_WORDS = [
     "static",
     "spans lost presents",
     "not judged",
@@ -24,7 +24,7 @@ const BLOCK_FRAMES = 64;
  * @param {string} base64
  * @returns {() => number} which gives the next varint
  */
-function varintReader(base64) {
+export function varintReader(base64) {
     const bytes = atob(base64);
     let at = 0;
     return () => {
@@ -38,8 +38,8 @@ function varintReader(base64) {
 }
 
 /** @param {number} value */
-function unzigzag(value) {
-    return value & 1 ? -(value + 1) / 2 : value / 2;
+export function unzigzag(value) {
+    return value % 2 ? -(value + 1) / 2 : value / 2;
 }
 
 /**
@@ -59,9 +59,16 @@ export function countUpTo(sorted, value) {
 
 /** A frame is known by its index here, and to the reader by its number. Times are in ms since the run's start. */
 export class Frames {
-    /** @param {StreamData} stream */
-    constructor(stream) {
+    /**
+     * @param {StreamData} stream
+     * @param {Float32Array | null} lengths
+     */
+    constructor(stream, lengths) {
         this.count = stream.frame_count;
+        this.noun = stream.cycles ? "cycle" : "frame";
+        this.isSound = stream.kind === "sound";
+        /** @type {Float32Array | null} of cycles, which begin when they are due and not when the last one ends */
+        this.lengths = lengths;
         /** Frame N lasts from edge N to edge N + 1. */
         this.edges = new Float64Array(this.count + 1);
         this.expected = new Float32Array(this.count);
@@ -113,7 +120,17 @@ export class Frames {
 
     /** @param {number} index */
     interval(index) {
-        return this.edges[index + 1] - this.edges[index];
+        return this.lengths ? this.lengths[index] : this.edges[index + 1] - this.edges[index];
+    }
+
+    /** @param {number} index */
+    start(index) {
+        return this.edges[index + 1] - this.interval(index);
+    }
+
+    /** @param {number} index */
+    classWords(index) {
+        return this.isSound && this.isHitch(index) ? "a dropout" : CLASS_WORDS[this.classes[index]];
     }
 
     /** @param {number} index */

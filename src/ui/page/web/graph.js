@@ -1,8 +1,9 @@
 // The graph of frame times: each frame is as wide as it lasted, and each hitch has the colour of its cause.
 
 import { el, fill, showTooltip, styled } from "./dom.js";
-import { CLASS_WORDS, countUpTo } from "./frames.js";
+import { countUpTo } from "./frames.js";
 import { Histogram } from "./histogram.js";
+import { drawOverlays, overlayWords } from "./overlays.js";
 import { PLOT_TOP_PX } from "./scale.js";
 import { colourOf } from "./stream.js";
 import { Surface } from "./surface.js";
@@ -80,7 +81,7 @@ export class Graph {
 
     /** @param {number} index */
     middle(index) {
-        return this.frames.edges[index] + this.frames.interval(index) / 2;
+        return this.frames.start(index) + this.frames.interval(index) / 2;
     }
 
     /** @param {number} ms */
@@ -128,6 +129,7 @@ export class Graph {
             else this.drawColumns();
             this.drawHitches(first, end);
             this.drawExpected();
+            drawOverlays(this);
             if (this.picked >= 0) this.drawPicked();
             if (!viewport.brush) return;
             const [left, right] = viewport.brush.map((ms) => this.x(ms));
@@ -172,7 +174,8 @@ export class Graph {
         for (let x = AXIS_PX; x < this.surface.width; x++) {
             const [first, end] = this.visible(this.timeAt(x), this.timeAt(x + 1));
             const [least, most] = this.frames.extremes(first, end);
-            if (least > most) continue;
+            // No cycle runs while a stream is paused.
+            if (least > most || this.frames.start(first) - this.frames.expected[first] > this.timeAt(x + 1)) continue;
             const [low, top] = [this.y(least), this.y(most)];
             this.surface.box("frame", x, low, 1, bottom - low);
             this.surface.box("frame-edge", x, top - 0.75, 1, low - top + 1.5);
@@ -185,7 +188,7 @@ export class Graph {
      * @param {number} leastPx
      */
     across(index, leastPx) {
-        const left = Math.max(this.x(this.frames.edges[index]), AXIS_PX - 8);
+        const left = Math.max(this.x(this.frames.start(index)), AXIS_PX - 8);
         const right = Math.min(this.x(this.frames.edges[index + 1]), this.surface.width + 8);
         const width = Math.max(Math.round(right) - Math.round(left) - 1, leastPx);
         return [Math.round((left + right - width) / 2), width];
@@ -307,8 +310,9 @@ export class Graph {
         const cause = !this.stream.isLog && this.stream.causes[frames.causes[index] - 1];
         showTooltip(
             event,
-            el("b", "", `${duration(frames.interval(index))}, ${CLASS_WORDS[frames.classes[index]]}`),
-            el("span", "faint", ` · frame ${frames.number(index)} at ${moment(frames.edges[index])}`),
+            el("b", "", `${duration(frames.interval(index))}, ${frames.classWords(index)}`),
+            el("span", "faint", ` · ${frames.noun} ${frames.number(index)} at ${moment(frames.start(index))}`),
+            overlayWords(this, index, event),
             cause && el("p", "sentence", styled(cause.sentence)),
         );
     }

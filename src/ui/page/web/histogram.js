@@ -46,6 +46,7 @@ export class Histogram {
     draw() {
         const { surface, counts, cells, binPx } = this;
         const [first, end] = this.graph.visible();
+        const { noun } = this.graph.frames;
         counts.fill(0);
         for (let index = first; index < end; index++) counts[cells[index]]++;
         const totals = Array.from({ length: BINS }, (_, bin) => this.total(bin));
@@ -61,8 +62,8 @@ export class Histogram {
             const words = frames >= 1e6 ? `${frames / 1e6}M` : frames >= 1000 ? `${frames / 1000}k` : `${frames}`;
             surface.text("faint", words, x, bottom + 16, { align: "center" });
         }
-        surface.text("faint", counted(end - first, "frame"), 0, 9, { room: surface.width });
-        surface.canvas.setAttribute("aria-label", `Histogram of the ${counted(end - first, "frame")} in view`);
+        surface.text("faint", counted(end - first, noun), 0, 9, { room: surface.width });
+        surface.canvas.setAttribute("aria-label", `Histogram of the ${counted(end - first, noun)} in view`);
         totals.forEach((total, bin) => {
             let x = 0;
             this.tintsOf(bin).forEach((frames, tint) => {
@@ -79,6 +80,6 @@ export class Histogram {
         const bin = Math.floor((this.surface.height - PLOT_BOTTOM_PX - event.offsetY) / this.binPx);
         if (bin < 0 || bin >= BINS) return showTooltip(null);
         const [from, to] = [bin, bin + 1].map((edge) => duration(this.graph.scale.msAt(edge / BINS)));
-        showTooltip(event, el("b", "", counted(this.total(bin), "frame")), ` of ${from} to ${to}`);
+        showTooltip(event, el("b", "", counted(this.total(bin), this.graph.frames.noun)), ` of ${from} to ${to}`);
     }
 }

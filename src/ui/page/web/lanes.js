@@ -26,7 +26,8 @@ const USUAL_LANES = 5;
 function isNotable(detail, place) {
     const { spans, zones } = detail.lanes[place];
     const isBusy = zones.length > 0 || spans.some((span) => page.texts[span[2]] === "cpu");
-    return !place || (place < USUAL_LANES && (isBusy || detail.path.some((step) => step[2] === place)));
+    const isGpu = spans.some((span) => page.texts[span[2]] === "gpu");
+    return !place || isGpu || (place < USUAL_LANES && (isBusy || detail.path.some((step) => step[2] === place)));
 }
 
 /** @param {LaneData} lane */
@@ -37,12 +38,13 @@ function laneWords({ name, tid }) {
 export class Lanes {
     /**
      * @param {{detail: DetailData, title: string, tint: string}[]} frames
-     * @param {number} dueMs
+     * @param {{ms: number, words: string}} due
      * @param {(picked: {row: Row, block: Block} | null) => void} onPick
      */
-    constructor(frames, dueMs, onPick) {
+    constructor(frames, due, onPick) {
         this.frames = frames;
-        this.dueMs = dueMs;
+        this.dueMs = due.ms;
+        this.dueWords = due.words;
         this.onPick = onPick;
         this.viewport = new Viewport(0, Math.max(...frames.map(({ detail }) => detail.interval_ns / 1e6)), 0.002);
         /** @type {Band[]} */
@@ -134,7 +136,7 @@ export class Lanes {
         for (const { lane, top } of band.rows)
             surface.text("soft", plain(lane.name), 0, top + BLOCK_PX / 2, { ...style, weight: 400 });
         const end = this.x(band.detail.interval_ns / 1e6);
-        const isClear = end > this.x(this.dueMs) + 110 || band !== this.bands[0];
+        const isClear = end > this.x(this.dueMs) + 170 || band !== this.bands[0];
         if (end > this.gutter && end <= surface.width && isClear) {
             const fits = end < surface.width - 70;
             const [x, y] = fits ? [end + 8, band.rows[0].top + BLOCK_PX / 2] : [end, band.top + 12];
@@ -248,7 +250,7 @@ export class Lanes {
         const { surface, viewport, dueMs, picked } = this;
         if (dueMs > viewport.from && dueMs < viewport.to) {
             const x = Math.round(this.x(dueMs)) + 0.5;
-            const fits = x < surface.width - 100;
+            const fits = x < surface.width - 125;
             surface.line(
                 "faint",
                 [
@@ -258,7 +260,9 @@ export class Lanes {
                 1,
             );
             const align = fits ? "left" : "right";
-            surface.text("faint", `due at ${duration(dueMs)}`, x + (fits ? 5 : -5), RULER_PX + 12, { align });
+            surface.text("faint", `${this.dueWords} at ${duration(dueMs)}`, x + (fits ? 5 : -5), RULER_PX + 12, {
+                align,
+            });
         }
         if (picked) {
             const [left, width] = this.across(picked.block.start, picked.block.end);

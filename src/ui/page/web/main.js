@@ -122,8 +122,10 @@ function start() {
     addEventListener("hashchange", showAddressed);
     addEventListener("click", (event) => {
         const link = event.target instanceof Element ? event.target.closest("a") : null;
-        if (link?.hasAttribute("aria-current")) event.preventDefault();
-        else if (link) writeAddress();
+        if (link?.hasAttribute("aria-current")) return event.preventDefault();
+        if (link) writeAddress();
+        // A link to the frame that is already picked changes no address.
+        if (link?.hash === location.hash) document.getElementById("frame")?.scrollIntoView();
     });
     addEventListener("keydown", (event) => {
         if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented || dialog.open) return;

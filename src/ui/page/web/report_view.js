@@ -1,24 +1,36 @@
 // The report of one run: the verdict, the causes, the graph, and the frame that is picked.
 
 import { addressed, addressOfView, remember, rememberZoom } from "./address.js";
+import { badge, findingsCard, fixesCard, marksCard } from "./advice_view.js";
 import { causesCard, pressOnly, worstFrames } from "./causes_view.js";
 import { announcer, button, card, el, fill, note, plain, sliceStyled, styled } from "./dom.js";
-import { figuresCard, foldedText, stallsCard, tiles } from "./figures_view.js";
+import { figuresCard, foldedText, remarksView, stallsCard, tiles } from "./figures_view.js";
 import { flameCard } from "./flame.js";
-import { badge, frameView, frameWords, legendKey } from "./frame_view.js";
+import { frameView, frameWords, legendKey } from "./frame_view.js";
 import { Graph, scrollBar } from "./graph.js";
-import { Scale } from "./scale.js";
+import { overlayKeys } from "./overlays.js";
+import { Scale, timingOf } from "./scale.js";
 import { openStream } from "./stream.js";
 import { followKey, Viewport, zoomButtons } from "./viewport.js";
-import { count, counted, durationOfNs } from "./words.js";
+import { capitalised, count, counted, durationOfNs } from "./words.js";
 
-export const GRAPH_HINT = "Drag to zoom, click to pick a frame";
+/**
+ * What stands beside the title of the graphs of these streams.
+ * @param {import("./stream.js").Stream[]} streams
+ * @param {Graph} graph
+ */
+export function graphTools(streams, graph) {
+    const { data, frames } = streams[0];
+    const due = !data.sampled && legendKey("due", data.cycles ? "deadline" : "when due");
+    const hint = el("span", "hint", `Drag to zoom, click to pick a ${frames.noun}`);
+    return [due, ...overlayKeys(streams), hint, zoomButtons(graph)];
+}
 
 /** @param {import("./stream.js").Stream[]} streams */
 export function viewportOf(streams) {
     const starts = streams.map(({ frames }) => frames.edges[0]);
     const ends = streams.map(({ frames }) => frames.edges[frames.count]);
-    const usualMs = streams[0].data.timing_ms.interval?.p50 || 1;
+    const usualMs = timingOf(streams[0].data).usual || 1;
     const [least, most] = [Math.min(...starts), Math.max(...ends)];
     return new Viewport(least, most, Math.min(8 * usualMs, most - least) || 1);
 }
@@ -43,13 +55,14 @@ export function caveats(...texts) {
  * Standing alone, it needs the noun that the terminal's line has earlier. Its only colour is for good news, since the
  * others mean causes here.
  * @param {Span[]} spans
+ * @param {string} noun
  */
-function headlineOf(spans) {
+function headlineOf(spans, noun) {
     /** @param {string} words */
     const withNoun = (words) =>
         words
-            .replace("none late", "no late frames")
-            .replace(/([\d,]+) late \(/, (_, number) => `${number} late frame${number === "1" ? "" : "s"} (`);
+            .replace("none late", `no late ${noun}s`)
+            .replace(/([\d,]+) late \(/, (_, number) => `${number} late ${noun}${number === "1" ? "" : "s"} (`);
     return styled(spans.map(([style, words]) => [style, withNoun(words)]));
 }
 
@@ -65,18 +78,18 @@ function verdictView(run, stream) {
         run.from_ns ? durationOfNs(run.from_ns) : "the start",
         run.to_ns ? durationOfNs(run.to_ns) : "the end",
     ];
-    const over = run.from_ns || run.to_ns ? `, from ${from} to ${to}` : ` over ${durationOfNs(stream.duration_ns)}`;
+    const over =
+        run.from_ns || run.to_ns
+            ? `, from ${from} to ${to}`
+            : `${stream.cycles ? "," : ""} over ${durationOfNs(stream.duration_ns)}`;
     const lead = el("p", "", styled(sliceStyled(stream.verdict, 0, colon)), stream.sampled ? "" : over);
     const outcome = sliceStyled(stream.verdict, colon + 2, first.length);
-    const headline = el("h1", stream.sampled ? "long" : "", headlineOf(outcome));
-    return [el("div", "verdict", el("div", "", lead, headline), tiles(stream)), caveats(...warnings, run.caveats)];
-}
-
-/** @param {StreamData} stream */
-function findingsCard(stream) {
-    const lines = plain(stream.findings).split("\n").filter(Boolean);
-    const sentences = lines.map((line) => el("p", "", line));
-    return lines.length > 0 && card("findings", "Findings", [], ...sentences);
+    const headline = el("h1", stream.sampled ? "long" : "", headlineOf(outcome, stream.cycles ? "cycle" : "frame"));
+    return [
+        el("div", "verdict", el("div", "", lead, headline), tiles(stream)),
+        remarksView(stream),
+        caveats(...warnings, run.caveats),
+    ];
 }
 
 /**
@@ -91,7 +104,12 @@ function streamLinks(run, chosen) {
             "a",
             attributes,
             plain(stream.name),
-            el("span", "faint", ` · ${counted(stream.frame_count + stream.frames_left_out, "frame")}`),
+            stream.kind === "sound" && " · sound",
+            el(
+                "span",
+                "faint",
+                ` · ${counted(stream.frame_count + stream.frames_left_out, stream.cycles ? "cycle" : "frame")}`,
+            ),
         );
     });
     const rest = run.streams_left_out > 0 && note(`and ${counted(run.streams_left_out, "stream")} with fewer frames`);
@@ -102,11 +120,12 @@ function streamLinks(run, chosen) {
 class Explorer {
     /** @param {import("./stream.js").Stream} stream */
     constructor(stream) {
+        const { noun } = stream.frames;
         this.stream = stream;
         this.cause = 0;
         this.causes = causesCard(stream, (cause) => this.pickCause(cause === this.cause ? 0 : cause));
         this.graph = new Graph(stream, {
-            label: "Frame times. Left and right go from hitch to hitch, and up and down from frame to frame.",
+            label: `${capitalised(noun)} times. Left and right go from hitch to hitch, and up and down from ${noun} to ${noun}.`,
             scale: new Scale([stream.data]),
             viewport: viewportOf([stream]),
             onPick: (index, cause) => (cause === undefined ? this.pickFrame(index) : this.pickCause(cause, index)),
@@ -117,7 +136,7 @@ class Explorer {
         const isCut = held < hitches && (!stream.isLog || Object.keys(stream.data.ops).length > 0);
         this.frameCard = el(
             "section",
-            { id: "frame", class: "card", "aria-label": "One frame" },
+            { id: "frame", class: "card", "aria-label": `One ${noun}` },
             this.picker,
             this.frame,
             isCut &&
@@ -127,12 +146,12 @@ class Explorer {
 
     graphCard() {
         const { data, frames } = this.stream;
-        const rest = `The graph ends after ${counted(frames.count, "frame")}, and leaves out ${count(data.frames_left_out)}.`;
+        const rest = `The graph ends after ${counted(frames.count, frames.noun)}, and leaves out ${count(data.frames_left_out)}.`;
         this.graph.element.classList.toggle("tall", this.stream.isLog || !frames.hitches.length);
         return card(
             "graph",
-            data.sampled ? "Sampled frame times" : "Frame times",
-            [!data.sampled && legendKey("due", "when due"), el("span", "hint", GRAPH_HINT), zoomButtons(this.graph)],
+            data.sampled ? "Sampled frame times" : `${capitalised(frames.noun)} times`,
+            graphTools([this.stream], this.graph),
             this.graph.element,
             scrollBar(this.graph.viewport),
             data.sampled && note("The samples are laid end to end, so the axis below is not the time that passed."),
@@ -145,10 +164,11 @@ class Explorer {
      * @param {number} index of the frame to show, or -1 for its worst
      */
     pickCause(cause, index = -1) {
+        const { noun } = this.stream.frames;
         this.cause = cause;
         pressOnly(this.causes, cause);
         const { element, worst } = worstFrames(this.stream, cause, (picked) => this.pickFrame(picked));
-        const title = el("h2", "", cause ? ["Frames of ", badge(cause)] : "Worst frames");
+        const title = el("h2", "", cause ? [`${capitalised(noun)}s of `, badge(cause)] : `Worst ${noun}s`);
         const showAll = cause > 0 && button("link", () => this.pickCause(0, this.graph.picked), "Show all");
         fill(this.picker, worst >= 0 && [title, element, showAll]);
         const typical = this.stream.frames.indexOfNumber(this.stream.data.typical?.number ?? -1);
@@ -179,7 +199,10 @@ class Explorer {
         this.graph.select(this.cause, -1);
         this.frameCard.hidden = false;
         pressOnly(this.picker, -1);
-        fill(this.frame, caveats(`This page has no frame ${asked}. Its frames are numbered from ${range}.`));
+        fill(
+            this.frame,
+            caveats(`This page has no ${frames.noun} ${asked}. Its ${frames.noun}s are numbered from ${range}.`),
+        );
     }
 
     /** @param {KeyboardEvent} event */
@@ -212,11 +235,13 @@ export function reportView(run) {
     const children = [
         streamLinks(run, place),
         ...verdictView(run, stream.data),
-        findingsCard(stream.data),
+        marksCard(run),
+        findingsCard(run, stream),
         stream.causes.length > 0 && explorer.causes,
+        fixesCard(stream, (picked) => explorer.pickCause(picked)),
         explorer.graphCard(),
         explorer.frameCard,
-        run.flame && flameCard(run.flame, stream.data),
+        run.flame && !stream.data.cycles === !run.streams[0].cycles && flameCard(run.flame, stream.data),
         stallsCard(stream.data),
         figuresCard(run, stream.data),
         run.evidence && note(plain(run.evidence).trim()),

@@ -4,12 +4,30 @@
 export const PLOT_TOP_PX = 24;
 export const PLOT_BOTTOM_PX = 26;
 
+/**
+ * The usual time, and the longest that the graph has a bar or a line for.
+ * @param {StreamData} stream
+ */
+export function timingOf({ timing_ms, cycles, display, video }) {
+    const { interval, gpu } = timing_ms;
+    if (cycles) {
+        const mostUs = Math.max(
+            cycles.period_us - (cycles.slack_us?.least ?? 0),
+            cycles.work_us?.worst ?? 0,
+            cycles.wake_us?.worst ?? 0,
+        );
+        return { usual: cycles.period_us / 1000 || 1, most: mostUs / 1000 };
+    }
+    const longest = [interval?.max, gpu?.max, display?.timing_ms.on_screen?.max, video?.worst_ms];
+    return { usual: interval?.p50 ?? 16, most: Math.max(...longest.map((ms) => ms ?? 0)) };
+}
+
 export class Scale {
     /** @param {StreamData[]} streams */
     constructor(streams) {
-        const timings = streams.map((stream) => stream.timing_ms.interval ?? { p50: 16, max: 16 });
-        this.kneeMs = Math.max(Math.min(...timings.map((timing) => timing.p50)), 0.01);
-        this.topMs = Math.max(...timings.map((timing) => Math.max(timing.max, 2 * timing.p50)), 0.02);
+        const timings = streams.map(timingOf);
+        this.kneeMs = Math.max(Math.min(...timings.map((timing) => timing.usual)), 0.01);
+        this.topMs = Math.max(...timings.map((timing) => Math.max(timing.most, 2 * timing.usual)), 0.02);
         this.range = Math.log1p(this.topMs / this.kneeMs);
     }
 

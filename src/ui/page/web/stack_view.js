@@ -77,7 +77,7 @@ export function stackList(title, ...stacks) {
  */
 export function causeStacks(cause) {
     /** @param {Styled} name */
-    const thread = (name) => el("b", "", plain(name));
+    const thread = (name) => el("b", "", breakable(plain(name)));
     const waiters = cause.via.filter((step) => step.stack).reverse();
     return [
         stackList([thread(cause.thread), " was in"], cause.kernel_stack, cause.stack),

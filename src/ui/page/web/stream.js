@@ -2,6 +2,7 @@
 
 import { page } from "./data.js";
 import { FIRST_HITCH_CLASS, Frames } from "./frames.js";
+import { unpackCycles, unpackTimed, unpackVideo } from "./series.js";
 
 /** @typedef {Pick<GroupData, "sentence" | "frames" | "lost_ns"> & Partial<GroupData>} Cause */
 
@@ -58,7 +59,18 @@ export class Stream {
     constructor(run, data) {
         this.data = data;
         this.isLog = run.log_format !== null;
-        this.frames = new Frames(data);
+        this.cycles = unpackCycles(data);
+        this.video = unpackVideo(data);
+        this.frames = new Frames(data, this.cycles?.length ?? null);
+        // A cycle that began behind has less than its period left until its deadline.
+        this.cycles?.slack.forEach(
+            (ms, index) => (this.frames.expected[index] = Math.max(this.frames.interval(index) + ms, 0)),
+        );
+        const { gpu, screen, xruns } = unpackTimed(run, data, this.frames);
+        this.gpu = gpu;
+        this.screen = screen;
+        this.xruns = xruns;
+        this.marks = run.marks.map((mark) => ({ ...mark, ms: (mark.time_ns - run.start_ns) / 1e6 }));
         /** @type {Cause[]} */
         this.causes = this.isLog ? rankClasses(this.frames) : data.causes;
         this.numbers = numberCauses(run, data, this.causes);

@@ -41,8 +41,62 @@ interface RunData {
     zones: { name: string; count: number; total_ns: number; self_ns: number; worst_ns: number }[];
     facts: [key: string, value: string][];
     flame: FlameData | null;
+    /** On the clock of the marks and the series. All other times count from it. */
+    start_ns: number;
+    findings: { stream: number; text: string; advice: string; cause?: number }[];
+    marks: MarkData[];
+    mark_count: number;
     /** The number of the one that was asked for, or 0. */
     frame: number;
+}
+
+interface MarkedFrame {
+    stream: number;
+    frame: number;
+    ns: number;
+}
+
+interface MarkData {
+    number: number;
+    time_ns: number;
+    note: string | null;
+    text: string;
+    hitch_count: number;
+    hitches: MarkedFrame[];
+    longest: MarkedFrame | null;
+}
+
+type Timings = Record<string, { p50: number; p95: number; p99: number; max: number } | null>;
+
+interface DisplayData {
+    refresh_hz: number | null;
+    may_vary: boolean;
+    server: string | null;
+    shown: number | null;
+    discarded: number | null;
+    repeated: number | null;
+    held: number | null;
+    held_seconds: number | null;
+    hidden_seconds: number | null;
+    timing_ms: Timings;
+}
+
+interface CyclesData {
+    period_us: number;
+    wake_us: Record<string, number> | null;
+    work_us: Record<string, number> | null;
+    slack_us: Record<string, number> | null;
+}
+
+interface Gain {
+    frames_on_time: number;
+    saved_ns: number;
+}
+
+interface HitchSum {
+    frames: number;
+    lost_ns: number;
+    when: string;
 }
 
 interface Lows {
@@ -64,7 +118,17 @@ interface StreamData {
     name: Styled;
     pid: number;
     verdict: Styled;
-    findings: Styled;
+    /** Among all of the report's streams, as marks and findings give it. */
+    index: number;
+    kind: "picture" | "sound" | "timer" | "own";
+    cycles: CyclesData | null;
+    display: DisplayData | null;
+    video: { due: number; past_due: number; dropped: number; worst_ms: number } | null;
+    /** Sentences about the whole stream, which may be empty. */
+    remarks: Styled[];
+    series: Record<"gpu" | "pictures" | "xruns" | "video" | "cycles", [count: number, packed: string]>;
+    fixes: (Gain & { cause: number })[];
+    after_fixes: Styled | null;
     start_ns: number;
     frame_count: number;
     frames_left_out: number;
@@ -78,7 +142,7 @@ interface StreamData {
     duration_ns: number;
     average_fps: number | null;
     sampled: boolean;
-    timing_ms: Record<string, { p50: number; p95: number; p99: number; max: number } | null>;
+    timing_ms: Timings;
     lows: Record<"1%" | "0.1%", Lows | null>;
     ops: Record<string, OpTotals>;
     unusual_counters: { name: string; frames: number; hitches: number; usual: number; late: number }[];
@@ -103,6 +167,10 @@ interface GroupData extends CauseData {
     frames: number;
     lost_ns: number;
     worst_frame: number;
+    name: string;
+    play: HitchSum | null;
+    loading: HitchSum | null;
+    if_fixed: Gain | null;
 }
 
 /** Its times are from the frame's start. */
@@ -172,9 +240,17 @@ interface ChangeData {
     new: { frames: number; lost_ns: number };
 }
 
+interface SideData {
+    name: string;
+    frames: number;
+    lost_ns?: number;
+    duration_ns?: number;
+}
+
 interface PairData {
-    old: { name: string; frames: number } | null;
-    new: { name: string; frames: number } | null;
+    old: SideData | null;
+    new: SideData | null;
+    answer: Answer;
     not_compared: string | null;
     worse: boolean;
     metrics: Record<string, MetricData | null>;
@@ -185,8 +261,13 @@ interface PairData {
     caveats: Styled;
 }
 
+type Answer = "none" | "same" | "unclear" | "better" | "worse" | "mixed";
+
 interface ComparisonData {
     verdict: "not_worse" | "worse" | "none";
+    answer: Answer;
+    tone: "plain" | "good" | "bad" | "warning";
+    conclusion: string;
     streams: PairData[];
     streams_left_out: number;
     text: Styled;

@@ -24,8 +24,17 @@ export function figure(value) {
     return value >= 0.1 ? value.toFixed(value >= 9.995 ? 1 : 2) : value.toPrecision(2);
 }
 
-/** @param {number} ms */
+/** @param {string} words */
+export function capitalised(words) {
+    return words.charAt(0).toUpperCase() + words.slice(1);
+}
+
+/**
+ * @param {number} ms
+ * @returns {string}
+ */
 export function duration(ms) {
+    if (ms < 0) return `−${duration(-ms)}`;
     const seconds = Math.floor(ms / 1000);
     if (seconds >= 3600) return `${Math.floor(seconds / 3600)} h ${Math.floor((seconds % 3600) / 60)} min`;
     if (seconds >= 120) return `${Math.floor(seconds / 60)} min ${seconds % 60} s`;
@@ -57,4 +66,12 @@ export function moment(ms, stepMs = 10) {
 export function size(bytes) {
     const unit = Math.min(Math.floor(Math.log10(bytes || 1) / 3), 6);
     return unit ? `${figure(bytes / 1000 ** unit)} ${"kMGTPE"[unit - 1]}B` : `${bytes} B`;
+}
+
+/**
+ * For cycles, whose times are known to the microsecond.
+ * @param {number} ms
+ */
+export function fineDuration(ms) {
+    return Math.abs(ms) < 0.9995 ? `${ms < 0 ? "−" : ""}${count(Math.abs(ms) * 1000)} µs` : duration(ms);
 }
