@@ -57,7 +57,8 @@ static struct frame_evidence evidence_of(struct stream *stream, const struct pen
         pending->has_deadline,
         pending->period_ns,
         hitch->cycle.period_ns != 0,
-        clamp_ns(hitch->end_ns - hitch->start_ns - hitch->cycle.work_ns, 0, hitch->cycle.wake_ns)};
+        clamp_ns(hitch->end_ns - hitch->start_ns - hitch->cycle.work_ns, 0, hitch->cycle.wake_ns),
+        .dropped = pending->dropped};
 }
 
 /* These two tell what a driver's own functions were for. */
@@ -328,7 +329,8 @@ void take_verdict(void *context, const struct frame *frame) {
                                     driver_op_of(&frame->present),
                                     frame->pacing == PACING_FIXED,
                                     frame->period_ns,
-                                    circumstances};
+                                    circumstances,
+                                    .dropped = frame->present.dropped};
     if (frame_is_hitch(frame) && !frame->is_catching_up)
         note_hitch(stream, &pending);
     if (frame->present.op_count && is_reported(stream, &pending.hitch) && !analysis->options.summary_only) {

@@ -15,6 +15,7 @@ struct pending_frame {
     bool has_deadline;
     int64_t period_ns;
     struct hitch_context context;
+    uint32_t dropped;
 };
 
 struct stream {

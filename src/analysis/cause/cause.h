@@ -26,6 +26,7 @@ enum missing {
     MISSING_CALL,    /* the thread was blocked where no wrapper saw it, and before anybody looked */
     MISSING_WAKER,   /* it was in a wait whose end no wrapper saw */
     MISSING_EXCESS,  /* nothing took longer than usual */
+    MISSING_DROP,    /* likewise, in a frame that was late because video frames were dropped */
 };
 
 /* What another process did while the cause's thread waited for it. */
@@ -58,6 +59,7 @@ struct cause {
     bool woke_late;          /* a cycle began late, and nothing shows why */
     bool called_late;        /* or the sound server had not yet called for it */
     bool after_fork;         /* the process had just forked, which is why it took page faults */
+    bool made_drops;         /* no frame waited for it, but video frames were dropped meanwhile */
     enum jd_wait wait;       /* the call that it was in, if any */
     const char *text;        /* its file, peer or command, or what held its CPU; may be null */
     const char *state;       /* as its program declared it, or null */

@@ -120,8 +120,8 @@ static bool take_next(struct candidate *candidate, struct remainder *rest, int64
 static bool blame_frame_cap(struct candidate *candidate, const struct remainder *rest) {
     const struct frame_evidence *evidence = &rest->frame->evidence;
     int64_t cap_ns = attributed_total_ns(&rest->limiter);
-    if (!pacing_has_vsync(&rest->baseline->pacing) || !evidence->has_deadline || evidence->unkept_ns ||
-        cap_ns < MILLISECOND || rest->swap_ns < evidence->expected_ns / 2 ||
+    if (evidence->dropped || !pacing_has_vsync(&rest->baseline->pacing) || !evidence->has_deadline ||
+        evidence->unkept_ns || cap_ns < MILLISECOND || rest->swap_ns < evidence->expected_ns / 2 ||
         attributed_total_ns(&rest->times) > evidence->expected_ns / 10 * 9 ||
         !examine_worst(candidate, &rest->limiter, rest, 0))
         return false;
@@ -165,6 +165,10 @@ static void find_others(struct diagnosis *diagnosis, struct remainder *rest) {
     }
 }
 
+static enum missing what_is_missing(const struct frame_evidence *evidence) {
+    return evidence->unkept_ns ? MISSING_DETAIL : evidence->dropped ? MISSING_DROP : MISSING_EXCESS;
+}
+
 void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, struct baseline *baseline) {
     const struct frame_evidence *evidence = &frame->evidence;
     struct remainder rest = {frame, baseline, .usual = {baseline, ON_PATH, 1}};
@@ -172,12 +176,13 @@ void diagnose(struct diagnosis *diagnosis, const struct walked_frame *frame, str
     diagnosis->other_count = 0;
     bool has_detail = evidence->unkept_ns < evidence->end_ns - evidence->start_ns;
     if (!blame_frame_cap(&diagnosis->first, &rest)) {
-        /* A trifle in the part that was kept does not explain a frame that is mostly missing. */
-        if (has_detail && take_next(&diagnosis->first, &rest, min_ns(rest.unseen_ns, evidence->expected_ns)))
+        /* A trifle in the part that was kept does not explain a frame that is mostly missing, nor a dropped one. */
+        int64_t least_ns = max_ns(min_ns(rest.unseen_ns, evidence->expected_ns), dropped_ns(evidence) / 2);
+        if (has_detail && take_next(&diagnosis->first, &rest, least_ns))
             find_others(diagnosis, &rest);
-        else
+        else if (!evidence->dropped || evidence->unkept_ns || !find_cause_of_drops(&diagnosis->first, frame, baseline))
             diagnosis->first =
-                (struct candidate){.cause = {.missing = evidence->unkept_ns ? MISSING_DETAIL : MISSING_EXCESS,
+                (struct candidate){.cause = {.missing = what_is_missing(evidence),
                                              .thread_group = thread_group_in(frame, evidence->presenter)}};
     }
     diagnosis->excesses[0] = (struct cause_excess){excess_of(&diagnosis->first), diagnosis->first.extra_work};

@@ -59,6 +59,9 @@ struct gains predict_gains(struct walked_frame *frame, enum frame_class class, c
     const struct frame_evidence *evidence = &frame->evidence;
     int64_t gained_ns[CAUSE_SETS], interval_ns = evidence->end_ns - evidence->start_ns;
     replay_frame(gained_ns, frame, diagnosis, baseline, joins);
+    /* Such a cause is on no path. Without it, no frame would have been dropped. */
+    if (diagnosis->first.cause.made_drops)
+        gained_ns[1] = max_ns(interval_ns - evidence->expected_ns, 0);
     struct pacing_model model = pacing_model_of(frame, baseline);
     struct gains gains = {0};
     for (size_t set = 1; set < CAUSE_SETS; set++) {

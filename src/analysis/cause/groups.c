@@ -26,6 +26,8 @@ static bool same_threads(const struct group *a, const struct group *b) {
 }
 
 static bool same_circumstances(const struct cause *a, const struct cause *b) {
+    if (a->made_drops != b->made_drops)
+        return false;
     /* Two different delays behind one call to another process are two causes. */
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;

@@ -119,9 +119,10 @@ bool pacing_has_vsync(const struct pacing_places *pacing) {
 }
 
 /* Each may take one period, since a frame that misses waits for the next refresh. But a swap that on-time frames never
- * block in is no vsync, and gets only what the limiter leaves of that period. */
+ * block in is no vsync, and gets only what the limiter leaves of that period. A player also waits out the
+ * period of each frame that it drops. */
 struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, const struct walked_frame *frame) {
-    int64_t period_ns = frame->evidence.expected_ns;
+    int64_t period_ns = frame->evidence.expected_ns + dropped_ns(&frame->evidence);
     struct pacing_allowance allowance = {.allowed_ns = {[PACING_LIMITER] = period_ns, [PACING_SWAP] = period_ns}};
     ARRAY_EACH (step, frame->own_steps)
         allowance.spent_ns[step->interval ? pacing_role_of(pacing, frame, step) : NOT_PACING] += step_ns(step);

@@ -80,3 +80,102 @@ bool look_back(struct candidate *candidate, const struct walked_frame *frame, st
     walked_frame_free(&longer);
     return is_found;
 }
+
+/* A wait for anything but a file may only mean that the thread has nothing to do. */
+static bool is_effort(const struct state_interval *interval) {
+    return interval->kind == KIND_CPU || interval->kind == KIND_FAULTS || interval->kind == KIND_PREEMPTED ||
+           (interval->kind == KIND_IO && interval->text && interval->text[0] == '/');
+}
+
+/* Returns 0, and sets up nothing, unless the times have an excess of over `least_ns` whose place is known. */
+static int64_t find_named_excess(struct candidate *found, const attributed_array *times,
+                                 const struct walked_frame *frame, const struct usual *usual, int64_t least_ns) {
+    weighted_stack_array stacks = weigh_stacks(times, frame, baseline_sample_period_ns(usual->baseline));
+    int64_t excess_ns;
+    uint64_t kind = kind_with_worst_culprit(&stacks, usual, &excess_ns);
+    if (excess_ns > least_ns) {
+        examine(found, times, frame, stacks, kind, usual, excess_ns);
+        if (!found->cause.vague && (found->cause.stack || found->cause.kind == KIND_PREEMPTED))
+            return excess_ns;
+    }
+    ARRAY_FREE(stacks);
+    return 0;
+}
+
+/* On a busy machine a long job waits for a CPU for longer than it runs, but the job is what a programmer can change. */
+static void name_starved_work(struct cause *preempted, const attributed_array *times, const struct walked_frame *frame,
+                              const struct usual *usual) {
+    attributed_array work = {0};
+    ARRAY_EACH (time, *times)
+        if (time->step->kind == KIND_CPU)
+            ARRAY_PUSH(work, *time);
+    struct candidate job;
+    if (find_named_excess(&job, &work, frame, usual, frame->evidence.expected_ns)) {
+        preempted->extra_work_ns = job.cause.excess_ns;
+        preempted->stack = job.cause.stack;
+        preempted->unusual = job.cause.unusual;
+        ARRAY_FREE(job.stacks);
+    }
+    ARRAY_FREE(work);
+}
+
+/* Replaces `best` if the thread has a culprit with more excess than `*most_ns`. */
+static void examine_thread(struct candidate *best, int64_t *most_ns, struct walked_frame *frame, uint64_t thread,
+                           const struct usual *usual) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    const interval_array *intervals = thread_states_of(&frame->graph.states, thread);
+    step_array steps = {0};
+    for (size_t index = intervals->count; index--;) {
+        const struct state_interval *interval = &intervals->items[index];
+        struct step step = {max_ns(interval->start_ns, evidence->start_ns),
+                            min_ns(interval->end_ns, evidence->end_ns),
+                            thread,
+                            interval->kind,
+                            interval,
+                            .link = NO_LINK};
+        if (step_ns(&step) > 0 && is_effort(interval))
+            ARRAY_PUSH(steps, step);
+    }
+    attributed_array times = {0};
+    ARRAY_EACH (step, steps)
+        ARRAY_PUSH(times, (struct attributed_time){step, step_ns(step)});
+    struct candidate found;
+    int64_t excess_ns = find_named_excess(&found, &times, frame, usual, *most_ns);
+    if (excess_ns) {
+        if (found.cause.kind == KIND_PREEMPTED)
+            name_starved_work(&found.cause, &times, frame, usual);
+        ARRAY_FREE(best->stacks);
+        *best = found;
+        *most_ns = excess_ns;
+    }
+    ARRAY_FREE(times);
+    ARRAY_FREE(steps);
+}
+
+bool find_cause_of_drops(struct candidate *candidate, const struct walked_frame *frame, struct baseline *baseline) {
+    enum { MOST_THREADS = 128 }; /* of more, the baseline does not know them all */
+    struct frame_evidence evidence = frame->evidence;
+    const struct timeline *timeline = timelines_find(evidence.timelines, process_of(evidence.presenter));
+    if (!timeline || timeline->threads.count > MOST_THREADS || !evidence.expected_ns || !baseline->scene_frames)
+        return false;
+    evidence.start_ns -= evidence.kept_before_ns;
+    struct walked_frame longer;
+    walk_frame(&longer, &evidence);
+    baseline_set_aside(baseline, evidence.start_ns);
+    struct usual usual = {baseline, ANY_THREAD,
+                          (double)(evidence.end_ns - evidence.start_ns) / (double)evidence.expected_ns};
+    struct candidate best = {.cause = {0}};
+    int64_t least_ns = dropped_ns(&evidence) / 2, most_ns = least_ns;
+    MAP_EACH (entry, timeline->threads)
+        examine_thread(&best, &most_ns, &longer, thread_key(timeline->id, (uint32_t)entry->key), &usual);
+    walked_frame_free(&longer);
+    if (most_ns == least_ns) {
+        baseline_take_back(baseline);
+        return false;
+    }
+    baseline_drop_aside(baseline);
+    *candidate = best;
+    candidate->cause.made_drops = true;
+    candidate->culprit.can_refine = false;
+    return true;
+}

@@ -14,7 +14,15 @@ struct frame_evidence {
     int64_t period_ns;      /* that period, or their median; 0 if it is not known */
     bool is_cycle;          /* its waits for the next cycle lie outside it, so none is excused */
     int64_t wake_ns;        /* how long after its start a cycle began to run */
+    uint32_t dropped;       /* video frames that the program gave up in it */
 };
+
+/* How much of the frame the dropped video frames would have filled. */
+static inline int64_t dropped_ns(const struct frame_evidence *evidence) {
+    double ns = (double)evidence->expected_ns * evidence->dropped;
+    int64_t most_ns = evidence->end_ns - evidence->start_ns;
+    return ns < (double)most_ns ? (int64_t)ns : most_ns;
+}
 
 struct walked_frame {
     struct frame_evidence evidence;

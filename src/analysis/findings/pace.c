@@ -32,6 +32,7 @@ void pace_segment_merge(struct pace_segment *sum, const struct pace_segment *lat
     sum->holds += later->holds;
     sum->fixed_frames += later->fixed_frames;
     sum->late_frames += later->late_frames;
+    sum->dropped_frames += later->dropped_frames;
     sum->jumps += later->jumps;
     sum->short_ns += later->short_ns;
     sum->long_ns += later->long_ns;
@@ -106,6 +107,7 @@ bool pace_add(struct pace *pace, const struct frame *frame) {
     open->end_ns = frame->present.time_ns;
     open->frames_ns += interval_ns;
     open->frames++;
+    open->dropped_frames += frame->present.dropped;
     open->holds += frame->present.hold;
     if (frame->pacing == PACING_FIXED) {
         open->fixed_frames++;

@@ -17,6 +17,7 @@ struct pace_segment {
     uint64_t late_frames;
     uint64_t jumps;            /* from one frame time to the next, large enough to see */
     int64_t short_ns, long_ns; /* the sums of the jumps' two sides */
+    uint64_t dropped_frames;   /* of a video */
 };
 
 /* A zeroed pace has no frames. */

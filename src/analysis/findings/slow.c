@@ -191,7 +191,9 @@ static bool explain(const struct digest *digest, const struct digest_thread *pre
     /* Where late and on-time frames are mixed, the causes say what differs between them. The largest cost may not. */
     bool is_mixed =
         slow->late_frames > slow->frames / 10 && slow->late_frames < slow->frames / 10 * 9 && !budget.has_no_slack;
-    if (costs.is_compared || (!earlier && !is_mixed))
+    /* Nor is a player's wait for the next frame that it did not drop. */
+    bool only_drops = !overruns && slow->dropped_frames > slow->frames / 10;
+    if (!only_drops && (costs.is_compared || (!earlier && !is_mixed)))
         found->cost = frame_costs_leader(&costs, overruns ? is_not_pacing : is_any);
     if (wait_is_on_thread(found->cost.wait))
         found->awaited = awaited;

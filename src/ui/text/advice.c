@@ -1,11 +1,9 @@
 #include "ui/text/advice.h"
 
 const char *missing_key(enum missing missing) {
-    static const char *const KEYS[] = {[MISSING_DETAIL] = "detail",
-                                       [MISSING_RECORDS] = "records",
-                                       [MISSING_CALL] = "call",
-                                       [MISSING_WAKER] = "waker",
-                                       [MISSING_EXCESS] = "excess"};
+    static const char *const KEYS[] = {
+        [MISSING_DETAIL] = "detail", [MISSING_RECORDS] = "records", [MISSING_CALL] = "call",
+        [MISSING_WAKER] = "waker",   [MISSING_EXCESS] = "excess",   [MISSING_DROP] = "drop"};
     return KEYS[missing];
 }
 
@@ -61,6 +59,8 @@ static const char *closer_case(const struct cause *cause, const struct call_site
     enum jd_wait last_wait = cause->via_count ? cause->via[cause->via_count - 1].wait : JD_WAIT_NONE;
     if (cause->kind == KIND_GPU)
         return NULL;
+    if (cause->made_drops && cause->kind != KIND_PREEMPTED)
+        return "dropped video frames";
     if (cause->state)
         return "declared state";
     if (cause->wait == JD_WAIT_ADDRESS_SPACE || last_wait == JD_WAIT_ADDRESS_SPACE)

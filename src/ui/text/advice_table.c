@@ -70,6 +70,7 @@ static const struct advice TABLE[] = {
     FOR_ANYONE(TOPIC_MISSING, "records", "A thread left no record because its records were lost, or because it had not yet come back from a call."),
     FOR_ANYONE(TOPIC_MISSING, "call", "judder sees a call that it does not wrap only while the frame is already overdue. judder doctor says how to allow more."),
     FOR_ANYONE(TOPIC_MISSING, "waker", "A wait is followed only if a recorded thread ends it, through the C library or in a way that can be inferred."),
+    FOR_ANYONE(TOPIC_MISSING, "drop", "A player also drops frames when its data comes late, or to keep up with its sound or a slower display."),
     FOR_ANYONE(TOPIC_MISSING, "excess", "Where nothing took longer than usual, the frame's own pacing wait made it late."),
 
     ADVICE(TOPIC_FINDING, "slow", "every frame needs less work; judder profile ranks it.", "lower the settings, or cap the rate at one that the program can hold."),
@@ -93,6 +94,7 @@ static const struct advice TABLE[] = {
     FOR_PLAYER(TOPIC_CONDITION, "slow clock", "see in dmesg why the kernel gave up the TSC; a firmware update may bring it back."),
 
     FOR_PLAYER(TOPIC_CASE, "injected library", "this library is not the program's own. Run once without it, and tell its authors if that helps."),
+    ADVICE(TOPIC_CASE, "dropped video frames", "decode further ahead, so that a queue covers the slow frames.", "try hardware decoding, or a smaller video."),
     ADVICE(TOPIC_CASE, "frame cap", "skip the frame cap while vsync is on.", "turn off either the frame cap or vsync."),
     FOR_PLAYER(TOPIC_CASE, "slower CPU", "the program may not be at fault: check the power profile, the cooling, and what else runs on the same core."),
     ADVICE(TOPIC_CASE, "wineserver", "wineserver answers one request at a time: make fewer such calls in a frame.", "close the prefix's other programs, or use ntsync or fsync."),

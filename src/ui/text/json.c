@@ -75,6 +75,7 @@ json_t *cause_json(const struct cause *cause) {
                                cause->wait ? wait_name(cause->wait) : NULL, "subject", cause->text, "zones", zones,
                                "missing", missing_key(cause->missing));
     json_object_set_new(object, "extra_work_ns", json_integer(cause->extra_work_ns));
+    json_object_set_new(object, "made_drops", json_boolean(cause->made_drops));
     json_t *several = json_array();
     for (size_t index = 0; index < cause->several_count; index++)
         json_array_append_new(several, json_string(cause->several[index]->location->function));

@@ -92,6 +92,8 @@ static const char *unknown_words(const struct cause *cause) {
     switch (cause->missing) {
     case MISSING_CALL:
         return "was blocked on something that judder did not see";
+    case MISSING_DROP:
+        return "dropped video frames, and no thread did enough extra work to explain that";
     case MISSING_EXCESS:
         return "did nothing that took longer than usual";
     default:
@@ -310,6 +312,8 @@ void print_group(const struct printer *printer, const struct group *group) {
     }
     if (cause->frame_cap)
         print(printer, PLAIN, ", a frame cap that made the frame miss vsync");
+    if (cause->made_drops)
+        print(printer, PLAIN, ", and video frames were dropped meanwhile (inferred)");
     if (cause->earlier_ns)
         print(printer, PLAIN, ", %s before the frame began", duration_words(cause->earlier_ns).text);
     if (cause->op && may_be_drivers_work(&group->site))

@@ -38,6 +38,7 @@ void story_begin(struct story *story) {
 void story_begin_with(struct story *story, const struct analysis_options *options) {
     static const char *const NAMES[] = {NULL, "game", "loader", "physics", "server", "compactor", "database"};
     story->analysis = analysis_new(options);
+    story->dropped = 0;
     for (uint32_t thread = GAME; thread < STORY_THREADS; thread++) {
         uint32_t process = story_process(thread);
         story->now_ms[thread] = START_MS;
@@ -115,8 +116,11 @@ void story_hand_over(struct story *story, uint32_t waker, uint32_t thread, enum 
 
 void story_present(struct story *story) {
     int64_t time_ns = story_ns(story->now_ms[GAME]);
-    add(story, (struct entry){ENTRY_PRESENT, time_ns,
-                              .present = {STREAM, 0, {time_ns, .hold = 1, .thread = GAME, .moving = true}}});
+    add(story,
+        (struct entry){
+            ENTRY_PRESENT, time_ns,
+            .present = {STREAM, 0, {time_ns, .hold = 1, .thread = GAME, .dropped = story->dropped, .moving = true}}});
+    story->dropped = 0;
 }
 
 void story_end_frame(struct story *story) {

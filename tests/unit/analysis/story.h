@@ -12,6 +12,7 @@ uint32_t story_pid(uint32_t thread);
 struct story {
     struct analysis *analysis;
     double now_ms[STORY_THREADS]; /* how far each thread has got */
+    uint32_t dropped;             /* video frames, for the next present */
 };
 
 void story_begin(struct story *story);

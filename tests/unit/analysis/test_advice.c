@@ -14,7 +14,7 @@ static void assert_row(enum advice_topic topic, const char *topic_name, const ch
 TEST(each_kind_of_cause_has_advice) {
     for (enum kind kind = 0; kind < KINDS; kind++)
         ASSERT_ROW(TOPIC_KIND, kind_name(kind));
-    for (enum missing missing = MISSING_DETAIL; missing <= MISSING_EXCESS; missing++)
+    for (enum missing missing = MISSING_DETAIL; missing <= MISSING_DROP; missing++)
         ASSERT_ROW(TOPIC_MISSING, missing_key(missing));
     for (enum outsider_kind kind = OUTSIDER_NONE + 1; kind < OUTSIDER_KINDS; kind++)
         ASSERT_ROW(TOPIC_OUTSIDER, outsider_key(kind));
