@@ -15,7 +15,7 @@ def test_it_has_the_story_and_nothing_private_or_live(work):
     work.record(program, home / "player1.sav", "--token=sesame", flags=["--refresh", 100])
     text = work.judder("report", "run.judder", "--markdown", env={"HOME": str(home), "USER": "player1"}).stdout
     assert re.search(r"^- .*presented 19 frames at 100.0 Hz: .*\d freezes?", text, re.MULTILINE)
-    assert re.search(r"^  - .* lost in \d+ frames?[a-z, ]*: .*`read_save`", text, re.MULTILINE)
+    assert re.search(r"^  - .* lost in \d+ frames?, at .*`read_save`", text, re.MULTILINE)
     assert "- saves: `~/USER.sav`\n" in text
     assert re.search(r"\*\*Machine\*\*\n\n(- .*\n)*- kernel: ", text)
     assert not re.search("(?i)player|sesame|" + re.escape(str(work.folder)), text)

@@ -4,6 +4,7 @@
 #include "ui/text/markdown.h"
 
 #include "base/units.h"
+#include "ui/text/cause_table.h"
 #include "ui/text/findings.h"
 #include "ui/text/gate.h"
 #include "ui/text/log_text.h"
@@ -11,7 +12,7 @@
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 
-enum { MOST_STREAMS = 3, MOST_CAUSES = 5, MOST_MARKS = 3, MOST_FACTS = 12 };
+enum { MOST_STREAMS = 3, MOST_CAUSES = 5, MOST_LOADING_CAUSES = 2, MOST_MARKS = 3, MOST_FACTS = 12 };
 
 struct writer {
     FILE *out; /* null while names are being learnt */
@@ -99,19 +100,39 @@ static void write_span(void *context, enum style style, const char *text) {
     }
 }
 
-static void print_causes(const struct printer *printer, const struct stream_report *stream) {
-    for (size_t index = 0; index < stream->groups.count && index < MOST_CAUSES; index++) {
-        const struct group *group = &stream->groups.items[index];
-        print(printer, PLAIN, "  %s lost in %s%s: ", duration_words(group->lost_ns).text,
-              counted_words(group->frames, "frame").text,
-              !group->loading.frames ? ""
-              : group->play.frames   ? ", partly while loading"
-                                     : ", while loading");
+static int by_loading_loss(const void *a, const void *b) {
+    const struct group *first = *(const struct group *const *)a, *second = *(const struct group *const *)b;
+    int order = COMPARE(second->loading.lost_ns, first->loading.lost_ns);
+    return order ? order : COMPARE(first->id, second->id);
+}
+
+/* Those of play, or those of loading. */
+static void print_causes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                         bool of_loading) {
+    size_t most = of_loading ? MOST_LOADING_CAUSES : MOST_CAUSES;
+    size_t count = 0;
+    ARRAY(const struct group *) groups = {0};
+    ARRAY_EACH (group, stream->groups)
+        ARRAY_PUSH(groups, group);
+    if (of_loading)
+        ARRAY_SORT(groups, by_loading_loss);
+    ARRAY_EACH (each, groups) {
+        const struct group *group = *each;
+        const struct hitch_sum *hitches = of_loading ? &group->loading : &group->play;
+        if (!hitches->frames || count++ >= most)
+            continue;
+        if (count == 1) {
+            print(printer, PLAIN, of_loading ? "While loading:" : "Causes:");
+            end_line(printer);
+        }
+        print(printer, PLAIN, "  %s lost in %s, at %s: ", duration_words(hitches->lost_ns).text,
+              counted_words(hitches->frames, "frame").text, when_words(report, hitches).text);
         print_group(printer, group);
         end_line(printer);
     }
-    if (stream->groups.count > MOST_CAUSES) {
-        print(printer, PLAIN, "  and %s", counted_words(stream->groups.count - MOST_CAUSES, "other cause").text);
+    ARRAY_FREE(groups);
+    if (count > most) {
+        print(printer, PLAIN, "  and %s", counted_words(count - most, "other cause").text);
         end_line(printer);
     }
 }
@@ -133,11 +154,8 @@ static void print_stream(const struct printer *printer, const struct report *rep
     print_brief_findings(printer, report, stream);
     if (report->is_log)
         print_gpu_share(printer, stream);
-    if (!stream->groups.count)
-        return;
-    print(printer, PLAIN, "Causes:");
-    end_line(printer);
-    print_causes(printer, stream);
+    print_causes(printer, report, stream, false);
+    print_causes(printer, report, stream, true);
 }
 
 static void print_streams(const struct printer *printer, struct writer *writer, const struct report *report) {

@@ -7,8 +7,8 @@
 static struct story story;
 
 /* The decoder works, and rests until the frame has been presented. */
-static void decode(double ms, const char *stack, double until_ms) {
-    for (double done_ms = 0; done_ms < ms; done_ms += 4)
+static void decode(int ms, const char *stack, double until_ms) {
+    for (int done_ms = 0; done_ms < ms; done_ms += 4)
         story_work(&story, LOADER, 4, stack);
     story_wait(&story, LOADER, until_ms - story.now_ms[LOADER], (struct event){.wait = JD_WAIT_SLEEP}, "rest<decode");
 }
