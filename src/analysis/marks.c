@@ -17,15 +17,20 @@ static struct marked_stream *stream_in(struct mark *mark, uint32_t id) {
     return &ARRAY_LAST(mark->streams);
 }
 
-/* An insertion sort that lets the least fall off the end. */
-static void rank_hitch(struct mark *mark, const struct marked_frame *frame) {
-    size_t place = mark_listed_hitches(mark);
+/* An insertion sort, which then drops the stream's least hitch if it has too many. */
+static void rank_hitch(struct mark *mark, struct marked_stream *stream, const struct marked_frame *frame) {
+    ARRAY_PUSH(mark->hitches, (struct marked_hitch){.frame = *frame});
+    struct marked_hitch *hitches = mark->hitches.items;
+    size_t place = mark->hitches.count - 1;
+    for (; place && hitches[place - 1].frame.lost_ns < frame->lost_ns; place--)
+        hitches[place] = hitches[place - 1];
+    hitches[place] = (struct marked_hitch){.frame = *frame};
     mark->hitch_count++;
-    for (; place && mark->hitches[place - 1].frame.lost_ns < frame->lost_ns; place--)
-        if (place < MARK_MAX_HITCHES)
-            mark->hitches[place] = mark->hitches[place - 1];
-    if (place < MARK_MAX_HITCHES)
-        mark->hitches[place] = (struct marked_hitch){.frame = *frame};
+    if (++stream->hitches <= MARK_MAX_HITCHES)
+        return;
+    for (place = mark->hitches.count - 1; hitches[place].frame.stream != stream->id;)
+        place--;
+    ARRAY_REMOVE(mark->hitches, place, 1);
 }
 
 static void count_frame(struct mark *mark, const struct marked_frame *frame) {
@@ -39,7 +44,7 @@ static void count_frame(struct mark *mark, const struct marked_frame *frame) {
     if (frame->end_ns - frame->start_ns >= stream->longest.end_ns - stream->longest.start_ns)
         stream->longest = *frame;
     if (frame->class >= FRAME_LATE)
-        rank_hitch(mark, frame);
+        rank_hitch(mark, stream, frame);
 }
 
 static void set_cause(struct marked_hitch *hitch, uint32_t stream, uint64_t number, const struct cause *cause) {
@@ -50,13 +55,18 @@ static void set_cause(struct marked_hitch *hitch, uint32_t stream, uint64_t numb
 }
 
 static void set_cause_in(struct mark *mark, uint32_t stream, uint64_t number, const struct cause *cause) {
-    for (size_t index = 0; index < mark_listed_hitches(mark); index++)
-        set_cause(&mark->hitches[index], stream, number, cause);
+    ARRAY_EACH (hitch, mark->hitches)
+        set_cause(hitch, stream, number, cause);
+}
+
+static void free_mark(struct mark *mark) {
+    ARRAY_FREE(mark->streams);
+    ARRAY_FREE(mark->hitches);
 }
 
 void marks_add(struct marks *marks, const struct entry *entry, int64_t earliest_ns) {
     if (marks->latest.count == MAX_MARKS) {
-        ARRAY_FREE(marks->latest.items[0].streams);
+        free_mark(&marks->latest.items[0]);
         ARRAY_REMOVE(marks->latest, 0, 1);
     }
     int64_t from_ns = min_ns(max_ns(entry->time_ns - MARK_WINDOW_NS, earliest_ns), entry->time_ns);
@@ -97,9 +107,23 @@ void marks_refine_cause(struct marks *marks, uint32_t stream, uint64_t frame_num
         set_cause_in(mark, stream, frame_number, cause);
 }
 
+void marks_forget_stream(struct marks *marks, uint32_t stream) {
+    ARRAY_EACH (mark, marks->latest) {
+        for (size_t index = mark->hitches.count; index--;)
+            if (mark->hitches.items[index].frame.stream == stream)
+                ARRAY_REMOVE(mark->hitches, index, 1);
+        for (size_t index = mark->streams.count; index--;) {
+            if (mark->streams.items[index].id == stream) {
+                mark->hitch_count -= mark->streams.items[index].hitches;
+                ARRAY_REMOVE(mark->streams, index, 1);
+            }
+        }
+    }
+}
+
 void marks_free(struct marks *marks) {
     ARRAY_EACH (mark, marks->latest)
-        ARRAY_FREE(mark->streams);
+        free_mark(mark);
     ARRAY_FREE(marks->latest);
     ARRAY_FREE(marks->recent_frames);
     ARRAY_FREE(marks->recent_hitches);

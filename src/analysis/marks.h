@@ -24,7 +24,7 @@ struct marked_hitch {
 /* One stream's frames before a mark. */
 struct marked_stream {
     uint32_t id;
-    uint64_t moving_frames, timed_frames;
+    uint64_t moving_frames, timed_frames, hitches;
     struct marked_frame longest; /* of the moving ones */
 };
 
@@ -34,7 +34,7 @@ struct mark {
     int64_t from_ns, time_ns; /* the frames that overlap this time are the mark's */
     ARRAY(struct marked_stream) streams;
     uint64_t hitch_count;
-    struct marked_hitch hitches[MARK_MAX_HITCHES]; /* those that lost most, worst first */
+    ARRAY(struct marked_hitch) hitches; /* of each stream, the few that lost most; worst first */
 };
 
 /* A zeroed one is empty. */
@@ -59,5 +59,8 @@ void marks_add_cause(struct marks *marks, const struct marked_frame *frame, cons
 
 /* Pooling has given a hitch its final cause. */
 void marks_refine_cause(struct marks *marks, uint32_t stream, uint64_t frame_number, const struct cause *cause);
+
+/* The report leaves this stream out. */
+void marks_forget_stream(struct marks *marks, uint32_t stream);
 
 void marks_free(struct marks *marks);

@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "ui/text/cause_table.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/findings.h"
 #include "ui/text/gate.h"
 #include "ui/text/log_text.h"
@@ -126,7 +127,7 @@ static void print_causes(const struct printer *printer, const struct report *rep
             end_line(printer);
         }
         print(printer, PLAIN, "  %s lost in %s, at %s: ", duration_words(hitches->lost_ns).text,
-              counted_words(hitches->frames, "frame").text, when_words(report, hitches).text);
+              counted_words(hitches->frames, frame_noun(stream)).text, when_words(report, hitches).text);
         print_group(printer, group);
         end_line(printer);
     }
@@ -139,7 +140,7 @@ static void print_causes(const struct printer *printer, const struct report *rep
 
 static void print_frame_times(const struct printer *printer, const struct stream_report *stream) {
     const struct distribution *intervals = &stream->totals.distributions[MEASURE_INTERVAL];
-    if (!intervals->count || stream->rate.pacing == PACING_SAMPLED)
+    if (stream_has_cycles(stream) || !intervals->count || stream->rate.pacing == PACING_SAMPLED)
         return;
     print(printer, PLAIN, "Over %s, frames took %.1f ms at the median, %.1f ms at the 99th percentile and %s at worst.",
           duration_words(stream->totals.duration_ns).text, distribution_percentile_ns(intervals, 50) / 1e6,

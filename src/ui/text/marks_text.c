@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/memory.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/json_value.h"
 #include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
@@ -13,6 +14,10 @@ static size_t place_of_stream(const struct report *report, uint32_t id) {
     while (place + 1 < report->streams.count && report->streams.items[place]->id != id)
         place++;
     return place;
+}
+
+static const char *noun_of(const struct report *report, uint32_t stream) {
+    return frame_noun(report->streams.items[place_of_stream(report, stream)]);
 }
 
 static void print_name_of(const struct printer *printer, const struct report *report, uint32_t stream) {
@@ -69,7 +74,7 @@ static void print_hitch(const struct printer *printer, const struct report *repo
                         const struct marked_hitch *hitch) {
     const struct marked_frame *frame = &hitch->frame;
     print_when(printer, mark, frame->end_ns);
-    print(printer, PLAIN, ", frame %" PRIu64, frame->number);
+    print(printer, PLAIN, ", %s %" PRIu64, noun_of(report, frame->stream), frame->number);
     if (report->streams.count > 1) {
         print(printer, PLAIN, " of ");
         print_name_of(printer, report, frame->stream);
@@ -95,12 +100,12 @@ static void print_no_hitch(const struct printer *printer, const struct report *r
     }
     print(printer, PLAIN, "%s in the %s before. The longest of %s",
           stream->timed_frames ? "Nothing was late" : "No frame could be judged", window.text,
-          counted_words(stream->moving_frames, "frame").text);
+          counted_words(stream->moving_frames, noun_of(report, stream->id)).text);
     if (report->streams.count > 1) {
         print(printer, PLAIN, " of ");
         print_name_of(printer, report, stream->id);
     }
-    print(printer, PLAIN, ", frame %" PRIu64 ", took %s.", stream->longest.number,
+    print(printer, PLAIN, ", %s %" PRIu64 ", took %s.", noun_of(report, stream->id), stream->longest.number,
           duration_words(stream->longest.end_ns - stream->longest.start_ns).text);
 }
 
@@ -111,7 +116,7 @@ void print_mark_answer(const struct printer *printer, const struct report *repor
         print(printer, BAD, " had hung %s before", duration_words(mark->time_ns - stall->start_ns).text);
         print(printer, PLAIN, "; judder report --stalls shows where.");
     } else if (mark->hitch_count) {
-        print_hitch(printer, report, mark, &mark->hitches[0]);
+        print_hitch(printer, report, mark, &mark->hitches.items[0]);
     } else if (worst_holdup(report, mark)) {
         print_holdup(printer, mark, worst_holdup(report, mark));
     } else {
@@ -130,7 +135,7 @@ static void print_mark(const struct printer *printer, const struct report *repor
     end_line(printer);
     for (size_t index = unended_stall(report, mark) ? 0 : 1; index < mark_listed_hitches(mark); index++) {
         print(printer, PLAIN, "  ");
-        print_hitch(printer, report, mark, &mark->hitches[index]);
+        print_hitch(printer, report, mark, &mark->hitches.items[index]);
         end_line(printer);
     }
     if (mark->hitch_count > MARK_MAX_HITCHES) {
@@ -169,7 +174,8 @@ static json_t *frame_json(const struct report *report, const struct marked_frame
 
 static json_t *hitches_json(const struct report *report, const struct mark *mark) {
     json_t *all = json_array();
-    for (const struct marked_hitch *hitch = mark->hitches; hitch < mark->hitches + mark_listed_hitches(mark); hitch++) {
+    for (size_t index = 0; index < mark_listed_hitches(mark); index++) {
+        const struct marked_hitch *hitch = &mark->hitches.items[index];
         char *text = hitch->has_cause ? cause_sentence(&hitch->cause) : NULL;
         json_t *object = frame_json(report, &hitch->frame);
         json_object_update_new(object,

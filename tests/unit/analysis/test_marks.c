@@ -89,8 +89,8 @@ static void the_worst_hitches_are_listed_and_the_rest_counted(void **state) {
     const struct mark *mark = finish()->marks.latest.items;
     assert_int_equal(mark->hitch_count, 5);
     for (int index = 0; index < MARK_MAX_HITCHES; index++) {
-        assert_int_equal(mark->hitches[index].frame.lost_ns, story_ns(100 - 20 * index));
-        assert_true(mark->hitches[index].has_cause);
+        assert_int_equal(mark->hitches.items[index].frame.lost_ns, story_ns(100 - 20 * index));
+        assert_true(mark->hitches.items[index].has_cause);
     }
 }
 
@@ -131,14 +131,33 @@ static void nor_is_a_screen_that_stood_still(void **state) {
                   "390 ms before, the screen stood still for 120 ms, though a newer picture had been presented");
 }
 
+static void a_stream_that_is_left_out_takes_only_its_own_hitches(void **state) {
+    (void)state;
+    struct marks marks = {0};
+    marks_add(&marks, &(struct entry){ENTRY_MARK, SECOND, .mark = {NULL}}, 0);
+    for (int number = 1; number <= 6; number++)
+        marks_add_frame(&marks,
+                        &(struct marked_frame){number == 1 ? 1 : 2, FRAME_LATE, (uint64_t)number, 1, 100, number});
+    const struct mark *mark = marks.latest.items;
+    assert_true(mark->hitch_count == 6 && mark->hitches.items[0].frame.number == 6);
+    marks_forget_stream(&marks, 2);
+    assert_true(mark->hitch_count == 1 && mark->hitches.count == 1 && mark->hitches.items[0].frame.stream == 1);
+    marks_free(&marks);
+}
+
 #define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(the_order_of_arrival_does_not_matter), STORY(older_and_later_hitches_are_not_the_marks),
-        STORY(a_hitch_that_is_going_on_counts),      STORY(the_worst_hitches_are_listed_and_the_rest_counted),
-        STORY(a_flood_of_marks_leaves_the_latest),   STORY(a_mark_with_no_frames_claims_nothing),
-        STORY(a_final_hang_is_not_nothing),          STORY(nor_is_a_screen_that_stood_still),
+        STORY(the_order_of_arrival_does_not_matter),
+        STORY(older_and_later_hitches_are_not_the_marks),
+        STORY(a_hitch_that_is_going_on_counts),
+        STORY(the_worst_hitches_are_listed_and_the_rest_counted),
+        STORY(a_flood_of_marks_leaves_the_latest),
+        STORY(a_mark_with_no_frames_claims_nothing),
+        STORY(a_final_hang_is_not_nothing),
+        STORY(nor_is_a_screen_that_stood_still),
+        STORY(a_stream_that_is_left_out_takes_only_its_own_hitches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
