@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 
 import calls
+import cycles
 import events
 import left_on
 import outside
@@ -33,6 +34,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "threads": ("A crowd of threads", left_on.waking_threads),
     "processes": ("A crowd of processes", left_on.sleeping_processes),
     "outside": ("Looking outside the program", outside.added_by_looking),
+    "cycles": ("A control loop", cycles.control_loop),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "wine": ("Under Wine", wine.recording_cost),

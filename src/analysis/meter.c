@@ -5,9 +5,32 @@ const int64_t METER_BOUNDS_NS[METER_BOUNDS] = {
     18 * MILLISECOND,  22 * MILLISECOND,  30 * MILLISECOND,   36 * MILLISECOND, 45 * MILLISECOND, 60 * MILLISECOND,
     100 * MILLISECOND, 250 * MILLISECOND, 500 * MILLISECOND,  SECOND,           5 * SECOND};
 
+const int64_t METER_WAKE_BOUNDS_NS[METER_WAKE_BOUNDS] = {10 * MICROSECOND,  25 * MICROSECOND,   50 * MICROSECOND,
+                                                         100 * MICROSECOND, 250 * MICROSECOND,  500 * MICROSECOND,
+                                                         MILLISECOND,       2500 * MICROSECOND, 10 * MILLISECOND};
+
+static void add_cycle(struct metered_cycles *metered, const struct frame *frame) {
+    const struct cycle *cycle = &frame->present.cycle;
+    if (frame->class < FRAME_ON_TIME)
+        return;
+    metered->cycles++;
+    metered->late_cycles += frame_is_hitch(frame);
+    metered->work_ns = min_ns(metered->work_ns + cycle->work_ns, TIME_MAX);
+    if (!frame_has_wake_latency(frame))
+        return;
+    size_t bucket = 0;
+    while (bucket < METER_WAKE_BOUNDS && cycle->wake_ns > METER_WAKE_BOUNDS_NS[bucket])
+        bucket++;
+    metered->wake_buckets[bucket]++;
+    metered->wake_ns = min_ns(metered->wake_ns + cycle->wake_ns, TIME_MAX);
+}
+
 /* The same frames as the report's percentiles cover. */
-void meter_add_frame(struct meter *meter, const struct frame *frame) {
-    if (frame->class == FRAME_STATIC || frame->class == FRAME_LOST || frame->class == FRAME_HANDOVER)
+void meter_add_frame(struct meter *meter, const struct stream_report *stream, const struct frame *frame) {
+    if (stream_has_cycles(stream))
+        add_cycle(&meter->cycles[jd_stream_kind_of(stream->source)], frame);
+    if (stream_is_beside_picture(stream) || frame->class == FRAME_STATIC || frame->class == FRAME_LOST ||
+        frame->class == FRAME_HANDOVER)
         return;
     size_t bucket = 0;
     while (bucket < METER_BOUNDS && frame_interval_ns(frame) > METER_BOUNDS_NS[bucket])
@@ -26,10 +49,14 @@ static struct metered_outsider *outsider_for(struct meter *meter, enum outsider_
     return &ARRAY_LAST(meter->outsiders);
 }
 
-void meter_add_cause(struct meter *meter, const struct hitch *hitch, const struct cause *cause) {
-    if (hitch->class == FRAME_HANDOVER)
+void meter_add_cause(struct meter *meter, const struct stream_report *stream, const struct hitch *hitch,
+                     const struct cause *cause) {
+    enum kind kind = cause->kind < KINDS ? cause->kind : KIND_UNKNOWN;
+    if (stream_has_cycles(stream))
+        meter->cycles[jd_stream_kind_of(stream->source)].overruns[kind] += !hitch->is_catching_up;
+    if (stream_is_beside_picture(stream) || hitch->class == FRAME_HANDOVER)
         return;
-    struct cause_counts *counts = &meter->causes[cause->kind < KINDS ? cause->kind : KIND_UNKNOWN];
+    struct cause_counts *counts = &meter->causes[kind];
     counts->late_frames += hitch->class == FRAME_LATE;
     counts->freezes += hitch->class == FRAME_FREEZE;
     counts->lost_ns = min_ns(counts->lost_ns + hitch_lost_ns(hitch), TIME_MAX);

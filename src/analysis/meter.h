@@ -29,9 +29,22 @@ struct metered_statistic {
     bool is_present;  /* in some process, at the last reading */
 };
 
+enum { METER_WAKE_BOUNDS = 9, METER_CYCLE_KINDS = JD_STREAM_OWN + 1 };
+
+extern const int64_t METER_WAKE_BOUNDS_NS[METER_WAKE_BOUNDS];
+
+/* Of all the streams of one kind. */
+struct metered_cycles {
+    uint64_t cycles, late_cycles;
+    uint64_t overruns[KINDS];
+    uint64_t wake_buckets[METER_WAKE_BOUNDS + 1]; /* not cumulative */
+    int64_t wake_ns, work_ns;
+};
+
 /* A zeroed one is empty. */
 struct meter {
     struct cause_counts causes[KINDS];
+    struct metered_cycles cycles[METER_CYCLE_KINDS]; /* by enum jd_stream_kind; the picture's stays empty */
     ARRAY(struct metered_outsider) outsiders;
     uint64_t buckets[METER_BOUNDS + 1]; /* not cumulative */
     int64_t total_ns;
@@ -40,8 +53,9 @@ struct meter {
     struct map last_sums; /* 1 + each, by process and definition */
 };
 
-void meter_add_frame(struct meter *meter, const struct frame *frame);
-void meter_add_cause(struct meter *meter, const struct hitch *hitch, const struct cause *cause);
+void meter_add_frame(struct meter *meter, const struct stream_report *stream, const struct frame *frame);
+void meter_add_cause(struct meter *meter, const struct stream_report *stream, const struct hitch *hitch,
+                     const struct cause *cause);
 
 /* Takes in what has changed since the last call. */
 void meter_read_statistics(struct meter *meter, const struct statistics *statistics);

@@ -37,6 +37,15 @@ const char *report_fact(const struct report *report, const char *key) {
     return NULL;
 }
 
+const char *stream_kind_word(enum jd_stream_kind kind) {
+    static const char *const NAMES[] = {"picture", "sound", "timer", "own"};
+    return NAMES[kind];
+}
+
+bool stream_answers_to(const struct stream_report *stream, const char *name) {
+    return !strcmp(stream->name, name) || !strcmp(stream_kind_name(stream), name);
+}
+
 static bool leads(const struct stream_report *stream, const struct stream_report *leader) {
     if (stream_is_beside_picture(stream) != stream_is_beside_picture(leader))
         return stream_is_beside_picture(leader);

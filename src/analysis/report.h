@@ -73,6 +73,16 @@ static inline bool stream_is_beside_picture(const struct stream_report *stream) 
     return stream_has_cycles(stream) || stream->is_picked;
 }
 
+/* "picture", "sound", "timer" or "own" */
+const char *stream_kind_word(enum jd_stream_kind kind);
+
+static inline const char *stream_kind_name(const struct stream_report *stream) {
+    return stream_kind_word(jd_stream_kind_of(stream->source));
+}
+
+/* A program's picture and its sound have one name, so --stream also takes a kind. */
+bool stream_answers_to(const struct stream_report *stream, const char *name);
+
 /* The number that reports give a frame. */
 static inline uint64_t frame_label(const struct stream_report *stream, const struct frame *frame) {
     return frame->present.own_number ? frame->present.own_number : frame->number + stream->first_number - 1;

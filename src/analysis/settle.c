@@ -257,7 +257,7 @@ static struct frame without_timing(struct frame frame) {
 static void count_verdict(struct stream *stream, const struct frame *frame) {
     struct analysis *analysis = stream->analysis;
     totals_add(&stream->report->totals, frame);
-    if (analysis->options.summary_only && !stream_has_cycles(stream->report))
+    if (analysis->options.summary_only && !stream_is_beside_picture(stream->report))
         tally_add(&analysis->report.tally, frame);
     if (frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE) {
         if (stream->last_pacing == PACING_UNKNOWN)

@@ -59,12 +59,12 @@ enum entry_type {
     ENTRY_COST,
     ENTRY_CALLS,
     ENTRY_MACHINE,
-    ENTRY_CYCLES = 40, /* a reader gives each of its cycles as an ENTRY_PRESENT */
     ENTRY_GPU_FRAME,
     ENTRY_GPU_USAGE,
     ENTRY_DISPLAY,
     ENTRY_PICTURE,
     ENTRY_MARK,
+    ENTRY_CYCLES, /* a reader gives each of its cycles as an ENTRY_PRESENT */
     ENTRY_XRUN,
     ENTRY_SOUND,
     ENTRY_TYPES,

@@ -41,6 +41,18 @@ def test_frames_ops_pauses_and_zones(work, python):  # noqa: F811
     }
 
 
+def test_a_block_with_a_deadline_is_a_cycle(work, run):
+    script = """
+        import time
+        for allowed_ns in 10**12, 1, 10**12:
+            with judder.deadline("axis", time.monotonic_ns() + allowed_ns):
+                time.sleep(0.002)
+        """
+    run(script, recorded=True)
+    (stream,) = work.report()["streams"]
+    assert (stream["kind"], stream["name"], stream["frames"], stream["totals"]["late_frames"]) == ("own", "axis", 3, 1)
+
+
 def test_a_program_starts_its_own_recorder(work, run):
     lines = run("""
         import gc, pathlib

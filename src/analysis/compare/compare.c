@@ -24,12 +24,17 @@ void compared_run_free(struct compared_run *run) {
 }
 
 static bool is_wanted(const struct stream_report *stream, const char *name) {
-    return stream->totals.frames && (!name || !strcmp(stream->name, name));
+    return stream->totals.frames && (!name || stream_answers_to(stream, name));
 }
 
-static struct stream_pair *pair_for(struct comparison *comparison, const char *name) {
+static bool is_same_kind(const struct stream_report *a, const struct stream_report *b) {
+    return jd_stream_kind_of(a->source) == jd_stream_kind_of(b->source);
+}
+
+static struct stream_pair *pair_for(struct comparison *comparison, const struct stream_report *stream) {
     ARRAY_EACH (pair, comparison->pairs)
-        if (!pair->streams[RUN_NEW] && !strcmp(pair->streams[RUN_OLD]->name, name))
+        if (!pair->streams[RUN_NEW] && !strcmp(pair->streams[RUN_OLD]->name, stream->name) &&
+            is_same_kind(pair->streams[RUN_OLD], stream))
             return pair;
     return NULL;
 }
@@ -46,14 +51,16 @@ static void pair_streams(struct comparison *comparison, const char *name) {
     ARRAY_EACH (stream, comparison->runs[RUN_NEW].report->streams) {
         if (!is_wanted(*stream, name))
             continue;
-        struct stream_pair *pair = pair_for(comparison, (*stream)->name);
+        struct stream_pair *pair = pair_for(comparison, *stream);
         if (pair)
             pair->streams[RUN_NEW] = *stream;
         else
             ARRAY_PUSH(comparison->pairs, (struct stream_pair){.streams = {NULL, *stream}});
         longest_is_alone |= !new_count++ && !pair;
     }
-    if (longest_is_alone && old_count && !comparison->pairs.items[0].streams[RUN_NEW]) {
+    if (longest_is_alone && old_count && !comparison->pairs.items[0].streams[RUN_NEW] &&
+        is_same_kind(comparison->pairs.items[0].streams[RUN_OLD],
+                     comparison->pairs.items[old_count].streams[RUN_NEW])) {
         comparison->pairs.items[0].streams[RUN_NEW] = comparison->pairs.items[old_count].streams[RUN_NEW];
         ARRAY_REMOVE(comparison->pairs, old_count, 1);
     }
@@ -71,11 +78,26 @@ static enum obstacle obstacle_in(const struct compared_run *run, const struct st
     return frames < COMPARE_LEAST_FRAMES ? OBSTACLE_TOO_FEW : OBSTACLE_NONE;
 }
 
+/* A few microseconds of wake-up latency differ from run to run, and matter only beside the period. */
+static void ignore_trifles(struct stream_pair *pair) {
+    double least_ms = 1e3 / fmax(pair->streams[RUN_OLD]->rate.refresh_hz, 1e-3) / 20;
+    for (struct metric *metric = pair->metrics + METRIC_P50; metric < pair->metrics + METRICS; metric++)
+        if (metric->change != CHANGE_UNKNOWN &&
+            fabs(metric->runs[RUN_NEW].value - metric->runs[RUN_OLD].value) < least_ms)
+            metric->change = CHANGE_UNCLEAR;
+}
+
+static bool is_beside_picture(const struct stream_pair *pair) {
+    return stream_is_beside_picture(pair->streams[pair->streams[RUN_OLD] ? RUN_OLD : RUN_NEW]);
+}
+
 static void compare_pair(const struct compared_run runs[RUNS], struct stream_pair *pair, size_t comparable) {
     const struct series *series[RUNS];
     for (enum run run = 0; run < RUNS; run++)
         series[run] = map_get_pointer(&runs[run].series, pair->streams[run]->id);
     compare_series(series, comparable, pair->metrics);
+    if (stream_has_cycles(pair->streams[RUN_OLD]))
+        ignore_trifles(pair);
     pair->time_lost = compare_time_lost(series, pair->hang_ns);
     for (enum metric_kind kind = 0; kind < METRICS; kind++)
         pair->is_worse |= pair->metrics[kind].change == CHANGE_WORSE;
@@ -163,15 +185,16 @@ struct comparison compare_runs(const struct compared_run runs[RUNS], const char 
             pair->obstacle = obstacle_in(&runs[run], pair->streams[run]);
             pair->obstacle_run = run;
         }
-        comparable += !pair->obstacle;
+        pair->is_left_out = is_beside_picture(pair) && !is_beside_picture(comparison.pairs.items);
+        comparable += !pair->obstacle && !pair->is_left_out;
         find_hangs(runs, pair);
     }
     if (!comparison.pairs.count || comparison.pairs.items[0].obstacle)
         comparison.outcome = OUTCOME_NO_VERDICT;
     ARRAY_EACH (pair, comparison.pairs) {
         if (!pair->obstacle)
-            compare_pair(runs, pair, comparable);
-        if (pair->is_worse)
+            compare_pair(runs, pair, comparable ? comparable : 1);
+        if (pair->is_worse && !pair->is_left_out)
             comparison.outcome = OUTCOME_WORSE;
     }
     find_answers(&comparison);

@@ -41,6 +41,7 @@ struct stream_pair {
     struct time_lost time_lost;
     enum answer answer;
     cause_changes causes;
+    bool is_left_out; /* of the outcome, since there is a picture beside it */
 };
 
 enum outcome { OUTCOME_NOT_WORSE, OUTCOME_WORSE, OUTCOME_NO_VERDICT };

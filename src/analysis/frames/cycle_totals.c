@@ -5,7 +5,7 @@ void cycle_totals_add(struct cycle_totals *totals, const struct frame *frame) {
     if (frame->class < FRAME_ON_TIME)
         return;
     totals->catching_up += frame->is_catching_up;
-    if (cycle->flags & JD_CYCLE_HAS_DUE_TIME && !frame->began_behind)
+    if (frame_has_wake_latency(frame))
         distribution_add(&totals->distributions[CYCLE_WAKE], cycle->wake_ns);
     distribution_add(&totals->distributions[CYCLE_WORK], cycle->work_ns);
     if (cycle->slack_ns < 0) {

@@ -22,6 +22,10 @@ struct cycle_totals {
     struct distribution distributions[CYCLE_MEASURES];
 };
 
+static inline bool frame_has_wake_latency(const struct frame *frame) {
+    return frame->present.cycle.flags & JD_CYCLE_HAS_DUE_TIME && !frame->began_behind;
+}
+
 void cycle_totals_add(struct cycle_totals *totals, const struct frame *frame);
 void cycle_totals_merge(struct cycle_totals *into, const struct cycle_totals *from);
 void cycle_totals_free(struct cycle_totals *totals);

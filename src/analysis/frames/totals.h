@@ -76,5 +76,10 @@ static inline double totals_freezes_per_hour(const struct totals *totals) {
     return totals->duration_ns ? (double)totals->freezes * 3600e9 / (double)totals->duration_ns : 0;
 }
 
+/* Late cycles, less those that were only catching up. */
+static inline uint64_t totals_overruns(const struct totals *totals) {
+    return totals->late_frames > totals->cycles.catching_up ? totals->late_frames - totals->cycles.catching_up : 0;
+}
+
 /* Leaves `totals` empty. */
 void totals_free(struct totals *totals);

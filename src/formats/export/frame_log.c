@@ -9,7 +9,8 @@
 #include "base/utf8.h"
 
 static const char HEADER[] = "time_s,blit_ms,wait_ms,hold,moving,ops,stream,stream_id,source,refresh_hz,"
-                             "awaited_input,lost_frames,dropped_frames,due_s,frame,interval_ms,verdict\n";
+                             "awaited_input,lost_frames,dropped_frames,due_s,frame,interval_ms,verdict,"
+                             "period_ms,wake_ms,work_ms,budget_ms,cycle_flags\n";
 static const char FORMULA_STARTS[] = "=+-@";
 
 struct row {
@@ -103,6 +104,20 @@ static void print_milliseconds(FILE *out, int64_t ns) {
     fprintf(out, "%" PRId64 ".%06" PRId64, ns / MILLISECOND, ns % MILLISECOND);
 }
 
+/* Ends the row. */
+static void print_cycle(FILE *out, const struct cycle *cycle) {
+    const int64_t times_ns[] = {cycle->period_ns, cycle->wake_ns, cycle->work_ns, cycle_budget_ns(cycle)};
+    if (!cycle->period_ns) {
+        fputs(",,,,,\n", out);
+        return;
+    }
+    for (size_t index = 0; index < COUNT_OF(times_ns); index++) {
+        fputc(',', out);
+        print_milliseconds(out, times_ns[index]);
+    }
+    fprintf(out, ",%u\n", cycle->flags);
+}
+
 static void print_row(FILE *out, const struct stream_entry *stream, const struct row *row) {
     const struct present *present = &row->present;
     print_seconds(out, present->time_ns);
@@ -124,12 +139,14 @@ static void print_row(FILE *out, const struct stream_entry *stream, const struct
     if (present->due_ns)
         print_seconds(out, present->due_ns);
     if (!row->verdict) {
-        fputs(",,,\n", out);
+        fputs(",,,", out);
+        print_cycle(out, &present->cycle);
         return;
     }
     fprintf(out, ",%" PRIu64 ",", present->own_number ? present->own_number : row->number - 1);
     print_milliseconds(out, row->interval_ns);
-    fprintf(out, ",%s\n", row->verdict);
+    fprintf(out, ",%s", row->verdict);
+    print_cycle(out, &present->cycle);
 }
 
 /* ---- Rows ---- */
@@ -226,7 +243,7 @@ static void take_frame(void *context, const struct stream_report *stream, const 
     if (queue->written + 1 >= queue->rows.count)
         return;
     write_row(log, queue);
-    queue->rows.items[queue->written].interval_ns = frame_interval_ns(frame);
+    queue->rows.items[queue->written].interval_ns = frame_measure_ns(frame, MEASURE_INTERVAL);
     queue->rows.items[queue->written].verdict = frame_class_name(frame->class);
 }
 

@@ -75,7 +75,7 @@ static void add_ops(struct packets *packets, const struct present *present) {
 
 static void take_frame(void *context, const struct stream_report *stream, const struct frame *frame) {
     struct packets *packets = &((struct perfetto *)context)->packets;
-    uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " frames");
+    uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, stream_has_cycles(stream) ? " cycles" : " frames");
     event_open(packets, track, SLICE_BEGIN, frame->start_ns, "frame", frame_class_name(frame->class));
     event_add_number(packets, "frame", (int64_t)frame_label(stream, frame));
     if (frame->missed)
@@ -84,9 +84,20 @@ static void take_frame(void *context, const struct stream_report *stream, const 
         event_add_number(packets, "hold", frame->present.hold);
     if (frame->present.op_count)
         add_ops(packets, &frame->present);
+    const struct cycle *cycle = &frame->present.cycle;
+    if (cycle->flags & JD_CYCLE_HAS_DUE_TIME)
+        event_add_number(packets, "wake_ns", cycle->wake_ns);
+    if (cycle->period_ns) {
+        event_add_number(packets, "work_ns", cycle->work_ns);
+        event_add_number(packets, "slack_ns", cycle->slack_ns);
+    }
     event_close_slice(packets, track, frame->present.time_ns);
-    packets_count(packets, stream_track(packets, stream, TRACK_OF_NANOSECONDS, " frame time"), frame->start_ns,
-                  frame_interval_ns(frame));
+    if (stream_has_cycles(stream))
+        packets_count(packets, stream_track(packets, stream, TRACK_OF_NANOSECONDS, " slack"), frame->start_ns,
+                      cycle->slack_ns);
+    else
+        packets_count(packets, stream_track(packets, stream, TRACK_OF_NANOSECONDS, " frame time"), frame->start_ns,
+                      frame_interval_ns(frame));
 }
 
 static void write_hitch(struct perfetto *trace, const struct stream_report *stream, const struct hitch *hitch) {

@@ -128,6 +128,53 @@ static void print_histogram(struct exposition *page, const struct meter *meter) 
     print_count(page, NULL, NULL, count);
 }
 
+/* `label` may be null. */
+static void print_of_kind(const struct exposition *page, enum jd_stream_kind kind, const char *label, const char *value,
+                          double amount) {
+    open_series(page, "kind", stream_kind_word(kind));
+    if (label) {
+        fputc(',', page->out);
+        print_label(page->out, label, value);
+    }
+    fprintf(page->out, "} %.15g\n", amount);
+}
+
+static void print_wake_histogram(struct exposition *page, enum jd_stream_kind kind,
+                                 const struct metered_cycles *cycles) {
+    uint64_t count = 0;
+    page->metric = "cycle_wake_seconds_bucket";
+    for (size_t bucket = 0; bucket <= METER_WAKE_BOUNDS; bucket++) {
+        char bound[16] = "+Inf";
+        if (bucket < METER_WAKE_BOUNDS)
+            snprintf(bound, sizeof bound, "%g", to_seconds(METER_WAKE_BOUNDS_NS[bucket]));
+        count += cycles->wake_buckets[bucket];
+        print_of_kind(page, kind, "le", bound, (double)count);
+    }
+    page->metric = "cycle_wake_seconds_sum";
+    print_of_kind(page, kind, NULL, NULL, to_seconds(cycles->wake_ns));
+    page->metric = "cycle_wake_seconds_count";
+    print_of_kind(page, kind, NULL, NULL, (double)count);
+}
+
+static void print_cycles(struct exposition *page, const struct metered_cycles cycles[METER_CYCLE_KINDS]) {
+    describe(page, "cycles_total", "counter", "Cycles of sound and of loops that were judged by a deadline.");
+    for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
+        print_of_kind(page, kind, NULL, NULL, (double)cycles[kind].cycles);
+    describe(page, "late_cycles_total", "counter", "Cycles that ended after their deadline.");
+    for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
+        print_of_kind(page, kind, NULL, NULL, (double)cycles[kind].late_cycles);
+    describe(page, "overruns_total", "counter", "Late cycles that were not only catching up, by kind of cause.");
+    for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
+        for (enum kind cause = 0; cause < KINDS; cause++)
+            print_of_kind(page, kind, "cause", kind_name(cause), (double)cycles[kind].overruns[cause]);
+    describe(page, "cycle_work_seconds_total", "counter", "The time from the cycles' starts to their ends.");
+    for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
+        print_of_kind(page, kind, NULL, NULL, to_seconds(cycles[kind].work_ns));
+    describe(page, "cycle_wake_seconds", "histogram", "How long after they were due the cycles began.");
+    for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
+        print_wake_histogram(page, kind, &cycles[kind]);
+}
+
 /* Every generation is there from the start, as a rate misses the rise of a series that is new. */
 static void print_pauses(struct exposition *page, const struct pause_totals *pauses) {
     describe(page, "pauses_total", "counter", "Collections and other runtime pauses.");
@@ -176,6 +223,7 @@ void print_metrics(FILE *out, const struct report *report, const struct meter *m
     print_frames(&page, &report->tally.totals, meter);
     print_outside(&page, report, meter);
     print_histogram(&page, meter);
+    print_cycles(&page, meter->cycles);
     print_pauses(&page, &report->pauses);
     print_statistics(&page, meter);
     describe(&page, "losses_total", "counter", "What judder itself failed to record, by kind.");

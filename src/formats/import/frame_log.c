@@ -86,6 +86,24 @@ static bool read_count(struct table *table, enum column column, uint32_t *count)
     return is_count;
 }
 
+/* Only a row with cycle_flags is a cycle, since other logs may have columns such as work_ms. */
+static const char *read_cycle(struct table *table, struct cycle *cycle) {
+    static const enum column TIMES[] = {COLUMN_PERIOD, COLUMN_WAKE, COLUMN_WORK, COLUMN_BUDGET};
+    int64_t ns[COUNT_OF(TIMES)] = {0};
+    *cycle = (struct cycle){0};
+    if (!table_cell(table, COLUMN_CYCLE_FLAGS).length)
+        return NULL;
+    if (!read_count(table, COLUMN_CYCLE_FLAGS, &cycle->flags))
+        return "has a cycle_flags that is not a count";
+    for (size_t index = 0; index < COUNT_OF(TIMES); index++)
+        if (table_number(table, TIMES[index], (struct number_style){FROM_MILLISECONDS, false}, &ns[index]) !=
+                NUMBER_READ ||
+            ns[index] > TIME_MAX / 4)
+            return "has a period_ms, wake_ms, work_ms or budget_ms that is not a time";
+    *cycle = (struct cycle){ns[0], ns[1], ns[2], ns[3] - ns[1] - ns[2], cycle->flags};
+    return NULL;
+}
+
 /* The columns that few logs but an exported one have. Returns why the row must be skipped, or null. */
 static const char *read_rare_details(struct table *table, struct present *present, double *refresh_hz) {
     int64_t picohertz = 0;
@@ -101,7 +119,7 @@ static const char *read_rare_details(struct table *table, struct present *presen
     if (table_number(table, COLUMN_REFRESH, (struct number_style){12, false}, &picohertz) == NUMBER_BAD)
         return "has a refresh_hz that is not a rate";
     *refresh_hz = (double)picohertz / 1e12;
-    return NULL;
+    return read_cycle(table, &present->cycle);
 }
 
 /* Reads all but the time. Returns why the row must be skipped, or null. */

@@ -19,6 +19,11 @@ enum column {
     COLUMN_LOST,
     COLUMN_DROPPED,
     COLUMN_DUE,
+    COLUMN_PERIOD,
+    COLUMN_WAKE,
+    COLUMN_WORK,
+    COLUMN_BUDGET,
+    COLUMN_CYCLE_FLAGS,
     /* MangoHud's. PresentMon 2 has a FrameTime too. */
     COLUMN_FPS,
     COLUMN_FRAME_TIME,

@@ -187,7 +187,7 @@ bool decoder_add_chunk(struct decoder *decoder, uint32_t segment, const uint8_t 
         input.at = body.end;
         if (type == ENTRY_TRACE && decoder->without_traces)
             continue;
-        if (!type || type >= ENTRY_TYPES || (type > ENTRY_STACK && type != ENTRY_CYCLES && !ENTRY_FIELDS[type]))
+        if (!type || type >= ENTRY_TYPES)
             decoder->unknown_entries++;
         else if (!take_entry(decoder, (enum entry_type)type, time_ns, &body))
             return false;

@@ -58,7 +58,8 @@ static int compare_files(char **files, struct request *request) {
 static int run_command(int count, char **words) {
     struct request request = {0};
     const struct flag flags[] = {
-        {"stream", 0, VALUE_TEXT, &request.stream_name, "NAME", .help = "compare only the streams of this name"},
+        {"stream", 0, VALUE_TEXT, &request.stream_name, "NAME",
+         .help = "compare only the streams of this name or kind"},
         {"all", 0, VALUE_NONE, &request.all, .help = "list every cause that changed, not just the worst"},
         INPUT_FLAGS(request.options),
         ENCODING_FLAG,

@@ -24,7 +24,7 @@ static size_t rank_of(const struct report *report, const char *stream) {
     if (!stream)
         return report->streams.count > 0;
     for (size_t index = 0; index < report->streams.count; index++)
-        if (!strcmp(report->streams.items[index]->name, stream))
+        if (stream_answers_to(report->streams.items[index], stream))
             return index + 1;
     unsigned long rank = stream[strspn(stream, "0123456789")] ? 0 : strtoul(stream, NULL, 10);
     return rank <= report->streams.count ? rank : 0;

@@ -26,14 +26,12 @@ static void on_progress(void *recording, struct analysis *analysis, bool last) {
 }
 
 static void on_frame(void *recording, const struct stream_report *stream, const struct frame *frame) {
-    (void)stream;
-    meter_add_frame(&((struct recording *)recording)->metrics.meter, frame);
+    meter_add_frame(&((struct recording *)recording)->metrics.meter, stream, frame);
 }
 
 static void on_cause(void *recording, const struct stream_report *stream, const struct hitch *hitch,
                      const struct cause *cause) {
-    (void)stream;
-    meter_add_cause(&((struct recording *)recording)->metrics.meter, hitch, cause);
+    meter_add_cause(&((struct recording *)recording)->metrics.meter, stream, hitch, cause);
 }
 
 char **recording_read_flags(struct recording *recording, const struct command *command, const struct flag *flags,

@@ -18,14 +18,23 @@
 
 enum { USUAL_CAUSES = 15 };
 
-static void print_frames(const struct printer *printer, const struct report *report) {
+/* `stream` is null for any. */
+static bool has_frame(const struct report *report, const struct stream_report *stream) {
+    ARRAY_EACH (frame, report->frames)
+        if (!stream || frame->stream == stream->id)
+            return true;
+    return false;
+}
+
+static void print_frames(const struct printer *printer, const struct report *report,
+                         const struct stream_report *stream) {
     /* Each stream has a frame of that number, and the hitch among them is the one that was meant. */
     bool any_hitch = false;
     ARRAY_EACH (frame, report->frames)
         any_hitch |= frame->frame.class >= FRAME_LATE;
     size_t printed = 0;
     ARRAY_EACH (frame, report->frames) {
-        if (any_hitch && frame->frame.class < FRAME_LATE)
+        if (stream ? frame->stream != stream->id : any_hitch && frame->frame.class < FRAME_LATE)
             continue;
         if (printed++)
             end_line(printer);
@@ -57,11 +66,17 @@ static bool complete_limits(struct limits *limits) {
            limits->video.max_past_due_pct >= 0 || limits->video.max_dropped_pct >= 0;
 }
 
-/* The gate is on the stream with most frames: the others are splash screens and the like. */
-static struct trial trial_of_report(const struct report *report) {
+/* Unless the user names one, the gate is on the first stream: the picture with most frames, if there is a picture. */
+static const struct stream_report *chosen_stream(const struct report *report, const char *name) {
+    ARRAY_EACH (stream, report->streams)
+        if (!name || stream_answers_to(*stream, name))
+            return *stream;
+    return NULL;
+}
+
+static struct trial trial_of_chosen(const struct report *report, const struct stream_report *stream) {
     static const struct totals NO_FRAMES;
-    return report->streams.count ? trial_of_stream(report, report->streams.items[0])
-                                 : (struct trial){.totals = &NO_FRAMES};
+    return stream ? trial_of_stream(report, stream) : (struct trial){.totals = &NO_FRAMES};
 }
 
 /* The file is read directly, since a lookup through NSS might ask a server. */
@@ -92,11 +107,14 @@ static int run(int count, char **words) {
     bool markdown = false;
     bool all = false;
     bool stalls = false;
+    const char *stream_name = NULL;
     struct page_file page = {0};
     const struct flag flags[] = {
         {"frame", 0, VALUE_COUNT, &options.frame_number, "N", "show one frame's path step by step", 1, 1e18},
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
         {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
+        {"stream", 0, VALUE_TEXT, &stream_name, "NAME",
+         .help = "gate the stream of this name or kind, such as sound; or with --frame, show that stream's"},
         INPUT_FLAGS(options),
         ENCODING_FLAG,
         LIMIT_FLAGS(limits),
@@ -125,12 +143,15 @@ static int run(int count, char **words) {
     struct printer printer = printer_for(stdout);
     struct missing_names missing;
     struct printer watched = watch_names(&missing, &printer);
-    bool is_gate = complete_limits(&limits);
-    struct trial trial = trial_of_report(report);
+    bool is_gate = complete_limits(&limits) || (stream_name && !options.frame_number);
+    const struct stream_report *stream = chosen_stream(report, stream_name);
+    struct trial trial = trial_of_chosen(report, stream);
     enum grade grade = grade_trial(&trial, &limits);
     int status = is_gate ? (int)status_of_grade(grade) : EXIT_DONE;
-    if (options.frame_number && !report->frames.count) {
-        const struct stream_report *stream = report->streams.count ? report->streams.items[0] : NULL;
+    if (stream_name && !stream) {
+        say("%s has no stream \"%s\"", path, stream_name);
+        status = EXIT_TROUBLE;
+    } else if (options.frame_number && !has_frame(report, stream_name ? stream : NULL)) {
         say("%s holds no frame %" PRIu64 "%s; it has %s%s", path, options.frame_number,
             options.from_ns || options.to_ns ? " in that range" : "",
             counted_words(stream ? stream->totals.frames : 0, "frame").text, own_numbers_words(stream).text);
@@ -144,7 +165,7 @@ static int run(int count, char **words) {
     } else if (markdown) {
         print_markdown(report, &trial, is_gate ? &limits : NULL);
     } else if (options.frame_number) {
-        print_frames(&watched, report);
+        print_frames(&watched, report, stream_name ? stream : NULL);
     } else if (stalls) {
         print_stalls(&watched, report);
     } else {
@@ -157,7 +178,7 @@ static int run(int count, char **words) {
             &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
     }
     print_names_advice(&missing);
-    if (is_gate && !json && !markdown && !page.took_output) {
+    if (is_gate && (stream || !stream_name) && !json && !markdown && !page.took_output) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);
     }

@@ -36,7 +36,7 @@ static void pass_on_traces(const char *settings) {
 }
 
 static void check_names(const char *flag, const char *names) {
-    if (names && (!*names || strlen(names) >= JD_NAMES_BYTES))
+    if (names && strlen(names) >= JD_NAMES_BYTES)
         refuse_usage(&RUN_COMMAND, "%s takes threads' names, with commas between them, of under %d bytes in all", flag,
                      JD_NAMES_BYTES);
 }

@@ -208,6 +208,22 @@ static json_t *subtract_member(const struct snapshot *earlier, const struct snap
     return subtract(json_object_get(later->root, key), json_object_get(earlier->root, key), fell);
 }
 
+/* With no picture, it is the cycles that are graded. */
+static void take_cycles(struct difference *difference, const struct snapshot *earlier, const struct snapshot *later) {
+    bool fell = false;
+    json_t *changes = subtract_member(earlier, later, "cycle_totals", &fell);
+    const json_t *picture = json_object_get(later->root, "totals");
+    uint64_t cycles = count_at(changes, "timed_frames");
+    if (cycles && !fell && !count_at(picture, "timed_frames") && !count_at(picture, "scroll_frames") &&
+        !count_at(picture, "static_frames")) {
+        difference->totals.moving_frames = difference->totals.timed_frames = difference->totals.steady_frames = cycles;
+        difference->totals.late_frames = count_at(changes, "late_frames");
+        difference->trial = (struct trial){&difference->totals, .has_cycles = true};
+        json_object_update(difference->totals_json, changes);
+    }
+    json_decref(changes);
+}
+
 bool difference_between(struct difference *difference, const struct snapshot *earlier, const struct snapshot *later) {
     bool fell = false;
     difference->totals_json = subtract_member(earlier, later, "totals", &fell);
@@ -229,6 +245,7 @@ bool difference_between(struct difference *difference, const struct snapshot *ea
         difference->trial.ceiling_hz = hz >= 1 ? hz : 0;
     }
     infer_steadiness(difference, number_at(earlier->root, "measured_refresh_hz"), difference->trial.frame_hz);
+    take_cycles(difference, earlier, later);
     return !fell;
 }
 

@@ -44,7 +44,10 @@ static const char *kind_noun(const struct cause *cause, bool has_place) {
     if (cause->state || cause->frame_cap)
         return cause->state ? cause->state : "the frame cap";
     if (cause->kind != KIND_CPU && !cause->extra_work_ns)
-        return cause->on_gpu ? "a wait for the GPU" : NOUNS[cause->kind] ? NOUNS[cause->kind] : kind_name(cause->kind);
+        return cause->woke_late     ? "late wake-ups"
+               : cause->on_gpu      ? "a wait for the GPU"
+               : NOUNS[cause->kind] ? NOUNS[cause->kind]
+                                    : kind_name(cause->kind);
     if (cause->slowdown > 0 || cause->several_count)
         return cause->several_count ? "many small costs" : "a slower CPU";
     return cause->vague || !has_place ? "extra work" : NULL;

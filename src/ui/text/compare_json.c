@@ -62,17 +62,17 @@ static json_t *causes_json(const cause_changes *causes) {
 static json_t *stream_json(const struct stream_report *stream) {
     if (!stream)
         return json_null();
-    return json_pack("{s:s, s:o, s:o}", "name", stream->name, "frames",
+    return json_pack("{s:s, s:s, s:o, s:o}", "name", stream->name, "kind", stream_kind_name(stream), "frames",
                      json_count(stream->totals.frames - stream->frames_dropped), "refresh_hz",
                      json_rate(stream->rate.refresh_hz));
 }
 
 static json_t *pair_json(const struct stream_pair *pair) {
     static const char *const OBSTACLES[] = {NULL, "missing", "sampled", "too_few_frames"};
-    return json_pack("{s:o, s:o, s:s?, s:b, s:b, s:o, s:o}", "old", stream_json(pair->streams[RUN_OLD]), "new",
+    return json_pack("{s:o, s:o, s:s?, s:b, s:b, s:b, s:o, s:o}", "old", stream_json(pair->streams[RUN_OLD]), "new",
                      stream_json(pair->streams[RUN_NEW]), "not_compared", OBSTACLES[pair->obstacle], "worse",
-                     pair->is_worse, "ended_in_stall", pair->hung, "metrics", metrics_json(pair->metrics), "causes",
-                     causes_json(&pair->causes));
+                     pair->is_worse, "in_verdict", !pair->is_left_out, "ended_in_stall", pair->hung, "metrics",
+                     metrics_json(pair->metrics), "causes", causes_json(&pair->causes));
 }
 
 static json_t *pair_with_answer_json(const struct stream_pair *pair) {

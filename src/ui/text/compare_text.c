@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/error.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/log_text.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
@@ -60,14 +61,17 @@ static void print_time_lost(const struct printer *printer, const struct time_los
 }
 
 static void print_metrics(const struct printer *printer, const struct stream_pair *pair) {
+    bool has_cycles = stream_has_cycles(pair->streams[RUN_OLD]);
     print(printer, FAINT, "  %-15s %6s %-17s %6s %s", "", "old", "(95% interval)", "new", "(95% interval)");
     end_line(printer);
     print_time_lost(printer, &pair->time_lost);
     for (enum metric_kind kind = 0; kind < METRICS; kind++) {
         const struct metric *metric = &pair->metrics[kind];
-        print(printer, PLAIN, "  %-15s", METRIC_WORDS[kind]);
+        if (has_cycles && kind == METRIC_FREEZES)
+            continue;
+        print(printer, PLAIN, "  %-15s", has_cycles && kind == METRIC_LATE ? "late cycles, %" : METRIC_WORDS[kind]);
         if (metric->change == CHANGE_UNKNOWN) {
-            print(printer, FAINT, " too few frames");
+            print(printer, FAINT, " too few %ss", frame_noun(pair->streams[RUN_OLD]));
         } else {
             print_estimate(printer, metric->runs[RUN_OLD]);
             print_estimate(printer, metric->runs[RUN_NEW]);
@@ -77,7 +81,7 @@ static void print_metrics(const struct printer *printer, const struct stream_pai
     }
 }
 
-static void print_causes(const struct printer *printer, const cause_changes *causes, size_t most) {
+static void print_causes(const struct printer *printer, const cause_changes *causes, const char *heading, size_t most) {
     static const char *const STATUSES[] = {"new", "grown", "gone"};
     size_t counts[CAUSE_KEPT] = {0};
     size_t left_out = 0;
@@ -86,7 +90,7 @@ static void print_causes(const struct printer *printer, const cause_changes *cau
             break;
         if (change == causes->items) {
             end_line(printer);
-            print(printer, FAINT, "  %-5s  %16s  %20s  %s", "", "frames", "lost", "cause");
+            print(printer, FAINT, "  %-5s  %16s  %20s  %s", "", heading, "lost", "cause");
             end_line(printer);
         }
         if (counts[change->status]++ >= most) {
@@ -108,7 +112,7 @@ static void print_causes(const struct printer *printer, const cause_changes *cau
 }
 
 static void print_run(const struct printer *printer, const struct stream_report *stream) {
-    print(printer, PLAIN, "%s", counted_words(stream->totals.frames - stream->frames_dropped, "frame").text);
+    print(printer, PLAIN, "%s", counted_words(stream->totals.frames - stream->frames_dropped, frame_noun(stream)).text);
     if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz", stream->rate.refresh_hz);
     else
@@ -118,8 +122,19 @@ static void print_run(const struct printer *printer, const struct stream_report 
 static void print_cautions(const struct printer *printer, const struct stream_pair *pair) {
     const struct rate *old = &pair->streams[RUN_OLD]->rate;
     const struct rate *new = &pair->streams[RUN_NEW]->rate;
+    bool has_cycles = stream_has_cycles(pair->streams[RUN_OLD]);
+    if (has_cycles) {
+        print(printer, FAINT, "  The times are from when a cycle was due to its end.");
+        end_line(printer);
+    }
+    if (pair->is_left_out && pair->is_worse) {
+        print(printer, WARNING, "  The verdict is the picture's alone. --stream %s grades this stream.",
+              has_cycles ? stream_kind_name(pair->streams[RUN_OLD]) : pair->streams[RUN_OLD]->name);
+        end_line(printer);
+    }
     if (old->pacing != new->pacing || fabs(new->refresh_hz - old->refresh_hz) > 0.02 * old->refresh_hz) {
-        print(printer, WARNING, "  The rates differ, so late means something else in each run. --refresh sets one.");
+        print(printer, WARNING, "  The rates differ, so late means something else in each run.%s",
+              has_cycles ? "" : " --refresh sets one.");
         end_line(printer);
     }
     const struct metric *late = &pair->metrics[METRIC_LATE];
@@ -168,7 +183,7 @@ static void print_pair(const struct printer *printer, const struct comparison *c
     end_line(printer);
     print_metrics(printer, pair);
     print_cautions(printer, pair);
-    print_causes(printer, &pair->causes, most_causes);
+    print_causes(printer, &pair->causes, stream_has_cycles(old) ? "cycles" : "frames", most_causes);
     end_line(printer);
 }
 

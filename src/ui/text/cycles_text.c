@@ -9,11 +9,6 @@ enum { COLUMNS = 4 };
 /* The share of cycles that did at least this well. */
 static const double PERCENTS[COLUMNS] = {50, 99, 99.9, 100};
 
-const char *stream_kind_name(const struct stream_report *stream) {
-    static const char *const NAMES[] = {"picture", "sound", "timer", "own"};
-    return NAMES[jd_stream_kind_of(stream->source)];
-}
-
 struct words fine_duration_words(int64_t ns) {
     struct words words;
     if (llabs(ns) < MILLISECOND - MICROSECOND / 2)
@@ -25,10 +20,6 @@ struct words fine_duration_words(int64_t ns) {
 
 static double period_ns(const struct stream_report *stream) {
     return stream->rate.refresh_hz > 0 ? 1e9 / stream->rate.refresh_hz : 0;
-}
-
-static uint64_t overruns(const struct totals *totals) {
-    return totals->late_frames > totals->cycles.catching_up ? totals->late_frames - totals->cycles.catching_up : 0;
 }
 
 static double figure_ns(const struct cycle_totals *totals, enum cycle_measure measure, double percent) {
@@ -60,7 +51,7 @@ void print_cycles_verdict(const struct printer *printer, const struct stream_rep
     else if (!totals->late_frames)
         print(printer, GOOD, is_sound ? "no dropouts" : "none late");
     else if (is_sound)
-        print(printer, BAD, "%s", counted_words(overruns(totals), "dropout").text);
+        print(printer, BAD, "%s", counted_words(totals_overruns(totals), "dropout").text);
     else
         print(printer, BAD, "%s late (%s)", count_words(totals->late_frames).text,
               share_words(totals->late_frames, totals->timed_frames).text);
@@ -110,6 +101,18 @@ void print_cycles_figures(const struct printer *printer, const struct stream_rep
     print_row(printer, totals, CYCLE_SLACK, "slack", "from its end to its deadline");
 }
 
+void print_cycle(const struct printer *printer, const struct hitch *hitch) {
+    const struct cycle *cycle = &hitch->cycle;
+    if (cycle->flags & JD_CYCLE_HAS_DUE_TIME)
+        print(printer, PLAIN, "It began %s after it was due, and", fine_duration_words(cycle->wake_ns).text);
+    else
+        print(printer, PLAIN, "It");
+    print(printer, PLAIN, " ran for %s, to %s %s its deadline.%s", fine_duration_words(cycle->work_ns).text,
+          fine_duration_words(llabs(cycle->slack_ns)).text, cycle->slack_ns < 0 ? "after" : "before",
+          hitch->is_catching_up ? " It was only catching up after the cycle before." : "");
+    end_line(printer);
+}
+
 static json_t *figures_json(const struct cycle_totals *totals, enum cycle_measure measure) {
     static const char *const KEYS[COLUMNS] = {"median", "p99", "p99.9", "worst"};
     static const char *const SLACK_KEYS[COLUMNS] = {"median", "p1", "p0.1", "least"};
@@ -127,9 +130,9 @@ json_t *cycles_json(const struct stream_report *stream) {
     if (!stream_has_cycles(stream))
         return json_null();
     return json_pack("{s:f, s:o, s:o, s:o, s:o, s:o}", "period_us", round(period_ns(stream)) / 1e3, "overruns",
-                     json_count(overruns(&stream->totals)), "catching_up", json_count(totals->catching_up), "wake_us",
-                     figures_json(totals, CYCLE_WAKE), "work_us", figures_json(totals, CYCLE_WORK), "slack_us",
-                     figures_json(totals, CYCLE_SLACK));
+                     json_count(totals_overruns(&stream->totals)), "catching_up", json_count(totals->catching_up),
+                     "wake_us", figures_json(totals, CYCLE_WAKE), "work_us", figures_json(totals, CYCLE_WORK),
+                     "slack_us", figures_json(totals, CYCLE_SLACK));
 }
 
 json_t *cycle_json(const struct hitch *hitch) {

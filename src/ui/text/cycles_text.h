@@ -10,9 +10,6 @@ static inline const char *frame_noun(const struct stream_report *stream) {
     return stream_has_cycles(stream) ? "cycle" : "frame";
 }
 
-/* "picture", "sound", "timer" or "own" */
-const char *stream_kind_name(const struct stream_report *stream);
-
 /* "312 µs", "-3.5 ms" */
 struct words fine_duration_words(int64_t ns);
 
@@ -24,6 +21,9 @@ void print_cycles_brief(const struct printer *printer, const struct stream_repor
 
 /* The same as a table. */
 void print_cycles_figures(const struct printer *printer, const struct stream_report *stream);
+
+/* The same of one cycle. */
+void print_cycle(const struct printer *printer, const struct hitch *hitch);
 
 /* Null, as JSON, for a picture's stream or frame. */
 json_t *cycles_json(const struct stream_report *stream);

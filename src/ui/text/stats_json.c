@@ -32,13 +32,27 @@ static json_t *stats_totals_json(const struct report *report) {
     const struct totals *totals = &report->tally.totals;
     uint64_t changes = 0;
     ARRAY_EACH (stream, report->streams)
-        changes += (*stream)->rate.change_count;
+        changes += stream_is_beside_picture(*stream) ? 0 : (*stream)->rate.change_count;
     json_t *object = totals_json(totals, PACING_FIXED);
     json_object_update_new(object, json_pack("{s:o, s:o, s:f, s:f}", "scroll_frames", json_count(totals->moving_frames),
                                              "rate_changes", json_count(changes), "steady_seconds",
                                              to_seconds(totals->steady_ns), "steady_due_seconds",
                                              to_seconds(totals->steady_due_ns)));
     return object;
+}
+
+/* In the words of the other totals, so that soak can grade either. */
+static json_t *cycle_totals_json(const struct report *report) {
+    uint64_t timed = 0, late = 0, overruns = 0;
+    ARRAY_EACH (stream, report->streams) {
+        if (!stream_has_cycles(*stream))
+            continue;
+        timed += (*stream)->totals.timed_frames;
+        late += (*stream)->totals.late_frames;
+        overruns += totals_overruns(&(*stream)->totals);
+    }
+    return json_pack("{s:o, s:o, s:o}", "timed_frames", json_count(timed), "late_frames", json_count(late), "overruns",
+                     json_count(overruns));
 }
 
 json_t *stats_json(const struct report *report, const struct stats_heading *heading) {
@@ -59,6 +73,7 @@ json_t *stats_json(const struct report *report, const struct stats_heading *head
         json_object_set_new(info, "pi_model", heading->pi_model ? json_string(heading->pi_model) : json_null());
     json_object_set_new(object, "info", info);
     json_object_set_new(object, "totals", stats_totals_json(report));
+    json_object_set_new(object, "cycle_totals", cycle_totals_json(report));
     json_object_set_new(object, "gc", pauses_json(&report->pauses, report->run.long_pause_ns));
     json_object_set_new(object, "histograms", histograms_json(&report->tally));
     return object;

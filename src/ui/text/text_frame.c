@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "model/declared.h"
+#include "ui/text/cycles_text.h"
 #include "ui/text/log_text.h"
 #include "ui/text/outsider_text.h"
 #include "ui/text/sentence.h"
@@ -173,7 +174,7 @@ static void print_heading(const struct printer *printer, const struct report *re
                                           [FRAME_FREEZE] = "a freeze",    [FRAME_HANDOVER] = "a handover",
                                           [FRAME_GAP] = "a gap"};
     const struct hitch *hitch = &frame->frame;
-    print(printer, PLAIN, "Frame %" PRIu64 " of ", hitch->number);
+    print(printer, PLAIN, "%s %" PRIu64 " of ", hitch->cycle.period_ns ? "Cycle" : "Frame", hitch->number);
     ARRAY_EACH (stream, report->streams)
         if ((*stream)->id == frame->stream)
             print_stream_name(printer, report, *stream);
@@ -185,6 +186,8 @@ static void print_heading(const struct printer *printer, const struct report *re
     print(printer, hitch->class >= FRAME_LATE ? BAD : PLAIN, "%s", CLASSES[hitch->class]);
     print_gpu_reason(printer, hitch);
     end_line(printer);
+    if (hitch->cycle.period_ns)
+        print_cycle(printer, hitch);
     for (size_t index = 0; index < hitch->op_count; index++) {
         print(printer, PLAIN, "%s%s", index ? ", " : "Ops: ", hitch->ops[index].name);
         if (hitch->ops[index].bytes)

@@ -48,15 +48,15 @@ static void print_cell(const struct printer *printer, const struct graph *graph,
         print(printer, filled ? STYLES[column->severity] : PLAIN, "%s", BLOCKS[filled]);
 }
 
-static void print_axis(const struct printer *printer, int zoom, int columns) {
+static void print_axis(const struct printer *printer, const char *noun, int zoom, int columns) {
     char left[64];
     char middle[96];
     if (ZOOM_NS[zoom]) {
         snprintf(left, sizeof left, "%s ago", duration_words(ZOOM_NS[zoom] * columns).text);
-        snprintf(middle, sizeof middle, "the longest frame of each %s", duration_words(ZOOM_NS[zoom]).text);
+        snprintf(middle, sizeof middle, "the longest %s of each %s", noun, duration_words(ZOOM_NS[zoom]).text);
     } else {
-        snprintf(left, sizeof left, "%d frames ago", columns);
-        snprintf(middle, sizeof middle, "each frame");
+        snprintf(left, sizeof left, "%d %ss ago", columns, noun);
+        snprintf(middle, sizeof middle, "each %s", noun);
     }
     int room = columns - (int)strlen(left) - (int)strlen("now");
     int length = (int)strlen(middle) + 4 <= room ? (int)strlen(middle) : 0;
@@ -66,7 +66,7 @@ static void print_axis(const struct printer *printer, int zoom, int columns) {
     end_line(printer);
 }
 
-void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows rows) {
+void draw_graph(const struct chart *chart, const char *noun, int zoom, int64_t now_ns, struct rows rows) {
     struct graph graph = {.columns = (int)min_ns(terminal_width() - LABEL_WIDTH - 1, CHART_COLUMNS),
                           .height = rows.count - 1};
     if (graph.columns < 1 || graph.height < 1)
@@ -84,6 +84,6 @@ void draw_graph(const struct chart *chart, int zoom, int64_t now_ns, struct rows
             print_cell(&block.printer, &graph, row, age);
         end_line(&block.printer);
     }
-    print_axis(&block.printer, zoom, graph.columns);
+    print_axis(&block.printer, noun, zoom, graph.columns);
     text_block_paint(&block, rows);
 }

@@ -197,7 +197,7 @@ static void print_chosen(struct drawing *drawing) {
     const struct hitch *frame = &drawing->hitch_pane->chosen.frame;
     const struct cause *cause = &drawing->hitch_pane->chosen.cause;
     if (frame->end_ns) {
-        print(printer, STRONG, " Frame %" PRIu64, frame->number);
+        print(printer, STRONG, " %s %" PRIu64, frame->cycle.period_ns ? "Cycle" : "Frame", frame->number);
         print(printer, PLAIN, ", at %s: ", clock_words(frame->end_ns - drawing->report->start_ns).text);
         print(printer, style_of(frame), "%s", frame_class_name(frame->class));
         print(printer, PLAIN, ", %s", duration_words(frame->end_ns - frame->start_ns).text);

@@ -43,10 +43,13 @@ static void take_frame(void *context, const struct stream_report *report, const 
 static void take_cause(void *context, const struct stream_report *stream, const struct hitch *hitch,
                        const struct cause *cause) {
     struct live_state *state = context;
-    state->hitches[state->hitch_count++ % RECENT_HITCHES] = (struct recent_hitch){
-        stream->id,
-        {hitch->number, hitch->class, hitch->missed, hitch->start_ns, hitch->end_ns, .expected_ns = hitch->expected_ns},
-        *cause};
+    if (hitch->is_catching_up)
+        return;
+    state->hitches[state->hitch_count++ % RECENT_HITCHES] =
+        (struct recent_hitch){stream->id,
+                              {hitch->number, hitch->class, hitch->missed, hitch->start_ns, hitch->end_ns,
+                               .expected_ns = hitch->expected_ns, .cycle = hitch->cycle},
+                              *cause};
 }
 
 struct live_state *live_state_new(struct analysis_options options) {

@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "ui/text/cycles_text.h"
 #include "ui/top/graph.h"
 
 /* The recorder writes at least once a second. */
@@ -108,6 +109,26 @@ static void print_figures(const struct printer *printer, const struct report *re
     end_line(printer);
 }
 
+static void print_cycle_figures(const struct printer *printer, const struct stream_report *stream) {
+    const struct totals *totals = &stream->totals;
+    const struct distribution *wakes = &totals->cycles.distributions[CYCLE_WAKE];
+    print(printer, STRONG, " %s", count_words(totals->frames).text);
+    print(printer, FAINT, " cycles  late ");
+    print_share(printer, totals->late_frames, totals->timed_frames);
+    if (totals->timed_frames) {
+        print(printer, FAINT, "  least slack ");
+        print(printer, PLAIN, "%s", fine_duration_words((int64_t)cycle_slack_percentile_ns(&totals->cycles, 0)).text);
+    }
+    if (wakes->count && terminal_width() >= WIDE_COLUMNS) {
+        print(printer, FAINT, "  worst wake-up ");
+        print(printer, PLAIN, "%s", fine_duration_words(wakes->max_ns).text);
+    }
+    uint64_t overruns = totals_overruns(totals);
+    print(printer, FAINT, jd_stream_kind_of(stream->source) == JD_STREAM_SOUND ? "  dropouts " : "  overruns ");
+    print(printer, overruns ? BAD : GOOD, "%s", count_words(overruns).text);
+    end_line(printer);
+}
+
 /* A hint that would not fit whole is left out. */
 static void print_keys(const struct printer *printer, const char *const *pairs, int *room) {
     for (; *pairs; pairs += 2) {
@@ -176,7 +197,9 @@ void view_draw(struct view *view, struct live_state *state) {
     struct text_block block;
     text_block_open(&block);
     print_title(&block.printer, view, report, stream);
-    if (stream)
+    if (stream && stream_has_cycles(stream))
+        print_cycle_figures(&block.printer, stream);
+    else if (stream)
         print_figures(&block.printer, report, stream, live ? &live->chart : NULL);
     else
         print(&block.printer, FAINT, " No frame has been presented%s.", report->whole ? "" : " yet");
@@ -187,7 +210,7 @@ void view_draw(struct view *view, struct live_state *state) {
     graph_rows = graph_rows < 3 || !live || (view->hitch_pane.is_open && height < 2 * ROOMY_ROWS) ? 0 : graph_rows;
     if (graph_rows) {
         int64_t now_ns = stream->ended ? live->last_ns : report->end_ns;
-        draw_graph(&live->chart, view->zoom, now_ns, (struct rows){top, graph_rows});
+        draw_graph(&live->chart, frame_noun(stream), view->zoom, now_ns, (struct rows){top, graph_rows});
     }
     top += graph_rows;
     draw_panes(view, state, report, stream, (struct rows){top, height - top - 1});
