@@ -8,6 +8,9 @@ import { legendKey } from "./frame_view.js";
 import { counted, duration } from "./words.js";
 
 const ROW_PX = 21;
+const WIDEST_PX = 1280;
+/** Narrower boxes have no room for a name. */
+const LEAST_NAMED_PX = 44;
 /** Narrower boxes appear on zooming in. */
 const LEAST_SHARE = 0.006;
 
@@ -66,7 +69,7 @@ export function flameCard(flame, { causes, typical, details, pid, cycles }) {
     const addBox = (node, depth, left, share) => {
         const [late, onTime] = node.ms;
         const excess = hasBoth ? (late - onTime) / Math.max(late, onTime) : 0;
-        const classes = `${excess < 0 ? "less" : "more"} ${share < 0.025 ? "narrow" : ""}`;
+        const classes = `${excess < 0 ? "less" : "more"} ${share * Math.min(innerWidth, WIDEST_PX) < LEAST_NAMED_PX ? "narrow" : ""}`;
         const attributes = { class: classes, "aria-label": `${node.name}: ${flameWords(node, noun)}`, tabindex: "-1" };
         const box = button(attributes, () => zoomTo(node === focus ? root : node), node.name);
         if (share > 0.15) box.append(el("span", "", duration(node.ms[side])));

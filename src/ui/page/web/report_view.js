@@ -81,7 +81,7 @@ function verdictView(run, stream) {
     const over =
         run.from_ns || run.to_ns
             ? `, from ${from} to ${to}`
-            : `${stream.cycles ? "," : ""} over ${durationOfNs(stream.duration_ns)}`;
+            : `${stream.cycles ? "," : ""} over ${durationOfNs(stream.duration_ns).replaceAll(" ", "\u00a0")}`;
     const lead = el("p", "", styled(sliceStyled(stream.verdict, 0, colon)), stream.sampled ? "" : over);
     const outcome = sliceStyled(stream.verdict, colon + 2, first.length);
     const headline = el("h1", stream.sampled ? "long" : "", headlineOf(outcome, stream.cycles ? "cycle" : "frame"));
@@ -105,6 +105,7 @@ function streamLinks(run, chosen) {
             attributes,
             plain(stream.name),
             stream.kind === "sound" && " · sound",
+            stream.hitch_count > 0 && el("span", "bad", ` · ${counted(stream.hitch_count, "hitch")}`),
             el(
                 "span",
                 "faint",
