@@ -31,6 +31,12 @@ def sdl_over_alsa(pulse):
 
 
 @pytest.fixture
+def alsa_with_no_xruns(pulse):
+    pathlib.Path(pulse["ALSA_CONFIG_PATH"]).write_text("pcm.default { type pulse handle_underrun no }")
+    return pulse
+
+
+@pytest.fixture
 def no_server():
     return {}
 
@@ -62,6 +68,8 @@ def jack_over_pipewire(pipewire):
         ("alsa_over_pipewire", "alsa", "slow", "", "ALSA"),
         ("pulse", "pulse", "lock", "simple", "PulseAudio"),
         ("pulse", "alsa", "lock", "poll", "ALSA"),
+        ("pulse", "alsa", "slow", "unstopped", "ALSA"),
+        ("alsa_with_no_xruns", "alsa", "slow", "unstopped", "ALSA"),
         ("pulse", "sdl2", "slow", "", "PulseAudio"),
         ("pulse", "sdl3", "slow", "", "PulseAudio"),
         ("sdl_over_alsa", "sdl2", "slow", "old", "ALSA"),

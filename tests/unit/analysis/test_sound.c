@@ -113,7 +113,7 @@ static void a_missing_priority_is_found_where_it_matters(void **unused) {
     const struct {
         enum jd_source source;
         enum jd_scheduling first, then;
-        int64_t change_ms;
+        int change_ms;
         bool has_dropouts, is_found;
     } cases[] = {
         {JD_SOURCE_JACK, none, none, 5000, false, true}, {JD_SOURCE_PULSE, none, none, 5000, false, false},

@@ -156,13 +156,17 @@ uintptr_t jd_dynamic_function(const struct jd_dynamic *dynamic, const char *name
     return symbol ? jd_dynamic_address(dynamic, symbol) : 0;
 }
 
+uintptr_t jd_dynamic_default_function(const struct jd_dynamic *dynamic, const char *name) {
+    for (const ElfW(Sym) *symbol = NULL; (symbol = jd_dynamic_find(dynamic, name, symbol));)
+        if (!dynamic->versions || !(dynamic->versions[symbol - dynamic->symbols] & VERSION_HIDDEN))
+            return jd_dynamic_address(dynamic, symbol);
+    return 0;
+}
+
 static void *default_definition(const struct link_map *library, const char *name) {
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, library->l_addr, library->l_ld);
-    for (const ElfW(Sym) *symbol = NULL; (symbol = jd_dynamic_find(&dynamic, name, symbol));)
-        if (!dynamic.versions || !(dynamic.versions[symbol - dynamic.symbols] & VERSION_HIDDEN))
-            return (void *)jd_dynamic_address(&dynamic, symbol);
-    return NULL;
+    return (void *)jd_dynamic_default_function(&dynamic, name);
 }
 
 /* These walks end at the C library at the latest, so they never reach a library that might be unloaded meanwhile. */

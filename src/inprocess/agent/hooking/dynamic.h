@@ -31,6 +31,9 @@ uintptr_t jd_dynamic_address(const struct jd_dynamic *dynamic, const ElfW(Sym) *
 /* The address of a function that the library defines, or 0. */
 uintptr_t jd_dynamic_function(const struct jd_dynamic *dynamic, const char *name);
 
+/* The same in the version that a program would be linked with today. */
+uintptr_t jd_dynamic_default_function(const struct jd_dynamic *dynamic, const char *name);
+
 /* The same for a variable. */
 uintptr_t jd_dynamic_variable(const struct jd_dynamic *dynamic, const char *name);
 

@@ -38,7 +38,6 @@ static void read_parameters(const struct jd_call *call) {
         (unsigned)ask(call, "snd_pcm_hw_params_sizeof", NULL, NULL) > sizeof parameters ||
         ask(call, "snd_pcm_hw_params_current", device, parameters))
         return;
-    /* Unlike the plainer getters, these two have had only one form. */
     jd_sound_ask(jd_sound_function(call, "snd_pcm_hw_params_get_rate_numden"), (uintptr_t)parameters, (uintptr_t)&rate,
                  (uintptr_t)&seconds);
     jd_sound_ask(jd_sound_function(call, "snd_pcm_get_params"), (uintptr_t)device, (uintptr_t)&capacity,
@@ -70,10 +69,13 @@ static uintptr_t set_software_parameters(const struct jd_call *call) {
     return result;
 }
 
-/* Every call fails until the device is prepared again, and all of that is one xrun. */
+/* Every call fails until the device is prepared again, and all of that is one xrun. A plugin may report xruns
+ * whatever its stop threshold. */
 static void note_xrun(struct jd_sound *sound) {
-    if (!sound->alsa.has_failed && sound->buffer.dry_ns && !LOAD(sound->buffer.xruns))
+    if (!sound->alsa.has_failed && sound->buffer.dry_ns && !LOAD(sound->buffer.xruns) &&
+        !sound->buffer.has_inferred_xrun)
         jd_buffer_note_xrun(sound);
+    sound->buffer.hides_xruns = false;
     sound->alsa.has_failed = true;
 }
 

@@ -107,7 +107,8 @@ static void end_cycle(struct jd_sound *sound, int64_t start_ns, int64_t end_ns) 
     cycle.flags = !buffer->dry_ns || end_ns < buffer->filled_ns ? JD_CYCLE_RESUMED : 0;
     measure_cycle(sound, !cycle.flags);
     int64_t slack_ns = cycle.deadline_ns - end_ns;
-    if (buffer->hides_xruns && slack_ns < 0 && !cycle.flags)
+    buffer->has_inferred_xrun = buffer->hides_xruns && slack_ns < 0 && !cycle.flags && !LOAD(buffer->xruns);
+    if (buffer->has_inferred_xrun)
         jd_buffer_note_xrun(sound);
     bool came_close = slack_ns < 0 ||
                       (slack_ns < buffer->capacity_ns / 2 && end_ns - buffer->cycle_end_ns > buffer->cycle_ns * 3 / 2);

@@ -31,6 +31,6 @@ void jd_sound_library_remove(uintptr_t start) {
 uintptr_t jd_sound_function(const struct jd_call *call, const char *name) {
     for (const struct library *library = libraries; library < libraries + MAX_LIBRARIES; library++)
         if (call->real < ACQUIRE(library->end) && call->real >= LOAD(library->start))
-            return jd_dynamic_function(&library->dynamic, name);
+            return jd_dynamic_default_function(&library->dynamic, name);
     return 0;
 }

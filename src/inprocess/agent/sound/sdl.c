@@ -103,7 +103,7 @@ static void describe_device(const struct jd_call *call, struct jd_sound *sound, 
 
 /* Serves SDL_OpenAudio too, which has the two specs as its only arguments and always opens device 1. */
 static uintptr_t open_device(const struct jd_call *call) {
-    int first = call->hook->argument;
+    int first = (uint8_t)call->hook->argument;
     struct sdl2_spec *wanted = (struct sdl2_spec *)call->arguments[first];
     struct sdl2_spec *obtained = (struct sdl2_spec *)call->arguments[first + 1];
     bool is_capture = first && (int)call->arguments[1];

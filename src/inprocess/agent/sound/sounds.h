@@ -38,7 +38,7 @@ struct jd_buffer {
     int64_t cycle_end_ns, write_end_ns;
     uint32_t xruns;                             /* that no cycle has been blamed for yet */
     bool has_blocked, was_held_up, was_refused; /* of the last write */
-    bool hides_xruns;
+    bool hides_xruns, has_inferred_xrun;        /* the latter in the last cycle */
     int64_t held_until_ns;
     uint32_t held_count;
     struct jd_held_cycle {
