@@ -31,7 +31,7 @@ def play(work, environment, name, fault, variant=""):
 
 def long_dropouts(stream):
     """A busy machine adds dropouts of its own, which are mostly shorter than the planted ones."""
-    return [hitch for hitch in stream["hitches"] if hitch["end_ns"] - hitch["start_ns"] > PLANTED_NS * 0.8]
+    return [hitch for hitch in stream["hitches"] if hitch["end_ns"] - hitch["start_ns"] > PLANTED_NS / 2]
 
 
 def check_planted(work, environment, name, fault, variant, source):

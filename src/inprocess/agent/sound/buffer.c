@@ -14,7 +14,8 @@
 
 #include <stdlib.h>
 
-static const int64_t HOLD_NS = 10000000;
+/* A busy machine delays the report too, so a cycle that seems to have run dry waits longer for it. */
+static const int64_t HOLD_NS = 10000000, DRY_HOLD_NS = 300000000;
 
 static THREAD_LOCAL struct {
     int64_t start_ns, end_ns; /* `end_ns` is 0 once a write has ended that cycle */
@@ -120,7 +121,7 @@ static void end_cycle(struct jd_sound *sound, int64_t start_ns, int64_t end_ns) 
     if (is_suspect) {
         jd_usage_read(&jd_thread, jd_ticks());
         if (!count || slack_ns < 0)
-            buffer->held_until_ns = end_ns + HOLD_NS;
+            buffer->held_until_ns = end_ns + (slack_ns < 0 ? DRY_HOLD_NS : HOLD_NS);
     }
     if ((is_suspect || count) && count < JD_HELD_CYCLES) {
         buffer->held[count] = cycle;

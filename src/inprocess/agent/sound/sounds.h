@@ -9,7 +9,7 @@
 #include "inprocess/agent/hooking/wrap.h"
 #include "inprocess/writer/cycles.h"
 
-enum { JD_CYCLE_PARTS = 4096, JD_HELD_CYCLES = 16, JD_PIPEWIRE_EVENTS = 24 };
+enum { JD_CYCLE_PARTS = 4096, JD_HELD_CYCLES = 32, JD_PIPEWIRE_EVENTS = 24 };
 
 #define JD_SECOND_NS INT64_C(1000000000)
 
