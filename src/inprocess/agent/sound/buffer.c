@@ -144,6 +144,8 @@ int64_t jd_buffer_begin_write(struct jd_sound *sound, int64_t start_ns) {
     else if (!is_further_piece || (buffer->dry_ns && now_ns > buffer->dry_ns) ||
              (LOAD(buffer->xruns) && !held_count(buffer)))
         end_cycle(sound, start_ns ? start_ns : start_of_work(buffer, now_ns), now_ns);
+    else if (!buffer->was_held_up)
+        buffer->cycle_end_ns = now_ns; /* a later dropout did not begin before this piece */
     layer_above.end_ns = 0;
     buffer->was_held_up = false;
     settle(sound, now_ns);
