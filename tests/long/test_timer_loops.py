@@ -60,10 +60,12 @@ def test_naps_and_refused_threads_are_no_loops(work, wait, flags):
 
 
 def test_short_overruns_are_named_by_pooling(work):
-    work.record(work.build("short_overruns.c"))
+    if work.run("chrt", "-f", "1", "true", status=None).returncode:
+        pytest.skip("a loop of 1 kHz needs to be allowed a real-time priority")
+    work.record("chrt", "-f", "1", work.build("short_overruns.c"))
     [stream] = work.report()["streams"]
     named = [cause for cause in stream["causes"] if "replan" in cause["text"]]
-    assert sum(cause["lost_ns"] for cause in named) > 0.8 * 40 * 2_000_000
+    assert sum(cause["lost_ns"] for cause in named) > 0.85 * 40 * 2_200_000
 
 
 @pytest.mark.parametrize(("how", "kinds"), [("nap", []), ("grid", ["timer"])])

@@ -52,9 +52,16 @@ static void note_proven(struct pools *pools, const struct candidate *candidate) 
             map_put(&pools->proven, cost_key(candidate->kind, function_key(frame->location)), 1);
 }
 
+/* Such overruns hold one sample or none. Those that hold one must be in the pool too, since they name the others. */
+static bool is_short_overrun(const struct candidate *candidate) {
+    const struct cause *cause = &candidate->cause;
+    return cause->in_cycle && cause->kind == KIND_CPU &&
+           cause->excess_ns < baseline_sample_period_ns(candidate->usual.baseline) / 4 * 5;
+}
+
 bool pools_add(struct pools *pools, const struct candidate *candidate, const struct frame_evidence *frame,
                struct pooled_hitch hitch) {
-    if (!candidate->culprit.can_refine || candidate->stacks.count > MAX_STACKS ||
+    if (!(candidate->culprit.can_refine || is_short_overrun(candidate)) || candidate->stacks.count > MAX_STACKS ||
         !candidate->usual.baseline->scene_frames) {
         note_proven(pools, candidate);
         return false;

@@ -100,9 +100,10 @@ static bool has_cycles(const struct kept_stream *stream) {
     return jd_stream_kind_of(stream->opening.stream.source) != JD_STREAM_PICTURE;
 }
 
-/* The profile is split by the picture's frames, and only where there is no picture by cycles. */
+/* The profile is split by the picture's frames, or else by a loop's cycles. Sound often starts before the picture. */
 static void add_to_profile(const struct kept_stream *stream, struct frame frame) {
-    if (has_cycles(stream) && stream->retention->has_picture)
+    bool is_sound = jd_stream_kind_of(stream->opening.stream.source) == JD_STREAM_SOUND;
+    if (is_sound || (has_cycles(stream) && stream->retention->has_picture))
         return;
     if (!frame_is_hitch(&frame))
         frame.start_ns -= frame.rest_ns;
