@@ -13,6 +13,7 @@ import events
 import left_on
 import outside
 import reading
+import screen
 import side_by_side
 import system_work
 import whole_runs
@@ -35,6 +36,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "processes": ("A crowd of processes", left_on.sleeping_processes),
     "outside": ("Looking outside the program", outside.added_by_looking),
     "cycles": ("A control loop", cycles.control_loop),
+    "screen": ("Following pictures to the screen", screen.added_by_following),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "wine": ("Under Wine", wine.recording_cost),

@@ -1,5 +1,6 @@
 """Displays of the tests' own, so that no window opens on the user's."""
 
+import contextlib
 import os
 import subprocess
 
@@ -7,12 +8,12 @@ import pytest
 from harness import wait_until
 
 
-@pytest.fixture(scope="session")
-def x11():
+@contextlib.contextmanager
+def xvfb(*options):
     """The environment for a program on an X server with no screen, which draws in software."""
     read_end, write_end = os.pipe()
     command = ["Xvfb", "-displayfd", str(write_end), "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL) as server:
+    with subprocess.Popen([*command, *options], pass_fds=[write_end], stderr=subprocess.DEVNULL) as server:
         try:
             os.close(write_end)
             with open(read_end) as pipe:
@@ -29,10 +30,9 @@ def x11():
             server.terminate()
 
 
-@pytest.fixture(scope="session")
-def wayland(tmp_path_factory):
-    """The environment for a program on a compositor with no screen."""
-    folder = tmp_path_factory.mktemp("wayland")
+@contextlib.contextmanager
+def weston(folder):
+    """The environment for a program on a compositor with no screen, and that compositor."""
     environment = {"XDG_RUNTIME_DIR": str(folder), "WAYLAND_DISPLAY": "test"}
     command = [
         "weston",
@@ -45,6 +45,18 @@ def wayland(tmp_path_factory):
     with subprocess.Popen(command, env={**os.environ, **environment}, stderr=subprocess.DEVNULL) as server:
         try:
             wait_until((folder / "test").exists)
-            yield {**environment, "DISPLAY": None, "SDL_VIDEODRIVER": "wayland", "LIBGL_ALWAYS_SOFTWARE": "1"}
+            yield {**environment, "DISPLAY": None, "SDL_VIDEODRIVER": "wayland", "LIBGL_ALWAYS_SOFTWARE": "1"}, server
         finally:
             server.terminate()
+
+
+@pytest.fixture(scope="session")
+def x11():
+    with xvfb() as environment:
+        yield environment
+
+
+@pytest.fixture(scope="session")
+def wayland(tmp_path_factory):
+    with weston(tmp_path_factory.mktemp("wayland")) as (environment, _):
+        yield environment

@@ -232,8 +232,11 @@ static void add_to_screen(struct analysis *analysis, const struct entry *entry) 
         return;
     if (entry->type == ENTRY_DISPLAY)
         screen_set_display(&stream->report->screen, &entry->display, entry->time_ns);
-    else if (is_in_range(analysis, entry->picture.presented_ns, entry->time_ns))
-        screen_add_picture(&stream->report->screen, &entry->picture, entry->time_ns, NULL);
+    if (entry->type == ENTRY_DISPLAY || !is_in_range(analysis, entry->picture.presented_ns, entry->time_ns))
+        return;
+    struct picture picture = screen_add_picture(&stream->report->screen, &entry->picture, entry->time_ns);
+    if (analysis->options.on_picture)
+        analysis->options.on_picture(analysis->options.picture_context, stream->report, &picture);
 }
 
 static void add_sound(struct analysis *analysis, const struct entry *entry) {

@@ -52,6 +52,10 @@ struct analysis_options {
     /* Called when a stall has been dumped, and again when it ends or is withdrawn. */
     void (*on_stall)(void *context, const struct stream_report *stream, const struct stall *stall);
 
+    /* Called with each picture in that range, in each stream's order. */
+    void (*on_picture)(void *picture_context, const struct stream_report *stream, const struct picture *picture);
+    void *picture_context;
+
     /* Called with each entry, in range or not, before the analysis takes it. */
     entry_callback *on_entry;
     void *context;

@@ -99,6 +99,7 @@ struct recorder *recorder_new(const struct recorder_options *options, struct ses
     settings->ticks_per_ms = (uint32_t)(1e6 / recorder->clock.ns_per_tick + 0.5);
     settings->sample_hz = recorder->samples_are_unsafe || by_perf ? 0 : options->sample_hz;
     settings->runtime_sample_hz = by_perf && cpu_timers_are_harmless() ? options->sample_hz : settings->sample_hz;
+    settings->without_screen = options->without_screen;
     settings->count_calls = options->count_calls;
     settings->times_gpu = options->watch.times_gpu;
     settings->leaves_sound_out = options->without_sound;

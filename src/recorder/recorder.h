@@ -26,6 +26,7 @@ struct recorder_options {
     bool without_perf;
     bool count_calls;
     bool without_sound;
+    bool without_screen;
     bool attached; /* the program was not started for this recording */
     struct frame_range keep;
     const char *frame_symbol;                                          /* may be null */

@@ -53,8 +53,10 @@ enum jd_record_type {
     JD_RECORD_GPU_WORK, /* these three are in wire/gpu.h */
     JD_RECORD_GPU_CLOCK,
     JD_RECORD_GPU_PROGRESS,
-    JD_RECORD_MARK,  /* a jd_record_object in the waits ring: the note's site, or 0 */
-    JD_RECORD_SOUND, /* in the frames ring: a jd_record_sound, with an enum jd_sound_event */
+    JD_RECORD_MARK,   /* a jd_record_object in the waits ring: the note's site, or 0 */
+    JD_RECORD_SOUND,  /* in the frames ring: a jd_record_sound, with an enum jd_sound_event */
+    JD_RECORD_WINDOW, /* see wire/pictures.h */
+    JD_RECORD_PICTURE,
     JD_RECORD_TYPES,
 };
 
@@ -123,6 +125,7 @@ enum jd_source {
     JD_SOURCE_PULSE,
     JD_SOURCE_ALSA,
     JD_SOURCE_SDL_AUDIO,
+    JD_SOURCE_DRM, /* page flips, which are presents */
     JD_SOURCES,
 };
 

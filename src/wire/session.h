@@ -74,6 +74,7 @@ struct jd_settings {
     char frame_threads[JD_NAMES_BYTES], timer_threads[JD_NAMES_BYTES], skipped_timer_threads[JD_NAMES_BYTES];
     uint32_t keeps_picture; /* presents count beside the calls of `frame_symbol` */
     uint32_t leaves_sound_out;
+    uint32_t without_screen; /* no display is asked what became of a picture */
 };
 
 enum { JD_BASE_SETTINGS_BYTES = 4064 }; /* as in release 0.1 */

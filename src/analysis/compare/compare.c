@@ -5,22 +5,34 @@
 #include "analysis/compare/grade.h"
 #include "base/memory.h"
 
-void compared_run_add(void *context, const struct stream_report *stream, const struct frame *frame) {
-    struct compared_run *run = context;
-    struct series *series = map_get_pointer(&run->series, stream->id);
+static struct series *series_for(struct map *all, uint32_t stream) {
+    struct series *series = map_get_pointer(all, stream);
     if (!series) {
         series = allocate(sizeof *series);
-        map_put_pointer(&run->series, stream->id, series);
+        map_put_pointer(all, stream, series);
     }
-    series_add(series, frame);
+    return series;
 }
 
-void compared_run_free(struct compared_run *run) {
-    MAP_EACH (entry, run->series) {
+void compared_run_add(void *run, const struct stream_report *stream, const struct frame *frame) {
+    series_add(series_for(&((struct compared_run *)run)->series, stream->id), frame);
+}
+
+void compared_run_add_picture(void *run, const struct stream_report *stream, const struct picture *picture) {
+    series_add_picture(series_for(&((struct compared_run *)run)->screen_series, stream->id), picture);
+}
+
+static void free_all_series(struct map *all) {
+    MAP_EACH (entry, *all) {
         series_free(map_entry_pointer(entry));
         free(map_entry_pointer(entry));
     }
-    map_free(&run->series);
+    map_free(all);
+}
+
+void compared_run_free(struct compared_run *run) {
+    free_all_series(&run->series);
+    free_all_series(&run->screen_series);
 }
 
 static bool is_wanted(const struct stream_report *stream, const char *name) {
@@ -91,6 +103,20 @@ static bool is_beside_picture(const struct stream_pair *pair) {
     return stream_is_beside_picture(pair->streams[pair->streams[RUN_OLD] ? RUN_OLD : RUN_NEW]);
 }
 
+static void compare_screens(const struct compared_run runs[RUNS], struct stream_pair *pair, size_t comparable) {
+    const struct series *series[RUNS];
+    for (enum run run = 0; run < RUNS; run++) {
+        series[run] = map_get_pointer(&runs[run].screen_series, pair->streams[run]->id);
+        if (!series[run] || pair->streams[run]->screen.distributions[SCREEN_ON_SCREEN].count < COMPARE_LEAST_FRAMES)
+            return;
+    }
+    pair->has_screen = true;
+    compare_series(series, comparable, pair->screen_metrics);
+    pair->screen_metrics[METRIC_FREEZES] = (struct metric){.change = CHANGE_UNKNOWN};
+    for (enum metric_kind kind = 0; kind < METRICS; kind++)
+        pair->is_worse |= runs[RUN_NEW].screen_counts && pair->screen_metrics[kind].change == CHANGE_WORSE;
+}
+
 static void compare_pair(const struct compared_run runs[RUNS], struct stream_pair *pair, size_t comparable) {
     const struct series *series[RUNS];
     for (enum run run = 0; run < RUNS; run++)
@@ -99,6 +125,7 @@ static void compare_pair(const struct compared_run runs[RUNS], struct stream_pai
     if (stream_has_cycles(pair->streams[RUN_OLD]))
         ignore_trifles(pair);
     pair->time_lost = compare_time_lost(series, pair->hang_ns);
+    compare_screens(runs, pair, comparable);
     for (enum metric_kind kind = 0; kind < METRICS; kind++)
         pair->is_worse |= pair->metrics[kind].change == CHANGE_WORSE;
     if (!runs[RUN_OLD].report->is_log && !runs[RUN_NEW].report->is_log)

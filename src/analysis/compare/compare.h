@@ -10,11 +10,15 @@ enum { COMPARE_LEAST_FRAMES = 100 };
 struct compared_run {
     const char *name;
     const struct report *report;
-    struct map series; /* by stream id */
+    struct map series;        /* by stream id */
+    struct map screen_series; /* the same for times on screen */
+    bool screen_counts;       /* towards the verdict */
 };
 
 /* An on_frame of struct analysis_options. */
 void compared_run_add(void *run, const struct stream_report *stream, const struct frame *frame);
+/* Its on_picture. */
+void compared_run_add_picture(void *run, const struct stream_report *stream, const struct picture *picture);
 void compared_run_free(struct compared_run *run);
 
 enum obstacle { OBSTACLE_NONE, OBSTACLE_MISSING, OBSTACLE_SAMPLED, OBSTACLE_TOO_FEW };
@@ -34,6 +38,8 @@ struct stream_pair {
     enum obstacle obstacle;                    /* why nothing was compared, or OBSTACLE_NONE */
     enum run obstacle_run;
     struct metric metrics[METRICS];
+    bool has_screen;                       /* both runs have enough times on screen */
+    struct metric screen_metrics[METRICS]; /* of those, with holdups as the late ones */
     bool is_worse;
     bool hung;             /* the new run ended in a hang, and the old one did not */
     int64_t hang_ns[RUNS]; /* at each run's end, or 0 */

@@ -49,6 +49,12 @@ void series_add(struct series *series, const struct frame *frame) {
     distribution_add(&block->intervals, frame_interval_ns(frame));
 }
 
+void series_add_picture(struct series *series, const struct picture *picture) {
+    if (picture->previous_stay_ns)
+        series_add(series, &(struct frame){.present.time_ns = picture->previous_stay_ns,
+                                           .class = picture->holdup.lost_ns ? FRAME_LATE : FRAME_ON_TIME});
+}
+
 struct block series_sum(const struct series *series) {
     struct block sum = {0};
     ARRAY_EACH (block, series->blocks)

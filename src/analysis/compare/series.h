@@ -5,6 +5,7 @@
 
 #include "analysis/frames/distribution.h"
 #include "analysis/frames/judge.h"
+#include "analysis/frames/screen.h"
 
 /* At this many blocks, neighbours are merged in pairs and the block length doubles. */
 enum { SERIES_MAX_BLOCKS = 64 };
@@ -24,6 +25,9 @@ struct series {
 
 /* Leaves out what says nothing of the motion: static and lost frames, and handovers. */
 void series_add(struct series *series, const struct frame *frame);
+
+/* A time on screen counts as a frame, which is late if it ended in a holdup. */
+void series_add_picture(struct series *series, const struct picture *picture);
 
 /* The length of every block but the last. */
 uint64_t series_block_frames(const struct series *series);

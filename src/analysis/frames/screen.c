@@ -111,7 +111,7 @@ static bool find_holdup(struct screen *screen, struct holdup *holdup, int64_t wa
 }
 
 /* The picture before has just been replaced. */
-static void add_stay(struct screen *screen, int64_t stayed_ns, int64_t began_ns) {
+static void add_stay(struct screen *screen, int64_t stayed_ns, int64_t began_ns, bool is_synced) {
     const struct last_shown *last = &screen->last;
     distribution_add(&screen->distributions[SCREEN_ON_SCREEN], stayed_ns);
     if (began_ns && last->began_ns)
@@ -119,15 +119,19 @@ static void add_stay(struct screen *screen, int64_t stayed_ns, int64_t began_ns)
     double refreshes = to_seconds(stayed_ns) * screen->display.refresh_hz;
     if (refreshes <= 0)
         return;
-    uint64_t whole = (uint64_t)fmax(round(refreshes), 1);
+    /* Times that are not those of vertical blanks lie off the grid, so their fractions of a refresh add up. */
+    double due = refreshes + (is_synced ? 0 : screen->spare_refreshes);
+    uint64_t whole = (uint64_t)fmax(round(due), 1);
+    screen->spare_refreshes = fmax(due - (double)whole, -0.5);
     screen->refreshes += whole;
     screen->repeated += whole - 1;
     screen->uneven +=
         last->stayed_ns && fabs(refreshes - to_seconds(last->stayed_ns) * screen->display.refresh_hz) > 0.5;
 }
 
-static bool add_shown(struct screen *screen, const struct picture_entry *picture, int64_t time_ns,
-                      struct holdup *holdup) {
+static void add_shown(struct screen *screen, const struct picture_entry *picture, struct picture *result) {
+    int64_t time_ns = result->fate_ns;
+    struct holdup *holdup = &result->holdup;
     const struct since_shown *since = &screen->since;
     int64_t wait_ns = time_ns - since->first_presented_ns;
     int64_t stayed_ns = time_ns - screen->last.shown_ns;
@@ -140,10 +144,10 @@ static bool add_shown(struct screen *screen, const struct picture_entry *picture
     screen->synced += (picture->flags & PICTURE_SYNCED) != 0;
     /* In a log, the pictures of a hidden window are dropped. */
     bool is_only_slow = picture->flags & (PICTURE_AWAITED_GPU | PICTURE_WAS_READY) && !since->discarded;
-    if (!is_only_slow && was_hidden(since, wait_ns, holdup->server_state)) {
+    if (!is_only_slow && was_hidden(since, min_ns(wait_ns, stayed_ns), holdup->server_state)) {
         screen->hidden_ns = min_ns(screen->hidden_ns + wait_ns, TIME_MAX);
         screen->last = (struct last_shown){time_ns, .is_known = true};
-        return false;
+        return;
     }
     screen->discarded += since->discarded;
     if (!(picture->flags & PICTURE_LATENCY_UNKNOWN))
@@ -157,16 +161,17 @@ static bool add_shown(struct screen *screen, const struct picture_entry *picture
     }
     if (screen->last.is_known && !since->has_rest && stayed_ns > 0 && (stayed_ns < GAP_NS || is_held)) {
         screen->queued += picture->presented_ns < screen->last.shown_ns;
-        add_stay(screen, stayed_ns, began_ns);
+        add_stay(screen, stayed_ns, began_ns, picture->flags & PICTURE_SYNCED);
         shown.stayed_ns = stayed_ns;
     }
     screen->waits_ns[screen->wait_count++ % SCREEN_RECENT] = wait_ns;
     screen->last = shown;
-    return is_held;
+    result->previous_stay_ns = shown.stayed_ns;
+    holdup->lost_ns = is_held ? holdup->lost_ns : 0;
 }
 
-bool screen_add_picture(struct screen *screen, const struct picture_entry *picture, int64_t time_ns,
-                        struct holdup *holdup) {
+struct picture screen_add_picture(struct screen *screen, const struct picture_entry *picture, int64_t time_ns) {
+    struct picture result = {picture->presented_ns, time_ns, .is_shown = !(picture->flags & PICTURE_DISCARDED)};
     struct since_shown *since = &screen->since;
     if (picture->flags & PICTURE_AFTER_LOSS) {
         screen_finish(screen);
@@ -176,13 +181,12 @@ bool screen_add_picture(struct screen *screen, const struct picture_entry *pictu
         since->first_presented_ns = since->answered_ns = picture->presented_ns;
     since->has_rest |= (picture->flags & PICTURE_AFTER_REST) != 0;
     note_answer(since, time_ns);
-    if (picture->flags & PICTURE_DISCARDED) {
-        since->discarded++;
-        return false;
+    since->discarded += !result.is_shown;
+    if (result.is_shown) {
+        add_shown(screen, picture, &result);
+        *since = (struct since_shown){0};
     }
-    bool is_held = add_shown(screen, picture, time_ns, holdup ? holdup : &(struct holdup){0});
-    *since = (struct since_shown){0};
-    return is_held;
+    return result;
 }
 
 void screen_finish(struct screen *screen) {

@@ -18,6 +18,14 @@ struct holdup {
     enum outsider_kind server_state;
 };
 
+/* A picture with its fate. */
+struct picture {
+    int64_t presented_ns, fate_ns;
+    bool is_shown;
+    int64_t previous_stay_ns; /* of the picture that it replaced; 0 if that does not count */
+    struct holdup holdup;     /* its `lost_ns` is 0 if there was none */
+};
+
 struct holdup_sum {
     uint64_t count;
     int64_t lost_ns;
@@ -60,15 +68,14 @@ struct screen {
         int64_t answered_ns, longest_silence_ns; /* of the display server */
         bool has_rest;
     } since;
+    double spare_refreshes;
     int64_t waits_ns[SCREEN_RECENT];
     uint64_t wait_count;
 };
 
 void screen_set_display(struct screen *screen, const struct display_entry *display, int64_t time_ns);
 
-/* Returns whether the picture ended a holdup, which is then in `holdup`, if that is not null. */
-bool screen_add_picture(struct screen *screen, const struct picture_entry *picture, int64_t time_ns,
-                        struct holdup *holdup);
+struct picture screen_add_picture(struct screen *screen, const struct picture_entry *picture, int64_t time_ns);
 
 /* No more pictures come. */
 void screen_finish(struct screen *screen);

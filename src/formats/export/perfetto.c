@@ -100,6 +100,27 @@ static void take_frame(void *context, const struct stream_report *stream, const 
                       frame_interval_ns(frame));
 }
 
+/* A picture's time on screen is known once the next has appeared. */
+static void take_picture(void *context, const struct stream_report *stream, const struct picture *picture) {
+    struct packets *packets = &((struct perfetto *)context)->packets;
+    uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " screen");
+    if (!picture->is_shown) {
+        event_open(packets, stream_track(packets, stream, TRACK_OF_SLICES, " discarded"), INSTANT,
+                   picture->presented_ns, "screen", "discarded");
+        event_close(packets);
+        return;
+    }
+    packets_count(packets, stream_track(packets, stream, TRACK_OF_NANOSECONDS, " latency"), picture->fate_ns,
+                  picture->fate_ns - picture->presented_ns);
+    if (!picture->previous_stay_ns)
+        return;
+    event_open(packets, track, SLICE_BEGIN, picture->fate_ns - picture->previous_stay_ns, "screen",
+               picture->holdup.lost_ns ? "held up" : "shown");
+    if (picture->holdup.lost_ns)
+        event_add_number(packets, "lost_ns", picture->holdup.lost_ns);
+    event_close_slice(packets, track, picture->fate_ns);
+}
+
 static void write_hitch(struct perfetto *trace, const struct stream_report *stream, const struct hitch *hitch) {
     struct packets *packets = &trace->packets;
     uint64_t track = stream_track(packets, stream, TRACK_OF_SLICES, " hitches");
@@ -191,7 +212,8 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cau
     options->on_entry = take_entry;
     options->on_frame = take_frame;
     options->on_settled = take_settled;
-    options->context = trace;
+    options->on_picture = take_picture;
+    options->context = options->picture_context = trace;
     return trace;
 }
 

@@ -94,6 +94,33 @@ static void print_frames(struct exposition *page, const struct totals *totals, c
         print_real(page, "cause", kind_name(kind), to_seconds(meter->causes[kind].lost_ns));
 }
 
+static void print_screen(struct exposition *page, const struct report *report) {
+    const struct stream_report *leader = report_leading_stream(report);
+    struct screen sum = {0};
+    ARRAY_EACH (stream, report->streams) {
+        const struct screen *screen = &(*stream)->screen;
+        const struct distribution *latency = &screen->distributions[SCREEN_LATENCY];
+        sum.shown += screen->shown;
+        sum.discarded += screen->discarded;
+        sum.repeated += screen->repeated;
+        sum.held.count += screen->held.count;
+        sum.held.lost_ns = min_ns(sum.held.lost_ns + screen->held.lost_ns, TIME_MAX);
+        sum.distributions[SCREEN_LATENCY].total_ns =
+            min_ns(sum.distributions[SCREEN_LATENCY].total_ns + latency->total_ns, TIME_MAX);
+    }
+    print_gauge(page, "display_refresh_hertz", leader ? leader->screen.display.refresh_hz : 0,
+                "The rate of the display of the stream with most frames; 0 if it is not known.");
+    print_counter(page, "shown_pictures_total", sum.shown, "Pictures that reached the screen.");
+    print_counter(page, "discarded_pictures_total", sum.discarded, "Pictures that a later one replaced unseen.");
+    print_counter(page, "repeated_pictures_total", sum.repeated, "Refreshes that brought no new picture.");
+    print_counter(page, "holdups_total", sum.held.count, "Times that the screen stood still after a present.");
+    describe(page, "holdup_seconds_total", "counter", "The time that those lost.");
+    print_real(page, NULL, NULL, to_seconds(sum.held.lost_ns));
+    describe(page, "screen_latency_seconds_total", "counter",
+             "From present to screen, summed over the shown pictures.");
+    print_real(page, NULL, NULL, to_seconds(sum.distributions[SCREEN_LATENCY].total_ns));
+}
+
 static void print_outside(struct exposition *page, const struct report *report, const struct meter *meter) {
     describe(page, "outsider_lost_seconds_total", "counter",
              "Time lost to whoever took the CPU or was at the other end of a wait.");
@@ -221,6 +248,7 @@ void print_metrics(FILE *out, const struct report *report, const struct meter *m
     struct exposition page = {out, .program = heading->program};
     print_state(&page, report, heading);
     print_frames(&page, &report->tally.totals, meter);
+    print_screen(&page, report);
     print_outside(&page, report, meter);
     print_histogram(&page, meter);
     print_cycles(&page, meter->cycles);

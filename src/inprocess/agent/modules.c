@@ -8,6 +8,8 @@
 #include "inprocess/agent/graphics/gl_timing.h"
 #include "inprocess/agent/graphics/hooks.h"
 #include "inprocess/agent/graphics/input.h"
+#include "inprocess/agent/graphics/wayland_feedback.h"
+#include "inprocess/agent/graphics/xcb.h"
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/hooking/wrap.h"
 #include "inprocess/agent/io_uring.h"
@@ -165,7 +167,10 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start, ui
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
     dynamic.module = module;
     jd_gl_timing_library_loaded(&dynamic);
-    bool hooked = jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
+    bool hooked =
+        jd_wayland_library_loaded(&dynamic, start) && jd_patch_definitions(module, &dynamic, JD_WAYLAND_FEEDBACK_HOOKS);
+    hooked |= jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
+    hooked |= jd_patch_definitions(module, &dynamic, JD_XCB_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, jd_gl_timing_hooks());
     hooked |= jd_patch_definitions(module, &dynamic, JD_INPUT_HOOKS);
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
@@ -185,6 +190,7 @@ static void forget_hooks(const struct known *unloaded) {
     jd_runtimes_library_unloaded(unloaded->start);
     jd_gl_timing_library_unloaded(unloaded->start, unloaded->end);
     jd_sound_library_remove(unloaded->start);
+    jd_wayland_library_unloaded(unloaded->start);
     jd_stubs_release(unloaded->start, unloaded->end);
 }
 

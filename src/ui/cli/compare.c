@@ -9,7 +9,7 @@ enum { USUAL_CAUSES = 8 };
 struct request {
     struct analysis_options options;
     const char *stream_name;
-    bool all, json;
+    bool all, json, screen;
     struct page_file page;
 };
 
@@ -39,7 +39,9 @@ static int compare_files(char **files, struct request *request) {
     for (enum run run = 0; run < RUNS; run++) {
         struct analysis_options options = request->options;
         options.on_frame = compared_run_add;
-        options.context = &runs[run];
+        options.on_picture = compared_run_add_picture;
+        options.context = options.picture_context = &runs[run];
+        runs[run].screen_counts = request->screen;
         analyses[run] = analyse_for_page(&request->page, run, files[run], options);
         if (!analyses[run])
             break;
@@ -61,6 +63,7 @@ static int run_command(int count, char **words) {
         {"stream", 0, VALUE_TEXT, &request.stream_name, "NAME",
          .help = "compare only the streams of this name or kind"},
         {"all", 0, VALUE_NONE, &request.all, .help = "list every cause that changed, not just the worst"},
+        {"screen", 0, VALUE_NONE, &request.screen, .help = "let times on screen and holdups count towards the verdict"},
         INPUT_FLAGS(request.options),
         ENCODING_FLAG,
         {"json", 0, VALUE_NONE, &request.json, .help = "print JSON"},

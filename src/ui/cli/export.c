@@ -4,6 +4,7 @@
 #include "formats/export/folded.h"
 #include "formats/export/frame_log.h"
 #include "formats/export/perfetto.h"
+#include "formats/export/picture_log.h"
 #include "formats/export/pprof.h"
 #include "ui/cli/input.h"
 #include "ui/cli/output_file.h"
@@ -55,6 +56,22 @@ static bool write_frame_log(struct export *export) {
     return was_read;
 }
 
+static bool write_picture_log(struct export *export) {
+    picture_log_begin(export->out, &export->options);
+    struct analysis *analysis = analyse_file(export->path, export->options);
+    if (!analysis)
+        return false;
+    const struct report *report = analysis_finish(analysis);
+    bool has_fates = false;
+    ARRAY_EACH (stream, report->streams)
+        has_fates |= screen_has_fates(&(*stream)->screen);
+    if (!has_fates)
+        say("%s does not tell what became of any picture, so the export is empty", export->path);
+    say_what_is_missing(report);
+    analysis_free(analysis);
+    return true;
+}
+
 static bool write_perfetto(struct export *export) {
     struct perfetto *trace = perfetto_begin(export->out, &export->options, cause_sentence);
     struct analysis *analysis = analyse_file(export->path, export->options);
@@ -103,6 +120,7 @@ static const struct format FORMATS[] = {
     {"pprof", {".pprof", ".pb.gz"}, false, write_pprof_profile},
     {"folded", {".folded"}, true, write_folded_stacks},
     {"csv", {".csv"}, true, write_frame_log},
+    {"pictures", {NULL}, true, write_picture_log},
 };
 
 static bool ends_with(const char *text, const char *ending) {
@@ -149,7 +167,7 @@ static int run(int count, char **words) {
     const char *format_name = NULL;
     const char *output = "-";
     const struct flag flags[] = {
-        {"format", 'f', VALUE_TEXT, &format_name, "perfetto|pprof|folded|csv",
+        {"format", 'f', VALUE_TEXT, &format_name, "perfetto|pprof|folded|csv|pictures",
          .help = "what to write; else told by the name of OUT"},
         {"output", 'o', VALUE_TEXT, &output, "OUT", .help = "write to this file, instead of standard output"},
         {"late", 0, VALUE_NONE, &export.filter.hitches_only, .help = "for pprof and folded: only what fell in hitches"},

@@ -16,6 +16,14 @@
      "fail if more of a video's frames than this are dropped (no limit)", 0, 100},                                     \
     {"allow-unsteady", 0, VALUE_NONE, &(limits).allow_unsteady,                                                        \
      .help = "give a verdict even if the rate changed or was never steady"}
+
+#define SCREEN_LIMIT_FLAGS(limits)                                                                                     \
+    {"max-repeated-pct", 0, VALUE_NUMBER, &(limits).most[LIMIT_REPEATED], "PERCENT",                                   \
+     "fail if more refreshes than this bring no new picture", 0, 100},                                                 \
+    {"max-discarded-pct", 0, VALUE_NUMBER, &(limits).most[LIMIT_DISCARDED], "PERCENT",                                 \
+     "fail if more pictures than this are never shown", 0, 100},                                                       \
+    {"max-holdups", 0, VALUE_NUMBER, &(limits).most[LIMIT_HOLDUPS], "N",                                               \
+     "fail if more pictures than this are held up after their presents", 0, 1e15}
 // clang-format on
 
 static inline enum exit_status status_of_grade(enum grade grade) {

@@ -14,6 +14,7 @@
 #include "ui/text/markdown.h"
 #include "ui/text/missing_names.h"
 #include "ui/text/path.h"
+#include "ui/text/screen_gate.h"
 #include "ui/text/text.h"
 
 enum { USUAL_CAUSES = 15 };
@@ -100,9 +101,21 @@ static void print_markdown(const struct report *report, const struct trial *tria
     redaction_free(&redaction);
 }
 
+static struct screen_grade grade_screen_of(const struct stream_report *stream, const struct screen_limits *limits) {
+    static const struct screen NO_SCREEN;
+    return grade_screen(stream ? &stream->screen : &NO_SCREEN, limits);
+}
+
+static int status_with_screen(int status, struct screen_grade grade) {
+    if (status == EXIT_GATE_FAILED || grade.verdict == SCREEN_PASSED)
+        return status;
+    return grade.verdict == SCREEN_FAILED ? EXIT_GATE_FAILED : EXIT_TROUBLE;
+}
+
 static int run(int count, char **words) {
     struct analysis_options options = {0};
     struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES, .video = NO_VIDEO_LIMITS};
+    struct screen_limits screen_limits = {{-1, -1, -1}};
     bool json = false;
     bool markdown = false;
     bool all = false;
@@ -118,6 +131,7 @@ static int run(int count, char **words) {
         INPUT_FLAGS(options),
         ENCODING_FLAG,
         LIMIT_FLAGS(limits),
+        SCREEN_LIMIT_FLAGS(screen_limits),
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
         {"markdown", 0, VALUE_NONE, &markdown, .help = "print a short text for a bug report, with no user names"},
         HTML_FLAG(page),
@@ -147,7 +161,9 @@ static int run(int count, char **words) {
     const struct stream_report *stream = chosen_stream(report, stream_name);
     struct trial trial = trial_of_chosen(report, stream);
     enum grade grade = grade_trial(&trial, &limits);
-    int status = is_gate ? (int)status_of_grade(grade) : EXIT_DONE;
+    bool is_screen_gate = screen_limits_are_set(&screen_limits);
+    struct screen_grade screen_grade = grade_screen_of(stream, &screen_limits);
+    int status = status_with_screen(is_gate ? (int)status_of_grade(grade) : EXIT_DONE, screen_grade);
     if (stream_name && !stream) {
         say("%s has no stream \"%s\"", path, stream_name);
         status = EXIT_TROUBLE;
@@ -161,7 +177,9 @@ static int run(int count, char **words) {
     } else if (page.took_output) {
         /* The page is all. */
     } else if (json) {
-        print_report_json(stdout, report, is_gate ? grade_json(grade, &trial, &limits) : NULL);
+        json_t *gate = is_gate ? grade_json(grade, &trial, &limits) : NULL;
+        print_report_json(stdout, report,
+                          is_screen_gate ? gate_with_screen_json(gate, screen_grade, &screen_limits) : gate);
     } else if (markdown) {
         print_markdown(report, &trial, is_gate ? &limits : NULL);
     } else if (options.frame_number) {
@@ -181,6 +199,10 @@ static int run(int count, char **words) {
     if (is_gate && (stream || !stream_name) && !json && !markdown && !page.took_output) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);
+    }
+    if (is_screen_gate && !json && !page.took_output) {
+        end_line(&printer);
+        print_screen_grade(&printer, screen_grade, &screen_limits);
     }
     page_file_free(&page);
     analysis_free(analysis);

@@ -65,6 +65,8 @@ static void read_options(struct run *run, int count, char **words) {
          .help = "count every call of a script's functions, which slows the script down"},
         {"gpu", 0, VALUE_NONE, &options->watch.times_gpu,
          .help = "time each frame's work on the GPU, with timestamp queries in OpenGL and Vulkan"},
+        {"no-screen", 0, VALUE_NONE, &options->without_screen,
+         .help = "ask no display for its rate, or what became of each picture"},
         {"no-perf", 0, VALUE_NONE, &options->without_perf,
          .help = "do not use perf, even where it is allowed (also JUDDER_PERF=0)"},
         {"no-sound", 0, VALUE_NONE, &options->without_sound,

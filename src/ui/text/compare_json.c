@@ -44,6 +44,16 @@ static json_t *metrics_json(const struct metric metrics[METRICS]) {
     return all;
 }
 
+static json_t *screen_metrics_json(const struct stream_pair *pair) {
+    if (!pair->has_screen)
+        return json_null();
+    json_t *all = metrics_json(pair->screen_metrics);
+    json_object_set(all, "held_pct", json_object_get(all, "late_pct"));
+    json_object_del(all, "late_pct");
+    json_object_del(all, "freezes_per_hour");
+    return all;
+}
+
 static json_t *causes_json(const cause_changes *causes) {
     static const char *const STATUSES[] = {"new", "grown", "gone", "kept"};
     json_t *all = json_array();
@@ -69,10 +79,11 @@ static json_t *stream_json(const struct stream_report *stream) {
 
 static json_t *pair_json(const struct stream_pair *pair) {
     static const char *const OBSTACLES[] = {NULL, "missing", "sampled", "too_few_frames"};
-    return json_pack("{s:o, s:o, s:s?, s:b, s:b, s:b, s:o, s:o}", "old", stream_json(pair->streams[RUN_OLD]), "new",
-                     stream_json(pair->streams[RUN_NEW]), "not_compared", OBSTACLES[pair->obstacle], "worse",
+    return json_pack("{s:o, s:o, s:s?, s:b, s:b, s:b, s:o, s:o, s:o}", "old", stream_json(pair->streams[RUN_OLD]),
+                     "new", stream_json(pair->streams[RUN_NEW]), "not_compared", OBSTACLES[pair->obstacle], "worse",
                      pair->is_worse, "in_verdict", !pair->is_left_out, "ended_in_stall", pair->hung, "metrics",
-                     metrics_json(pair->metrics), "causes", causes_json(&pair->causes));
+                     metrics_json(pair->metrics), "screen", screen_metrics_json(pair), "causes",
+                     causes_json(&pair->causes));
 }
 
 static json_t *pair_with_answer_json(const struct stream_pair *pair) {

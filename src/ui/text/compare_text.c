@@ -81,6 +81,21 @@ static void print_metrics(const struct printer *printer, const struct stream_pai
     }
 }
 
+static void print_screen_metrics(const struct printer *printer, const struct stream_pair *pair, bool counts) {
+    print(printer, FAINT, "  On the screen%s:", counts ? "" : ", which counts only with --screen");
+    end_line(printer);
+    for (enum metric_kind kind = 0; kind < METRICS; kind++) {
+        const struct metric *metric = &pair->screen_metrics[kind];
+        if (metric->change == CHANGE_UNKNOWN)
+            continue;
+        print(printer, PLAIN, "  %-15s", kind == METRIC_LATE ? "held up, %" : METRIC_WORDS[kind]);
+        print_estimate(printer, metric->runs[RUN_OLD]);
+        print_estimate(printer, metric->runs[RUN_NEW]);
+        print_change(printer, metric->change, metric->ratio.value, metric_is_same(metric));
+        end_line(printer);
+    }
+}
+
 static void print_causes(const struct printer *printer, const cause_changes *causes, const char *heading, size_t most) {
     static const char *const STATUSES[] = {"new", "grown", "gone"};
     size_t counts[CAUSE_KEPT] = {0};
@@ -182,6 +197,8 @@ static void print_pair(const struct printer *printer, const struct comparison *c
     print_run(printer, new);
     end_line(printer);
     print_metrics(printer, pair);
+    if (pair->has_screen)
+        print_screen_metrics(printer, pair, comparison->runs[RUN_NEW].screen_counts);
     print_cautions(printer, pair);
     print_causes(printer, &pair->causes, stream_has_cycles(old) ? "cycles" : "frames", most_causes);
     end_line(printer);

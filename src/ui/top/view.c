@@ -38,6 +38,17 @@ static void print_status(const struct printer *printer, const struct view *view,
         print(printer, GOOD, "● live");
 }
 
+static void print_screen(const struct printer *printer, const struct screen *screen) {
+    if (screen->display.refresh_hz > 0)
+        print(printer, PLAIN, " on %.1f Hz", screen->display.refresh_hz);
+    if (screen->held.count)
+        print(printer, BAD, ", %s", counted_words(screen->held.count, "holdup").text);
+    if (screen->repeated)
+        print(printer, PLAIN, ", %s repeated", share_words(screen->repeated, screen->refreshes).text);
+    if (screen->discarded)
+        print(printer, PLAIN, ", %s discarded", share_words(screen->discarded, screen->shown + screen->discarded).text);
+}
+
 static void print_title(const struct printer *printer, const struct view *view, const struct report *report,
                         const struct stream_report *stream) {
     print(printer, PLAIN, " ");
@@ -49,6 +60,8 @@ static void print_title(const struct printer *printer, const struct view *view, 
         print(printer, PLAIN, "  %.1f Hz", stream->rate.refresh_hz);
     else if (stream && stream->rate.pacing == PACING_FREE)
         print(printer, PLAIN, "  free pacing");
+    if (stream)
+        print_screen(printer, &stream->screen);
     print(printer, FAINT, "  %s", duration_words(max_ns(report->end_ns - report->start_ns, 0)).text);
     if (stream)
         print(printer, FAINT, " · %s · pid %u", source_name(stream->source), stream->pid);

@@ -1,7 +1,8 @@
 /* Plays both the Vulkan loader above judder's layer and the driver below it, so that the driver can block at will.
  *
  * It presents to two surfaces, and makes the swap chain of the first anew before each hitch. As a hitch begins it
- * prints "NAME TIME_NS".
+ * prints "NAME TIME_NS". With the argument "timing", the driver offers VK_GOOGLE_display_timing instead, and with "own"
+ * the program uses that itself.
  */
 #define VK_NO_PROTOTYPES
 #include <dlfcn.h>
@@ -17,6 +18,33 @@ static void *instance_object = &instance_object;
 static void *device_object = &device_object;
 static bool blocks_next;
 static VkResult present_result;
+static const char *const EXTENSIONS[] = {VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME};
+static uint32_t wanted_extensions;
+static bool has_timing;
+static VkPastPresentationTimingGOOGLE unread_timing;
+
+static VkResult list_extensions(VkPhysicalDevice physical, const char *layer, uint32_t *count,
+                                VkExtensionProperties *all) {
+    (void)physical, (void)layer;
+    *count = 1;
+    *all = (VkExtensionProperties){VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME, 1};
+    return VK_SUCCESS;
+}
+
+static VkResult read_refresh(VkDevice device, VkSwapchainKHR swapchain, VkRefreshCycleDurationGOOGLE *refresh) {
+    (void)device, (void)swapchain;
+    refresh->refreshDuration = 5 * MS;
+    return VK_SUCCESS;
+}
+
+static VkResult read_timing(VkDevice device, VkSwapchainKHR swapchain, uint32_t *count,
+                            VkPastPresentationTimingGOOGLE *timing) {
+    (void)device, (void)swapchain;
+    *count = unread_timing.presentID != 0;
+    *timing = unread_timing;
+    unread_timing.presentID = 0;
+    return VK_SUCCESS;
+}
 
 static VkResult create_instance(const void *wanted, const void *allocator, VkInstance *made) {
     (void)wanted, (void)allocator;
@@ -24,8 +52,10 @@ static VkResult create_instance(const void *wanted, const void *allocator, VkIns
     return VK_SUCCESS;
 }
 
-static VkResult create_device(VkPhysicalDevice physical, const void *wanted, const void *allocator, VkDevice *made) {
-    (void)physical, (void)wanted, (void)allocator;
+static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *wanted, const void *allocator,
+                              VkDevice *made) {
+    (void)physical, (void)allocator;
+    has_timing = wanted->enabledExtensionCount == 2 && !strcmp(wanted->ppEnabledExtensionNames[1], EXTENSIONS[1]);
     *made = (VkDevice)&device_object;
     return VK_SUCCESS;
 }
@@ -46,7 +76,13 @@ static VkResult any_other_call(void) {
 
 /* The first swap chain is the one that fails. */
 static VkResult queue_present(VkQueue queue, const VkPresentInfoKHR *presented) {
+    const VkPresentTimesInfoGOOGLE *times = presented->pNext;
     (void)queue;
+    if (times) {
+        REQUIRE(has_timing && !times->pNext && !times->pTimes->desiredPresentTime);
+        unread_timing =
+            (VkPastPresentationTimingGOOGLE){times->pTimes->presentID, .actualPresentTime = (uint64_t)now_ns()};
+    }
     for (uint32_t index = 0; presented->pResults && index < presented->swapchainCount; index++)
         presented->pResults[index] = index ? VK_SUCCESS : present_result;
     any_other_call();
@@ -63,6 +99,12 @@ static PFN_vkVoidFunction driver_function(void *handle, const char *name) {
         return (PFN_vkVoidFunction)create_swapchain;
     if (!strcmp(name, "vkQueuePresentKHR"))
         return (PFN_vkVoidFunction)queue_present;
+    if (!strcmp(name, "vkEnumerateDeviceExtensionProperties"))
+        return (PFN_vkVoidFunction)list_extensions;
+    if (!strcmp(name, "vkGetRefreshCycleDurationGOOGLE"))
+        return (PFN_vkVoidFunction)read_refresh;
+    if (!strcmp(name, "vkGetPastPresentationTimingGOOGLE"))
+        return (PFN_vkVoidFunction)read_timing;
     return strcmp(name, "vkWaitForPresentKHR") ? (PFN_vkVoidFunction)any_other_call : NULL;
 }
 
@@ -88,7 +130,10 @@ static void load_layer(void) {
     VkLayerDeviceCreateInfo device_link = {.sType = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
                                            .u.pLayerInfo = &below_device};
     REQUIRE(!((PFN_vkCreateDevice)layer.pfnGetInstanceProcAddr(instance, "vkCreateDevice"))(
-        (VkPhysicalDevice)instance, &(VkDeviceCreateInfo){.pNext = &device_link}, NULL, &device));
+        (VkPhysicalDevice)instance,
+        &(VkDeviceCreateInfo){
+            .pNext = &device_link, .enabledExtensionCount = wanted_extensions, .ppEnabledExtensionNames = EXTENSIONS},
+        NULL, &device));
     REQUIRE(!CALL(vkWaitForPresentKHR));
 }
 
@@ -130,9 +175,30 @@ static void begin_hitch(const char *name) {
     blocks_next = true;
 }
 
-int main(void) {
+/* A program that asks for the answers itself must get every one. */
+static int present_with_timing(bool is_own) {
+    for (uint32_t id = 1; id <= 20; id++) {
+        VkPresentTimesInfoGOOGLE times = {VK_STRUCTURE_TYPE_PRESENT_TIMES_INFO_GOOGLE, NULL, 1,
+                                          &(VkPresentTimeGOOGLE){id, 0}};
+        VkPastPresentationTimingGOOGLE answer = {0};
+        wait_for_tick(5 * MS);
+        CALL(vkQueuePresentKHR)
+        ((VkQueue)device,
+         &(VkPresentInfoKHR){.pNext = is_own ? &times : NULL, .swapchainCount = 1, .pSwapchains = swapchains});
+        if (is_own)
+            REQUIRE(!CALL(vkGetPastPresentationTimingGOOGLE)(device, swapchains[0], &(uint32_t){1}, &answer) &&
+                    answer.presentID == id);
+    }
+    printf("%d\n", has_timing);
+    return 0;
+}
+
+int main(int count, char **words) {
+    wanted_extensions = count < 2 ? 0 : strcmp(words[1], "own") != 0 ? 1 : 2;
     load_layer();
     make_swapchain(0);
+    if (wanted_extensions)
+        return present_with_timing(wanted_extensions == 2);
     make_swapchain(1);
     for (int frame = 0; frame < 10; frame++)
         present(2);

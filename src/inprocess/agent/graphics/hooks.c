@@ -3,7 +3,9 @@
 #include "inprocess/agent/graphics/gl_timing.h"
 #include "inprocess/agent/graphics/input.h"
 #include "inprocess/agent/graphics/presents.h"
+#include "inprocess/agent/graphics/wayland_feedback.h"
 #include "inprocess/agent/graphics/x11_copies.h"
+#include "inprocess/agent/graphics/x11_pixmaps.h"
 #include "inprocess/agent/hooking/forward.h"
 
 static uintptr_t key_of(const struct jd_call *call) {
@@ -12,6 +14,8 @@ static uintptr_t key_of(const struct jd_call *call) {
 
 static uintptr_t present(const struct jd_call *call) {
     struct jd_driver_call driver;
+    if (call->hook->source == JD_SOURCE_GLX || call->hook->source == JD_SOURCE_X11)
+        jd_window_drawn((struct jd_window){(uint32_t)key_of(call), .api = JD_DISPLAY_X11});
     jd_driver_enter(&driver, JD_WAIT_PRESENT, call->real);
     uintptr_t result = jd_gl_timing_swap(call);
     uint64_t ticks = jd_driver_leave(&driver);
@@ -64,54 +68,31 @@ static uintptr_t get_proc_address(const struct jd_call *call) {
     return found;
 }
 
-/* ---- X11: an image put on a window is a present; one put on a pixmap, such as an icon, is not. ---- */
-
-enum { PIXMAPS = 16384, PIXMAP_PROBES = 16 };
-
-/* The live pixmaps, in a hash table with linear probing. A client's ids count up, so their low bits are the hash. */
-static uint32_t pixmaps[PIXMAPS];
-
-static uint32_t *find_pixmap(uintptr_t id) {
-    for (uintptr_t probe = 0; id && probe < PIXMAP_PROBES; probe++)
-        if (LOAD(pixmaps[(id + probe) % PIXMAPS]) == id)
-            return &pixmaps[(id + probe) % PIXMAPS];
-    return NULL;
-}
-
-static void forget_pixmap(uintptr_t id) {
-    uint32_t *entry = find_pixmap(id);
-    if (entry)
-        STORE(*entry, 0);
-}
+/* ---- Xlib ---- */
 
 static uintptr_t create_pixmap(const struct jd_call *call) {
     uintptr_t id = jd_call_real(call);
-    forget_pixmap(id);
-    for (uintptr_t probe = 0; probe < PIXMAP_PROBES; probe++)
-        if (SWAP_IF(pixmaps[(id + probe) % PIXMAPS], 0, (uint32_t)id))
-            return id;
-    STORE(pixmaps[id % PIXMAPS], (uint32_t)id);
+    jd_x11_add_pixmap((uint32_t)id);
     return id;
 }
 
 static uintptr_t free_pixmap(const struct jd_call *call) {
-    forget_pixmap(key_of(call));
+    jd_x11_forget_pixmap((uint32_t)key_of(call));
     return jd_call_real(call);
 }
 
-/* Pixmaps also go with their connection, and the next connection hands out the same ids. */
 static uintptr_t create_window(const struct jd_call *call) {
     uintptr_t id = jd_call_real(call);
-    forget_pixmap(id);
+    jd_x11_forget_pixmap((uint32_t)id);
     return id;
 }
 
 static uintptr_t put_image(const struct jd_call *call) {
-    return find_pixmap(key_of(call)) ? jd_call_real(call) : present(call);
+    return jd_x11_is_pixmap((uint32_t)key_of(call)) ? jd_call_real(call) : present(call);
 }
 
 static uint32_t window_or_0(uintptr_t drawable) {
-    return find_pixmap(drawable) ? 0 : (uint32_t)drawable;
+    return jd_x11_is_pixmap((uint32_t)drawable) ? 0 : (uint32_t)drawable;
 }
 
 /* A copy within one window only scrolls it. */
@@ -176,6 +157,20 @@ static void note_attached(uintptr_t surface) {
     attached[index] = surface;
 }
 
+/* A commit is a present itself, or part of one, or follows one from a driver's own thread, or draws a title bar. */
+static void commit(uintptr_t surface, bool has_picture) {
+    bool is_inside = jd_inside_present();
+    struct jd_window window = jd_wayland_window(surface);
+    bool is_drivers_own = !is_inside && jd_window_has_surface(JD_DISPLAY_WAYLAND, window.id);
+    bool is_present = !is_inside && !is_drivers_own && !jd_has_api_window();
+    jd_wayland_commit(surface, has_picture && (is_inside || is_drivers_own || is_present),
+                      is_drivers_own ? JD_PICTURE_AFTER_PRESENT : 0);
+    if (has_picture && (is_inside || is_present))
+        jd_window_drawn(window);
+    if (has_picture && is_present)
+        jd_present(JD_SOURCE_WAYLAND, surface, jd_ticks());
+}
+
 static void surface_request(uintptr_t surface, uint32_t opcode, const uintptr_t *words) {
     bool had_buffer = take_attached(surface);
     if (opcode == SURFACE_DESTROY) {
@@ -183,8 +178,8 @@ static void surface_request(uintptr_t surface, uint32_t opcode, const uintptr_t 
         jd_stream_end(JD_SOURCE_WAYLAND, surface);
     } else if (opcode == SURFACE_ATTACH && words[0]) {
         note_attached(surface);
-    } else if (opcode == SURFACE_COMMIT && had_buffer && surface != LOAD(cursor) && !jd_inside_present()) {
-        jd_present(JD_SOURCE_WAYLAND, surface, jd_ticks());
+    } else if (opcode == SURFACE_COMMIT) {
+        commit(surface, had_buffer && surface != LOAD(cursor));
     }
 }
 

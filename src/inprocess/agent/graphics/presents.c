@@ -1,5 +1,6 @@
 #include "inprocess/agent/graphics/presents.h"
 
+#include "inprocess/agent/graphics/pictures.h"
 #include "inprocess/writer/core.h"
 #include "inprocess/writer/sampler.h"
 #include "inprocess/writer/sites.h"
@@ -65,11 +66,15 @@ static bool is_wanted(const struct jd_thread *self, enum jd_source source) {
            (!settings->frame_threads[0] || jd_names_hold(settings->frame_threads, self->slot->name));
 }
 
+bool jd_has_api_window(void) {
+    return LOAD(has_api_window);
+}
+
 void jd_present(enum jd_source source, uint64_t key, uint64_t ticks) {
     struct jd_thread *self = ticks ? jd_self() : NULL;
+    if (self && source != JD_SOURCE_SYMBOL)
+        jd_window_presented(source, key, ticks);
     if (!self || !is_wanted(self, source))
-        return;
-    if (source == JD_SOURCE_WAYLAND && LOAD(has_api_window))
         return;
     if (is_api(source))
         STORE(has_api_window, true);

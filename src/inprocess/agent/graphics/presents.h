@@ -17,6 +17,9 @@ uint64_t jd_driver_leave(struct jd_driver_call *call);
 /* Whether the calling thread is inside a present now. */
 bool jd_inside_present(void);
 
+/* Whether a window is being drawn through SDL, EGL or Vulkan. */
+bool jd_has_api_window(void);
+
 /* Records a present at `ticks`, as jd_driver_leave gave them. */
 void jd_present(enum jd_source source, uint64_t key, uint64_t ticks);
 

@@ -3,6 +3,8 @@
 #include <vulkan/vk_layer.h>
 
 #include "inprocess/agent/graphics/presents.h"
+#include "inprocess/agent/graphics/vulkan_display_timing.h"
+#include "inprocess/agent/graphics/vulkan_surfaces.h"
 #include "inprocess/agent/graphics/vulkan_timing.h"
 
 /* Older headers lack these functions. The layer looks into none of their structures. */
@@ -29,8 +31,9 @@ typedef VkResult (*PFN_vkCreatePipelineBinariesKHR)(VkDevice, const VkPipelineBi
     each(AcquireNextImageKHR) each(AcquireNextImage2KHR) each(WaitForPresentKHR) each(WaitForFences) \
     each(WaitSemaphores) each(WaitSemaphoresKHR) each(QueueWaitIdle) each(DeviceWaitIdle) \
     each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines) \
-    each(CreateRayTracingPipelinesKHR) each(WaitForPresent2KHR) each(CreateShadersEXT) each(CreatePipelineBinariesKHR)
-#define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR)
+    each(CreateRayTracingPipelinesKHR) each(WaitForPresent2KHR) each(CreateShadersEXT) each(CreatePipelineBinariesKHR) \
+    each(GetPastPresentationTimingGOOGLE)
+#define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR) SURFACE_CALLS(each)
 // clang-format on
 #define DECLARE(name) PFN_vk##name name;
 
@@ -43,6 +46,9 @@ struct chain {
     bool may_calibrate;
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
+    PFN_vkEnumerateDeviceExtensionProperties list_extensions;
+    VkDevice device;
+    struct jd_display_timing display_timing;
     INSTANCE_CALLS(DECLARE)
     DEVICE_CALLS(DECLARE)
 };
@@ -78,6 +84,7 @@ enum { SWAPCHAINS = 64 };
 static struct swapchain {
     uint32_t taken;
     uint64_t handle, surface;
+    struct jd_swapchain_timing timing;
 } swapchains[SWAPCHAINS];
 
 static struct swapchain *find_swapchain(VkSwapchainKHR handle) {
@@ -93,6 +100,7 @@ static VkResult CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoK
     for (struct swapchain *entry = swapchains; result == VK_SUCCESS && entry < swapchains + SWAPCHAINS; entry++) {
         if (SWAP_IF(entry->taken, 0, 1)) {
             entry->surface = (uint64_t)wanted->surface;
+            entry->timing = (struct jd_swapchain_timing){.window = (uint64_t)*made};
             entry->handle = (uint64_t)*made;
             break;
         }
@@ -109,7 +117,18 @@ static void DestroySwapchainKHR(VkDevice device, VkSwapchainKHR swapchain, const
     next(device)->DestroySwapchainKHR(device, swapchain, allocator);
 }
 
+#define WRAP_SURFACE(name)                                                                                \
+    static VkResult name(VkInstance instance, const void *wanted, const VkAllocationCallbacks *allocator, \
+                         VkSurfaceKHR *made) {                                                            \
+        VkResult result = next(instance)->name(instance, wanted, allocator, made);                        \
+        if (result == VK_SUCCESS)                                                                         \
+            jd_surface_add((uint64_t)*made, window_of_##name(wanted));                                    \
+        return result;                                                                                    \
+    }
+SURFACE_CALLS(WRAP_SURFACE)
+
 static void DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks *allocator) {
+    jd_surface_remove((uint64_t)surface);
     jd_stream_end(JD_SOURCE_VULKAN, (uint64_t)surface);
     next(instance)->DestroySurfaceKHR(instance, surface, allocator);
 }
@@ -124,14 +143,32 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_PRESENT, (uintptr_t)QueuePresentKHR);
     const struct chain *chain = next(queue);
-    VkResult result = chain->QueuePresentKHR(queue, presented);
+    struct swapchain *first = presented->swapchainCount ? find_swapchain(presented->pSwapchains[0]) : NULL;
+    struct jd_timed_present room;
+    VkResult result = chain->QueuePresentKHR(
+        queue, jd_display_timing_present(&chain->display_timing, first ? &first->timing : NULL, &room, presented));
     jd_vulkan_timing_presented(queue);
+    bool is_timed =
+        first && result >= VK_SUCCESS &&
+        jd_display_timing_presented(&chain->display_timing, &first->timing, chain->device, presented->pSwapchains[0]);
     uint64_t ticks = jd_driver_leave(&driver);
     for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
         const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
+        if (entry)
+            jd_window_drawn(is_timed ? (struct jd_window){entry->handle, .api = JD_DISPLAY_VULKAN}
+                                     : jd_surface_window(entry->surface));
         if (was_presented(presented, index, result))
             jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
     }
+    return result;
+}
+
+static VkResult GetPastPresentationTimingGOOGLE(VkDevice device, VkSwapchainKHR swapchain, uint32_t *count,
+                                                VkPastPresentationTimingGOOGLE *answers) {
+    VkResult result = next(device)->GetPastPresentationTimingGOOGLE(device, swapchain, count, answers);
+    struct swapchain *entry = result >= VK_SUCCESS && answers ? find_swapchain(swapchain) : NULL;
+    if (entry)
+        jd_display_timing_take(&entry->timing, answers, *count);
     return result;
 }
 
@@ -222,6 +259,8 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAlloc
         chain->serves_opengl = engine && jd_same_text(engine, "mesa zink");
         chain->may_calibrate = jd_vulkan_timing_may_calibrate(wanted);
         chain->instance = *made;
+        chain->list_extensions = (PFN_vkEnumerateDeviceExtensionProperties)chain->GetInstanceProcAddr(
+            *made, "vkEnumerateDeviceExtensionProperties");
 #define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
         INSTANCE_CALLS(FIND_FOR_INSTANCE)
     }
@@ -237,6 +276,8 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(next(physical)->instance, "vkCreateDevice");
+    struct jd_timed_device room;
+    wanted = jd_display_timing_enable(&chain->display_timing, &room, wanted, physical, next(physical)->list_extensions);
     chain->GetDeviceProcAddr = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;
     const struct chain *parent = next(physical);
@@ -248,6 +289,8 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         chain->serves_opengl = next(physical)->serves_opengl;
 #define FIND_FOR_DEVICE(name) chain->name = (PFN_vk##name)chain->GetDeviceProcAddr(*made, "vk" #name);
         DEVICE_CALLS(FIND_FOR_DEVICE)
+        chain->device = *made;
+        jd_display_timing_start(&chain->display_timing, *made, chain->GetDeviceProcAddr);
     }
     RELEASE(chain->key, result == VK_SUCCESS ? *(void **)*made : NULL);
     return result;

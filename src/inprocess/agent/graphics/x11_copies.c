@@ -1,5 +1,6 @@
 #include "inprocess/agent/graphics/x11_copies.h"
 
+#include "inprocess/agent/graphics/pictures.h"
 #include "inprocess/agent/graphics/presents.h"
 
 enum { WINDOWS = 64, SAME_PICTURE_MS = 3 };
@@ -22,8 +23,8 @@ void jd_x11_count_copies(void) {
 
 /* Swing copies each changed area by itself, and a game may draw its sprites straight onto the window. So a copy begins
  * a picture only after a gap, or if it covers the same area as the copy that began the last picture. */
-void jd_x11_copied(uint32_t window, struct jd_x11_area area) {
-    if (!LOAD(counts_copies) || !window || !jd_self() || jd_inside_present())
+void jd_x11_drew(uint32_t window, struct jd_x11_area area) {
+    if (!window || !jd_self() || jd_inside_present())
         return;
     struct last_copy *last = &last_copies[window * UINT32_C(0x9E3779B9) / (UINT32_MAX / WINDOWS + 1)];
     uint64_t packed = (uint64_t)(uint16_t)area.x << 48 | (uint64_t)(uint16_t)area.y << 32 |
@@ -33,9 +34,15 @@ void jd_x11_copied(uint32_t window, struct jd_x11_area area) {
         ticks - LOAD(last->ticks) > SAME_PICTURE_MS * jd_ticks_per_ms()) {
         STORE(last->window, window);
         STORE(last->first_area, packed);
+        jd_window_drawn((struct jd_window){window, .api = JD_DISPLAY_X11});
         jd_present(JD_SOURCE_X11, window, ticks);
     }
     STORE(last->ticks, ticks);
+}
+
+void jd_x11_copied(uint32_t window, struct jd_x11_area area) {
+    if (LOAD(counts_copies))
+        jd_x11_drew(window, area);
 }
 
 static struct window_picture *find_picture(uint32_t picture) {

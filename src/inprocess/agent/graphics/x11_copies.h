@@ -13,7 +13,10 @@ struct jd_x11_area {
     uint32_t width, height;
 };
 
-/* Records a present, unless the copy belongs to the same picture as the one before. */
+/* Records a present, unless the area belongs to the same picture as the one before. */
+void jd_x11_drew(uint32_t window, struct jd_x11_area area);
+
+/* The same, if copies count. */
 void jd_x11_copied(uint32_t window, struct jd_x11_area area);
 
 /* XRender draws to a picture, which stands for a window or for something else. `window` is 0 for the latter. */

@@ -6,7 +6,7 @@
  * the target may have any signature, and sees its true caller. */
 #pragma once
 
-#define JD_FORWARDERS 24
+#define JD_FORWARDERS 48
 #define JD_FORWARDER_BYTES 16
 
 /* The arguments lie in one row, but on x86-64 the other saved registers and the return address follow the sixth. */

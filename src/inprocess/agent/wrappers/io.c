@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "inprocess/agent/graphics/drm.h"
 #include "inprocess/agent/timers/timer_fds.h"
 #include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/wine/wine.h"
@@ -51,7 +52,8 @@ EXPORT ssize_t read(int fd, void *data, size_t size) {
     if (CALLED_BY_WINE && jd_wine_read(fd, data, size, &size_for_wine))
         return size_for_wine;
     jd_timer_fd_reading(fd);
-    return jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(read)(fd, data, size)));
+    return jd_drm_note_read(fd, data,
+                            jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(read)(fd, data, size))));
 }
 
 EXPORT ssize_t __read_chk(int fd, void *data, size_t size, size_t room);
@@ -106,6 +108,9 @@ EXPORT int ioctl(int fd, unsigned long request, ...) {
     int result_for_wine;
     if (CALLED_BY_WINE && jd_ntsync_ioctl(fd, request, argument, &result_for_wine))
         return result_for_wine;
+    int result_of_flip;
+    if (jd_drm_may_be(request) && jd_drm_ioctl(fd, request, argument, &result_of_flip))
+        return result_of_flip;
     if (!jd_is_recorded() || jd_wait_is_in_driver(jd_thread.slot->wait_kind) || jd_descriptor_is_gpu(fd))
         return NEXT(ioctl)(fd, request, argument);
     return ON_DESCRIPTOR(JD_WAIT_CALL, fd, NEXT(ioctl)(fd, request, argument));

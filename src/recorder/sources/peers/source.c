@@ -6,23 +6,15 @@
 #include "model/outsider.h"
 #include "recorder/sources/peers/other_ends.h"
 #include "recorder/sources/shared/cpu_budget.h"
+#include "recorder/sources/shared/peer_state.h"
 #include "recorder/sources/shared/process_ids.h"
 #include "recorder/sources/shared/source.h"
 
 static const int64_t LOOK_EVERY_NS = 4 * MILLISECOND;
-/* Another process's clock advances with the kernel's tick, so it shows nothing over less than this. */
-static const int64_t SHORTEST_READING_NS = 8 * MILLISECOND;
 static const int64_t SEARCH_EVERY_NS = 2 * MILLISECOND;
 static const struct token_rate LOOK_MICROSECONDS = {7000, 200000};
 
 enum { MAX_WAITERS = 16, REMEMBERED_PEERS = 64 };
-
-struct peer_reading {
-    uint32_t pid;
-    int64_t cpu_ns, read_ns;
-    bool was_runnable;
-    enum outsider_kind kind;
-};
 
 struct peer_source {
     struct sink *sink;
@@ -34,26 +26,6 @@ struct peer_source {
     bool is_searching;
 };
 
-/* A process is busy by the time of all its threads. Otherwise its main thread's state speaks for it. */
-static enum outsider_kind state_of(struct peer_reading *reading, const struct task_stat *stat, bool is_fresh,
-                                   int64_t now_ns) {
-    int64_t span_ns = now_ns - reading->read_ns;
-    if (stat->state == 'T' || stat->state == 't')
-        return OUTSIDER_STOPPED_PEER;
-    if (is_fresh && span_ns < SHORTEST_READING_NS)
-        return reading->kind;
-    int64_t cpu_ns = (int64_t)proc_cpu_ns(reading->pid);
-    bool is_runnable = stat->state == 'R';
-    enum outsider_kind kind = !is_fresh                                 ? OUTSIDER_PEER
-                              : cpu_ns - reading->cpu_ns >= span_ns / 3 ? OUTSIDER_BUSY_PEER
-                              : is_runnable && reading->was_runnable    ? OUTSIDER_STARVED_PEER
-                              : is_runnable                             ? OUTSIDER_PEER
-                              : stat->state == 'D'                      ? OUTSIDER_PEER_ON_DISK
-                                                                        : OUTSIDER_WAITING_PEER;
-    *reading = (struct peer_reading){reading->pid, cpu_ns, now_ns, is_runnable, kind};
-    return kind;
-}
-
 static void add_event(struct peer_source *source, const struct live_process *process, uint32_t thread,
                       struct other_end end, int64_t now_ns) {
     struct task_stat stat;
@@ -63,7 +35,7 @@ static void add_event(struct peer_source *source, const struct live_process *pro
     bool is_fresh = reading->pid == end.pid && reading->read_ns >= process->overdue_since_ns;
     reading->pid = end.pid;
     struct event event = outsider_to_event(
-        &(struct outsider){(uint8_t)state_of(reading, &stat, is_fresh, now_ns), HANDICAP_NONE, end.flags, end.pid,
+        &(struct outsider){(uint8_t)peer_state(reading, &stat, is_fresh, now_ns), HANDICAP_NONE, end.flags, end.pid,
                            arena_copy_text(&source->sink->batch->arena, stat.name, sizeof stat.name)});
     event.start_ns = max_ns(source->looked_ns, process->overdue_since_ns);
     event.end_ns = now_ns;

@@ -43,6 +43,14 @@ static void take_gpu_work(struct reader *reader, const struct ordered_record *or
     gpu_frames_take_work(&reader->gpu_frames, reader->sink, reader->process->id, &reading);
 }
 
+static void pass_on_to_display(struct reader *reader, const struct ordered_record *ordered) {
+    struct screen_news news = {ordered->time_ns, .picture = ordered->picture};
+    if (record_type(&ordered->head) == JD_RECORD_WINDOW)
+        news.window = ordered->window;
+    reader->process->has_windows = true;
+    ARRAY_PUSH(reader->process->screen_news, news);
+}
+
 static void take(struct reader *reader, const struct ordered_record *ordered) {
     switch (record_type(&ordered->head)) {
     case JD_RECORD_OP:
@@ -73,6 +81,10 @@ static void take(struct reader *reader, const struct ordered_record *ordered) {
         break;
     case JD_RECORD_CYCLE:
         cycles_take(reader, ordered);
+        break;
+    case JD_RECORD_WINDOW:
+    case JD_RECORD_PICTURE:
+        pass_on_to_display(reader, ordered);
         break;
     case JD_RECORD_FACT:
         take_fact(reader, ordered);

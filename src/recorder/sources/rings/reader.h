@@ -63,6 +63,8 @@ struct ordered_record {
         struct jd_record_present present;
         struct jd_record_gpu_work gpu_work;
         struct jd_record_cycle cycle;
+        struct jd_record_window window;
+        struct jd_record_picture picture;
     };
 };
 

@@ -286,6 +286,8 @@ static const struct {
     [JD_RECORD_PRESENT] = {take_ordered, sizeof(struct jd_record_present)},
     [JD_RECORD_CYCLE] = {take_ordered, sizeof(struct jd_record_cycle)},
     [JD_RECORD_STREAM_END] = {take_ordered, sizeof(struct jd_record_object)},
+    [JD_RECORD_WINDOW] = {take_ordered, sizeof(struct jd_record_window)},
+    [JD_RECORD_PICTURE] = {take_ordered, sizeof(struct jd_record_picture)},
     [JD_RECORD_OP] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_OP_WITHDRAWN] = {take_ordered, sizeof(struct jd_record_object)},
     [JD_RECORD_REFRESH] = {take_ordered, sizeof(struct jd_record_object)},

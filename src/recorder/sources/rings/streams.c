@@ -163,7 +163,8 @@ static int64_t time_of_present(struct reader *reader, struct live_stream *stream
 
 static void take_present(struct reader *reader, const struct ordered_record *ordered) {
     const struct jd_record_present *record = &ordered->present;
-    if (record->source > JD_SOURCE_SYMBOL || !record->hold || record->hold > PRESENT_MAX_HOLD) {
+    if (record->source >= JD_SOURCES || jd_stream_kind_of(record->source) != JD_STREAM_PICTURE || !record->hold ||
+        record->hold > PRESENT_MAX_HOLD) {
         reader->sink->losses[LOSS_CORRUPT]++;
         return;
     }
@@ -203,6 +204,10 @@ static void take_present(struct reader *reader, const struct ordered_record *ord
         stream->silence_start_ns = stream->last_ns;
         stream->silence_end_ns = ordered->time_ns;
     }
+    if (reader->process->has_windows)
+        ARRAY_PUSH(reader->process->screen_news,
+                   (struct screen_news){time_ns, .present = {record->head, record->key, record->source, stream->id,
+                                                             present.idle || !present.moving || !stream->moving}});
     stream->presents += 1 + (uint64_t)ordered->lost;
     stream->presenter = ordered->thread;
     stream->last_ns = stream->awake_ns = max_ns(ordered->time_ns, stream->last_ns);

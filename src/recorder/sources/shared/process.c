@@ -55,6 +55,7 @@ bool process_add_stack(const struct live_process *process, struct sink *sink, st
 void process_free(struct live_process *process) {
     ARRAY_FREE(process->streams);
     ARRAY_FREE(process->ops);
+    ARRAY_FREE(process->screen_news);
     ARRAY_FREE(process->pauses);
     ARRAY_FREE(process->thread_changes);
     ARRAY_FREE(process->seen_threads);

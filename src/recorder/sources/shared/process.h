@@ -5,6 +5,7 @@
 #include "recorder/launch/proc.h"
 #include "recorder/sources/shared/segment.h"
 #include "recorder/sources/shared/sink.h"
+#include "wire/pictures.h"
 
 enum { RECENT_INTERVALS = 15, SEGMENT_NAME_BYTES = 48 };
 
@@ -68,6 +69,22 @@ struct seen_thread {
     enum jd_wait wait; /* that its system call is */
 };
 
+/* A record about a window or a picture, or a present that may belong to one. */
+struct screen_news {
+    int64_t time_ns;
+    union {
+        struct jd_record head;
+        struct jd_record_window window;
+        struct jd_record_picture picture;
+        struct {
+            struct jd_record head;
+            uint64_t key;
+            uint32_t source, stream;
+            bool ends_rest; /* nothing moved in the interval before it */
+        } present;
+    };
+};
+
 struct known_module {
     uint64_t version; /* changes whenever the entry does */
     struct module_range range;
@@ -121,6 +138,10 @@ struct live_process {
     int64_t overdue_since_ns; /* when it found a frame overdue; 0 while none is */
     int64_t seen_ns;
     ARRAY(struct seen_thread) seen_threads; /* at that time */
+
+    /* From the rings, for the display source, which empties the list. */
+    bool has_windows;
+    ARRAY(struct screen_news) screen_news;
 
     ARRAY(struct known_module) modules;
     uint32_t module_changes;     /* the segment's count, as last read */

@@ -108,3 +108,17 @@ struct socket_peer find_socket_peer(uint32_t pid, int fd, uint32_t inode) {
         return (struct socket_peer){(uint32_t)credentials.pid, unix_peer_inode(inode), is_display_address(path)};
     return (struct socket_peer){0, unix_peer_inode(inode), has_address && is_display_address(path)};
 }
+
+bool find_unix_server(uint32_t pid, int fd, struct unix_server *server) {
+    struct ucred credentials = {0};
+    int copy = borrow_descriptor(pid, fd);
+    if (copy < 0)
+        return false;
+    *server = (struct unix_server){.address_size = sizeof server->address - 1};
+    getpeername(copy, (struct sockaddr *)&server->address, &server->address_size);
+    getsockopt(copy, SOL_SOCKET, SO_PEERCRED, &credentials, &(socklen_t){sizeof credentials});
+    close(copy);
+    server->pid = (uint32_t)credentials.pid;
+    return server->address.sun_family == AF_UNIX && server->address_size > sizeof server->address.sun_family &&
+           server->address_size < sizeof server->address && credentials.pid > 0;
+}

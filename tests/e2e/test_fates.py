@@ -1,0 +1,52 @@
+"""Fates of pictures on stand-ins for a card and a Vulkan driver, and the commands that use them."""
+
+import json
+
+import pytest
+
+
+@pytest.fixture
+def flips(work):
+    work.build("graphics/mock.c", "-shared", "-fPIC", name="libmock.so")
+    work.build("graphics/fake_card.c", "-shared", "-fPIC", name="libcard.so")
+    libraries = [f"-L{work.folder}", "-lcard", "-lmock", "-Wl,-rpath,$ORIGIN"]
+    return work.build("graphics/flips.c", *libraries, packages=["libdrm"])
+
+
+def test_flips_are_presents_with_fates(work, flips):
+    for way, source, questions in ("legacy", "DRM", 1), ("atomic", "DRM", 2), ("gbm", "EGL", 1):
+        assert int(work.record(flips, way).stdout) == questions
+        [stream] = work.report()["streams"]
+        assert (stream["source"], stream["frames"]) == (source, 30 - 1)
+        display = stream["display"]
+        assert (display["api"], display["refresh_hz"], display["discarded"]) == ("drm", 200, 0)
+        assert display["shown"] == 30
+
+    assert int(work.record(flips, "atomic", flags=["--no-screen"]).stdout) == 0
+    [stream] = work.report()["streams"]
+    assert (stream["frames"], stream["display"]) == (30 - 1, None)
+
+
+def test_vulkan_display_timing(work):
+    program = work.build("graphics/vulkan_chain.c")
+    for use in "timing", "own":
+        assert work.record(program, use).stdout == "1\n"
+        display = work.report()["streams"][0]["display"]
+        assert (display["api"], display["refresh_hz"]) == ("vulkan", 200)
+        assert display["shown"] == 20
+    assert work.record(program, "timing", flags=["--no-screen"]).stdout == "0\n"
+
+
+def test_gates_exports_and_metrics(work, flips):
+    work.record(flips, "legacy", flags=["--metrics-file", "metrics.prom"])
+    assert 'judder_shown_pictures_total{program="flips"} 30\n' in (work.folder / "metrics.prom").read_text()
+    rows = work.judder("export", "run.judder", "--format", "pictures").stdout.splitlines()
+    assert rows[0].startswith("stream,presented_s,shown_s,") and len(rows) == 1 + 30
+
+    def gate(*flags, status):
+        return json.loads(work.judder("report", "run.judder", "--json", *flags, status=status).stdout)["gate"]
+
+    assert gate("--max-discarded-pct", 0, status=0)["verdict"] == "pass"
+    assert gate("--max-repeated-pct", 20, status=1)["reason"] == "repeated"  # it flips at half the card's rate
+    work.record(flips, "legacy", flags=["--no-screen"])
+    assert gate("--max-holdups", 0, status=2)["reason"] == "screen_unknown"
