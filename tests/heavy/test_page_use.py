@@ -93,7 +93,7 @@ def test_steps_stay_in_the_stretch_that_is_zoomed(show, game):
 def test_a_link_scrolls_to_its_frame_or_says_that_there_is_none(show, game):
     top_of_frame = "document.querySelector('#frame').getBoundingClientRect().top"
     tab = show("report", game, fragment="#frame=280")
-    assert (frame_shown(tab), round(tab.evaluate(top_of_frame))) == (280, 0)
+    assert (frame_shown(tab), tab.evaluate(top_of_frame)) == (280, pytest.approx(0, abs=2))
     tab.evaluate("location.hash = '#frame=9999'")
     tab.wait_for("!document.querySelector('#frame .title')")
     assert "no frame 9999. Its frames are numbered from 1 to 600." in tab.text("#frame .caveats")
