@@ -90,3 +90,10 @@ def test_cycles_are_judged_by_slack_in_their_own_words(show, work, source, headl
     # These two speak of the whole run.
     tab.evaluate("document.querySelectorAll('.streams, main > .note').forEach((e) => e.remove())")
     assert re.findall(r"(?i).*(?:\bframes?\b|fps|vsync|display).*", tab.on("main", "(e) => e.innerText")) == []
+
+
+def test_a_comparison_of_sound_beside_a_picture(show, work):
+    old, new = (page_runs.with_cycles(work.folder / f"{len(late)}.judder", JACK, late) for late in [(), (100, 250)])
+    tab = show("compare", old, new, status=None)
+    _, sound = tab.texts(".pair")
+    assert "leaves this stream out" in sound and "Late cycles" in sound and "Freezes" not in sound

@@ -25,6 +25,11 @@ const METRIC_WORDS = [
     ["p99.9_ms", "99.9th percentile", " ms"],
 ];
 
+const GPU_METRIC_WORDS = [
+    ["p50_ms", "GPU, median"],
+    ["p99_ms", "GPU, 99th percentile"],
+];
+
 /**
  * Both estimates on one axis from 0, each a point on its 95% interval.
  * @param {MetricData} metric
@@ -79,8 +84,12 @@ function lostTiles(pair) {
 /** @param {PairData} pair */
 function metricsCard(pair) {
     const noun = nounOf(pair);
-    const rows = METRIC_WORDS.map(([key, label, unit]) => {
-        const [metric, words] = [pair.metrics[key], label.replace("frame", noun)];
+    const own = METRIC_WORDS.filter(([key]) => noun === "frame" || key !== "freezes_per_hour");
+    const metrics = [
+        ...own.map(([key, words, unit]) => ({ metric: pair.metrics[key], words: words.replace("frame", noun), unit })),
+        ...(pair.gpu ? GPU_METRIC_WORDS : []).map(([key, words]) => ({ metric: pair.gpu?.[key], words, unit: " ms" })),
+    ];
+    const rows = metrics.map(({ metric, words, unit }) => {
         if (!metric) return [words, "–", "–", "", el("span", "faint", `too few ${noun}s`)];
         const [before, after] = SIDES.map((side) => figure(metric[side].value) + unit);
         return [words, before, el("b", "", after), intervals(metric), changeWords(metric)];
@@ -210,6 +219,7 @@ function pairView(pair, place, pairs) {
         "div",
         "pair",
         pairs.length > 1 && el("h2", "", (pair.old ?? pair.new)?.name, outcome),
+        !pair.in_verdict && note("The verdict is the picture's alone, and leaves this stream out."),
         place > 0 && lostTiles(pair),
         caveats(pair.caveats),
         !pair.not_compared && metricsCard(pair),

@@ -253,6 +253,8 @@ interface PairData {
     answer: Answer;
     not_compared: string | null;
     worse: boolean;
+    in_verdict: boolean;
+    gpu: Record<string, MetricData | null> | null;
     metrics: Record<string, MetricData | null>;
     causes: ChangeData[];
     /** Of the stream in each run, or -1. */
