@@ -28,6 +28,28 @@ def test_the_recorder_hardly_wakes_while_nothing_presents(work):
         assert run.wait() == 0
 
 
+def test_inline_records_are_read_often_when_their_rings_cannot_grow(work):
+    program = work.build("quiet_spells.c", packages=["judder"])
+    command = [work.executable, "run", "-o", "run.judder", "prlimit", f"--fsize={2 << 20}", program, "crowded"]
+    with work.start(*command, stdin=subprocess.PIPE) as run:
+        assert run.stdout.readline() == "ready\n"
+        time.sleep(0.5)
+
+        def is_polled():
+            before = wake_ups(run.pid)
+            time.sleep(0.4)
+            return wake_ups(run.pid) - before >= 10
+
+        wait_until(is_polled)
+        run.stdin.close()
+        assert run.wait() == 0
+
+
+def test_a_block_that_follows_a_long_wrapped_wait_is_named(work):
+    work.record(work.build("quiet_spells.c", packages=["judder"]), "blocks")
+    assert "block_unwrapped" in work.judder("report", "--frame", "20", "run.judder").stdout
+
+
 def test_a_program_that_empties_the_bell_is_unharmed_and_still_recorded(work):
     work.record(work.build("empties_bell.c", packages=["judder"]))
     assert work.frame_counts() == [39]

@@ -270,8 +270,10 @@ static bool has_ended(struct live_process *process, int64_t now_ns) {
 static int64_t poll_and_await(struct collector *collector, struct live_process *process, const struct poll_time *time) {
     uint32_t flags = SHARED_LOAD(process->view.memory->header.flags);
     process->rings_bell = flags & JD_RINGS_BELL && process->has_agent;
-    if (!process->rings_bell)
+    if (!process->rings_bell) {
+        process->silent_since_ns = 0;
         return poll_process(collector, process, time->late_ns, false);
+    }
     uint32_t left = __atomic_exchange_n(awaited_of(process), ALWAYS_AWAITED, __ATOMIC_SEQ_CST);
     const uint32_t *present_time = &jd_extension_of(process->view.memory)->present_time;
     process->next_frame.present_time = SHARED_LOAD(*present_time);
@@ -281,9 +283,10 @@ static int64_t poll_and_await(struct collector *collector, struct live_process *
     if (process->next_frame.stream) {
         ARRAY_PUSH(collector->schedule.followed, process);
     } else if (next_ns > soon_ns) {
-        uint32_t more = JD_AWAIT_PRESENT | (process->awaits_activity ? JD_AWAIT_ACTIVITY : 0u);
+        bool awaits_activity = process->awaits_activity || process->is_short_of_room;
+        uint32_t more = JD_AWAIT_PRESENT | (awaits_activity ? JD_AWAIT_ACTIVITY : 0u);
         bool has_written = !(__atomic_fetch_or(awaited_of(process), more, __ATOMIC_SEQ_CST) & JD_AWAIT_RECORD);
-        if (SHARED_LOAD(*present_time) != process->next_frame.present_time || (process->awaits_activity && has_written))
+        if (SHARED_LOAD(*present_time) != process->next_frame.present_time || (awaits_activity && has_written))
             next_ns = soon_ns;
     }
     /* The lock goes a little after the last destructor. */

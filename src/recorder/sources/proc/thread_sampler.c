@@ -315,13 +315,6 @@ void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, 
     name_lock_holders(sampler);
 }
 
-bool thread_sampler_has_rows(const struct thread_sampler *sampler) {
-    ARRAY_EACH (slot, sampler->slots)
-        if (slot->event.thread)
-            return true;
-    return false;
-}
-
 void thread_sampler_flush(struct thread_sampler *sampler) {
     visit_threads(sampler, sampler->now_ns, end_row);
     name_faulted_file(sampler);

@@ -20,9 +20,6 @@ struct thread_sampler {
 void thread_sampler_sample(struct thread_sampler *sampler, int64_t now_ns);
 void thread_sampler_sample_one(struct thread_sampler *sampler, uint32_t thread, int64_t now_ns);
 
-/* Whether some thread was last found outside a wrapped call. */
-bool thread_sampler_has_rows(const struct thread_sampler *sampler);
-
 /* Ends every thread's row of samples. */
 void thread_sampler_flush(struct thread_sampler *sampler);
 

@@ -12,7 +12,7 @@
 
 static const int64_t SAMPLE_EVERY_NS = 2 * MILLISECOND;
 static const int64_t SLOWEST_SAMPLE_NS = 100 * MILLISECOND;
-static const int64_t SAMPLE_AT_REST_NS = 1050 * MILLISECOND;
+static const int64_t AT_REST_AFTER_NS = 3 * SECOND, SAMPLE_AT_REST_NS = 1050 * MILLISECOND;
 /* A frame that is only just over its time is jitter. */
 static const int64_t GRACE_NS = 600 * MICROSECOND;
 static const int64_t SHORTEST_DUE_NS = 4 * MILLISECOND;
@@ -46,14 +46,12 @@ static void end_stop(struct watched_process *watched, int64_t time_ns) {
     watched->stopped_since_ns = 0;
 }
 
-/* A program that is paused or hidden may present nothing for hours. While none of its threads stirs, samples grow rare:
- * soon if each thread is in a wrapped call, which will tell of itself, and otherwise once the hang is long. */
+/* A program that is paused or hidden may present nothing for hours. Once none of its threads has stirred for long,
+ * samples grow rare. No bell rings for a thread that goes from a wrapped call to another kind of block. */
 static int64_t pause_at_rest_ns(struct watched_process *watched, int64_t now_ns) {
     if (watched->sampler.saw_change || watched->stopped_since_ns)
         watched->stirred_ns = now_ns;
-    int64_t rest_ns =
-        now_ns - watched->stirred_ns - (thread_sampler_has_rows(&watched->sampler) ? 3 * SECOND : SECOND / 4);
-    return clamp_ns(rest_ns, 0, SAMPLE_AT_REST_NS);
+    return clamp_ns(now_ns - watched->stirred_ns - AT_REST_AFTER_NS, 0, SAMPLE_AT_REST_NS);
 }
 
 static void sample_process(struct watched_process *watched, int64_t now_ns, int64_t overdue_ns) {

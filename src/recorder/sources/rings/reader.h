@@ -79,7 +79,8 @@ struct reader {
     struct tick_clock *clock;
     ARRAY(struct slot_state *) slots;
     int64_t maps_read_ns, priorities_read_ns;
-    bool needs_maps; /* a stack came while no module was known */
+    bool writes_inline; /* some thread does, or did */
+    bool needs_maps;    /* a stack came while no module was known */
     bool noted_sandbox, noted_runtimes[JD_MAX_RUNTIMES], damaged;
     uint32_t noted_unknown_runtimes; /* a bit for each */
     int64_t under_wine_since_ns;     /* 0 if it is no Windows program, or once its server has been looked for */

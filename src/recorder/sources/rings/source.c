@@ -101,7 +101,7 @@ static void copy_slot(struct reader *reader, uint32_t slot, bool trusts_overhead
     for (uint32_t ring = 0, count = segment_ring_count(view); ring < count; ring++)
         read_ring(view, slot, ring, &state->cursors[ring], buffer);
     state->writes_inline = state->cursors[JD_RING_PROGRAM].sequence;
-    reader->process->writes_silently |= state->writes_inline;
+    reader->writes_inline |= state->writes_inline;
     take_overhead(reader, state, overhead_ticks, now_ns);
     size_t bytes = (buffer->words.count - earlier_words) * sizeof(uint64_t);
     reader->source->most_bytes = bytes > reader->source->most_bytes ? bytes : reader->source->most_bytes;
@@ -142,7 +142,6 @@ static struct reader *reader_for(struct ring_source *source, struct live_process
     return reader;
 }
 
-/* Rings that cannot grow lose records without first filling up. */
 static bool is_short_of_room(const struct live_process *process) {
     const struct jd_extension *extension = jd_extension_of(process->view.memory);
     uint32_t pool_bytes = (uint32_t)process->view.size - JD_POOL_OFFSET;
@@ -150,9 +149,11 @@ static bool is_short_of_room(const struct live_process *process) {
            SHARED_LOAD(extension->pool_used) > JD_POOL_OFFSET + pool_bytes / 8 * 5;
 }
 
+/* A process that is short of room is left alone only if the bell can tell of its next record. */
 static int64_t next_reading_ns(const struct reader *reader, bool gave_records, int64_t now_ns) {
     const struct live_process *process = reader->process;
-    bool is_polled = !process->rings_bell || (gave_records && is_short_of_room(process));
+    bool may_write = gave_records || reader->writes_inline || process->streams.count;
+    bool is_polled = !process->rings_bell || (process->is_short_of_room && may_write);
     return is_polled || reader->ordered.count || reader->calls.resume_at ? now_ns + BRISK_ROUND_NS : TIME_MAX;
 }
 
@@ -183,8 +184,9 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     ordered_records_take(reader, time->last ? TIME_MAX : time->now_ns);
     note_refused_calls(reader);
     const struct jd_header *header = &process->view.memory->header;
-    process->writes_silently |=
-        process->pid == source->first_pid || SHARED_LOAD(header->stat_table) || SHARED_LOAD(header->call_tables);
+    process->writes_silently |= reader->writes_inline || process->pid == source->first_pid ||
+                                SHARED_LOAD(header->stat_table) || SHARED_LOAD(header->call_tables);
+    process->is_short_of_room = is_short_of_room(process);
     return next_reading_ns(reader, reader->sink->cost.records != earlier_records, time->now_ns);
 }
 

@@ -110,6 +110,7 @@ struct live_process {
     bool has_agent;
     bool rings_bell;
     bool writes_silently;   /* it has tables or inline records, which change with no sign in its header */
+    bool is_short_of_room;  /* its rings cannot grow, and so would lose records before the bell rang */
     bool began_earlier;     /* the recorder attached to it, and has yet to catch up */
     uint16_t machine_32bit; /* EM_386 or EM_ARM, or 0 for a 64-bit program */
 
