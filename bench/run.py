@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 import calls
 import cycles
 import events
+import gpu
 import left_on
 import outside
 import reading
@@ -37,6 +38,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "outside": ("Looking outside the program", outside.added_by_looking),
     "cycles": ("A control loop", cycles.control_loop),
     "screen": ("Following pictures to the screen", screen.added_by_following),
+    "gpu": ("Timing the GPU", gpu.timing_cost),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "wine": ("Under Wine", wine.recording_cost),

@@ -172,9 +172,12 @@ static void add_gpu_frame(struct analysis *analysis, const struct entry *entry) 
     if (!stream || !stream->last_number || entry->time_ns <= stream->first_present_ns)
         return;
     int64_t needed_ns = stream->pending.count ? stream->pending.items[0].hitch.start_ns : stream->judged_until_ns;
-    if (gpu_times_add(&stream->gpu_times, (struct gpu_time){entry->time_ns, entry->gpu_frame.busy_ns}, needed_ns) &&
-        is_in_range(analysis, entry->time_ns, entry->time_ns))
-        distribution_add(&stream->report->totals.gpu, entry->gpu_frame.busy_ns);
+    if (!gpu_times_add(&stream->gpu_times, (struct gpu_time){entry->time_ns, entry->gpu_frame.busy_ns}, needed_ns) ||
+        !is_in_range(analysis, entry->time_ns, entry->time_ns))
+        return;
+    distribution_add(&stream->report->totals.gpu, entry->gpu_frame.busy_ns);
+    if (analysis->options.on_gpu_time)
+        analysis->options.on_gpu_time(analysis->options.gpu_context, stream->report, entry->gpu_frame.busy_ns);
 }
 
 /* Only totals that end where the file's presents begin are news. */
@@ -271,6 +274,24 @@ static void add_machine_reading(struct analysis *analysis, const struct entry *e
     machine_history_add(&analysis->machine, entry);
 }
 
+static void add_gpu_usage(struct analysis *analysis, const struct entry *entry) {
+    struct machine_report *machine = &analysis->report.machine;
+    const struct gpu_usage_entry *usage = &entry->gpu_usage;
+    if (!is_in_range(analysis, usage->since_ns, entry->time_ns))
+        return;
+    ARRAY_EACH (stream, analysis->active)
+        if ((*stream)->process == usage->process && (*stream)->judge &&
+            jd_stream_kind_of((*stream)->report->source) == JD_STREAM_PICTURE)
+            gpu_usage_add(&(*stream)->report->gpu_usage, entry);
+    machine->watched |= (usage->known & GPU_USAGE_EVICTION ? 1u << CONDITION_GPU_EVICTION : 0) |
+                        (usage->known & GPU_USAGE_OTHERS ? 1u << CONDITION_GPU_SHARED : 0);
+    uint32_t active = machine_history_add_gpu(&analysis->machine, entry);
+    for (enum condition condition = 0; condition < CONDITIONS; condition++)
+        if (active >> condition & 1)
+            machine->active_ns[condition] =
+                min_ns(machine->active_ns[condition] + entry->time_ns - usage->since_ns, TIME_MAX);
+}
+
 static void add_pauses(struct analysis *analysis, const struct entry *entry) {
     struct report *report = &analysis->report;
     if (entry->type == ENTRY_PAUSE && is_in_range(analysis, entry->event.start_ns, entry->event.end_ns))
@@ -300,6 +321,8 @@ static void add_about_run(struct analysis *analysis, const struct entry *entry) 
         marks_add(&report->marks, entry, report->start_ns + report->from_ns);
     } else if (entry->type == ENTRY_FACT) {
         add_fact(entry->fact.is_of_machine ? &report->machine.facts : &report->facts, &entry->fact);
+    } else if (entry->type == ENTRY_GPU_USAGE) {
+        add_gpu_usage(analysis, entry);
     } else if (entry->type == ENTRY_MACHINE) {
         add_machine_reading(analysis, entry);
     } else if (entry->type == ENTRY_LOSS && entry->loss.kind < LOSSES) {

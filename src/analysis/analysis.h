@@ -41,6 +41,10 @@ struct analysis_options {
     /* Called with each verdict in that range, in each stream's order. `stream` stays where it is. */
     void (*on_frame)(void *context, const struct stream_report *stream, const struct frame *frame);
 
+    /* Called with each frame's GPU time in that range, in each stream's order. */
+    void (*on_gpu_time)(void *gpu_context, const struct stream_report *stream, int64_t busy_ns);
+    void *gpu_context;
+
     /* Called later with each hitch in that range, and each frame of a recording that is on time or asked for. Not with
      * `summary_only`. */
     void (*on_settled)(void *context, const struct settled_frame *settled);

@@ -7,6 +7,7 @@ void report_free(struct report *report) {
     ARRAY_EACH (stream, report->streams) {
         totals_free(&(*stream)->totals);
         screen_free(&(*stream)->screen);
+        gpu_usage_free(&(*stream)->gpu_usage);
         ARRAY_FREE((*stream)->hitches);
         ARRAY_FREE((*stream)->groups);
         path_sum_free(&(*stream)->path);

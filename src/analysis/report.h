@@ -1,7 +1,9 @@
 /* What the analysis finds, ready to be printed. Names and stacks belong to the analysis's catalog. */
 #pragma once
 
+#include "analysis/cause/bottleneck.h"
 #include "analysis/cause/fixes.h"
+#include "analysis/cause/gpu_usage.h"
 #include "analysis/cause/path_sum.h"
 #include "analysis/findings/finding.h"
 #include "analysis/frames/pauses.h"
@@ -57,6 +59,8 @@ struct stream_report {
     uint64_t frames_dropped;        /* counted in the totals, but from segments that the file no longer holds */
     struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
+    struct bottlenecks bottlenecks;
+    struct gpu_usage gpu_usage; /* of its process, while it presented */
     group_array groups;
     struct fixes fixes; /* once finished */
     struct sound_report sound;

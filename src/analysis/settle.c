@@ -7,6 +7,7 @@
 
 /* Events that end just after a frame, such as a zone around the present, still belong to it. */
 static const int64_t AFTER_FRAME_NS = 2 * MILLISECOND;
+static const int64_t LONGEST_GPU_LAG_NS = 3 * SECOND;
 static const int64_t PEERS_NS = 10 * SECOND;
 static const int64_t BEFORE_FRAME_NS = LONGEST_LOOK_BACK_NS + 50 * MILLISECOND;
 /* A stream that is silent for this long while another of its process presents is taken to be out of use. */
@@ -97,7 +98,8 @@ static void keep_results(struct analysis *analysis, struct hitch *hitch, const s
     hitch->other_cause_count = diagnosis->other_count;
 }
 
-static void add_gpu_figures(const struct stream *stream, struct cause *cause) {
+static void add_gpu_figures(const struct stream *stream, const struct hitch *hitch, struct cause *cause) {
+    gpu_usage_describe(&stream->report->gpu_usage, cause, hitch->start_ns, hitch->end_ns);
     if (cause->kind == KIND_GPU)
         cause->gpu =
             gpu_times_figures(&stream->gpu_times, gpu_times_next_present(&stream->gpu_times, cause->submitted_ns));
@@ -124,9 +126,11 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     if (jd_source_has_graph(stream->report->source))
         blame_late_call(cause, &frame);
     cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
-    add_gpu_figures(stream, cause);
+    if (hitch.class == FRAME_LATE)
+        bottlenecks_add(&stream->report->bottlenecks, &frame, &stream->baseline.pacing, hitch.gpu.busy_ns, false);
+    add_gpu_figures(stream, &hitch, cause);
     for (size_t index = 0; index < diagnosis.other_count; index++)
-        add_gpu_figures(stream, &diagnosis.others[index]);
+        add_gpu_figures(stream, &hitch, &diagnosis.others[index]);
     if (!analysis->options.summary_only) {
         explain_frame(&frame, &stream->baseline, &analysis->scratch, detail);
         keep_results(analysis, &hitch, &diagnosis);
@@ -209,6 +213,8 @@ static void learn_from(struct stream *stream, const struct pending_frame *pendin
     struct walked_frame frame;
     walk_frame(&frame, &evidence);
     baseline_add(&stream->baseline, &frame);
+    bottlenecks_add(&stream->report->bottlenecks, &frame, &stream->baseline.pacing,
+                    gpu_times_busy_ns(&stream->gpu_times, pending->hitch.end_ns), true);
     joins_learn(&stream->causes.outlook.joins, &frame, &stream->baseline);
     walked_frame_free(&frame);
 }
@@ -347,12 +353,19 @@ void take_verdict(void *context, const struct frame *frame) {
     ARRAY_PUSH(stream->pending, pending);
 }
 
+/* A frame's GPU time comes a present or more after its own. */
+static bool awaits_gpu_time(const struct stream *stream, const struct hitch *frame, int64_t time_ns) {
+    return stream->judge && stream->gpu_times.frames.count && time_ns - frame->end_ns < LONGEST_GPU_LAG_NS &&
+           ARRAY_LAST(stream->gpu_times.frames).present_ns < frame->end_ns;
+}
+
 /* Returns whether the stream still has frames to come. */
 static bool settle_until(struct stream *stream, int64_t time_ns) {
     size_t count = 0;
     if (stream->judge)
         judge_advance(stream->judge, min_ns(time_ns, TIME_MAX));
-    while (count < stream->pending.count && stream->pending.items[count].hitch.end_ns + AFTER_FRAME_NS <= time_ns)
+    while (count < stream->pending.count && stream->pending.items[count].hitch.end_ns + AFTER_FRAME_NS <= time_ns &&
+           !awaits_gpu_time(stream, &stream->pending.items[count].hitch, time_ns))
         count++;
     settle_stream(stream, count);
     if (!stream->judge && !stream->pending.count) {

@@ -29,3 +29,6 @@ struct gpu_usage_entry {
 
 /* Recordings store these bits. */
 enum gpu_usage_part { GPU_USAGE_BUSY = 1, GPU_USAGE_MEMORY = 2, GPU_USAGE_EVICTION = 4, GPU_USAGE_OTHERS = 8 };
+
+/* Drivers move a few small buffers all the time. */
+enum { GPU_LEAST_EVICTED_BYTES = 4 << 20 };

@@ -17,7 +17,9 @@
     ROW(LOW_FREQUENCY,   "low frequency",   "a low CPU frequency", "the CPU ran at a low frequency")                  \
     ROW(THERMAL,         "thermal",         "thermal throttling", "the CPU was throttled for its temperature")        \
     ROW(POWER,           "power",           "voltage or power throttling", "the CPU was throttled for low voltage or a power limit") \
-    ROW(SLOW_CLOCK,      "slow clock",      "a slow clocksource", "the kernel used a slow clocksource")
+    ROW(SLOW_CLOCK,      "slow clock",      "a slow clocksource", "the kernel used a slow clocksource")       \
+    ROW(GPU_EVICTION,    "gpu eviction",    "eviction from video memory", "the program's video memory was evicted")   \
+    ROW(GPU_SHARED,      "gpu shared",      "your other programs' use of the GPU", "another program used the GPU heavily")
 // clang-format on
 
 #define CONDITION_IDENTIFIER(id, ...) CONDITION_##id,

@@ -6,7 +6,7 @@
  *     JD_RECORD_GPU_WORK      a jd_record_gpu_work
  *     JD_RECORD_GPU_CLOCK     a jd_record_object with the GPU's clock, in ns, at the record's time
  *     JD_RECORD_GPU_PROGRESS  a jd_record_object with a time in ticks: all work submitted before it has been written.
- *                             One comes just before each present. */
+ *                             One comes at least just before each present. */
 #pragma once
 
 #include "wire/records.h"

@@ -67,12 +67,14 @@ struct cause {
     const char *op;                   /* of the frame, where that says what the work was; may be null */
     struct peer peer;
     struct outsider outsider;
-    uint32_t round_trips;   /* to its peer, if the wait was very many short ones; else 0. A group has its least. */
-    bool some_lack_trips;   /* in a group: some of the hitches had too few round trips to count */
-    bool on_gpu;            /* a wait in a present was for the GPU, and not for the display server */
-    float slowdown;         /* if not 0, every function took that many times its usual time */
-    int64_t submitted_ns;   /* of KIND_GPU: when the work was submitted */
-    struct gpu_figures gpu; /* and the times of the frame that it was for, which may be an earlier frame */
+    uint32_t round_trips;      /* to its peer, if the wait was very many short ones; else 0. A group has its least. */
+    bool some_lack_trips;      /* in a group: some of the hitches had too few round trips to count */
+    bool on_gpu;               /* a wait in a present was for the GPU, and not for the display server */
+    float slowdown;            /* if not 0, every function took that many times its usual time */
+    int64_t submitted_ns;      /* of KIND_GPU: when the work was submitted */
+    struct gpu_figures gpu;    /* and the times of the frame that it was for, which may be an earlier frame */
+    struct outsider gpu_rival; /* another process that took the GPU at about that time, by DRM fdinfo */
+    uint64_t evicted_bytes;    /* from the program's video memory, likewise */
     uint8_t via_count, zone_count;
     struct via_step via[CAUSE_MAX_VIA]; /* from the presenting thread on */
     const char *zones[CAUSE_MAX_ZONES]; /* outermost first */

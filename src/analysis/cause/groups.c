@@ -32,6 +32,7 @@ static bool same_circumstances(const struct cause *a, const struct cause *b) {
     if (a->peer.kind != b->peer.kind && a->peer.kind != KIND_UNKNOWN && b->peer.kind != KIND_UNKNOWN)
         return false;
     return a->state == b->state && cause_is_extra_gpu_work(a) == cause_is_extra_gpu_work(b) &&
+           a->gpu_rival.name == b->gpu_rival.name && !a->evicted_bytes == !b->evicted_bytes &&
            a->missing == b->missing && a->frame_cap == b->frame_cap && a->woke_late == b->woke_late &&
            a->called_late == b->called_late && a->after_fork == b->after_fork && (a->slowdown > 0) == (b->slowdown > 0);
 }

@@ -31,6 +31,7 @@ static void free_all_series(struct map *all) {
 }
 
 void compared_run_free(struct compared_run *run) {
+    gpu_series_free(&run->gpu_series);
     free_all_series(&run->series);
     free_all_series(&run->screen_series);
 }
@@ -221,6 +222,9 @@ struct comparison compare_runs(const struct compared_run runs[RUNS], const char 
     ARRAY_EACH (pair, comparison.pairs) {
         if (!pair->obstacle)
             compare_pair(runs, pair, comparable ? comparable : 1);
+        if (!pair->obstacle)
+            pair->gpu = compare_gpu_times(&runs[RUN_OLD].gpu_series, pair->streams[RUN_OLD]->id,
+                                          &runs[RUN_NEW].gpu_series, pair->streams[RUN_NEW]->id);
         if (pair->is_worse && !pair->is_left_out)
             comparison.outcome = OUTCOME_WORSE;
     }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "analysis/compare/cause_changes.h"
+#include "analysis/compare/gpu_change.h"
 
 /* A stream with fewer timed frames than this, in either run, is not compared. */
 enum { COMPARE_LEAST_FRAMES = 100 };
 
 /* The old run or the new run. A zeroed struct is ready for compared_run_add. */
 struct compared_run {
+    struct gpu_series gpu_series;
     const char *name;
     const struct report *report;
     struct map series;        /* by stream id */
@@ -35,7 +37,8 @@ enum answer {
 
 struct stream_pair {
     const struct stream_report *streams[RUNS]; /* one may be null */
-    enum obstacle obstacle;                    /* why nothing was compared, or OBSTACLE_NONE */
+    struct gpu_change gpu;
+    enum obstacle obstacle; /* why nothing was compared, or OBSTACLE_NONE */
     enum run obstacle_run;
     struct metric metrics[METRICS];
     bool has_screen;                       /* both runs have enough times on screen */

@@ -50,6 +50,8 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
     /* A freeze is one at any rate, so it needs none of what follows. */
     if (trial_freezes(trial) > limits->max_freezes)
         return GRADE_FROZE;
+    if (limits->max_gpu_ms > 0 && trial_gpu_ms(trial) > limits->max_gpu_ms)
+        return GRADE_GPU_TOO_SLOW;
     /* Nor do a video's own due times. */
     const struct video_limits *video = &limits->video;
     if (video->max_past_due_pct >= 0 && exceeds(totals->past_due_frames, totals->due_frames, video->max_past_due_pct))
@@ -69,7 +71,9 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
         return GRADE_TOO_LATE;
     if (exceeds(totals->early_frames, totals->timed_frames, limits->max_late_pct))
         return GRADE_TOO_EARLY;
-    return trial_excess_pace(trial) > 0 ? GRADE_UNPACED : GRADE_PASSED;
+    if (trial_excess_pace(trial) > 0)
+        return GRADE_UNPACED;
+    return limits->max_gpu_ms > 0 && !totals->gpu.count ? GRADE_NO_GPU_TIMES : GRADE_PASSED;
 }
 
 struct trial trial_of_stream(const struct report *report, const struct stream_report *stream) {

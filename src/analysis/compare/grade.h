@@ -17,6 +17,7 @@ struct limits {
     double max_late_pct;  /* for the early share too */
     uint64_t max_freezes; /* gaps and an unfinished hang count as freezes */
     bool allow_unsteady;  /* grade even if the rate changed, or there was none */
+    double max_gpu_ms;    /* for the 99th percentile; 0 for no limit */
     struct video_limits video;
 };
 
@@ -37,6 +38,7 @@ enum grade {
     GRADE_TOO_EARLY,
     GRADE_UNPACED,
     GRADE_FROZE,
+    GRADE_GPU_TOO_SLOW,
     GRADE_PAST_DUE,
     GRADE_DROPPED,
 
@@ -44,6 +46,7 @@ enum grade {
     GRADE_NOTHING_TIMED,
     GRADE_RATE_CHANGED,
     GRADE_NEVER_STEADY,
+    GRADE_NO_GPU_TIMES,
     GRADE_NO_DUE_TIMES,
 };
 
@@ -63,6 +66,10 @@ double trial_excess_pace(const struct trial *trial);
 
 /* Whether frames came early more often than catching up after hitches explains, or came too fast throughout. */
 bool trial_ran_ahead(const struct trial *trial);
+
+static inline double trial_gpu_ms(const struct trial *trial) {
+    return distribution_percentile_ns(&trial->totals->gpu, 99) / 1e6;
+}
 
 static inline uint64_t trial_freezes(const struct trial *trial) {
     return trial->totals->freezes + trial->totals->gaps + (trial->hang_ns > 0);

@@ -44,16 +44,16 @@ void episodes_add_hitch(struct episodes *hitches, int64_t start_ns, int64_t end_
     add_episode(hitches, (struct episode){start_ns, end_ns}, goes_on ? ONE_EPISODE_NS : -1);
 }
 
-static void add_disk_use(struct machine_history *history, const struct machine_entry *reading) {
-    ARRAY_EACH (use, history->disk_uses) {
+static void add_disk_use(disk_use_array *uses, const struct machine_entry *reading) {
+    ARRAY_EACH (use, *uses) {
         if (use->disk == reading->disk && use->user == reading->disk_user) {
             use->readings++;
             use->pid = use->pid == reading->disk_user_pid ? use->pid : 0;
             return;
         }
     }
-    if (history->disk_uses.count < MAX_DISK_USES)
-        ARRAY_PUSH(history->disk_uses, (struct disk_use){reading->disk, reading->disk_user, reading->disk_user_pid, 1});
+    if (uses->count < MAX_DISK_USES)
+        ARRAY_PUSH(*uses, (struct disk_use){reading->disk, reading->disk_user, reading->disk_user_pid, 1});
 }
 
 void machine_history_add(struct machine_history *history, const struct entry *entry) {
@@ -62,13 +62,27 @@ void machine_history_add(struct machine_history *history, const struct entry *en
         if (reading->active >> condition & 1)
             add_episode(&history->active[condition], (struct episode){reading->since_ns, entry->time_ns}, 0);
     if (reading->disk)
-        add_disk_use(history, reading);
+        add_disk_use(&history->disk_uses, reading);
+}
+
+uint32_t machine_history_add_gpu(struct machine_history *history, const struct entry *entry) {
+    const struct gpu_usage_entry *usage = &entry->gpu_usage;
+    struct machine_entry reading = {usage->since_ns, .disk_user = usage->other, .disk_user_pid = usage->other_pid};
+    if (usage->evicted_bytes >= GPU_LEAST_EVICTED_BYTES)
+        reading.active |= 1u << CONDITION_GPU_EVICTION;
+    if (usage->other_busy_ns > (entry->time_ns - usage->since_ns) / 5) {
+        reading.active |= 1u << CONDITION_GPU_SHARED;
+        add_disk_use(&history->gpu_uses, &reading);
+    }
+    machine_history_add(history, &(struct entry){ENTRY_MACHINE, entry->time_ns, .machine = reading});
+    return reading.active;
 }
 
 void machine_history_free(struct machine_history *history) {
     for (enum condition condition = 0; condition < CONDITIONS; condition++)
         ARRAY_FREE(history->active[condition].all);
     ARRAY_FREE(history->disk_uses);
+    ARRAY_FREE(history->gpu_uses);
 }
 
 /* The share of the run in which something that lasts `length_ns` would meet an episode if it began then. */
@@ -105,10 +119,10 @@ static double test_condition(struct machine_finding *found, const struct episode
 }
 
 /* A user is named if it was the one in most of the readings that had any. */
-static void name_disk(struct machine_finding *found, const struct machine_history *history) {
+static void name_user(struct machine_finding *found, const disk_use_array *uses) {
     const struct disk_use *main = NULL, *main_named = NULL;
     uint64_t named_readings = 0;
-    ARRAY_EACH (use, history->disk_uses) {
+    ARRAY_EACH (use, *uses) {
         main = !main || use->readings > main->readings ? use : main;
         named_readings += use->user ? use->readings : 0;
         main_named = use->user && (!main_named || use->readings > main_named->readings) ? use : main_named;
@@ -127,8 +141,8 @@ uint32_t find_conditions(finding_array *findings, uint32_t stream, const struct 
     for (enum condition condition = 0; condition < CONDITIONS; condition++) {
         struct finding found = {FINDING_MACHINE, stream, .machine.condition = condition};
         double chance = test_condition(&found.machine, hitches, run, &history->active[condition]);
-        if (condition == CONDITION_BUSY_DISK)
-            name_disk(&found.machine, history);
+        if (condition == CONDITION_BUSY_DISK || condition == CONDITION_GPU_SHARED)
+            name_user(&found.machine, condition == CONDITION_BUSY_DISK ? &history->disk_uses : &history->gpu_uses);
         bool is_found = found.machine.hitches_with >= LEAST_HITCHES && chance < MOST_CHANCE;
         if (is_found)
             ARRAY_PUSH(*findings, found);

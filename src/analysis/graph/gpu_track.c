@@ -47,10 +47,22 @@ void find_gpu_intervals(interval_array *intervals, const struct timeline *timeli
     }
 }
 
-/* A wait for a driver's thread may have any kind. A frame cap may sleep inside a present. */
-static bool may_wait_for_gpu(const struct state_interval *interval) {
-    bool is_for_driver = interval->kind == KIND_PRESENT ||
-                         (interval->in_driver && interval->wake.thread && interval->kind != KIND_PAUSE);
+/* A thread that signals the end of a wait in the driver is the driver's own. Calls that no wrapper sees wait for it
+ * too.
+ */
+static struct map find_driver_threads(const interval_array *intervals) {
+    struct map threads = {0};
+    ARRAY_EACH (wait, *intervals)
+        if (wait->in_driver && wait->wake.thread && wait->kind != KIND_PAUSE && !wait_is_on_lock(wait->wait))
+            map_put(&threads, wait->wake.thread, 1);
+    return threads;
+}
+
+/* A frame cap may sleep inside a present. */
+static bool may_wait_for_gpu(const struct state_interval *interval, const struct map *driver_threads) {
+    bool is_for_driver =
+        interval->kind == KIND_PRESENT || (interval->wake.thread && map_get(driver_threads, interval->wake.thread) &&
+                                           wait_is_on_thread(interval->wait) && interval->kind != KIND_PAUSE);
     return is_for_driver && !(is_in_wrapped_wait(interval) && interval->wait == JD_WAIT_SLEEP);
 }
 
@@ -96,12 +108,14 @@ void link_gpu_waits(interval_array *intervals, const struct timeline *timeline) 
     if (!timeline || !timeline->gpu_work.count)
         return;
     interval_array pieces = {0};
+    struct map driver_threads = find_driver_threads(intervals);
     ARRAY_EACH (interval, *intervals) {
-        if (may_wait_for_gpu(interval))
+        if (may_wait_for_gpu(interval, &driver_threads))
             cut_wait(&pieces, interval, timeline);
         else
             ARRAY_PUSH(pieces, *interval);
     }
+    map_free(&driver_threads);
     ARRAY_FREE(*intervals);
     *intervals = pieces;
 }

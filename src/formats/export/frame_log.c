@@ -10,8 +10,11 @@
 
 static const char HEADER[] = "time_s,blit_ms,wait_ms,hold,moving,ops,stream,stream_id,source,refresh_hz,"
                              "awaited_input,lost_frames,dropped_frames,due_s,frame,interval_ms,verdict,"
-                             "period_ms,wake_ms,work_ms,budget_ms,cycle_flags\n";
+                             "gpu_ms,period_ms,wake_ms,work_ms,budget_ms,cycle_flags\n";
 static const char FORMULA_STARTS[] = "=+-@";
+
+/* A frame's GPU time comes at most about so many presents after its own. */
+enum { GPU_LAG_ROWS = 16 };
 
 struct row {
     struct present present; /* it owns its ops */
@@ -19,6 +22,7 @@ struct row {
     double refresh_hz;      /* 0 unless given */
     int64_t interval_ns;
     const char *verdict; /* null in a stream's first row */
+    int64_t gpu_ns;      /* 0 if it is not known */
 };
 
 struct row_queue {
@@ -28,7 +32,9 @@ struct row_queue {
     int64_t last_ns;
     bool has_ended;
     ARRAY(struct row) rows;
-    size_t written; /* `rows` goes on with one that is ready, and then those that wait */
+    size_t written;
+    size_t judged;             /* how many rows follow the first unwritten one and have their verdicts */
+    struct gpu_time early_gpu; /* that came before its present, as in a log */
 };
 
 struct frame_log {
@@ -139,13 +145,15 @@ static void print_row(FILE *out, const struct stream_entry *stream, const struct
     if (present->due_ns)
         print_seconds(out, present->due_ns);
     if (!row->verdict) {
-        fputs(",,,", out);
+        fputs(",,,,", out);
         print_cycle(out, &present->cycle);
         return;
     }
     fprintf(out, ",%" PRIu64 ",", present->own_number ? present->own_number : row->number - 1);
     print_milliseconds(out, row->interval_ns);
-    fprintf(out, ",%s", row->verdict);
+    fprintf(out, ",%s,", row->verdict);
+    if (row->gpu_ns)
+        print_milliseconds(out, row->gpu_ns);
     print_cycle(out, &present->cycle);
 }
 
@@ -203,6 +211,7 @@ static void add_present(struct frame_log *log, const struct present_entry *entry
         present->lost = 0;
         present->dropped = row.number == 1 ? present->dropped : 0;
     }
+    row.gpu_ns = queue->early_gpu.present_ns == present->time_ns ? queue->early_gpu.busy_ns : 0;
     size_t ops_size = present->op_count * sizeof(struct op);
     present->ops = ops_size ? memcpy(allocate(ops_size), present->ops, ops_size) : NULL;
     ARRAY_PUSH(queue->rows, row);
@@ -216,6 +225,15 @@ static void end_stream(struct frame_log *log, const struct entry *entry) {
         last->dropped = (uint32_t)min_ns((int64_t)last->dropped + entry->stream.dropped, UINT32_MAX);
     }
     queue->has_ended = true;
+}
+
+static void add_gpu_time(struct frame_log *log, const struct entry *entry) {
+    struct row_queue *queue = queue_for(log, entry->gpu_frame.stream);
+    queue->early_gpu = (struct gpu_time){entry->time_ns, entry->gpu_frame.busy_ns};
+    for (size_t index = queue->rows.count;
+         index-- > queue->written && queue->rows.items[index].present.time_ns >= entry->time_ns;)
+        if (queue->rows.items[index].present.time_ns == entry->time_ns)
+            queue->rows.items[index].gpu_ns = entry->gpu_frame.busy_ns;
 }
 
 static void take_entry(void *context, const struct entry *entry) {
@@ -233,6 +251,8 @@ static void take_entry(void *context, const struct entry *entry) {
         end_stream(log, entry);
     else if (entry->type == ENTRY_REFRESH)
         queue_for(log, entry->refresh.stream)->refresh_hz = entry->refresh.hz;
+    else if (entry->type == ENTRY_GPU_FRAME)
+        add_gpu_time(log, entry);
     else if (entry->type == ENTRY_PRESENT)
         add_present(log, &entry->present);
 }
@@ -240,11 +260,15 @@ static void take_entry(void *context, const struct entry *entry) {
 static void take_frame(void *context, const struct stream_report *stream, const struct frame *frame) {
     struct frame_log *log = context;
     struct row_queue *queue = queue_for(log, stream->id);
-    if (queue->written + 1 >= queue->rows.count)
+    if (queue->written + queue->judged + 1 >= queue->rows.count)
         return;
-    write_row(log, queue);
-    queue->rows.items[queue->written].interval_ns = frame_measure_ns(frame, MEASURE_INTERVAL);
-    queue->rows.items[queue->written].verdict = frame_class_name(frame->class);
+    struct row *row = &queue->rows.items[queue->written + ++queue->judged];
+    row->interval_ns = frame_measure_ns(frame, MEASURE_INTERVAL);
+    row->verdict = frame_class_name(frame->class);
+    if (queue->judged > GPU_LAG_ROWS) {
+        write_row(log, queue);
+        queue->judged--;
+    }
 }
 
 struct frame_log *frame_log_begin(FILE *out, struct analysis_options *options) {

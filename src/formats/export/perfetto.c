@@ -8,12 +8,14 @@
 #include "base/units.h"
 #include "base/utf8.h"
 #include "formats/export/perfetto_counters.h"
+#include "formats/export/perfetto_gpu.h"
 #include "wire/trace/render.h"
 
 struct perfetto {
     struct packets packets;
     struct gathered_threads threads;
     struct gathered_counters counters;
+    struct gathered_gpu gpu;
     cause_describer *describe_cause;
     const struct renames *renames;
     int64_t from_ns, to_ns; /* as in the options */
@@ -62,6 +64,7 @@ static void take_entry(void *context, const struct entry *entry) {
         write_conditions(&trace->packets, entry);
     threads_gather(&trace->threads, entry, range_from(trace, trace->start_ns));
     counters_gather(&trace->counters, entry);
+    gpu_write_entry(&trace->gpu, &trace->threads, &trace->packets, entry, range_from(trace, trace->start_ns));
 }
 
 static void add_ops(struct packets *packets, const struct present *present) {
@@ -220,6 +223,7 @@ struct perfetto *perfetto_begin(FILE *out, struct analysis_options *options, cau
 void perfetto_end(struct perfetto *trace, const struct report *report) {
     struct time_range range = range_from(trace, report->start_ns);
     threads_write(&trace->threads, &trace->packets, range);
+    gpu_write_work(&trace->threads, &trace->packets, range);
     counters_write(&trace->counters, &trace->threads, &trace->packets, range);
     ARRAY_EACH (line, report->traces.lines)
         if (time_range_holds(range, line->time_ns, line->time_ns))
@@ -243,6 +247,7 @@ uint64_t perfetto_threads_left_out(const struct perfetto *trace) {
 
 void perfetto_free(struct perfetto *trace) {
     threads_free(&trace->threads);
+    gathered_gpu_free(&trace->gpu);
     counters_free(&trace->counters);
     packets_free(&trace->packets);
     free(trace);

@@ -121,6 +121,28 @@ static void print_screen(struct exposition *page, const struct report *report) {
     print_real(page, NULL, NULL, to_seconds(sum.distributions[SCREEN_LATENCY].total_ns));
 }
 
+static void print_gpu(struct exposition *page, const struct report *report) {
+    const struct stream_report *leader = report_leading_stream(report);
+    const struct gpu_usage *usage = leader ? &leader->gpu_usage : &(struct gpu_usage){0};
+    const struct gpu_usage_entry *last =
+        usage->recent.count ? &ARRAY_LAST(usage->recent).usage : &(struct gpu_usage_entry){0};
+    uint64_t frames = 0;
+    int64_t total_ns = 0;
+    ARRAY_EACH (stream, report->streams) {
+        frames += (*stream)->totals.gpu.count;
+        total_ns = min_ns(total_ns + (*stream)->totals.gpu.total_ns, TIME_MAX);
+    }
+    print_counter(page, "gpu_frames_total", frames, "Frames that have a GPU time, with --gpu.");
+    describe(page, "gpu_frame_seconds_total", "counter", "The GPU time of those frames.");
+    print_real(page, NULL, NULL, to_seconds(total_ns));
+    print_gauge(
+        page, "gpu_busy_ratio",
+        usage->recent.count ? (double)last->busy_ns / (double)(ARRAY_LAST(usage->recent).end_ns - last->since_ns) : 0,
+        "The share of the last reading in which the GPU worked for the program; 0 if it is not known.");
+    print_gauge(page, "gpu_memory_bytes", (double)last->memory_bytes,
+                "The program's GPU memory; 0 if it is not known.");
+}
+
 static void print_outside(struct exposition *page, const struct report *report, const struct meter *meter) {
     describe(page, "outsider_lost_seconds_total", "counter",
              "Time lost to whoever took the CPU or was at the other end of a wait.");
@@ -249,6 +271,7 @@ void print_metrics(FILE *out, const struct report *report, const struct meter *m
     print_state(&page, report, heading);
     print_frames(&page, &report->tally.totals, meter);
     print_screen(&page, report);
+    print_gpu(&page, report);
     print_outside(&page, report, meter);
     print_histogram(&page, meter);
     print_cycles(&page, meter->cycles);

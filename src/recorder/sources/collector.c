@@ -15,7 +15,7 @@
 /* The table of sources, in the order of polling. The rings come first, since the others go by what they say. */
 #define EACH_SOURCE(row)                                                                                 \
     row(RING_SOURCE) row(PAGE_SOURCE) row(MARK_SOURCE) row(PERF_SOURCE) row(PROC_SOURCE) row(CPU_SOURCE) \
-        row(PEER_SOURCE) row(MACHINE_SOURCE) row(DISPLAY_SOURCE)
+        row(PEER_SOURCE) row(MACHINE_SOURCE) row(DISPLAY_SOURCE) row(DRM_SOURCE)
 
 #define DECLARE_SOURCE(name) extern const struct source name;
 #define POINT_TO_SOURCE(name) &(name),

@@ -38,6 +38,8 @@ static int compare_files(char **files, struct request *request) {
     struct analysis *analyses[RUNS] = {0};
     for (enum run run = 0; run < RUNS; run++) {
         struct analysis_options options = request->options;
+        options.on_gpu_time = gpu_series_add;
+        options.gpu_context = &runs[run].gpu_series;
         options.on_frame = compared_run_add;
         options.on_picture = compared_run_add_picture;
         options.context = options.picture_context = &runs[run];

@@ -64,7 +64,7 @@ static bool complete_limits(struct limits *limits) {
     if (!has_share)
         limits->max_late_pct = USUAL_MAX_LATE_PCT;
     return has_share || limits->max_freezes != ANY_NUMBER_OF_FREEZES || limits->allow_unsteady ||
-           limits->video.max_past_due_pct >= 0 || limits->video.max_dropped_pct >= 0;
+           limits->max_gpu_ms > 0 || limits->video.max_past_due_pct >= 0 || limits->video.max_dropped_pct >= 0;
 }
 
 /* Unless the user names one, the gate is on the first stream: the picture with most frames, if there is a picture. */
@@ -132,6 +132,8 @@ static int run(int count, char **words) {
         ENCODING_FLAG,
         LIMIT_FLAGS(limits),
         SCREEN_LIMIT_FLAGS(screen_limits),
+        {"max-gpu-ms", 0, VALUE_NUMBER, &limits.max_gpu_ms, "MS",
+         "fail if the 99th percentile of the GPU's time is over this", 0.001, 1e6},
         {"json", 0, VALUE_NONE, &json, .help = "print JSON"},
         {"markdown", 0, VALUE_NONE, &markdown, .help = "print a short text for a bug report, with no user names"},
         HTML_FLAG(page),

@@ -109,6 +109,8 @@ static const char *cycle_case(const struct cause *cause) {
 
 const struct advice *advice_for_cause(const struct cause *cause) {
     struct call_site site = call_site_of(cause);
+    if (cause->evicted_bytes || cause->gpu_rival.kind)
+        return find_advice(TOPIC_CONDITION, cause->evicted_bytes ? "gpu eviction" : "gpu shared");
     if (overriding_case(cause, &site))
         return find_advice(TOPIC_CASE, overriding_case(cause, &site));
     if (cycle_case(cause))

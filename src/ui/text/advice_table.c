@@ -83,6 +83,8 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_FINDING, "quantum", "be ready for any quantum, or ask for a fixed one.", "another client may have asked for it, as pw-top shows; PipeWire's clock.min-quantum sets a floor."),
     ADVICE(TOPIC_FINDING, "priority", "ask for SCHED_FIFO on the sound thread, directly or through RealtimeKit.", "install rtkit, or allow real-time priorities (ulimit -r); run JACK without -r."),
 
+    ADVICE(TOPIC_CONDITION, "gpu eviction", "stay within the driver's budget of video memory.", "choose smaller textures, and close other programs that use the GPU."),
+    FOR_PLAYER(TOPIC_CONDITION, "gpu shared", "close or pause the other program that uses the GPU."),
     FOR_PLAYER(TOPIC_CONDITION, "memory pressure", "close programs that use much memory, or choose smaller textures."),
     FOR_PLAYER(TOPIC_CONDITION, "reclaim", "close programs that use much memory, or that copy large files."),
     FOR_PLAYER(TOPIC_CONDITION, "compaction", "try vm.compaction_proactiveness=0, or transparent huge pages set to madvise."),

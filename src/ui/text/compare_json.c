@@ -54,6 +54,16 @@ static json_t *screen_metrics_json(const struct stream_pair *pair) {
     return all;
 }
 
+static json_t *gpu_json(const struct gpu_change *gpu) {
+    if (gpu->median.change == CHANGE_UNKNOWN)
+        return json_null();
+    json_t *all = metrics_json((struct metric[METRICS]){[METRIC_P50] = gpu->median, [METRIC_P99] = gpu->p99});
+    json_t *kept =
+        json_pack("{s:O, s:O}", "p50_ms", json_object_get(all, "p50_ms"), "p99_ms", json_object_get(all, "p99_ms"));
+    json_decref(all);
+    return kept;
+}
+
 static json_t *causes_json(const cause_changes *causes) {
     static const char *const STATUSES[] = {"new", "grown", "gone", "kept"};
     json_t *all = json_array();
@@ -89,6 +99,7 @@ static json_t *pair_json(const struct stream_pair *pair) {
 static json_t *pair_with_answer_json(const struct stream_pair *pair) {
     const struct time_lost *time_lost = &pair->time_lost;
     json_t *object = pair_json(pair);
+    json_object_set_new(object, "gpu", gpu_json(&pair->gpu));
     json_object_update_new(object, json_pack("{s:s, s:b, s:s?}", "answer", ANSWERS[pair->answer], "new_freezes",
                                              pair->has_new_freeze, "time_lost_change", CHANGES[time_lost->change]));
     for (enum run run = 0; run < RUNS && time_lost->change != CHANGE_UNKNOWN; run++)

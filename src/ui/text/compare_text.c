@@ -96,6 +96,16 @@ static void print_screen_metrics(const struct printer *printer, const struct str
     }
 }
 
+static void print_gpu_metric(const struct printer *printer, const char *label, const struct metric *metric) {
+    if (metric->change == CHANGE_UNKNOWN)
+        return;
+    print(printer, PLAIN, "  %-15s", label);
+    print_estimate(printer, metric->runs[RUN_OLD]);
+    print_estimate(printer, metric->runs[RUN_NEW]);
+    print_change(printer, metric->change, metric->ratio.value, metric_is_same(metric));
+    end_line(printer);
+}
+
 static void print_causes(const struct printer *printer, const cause_changes *causes, const char *heading, size_t most) {
     static const char *const STATUSES[] = {"new", "grown", "gone"};
     size_t counts[CAUSE_KEPT] = {0};
@@ -197,6 +207,8 @@ static void print_pair(const struct printer *printer, const struct comparison *c
     print_run(printer, new);
     end_line(printer);
     print_metrics(printer, pair);
+    print_gpu_metric(printer, "GPU median, ms", &pair->gpu.median);
+    print_gpu_metric(printer, "GPU p99, ms", &pair->gpu.p99);
     if (pair->has_screen)
         print_screen_metrics(printer, pair, comparison->runs[RUN_NEW].screen_counts);
     print_cautions(printer, pair);

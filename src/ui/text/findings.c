@@ -97,7 +97,7 @@ static void print_condition(const struct printer *printer, const struct report *
         print(printer, WARNING, "%s", condition_words(machine->condition)->clause);
     print(printer, PLAIN, ", which held for only %.0f%% of the run", ceil(100 * machine->share_of_time));
     if (machine->disk_user) {
-        print(printer, PLAIN, "; most of the I/O came from ");
+        print(printer, PLAIN, machine->disk ? "; most of the I/O came from " : "; it was ");
         print_outsider(printer, &(struct outsider){OUTSIDER_PROCESS, .id = machine->disk_user_pid, machine->disk_user});
     }
 }

@@ -58,6 +58,11 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
     case GRADE_NEVER_STEADY:
         return copy_string("the frames never kept a steady rate; give the rate with --refresh, or pass "
                            "--allow-unsteady");
+    case GRADE_GPU_TOO_SLOW:
+        return format_string("the 99th percentile of the GPU's time is %.3f ms, over the limit of %g ms",
+                             trial_gpu_ms(trial), limits->max_gpu_ms);
+    case GRADE_NO_GPU_TIMES:
+        return copy_string("no frame has a GPU time; record with judder run --gpu");
     case GRADE_UNPACED:
         return format_string("frames came %.2f times as fast as the display shows them", trial_excess_pace(trial));
     default:
@@ -110,7 +115,9 @@ json_t *grade_json(enum grade grade, const struct trial *trial, const struct lim
                                           [GRADE_NO_DUE_TIMES] = "no_due_times",
                                           [GRADE_NOTHING_TIMED] = "nothing_timed",
                                           [GRADE_RATE_CHANGED] = "rate_changed",
-                                          [GRADE_NEVER_STEADY] = "never_steady"};
+                                          [GRADE_NEVER_STEADY] = "never_steady",
+                                          [GRADE_GPU_TOO_SLOW] = "gpu",
+                                          [GRADE_NO_GPU_TIMES] = "no_gpu_times"};
     const char *verdict = grade == GRADE_PASSED ? "pass" : grade_is_verdict(grade) ? "fail" : "none";
     char *message = reason_words(grade, trial, limits);
     json_t *object =
@@ -119,6 +126,8 @@ json_t *grade_json(enum grade grade, const struct trial *trial, const struct lim
                   limits->max_freezes == ANY_NUMBER_OF_FREEZES ? json_null() : json_count(limits->max_freezes));
     json_object_set_new(object, "max_past_due_pct", limit_json(limits->video.max_past_due_pct));
     json_object_set_new(object, "max_dropped_pct", limit_json(limits->video.max_dropped_pct));
+    if (limits->max_gpu_ms > 0)
+        json_object_set_new(object, "max_gpu_ms", json_real(limits->max_gpu_ms));
     free(message);
     return object;
 }

@@ -87,7 +87,7 @@ json_t *cause_json(const struct cause *cause) {
     json_object_set_new(object, "called_late", json_boolean(cause->called_late));
     json_object_set_new(object, "kernel_stack", function_names(cause->kernel_stack));
     json_object_set_new(object, "peer", peer_json(&cause->peer));
-    json_object_update_new(object, gpu_figures_json(cause->gpu));
+    add_gpu_to_cause_json(object, cause);
     json_object_update_new(object,
                            json_pack("{s:o, s:I, s:b, s:o}", "outsider", outsider_json(&cause->outsider), "round_trips",
                                      (json_int_t)cause->round_trips, "on_gpu", cause->on_gpu, "slowdown",
@@ -302,6 +302,8 @@ void print_report_json(FILE *out, const struct report *report, json_t *gate) {
         json_object_set_new(object, "kind", json_string(stream_kind_name(stream)));
         json_object_set_new(object, "cycles", cycles_json(stream));
         json_object_set_new(object, "sound", sound_json(stream));
+        json_object_set_new(object, "pace", pace_json(stream));
+        json_object_set_new(object, "gpu_usage", gpu_usage_json(stream));
         json_object_set_new(object, "unusual_counters", unusual_counters_json(&report->statistics, stream->id));
         ARRAY_EACH (frame, report->frames)
             if (frame->stream == stream->id)

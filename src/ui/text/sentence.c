@@ -321,6 +321,7 @@ void print_group(const struct printer *printer, const struct group *group) {
     for (size_t index = 0; index < cause->zone_count; index++)
         print(printer, PLAIN, "%s%s", index ? " > " : ", in zone ", cause->zones[index]);
     print_peer(printer, cause);
+    print_gpu_clause(printer, cause);
     print_outsider_clause(printer, cause);
     if (group->site.via_first && cause->via[group->site.via_first - 1].inferred)
         print(printer, FAINT, " (inferred from the render thread's spin)");

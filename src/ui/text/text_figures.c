@@ -1,5 +1,7 @@
 #include "ui/text/text_figures.h"
 
+#include "analysis/stream_pace.h"
+#include "ui/text/gpu_text.h"
 #include "ui/text/screen_text.h"
 
 enum { LABEL_WIDTH = 10, MOST_NAME_WIDTH = 32, MOST_CHANGES = 5 };
@@ -199,6 +201,19 @@ static void print_lows(const struct printer *printer, const struct distribution 
              rarer.exact ? "the 1% lows" : "the lows", DISTRIBUTION_ERROR_PCT);
 }
 
+static void print_pace_and_gpu(const struct printer *printer, const struct stream_report *stream) {
+    if (stream_pace_of(stream).set_by) {
+        print_label(printer, "Pace");
+        print_pace(printer, stream);
+        end_line(printer);
+    }
+    if (gpu_usage_is_known(&stream->gpu_usage)) {
+        print_label(printer, "GPU");
+        print_gpu_usage(printer, stream);
+        end_line(printer);
+    }
+}
+
 void print_stream_figures(const struct printer *printer, const struct report *report,
                           const struct stream_report *stream) {
     const struct totals *totals = &stream->totals;
@@ -207,6 +222,7 @@ void print_stream_figures(const struct printer *printer, const struct report *re
     end_line(printer);
     print_counts(printer, totals);
     print_rate(printer, report, stream);
+    print_pace_and_gpu(printer, stream);
     print_screen_counts(printer, &stream->screen);
     print_ops(printer, totals);
     print_percentiles(printer, totals);

@@ -3,6 +3,7 @@
 #include <sys/wait.h>
 
 #include "ui/text/cycles_text.h"
+#include "ui/text/gpu_text.h"
 #include "ui/top/graph.h"
 
 /* The recorder writes at least once a second. */
@@ -74,6 +75,8 @@ static void print_title(const struct printer *printer, const struct view *view, 
     for (enum condition condition = 0; condition < CONDITIONS && !report->whole; condition++)
         if (conditions >> condition & 1)
             print(printer, WARNING, " · %s", condition_words(condition)->key);
+    if (stream && terminal_width() >= WIDE_COLUMNS)
+        print_gpu_brief(printer, stream);
     print(printer, FAINT, " · %s", base_name(view->path));
     end_line(printer);
 }

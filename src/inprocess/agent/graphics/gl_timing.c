@@ -186,7 +186,7 @@ static uintptr_t make_current(const struct jd_call *call) {
     return result;
 }
 
-/* Contexts also go with their display, and a new one may then have the same address. */
+/* A context also goes with its display, and a new one may then have the same address. */
 static uintptr_t create_context(const struct jd_call *call) {
     uintptr_t handle = jd_call_real(call);
     forget_context(handle);

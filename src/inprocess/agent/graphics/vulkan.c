@@ -178,6 +178,7 @@ static VkResult GetPastPresentationTimingGOOGLE(VkDevice device, VkSwapchainKHR 
         struct jd_driver_call driver;                                \
         jd_driver_enter(&driver, JD_WAIT_##kind, (uintptr_t)(name)); \
         VkResult result = next(handle)->name arguments;              \
+        jd_vulkan_timing_waited(handle);                             \
         jd_driver_leave(&driver);                                    \
         return result;                                               \
     }

@@ -8,7 +8,7 @@
 
 enum { DEVICES = 8, QUEUES = 16, FAMILIES = 16, MOST_EXTENSIONS = 1024 };
 /* A larger submission goes on untimed. Its copy is made on the stack. */
-enum { MOST_BATCHES = 16, MOST_BUFFERS = 160, MOST_STACKS_IN_FRAME = 16 };
+enum { MOST_BATCHES = 16, MOST_BUFFERS = 160, MOST_STACKS_IN_FRAME = 16, STACK_PERIOD_MS = 16 };
 
 struct queue {
     VkQueue handle; /* null when free */
@@ -25,7 +25,7 @@ struct device {
     PFN_vkQueueSubmit2 QueueSubmit2, QueueSubmit2KHR;
     PFN_vkGetCalibratedTimestampsEXT GetCalibratedTimestampsEXT; /* may be null */
     uint32_t valid_bits[FAMILIES];                               /* 0 for a family that cannot be timed */
-    uint32_t is_being_read, stacks_in_frame;
+    uint32_t is_being_read, stacks_in_frame, stack_period;
     uint64_t clock_ticks;
     struct queue queues[QUEUES];
 };
@@ -97,7 +97,7 @@ static void read_clock(struct device *device) {
 }
 
 /* A thread that finds another reading leaves the work to it. */
-static void read_queues(struct device *device, bool ends_frame) {
+static void read_queues(struct device *device) {
     if (!SWAP_IF(device->is_being_read, 0, 1))
         return;
     read_clock(device);
@@ -107,17 +107,32 @@ static void read_queues(struct device *device, bool ends_frame) {
             ACQUIRE(queue->state) == QUEUE_TIMED ? jd_vulkan_timer_read(&queue->timer, &device->shared) : UINT64_MAX;
         until_ticks = oldest_ticks < until_ticks ? oldest_ticks : until_ticks;
     }
-    if (ends_frame)
-        jd_gpu_write_progress(device->shared.timer, until_ticks);
+    jd_gpu_write_progress(device->shared.timer, until_ticks);
     RELEASE(device->is_being_read, 0);
 }
 
 void jd_vulkan_timing_presented(VkQueue queue) {
     struct device *device = device_of(queue);
     if (device) {
-        read_queues(device, true);
+        read_queues(device);
         STORE(device->stacks_in_frame, 0);
     }
+}
+
+void jd_vulkan_timing_waited(const void *handle) {
+    struct device *device = device_of(handle);
+    if (device)
+        read_queues(device);
+}
+
+/* A program that marks its own frames may never present, so the count also starts again with time. */
+static bool deserves_stack(struct device *device) {
+    uint32_t period = (uint32_t)(jd_ticks() / (STACK_PERIOD_MS * jd_ticks_per_ms()));
+    if (period != LOAD(device->stack_period)) {
+        STORE(device->stack_period, period);
+        STORE(device->stacks_in_frame, 0);
+    }
+    return FETCH_ADD(device->stacks_in_frame, 1) < MOST_STACKS_IN_FRAME;
 }
 
 /* ---- Submitting ---- */
@@ -145,7 +160,7 @@ static bool begin_submission(struct submission *submission, VkQueue handle, uint
         jd_gpu_write_untimed(device->shared.timer);
         return false;
     }
-    read_queues(device, false);
+    read_queues(device);
     submission->timer = &queue->timer;
     return true;
 }
@@ -168,7 +183,7 @@ static const VkCommandBuffer *brackets_for(struct submission *submission, uint32
         return NULL;
     struct device *device = submission->device;
     if (!submission->work.submission) {
-        jd_gpu_note_submit(&submission->work, FETCH_ADD(device->stacks_in_frame, 1) < MOST_STACKS_IN_FRAME);
+        jd_gpu_note_submit(&submission->work, deserves_stack(device));
         submission->work.earliest_ticks = submission->work.submit_ticks;
     }
     bool fits = count < MOST_BUFFERS && submission->buffers + count + 2 <= MOST_BUFFERS;
@@ -372,7 +387,7 @@ void jd_vulkan_timing_end_device(VkDevice handle) {
     struct device *device = device_of(handle);
     if (!device)
         return;
-    read_queues(device, true);
+    read_queues(device);
     for (struct queue *queue = device->queues; queue < device->queues + QUEUES; queue++)
         if (queue->state != QUEUE_NEW)
             jd_vulkan_timer_stop(&queue->timer, &device->shared);

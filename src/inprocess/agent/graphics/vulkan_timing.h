@@ -28,5 +28,8 @@ void jd_vulkan_timing_end_device(VkDevice device);
 /* After a present, and before it is recorded. */
 void jd_vulkan_timing_presented(VkQueue queue);
 
+/* After a wait of a device or a queue, so that the work that it was for is written before the frame ends. */
+void jd_vulkan_timing_waited(const void *handle);
+
 /* What a timed device has in place of the next layer's function, or null. */
 PFN_vkVoidFunction jd_vulkan_timing_function(VkDevice device, const char *name);
