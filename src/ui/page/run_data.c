@@ -1,3 +1,4 @@
+#include "analysis/stream_pace.h"
 #include "base/units.h"
 #include "ui/page/data.h"
 #include "ui/text/cause_table.h"
@@ -5,6 +6,7 @@
 #include "ui/text/figures_json.h"
 #include "ui/text/findings.h"
 #include "ui/text/fixes.h"
+#include "ui/text/gpu_text.h"
 #include "ui/text/marks_text.h"
 #include "ui/text/screen_text.h"
 #include "ui/text/sentence.h"
@@ -76,6 +78,27 @@ static json_t *video_data(const struct totals *totals) {
                      to_ms(totals->worst_lateness_ns));
 }
 
+static void print_pace_remark(const struct printer *printer, const struct stream_report *stream) {
+    if (stream_has_cycles(stream) || !stream_pace_of(stream).set_by)
+        return;
+    print(printer, PLAIN, "Its pace is ");
+    print_pace(printer, stream);
+    print(printer, PLAIN, ".");
+}
+
+static void print_gpu_remark(const struct printer *printer, const struct stream_report *stream) {
+    if (stream_has_cycles(stream) || !gpu_usage_is_known(&stream->gpu_usage))
+        return;
+    print(printer, PLAIN, "GPU: ");
+    print_gpu_usage(printer, stream);
+    print(printer, PLAIN, ".");
+}
+
+static json_t *remarks_data(const struct stream_report *stream) {
+    return json_pack("[o, o, o]", CAPTURED(print_pace_remark, stream), CAPTURED(print_gpu_remark, stream),
+                     CAPTURED(print_xruns, stream));
+}
+
 static json_t *series_data(const struct page_stream *stream) {
     static const char *const KEYS[SERIES_KINDS] = {"gpu", "pictures", "xruns", "video", "cycles"};
     json_t *object = json_object();
@@ -126,7 +149,7 @@ static json_t *stream_data(struct tables *tables, const struct page_run *run, co
         hitch_causes_data(stream, collected->number), "causes", causes_data(tables, report, stream), "details", details,
         "typical", typical ? detail_data(tables, report, typical) : json_null());
     json_object_set_new(object, "pid", json_count(stream->pid));
-    json_object_set_new(object, "remarks", json_pack("[o]", CAPTURED(print_xruns, stream)));
+    json_object_set_new(object, "remarks", remarks_data(stream));
     json_object_set_new(object, "series", series_data(collected));
     json_object_set_new(object, "after_fixes", stream->fixes.count ? CAPTURED(print_after_fixes, stream) : json_null());
     json_object_update_new(object, stream_outlook_json(stream));
