@@ -186,8 +186,13 @@ static enum answer with_new_trouble(enum answer answer) {
 
 static enum answer answer_of(const struct stream_pair *pair) {
     enum answer answer = answer_of_change(pair->time_lost.change, time_lost_is_same(&pair->time_lost));
-    for (const struct metric *metric = pair->metrics; metric < pair->metrics + METRICS; metric++)
-        answer = join_answers(answer, answer_of_change(metric->change, metric_is_same(metric)));
+    for (const struct metric *metric = pair->metrics; metric < pair->metrics + METRICS; metric++) {
+        /* A longer run thins out the freezes of its start-up, which is no gain while more time is lost. */
+        bool is_empty_gain = metric == &pair->metrics[METRIC_FREEZES] && metric->change == CHANGE_BETTER &&
+                             time_lost_ratio(&pair->time_lost) > 1;
+        answer = join_answers(answer, is_empty_gain ? ANSWER_UNCLEAR
+                                                    : answer_of_change(metric->change, metric_is_same(metric)));
+    }
     return pair_has_new_trouble(pair) ? with_new_trouble(answer) : answer;
 }
 

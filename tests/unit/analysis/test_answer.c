@@ -5,16 +5,17 @@
 #include "ui/text/compare_text.h"
 
 struct plot {
-    int hitches;
+    int hitches, longer_ms;
     const char *freeze; /* its stack, or null */
     bool hangs;
+    int rounds; /* of 41 frames; 20 unless set */
 };
 
 static void play(struct story *story, struct compared_run *run, struct plot plot) {
     story_begin_with(story, &(struct analysis_options){.on_frame = compared_run_add, .context = run});
-    for (int round = 0; round < 20; round++) {
+    for (int round = 0; round < (plot.rounds ? plot.rounds : 20); round++) {
         story_smooth(story, 40, 2);
-        story_work(story, GAME, round < plot.hitches ? 50 : 2, "update<main");
+        story_work(story, GAME, round < plot.hitches ? 50 + plot.longer_ms : 2, "update<main");
         story_end_frame(story);
     }
     if (plot.freeze) {
@@ -60,14 +61,22 @@ static void a_fix_that_ends_in_a_hang_is_not_green(void **state) {
 
 static void a_freeze_is_new_if_its_cause_is(void **state) {
     (void)state;
-    struct plot old = {20, .freeze = "save<main"};
+    struct plot old = {.hitches = 20, .freeze = "save<main"};
     assert_answer(old, (struct plot){.freeze = "save<main"}, ANSWER_BETTER, true, "new is better than old.");
     assert_answer(old, (struct plot){.freeze = "load<main"}, ANSWER_MIXED, false, "but it has a new freeze.");
+}
+
+static void fewer_freezes_an_hour_are_no_gain_while_more_time_is_lost(void **state) {
+    (void)state;
+    struct plot brief = {.hitches = 5, .freeze = "load<main", .rounds = 20};
+    struct plot lengthy = {.hitches = 750, .longer_ms = 100, .rounds = 3000};
+    assert_answer(brief, lengthy, ANSWER_UNCLEAR, true, "Hitches lost"); /* the row of freezes is green */
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_fix_that_ends_in_a_hang_is_not_green),
+        cmocka_unit_test(fewer_freezes_an_hour_are_no_gain_while_more_time_is_lost),
         cmocka_unit_test(a_freeze_is_new_if_its_cause_is),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
