@@ -316,10 +316,27 @@ static uintptr_t disconnect_display(const struct jd_call *call) {
     return jd_call_real(call);
 }
 
+static THREAD_LOCAL bool is_in_dispatch;
+
+/* Many programs end when this returns 0, which it would if it had read only our events. And from libwayland 1.24 on it
+ * would wait on, though the program may have polled so as not to wait. So our queue is left until it has returned: each
+ * fate comes with a wl_display.delete_id, which it then counts. */
+static uintptr_t dispatch(const struct jd_call *call) {
+    is_in_dispatch = true;
+    uintptr_t result = jd_call_real(call);
+    is_in_dispatch = false;
+    struct connection *connection = (int)result < 0 ? NULL : find_connection((void *)call->arguments[0]);
+    if (!connection || !ACQUIRE(connection->queue))
+        return result;
+    if (LOAD(connection->awaited))
+        take_events(connection);
+    return (int)result ? result : 1;
+}
+
 /* Dispatching also delivers a protocol error, which the program's next call then returns as it would have anyway. */
 static uintptr_t read_events(const struct jd_call *call) {
     uintptr_t result = jd_call_real(call);
-    struct connection *connection = (int)result ? NULL : find_connection((void *)call->arguments[0]);
+    struct connection *connection = (int)result || is_in_dispatch ? NULL : find_connection((void *)call->arguments[0]);
     if (connection && LOAD(connection->awaited))
         take_events(connection);
     return result;
@@ -329,6 +346,8 @@ const struct jd_hook JD_WAYLAND_FEEDBACK_HOOKS[] = {
     {"wl_display_connect", .around = connect_display},
     {"wl_display_connect_to_fd", .around = connect_display},
     {"wl_display_disconnect", .around = disconnect_display},
+    {"wl_display_dispatch", .around = dispatch},
+    {"wl_display_dispatch_queue", .around = dispatch},
     {"wl_display_read_events", .around = read_events},
     {0},
 };
