@@ -46,9 +46,12 @@ static const char *io_case(const struct cause *cause) {
         return "fsync";
     if (!cause->text || cause->text[0] != '/' || cause->outsider.kind || cause->peer.process)
         return NULL;
-    return !strncmp(cause->text, "/sys/", 5) || !strncmp(cause->text, "/dev/", 5) || !strncmp(cause->text, "/proc/", 6)
-               ? "device"
-               : "file";
+    if (!strncmp(cause->text, "/sys/", 5) || !strncmp(cause->text, "/dev/", 5) || !strncmp(cause->text, "/proc/", 6))
+        return "device";
+    if (cause->wait != JD_WAIT_POLL)
+        return "file";
+    /* A poll never waits for a file on a disk, so the path is a socket's or a pipe's. */
+    return strstr(cause->text, "/wayland-") || strstr(cause->text, "/.X11-unix/") ? "display server" : NULL;
 }
 
 static bool holds_lock(const struct cause *cause) {

@@ -41,6 +41,8 @@ TEST(each_finding_has_advice) {
 TEST(a_cause_gets_the_closest_line) {
     ASSERT_CASE("io", .kind = KIND_IO);
     ASSERT_CASE("file", .kind = KIND_IO, .text = "/saves/1.dat");
+    ASSERT_CASE("io", .kind = KIND_IO, .wait = JD_WAIT_POLL, .text = "/run/user/1000/bus (dbus-daemon)");
+    ASSERT_CASE("display server", .kind = KIND_IO, .wait = JD_WAIT_POLL, .text = "/run/user/1000/wayland-0 (weston)");
     ASSERT_CASE("device", .kind = KIND_IO, .text = "/sys/class/power_supply/BAT0/capacity");
     ASSERT_CASE("fsync", .kind = KIND_IO, .wait = JD_WAIT_SYNC, .text = "/saves/1.dat");
     ASSERT_CASE("round trips", .kind = KIND_IO, .round_trips = 40, .outsider.kind = OUTSIDER_BUSY_PEER);
