@@ -48,5 +48,7 @@ def test_gates_exports_and_metrics(work, flips):
 
     assert gate("--max-discarded-pct", 0, status=0)["verdict"] == "pass"
     assert gate("--max-repeated-pct", 20, status=1)["reason"] == "repeated"  # it flips at half the card's rate
+    markdown = work.judder("report", "run.judder", "--markdown", "--max-repeated-pct", 20, status=1).stdout
+    assert markdown.count("Failed") == 1 and markdown.index("\n- Failed: ") < markdown.index("**Machine**")
     work.record(flips, "legacy", flags=["--no-screen"])
     assert gate("--max-holdups", 0, status=2)["reason"] == "screen_unknown"

@@ -93,11 +93,10 @@ static void add_own_names(struct redaction *redaction) {
         fclose(users);
 }
 
-/* `limits` is null if there is no gate. */
-static void print_markdown(const struct report *report, const struct trial *trial, const struct limits *limits) {
+static void print_markdown(const struct report *report, const struct gates *gates) {
     struct redaction redaction = {.home = getenv("HOME")};
     add_own_names(&redaction);
-    print_report_markdown(stdout, report, &redaction, trial, limits);
+    print_report_markdown(stdout, report, &redaction, gates);
     redaction_free(&redaction);
 }
 
@@ -183,7 +182,8 @@ static int run(int count, char **words) {
         print_report_json(stdout, report,
                           is_screen_gate ? gate_with_screen_json(gate, screen_grade, &screen_limits) : gate);
     } else if (markdown) {
-        print_markdown(report, &trial, is_gate ? &limits : NULL);
+        print_markdown(report, &(struct gates){&trial, is_gate ? &limits : NULL, screen_grade,
+                                               is_screen_gate ? &screen_limits : NULL});
     } else if (options.frame_number) {
         print_frames(&watched, report, stream_name ? stream : NULL);
     } else if (stalls) {
@@ -202,7 +202,7 @@ static int run(int count, char **words) {
         end_line(&printer);
         print_grade(&printer, grade, &trial, &limits);
     }
-    if (is_screen_gate && !json && !page.took_output) {
+    if (is_screen_gate && !json && !markdown && !page.took_output) {
         end_line(&printer);
         print_screen_grade(&printer, screen_grade, &screen_limits);
     }

@@ -10,6 +10,7 @@
 #include "ui/text/gate.h"
 #include "ui/text/log_text.h"
 #include "ui/text/marks_text.h"
+#include "ui/text/screen_gate.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
 
@@ -210,14 +211,15 @@ static void print_origin(const struct printer *printer, const struct report *rep
     }
 }
 
-static void write_sections(struct writer *writer, const struct report *report, const struct trial *trial,
-                           const struct limits *limits) {
+static void write_sections(struct writer *writer, const struct report *report, const struct gates *gates) {
     const struct printer *printer = &(struct printer){writer, write_span};
     writer->heading = "Marks";
     print_marks(printer, report, MOST_MARKS);
     print_streams(printer, writer, report);
-    if (limits)
-        print_grade(printer, grade_trial(trial, limits), trial, limits);
+    if (gates->limits)
+        print_grade(printer, grade_trial(gates->trial, gates->limits), gates->trial, gates->limits);
+    if (gates->screen_limits)
+        print_screen_grade(printer, gates->screen_grade, gates->screen_limits);
     print_origin(printer, report);
     print_caveats(printer, report);
     writer->heading = "Machine";
@@ -226,9 +228,9 @@ static void write_sections(struct writer *writer, const struct report *report, c
 }
 
 void print_report_markdown(FILE *out, const struct report *report, struct redaction *redaction,
-                           const struct trial *trial, const struct limits *limits) {
+                           const struct gates *gates) {
     redaction_learn(redaction, report->run.command);
-    write_sections(&(struct writer){NULL, .redaction = redaction}, report, trial, limits);
+    write_sections(&(struct writer){NULL, .redaction = redaction}, report, gates);
     fputs("### Stutter report from judder\n", out);
-    write_sections(&(struct writer){out, .redaction = redaction}, report, trial, limits);
+    write_sections(&(struct writer){out, .redaction = redaction}, report, gates);
 }
