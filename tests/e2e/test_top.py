@@ -105,6 +105,12 @@ def test_a_live_program_is_watched_and_steered_to_its_end(work, terminal):
     terminal.expect("^status 0 icanon")
 
 
+def test_the_display_is_in_the_title(work, terminal):
+    work.record(work.build("graphics/vulkan_chain.c"), "timing")
+    terminal.open("run.judder")
+    terminal.expect(r"■ ended.* on 200\.0 Hz")
+
+
 def test_a_finished_run_at_every_size_and_in_ascii(work, terminal):
     program = work.build("showcase.c", packages=["judder"])
     work.record(program, 40, "sly", flags=["--refresh", "100"])

@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import json
 import re
 import signal
 import subprocess
@@ -9,6 +10,8 @@ import time
 
 import pytest
 from displays import weston, xvfb
+from harness import wait_until
+from trace_processor import query
 
 
 def display_of(work):
@@ -71,7 +74,10 @@ def test_times_agree_with_weston_presentation_shm_and_a_stopped_weston_is_named(
 
 @pytest.mark.parametrize(
     "command",
-    ["vkcube-wayland --c 20 --width 64 --height 64", "glmark2-es2-wayland -s 64x64 --swap-mode fifo -b clear:nframes=20"],
+    [
+        "vkcube-wayland --c 20 --width 64 --height 64",
+        "glmark2-es2-wayland -s 64x64 --swap-mode fifo -b clear:nframes=20",
+    ],
     ids=["Vulkan", "EGL"],
 )
 def test_fates_under_a_graphics_api(work, wayland, command):
@@ -97,6 +103,38 @@ def test_compositors_that_lack_the_protocol_or_never_answer(work):
     assert (record("honest", 5, "--no-screen"), display_of(work)) == (0, None)
     assert (record("plain", 5), display_of(work)) == (0, None)
     assert (record("silent", 135), display_of(work)) == (128, None)
+
+
+def test_the_rate_of_the_monitor_stands_in_for_wp_presentation(work):
+    program = work.build("graphics/compositor.c", "-lwayland-client", "-lwayland-server")
+    with recording(work, None, program, "75hz", "100000") as judder:
+        try:
+            wait_until(lambda: "75.00 Hz, as Wayland" in work.judder("report", "run.judder", status=None).stdout, 60)
+        finally:
+            judder.terminate()
+            judder.wait(timeout=60)
+    assert (display_of(work)["refresh_hz"], pictures_of(work)) == (75, [])
+
+
+def test_compare_and_perfetto_have_the_pictures(work):
+    work.record(work.build("graphics/compositor.c", "-lwayland-client", "-lwayland-server"), "honest", 160)
+    assert (
+        "On the screen, which counts only with --screen:" in work.judder("compare", "run.judder", "run.judder").stdout
+    )
+    [pair] = json.loads(work.judder("compare", "run.judder", "run.judder", "--json").stdout)["streams"]
+    assert pair["screen"]
+
+    work.judder("export", "run.judder", "--format", "perfetto", "-o", "trace")
+    found = query(
+        work.folder / "trace",
+        trouble="select name from stats where value and severity != 'info'",
+        stays="select dur from slice where category = 'screen' and name != 'discarded' order by ts",
+        discarded="select count(*) from slice where category = 'screen' and name = 'discarded'",
+        latencies="select count(*) from counter join track on track.id = track_id where name like '% latency'",
+    )
+    stays_ms = [float(row["since_previous_ms"]) for row in pictures_of(work) if row["since_previous_ms"]]
+    assert [ns / 1e6 for (ns,) in found["stays"]] == pytest.approx(stays_ms, abs=0.001)
+    assert (found["trouble"], found["discarded"], found["latencies"]) == ([], [(16,)], [(144,)])
 
 
 @pytest.fixture

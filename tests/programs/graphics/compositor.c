@@ -4,6 +4,7 @@
  *
  * honest   shows each picture 1 ms after its commit, but discards every tenth
  * plain    has no wp_presentation
+ * 75hz     has none either, but has an address, and a monitor of that rate
  * silent   has it, and never answers
  * hiding   discards the pictures of the middle third, as for a hidden window
  * frozen   sleeps for 600 ms in the middle
@@ -13,6 +14,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <wayland-client.h>
@@ -84,6 +86,10 @@ static void bind_global(struct wl_client *client, void *interface, uint32_t vers
     wl_resource_set_dispatcher(resource, serve, NULL, NULL, NULL);
     if (interface == &PRESENTATION)
         wl_resource_post_event(resource, 0, CLOCK_MONOTONIC_RAW);
+    if (interface == &wl_output_interface) {
+        wl_output_send_mode(resource, WL_OUTPUT_MODE_CURRENT, 640, 480, 75000);
+        wl_output_send_mode(resource, WL_OUTPUT_MODE_PREFERRED, 640, 480, 60000);
+    }
 }
 
 static void end_compositor(struct wl_listener *listener, void *client) {
@@ -96,7 +102,11 @@ static void run_compositor(int fd) {
     struct wl_display *display = wl_display_create();
     wl_display_init_shm(display);
     wl_global_create(display, &wl_compositor_interface, 1, (void *)&wl_compositor_interface, bind_global);
-    if (!is("plain"))
+    if (is("75hz")) {
+        wl_global_create(display, &wl_output_interface, 1, (void *)&wl_output_interface, bind_global);
+        wl_display_add_socket_fd(display, fd);
+        fd = accept(fd, NULL, NULL);
+    } else if (!is("plain"))
         wl_global_create(display, &PRESENTATION, 1, (void *)&PRESENTATION, bind_global);
     wl_client_add_destroy_listener(wl_client_create(display, fd), &(struct wl_listener){.notify = end_compositor});
     wl_display_run(display);
@@ -126,7 +136,7 @@ static void draw(struct wl_display *display, struct wl_surface *surface, struct 
     wl_callback_add_listener(wl_surface_frame(surface), &listener, &is_done);
     wl_surface_commit(surface);
     while (!is_done)
-        REQUIRE(wl_display_dispatch(display) >= 0);
+        REQUIRE(wl_display_dispatch(display) > 0); /* many programs end at 0 */
     wait_for_tick(REFRESH_NS);
 }
 
@@ -151,14 +161,30 @@ static void run_client(int fd) {
     wl_display_disconnect(display);
 }
 
+/* The second end listens at an abstract address that the kernel chooses, and the first connects to it. */
+static void connect_by_address(int ends[2]) {
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    socklen_t size = sizeof address;
+    ends[0] = socket(AF_UNIX, SOCK_STREAM, 0);
+    ends[1] = socket(AF_UNIX, SOCK_STREAM, 0);
+    REQUIRE(ends[0] >= 0 && ends[1] >= 0);
+    REQUIRE(!bind(ends[1], (struct sockaddr *)&address, sizeof address.sun_family) && !listen(ends[1], 2));
+    REQUIRE(!getsockname(ends[1], (struct sockaddr *)&address, &size));
+    REQUIRE(!connect(ends[0], (struct sockaddr *)&address, size));
+}
+
 int main(int count, char **words) {
     int ends[2];
-    REQUIRE(count == 3 && !socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+    REQUIRE(count == 3);
     manner = words[1];
+    if (is("75hz"))
+        connect_by_address(ends);
+    else
+        REQUIRE(!socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
     frames = (int)strtol(words[2], NULL, 10);
     bool is_client = fork() != 0;
-    close(ends[!is_client]);
-    (is_client ? run_client : run_compositor)(ends[is_client]);
+    close(ends[is_client]);
+    (is_client ? run_client : run_compositor)(ends[!is_client]);
     wait(NULL);
     return 0;
 }

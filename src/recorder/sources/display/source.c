@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/memory.h"
+#include "recorder/sources/display/wayland_outputs.h"
 #include "recorder/sources/display/x11.h"
 #include "recorder/sources/shared/sockets.h"
 #include "recorder/sources/shared/source.h"
@@ -10,6 +11,9 @@
 static const int64_t OVERDUE_NS = 35 * MILLISECOND, LOOK_EVERY_NS = 10 * MILLISECOND;
 /* A window that gets no answer for longer is hidden, as a rule. */
 static const int64_t LONGEST_WATCH_NS = 2 * SECOND;
+/* A Wayland window that has had this many presents and asked for no fate has a compositor with no wp_presentation. */
+enum { PRESENTS_WITH_NO_PICTURE = 8 };
+static const int64_t READ_OUTPUTS_EVERY_NS = 100 * MILLISECOND, AWAIT_OUTPUTS_NS = 500 * MILLISECOND;
 
 struct server {
     bool was_sought;
@@ -24,6 +28,9 @@ struct screens {
     struct windows windows;
     struct server servers[DISPLAY_APIS];
     struct x11 *x11;
+    struct wayland_outputs *outputs;
+    int64_t outputs_asked_ns, outputs_read_ns; /* 0 until then */
+    double outputs_hz;
 };
 
 struct display_source {
@@ -63,6 +70,25 @@ static void find_server(struct display_source *source, struct screens *screens, 
         open_x11(source, screens, process, window, now_ns);
     else if (window->api == DISPLAY_WAYLAND && find_unix_server(process->pid, (int)window->connection, &compositor))
         name_server(source, server, compositor.pid);
+}
+
+/* Returns when to look again. */
+static int64_t take_rate_of_outputs(struct screens *screens, const struct live_process *process, struct window *window,
+                                    int64_t now_ns) {
+    if (window->api != DISPLAY_WAYLAND || !process->watchable || window->answered_ns || window->pending.count ||
+        window->presents_since_picture < PRESENTS_WITH_NO_PICTURE)
+        return TIME_MAX;
+    if (!screens->outputs_asked_ns) {
+        screens->outputs = wayland_outputs_open(process->pid, (int)window->connection);
+        screens->outputs_asked_ns = screens->outputs_read_ns = now_ns;
+    } else if (screens->outputs && now_ns - screens->outputs_read_ns >= READ_OUTPUTS_EVERY_NS) {
+        screens->outputs_hz = wayland_outputs_rate(screens->outputs);
+        screens->outputs_read_ns = now_ns;
+    }
+    window->refresh_hz = screens->outputs_hz;
+    bool is_awaited =
+        screens->outputs && screens->outputs_hz <= 0 && now_ns - screens->outputs_asked_ns < AWAIT_OUTPUTS_NS;
+    return is_awaited ? screens->outputs_read_ns + READ_OUTPUTS_EVERY_NS : TIME_MAX;
 }
 
 /* The fate of a lone picture may only be unread, unless the program is waiting for it. Returns when to look again. */
@@ -112,6 +138,8 @@ static int64_t poll_process(void *state, struct live_process *process, const str
     int64_t next_ns = screens->x11 ? x11_poll(screens->x11, &screens->windows, time->now_ns) : TIME_MAX;
     ARRAY_EACH (window, screens->windows.all) {
         struct server *server = &screens->servers[window->api];
+        if (!time->last)
+            next_ns = min_ns(next_ns, take_rate_of_outputs(screens, process, window, time->now_ns));
         window_write(window, &source->context->sink, server->name, server->pid, time->last);
         if (!source->context->options.stays_inside)
             next_ns = min_ns(next_ns, watch_server(server, window, process, time->now_ns));
@@ -129,6 +157,8 @@ static void end_process(void *state, struct live_process *process) {
         return;
     if (screens->x11)
         x11_free(screens->x11);
+    if (screens->outputs)
+        wayland_outputs_free(screens->outputs);
     windows_free(&screens->windows);
     free(screens);
     map_put(&source->screens, process->id, 0);

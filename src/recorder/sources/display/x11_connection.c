@@ -114,20 +114,11 @@ static void send_setup(struct x11_connection *connection, const char *authority,
     send_bytes(connection, &setup, has_key ? sizeof setup : sizeof setup - sizeof setup.name - sizeof setup.key);
 }
 
-/* The program may see other sockets under the same name, so nothing is sent before the server's pid has matched. */
 bool x11_connect(struct x11_connection *connection, uint32_t pid, const char *authority, struct x11_question ready) {
     struct unix_server server;
-    struct ucred peer = {0};
-    if (!find_server(pid, &server))
-        return false;
-    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    int fd = find_server(pid, &server) ? connect_to_unix_server(&server) : -1;
     if (fd < 0)
         return false;
-    if (connect(fd, (const struct sockaddr *)&server.address, server.address_size) ||
-        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) || (uint32_t)peer.pid != server.pid) {
-        close(fd);
-        return false;
-    }
     *connection = (struct x11_connection){fd, .server_pid = server.pid};
     ARRAY_PUSH(connection->awaited, (struct awaited_reply){0, ready});
     send_setup(connection, authority, display_number(&server));

@@ -122,3 +122,17 @@ bool find_unix_server(uint32_t pid, int fd, struct unix_server *server) {
     return server->address.sun_family == AF_UNIX && server->address_size > sizeof server->address.sun_family &&
            server->address_size < sizeof server->address && credentials.pid > 0;
 }
+
+int connect_to_unix_server(const struct unix_server *server) {
+    struct ucred peer = {0};
+    int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd < 0)
+        return -1;
+    if (connect(fd, (const struct sockaddr *)&server->address, server->address_size) ||
+        getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer}) ||
+        (uint32_t)peer.pid != server->pid) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}

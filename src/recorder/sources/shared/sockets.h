@@ -25,3 +25,7 @@ struct unix_server {
 
 /* Returns false unless the descriptor is a Unix socket that connected to an address. */
 bool find_unix_server(uint32_t pid, int fd, struct unix_server *server);
+
+/* Returns a descriptor that never blocks, or -1. The program may see another socket under the same name than the
+ * recorder does, so the server's pid must match. */
+int connect_to_unix_server(const struct unix_server *server);
