@@ -13,7 +13,7 @@ int main(void) {
     SDL_Window *window = SDL_CreateWindow("input", 0, 0, 32, 32, 0);
     REQUIRE(window && SDL_GetWindowSurface(window));
     for (int frame = 0, keys = 0, next_key = 30; frame < 85; frame++) {
-        SDL_Event event = {.type = SDL_USEREVENT};
+        SDL_Event event = {.type = frame % 2 ? SDL_USEREVENT : SDL_CONTROLLERDEVICEADDED};
         if (frame == next_key && keys < 8) {
             event.type = SDL_KEYDOWN;
             next_key += 3 + keys++ * 3 % 7;

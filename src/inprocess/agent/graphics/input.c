@@ -3,8 +3,12 @@
 #include "inprocess/agent/graphics/presents.h"
 #include "inprocess/writer/core.h"
 
-/* The ranges of types are the same in SDL 2 and 3. SDL 1.2's types lie below them. */
-enum { SDL_KEY_DOWN = 0x300, SDL_KEYMAP_CHANGED = 0x304, SDL_PAST_TOUCH = 0x800 };
+/* The types of keys and text, the mouse, a joystick, a pad, its touchpad and fingers are the same in SDL 2 and 3.
+ * Between them lie events that nobody's hand caused, such as a new device, a battery's level or a pad's sensors. */
+static const struct {
+    uint32_t first, last;
+} SDL_INPUT_TYPES[] = {{0x300, 0x303}, {0x400, 0x403}, {0x600, 0x604}, {0x650, 0x652}, {0x656, 0x658}, {0x700, 0x702}};
+
 enum { X_KEY_PRESS = 2, X_MOTION_NOTIFY = 6 };
 
 /* A mouse may send thousands of events a second, which a frame takes all at once. */
@@ -24,8 +28,11 @@ static void note_input(void) {
 /* SDL 3 returns a bool, so only the low byte counts. */
 void jd_note_sdl_event(const struct jd_call *call, uintptr_t result) {
     const uint32_t *type = (const uint32_t *)call->arguments[0];
-    if ((uint8_t)result && type && *type >= SDL_KEY_DOWN && *type < SDL_PAST_TOUCH && *type != SDL_KEYMAP_CHANGED)
-        note_input();
+    if (!(uint8_t)result || !type)
+        return;
+    for (size_t index = 0; index < sizeof SDL_INPUT_TYPES / sizeof *SDL_INPUT_TYPES; index++)
+        if (*type >= SDL_INPUT_TYPES[index].first && *type <= SDL_INPUT_TYPES[index].last)
+            note_input();
 }
 
 static uintptr_t poll_sdl_event(const struct jd_call *call) {
