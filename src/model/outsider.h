@@ -40,6 +40,7 @@ enum outsider_flag {
     OUTSIDER_READS_OUTPUT = 4, /* the wait was on standard output */
     OUTSIDER_HOLDS_LOCK = 8,   /* the wait was for a lock on a file */
     OUTSIDER_IS_DISPLAY = 16,  /* the peer is an X server or a Wayland compositor */
+    OUTSIDER_IS_RECORDER = 32, /* the contender is the judder that made the recording */
 };
 
 /* A zeroed one is nobody. */

@@ -110,6 +110,11 @@ static const char *cycle_case(const struct cause *cause) {
     return waits ? "wait in a cycle" : NULL;
 }
 
+const struct advice *advice_for_outsider(const struct outsider *outsider) {
+    return outsider->flags & OUTSIDER_IS_RECORDER ? find_advice(TOPIC_CASE, "recorder")
+                                                  : find_advice(TOPIC_OUTSIDER, outsider_key(outsider->kind));
+}
+
 const struct advice *advice_for_cause(const struct cause *cause) {
     struct call_site site = call_site_of(cause);
     if (cause->evicted_bytes || cause->gpu_rival.kind)
@@ -124,10 +129,10 @@ const struct advice *advice_for_cause(const struct cause *cause) {
         return find_advice(TOPIC_MISSING, missing_key(cause->missing));
     if (closer_case(cause, &site))
         return find_advice(TOPIC_CASE, closer_case(cause, &site));
-    if (cause->outsider.handicap)
+    if (cause->outsider.handicap && !(cause->outsider.flags & OUTSIDER_IS_RECORDER))
         return find_advice(TOPIC_HANDICAP, handicap_key(cause->outsider.handicap));
     if (cause->outsider.kind && cause->kind != KIND_CHILD)
-        return find_advice(TOPIC_OUTSIDER, outsider_key(cause->outsider.kind));
+        return advice_for_outsider(&cause->outsider);
     return find_advice(TOPIC_KIND, kind_name(cause->kind));
 }
 

@@ -27,6 +27,7 @@ const struct advice *find_advice(enum advice_topic topic, const char *key);
 
 /* The closest row there is. */
 const struct advice *advice_for_cause(const struct cause *cause);
+const struct advice *advice_for_outsider(const struct outsider *outsider);
 
 /* Its line. */
 const char *cause_advice(const struct cause *cause);

@@ -97,6 +97,7 @@ static const struct advice TABLE[] = {
 
     FOR_PLAYER(TOPIC_CASE, "injected library", "this library is not the program's own. Run once without it, and tell its authors if that helps."),
     ADVICE(TOPIC_CASE, "dropped video frames", "decode further ahead, so that a queue covers the slow frames.", "try hardware decoding, or a smaller video."),
+    FOR_ANYONE(TOPIC_CASE, "recorder", "This may not happen without judder. Close busy programs, so that the recorder finds a free CPU, and record again."),
     ADVICE(TOPIC_CASE, "frame cap", "skip the frame cap while vsync is on.", "turn off either the frame cap or vsync."),
     FOR_PLAYER(TOPIC_CASE, "slower CPU", "the program may not be at fault: check the power profile, the cooling, and what else runs on the same core."),
     ADVICE(TOPIC_CASE, "wineserver", "wineserver answers one request at a time: make fewer such calls in a frame.", "close the prefix's other programs, or use ntsync or fsync."),

@@ -34,7 +34,10 @@ void print_contender(const struct printer *printer, const struct outsider *conte
         print(printer, STRONG, "interrupts");
         print(printer, PLAIN, " used it");
     } else {
-        print_outsider(printer, contender);
+        if (contender->flags & OUTSIDER_IS_RECORDER)
+            print(printer, STRONG, "judder's own recorder");
+        else
+            print_outsider(printer, contender);
         print(printer, PLAIN, "%s used it", contender->flags & OUTSIDER_AMONG_OTHERS ? " and others" : "");
     }
     if (contender->flags & OUTSIDER_INFERRED)

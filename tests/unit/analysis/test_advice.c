@@ -66,6 +66,8 @@ TEST(a_cause_gets_the_closest_line) {
     ASSERT_CASE("display server", .kind = KIND_PRESENT, .outsider.flags = OUTSIDER_IS_DISPLAY);
     ASSERT_CASE("quota", .kind = KIND_PREEMPTED, .outsider.kind = OUTSIDER_QUOTA);
     ASSERT_CASE("nice", .kind = KIND_PREEMPTED, .outsider = {OUTSIDER_PROCESS, .handicap = HANDICAP_NICE});
+    ASSERT_CASE("recorder", .kind = KIND_PREEMPTED,
+                .outsider = {OUTSIDER_PROCESS, HANDICAP_NICE, .flags = OUTSIDER_IS_RECORDER});
     ASSERT_CASE("work with no CPU", .kind = KIND_PREEMPTED, .extra_work_ns = 1);
     ASSERT_CASE("waker", .kind = KIND_UNKNOWN, .missing = MISSING_WAKER);
 }

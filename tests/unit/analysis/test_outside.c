@@ -69,6 +69,12 @@ TEST(but_a_crowd_has_one_whoever_led_it) {
     assert_rows("game had no CPU: the process cc1 (pid 6) and others used it", NULL);
 }
 
+TEST(the_recorder_owns_up) {
+    look(40, (struct outsider){OUTSIDER_PROCESS, .flags = OUTSIDER_IS_RECORDER, 5, "judder"}, 39);
+    lack_a_cpu(40);
+    assert_rows("game had no CPU: judder's own recorder used it", NULL);
+}
+
 TEST(a_contender_that_took_little_is_not_named) {
     look(80, INDEXER, 10);
     lack_a_cpu(80);
@@ -209,6 +215,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(each_contender_has_its_row),
         STORY(but_a_crowd_has_one_whoever_led_it),
+        STORY(the_recorder_owns_up),
         STORY(a_contender_that_took_little_is_not_named),
         STORY(nor_is_one_that_ran_beside_the_programs_own_work),
         STORY(a_quota_comes_before_whoever_used_the_freed_cpu),

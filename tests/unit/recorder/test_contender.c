@@ -1,6 +1,7 @@
 /* Who is blamed for a thread's lack of CPU, on simulated readings. */
 #include <sched.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "testing.h"
 
@@ -42,6 +43,21 @@ TEST(one_that_was_seen_comes_before_one_that_is_inferred) {
     assert_int_equal(choose(GAME, runners, 1).flags, OUTSIDER_INFERRED);
     assert_int_equal(choose(GAME, runners, 2).kind, OUTSIDER_KERNEL_THREAD);
     assert_int_equal(choose(GAME, runners, 2).flags, 0);
+}
+
+TEST(the_recorder_knows_itself_and_is_no_suspect_for_running_as_it_looks) {
+    uint32_t pid = (uint32_t)getpid();
+    struct runner own = runner(pid, "judder", 1, 8);
+    assert_int_equal(choose((struct victim){pid + 2, pid + 2, .stat.cpu = 1}, &own, 1).flags, OUTSIDER_IS_RECORDER);
+
+    usleep(1000); /* the kernel books a thread's time when it leaves the CPU */
+    struct process_time time = {pid, .since_ns = NOW_NS - SECOND, NOW_NS, 10 * MILLISECOND, .usual_share = 0.01};
+    struct runners runners = {0};
+    runners_find(&runners, &(struct process_times){.all = {&time, 1, 1}}, NOW_NS);
+    assert_int_equal(runners.found.count, read_task_cpu_ns(pid, pid) > 0);
+    ARRAY_EACH (found, runners.found)
+        assert_true(found->is_inferred && !found->used_ns);
+    runners_free(&runners);
 }
 
 TEST(the_victims_own_settings_are_told) {
@@ -92,6 +108,7 @@ int main(void) {
         cmocka_unit_test(a_process_on_another_cpu_is_not_blamed),
         cmocka_unit_test(namesakes_count_together_and_lose_their_id),
         cmocka_unit_test(one_that_was_seen_comes_before_one_that_is_inferred),
+        cmocka_unit_test(the_recorder_knows_itself_and_is_no_suspect_for_running_as_it_looks),
         cmocka_unit_test(the_victims_own_settings_are_told),
         cmocka_unit_test(stolen_time_and_interrupts_come_from_the_cpus_own_line),
         cmocka_unit_test(a_name_may_hold_brackets_and_a_short_file_is_refused),

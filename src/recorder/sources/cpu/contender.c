@@ -1,6 +1,7 @@
 #include "recorder/sources/cpu/contender.h"
 
 #include <sched.h>
+#include <unistd.h>
 
 static const int64_t LEAST_TAKEN_NS = MILLISECOND;
 static const int64_t RECENT_NS = 60 * MILLISECOND;
@@ -76,6 +77,8 @@ static struct contender strongest_thread(const struct victim *victim, const runn
     int64_t total_ns = max_ns(strongest.outsider.flags ? all_ns : seen_ns, strongest.taken_ns);
     if (strongest.taken_ns < total_ns / 3 * 2)
         strongest.outsider.flags |= OUTSIDER_AMONG_OTHERS;
+    if (strongest.outsider.kind == OUTSIDER_PROCESS && strongest.outsider.id == (uint32_t)getpid())
+        strongest.outsider.flags |= OUTSIDER_IS_RECORDER;
     strongest.taken_ns = total_ns;
     return strongest;
 }

@@ -1,5 +1,7 @@
 #include "recorder/sources/cpu/runners.h"
 
+#include <unistd.h>
+
 /* Within this, what ran since the last sweep ran during the hitch. */
 static const int64_t RECENT_NS = 60 * MILLISECOND;
 static const int64_t LEAST_USED_NS = MILLISECOND / 2;
@@ -29,7 +31,8 @@ static int64_t add_threads(struct runners *runners, uint32_t pid) {
 }
 
 /* The threads' own readings may be older than the process's, so they only share out the process's time. Over a long
- * time, a thread that is not running now counts only for what the process used beyond its usual. */
+ * time, a thread that is not running now counts only for what the process used beyond its usual. The recorder
+ * is always running when it looks, so that proves nothing of it. */
 static void add_process(struct runners *runners, const struct process_time *process, int64_t now_ns) {
     size_t first = runners->found.count;
     double total_ns = (double)add_threads(runners, process->pid);
@@ -38,7 +41,7 @@ static void add_process(struct runners *runners, const struct process_time *proc
     for (size_t index = first; index < runners->found.count; index++) {
         struct runner *runner = &runners->found.items[index];
         runner->since_ns = process->since_ns;
-        runner->is_inferred = span_ns > RECENT_NS && runner->stat.state != 'R';
+        runner->is_inferred = span_ns > RECENT_NS && (runner->stat.state != 'R' || process->pid == (uint32_t)getpid());
         double whole_ns = (double)(runner->is_inferred ? excess_ns : process->used_ns);
         runner->used_ns = min_ns(runner->used_ns, (int64_t)(whole_ns * (double)runner->used_ns / total_ns));
     }
