@@ -16,12 +16,22 @@ def test_it_has_the_story_and_nothing_private_or_live(work):
     text = work.judder("report", "run.judder", "--markdown", env={"HOME": str(home), "USER": "player1"}).stdout
     assert re.search(r"^- .*presented 19 frames at 100.0 Hz: .*\d freezes?", text, re.MULTILINE)
     assert re.search(r"^  - .* lost in \d+ frames?, at .*`read_save`", text, re.MULTILINE)
+    assert f", running `{program.name}`." in text
     assert "- saves: `~/USER.sav`\n" in text
     assert re.search(r"\*\*Machine\*\*\n\n(- .*\n)*- kernel: ", text)
     assert not re.search("(?i)player|sesame|" + re.escape(str(work.folder)), text)
     prose = re.sub(r"(`+)(?!`).*?(?<!`)\1(?!`)|^### |^\*\*[\w ]+\*\*$", "", text, flags=re.MULTILINE)
     assert not re.search(r"[`*_@#[\]\\]|<\S|://", prose), prose
     assert "<b>@all" in text and "<img" in text
+
+
+def test_a_folder_with_a_space_is_not_taken_for_the_program(work):
+    program = work.folder / "Player One" / "game"
+    program.parent.mkdir()
+    program.symlink_to("/bin/true")
+    work.record(program)
+    text = work.judder("report", "run.judder", "--markdown").stdout
+    assert re.search(r"Recorded by judder [\d.]+\n", text) and "Player" not in text
 
 
 def test_a_log_with_a_gate(work):

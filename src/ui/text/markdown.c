@@ -188,6 +188,14 @@ static void print_facts(const struct printer *printer, const fact_array *facts) 
     }
 }
 
+/* The words of a command are stored joined. In "/games/Big Game/run", the first space may be part of a folder's name.
+ */
+static bool may_cut_a_path(const char *command, const char *space) {
+    const char *slash = strchr(space, '/');
+    return slash && memchr(command, '/', (size_t)(space - command)) &&
+           !strchr("-./", ((const char *)memrchr(space, ' ', (size_t)(slash - space)))[1]);
+}
+
 /* A command's arguments may hold a password or a token, so only its program is named. */
 static void print_origin(const struct printer *printer, const struct report *report) {
     if (report->is_log) {
@@ -198,8 +206,11 @@ static void print_origin(const struct printer *printer, const struct report *rep
         const char *end = command + strcspn(command, " ");
         const char *slash = memrchr(command, '/', (size_t)(end - command));
         const char *program = slash ? slash + 1 : command;
-        print(printer, PLAIN, "Recorded by judder %s, running ", report->run.version);
-        print(printer, CODE, "%.*s", (int)(end - program), program);
+        print(printer, PLAIN, "Recorded by judder %s", report->run.version);
+        if (!may_cut_a_path(command, end)) {
+            print(printer, PLAIN, ", running ");
+            print(printer, CODE, "%.*s", (int)(end - program), program);
+        }
         print(printer, PLAIN, ".");
     }
     end_line(printer);

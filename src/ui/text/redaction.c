@@ -31,12 +31,17 @@ static bool starts_with_folder(const char *text, const char *start) {
     return true;
 }
 
-/* Only on Windows may a name have a space, and then only the next backslash shows where it ends. */
-static size_t name_length(const char *name) {
+/* Only a name from Windows may have a space, and then only the next slash shows where it ends. Where no slash follows,
+ * a last dot or quote belongs to the sentence. */
+static size_t name_length(const char *folder, const char *name) {
     size_t length = strcspn(name, "/\\:;,\"<>|()");
-    if (name[-1] == '\\' && name[length] == '\\' && length <= LONGEST_NAME)
+    bool is_from_windows = name[-1] == '\\' || starts_with_folder(folder, "/users/");
+    if (is_from_windows && name[length] == name[-1] && length <= LONGEST_NAME && length && name[length - 1] != ' ')
         return length;
-    return strcspn(name, "/\\:;,\"<>|() ");
+    length = strcspn(name, "/\\:;,\"<>|() ");
+    while (length && !is_slash(name[length]) && strchr(".!?'`]}", name[length - 1]))
+        length--;
+    return length;
 }
 
 struct user_folder {
@@ -52,8 +57,8 @@ static struct user_folder user_folder_at(const char *text, char previous) {
             (!USER_FOLDERS[index].is_home && is_in_word(previous)))
             continue;
         const char *name = text + strlen(USER_FOLDERS[index].start);
-        if (name_length(name))
-            return (struct user_folder){name, name_length(name), USER_FOLDERS[index].is_home};
+        if (name_length(text, name))
+            return (struct user_folder){name, name_length(text, name), USER_FOLDERS[index].is_home};
     }
     return (struct user_folder){NULL, 0, false};
 }
@@ -97,7 +102,8 @@ static size_t home_at(const char *home, const char *text) {
     size_t length = home ? strlen(home) : 0;
     while (length && home[length - 1] == '/')
         length--;
-    return length && !strncmp(text, home, length) && (!text[length] || strchr("/ ,;:)", text[length])) ? length : 0;
+    return length && !strncmp(text, home, length) && (!text[length] || strchr("/ ,;:)]'\"`", text[length])) ? length
+                                                                                                            : 0;
 }
 
 char *redact(const struct redaction *redaction, const char *text) {

@@ -23,6 +23,9 @@ static void home_folders_go_wherever_they_lie(void **state) {
         {"Z:\\home\\player1\\a.dll", "Z:\\home\\USER\\a.dll"},
         {"C:\\Users\\Player One\\a.exe", "C:\\Users\\USER\\a.exe"},
         {"/srv/p/drive_c/users/player1/a", "~/drive_c/users/USER/a"},
+        {"/mnt/c/Users/Player One/a.exe", "/mnt/c/Users/USER/a.exe"},
+        {"/Users/player1 and /tmp", "~ and /tmp"},
+        {"in '/srv/p'", "in '~'"},
         {"/srv/public/a", "/srv/public/a"},
         {"/opt/game/media/intro.ogg", "/opt/game/media/intro.ogg"},
         {"/home/", "/home/"},
@@ -36,6 +39,7 @@ static void a_name_goes_where_it_is_a_word(void **state) {
     (void)state;
     assert_redacted(NULL, "pi", "/tmp/save_Pi.dat pipe api", "/tmp/save_USER.dat pipe api");
     assert_redacted(NULL, NULL, "/tmp/player1-saves and /home/player1", "/tmp/USER-saves and ~");
+    assert_redacted(NULL, NULL, "player1 saved to /home/player1.", "USER saved to ~.");
     assert_redacted("/root", "root", "/root/a, find_root", "~/a, find_root");
 }
 
