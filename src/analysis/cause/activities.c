@@ -149,3 +149,14 @@ bool location_is_third_party(const struct location *location) {
                    name) ||
            matches(GRAPHICS_DRIVERS, name);
 }
+
+const struct stack *frame_to_fix(const struct stack *stack, uint64_t unusual) {
+    const struct stack *script = stack;
+    for (; script && !location_is_in_script(script->location); script = script->caller)
+        unusual >>= 1;
+    if (script && unusual & 1)
+        return script;
+    while (stack && location_is_third_party(stack->location))
+        stack = stack->caller;
+    return stack;
+}

@@ -36,5 +36,10 @@ struct activity_match find_activity(const struct stack *stack, const char *threa
 /* Whether the code is the C runtime, a library that the system installed, or a well-known one that programs bundle. */
 bool location_is_third_party(const struct location *location);
 
+/* Where the program's author would make a fix: in a script's function that on-time frames lack, or else in the
+ * innermost one that is no third party's. Null if there is none. `unusual` has a bit for each frame, from the
+ * innermost. */
+const struct stack *frame_to_fix(const struct stack *stack, uint64_t unusual);
+
 /* "preloaded" or "Vulkan layer" for code that the user's setup put into the program; otherwise null. */
 const char *injected_as(const struct location *location);

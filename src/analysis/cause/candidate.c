@@ -35,7 +35,8 @@ struct excess excess_of(const struct candidate *candidate) {
                             kind_has_no_place(cause->kind),
                             .from_ns = candidate->from_ns};
     uint64_t unusual = culprit->unusual;
-    for (; excess.extent && excess.extent->caller && location_is_third_party(excess.extent->location); unusual >>= 1)
+    const struct stack *fixed = frame_to_fix(culprit->stack, unusual);
+    for (; excess.extent != fixed && excess.extent->caller; unusual >>= 1)
         excess.extent = excess.extent->caller;
     excess.has_all_kinds = unusual & 1;
     bool is_one_function = excess.extent && excess.extent == culprit->stack && !excess.is_whole_kind &&

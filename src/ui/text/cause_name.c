@@ -13,13 +13,14 @@ static bool is_worth_naming(const struct stack *caller) {
 
 /* The program's innermost function, and those of its callers that on-time frames lack too. */
 static void print_place(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
-    const struct stack *own = stack, *frames[MOST_FRAMES];
-    for (; own && location_is_third_party(own->location); own = own->caller)
+    const struct stack *own = frame_to_fix(stack, unusual), *frames[MOST_FRAMES];
+    for (const struct stack *inner = stack; inner != own; inner = inner->caller)
         unusual >>= 1;
     size_t count = 0;
     frames[count++] = own ? own : stack;
     for (; own && own->caller && unusual & 2 && count < MOST_FRAMES; own = own->caller, unusual >>= 1)
-        if (is_worth_naming(own->caller))
+        if (is_worth_naming(own->caller) &&
+            (!location_is_in_script(frames[0]->location) || location_is_in_script(own->caller->location)))
             frames[count++] = own->caller;
     print_frames(printer, frames, count, count);
 }
@@ -74,7 +75,8 @@ void print_group_name(const struct printer *printer, const struct group *group) 
     else if (cause->via_count && cause->kind != KIND_GPU)
         print(printer, PLAIN, " in the thread %s", site->thread_group.name);
     if (!has_place && cause->outsider.kind)
-        print(printer, PLAIN, " (%s)", outsider_label(&cause->outsider));
+        print(printer, PLAIN, " (%s%s)", outsider_label(&cause->outsider),
+              cause->outsider.flags & OUTSIDER_AMONG_OTHERS ? " and others" : "");
 }
 
 char *group_name(const struct group *group) {

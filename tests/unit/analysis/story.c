@@ -61,6 +61,10 @@ const struct stack *story_stack(struct story *story, const char *functions) {
     const char *none = name(story, "");
     struct location location = {catalog_name(catalog, functions, strcspn(functions, "<")), none,
                                 strncmp(functions, "clock_", 6) ? none : name(story, "libc.so.6"), none, .line = 0};
+    if (!strncmp(functions, "script_", 7)) {
+        location.flags = LOCATION_SCRIPT;
+        location.line = 1;
+    }
     return catalog_stack(catalog, story_stack(story, outer ? outer + 1 : NULL), catalog_location(catalog, &location),
                          false);
 }

@@ -18,7 +18,7 @@ struct story {
 void story_begin(struct story *story);
 void story_begin_with(struct story *story, const struct analysis_options *options);
 
-/* A stack is written innermost first: "inflate<decode". */
+/* A stack is written innermost first: "inflate<decode". A name that begins with script_ is a script's. */
 const struct stack *story_stack(struct story *story, const char *functions);
 
 int64_t story_ns(double ms);

@@ -84,6 +84,15 @@ TEST(a_lone_cause_gives_back_all_that_it_lost) {
     assert_non_null(strstr(summary(), "That would leave none late.\n"));
 }
 
+TEST(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls) {
+    story_smooth(&story, 80, 4);
+    story_work(&story, GAME, 20, "script_rank<main");
+    story_work(&story, GAME, 64, "sort<script_rank<main");
+    go_on();
+    finish();
+    assert_non_null(strstr(summary(), "1. script_rank: 1 frame on time, 80 ms saved\n"));
+}
+
 TEST(a_frame_with_two_causes_needs_both_fixes) {
     story_smooth(&story, 80, 4);
     for (int round = 0; round < 3; round++) {
@@ -263,6 +272,7 @@ TEST(the_summary_of_many_causes_fits_one_screen) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_lone_cause_gives_back_all_that_it_lost, begin, end),
+        cmocka_unit_test_setup_teardown(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls, begin, end),
         cmocka_unit_test_setup_teardown(a_frame_with_two_causes_needs_both_fixes, begin, end),
         cmocka_unit_test_setup_teardown(work_beside_the_path_holds_the_frame_up_instead, begin, end),
         cmocka_unit_test_setup_teardown(so_does_a_worker_that_finished_first_if_frames_wait_for_it, begin, end),
