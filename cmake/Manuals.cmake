@@ -1,6 +1,6 @@
 # What is installed for people to read: the manual, and the pages and completions that judder writes about itself.
 
-install(FILES README.md LICENSE DESTINATION share/doc/judder)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/doc/judder)
 install(DIRECTORY docs DESTINATION share/doc/judder)
 # The manual links to both.
 install(DIRECTORY examples include DESTINATION share/doc/judder PATTERN CMakeLists.txt EXCLUDE PATTERN __pycache__ EXCLUDE)

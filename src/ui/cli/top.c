@@ -169,7 +169,10 @@ static bool find_recording(pid_t pid, char path[PATH_MAX], struct error *error) 
     if (count > 1)
         return fail(error, "%zu recorders are running; give a file, or one of these process ids: %s", count, choices);
     if (!count && pid)
-        return fail(error, "process %d is not being recorded, or is another user's; judder attach can record it", pid);
+        return fail(error,
+                    "process %d is not being recorded, or is another user's; start it under judder run, or use judder "
+                    "attach if it links libjudder",
+                    pid);
     return count || fail(error, "no program of this user is being recorded; start one with judder run, or give a file");
 }
 
