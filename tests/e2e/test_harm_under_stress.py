@@ -43,7 +43,9 @@ def test_takes_little_locked_memory(work, build):
     alone = work.run(*command, status=None)
     if alone.returncode:
         pytest.skip("the limit on locked memory is lower than usual")
-    assert int(work.record(*command).stdout) - int(alone.stdout) < 400
+    # Only the agent's code and constants stay locked: neither its tables, of 2 MiB, nor the segment.
+    code, data = work.run("size", work.library_folder / "judder/native/libjudder-agent.so").stdout.split()[6:8]
+    assert int(work.record(*command).stdout) - int(alone.stdout) < (int(code) + int(data)) / 1024 + 48 < 600
 
 
 @pytest.mark.parametrize("scene", ["io_uring", "liburing"])

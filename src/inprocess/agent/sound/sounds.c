@@ -29,8 +29,8 @@ static bool take(struct jd_sound *sound, int64_t now_ns) {
 /* The first lock that a sound thread waits for, perhaps hours later, must not cost it a page fault in the agent. */
 static void map_agent(void) {
     extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-    extern const char _etext[] __attribute__((visibility("hidden")));
-    SYSTEM_CALL(SYS_madvise, __ehdr_start, (uintptr_t)_etext - (uintptr_t)__ehdr_start, MADV_POPULATE_READ);
+    extern const char __bss_start[] __attribute__((visibility("hidden")));
+    SYSTEM_CALL(SYS_madvise, __ehdr_start, (uintptr_t)__bss_start - (uintptr_t)__ehdr_start, MADV_POPULATE_READ);
     jd_populate_pages(jd_waiters, sizeof jd_waiters);
 }
 
