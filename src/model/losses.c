@@ -18,13 +18,13 @@ const struct loss_description LOSS_DESCRIPTIONS[LOSSES] = {
                        "overwritten before being read, so some such code has no name or an earlier one"},
     [LOSS_TIMERS] = {"timers", "thread", "threads", "could not be sampled"},
     [LOSS_CORRUPT] = {"corrupt", "time", "times",
-                      "the shared memory held nonsense: the program may have written over it"},
+                      "the shared memory was damaged: the program may have written over it"},
     [LOSS_PROCESSES] = {"processes", "process", "processes",
                         "could not be recorded, as /dev/shm was full or too many were alive"},
     [LOSS_STREAMS] = {"streams", "present was", "presents were", "for windows beyond the limit"},
     [LOSS_BACKLOG] = {"backlog", "event was", "events were", "dropped because the disk or the recorder fell behind"},
     [LOSS_DETAIL] = {"detail", "hitch", "hitches",
-                     "had some or all detail shed, since events had come too fast for too long"},
+                     "lost some or all detail, since events had come too fast for too long"},
     [LOSS_BRIEF_ZONES] = {"brief_zones", "zone under 0.1 ms was", "zones under 0.1 ms were",
                           "left out of the frames' detail, though not of the zones' totals"},
     [LOSS_PERF] = {"perf", "of perf's records was", "of perf's records were", "dropped before being read"},
@@ -54,7 +54,7 @@ enum loss loss_of_drop(uint32_t drop) {
     {"runtime_unknown", " has " name " in it, whose scripts judder cannot see. They show as native frames."},
 
 const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
-    [NOTE_STATIC] = {"static", " is statically linked, so the agent could not enter it."},
+    [NOTE_STATIC] = {"static", " is statically linked, so the agent could not be loaded into it."},
     [NOTE_PRIVILEGED] = {"privileged", " was not recorded: it gains privileges (setuid, setgid or capabilities)."},
     [NOTE_FOREIGN] = {"foreign", " was not recorded: it is for another architecture."},
     [NOTE_NO_I386_AGENT] = {"no_i386_agent",
@@ -78,11 +78,11 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_PORTAL] = {"portal", " had Flatpak's portal start a program, which judder cannot follow. Start that program "
                                "directly, with flatpak run --command."},
     [NOTE_UNWATCHED] = {"unwatched",
-                        " could not be looked at from outside, so calls that judder does not wrap are unknown."},
+                        " could not be inspected through /proc, so calls that judder does not wrap are unknown."},
     [NOTE_NO_AGENT] = {"no_agent", " ran without the agent, so few of its waits were seen. Its CPU stacks come only "
                                    "from perf, or from a profile that it starts."},
     [NOTE_NO_SAMPLES] = {"no_samples",
-                         "There are no CPU stacks: on this kernel, the sampling timer could cut calls short."},
+                         "There are no CPU stacks: on this kernel, the sampling timer could interrupt system calls."},
     [NOTE_CALLS_LOST] = {"calls_lost", "Some calls could not be counted, so counts may be too low."},
     [NOTE_NO_WINESERVER] = {"no_wineserver", " used a wineserver that was not recorded, so some waits are inferred or "
                                              "unknown. End it with wineserver -k before judder run."},

@@ -51,7 +51,7 @@ static bool check_recording(const struct printer *printer) {
 static void check_watching(const struct printer *printer) {
     long scope = kernel_setting("yama/ptrace_scope", 0);
     bool allowed = scope <= 1 || (scope == 2 && !geteuid());
-    finding(printer, allowed, "outside looks", "stall dumps, and calls that the agent does not wrap");
+    finding(printer, allowed, "thread states", "stall dumps, and calls that the agent does not wrap");
     if (scope == 1 && geteuid())
         remedy(printer, "For judder attach too: ", "sudo judder attach PID");
     else if (!allowed)
@@ -66,7 +66,7 @@ static void check_perf(const struct printer *printer) {
     finding(printer, by_perf || cpu_timers_are_harmless(), "CPU stacks",
             by_perf                     ? "from perf, with no signal"
             : cpu_timers_are_harmless() ? "from a timer signal that cuts no call short"
-                                        : "this kernel's timers could cut calls short, so these need perf");
+                                        : "this kernel's timers could interrupt system calls, so these need perf");
 
     finding(printer, perf.capabilities & PERF_SWITCHES, "context switches",
             "exactly when each thread was blocked or preempted");

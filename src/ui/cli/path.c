@@ -41,8 +41,8 @@ static void print_caveats(const struct printer *printer, const struct report *re
     }
     if (report->streams.count > 1) {
         end_line(printer);
-        print(printer, PLAIN, "This is stream %zu of %zu, by their frame counts; --stream picks another.",
-              rank_of(report, request->stream), report->streams.count);
+        print(printer, PLAIN, "This is stream %zu of %zu; --stream picks another.", rank_of(report, request->stream),
+              report->streams.count);
         end_line(printer);
     }
     print_losses(printer, report->losses);

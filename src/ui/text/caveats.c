@@ -118,7 +118,7 @@ void print_no_frames(const struct printer *printer, const struct report *report)
     /* Some processes were recorded, so the one that was not may be a mere helper, such as ldconfig. */
     if (is_barred && report->processes) {
         print(printer, PLAIN,
-              "If the program that draws is one that judder could not enter (see below), run a native, dynamically "
+              "If the program that draws is one that judder could not record (see below), run a native, dynamically "
               "linked build.");
         end_line(printer);
     }
