@@ -1,9 +1,11 @@
-"""What it costs to judge a loop of 1 kHz by its deadlines."""
+"""What it costs to judge a loop of 1 kHz, or a sound callback, by its deadlines."""
 
+import subprocess
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 
-from rig import Invalid, Rig, Row, Run, Word, interleave, median
+from rig import Invalid, Rig, Row, Run, Word, interleave, median, package_flags, tool
 
 SHORT_CYCLES = 1000
 LONG_CYCLES = 20_000
@@ -54,3 +56,42 @@ def control_loop(rig: Rig) -> Iterator[Row | str]:
         "1 kHz, the program and the recorder", (inside_ns + (cpu_ns - first_cpu_ns) / cycles) / 1e4, "%", "of a core", 2
     )
     yield Row("1 kHz, the recording", (size - first_bytes) / cycles * 3.6, "MB", f"an hour; {late}", 20)
+
+
+@contextmanager
+def jack_server(rig: Rig) -> Iterator[dict[str, str]]:
+    """Gives the environment of a server that has no hardware, and that no other program finds."""
+    private = {
+        **dict.fromkeys(("HOME", "XDG_RUNTIME_DIR", "PIPEWIRE_RUNTIME_DIR"), str(rig.folder)),
+        "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+        "JACK_DEFAULT_SERVER": rig.folder.name,
+        "JACK_NO_START_SERVER": "1",
+        "JACK_NO_AUDIO_RESERVATION": "1",
+    }
+    command = [tool("jackd"), "-n", rig.folder.name, "-d", "dummy", "-r", "48000", "-p", "64"]
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(command, env={**rig.environment, **private}, stdout=nowhere, stderr=nowhere) as server:
+        try:
+            rig.run(tool("jack_wait"), "--wait", "--timeout", 10, env=private)
+            yield private
+        finally:
+            server.terminate()
+
+
+def sound_callback(rig: Rig) -> Iterator[Row | str]:
+    program = rig.build("sound_client.c", *package_flags("jack"))
+    with jack_server(rig) as private:
+        actions = {
+            name: partial(rig.run, *before, program, SHORT_CYCLES, env=private)
+            for name, before in (("alone", []), ("recorded", rig.recording("--sample-hz", 0)))
+        }
+        runs = interleave(7, actions)
+    streams = rig.report()["streams"]
+    if not streams or streams[0]["frames"] < SHORT_CYCLES:
+        raise Invalid(f"the client's {SHORT_CYCLES} cycles were not all recorded")
+    if not streams[0]["sound"]["real_time"]:
+        yield "The callback had no real-time priority."
+    pairs = list(zip(runs["recorded"], runs["alone"], strict=True))
+    added = {name: median(ours[name] - plain[name] for ours, plain in pairs) for name in ("cycle_ns", "faults")}
+    yield Row("A JACK callback of 64 samples, CPU added", added["cycle_ns"] / 1000, "us", "with no samples", 2)
+    yield Row("Page faults added, from its third cycle on", added["faults"], "", f"in {SHORT_CYCLES:,} cycles", 0)

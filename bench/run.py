@@ -39,6 +39,7 @@ PARTS: dict[str, tuple[str, Callable[[Rig], Iterator[Row | str]]]] = {
     "cycles": ("A control loop", cycles.control_loop),
     "screen": ("Following pictures to the screen", screen.added_by_following),
     "gpu": ("Timing the GPU", gpu.timing_cost),
+    "sound": ("A sound callback", cycles.sound_callback),
     "doom": ("Chocolate Doom", whole_runs.doom),
     "runtimes": ("Sampling a script", runtimes.sampling_cost),
     "wine": ("Under Wine", wine.recording_cost),
