@@ -143,6 +143,8 @@ static void add_present(struct analysis *analysis, const struct present_entry *e
         return;
     }
     struct present present = entry->present;
+    if (jd_stream_kind_of(stream->report->source) == JD_STREAM_SOUND)
+        timelines_note_sound_thread(&analysis->timelines, thread_key(stream->process, present.thread));
     uint64_t number = entry->number > stream->last_number && entry->number < (uint64_t)TIME_MAX
                           ? entry->number
                           : stream->last_number + 1;

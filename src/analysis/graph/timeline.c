@@ -1,5 +1,7 @@
 #include "analysis/graph/timeline.h"
 
+#include <string.h>
+
 #include "base/memory.h"
 #include "base/units.h"
 #include "model/declared.h"
@@ -86,6 +88,13 @@ void timelines_add(struct timelines *timelines, const struct entry *entry) {
     } else if (entry->type == ENTRY_PROCESS_END) {
         timeline_for(timelines, entry->process.id)->ended = true;
     }
+}
+
+void timelines_note_sound_thread(struct timelines *timelines, uint64_t thread) {
+    struct timeline *timeline = timelines_find(timelines, process_of(thread));
+    struct thread_events *events = timeline ? map_get_pointer(&timeline->threads, serial_of(thread)) : NULL;
+    if (events)
+        events->makes_sound = true;
 }
 
 static int by_end(const void *a, const void *b) {
@@ -239,6 +248,7 @@ struct thread_group timelines_thread_group(const struct timelines *timelines, ui
         return (struct thread_group){.name = "(unknown thread)"};
     if (events->tid != timeline->pid) {
         group.routine = events->routine;
+        group.makes_sound = events->makes_sound;
         group.name_is_inherited = group.name == timeline->name;
     }
     /* As in ps, a process goes by the name of its main thread, which a server often changes after a fork. */
@@ -252,6 +262,8 @@ struct thread_group timelines_thread_group(const struct timelines *timelines, ui
 char *thread_group_label(const struct thread_group *group) {
     bool has_prefix = group->other_process && group->other_process != group->name;
     const char *routine = !group->name_is_inherited ? "" : group->routine ? group->routine : "thread";
+    if (group->makes_sound && strstr(routine, "+0x"))
+        routine = "(sound)";
     return format_string("%s%s%s%s%s", has_prefix ? group->other_process : "", has_prefix ? ":" : "", group->name,
                          routine[0] ? "/" : "", routine);
 }

@@ -17,6 +17,7 @@ struct thread_events {
     int64_t ended_ns;    /* 0 while it lives */
     struct priority priority;
     uint32_t roles;
+    bool makes_sound;
     ARRAY(struct thread_name) names;
     event_array by_type[EVENT_TYPES]; /* each in order of their ends */
 };
@@ -41,13 +42,17 @@ struct timelines {
 /* Threads with one name and one start routine, in one process. Reports add them up. */
 struct thread_group {
     const char *name;
-    const char *routine;       /* null for the main thread, or if not known */
-    bool name_is_inherited;    /* the program never named the thread */
+    const char *routine;    /* null for the main thread, or if not known */
+    bool name_is_inherited; /* the program never named the thread */
+    bool makes_sound;
     const char *other_process; /* the process's name, if that is not the process that the report is about; or null */
 };
 
 /* Takes the entries about processes, threads and events, and ignores the others. */
 void timelines_add(struct timelines *timelines, const struct entry *entry);
+
+/* `thread` is a thread_key. One that is not known is left alone. */
+void timelines_note_sound_thread(struct timelines *timelines, uint64_t thread);
 
 /* Must come between adding events and looking them up. */
 void timelines_sort(struct timelines *timelines);
@@ -83,6 +88,6 @@ static inline uint64_t thread_group_key(const struct thread_group *group) {
     return hash_mix(hash_mix((uintptr_t)group->name, (uintptr_t)group->routine), (uintptr_t)group->other_process);
 }
 
-/* "loader"; "game/worker_main" for a thread that has only its process's name; "server:loader" in another process. The
- * caller frees the result. */
+/* "loader"; "game/worker_main" for a thread that has only its process's name; "server:loader" in another process;
+ * "game/(sound)" for a sound thread whose routine has no name either. The caller frees the result. */
 char *thread_group_label(const struct thread_group *group);
