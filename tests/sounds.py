@@ -7,7 +7,7 @@ from harness import ROOT
 
 PLANTED = 3
 PLANTED_NS = 200_000_000
-CULPRITS = {"slow": "decode_music", "lock": "load_sample"}
+CULPRITS = {"slow": "decode_music", "lock": "load_sample", "sleep": "await_decoder"}
 
 
 def build_player(work, name):

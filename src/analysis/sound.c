@@ -66,7 +66,8 @@ static enum xrun_reason reason_of(const struct cause *cause, const struct cycle 
     if (jd_wait_class_of(cause->via_count ? cause->via[0].wait : cause->wait) == JD_ENDED_BY_UNLOCK)
         return XRUN_LOCK;
     /* A library's own threads may pass the server's call on, and then it is one of those that woke late. */
-    bool only_waited = cause->kind == KIND_PREEMPTED || (cause->kind == KIND_IO && cause->wait == JD_WAIT_POLL);
+    bool was_passed_on = cause->via_count && cause->kind == KIND_IO && cause->wait == JD_WAIT_POLL;
+    bool only_waited = cause->kind == KIND_PREEMPTED || was_passed_on;
     if (only_waited && cycle->wake_ns > cycle->work_ns && !cause->extra_work_ns)
         return XRUN_WOKE_LATE;
     if (cause->via_count)

@@ -25,7 +25,7 @@ static inline uint64_t add_bytes(uint64_t a, uint64_t b) {
 /* A frame with a start and a deadline of its own. Its present's time is its end. */
 struct cycle {
     int64_t period_ns; /* 0 if the present is a picture's */
-    int64_t wake_ns;   /* from when it was due to its start; 0 without JD_CYCLE_HAS_DUE_TIME */
+    int64_t wake_ns;   /* from when it was due to its start; a latency only with JD_CYCLE_HAS_DUE_TIME */
     int64_t work_ns;
     int64_t slack_ns; /* from its end to its deadline */
     uint32_t flags;   /* an enum jd_cycle_flag */

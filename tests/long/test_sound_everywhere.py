@@ -68,6 +68,7 @@ def jack_over_pipewire(pipewire):
         ("alsa_over_pipewire", "alsa", "slow", "", "ALSA"),
         ("pulse", "pulse", "lock", "simple", "PulseAudio"),
         ("pulse", "alsa", "lock", "poll", "ALSA"),
+        ("pulse", "alsa", "sleep", "poll", "ALSA"),
         ("pulse", "alsa", "slow", "unstopped", "ALSA"),
         ("alsa_with_no_xruns", "alsa", "slow", "unstopped", "ALSA"),
         ("pulse", "sdl2", "slow", "", "PulseAudio"),
@@ -93,6 +94,11 @@ def test_planted_dropouts(work, request, server, name, fault, variant, source):
 def test_a_pause_is_no_dropout(work, request, server, name, source):
     play(work, request.getfixturevalue(server), name, "none", "pause")
     assert long_dropouts(only_sound(work, source)) == []
+
+
+def test_a_thread_with_no_name_is_called_after_its_sound(work, jack):
+    play(work, jack, "jack", "slow")
+    assert " jack/(sound) " in work.run(work.executable, "report", "run.judder").stdout
 
 
 def test_pipewire_counts_the_same_missed_cycles(work, pipewire):

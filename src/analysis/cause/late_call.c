@@ -1,5 +1,7 @@
 #include "analysis/cause/late_call.h"
 
+#include <string.h>
+
 static bool is_wait_for_server(const struct event *wait) {
     return wait->wait == JD_WAIT_FUTEX || wait->wait == JD_WAIT_SEMAPHORE || wait->wait == JD_WAIT_POLL ||
            wait->wait == JD_WAIT_READ;
@@ -27,4 +29,25 @@ void blame_late_call(struct cause *cause, const struct walked_frame *frame) {
         return;
     cause->called_late = was_seen_blocked(&thread->by_type[EVENT_PROC_SAMPLE], halfway_ns, waits->items[index].end_ns);
     cause->woke_late = !cause->called_late;
+}
+
+/* Even an on-time cycle waits for a part of the buffer, so only the end of the wait tells. */
+void blame_late_request(struct cause *cause, const struct walked_frame *frame) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    const struct thread_events *thread = timelines_thread(evidence->timelines, evidence->presenter);
+    if (!cause->woke_late || !thread)
+        return;
+    int64_t to_ns = evidence->start_ns + evidence->wake_ns, from_ns = to_ns - evidence->wake_ns / 4;
+    cause->called_late = was_seen_blocked(&thread->by_type[EVENT_PROC_SAMPLE], from_ns, to_ns) ||
+                         was_seen_blocked(&thread->by_type[EVENT_OFF_CPU], from_ns, to_ns);
+    cause->woke_late = !cause->called_late;
+}
+
+bool is_wait_for_room(const struct cause *cause) {
+    if (cause->wait != JD_WAIT_POLL)
+        return false;
+    for (const struct stack *frame = cause->stack; frame; frame = frame->caller)
+        if (strstr(frame->location->module, "/libpulse") || strstr(frame->location->module, "/libasound"))
+            return true;
+    return !cause->stack;
 }

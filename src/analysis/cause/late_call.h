@@ -1,4 +1,4 @@
-/* A client of a sound server's graph can start late because the server called it late, through no fault of its own. */
+/* A client of a sound server can start late because the server called it late, through no fault of its own. */
 #pragma once
 
 #include "analysis/cause/cause.h"
@@ -6,3 +6,9 @@
 
 /* Turns a late wake-up into a late call, if the thread was seen still blocked in its wait for the server. */
 void blame_late_call(struct cause *cause, const struct walked_frame *frame);
+
+/* The same behind a buffer, where the server asks for more sound. */
+void blame_late_request(struct cause *cause, const struct walked_frame *frame);
+
+/* Whether the thread waited in a sound library for room in its buffer. A poll with no stack is taken for that. */
+bool is_wait_for_room(const struct cause *cause);

@@ -1,8 +1,9 @@
 /* What the programs that play sound have in common:   PROGRAM FAULT [VARIANT]
  *
  * Each plays for 80 cycles. Three times, with the fault "slow", decode_music takes 200 ms, which is longer than any of
- * their buffers. With "lock", load_sample holds the mixer's lock for as long. With "endless", it plays until its
- * standard input ends, and SIGUSR1 makes the next cycle slow. It prints what it saw itself, as JSON. */
+ * their buffers. With "lock", load_sample holds the mixer's lock for as long, and with "sleep",
+ * await_decoder sleeps for as long. With "endless", it plays until its standard input ends, and SIGUSR1 makes the next
+ * cycle slow. It prints what it saw itself, as JSON. */
 #pragma once
 
 #include <pthread.h>
@@ -40,12 +41,18 @@ NAMED static void load_sample(void) {
     spin();
 }
 
+NAMED static void await_decoder(void) {
+    REQUIRE(!usleep(200000));
+}
+
 static inline void make_sound(void) {
     int cycle = ++cycles;
     pthread_mutex_lock(&mixer);
     if ((is(fault, "slow") && cycle % FAULT_EVERY == 0 && cycle < CYCLES) || atomic_exchange(&is_next_slow, false))
         decode_music();
     pthread_mutex_unlock(&mixer);
+    if (is(fault, "sleep") && cycle % FAULT_EVERY == 0 && cycle < CYCLES)
+        await_decoder();
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
     last_faults = usage.ru_minflt + usage.ru_majflt;

@@ -1,4 +1,5 @@
 /* The reasons for xruns, and the findings about sound, on simulated dropouts with exact times. */
+#include "analysis/cause/late_call.h"
 #include "analysis/sound.h"
 #include "base/units.h"
 #include "testing.h"
@@ -47,6 +48,8 @@ static void an_xrun_has_the_reason_of_its_dropout(void **unused) {
         {&LATE_START, {KIND_CPU, .via_count = 1, .via[0].wait = JD_WAIT_MUTEX}, XRUN_LOCK},
         {&SLOW_CYCLE, {KIND_CPU, .via_count = 1, .via[0].wait = JD_WAIT_CONDITION}, XRUN_BLOCKED},
         {&SLOW_CYCLE, {KIND_IO, .wait = JD_WAIT_READ}, XRUN_BLOCKED},
+        {&LATE_START, {KIND_IO, .wait = JD_WAIT_POLL}, XRUN_BLOCKED},
+        {&LATE_START, {KIND_IO, .wait = JD_WAIT_POLL, .via_count = 1}, XRUN_WOKE_LATE},
         {&LATE_START, {.kind = KIND_PREEMPTED}, XRUN_WOKE_LATE},
         {&LATE_START, {KIND_OVERSLEEP, .woke_late = true}, XRUN_WOKE_LATE},
         {&LATE_START, {KIND_OVERSLEEP, .called_late = true}, XRUN_ELSEWHERE},
@@ -59,6 +62,30 @@ static void an_xrun_has_the_reason_of_its_dropout(void **unused) {
         add_dropout(&rig, 1000, cases[index].cycle, &cases[index].cause);
         finish(&rig, JD_SOURCE_JACK, true);
         assert_int_equal(rig.report.xruns_by[cases[index].reason], 1);
+    }
+}
+
+static void only_a_poll_in_a_sound_library_waits_for_room(void **unused) {
+    (void)unused;
+    const struct location in_pulse = {.module = "/lib/libpulse.so.0"}, in_game = {.module = "/bin/game"};
+    const struct stack own = {.location = &in_game}, pulse = {.location = &in_pulse, .caller = &own};
+    assert_true(is_wait_for_room(&(struct cause){KIND_IO, .wait = JD_WAIT_POLL, .stack = &pulse}));
+    assert_false(is_wait_for_room(&(struct cause){KIND_IO, .wait = JD_WAIT_POLL, .stack = &own}));
+    assert_false(is_wait_for_room(&(struct cause){KIND_SLEEP, .wait = JD_WAIT_SLEEP, .stack = &own}));
+}
+
+static void a_thread_still_blocked_near_its_start_was_called_late(void **unused) {
+    (void)unused;
+    for (int64_t blocked_ms = 20; blocked_ms <= 38; blocked_ms += 18) {
+        struct timelines timelines = {0};
+        struct event blocked = {.type = EVENT_OFF_CPU, .process = 1, .thread = 1, .end_ns = blocked_ms * MILLISECOND};
+        timelines_add(&timelines, &(struct entry){ENTRY_EVENT, .event = blocked});
+        struct walked_frame frame = {.evidence = {&timelines, thread_key(1, 1), .wake_ns = 40 * MILLISECOND}};
+        struct cause cause = {KIND_OVERSLEEP, .woke_late = true};
+        blame_late_request(&cause, &frame);
+        assert_int_equal(cause.called_late, blocked_ms == 38);
+        assert_int_equal(cause.woke_late, blocked_ms == 20);
+        timelines_free(&timelines);
     }
 }
 
@@ -133,6 +160,8 @@ static void a_missing_priority_is_found_where_it_matters(void **unused) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_xrun_has_the_reason_of_its_dropout),
+        cmocka_unit_test(only_a_poll_in_a_sound_library_waits_for_room),
+        cmocka_unit_test(a_thread_still_blocked_near_its_start_was_called_late),
         cmocka_unit_test(an_xrun_with_no_dropout_lies_elsewhere),
         cmocka_unit_test(a_long_run_forgets_what_it_has_counted),
         cmocka_unit_test(a_changed_quantum_is_found),
