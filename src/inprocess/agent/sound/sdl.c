@@ -101,6 +101,11 @@ static void describe_device(const struct jd_call *call, struct jd_sound *sound, 
     }
 }
 
+/* Each copy of SDL in a process numbers its devices from 1. */
+static uintptr_t handle_of(const struct jd_call *call, uint32_t device) {
+    return jd_sound_function(call, "SDL_GetCurrentAudioDriver") + device;
+}
+
 /* Serves SDL_OpenAudio too, which has the two specs as its only arguments and always opens device 1. */
 static uintptr_t open_device(const struct jd_call *call) {
     int first = (uint8_t)call->hook->argument;
@@ -133,14 +138,14 @@ static uintptr_t open_device(const struct jd_call *call) {
         return result;
     }
     describe_device(call, sound, obtained ? obtained : &changed);
-    jd_sound_close(jd_sound_find(JD_SOURCE_SDL_AUDIO, device));
-    RELEASE(sound->handle, device);
+    jd_sound_close(jd_sound_find(JD_SOURCE_SDL_AUDIO, handle_of(call, device)));
+    RELEASE(sound->handle, handle_of(call, device));
     return result;
 }
 
 static uintptr_t close_device(const struct jd_call *call) {
-    struct jd_sound *sound =
-        jd_sound_find(JD_SOURCE_SDL_AUDIO, call->hook->argument < 0 ? 1 : (uint32_t)call->arguments[0]);
+    struct jd_sound *sound = jd_sound_find(
+        JD_SOURCE_SDL_AUDIO, handle_of(call, call->hook->argument < 0 ? 1 : (uint32_t)call->arguments[0]));
     uintptr_t result = jd_call_real(call);
     jd_sound_close(sound);
     return result;
