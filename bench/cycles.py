@@ -81,11 +81,9 @@ def jack_server(rig: Rig) -> Iterator[dict[str, str]]:
 def sound_callback(rig: Rig) -> Iterator[Row | str]:
     program = rig.build("sound_client.c", *package_flags("jack"))
     with jack_server(rig) as private:
-        actions = {
-            name: partial(rig.run, *before, program, SHORT_CYCLES, env=private)
-            for name, before in (("alone", []), ("recorded", rig.recording("--sample-hz", 0)))
-        }
-        runs = interleave(7, actions)
+        alone = partial(rig.run, program, SHORT_CYCLES, env=private)
+        recorded = partial(rig.run, *rig.recording("--sample-hz", 0), program, SHORT_CYCLES, env=private)
+        runs = interleave(7, {"alone": alone, "recorded": recorded})
     streams = rig.report()["streams"]
     if not streams or streams[0]["frames"] < SHORT_CYCLES:
         raise Invalid(f"the client's {SHORT_CYCLES} cycles were not all recorded")

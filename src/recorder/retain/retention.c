@@ -368,9 +368,7 @@ static void take_at_once(struct retention *retention, const struct item *item) {
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->event.process, 0);
         write_entry(retention, entry);
     } else if (is_about_statistics(entry->type) || entry->type == ENTRY_MACHINE || entry->type == ENTRY_GPU_USAGE ||
-               entry->type == ENTRY_PICTURE) {
-        write_entry(retention, entry);
-    } else if (entry->type == ENTRY_XRUN || entry->type == ENTRY_SOUND) {
+               entry->type == ENTRY_PICTURE || entry->type == ENTRY_XRUN || entry->type == ENTRY_SOUND) {
         write_entry(retention, entry);
     } else if (entry->type == ENTRY_PROFILE) {
         thread_registry_describe(&retention->registry, &retention->chunk_writer, entry->profile.process, 0);

@@ -111,14 +111,27 @@ static int status_with_screen(int status, struct screen_grade grade) {
     return grade.verdict == SCREEN_FAILED ? EXIT_GATE_FAILED : EXIT_TROUBLE;
 }
 
+static void say_frame_is_missing(const char *path, const struct analysis_options *options,
+                                 const struct stream_report *stream) {
+    say("%s holds no frame %" PRIu64 "%s; it has %s%s", path, options->frame_number,
+        options->from_ns || options->to_ns ? " in that range" : "",
+        counted_words(stream ? stream->totals.frames : 0, "frame").text, own_numbers_words(stream).text);
+}
+
+static void print_whole(const struct printer *printer, const struct report *report, const char *path, bool shows_path,
+                        size_t most_causes) {
+    if (shows_path) {
+        print(printer, FAINT, "%s", path);
+        end_line(printer);
+    }
+    print_report(printer, report, &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, most_causes, false});
+}
+
 static int run(int count, char **words) {
     struct analysis_options options = {0};
     struct limits limits = {.max_late_pct = -1, .max_freezes = ANY_NUMBER_OF_FREEZES, .video = NO_VIDEO_LIMITS};
     struct screen_limits screen_limits = {{-1, -1, -1}};
-    bool json = false;
-    bool markdown = false;
-    bool all = false;
-    bool stalls = false;
+    bool json = false, markdown = false, all = false, stalls = false;
     const char *stream_name = NULL;
     struct page_file page = {0};
     const struct flag flags[] = {
@@ -169,9 +182,7 @@ static int run(int count, char **words) {
         say("%s has no stream \"%s\"", path, stream_name);
         status = EXIT_TROUBLE;
     } else if (options.frame_number && !has_frame(report, stream_name ? stream : NULL)) {
-        say("%s holds no frame %" PRIu64 "%s; it has %s%s", path, options.frame_number,
-            options.from_ns || options.to_ns ? " in that range" : "",
-            counted_words(stream ? stream->totals.frames : 0, "frame").text, own_numbers_words(stream).text);
+        say_frame_is_missing(path, &options, stream);
         status = EXIT_TROUBLE;
     } else if (!page_file_write(&page, NULL)) {
         status = EXIT_TROUBLE;
@@ -189,13 +200,7 @@ static int run(int count, char **words) {
     } else if (stalls) {
         print_stalls(&watched, report);
     } else {
-        if (!files[0]) {
-            print(&printer, FAINT, "%s", path);
-            end_line(&printer);
-        }
-        print_report(
-            &printer, report,
-            &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, all ? 2 * MAX_GROUPS : USUAL_CAUSES, false});
+        print_whole(&printer, report, path, !files[0], all ? 2 * MAX_GROUPS : USUAL_CAUSES);
     }
     print_names_advice(&missing);
     if (is_gate && (stream || !stream_name) && !json && !markdown && !page.took_output) {

@@ -115,7 +115,7 @@ void jd_picture_write(enum jd_picture_stage stage, struct jd_record_picture pict
 
 /* An age means the same on every clock and in every time namespace. It is read again if the thread was interrupted. */
 void jd_picture_write_shown(struct jd_record_picture picture, clockid_t clock, uint64_t shown_ns) {
-    struct timespec now;
+    struct timespec now = {0};
     uint64_t before = 0, after = UINT64_MAX;
     for (int tries = 0; tries < CLOCK_TRIES && after - before > jd_ticks_per_ms() / 100; tries++) {
         before = jd_ticks();

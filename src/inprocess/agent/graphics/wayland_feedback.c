@@ -89,12 +89,12 @@ struct feedback {
 
 static struct connection {
     void *display; /* null when free */
-    uint32_t busy; /* a thread is setting it up or dispatching, and no other waits for that */
     void *queue, *registry, *presentation;
-    uint32_t clock; /* 1 + its id, once the compositor has named it */
-    uint32_t fd, last_serial, awaited;
     uint64_t silent_since_ticks; /* the last answer, or the first request after it */
     bool has_called_recorder;    /* since then */
+    uint32_t busy;               /* a thread is setting it up or dispatching, and no other waits for that */
+    uint32_t clock;              /* 1 + its id, once the compositor has named it */
+    uint32_t fd, last_serial, awaited;
     struct feedback feedbacks[FEEDBACKS];
 } connections[CONNECTIONS];
 
