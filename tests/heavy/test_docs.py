@@ -27,6 +27,7 @@ NOT_RUN = {
     r"^go tool pprof": "tests/long/test_profile_peers.py installs Go to run it",
     r"\./synth\b|^pw-metadata": "it needs a sound server, which test_sound_servers.py starts",
     r"\baplay\b": "it needs a sound card",
+    r"\bservo\b": "test_deadlines.py records such a loop",
 }
 
 # What would take minutes, or reach outside the page's own folder.

@@ -24,6 +24,10 @@ extern int32_t priority;
 extern uint32_t swap_interval;
 extern FILE *perf_map;
 
+/* A control loop */
+extern int64_t due_ns;
+void read_sensors_and_drive(void);
+
 /* An interpreter */
 extern struct {
     uint32_t id;
