@@ -30,7 +30,7 @@ enum jd_awaited {
     /* A record of JD_NEWS_RECORDS, a change of libraries, a ring that is a sixth full, the start of exit, or a present
      * that differs from the last in its stream or flags. */
     JD_AWAIT_NEWS = 8,
-    JD_AWAIT_URGENT = 16, /* a record of JD_URGENT_RECORDS, or a ring that is over half full */
+    JD_AWAIT_URGENT = 16, /* a record of JD_URGENT_RECORDS, or a ring that is over three quarters full */
 };
 
 #define JD_RECORD_BIT(name) (UINT64_C(1) << JD_RECORD_##name)

@@ -61,7 +61,7 @@ static uint32_t choose_block(struct jd_ring *ring, enum jd_ring_kind kind) {
 /* A ring that cannot grow is full sooner. */
 static void tell_if_filling(const struct jd_ring *ring, enum jd_ring_kind kind, bool overwrites) {
     uint32_t unread = ring->sequence - LOAD(ring->drained);
-    if (overwrites || unread > jd_ring_blocks(kind) / 2)
+    if (overwrites || unread > jd_ring_blocks(kind) / 4 * 3)
         jd_bell_tell(JD_AWAIT_NEWS | JD_AWAIT_URGENT);
     else if (unread >= 2 && unread >= jd_ring_blocks(kind) / 6)
         jd_bell_tell(JD_AWAIT_NEWS);
