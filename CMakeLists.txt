@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(judder VERSION 0.1.0 DESCRIPTION "Tells why a frame was late" LANGUAGES C ASM)
+project(judder VERSION 0.2.0 DESCRIPTION "Tells why a frame was late" LANGUAGES C ASM)
 
 # Inside another project, as through FetchContent, only the library is built. It needs nothing but the C library.
 string(COMPARE EQUAL "${CMAKE_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}" is_top_level)

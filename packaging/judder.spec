@@ -1,6 +1,6 @@
 # For Fedora and its relatives. `make dist` makes the tarball, and `rpmbuild -tb` builds the package from it.
 Name:           judder
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        Tells why a frame was late
 License:        MIT
