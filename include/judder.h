@@ -88,7 +88,7 @@ JD_API int jd_set_fact(const char *key, const char *value);
  * -EAGAIN if it does not block or is not steady. Waits, and is as safe in a signal handler as `swap` is. */
 JD_API int jd_measure_refresh(void (*swap)(void *context), void *context, double seconds, double *hz);
 
-/* ---- Fibers: threads that the program schedules itself, such as jobs or an emulator's guests. See docs/path.md. ----
+/* ---- Fibers: threads that the program schedules itself, such as jobs. See docs/guides/emulator.md. ----
  *
  * A fiber is known by a handle that the program picks; calls for the handle 0 do nothing. Any thread may speak of any
  * fiber, and calls take effect in the order in which they were made. None waits or allocates, and each is safe in a

@@ -1,4 +1,4 @@
-;;; (judder): marks frames, and profiles chosen parts of a Guile program.  See docs/guile.md.
+;;; (judder): marks frames, and profiles chosen parts of a Guile program.  See docs/runtimes.md.
 
 (define-module (judder)
   #:use-module (system foreign)

@@ -1,4 +1,4 @@
-/* The profiler, from code. Include <judder.h>, whose rules hold here too; docs/calls.md is the manual.
+/* The profiler, from code. Include <judder.h>, whose rules hold here too; docs/profile.md is the manual.
  *
  * A process has one profile, which covers all of its threads. A child of fork inherits whether it runs, and none of its
  * results.

@@ -1,4 +1,4 @@
-/* For interpreters: puts a script's functions in stacks, causes, stall dumps and profiles. See docs/runtimes.md.
+/* For interpreters: puts a script's functions in stacks, causes, stall dumps and profiles. See docs/interpreters.md.
  *
  * All but the first two act on the calling thread's running coroutine, or on its own stack of calls if none is running.
  * None waits or changes errno. Only the first two are safe in a signal handler; the others may allocate.

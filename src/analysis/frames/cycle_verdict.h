@@ -1,4 +1,4 @@
-/* A cycle is judged by its slack, at once and by itself. docs/deadlines.md states the rules.
+/* A cycle is judged by its slack, at once and by itself. docs/guides/control-loop.md states the rules.
  *
  *     due        due        due        due        due
  *     |-[work]   |-[work .................][work][work]-[work]

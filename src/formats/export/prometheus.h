@@ -1,4 +1,4 @@
-/* Prometheus's text format, version 0.0.4. docs/metrics.md lists the metrics. */
+/* Prometheus's text format, version 0.0.4. docs/services.md lists the metrics. */
 #pragma once
 
 #include <stdio.h>

@@ -1,4 +1,4 @@
-/* The CRIT file, which some emulator runtimes write. docs/path.md gives its layout. */
+/* The CRIT file, which some emulator runtimes write. docs/guides/emulator.md gives its layout. */
 #pragma once
 
 #include "base/source.h"

@@ -1,4 +1,4 @@
-/* The stats file's content, as docs/gating.md describes it. */
+/* The stats file's content, as docs/services.md describes it. */
 #pragma once
 
 #include "ui/text/json.h"

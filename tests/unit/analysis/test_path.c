@@ -152,7 +152,7 @@ struct cursor {
     int64_t time_ns;
 };
 
-/* One step by the rules as docs/path.md words them, straight from the moments. No two may share a time. */
+/* One step by the rules of docs/guides/emulator.md, straight from the moments. No two may share a time. */
 static const char *step_by_the_rules(const struct world *world, struct cursor *cursor) {
     const struct moment *last_wake = NULL;
     for (size_t index = world->moments.count; index--;) {
