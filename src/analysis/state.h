@@ -1,4 +1,5 @@
-/* What analysis.c, which takes in entries, shares with settle.c, which explains frames once their events are in. */
+/* The state of an analysis, shared by the files that take in entries and by settle.c, which explains frames once their
+ * events are in. */
 #pragma once
 
 #include "analysis/analysis.h"
@@ -72,6 +73,16 @@ struct analysis {
     bool has_pauses;      /* a pause or their totals has come, so later totals are no news */
     bool has_start;       /* the report's start_ns is known, which in a log may well be 0 */
 };
+
+static inline bool has_range(const struct analysis *analysis) {
+    return analysis->options.from_ns || analysis->options.to_ns;
+}
+
+static inline void note_start(struct analysis *analysis, int64_t time_ns) {
+    if (!analysis->has_start)
+        analysis->report.start_ns = time_ns;
+    analysis->has_start = true;
+}
 
 /* Whether a span lies wholly in the range that was asked for. */
 static inline bool is_in_range(const struct analysis *analysis, int64_t start_ns, int64_t end_ns) {
