@@ -1,20 +1,12 @@
 /* Waits for the address space's lock, and major faults. */
-#include "story.h"
+#include "story_test.h"
 #include "testing.h"
-
-static struct story story;
 
 static int begin(void **state) {
     (void)state;
     story_begin(&story);
     story_smooth(&story, 80, 2);
     story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -124,18 +116,16 @@ TEST(a_long_system_call_is_not_shared_with_the_function_before_it) {
     assert_cause(finish(), KIND_CPU, "game", "munmap");
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(the_thread_that_changed_mappings_held_the_lock),
-        STORY(a_thread_that_was_only_busy_is_not_taken_for_the_holder),
-        STORY(where_samples_are_blind_to_the_kernel_the_unsampled_thread_held_the_lock),
-        STORY(a_process_that_was_seen_to_hold_the_lock_is_named),
-        STORY(short_major_faults_are_one_cause_with_their_cpu_time_and_their_file),
-        STORY(the_last_faults_do_not_go_to_the_function_that_was_sampled_next),
-        STORY(faults_that_no_sample_fell_among_name_no_function),
-        STORY(a_long_system_call_is_not_shared_with_the_function_before_it),
+        STORY_AFTER(begin, the_thread_that_changed_mappings_held_the_lock),
+        STORY_AFTER(begin, a_thread_that_was_only_busy_is_not_taken_for_the_holder),
+        STORY_AFTER(begin, where_samples_are_blind_to_the_kernel_the_unsampled_thread_held_the_lock),
+        STORY_AFTER(begin, a_process_that_was_seen_to_hold_the_lock_is_named),
+        STORY_AFTER(begin, short_major_faults_are_one_cause_with_their_cpu_time_and_their_file),
+        STORY_AFTER(begin, the_last_faults_do_not_go_to_the_function_that_was_sampled_next),
+        STORY_AFTER(begin, faults_that_no_sample_fell_among_name_no_function),
+        STORY_AFTER(begin, a_long_system_call_is_not_shared_with_the_function_before_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,29 +3,9 @@
 
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 
 enum { DONE = 0x1000 };
-
-static struct story story;
-
-static int begin(void **state) {
-    (void)state;
-    story_begin(&story);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
-    return 0;
-}
-
-static const struct hitch *finish(double work_ms) {
-    story_end_frame(&story);
-    story_smooth(&story, 20, work_ms);
-    return story_hitch(&story);
-}
 
 static void assert_function(const struct stack *stack, const char *name) {
     assert_non_null(stack);
@@ -36,7 +16,7 @@ TEST(one_sample_names_nothing) {
     story_smooth(&story, 80, 18);
     story_work(&story, GAME, 18, "update<main");
     story_work(&story, GAME, 3, "bystander<main");
-    const struct hitch *hitch = finish(18);
+    const struct hitch *hitch = finish_story(18);
     assert_cause(hitch, KIND_CPU, "game", "main");
     assert_true(hitch->cause->vague);
 }
@@ -84,7 +64,7 @@ TEST(two_causes_that_would_each_make_the_frame_late_share_its_loss) {
     story_work(&story, GAME, 36, "pathfind<main");
     story_wait(&story, GAME, 24, (struct event){.wait = JD_WAIT_READ}, "load<main");
     story_wait(&story, GAME, 6, (struct event){.wait = JD_WAIT_SLEEP}, "trifle<main");
-    const struct hitch *hitch = finish(4);
+    const struct hitch *hitch = finish_story(4);
     assert_cause(hitch, KIND_CPU, "game", "pathfind");
     assert_int_equal(hitch->other_cause_count, 1);
     assert_function(hitch->other_causes[0].stack, "load");
@@ -98,7 +78,7 @@ TEST(also_when_both_are_work) {
     story_work(&story, GAME, 4, "update<main");
     story_work(&story, GAME, 40, "pathfind<main");
     story_work(&story, GAME, 28, "autosave<main");
-    const struct hitch *hitch = finish(4);
+    const struct hitch *hitch = finish_story(4);
     assert_cause(hitch, KIND_CPU, "game", "pathfind");
     assert_int_equal(hitch->other_cause_count, 1);
     assert_function(hitch->other_causes[0].stack, "autosave");
@@ -110,7 +90,7 @@ TEST(the_largest_of_many_small_costs_are_listed) {
     story_work(&story, GAME, 12, "trees<main");
     story_work(&story, GAME, 12, "rocks<main");
     story_work(&story, GAME, 12, "birds<main");
-    const struct cause *cause = finish(4)->cause;
+    const struct cause *cause = finish_story(4)->cause;
     assert_function(cause->stack, "main");
     assert_int_equal(cause->several_count, 3);
 }
@@ -161,8 +141,6 @@ TEST(unless_the_work_was_late_anyway) {
     assert_cause(hitch, KIND_CPU, "game", "rebuild");
     assert_int_equal(hitch->other_cause_count, 0);
 }
-
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -1,10 +1,8 @@
 /* Why a player dropped frames. The story's LOADER is its decoder. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 #include "ui/text/sentence.h"
-
-static struct story story;
 
 /* The decoder works, and rests until the frame has been presented. */
 static void decode(int ms, const char *stack, double until_ms) {
@@ -37,12 +35,6 @@ static int begin(void **state) {
     return 0;
 }
 
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
-    return 0;
-}
-
 static void assert_says(const struct hitch *hitch, const char *expected) {
     char *text = cause_sentence(hitch->cause);
     assert_string_equal(text, expected);
@@ -70,13 +62,11 @@ static void the_limiter_is_never_blamed(void **state) {
                 "unknown: game dropped video frames, and no thread did enough extra work to explain that");
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(a_slow_decoder_is_named_though_nobody_waited_for_it),
-        STORY(the_players_own_work_comes_first),
-        STORY(the_limiter_is_never_blamed),
+        STORY_AFTER(begin, a_slow_decoder_is_named_though_nobody_waited_for_it),
+        STORY_AFTER(begin, the_players_own_work_comes_first),
+        STORY_AFTER(begin, the_limiter_is_never_blamed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,27 +2,14 @@
 #include "testing.h"
 
 #include "base/units.h"
-#include "story.h"
+#include "story_test.h"
 #include "ui/text/cause_name.h"
 #include "ui/text/text.h"
 
 enum { GO = 0x1000, DONE = 0x2000, TABLE = 0x3000 };
 
-static struct story story;
 static const struct report *report;
 static const struct stream_report *stream;
-
-static int begin(void **state) {
-    (void)state;
-    story_begin(&story);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
-    return 0;
-}
 
 /* The frame's usual work, and then some on-time frames. */
 static void go_on(void) {
@@ -271,22 +258,22 @@ TEST(the_summary_of_many_causes_fits_one_screen) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_lone_cause_gives_back_all_that_it_lost, begin, end),
-        cmocka_unit_test_setup_teardown(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls, begin, end),
-        cmocka_unit_test_setup_teardown(a_frame_with_two_causes_needs_both_fixes, begin, end),
-        cmocka_unit_test_setup_teardown(work_beside_the_path_holds_the_frame_up_instead, begin, end),
-        cmocka_unit_test_setup_teardown(so_does_a_worker_that_finished_first_if_frames_wait_for_it, begin, end),
-        cmocka_unit_test_setup_teardown(but_not_one_that_no_frame_waits_for, begin, end),
-        cmocka_unit_test_setup_teardown(a_job_that_is_handed_out_sooner_ends_sooner, begin, end),
-        cmocka_unit_test_setup_teardown(coming_sooner_to_a_lock_that_is_long_held_gains_nothing, begin, end),
-        cmocka_unit_test_setup_teardown(a_brief_wait_for_a_lock_takes_no_gain_away, begin, end),
-        cmocka_unit_test_setup_teardown(a_freeze_may_become_a_late_frame, begin, end),
-        cmocka_unit_test_setup_teardown(an_unknown_cause_is_no_fix, begin, end),
-        cmocka_unit_test_setup_teardown(loading_ranks_below_play_and_totals_still_count_it, begin, end),
-        cmocka_unit_test_setup_teardown(a_freeze_in_play_is_no_loading, begin, end),
-        cmocka_unit_test_setup_teardown(nor_is_the_first_hitch_of_a_cause_that_goes_on, begin, end),
-        cmocka_unit_test_setup_teardown(nor_are_the_first_frames_of_a_game_that_never_keeps_up, begin, end),
-        cmocka_unit_test_setup_teardown(the_summary_of_many_causes_fits_one_screen, begin, end),
+        STORY(a_lone_cause_gives_back_all_that_it_lost),
+        STORY(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls),
+        STORY(a_frame_with_two_causes_needs_both_fixes),
+        STORY(work_beside_the_path_holds_the_frame_up_instead),
+        STORY(so_does_a_worker_that_finished_first_if_frames_wait_for_it),
+        STORY(but_not_one_that_no_frame_waits_for),
+        STORY(a_job_that_is_handed_out_sooner_ends_sooner),
+        STORY(coming_sooner_to_a_lock_that_is_long_held_gains_nothing),
+        STORY(a_brief_wait_for_a_lock_takes_no_gain_away),
+        STORY(a_freeze_may_become_a_late_frame),
+        STORY(an_unknown_cause_is_no_fix),
+        STORY(loading_ranks_below_play_and_totals_still_count_it),
+        STORY(a_freeze_in_play_is_no_loading),
+        STORY(nor_is_the_first_hitch_of_a_cause_that_goes_on),
+        STORY(nor_are_the_first_frames_of_a_game_that_never_keeps_up),
+        STORY(the_summary_of_many_causes_fits_one_screen),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

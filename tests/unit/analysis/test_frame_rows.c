@@ -1,21 +1,13 @@
 /* The rows of one frame, step by step. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 #include "ui/text/text.h"
-
-static struct story story;
 
 static int begin(void **state) {
     (void)state;
     story_begin_with(&story, &(struct analysis_options){.frame_number = 81});
     story_smooth(&story, 80, 2);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -67,8 +59,8 @@ static void a_swap_that_blocks_for_many_periods_is_no_pacing(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(samples_that_take_turns_are_joined, begin, end),
-        cmocka_unit_test_setup_teardown(a_swap_that_blocks_for_many_periods_is_no_pacing, begin, end),
+        STORY_AFTER(begin, samples_that_take_turns_are_joined),
+        STORY_AFTER(begin, a_swap_that_blocks_for_many_periods_is_no_pacing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,11 @@
 /* The GPU on the critical path, and what sets the pace, on simulated events. */
-#include "story.h"
+#include "story_test.h"
 #include "testing.h"
 
 #include "analysis/stream_pace.h"
 #include "base/units.h"
 #include "ui/text/sentence.h"
 
-static struct story story;
 static double gpu_free_ms, frame_gpu_ms;
 static uint64_t submissions;
 
@@ -14,12 +13,6 @@ static int begin(void **state) {
     (void)state;
     story_begin(&story);
     gpu_free_ms = frame_gpu_ms = 0;
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -201,7 +194,7 @@ TEST(with_no_gpu_times_a_wait_in_the_driver_may_be_for_either) {
     assert_int_equal(final_pace().set_by, BOTTLENECK_DRIVER);
 }
 
-#define CASE(name) cmocka_unit_test_setup_teardown(name, begin, end)
+#define CASE(name) STORY_AFTER(begin, name)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

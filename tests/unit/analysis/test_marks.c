@@ -1,21 +1,13 @@
 /* What a mark says of the seconds before it, whichever of the mark, the verdicts and the causes comes first. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 #include "ui/text/marks_text.h"
-
-static struct story story;
 
 static int begin(void **state) {
     (void)state;
     story_begin(&story);
     story_smooth(&story, 200, 2);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -145,19 +137,17 @@ static void a_stream_that_is_left_out_takes_only_its_own_hitches(void **state) {
     marks_free(&marks);
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(the_order_of_arrival_does_not_matter),
-        STORY(older_and_later_hitches_are_not_the_marks),
-        STORY(a_hitch_that_is_going_on_counts),
-        STORY(the_worst_hitches_are_listed_and_the_rest_counted),
-        STORY(a_flood_of_marks_leaves_the_latest),
-        STORY(a_mark_with_no_frames_claims_nothing),
-        STORY(a_final_hang_is_not_nothing),
-        STORY(nor_is_a_screen_that_stood_still),
-        STORY(a_stream_that_is_left_out_takes_only_its_own_hitches),
+        STORY_AFTER(begin, the_order_of_arrival_does_not_matter),
+        STORY_AFTER(begin, older_and_later_hitches_are_not_the_marks),
+        STORY_AFTER(begin, a_hitch_that_is_going_on_counts),
+        STORY_AFTER(begin, the_worst_hitches_are_listed_and_the_rest_counted),
+        STORY_AFTER(begin, a_flood_of_marks_leaves_the_latest),
+        STORY_AFTER(begin, a_mark_with_no_frames_claims_nothing),
+        STORY_AFTER(begin, a_final_hang_is_not_nothing),
+        STORY_AFTER(begin, nor_is_a_screen_that_stood_still),
+        STORY_AFTER(begin, a_stream_that_is_left_out_takes_only_its_own_hitches),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,21 +1,13 @@
 /* Outsiders, conditions of the machine and a slower CPU, on simulated events. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 #include "ui/text/sentence.h"
-
-static struct story story;
 
 static int begin(void **state) {
     (void)state;
     story_begin(&story);
     story_smooth(&story, 80, 4);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -209,26 +201,24 @@ TEST(functions_that_grew_unequally_are_none) {
     assert_float_equal(slow_down(40, 1, 4, 2).slowdown, 0, 0.01);
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(each_contender_has_its_row),
-        STORY(but_a_crowd_has_one_whoever_led_it),
-        STORY(the_recorder_owns_up),
-        STORY(a_contender_that_took_little_is_not_named),
-        STORY(nor_is_one_that_ran_beside_the_programs_own_work),
-        STORY(a_quota_comes_before_whoever_used_the_freed_cpu),
-        STORY(each_state_of_a_peer_has_its_row),
-        STORY(a_wait_that_timed_out_has_no_peer),
-        STORY(round_trips_are_one_row_with_their_count),
-        STORY(a_present_waits_for_the_display_server_or_for_the_gpu),
-        STORY(a_condition_that_goes_with_the_hitches_is_a_finding),
-        STORY(one_that_nearly_always_holds_is_neither_found_nor_ruled_out),
-        STORY(one_that_holds_at_other_times_is_ruled_out),
-        STORY(one_frame_shows_a_large_slowdown),
-        STORY(many_frames_show_a_smaller_one),
-        STORY(functions_that_grew_unequally_are_none),
+        STORY_AFTER(begin, each_contender_has_its_row),
+        STORY_AFTER(begin, but_a_crowd_has_one_whoever_led_it),
+        STORY_AFTER(begin, the_recorder_owns_up),
+        STORY_AFTER(begin, a_contender_that_took_little_is_not_named),
+        STORY_AFTER(begin, nor_is_one_that_ran_beside_the_programs_own_work),
+        STORY_AFTER(begin, a_quota_comes_before_whoever_used_the_freed_cpu),
+        STORY_AFTER(begin, each_state_of_a_peer_has_its_row),
+        STORY_AFTER(begin, a_wait_that_timed_out_has_no_peer),
+        STORY_AFTER(begin, round_trips_are_one_row_with_their_count),
+        STORY_AFTER(begin, a_present_waits_for_the_display_server_or_for_the_gpu),
+        STORY_AFTER(begin, a_condition_that_goes_with_the_hitches_is_a_finding),
+        STORY_AFTER(begin, one_that_nearly_always_holds_is_neither_found_nor_ruled_out),
+        STORY_AFTER(begin, one_that_holds_at_other_times_is_ruled_out),
+        STORY_AFTER(begin, one_frame_shows_a_large_slowdown),
+        STORY_AFTER(begin, many_frames_show_a_smaller_one),
+        STORY_AFTER(begin, functions_that_grew_unequally_are_none),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

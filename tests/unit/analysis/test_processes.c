@@ -1,14 +1,12 @@
 /* The wait graph across processes. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 
 #define SOCKET (JD_OBJECT_SHARED | 1)
 #define OTHER_SOCKET (JD_OBJECT_SHARED | 2)
 
 enum { LOCK = 0x1000 };
-
-static struct story story;
 
 static int begin(void **state) {
     (void)state;
@@ -17,18 +15,6 @@ static int begin(void **state) {
     for (uint32_t thread = LOADER; thread < STORY_THREADS; thread++)
         story.now_ms[thread] = story.now_ms[GAME];
     return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
-    return 0;
-}
-
-static const struct hitch *finish(void) {
-    story_end_frame(&story);
-    story_smooth(&story, 20, 2);
-    return story_hitch(&story);
 }
 
 static void assert_peer(const struct peer *peer, enum kind kind, const char *thread, const char *function) {
@@ -42,7 +28,7 @@ TEST(the_path_goes_through_a_lock_in_another_process) {
     story_work(&story, COMPACTOR, 50, "compact");
     story_hand_over(&story, COMPACTOR, SERVER, JD_WAIT_MUTEX, LOCK);
     story_hand_over(&story, SERVER, GAME, JD_WAIT_READ, SOCKET);
-    const struct hitch *hitch = finish();
+    const struct hitch *hitch = finish_story(2);
     assert_cause(hitch, KIND_IO, "game", "await");
     assert_peer(&hitch->cause->peer, KIND_CPU, "compactor", "compact");
     assert_int_equal(hitch->cause->peer.via_count, 1);
@@ -56,14 +42,14 @@ TEST(a_job_that_is_starved_there_is_still_named) {
         story_work(&story, SERVER, 4, "compact<serve");
     }
     story_hand_over(&story, SERVER, GAME, JD_WAIT_READ, SOCKET);
-    assert_peer(&finish()->cause->peer, KIND_CPU, "server", "compact");
+    assert_peer(&finish_story(2)->cause->peer, KIND_CPU, "server", "compact");
 }
 
 TEST(and_on_into_a_third) {
     story_work(&story, DATABASE, 50, "scan");
     story_hand_over(&story, DATABASE, SERVER, JD_WAIT_READ, OTHER_SOCKET);
     story_hand_over(&story, SERVER, GAME, JD_WAIT_READ, SOCKET);
-    const struct peer *peer = &finish()->cause->peer;
+    const struct peer *peer = &finish_story(2)->cause->peer;
     assert_peer(peer, KIND_CPU, "database", "scan");
     assert_string_equal(peer->thread_group.other_process, "database");
 }
@@ -73,13 +59,13 @@ TEST(a_lock_at_the_same_address_in_another_process_is_another_lock) {
     story_work(&story, SERVER, 50.05, "serve");
     story_release(&story, SERVER, LOCK);
     story_hand_over(&story, LOADER, GAME, JD_WAIT_MUTEX, LOCK);
-    assert_cause(finish(), KIND_CPU, "loader", "inflate");
+    assert_cause(finish_story(2), KIND_CPU, "loader", "inflate");
 }
 
 TEST(a_process_that_left_no_evidence_is_only_named) {
     story.now_ms[SERVER] += 50;
     story_hand_over(&story, SERVER, GAME, JD_WAIT_READ, SOCKET);
-    const struct hitch *hitch = finish();
+    const struct hitch *hitch = finish_story(2);
     assert_cause(hitch, KIND_IO, "game", "await");
     assert_string_equal(hitch->cause->peer.process, "server");
     assert_int_equal(hitch->cause->peer.kind, KIND_UNKNOWN);
@@ -91,21 +77,19 @@ TEST(a_wait_for_a_child_leads_to_its_main_thread) {
     story_wait(&story, GAME, 51,
                (struct event){.wait = JD_WAIT_CHILD, .flags = JD_WAIT_FOR_PID, .child_pid = story_pid(SERVER)},
                "system<main");
-    const struct hitch *hitch = finish();
+    const struct hitch *hitch = finish_story(2);
     assert_cause(hitch, KIND_CHILD, "game", "system");
     assert_peer(&hitch->cause->peer, KIND_CPU, "server", "serve");
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(the_path_goes_through_a_lock_in_another_process),
-        STORY(a_job_that_is_starved_there_is_still_named),
-        STORY(and_on_into_a_third),
-        STORY(a_lock_at_the_same_address_in_another_process_is_another_lock),
-        STORY(a_process_that_left_no_evidence_is_only_named),
-        STORY(a_wait_for_a_child_leads_to_its_main_thread),
+        STORY_AFTER(begin, the_path_goes_through_a_lock_in_another_process),
+        STORY_AFTER(begin, a_job_that_is_starved_there_is_still_named),
+        STORY_AFTER(begin, and_on_into_a_third),
+        STORY_AFTER(begin, a_lock_at_the_same_address_in_another_process_is_another_lock),
+        STORY_AFTER(begin, a_process_that_left_no_evidence_is_only_named),
+        STORY_AFTER(begin, a_wait_for_a_child_leads_to_its_main_thread),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -2,33 +2,13 @@
 #include "testing.h"
 
 #include "analysis/graph/wait_graph.h"
-#include "story.h"
+#include "story_test.h"
 
 enum { LOCK = 0x1000, GO };
-
-static struct story story;
-
-static int begin(void **state) {
-    (void)state;
-    story_begin(&story);
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
-    return 0;
-}
 
 static void reach_the_hitch(void) {
     story_smooth(&story, 80, 2);
     story.now_ms[LOADER] = story.now_ms[PHYSICS] = story.now_ms[GAME];
-}
-
-static const struct hitch *finish(void) {
-    story_end_frame(&story);
-    story_smooth(&story, 20, 2);
-    return story_hitch(&story);
 }
 
 /* `function`, in `module` and with those flags, called by `callers`. */
@@ -88,14 +68,14 @@ TEST(a_spin_leads_to_the_thread_that_finished_and_not_to_one_that_went_on) {
     do_job(LOADER, 42, "inflate");
     do_job(PHYSICS, 55, "step");
     run(GAME, 42, spin_loop());
-    assert_inferred(finish(), JD_WAIT_SPIN, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_SPIN, "inflate");
 }
 
 TEST(yielding_is_a_wait) {
     reach_the_hitch();
     do_job(LOADER, 42, "inflate");
     run(GAME, 42, in_libc("sched_yield", "main"));
-    assert_inferred(finish(), JD_WAIT_YIELD, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_YIELD, "inflate");
 }
 
 TEST(a_worker_that_goes_back_to_spinning_has_finished) {
@@ -103,28 +83,28 @@ TEST(a_worker_that_goes_back_to_spinning_has_finished) {
     story_work(&story, LOADER, 40, "inflate");
     run(LOADER, 30, spin_loop());
     run(GAME, 42, spin_loop());
-    assert_inferred(finish(), JD_WAIT_SPIN, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_SPIN, "inflate");
 }
 
 TEST(a_spin_that_outlasts_a_job_did_not_wait_for_it) {
     reach_the_hitch();
     do_job(LOADER, 34, "inflate");
     run(GAME, 42, spin_loop());
-    assert_stays_in_game(finish(), KIND_CPU);
+    assert_stays_in_game(finish_story(2), KIND_CPU);
 }
 
 TEST(work_that_ends_together_with_a_job_is_no_spin) {
     reach_the_hitch();
     do_job(LOADER, 42, "inflate");
     story_work(&story, GAME, 42, "skin<main");
-    assert_stays_in_game(finish(), KIND_CPU);
+    assert_stays_in_game(finish_story(2), KIND_CPU);
 }
 
 TEST(naps_lead_to_the_thread_that_finished_during_the_last) {
     reach_the_hitch();
     do_job(LOADER, 41.5, "inflate");
     nap(42);
-    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_POLLING, "inflate");
 }
 
 TEST(a_last_nap_with_no_stack_does_not_join_the_limiters_sleep_to_the_loop) {
@@ -133,7 +113,7 @@ TEST(a_last_nap_with_no_stack_does_not_join_the_limiters_sleep_to_the_loop) {
     nap(51);
     story_wait(&story, GAME, 1, (struct event){.wait = JD_WAIT_SLEEP, .flags = JD_WAIT_ASKED, .asked_ns = 1000000},
                NULL);
-    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_POLLING, "inflate");
 }
 
 TEST(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop) {
@@ -142,7 +122,7 @@ TEST(a_limiters_sleep_with_the_loops_stack_is_no_part_of_the_loop) {
     for (int count = 0; count < 52; count++)
         story_wait(&story, GAME, 1, (struct event){.wait = JD_WAIT_SLEEP}, "wait_for_jobs<main");
     story_wait(&story, GAME, 7, (struct event){.wait = JD_WAIT_SLEEP}, "wait_for_jobs<main");
-    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_POLLING, "inflate");
 }
 
 TEST(nor_is_a_short_one_that_breaks_the_loops_pattern) {
@@ -154,14 +134,14 @@ TEST(nor_is_a_short_one_that_breaks_the_loops_pattern) {
                    (struct event){.wait = JD_WAIT_SLEEP, JD_WAIT_ASKED, .asked_ns = (uint64_t)story_ns(ms)},
                    "wait_for_jobs<main");
     }
-    assert_inferred(finish(), JD_WAIT_POLLING, "inflate");
+    assert_inferred(finish_story(2), JD_WAIT_POLLING, "inflate");
 }
 
 TEST(one_sleep_is_no_polling) {
     reach_the_hitch();
     do_job(LOADER, 41.5, "inflate");
     story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_SLEEP}, "back_off<main");
-    assert_stays_in_game(finish(), KIND_SLEEP);
+    assert_stays_in_game(finish_story(2), KIND_SLEEP);
 }
 
 TEST(a_limiters_naps_stay_pacing_when_a_job_happens_to_end_with_them) {
@@ -195,14 +175,14 @@ TEST(the_allocators_lock_leads_to_the_thread_inside_the_allocator) {
     run(LOADER, 60, in_libc("free", "unload"));
     do_job(PHYSICS, 42, "step");
     block_in_libc("malloc");
-    assert_inferred(finish(), JD_WAIT_FUTEX, NULL);
+    assert_inferred(finish_story(2), JD_WAIT_FUTEX, NULL);
 }
 
 TEST(a_busy_thread_outside_the_allocator_does_not_hold_its_lock) {
     reach_the_hitch();
     do_job(PHYSICS, 42, "step");
     block_in_libc("malloc");
-    assert_stays_in_game(finish(), KIND_UNKNOWN);
+    assert_stays_in_game(finish_story(2), KIND_UNKNOWN);
 }
 
 TEST(another_lock_of_the_c_library_leads_to_the_thread_in_the_same_function) {
@@ -210,7 +190,7 @@ TEST(another_lock_of_the_c_library_leads_to_the_thread_in_the_same_function) {
     run(LOADER, 60, in_libc("localtime", "log_line"));
     story_work(&story, PHYSICS, 60, "step");
     block_in_libc("localtime");
-    assert_inferred(finish(), JD_WAIT_FUTEX, NULL);
+    assert_inferred(finish_story(2), JD_WAIT_FUTEX, NULL);
 }
 
 TEST(of_two_busy_threads_the_one_that_did_something_unusual_is_inferred) {
@@ -221,7 +201,7 @@ TEST(of_two_busy_threads_the_one_that_did_something_unusual_is_inferred) {
     story_work(&story, LOADER, 42, "rehash<load");
     story_work(&story, LOADER, 58, "stream<load");
     block_on_a_futex(NULL);
-    assert_inferred(finish(), JD_WAIT_FUTEX, "rehash");
+    assert_inferred(finish_story(2), JD_WAIT_FUTEX, "rehash");
 }
 
 /* The wake of a wait on a futex, during which that many threads work and at whose end they all stop. */
@@ -273,21 +253,21 @@ TEST(the_interpreter_lock_leads_to_a_holder_that_collects) {
     story_release(&story, LOADER, LOCK);
     wait_for_the_interpreter(7, JD_WAIT_TIMED_OUT);
     wait_for_the_interpreter(1, 0);
-    assert_cause(finish(), KIND_CPU, "loader", "parse");
+    assert_cause(finish_story(2), KIND_CPU, "loader", "parse");
 }
 
 TEST(the_interpreter_lock_may_be_given_up_between_two_rounds) {
     reach_the_hitch();
     parse_and_collect();
     wait_for_the_interpreter(8, JD_WAIT_TIMED_OUT);
-    assert_inferred(finish(), JD_WAIT_INTERPRETER, "parse");
+    assert_inferred(finish_story(2), JD_WAIT_INTERPRETER, "parse");
 }
 
 TEST(a_wait_on_a_lock_outlives_the_holders_collections) {
     reach_the_hitch();
     parse_and_collect();
     story_wait(&story, GAME, 42, (struct event){.wait = JD_WAIT_MUTEX, .sync_object = LOCK}, "tick<main");
-    assert_inferred(finish(), JD_WAIT_MUTEX, "parse");
+    assert_inferred(finish_story(2), JD_WAIT_MUTEX, "parse");
 }
 
 TEST(a_suspension_inside_the_present_is_a_pause) {
@@ -297,10 +277,8 @@ TEST(a_suspension_inside_the_present_is_a_pause) {
     story_event(&story, GAME, 42,
                 (struct event){.type = EVENT_DRIVER, .wait = JD_WAIT_PRESENT, .flags = JD_WAIT_SUSPENDED});
     story_usage(&story, GAME, 42, 0, 1, 0);
-    assert_cause(finish(), KIND_PAUSE, "loader", "collect");
+    assert_cause(finish_story(2), KIND_PAUSE, "loader", "collect");
 }
-
-#define STORY(test) cmocka_unit_test_setup_teardown(test, begin, end)
 
 int main(void) {
     const struct CMUnitTest tests[] = {

@@ -1,7 +1,7 @@
 /* Waits on Windows objects, with SERVER as wineserver. */
 #include "testing.h"
 
-#include "story.h"
+#include "story_test.h"
 
 #define WAIT_PIPE (JD_OBJECT_SHARED | 2)
 #define LOADERS_PIPE (JD_OBJECT_SHARED | 4)
@@ -9,20 +9,12 @@
 
 enum { HANDLE = 0x44 };
 
-static struct story story;
-
 static int begin(void **state) {
     (void)state;
     story_begin(&story);
     story_smooth(&story, 80, 2);
     for (uint32_t thread = LOADER; thread < STORY_THREADS; thread++)
         story.now_ms[thread] = story.now_ms[GAME];
-    return 0;
-}
-
-static int end(void **state) {
-    (void)state;
-    analysis_free(story.analysis);
     return 0;
 }
 
@@ -110,17 +102,15 @@ TEST(two_waits_in_a_row_both_lead_to_the_thread_that_slept) {
     assert_cause(story_hitch(&story), KIND_SLEEP, "loader", "poll_gamepad");
 }
 
-#define STORY(name) cmocka_unit_test_setup_teardown(name, begin, end)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        STORY(the_request_that_was_served_leads_on_and_not_the_last_one),
-        STORY(a_server_that_is_slow_to_pass_a_signal_on_is_the_cause),
-        STORY(the_holder_of_a_mutex_matters_only_during_the_wait),
-        STORY(a_wake_up_with_no_request_is_no_threads_doing),
-        STORY(with_no_server_a_request_about_the_handle_is_inferred_to_have_ended_the_wait),
-        STORY(two_such_requests_at_once_name_nobody),
-        STORY(two_waits_in_a_row_both_lead_to_the_thread_that_slept),
+        STORY_AFTER(begin, the_request_that_was_served_leads_on_and_not_the_last_one),
+        STORY_AFTER(begin, a_server_that_is_slow_to_pass_a_signal_on_is_the_cause),
+        STORY_AFTER(begin, the_holder_of_a_mutex_matters_only_during_the_wait),
+        STORY_AFTER(begin, a_wake_up_with_no_request_is_no_threads_doing),
+        STORY_AFTER(begin, with_no_server_a_request_about_the_handle_is_inferred_to_have_ended_the_wait),
+        STORY_AFTER(begin, two_such_requests_at_once_name_nobody),
+        STORY_AFTER(begin, two_waits_in_a_row_both_lead_to_the_thread_that_slept),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
