@@ -62,9 +62,6 @@ struct comparison {
     ARRAY(struct stream_pair) pairs; /* the first has the old run's longest stream, on which a verdict depends */
 };
 
-/* A new freeze or a final hang, in any stream. However few, they keep a run from being called better. */
-bool comparison_has_new_trouble(const struct comparison *comparison);
-
 /* With a `stream_name`, other streams are left out. The result points into the runs and their reports. */
 struct comparison compare_runs(const struct compared_run runs[RUNS], const char *stream_name);
 void comparison_free(struct comparison *comparison);

@@ -200,7 +200,7 @@ struct time_lost compare_time_lost(const struct series *const series[RUNS], cons
         double hang_s = to_seconds(hang_ns[run]);
         double squares = 0;
         ARRAY_EACH (block, series[run]->blocks) {
-            add_count(&counts, block->lost_s, to_seconds(block->intervals.total_ns));
+            add_count(&counts, block->lost_s, to_seconds(block->intervals.total_ns) + to_seconds(block->rest_ns));
             squares += block->lost_squares;
         }
         if (counts.total_exposure <= 0)

@@ -12,6 +12,7 @@ static void merge(struct block *into, const struct block *from) {
     into->timed_frames += from->timed_frames;
     into->late_frames += from->late_frames;
     into->freezes += from->freezes;
+    into->rest_ns += from->rest_ns;
     into->lost_s += from->lost_s;
     into->lost_squares += from->lost_squares;
     distribution_merge(&into->intervals, &from->intervals);
@@ -39,7 +40,9 @@ void series_add(struct series *series, const struct frame *frame) {
     struct block *block = &ARRAY_LAST(series->blocks);
     block->timed_frames += frame->class >= FRAME_ON_TIME && frame->class <= FRAME_LATE;
     block->late_frames += frame->class == FRAME_LATE;
-    block->freezes += frame->class == FRAME_FREEZE || frame->class == FRAME_GAP;
+    block->freezes += counts_as_freeze(frame->class);
+    if (frame->class != FRAME_UNTIMED) /* such a cycle follows a pause */
+        block->rest_ns += frame->rest_ns;
     series->usual_ns = frame->expected_ns ? frame->expected_ns : series->usual_ns;
     if (frame_is_hitch(frame)) {
         double lost_s = to_seconds(max_ns(frame_interval_ns(frame) - series->usual_ns, 0));

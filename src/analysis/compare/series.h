@@ -14,6 +14,7 @@ struct block {
     uint64_t timed_frames, late_frames;
     uint64_t freezes;            /* and gaps */
     double lost_s, lost_squares; /* the seconds that each hitch lost, and their squares */
+    int64_t rest_ns;             /* between cycles, which their intervals leave out */
     struct distribution intervals;
 };
 
@@ -22,6 +23,10 @@ struct series {
     unsigned doublings; /* of the blocks' length */
     int64_t usual_ns;   /* what the last timed frame should have taken */
 };
+
+static inline bool counts_as_freeze(enum frame_class class) {
+    return class == FRAME_FREEZE || class == FRAME_GAP;
+}
 
 /* Leaves out what says nothing of the motion: static and lost frames, and handovers. */
 void series_add(struct series *series, const struct frame *frame);

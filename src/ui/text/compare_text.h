@@ -1,7 +1,7 @@
 /* A comparison as text. */
 #pragma once
 
-#include "analysis/compare/compare.h"
+#include "analysis/compare/answer.h"
 #include "ui/text/printer.h"
 
 void print_comparison(const struct printer *printer, const struct comparison *comparison, size_t most_causes);
