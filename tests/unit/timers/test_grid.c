@@ -74,6 +74,23 @@ TEST(a_steady_loop_may_skip_shift_and_change_its_period) {
     assert_false(thread.grid.is_steady);
 }
 
+TEST(catching_up_with_sleeps_of_no_length_sets_no_period) {
+    struct thread thread = {0};
+    keep_grid(&thread, 10 * MS, 20);
+    wake(&thread, 103 * MS, 0, true);
+    for (int count = 0; count < 10; count++)
+        wake(&thread, 70 * US, noise_ns(&thread, US), false);
+    assert_int_equal(thread.grid.period_ns, 10 * MS);
+}
+
+TEST(a_longer_period_is_found_though_each_cycle_overruns_the_old_one) {
+    struct thread thread = {0};
+    keep_grid(&thread, MS, 20);
+    for (int count = 0; count < 4; count++)
+        wake(&thread, 10 * MS, 8 * MS, true);
+    assert_int_equal(thread.grid.period_ns, 10 * MS);
+}
+
 TEST(a_list_holds_names_and_patterns) {
     const char list[JD_NAMES_BYTES] = "servo,axis*,*io*-1,a_name_that_is_too_long";
     const char *held[] = {"servo", "axis", "axis12", "audio-0-1", "a_name_that_is_"};
@@ -90,6 +107,8 @@ int main(void) {
         cmocka_unit_test(a_sleep_for_the_remainder_is_a_grid),
         cmocka_unit_test(naps_are_no_grid_however_even),
         cmocka_unit_test(a_steady_loop_may_skip_shift_and_change_its_period),
+        cmocka_unit_test(catching_up_with_sleeps_of_no_length_sets_no_period),
+        cmocka_unit_test(a_longer_period_is_found_though_each_cycle_overruns_the_old_one),
         cmocka_unit_test(a_list_holds_names_and_patterns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -23,9 +23,15 @@ static enum jd_grid_verdict start_again(struct jd_grid *grid, int64_t period_ns)
 }
 
 /* `own_period_ns` is the step, if that could be a period, and else 0. */
-static enum jd_grid_verdict follow(struct jd_grid *grid, int64_t step_ns, int64_t own_period_ns, bool follows_overrun) {
+static enum jd_grid_verdict follow(struct jd_grid *grid, int64_t step_ns, int64_t own_period_ns,
+                                   const struct jd_wake_up *wake_up) {
     int64_t periods = periods_in(step_ns, grid->period_ns);
-    bool repeats = periods != 1 && own_period_ns && !follows_overrun && periods_in(step_ns, grid->step_ns) == 1;
+    /* An overrun explains a longer step, but not a sleep of several periods. */
+    bool follows_overrun = wake_up->follows_overrun && wake_up->asked_ns <= 2 * grid->period_ns;
+    /* A loop that catches up with sleep(0) takes equal steps too, but they are no period. */
+    bool has_slept = wake_up->asked_ns >= SHORTEST_PERIOD_NS / 2;
+    bool repeats =
+        periods != 1 && own_period_ns && has_slept && !follows_overrun && periods_in(step_ns, grid->step_ns) == 1;
     grid->repeats = repeats ? grid->repeats + 1 : 0;
     if (grid->repeats == REPEATS_FOR_NEW_PERIOD)
         grid->period_ns = own_period_ns;
@@ -62,7 +68,7 @@ enum jd_grid_verdict jd_grid_add(struct jd_grid *grid, const struct jd_wake_up *
     int64_t own_period_ns = step_ns >= SHORTEST_PERIOD_NS && step_ns <= longest_period_ns ? step_ns : 0;
     enum jd_grid_verdict verdict = JD_GRID_NONE;
     if (grid->is_steady) {
-        verdict = follow(grid, step_ns, own_period_ns, wake_up->follows_overrun);
+        verdict = follow(grid, step_ns, own_period_ns, wake_up);
     } else if (grid->period_ns) {
         verdict = vote(grid, step_ns, own_period_ns, wake_up->asked_ns);
     } else {
