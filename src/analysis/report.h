@@ -138,6 +138,7 @@ struct stall {
     bool exited;        /* the program was shutting down, and then exited of its own accord */
     bool by_flag_alone; /* a static present may yet show that the picture had stopped moving */
     bool withdrawn;     /* that happened; only on_stall sees such a stall */
+    bool may_be_rest;   /* a timer loop's thread may just have left its loop, so this is no hang */
     bool announced;     /* on_stall has been told of the dump */
     int64_t recorder_late_ns, recorder_starved_ns;
     const char *pause;
@@ -145,6 +146,10 @@ struct stall {
     bool stopped; /* the whole process was */
     ARRAY(struct stall_thread) threads;
 };
+
+static inline bool stall_is_hang(const struct stall *stall) {
+    return !stall->ended && !stall->exited && !stall->may_be_rest && stall->end_ns - stall->start_ns >= LEAST_HANG_NS;
+}
 
 typedef ARRAY(struct fact_entry) fact_array; /* each key once, in order of first appearance */
 

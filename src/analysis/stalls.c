@@ -1,6 +1,9 @@
 /* A program that marks stillness only by each present's flag cannot say that a scroll has ended until it presents
  * again. A stall that such a static present ends is withdrawn. Where the stream has had static presents before, the
- * dump is announced only once the stall is confirmed or has lasted as long as a gap. */
+ * dump is announced only once the stall is confirmed or has lasted as long as a gap.
+ *
+ * A timer loop's cycle lasts until its thread waits for the timer again, so a loop that was left looks like one that
+ * hangs. Its stall counts only if the thread waits for a held lock, or once the cycle has ended and was judged late. */
 #include "analysis/stalls.h"
 
 #include "analysis/frames/verdict.h"
@@ -23,7 +26,7 @@ static void announce(const struct stream *stream, struct stall *stall) {
 }
 
 static void confirm(const struct stream *stream, struct stall *stall) {
-    stall->by_flag_alone = false;
+    stall->by_flag_alone = stall->may_be_rest = false;
     announce(stream, stall);
     tell(stream, stall);
 }
@@ -58,7 +61,9 @@ void stalls_take_present(struct stream *stream, const struct present *present) {
         return;
     stalls_end_stream(stream, present->time_ns);
     stall->ended = true;
-    if (present->moving || !stall->by_flag_alone) {
+    if (stall->may_be_rest && present->cycle.flags & JD_CYCLE_RESUMED) {
+        withdraw(stream, stall);
+    } else if (present->moving || !stall->by_flag_alone) {
         confirm(stream, stall);
     } else {
         stream->awaits_verdict_ns = present->time_ns;
@@ -80,11 +85,11 @@ void stalls_take_verdict(struct stream *stream, const struct frame *frame) {
     }
 }
 
-static bool is_behind_a_lock(const struct stall *stall) {
+static struct stall_thread presenter_of(const struct stall *stall) {
     ARRAY_EACH (thread, stall->threads)
         if (thread->serial == stall->presenter)
-            return thread->holder;
-    return false;
+            return *thread;
+    return (struct stall_thread){0};
 }
 
 /* With no history kept, a stream's new stall takes the place of its last, unless that awaits its verdict. */
@@ -122,13 +127,25 @@ void stalls_add_dump(struct analysis *analysis, struct stream *stream, const str
                        (struct stall_thread){seen->thread, thread_group, seen->flags & THREAD_RUNNABLE, seen->wait,
                                              seen->sync_object, (uint32_t)seen->lock_holder, seen->stack, seen->text});
         }
+        struct stall_thread presenter = presenter_of(&dump);
+        dump.may_be_rest =
+            stream->report->source == JD_SOURCE_TIMER && (!presenter.holder || presenter.wait == JD_WAIT_JOIN);
         struct stall *stall = place_for_stall(analysis, entry->stall.stream);
         *stall = dump;
         stream->open_stall = (size_t)(stall - analysis->report.stalls.items) + 1;
-        if (!stall->by_flag_alone || !stream->has_static || is_behind_a_lock(&dump))
+        if (!stall->may_be_rest && (!stall->by_flag_alone || !stream->has_static || presenter.holder))
             announce(stream, stall);
     }
     analysis->stall_threads.count = 0;
+}
+
+void stalls_forget_stream(struct report *report, uint32_t stream) {
+    for (size_t index = report->stalls.count; index--;) {
+        if (report->stalls.items[index].stream != stream)
+            continue;
+        ARRAY_FREE(report->stalls.items[index].threads);
+        ARRAY_REMOVE(report->stalls, index, 1);
+    }
 }
 
 /* A program that takes a while to shut down has not hung, unless it had stalled for long when it was asked to end. */
@@ -155,7 +172,7 @@ void stalls_take_entry(struct analysis *analysis, const struct entry *entry) {
         return;
     ARRAY_EACH (stream, analysis->active) {
         struct stall *stall = open_stall(*stream);
-        if (stall && entry->time_ns - stall->start_ns >= GAP_NS)
+        if (stall && !stall->may_be_rest && entry->time_ns - stall->start_ns >= GAP_NS)
             announce(*stream, stall);
     }
 }

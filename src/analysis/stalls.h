@@ -12,3 +12,6 @@ void stalls_take_entry(struct analysis *analysis, const struct entry *entry);
 void stalls_take_present(struct stream *stream, const struct present *present);
 void stalls_take_verdict(struct stream *stream, const struct frame *frame);
 void stalls_end_stream(struct stream *stream, int64_t time_ns);
+
+/* For a stream that is taken off the report, once every stream has ended. */
+void stalls_forget_stream(struct report *report, uint32_t stream);

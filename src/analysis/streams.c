@@ -232,6 +232,7 @@ static bool unlist_if_stray_timer(struct analysis *analysis, const struct stream
             ARRAY_REMOVE(analysis->report.streams, index, 1);
             ARRAY_PUSH(analysis->report.unlisted_streams, timer->report);
             marks_forget_stream(&analysis->report.marks, timer->report->id);
+            stalls_forget_stream(&analysis->report, timer->report->id);
         }
     }
     return is_stray;

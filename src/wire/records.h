@@ -155,6 +155,11 @@ enum jd_cycle_flag {
     JD_CYCLE_PICKED = 64,   /* the user asked for this thread */
 };
 
+/* Tells one thread's streams of cycles apart, and is never 0. */
+static inline uint16_t jd_cycle_tag(uint32_t source, uint64_t key) {
+    return (uint16_t)((((uint32_t)key * 31 + source) * 0x9E3779B1u) >> 16 | 1);
+}
+
 /* Its head has the time of its end. The program measures the two spans, since the recorder's clock is not exact. */
 struct jd_record_cycle {
     struct jd_record head;

@@ -57,7 +57,8 @@ struct jd_slot {
     uint32_t wait_kind;      /* an enum jd_wait */
     uint32_t outer_kind;     /* the driver's call that encloses the wait, if any */
     uint32_t overhead_ticks; /* that the slot's threads took to write records; it wraps */
-    uint32_t idle;           /* the owner is in its event loop, waiting for input */
+    uint16_t idle;           /* the owner is in its event loop, waiting for input */
+    uint16_t open_cycle;     /* the jd_cycle_tag of the cycle that the owner is in now, or 0 */
     char name[JD_THREAD_NAME_BYTES];
     struct jd_ring rings[JD_BASE_RINGS];
 };

@@ -1,7 +1,8 @@
 /* timer_loop WAIT [WORD...]: a thread named servo runs 100 cycles of 5 ms, beside a logger that only naps.
  *
  * WAIT is absolute, remainder, timerfd, epoll, own or nap. With "replan", "lock" or "block", cycles 40, 60 and 80 take
- * 60 ms more in the function of that name. With "draw", the main thread presents meanwhile. */
+ * 60 ms more in the function of that name. With "draw", the main thread presents meanwhile. With "hang", cycle 90
+ * waits for a mutex that the main thread keeps. */
 #include <judder.h>
 #include <pthread.h>
 #include <stdbool.h>
@@ -93,6 +94,8 @@ static void *run_servo(void *unused) {
                 printf("%lld\n", (long long)now_ns() + OVERRUN_NS / 2);
             says("replan") ? replan() : says("lock") ? read_plan() : says("block") ? block() : (void)0;
         }
+        if (cycle == 90 && says("hang"))
+            pthread_mutex_lock(&plan);
         if (says("own"))
             jd_deadline_end();
     }
@@ -105,6 +108,8 @@ int main(int count, char **given) {
     words = given + (count > 0);
     pthread_barrier_init(&handed_over, NULL, 2);
     REQUIRE(jd_deadline_begin("axis", 2, 1) < 0);
+    if (says("hang"))
+        pthread_mutex_lock(&plan);
     REQUIRE(!pthread_create(&logger, NULL, log_lines, NULL) && !pthread_create(&servo, NULL, run_servo, NULL));
     for (int frame = 0; says("draw") && frame <= 20; frame++) {
         usleep(frame ? 10000 : 200000);

@@ -76,22 +76,27 @@ enum grade grade_trial(const struct trial *trial, const struct limits *limits) {
     return limits->max_gpu_ms > 0 && !totals->gpu.count ? GRADE_NO_GPU_TIMES : GRADE_PASSED;
 }
 
+static int64_t final_hang_ns(const struct report *report, const struct stream_report *stream) {
+    int64_t hang_ns = 0;
+    ARRAY_EACH (stall, report->stalls)
+        if (stall->stream == stream->id && stall_is_hang(stall))
+            hang_ns = stall->end_ns - stall->start_ns;
+    return hang_ns;
+}
+
 struct trial trial_of_stream(const struct report *report, const struct stream_report *stream) {
     /* A cycle's deadline is its own, whatever the rate and the display. */
     if (stream_has_cycles(stream))
-        return (struct trial){&stream->totals, .has_cycles = true};
+        return (struct trial){&stream->totals, .hang_ns = final_hang_ns(report, stream), .has_cycles = true};
     struct trial trial = {&stream->totals, stream->rate.change_count,
                           .frame_hz = stream->rate.pacing == PACING_FREE ? totals_average_fps(&stream->totals)
-                                                                         : stream->rate.refresh_hz};
+                                                                         : stream->rate.refresh_hz,
+                          .hang_ns = final_hang_ns(report, stream)};
     for (const char *const *key = CEILING_FACTS; *key && trial.ceiling_hz == 0; key++) {
         const char *value = report_fact(report, *key);
         double hz = value ? strtod(value, NULL) : 0;
         trial.ceiling_hz = hz >= 1 ? hz : 0;
     }
-    ARRAY_EACH (stall, report->stalls)
-        if (stall->stream == stream->id && !stall->ended && !stall->exited &&
-            stall->end_ns - stall->start_ns >= LEAST_HANG_NS)
-            trial.hang_ns = stall->end_ns - stall->start_ns;
     return trial;
 }
 

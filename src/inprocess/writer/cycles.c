@@ -21,6 +21,14 @@ static bool is_enclosed(const struct jd_cycle_state *state, const struct jd_cycl
     return state->source != cycle->source || (state->key != cycle->key && cycle->source != JD_SOURCE_CYCLE);
 }
 
+/* A cycle is recorded when it ends, so this is all that the recorder sees of one that hangs. */
+static void show_open_cycle(struct jd_thread *self) {
+    const struct jd_cycle_state *state = &self->cycle;
+    bool is_shown = state->start_ticks && !(state->flags & JD_CYCLE_TENTATIVE);
+    if (self->slot)
+        STORE(self->slot->open_cycle, is_shown ? jd_cycle_tag(state->source, state->key) : (uint16_t)0);
+}
+
 static void open_cycle(struct jd_thread *self, const struct jd_cycle *cycle, int64_t start_ns, uint64_t start_ticks) {
     if (cycle->source != JD_SOURCE_TIMER && !LOAD(jd_process.has_cycles))
         STORE(jd_process.has_cycles, true);
@@ -44,6 +52,7 @@ bool jd_cycle_begin(const struct jd_cycle *cycle) {
         return false;
     int64_t start_ns = (int64_t)jd_monotonic_ns();
     open_cycle(self, cycle, start_ns, jd_ticks());
+    show_open_cycle(self);
     return true;
 }
 
@@ -88,6 +97,7 @@ static void close_cycle(struct jd_thread *self, uint64_t ticks) {
     state->flags |= state->excuses_lateness ? JD_CYCLE_RESUMED : 0;
     write_cycle(self, ticks);
     state->start_ticks = 0;
+    show_open_cycle(self);
     if (state->flags & JD_CYCLE_UNLIKELY)
         return;
     if (state->was_late || ++state->since_reading >= CYCLES_PER_READING) {
@@ -128,11 +138,14 @@ void jd_cycle_add(const struct jd_cycle *cycle, int64_t start_ns, int64_t end_ns
         return;
     open.has_reserved = self->cycle.has_reserved;
     self->cycle = open;
+    show_open_cycle(self);
 }
 
 void jd_cycle_cancel(enum jd_source source, uint64_t key) {
-    if (is_open(&jd_thread.cycle, source, key))
-        jd_thread.cycle.start_ticks = 0;
+    if (!is_open(&jd_thread.cycle, source, key))
+        return;
+    jd_thread.cycle.start_ticks = 0;
+    show_open_cycle(&jd_thread);
 }
 
 enum jd_source jd_cycle_open_source(void) {

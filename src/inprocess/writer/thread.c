@@ -218,6 +218,7 @@ static struct jd_thread *begin(bool may_set_key) {
     slot->shadow_stack = (uintptr_t)self->shadow_stack;
     slot->wait_kind = JD_WAIT_NONE;
     slot->idle = false;
+    slot->open_cycle = 0;
     slot->tid = jd_own_tid();
     slot->handle = (uintptr_t)pthread_self();
     /* If another thread is renaming this thread, either it finds the slot or the name read here is the new name. */

@@ -214,11 +214,14 @@ static void take_cycles(struct difference *difference, const struct snapshot *ea
     json_t *changes = subtract_member(earlier, later, "cycle_totals", &fell);
     const json_t *picture = json_object_get(later->root, "totals");
     uint64_t cycles = count_at(changes, "timed_frames");
-    if (cycles && !fell && !count_at(picture, "timed_frames") && !count_at(picture, "scroll_frames") &&
+    difference->overruns = fell ? 0 : count_at(changes, "overruns");
+    if (number_at(json_object_get(later->root, "cycle_totals"), "timed_frames") > 0 && !fell &&
+        !count_at(picture, "timed_frames") && !count_at(picture, "scroll_frames") &&
         !count_at(picture, "static_frames")) {
         difference->totals.moving_frames = difference->totals.timed_frames = difference->totals.steady_frames = cycles;
         difference->totals.late_frames = count_at(changes, "late_frames");
-        difference->trial = (struct trial){&difference->totals, .has_cycles = true};
+        difference->trial =
+            (struct trial){&difference->totals, .hang_ns = difference->trial.hang_ns, .has_cycles = true};
         json_object_update(difference->totals_json, changes);
     }
     json_decref(changes);

@@ -23,6 +23,7 @@ void snapshot_free(struct snapshot *snapshot);
 struct difference {
     json_t *totals_json, *histograms, *pauses; /* as in the file, less the maxima, which cannot be subtracted */
     struct totals totals;
+    uint64_t overruns; /* of all cycles, graded or not */
     struct trial trial;
 };
 

@@ -56,9 +56,13 @@ static void show_progress(struct soak *soak, int64_t elapsed_ns) {
     const struct totals *totals = &soak->difference.totals;
     soak->progress_ns = elapsed_ns;
     soak->has_open_line = redraw;
+    bool has_cycles = soak->difference.trial.has_cycles;
+    struct words last =
+        has_cycles ? counted_words(soak->difference.overruns, "overrun") : counted_words(totals->freezes, "freeze");
     fprintf(stderr, "%s%s of %s: %s, %s late, %s%s", redraw ? "\r\x1b[K" : "", duration_words(elapsed_ns).text,
-            duration_words(soak->duration_ns).text, counted_words(totals->timed_frames, "frame").text,
-            count_words(totals->late_frames).text, counted_words(totals->freezes, "freeze").text, redraw ? "" : "\n");
+            duration_words(soak->duration_ns).text,
+            counted_words(totals->timed_frames, has_cycles ? "cycle" : "frame").text,
+            count_words(totals->late_frames).text, last.text, redraw ? "" : "\n");
     fflush(stderr);
 }
 
@@ -113,6 +117,13 @@ static const char *watch(struct soak *soak) {
     }
 }
 
+static void print_cycles(const struct printer *printer, const struct difference *difference) {
+    print(printer, PLAIN, "%s, with %s and %s", duration_words(difference->totals.duration_ns).text,
+          counted_words(difference->totals.timed_frames, "cycle").text,
+          counted_words(difference->overruns, "overrun").text);
+    end_line(printer);
+}
+
 static void print_text(const struct soak *soak, enum grade grade) {
     const struct trial *trial = &soak->difference.trial;
     const struct totals *totals = trial->totals;
@@ -120,12 +131,21 @@ static void print_text(const struct soak *soak, enum grade grade) {
     print_grade(&printer, grade, trial, &soak->limits);
     print_pace_warning(&printer, trial);
     if (trial->hang_ns) {
-        print(&printer, WARNING, "At the end, the program had presented nothing for %s.",
-              duration_words(trial->hang_ns).text);
+        print(&printer, WARNING, "At the end, the program had %s for %s.",
+              trial->has_cycles ? "been in one cycle" : "presented nothing", duration_words(trial->hang_ns).text);
+        end_line(&printer);
+    }
+    if (!trial->has_cycles && soak->difference.overruns) {
+        print(&printer, WARNING, "That leaves out %s of sound or other cycles, which judder report --stream can grade.",
+              counted_words(soak->difference.overruns, "overrun").text);
         end_line(&printer);
     }
     end_line(&printer);
     print_label(&printer, "Soaked");
+    if (trial->has_cycles) {
+        print_cycles(&printer, &soak->difference);
+        return;
+    }
     print(&printer, PLAIN, "%s, with %s", duration_words(totals->duration_ns).text,
           counted_words(totals->moving_frames, "moving frame").text);
     if (trial->frame_hz > 0)

@@ -35,7 +35,7 @@ void sound_stall_alarm(void *context, const struct stream_report *stream, const 
         end_line(&printer);
         alarm->last_dump_ns = 0;
     } else if (stall->ended) {
-        print(&printer, PLAIN, "%s presents again, after %s.", stream->name,
+        print(&printer, PLAIN, "%s %s again, after %s.", stream->name, stream_has_cycles(stream) ? "runs" : "presents",
               duration_words(stall->end_ns - stall->start_ns).text);
         end_line(&printer);
     } else {

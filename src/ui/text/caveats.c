@@ -28,14 +28,16 @@ static void warn_of_stalls(struct caveats *caveats, const struct report *report)
         int64_t least_ns = stall->exited                                        ? GAP_NS
                            : report->whole && !WIFSIGNALED(report->wait_status) ? LEAST_HANG_NS
                                                                                 : 0;
-        if (stall->ended || stall->end_ns - stall->start_ns < least_ns)
+        if (stall->ended || stall->end_ns - stall->start_ns < least_ns || (stall->may_be_rest && stall->exited))
             continue;
         ARRAY_EACH (stream, report->streams) {
-            if ((*stream)->id != stall->stream)
+            if ((*stream)->id != stall->stream || (stall->may_be_rest && *stream != report_leading_stream(report)))
                 continue;
             print(begin(caveats), WARNING,
-                  "%s presented nothing in its last %s. judder report --stalls shows what its threads were doing.",
-                  (*stream)->name, duration_words(stall->end_ns - stall->start_ns).text);
+                  "%s %s in its last %s%s. judder report --stalls shows what its threads were doing.", (*stream)->name,
+                  stream_has_cycles(*stream) ? "finished no cycle" : "presented nothing",
+                  duration_words(stall->end_ns - stall->start_ns).text,
+                  stall->may_be_rest ? ": it left its loop, or hung" : "");
             end_line(caveats->printer);
         }
     }
@@ -78,10 +80,12 @@ void print_caveats(const struct printer *printer, const struct report *report) {
 
 void print_no_frames(const struct printer *printer, const struct report *report) {
     static const char *const UNKNOWN_API[] = {
-        "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images. The program may have",
-        "ended before it drew, handed over to an instance that was already running, or drawn in some other way.",
-        "For another way, name a library function that it calls once a frame (judder run --frame-at SYMBOL),",
-        "or link libjudder and call jd_frame(). With or without frames, judder profile says where the time went.",
+        "judder sees presents through SDL2, SDL3, GLX, EGL, Vulkan, Wayland and X11 images, sound through JACK,",
+        "PipeWire, PulseAudio, ALSA and SDL, and loops on a timer. The program may have ended before any of those,",
+        "handed over to an instance that was already running, or worked in some other way. For another way, name a",
+        "library function that it calls once a frame (judder run --frame-at SYMBOL), or link libjudder and call",
+        "jd_frame(), or jd_deadline_begin() in a loop that has deadlines.",
+        "With or without frames, judder profile says where the time went.",
         NULL};
     static const char *const WRONG_SYMBOL[] = {
         "--frame-at needs a function that one shared library defines and that the program or another library calls.",

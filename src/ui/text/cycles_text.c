@@ -33,7 +33,7 @@ static uint64_t count_of(const struct cycle_totals *totals, enum cycle_measure m
     return totals->distributions[measure == CYCLE_SLACK ? CYCLE_WORK : measure].count;
 }
 
-void print_cycles_verdict(const struct printer *printer, const struct stream_report *stream) {
+void print_cycles_verdict(const struct printer *printer, const struct stream_report *stream, int64_t hang_ns) {
     const struct totals *totals = &stream->totals;
     bool is_sound = jd_stream_kind_of(stream->source) == JD_STREAM_SOUND;
     print(printer, PLAIN, is_sound ? " ran %s of sound" : " ran %s", counted_words(totals->frames, "cycle").text);
@@ -49,7 +49,7 @@ void print_cycles_verdict(const struct printer *printer, const struct stream_rep
     if (!totals->timed_frames)
         print(printer, WARNING, "none had a deadline to meet");
     else if (!totals->late_frames)
-        print(printer, GOOD, is_sound ? "no dropouts" : "none late");
+        print(printer, hang_ns ? PLAIN : GOOD, is_sound ? "no dropouts" : "none late");
     else if (is_sound)
         print(printer, BAD, "%s", counted_words(totals_overruns(totals), "dropout").text);
     else
@@ -59,6 +59,8 @@ void print_cycles_verdict(const struct printer *printer, const struct stream_rep
         print(printer, PLAIN, ", over %s", counted_words(totals->late_frames, "late cycle").text);
     else if (totals->cycles.catching_up)
         print(printer, PLAIN, ", %s of them only while catching up", count_words(totals->cycles.catching_up).text);
+    if (hang_ns)
+        print(printer, BAD, ", then hung for %s", duration_words(hang_ns).text);
     end_line(printer);
 }
 

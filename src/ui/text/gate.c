@@ -48,6 +48,8 @@ static char *reason_words(enum grade grade, const struct trial *trial, const str
     case GRADE_NO_DUE_TIMES:
         return copy_string("no frame had a due time, which --max-past-due-pct needs");
     case GRADE_NOTHING_TIMED:
+        if (trial->has_cycles)
+            return copy_string("no cycle with a deadline ended");
         if (totals->moving_frames || totals->freezes || totals->gaps)
             return copy_string("frames moved, but none could be timed");
         return copy_string(totals->static_frames ? "no frame was timed, because none moved" : "there were no frames");

@@ -226,11 +226,11 @@ static json_t *stall_json(const struct stall *stall) {
                                         thread->running ? "running" : wait_name(thread->wait), "holder", holder,
                                         "subject", thread->text, "stack", function_names(thread->stack)));
     }
-    return json_pack("{s:s?, s:b, s:I, s:I, s:b, s:b, s:I, s:I, s:o}", "pause", stall->pause, "handover",
+    return json_pack("{s:s?, s:b, s:I, s:I, s:b, s:b, s:b, s:I, s:I, s:o}", "pause", stall->pause, "handover",
                      stall->handover, "start_ns", (json_int_t)stall->start_ns, "end_ns", (json_int_t)stall->end_ns,
-                     "ended", stall->ended, "exited", stall->exited, "recorder_late_ns",
-                     (json_int_t)stall->recorder_late_ns, "recorder_starved_ns", (json_int_t)stall->recorder_starved_ns,
-                     "threads", threads);
+                     "ended", stall->ended, "exited", stall->exited, "may_be_rest", stall->may_be_rest,
+                     "recorder_late_ns", (json_int_t)stall->recorder_late_ns, "recorder_starved_ns",
+                     (json_int_t)stall->recorder_starved_ns, "threads", threads);
 }
 
 static json_t *frame_json(const struct frame_report *frame, bool is_log) {

@@ -37,8 +37,7 @@ static const struct marked_stream *main_stream(const struct report *report, cons
 /* A stall that no present ended is no frame, so the mark has not counted it. */
 static const struct stall *unended_stall(const struct report *report, const struct mark *mark) {
     ARRAY_EACH (stall, report->stalls)
-        if (!stall->ended && !stall->exited && stall->start_ns < mark->time_ns && stall->end_ns > mark->from_ns &&
-            stall->end_ns - stall->start_ns >= LEAST_HANG_NS)
+        if (stall_is_hang(stall) && stall->start_ns < mark->time_ns && stall->end_ns > mark->from_ns)
             return stall;
     return NULL;
 }

@@ -55,7 +55,7 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     }
     if (stream_has_cycles(stream)) {
         print_stream_name(printer, report, stream);
-        print_cycles_verdict(printer, stream);
+        print_cycles_verdict(printer, stream, trial_of_stream(report, stream).hang_ns);
         return;
     }
     const struct totals *totals = &stream->totals;

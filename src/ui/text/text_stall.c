@@ -87,8 +87,11 @@ static bool has_idle_twin_before(const struct stall *stall, const struct stall_t
 }
 
 void print_stall(const struct printer *printer, const struct stream_report *stream, const struct stall *stall) {
-    print(printer, BAD, "%s has presented nothing for %s.", stream->name,
-          duration_words(stall->dump_ns - stall->start_ns).text);
+    print(printer, BAD,
+          stream_has_cycles(stream) ? "%s has been in one cycle for %s." : "%s has presented nothing for %s.",
+          stream->name, duration_words(stall->dump_ns - stall->start_ns).text);
+    if (stall->may_be_rest)
+        print(printer, PLAIN, " Its thread may just have left the loop.");
     print(printer, PLAIN, " The recorder woke %s late%s", duration_words(stall->recorder_late_ns).text,
           stall->recorder_starved_ns > max_ns(STARVED_NS, stall->recorder_late_ns / 2)
               ? " for want of a CPU, so the whole machine may be starved."

@@ -33,6 +33,8 @@ static void print_status(const struct printer *printer, const struct view *view,
         print(printer, WARNING, "reading…");
     else if (view->silent_ns >= LONG_SILENCE_NS)
         print(printer, BAD, "■ no news for %s", duration_words(view->silent_ns).text);
+    else if (stall && stream && !stream->ended && stall->may_be_rest)
+        print(printer, WARNING, "● no cycle for %s", duration_words(stall->end_ns - stall->start_ns).text);
     else if (stall && stream && !stream->ended)
         print(printer, BAD, "● stalled for %s", duration_words(stall->end_ns - stall->start_ns).text);
     else

@@ -1,5 +1,6 @@
 /* Streams of cycles, from simulated entries: a loop of 1 kHz that wakes 50 us late and works for 200. */
 #include "analysis/analysis.h"
+#include "analysis/compare/compare.h"
 #include "analysis/compare/grade.h"
 #include "formats/recording/decoder.h"
 #include "formats/recording/encoder.h"
@@ -24,13 +25,17 @@ static struct entry cycle_entry(uint32_t stream, int64_t due_ns, int64_t wake_ns
         .present = {stream, 0, {end_ns, .hold = 1, .thread = THREAD_SERIAL, .moving = true, .cycle = cycle}}};
 }
 
-static struct loop begin(void) {
-    struct loop loop = {analysis_new(&(struct analysis_options){0}), SECOND, SECOND};
+static struct loop begin_with(enum jd_source source, struct analysis_options options) {
+    struct loop loop = {analysis_new(&options), SECOND, SECOND};
     add(&loop, (struct entry){ENTRY_PROCESS, 1, .process = {PROCESS, 100, "robot"}});
     add(&loop, (struct entry){ENTRY_THREAD, 1, .thread = {PROCESS, THREAD_SERIAL, 100, .name = "servo"}});
-    add(&loop, (struct entry){ENTRY_STREAM, 1, .stream = {LOOP, PROCESS, JD_SOURCE_TIMER, .name = "servo"}});
+    add(&loop, (struct entry){ENTRY_STREAM, 1, .stream = {LOOP, PROCESS, source, .name = "servo"}});
     add(&loop, cycle_entry(LOOP, SECOND, 0, 0, JD_CYCLE_RESUMED));
     return loop;
+}
+
+static struct loop begin(void) {
+    return begin_with(JD_SOURCE_TIMER, (struct analysis_options){0});
 }
 
 /* A cycle that is due before the last one ends begins at once. */
@@ -104,6 +109,84 @@ TEST(a_timer_loop_comes_after_a_picture_and_goes_if_that_is_its_own_process) {
     }
 }
 
+TEST(time_lost_is_compared_as_a_share_of_the_run) {
+    struct loop loops[RUNS];
+    struct compared_run runs[RUNS] = {{.name = "old"}, {.name = "new"}};
+    for (enum run run = 0; run < RUNS; run++) {
+        loops[run] =
+            begin_with(JD_SOURCE_TIMER, (struct analysis_options){.on_frame = compared_run_add, .context = &runs[run]});
+        run_cycles(&loops[run], 1500, 50, 200);
+        run_cycles(&loops[run], 1, 50, run == RUN_OLD ? 4700 : 200);
+        run_cycles(&loops[run], 1499, 50, 200);
+        runs[run].report = analysis_finish(loops[run].analysis);
+    }
+    struct comparison comparison = compare_runs(runs, NULL);
+    const struct time_lost *time_lost = &comparison.pairs.items[0].time_lost;
+    assert_int_equal(time_lost->lost_ns[RUN_OLD], 3750 * MICROSECOND);
+    assert_int_equal(time_lost->lost_ns[RUN_NEW], 0);
+    for (enum run run = 0; run < RUNS; run++)
+        assert_int_equal(time_lost->duration_ns[run], 2999250 * MICROSECOND);
+    comparison_free(&comparison);
+    for (enum run run = 0; run < RUNS; run++) {
+        compared_run_free(&runs[run]);
+        analysis_free(loops[run].analysis);
+    }
+}
+
+static void count_alarm(void *alarms, const struct stream_report *stream, const struct stall *stall) {
+    (void)stream;
+    *(int *)alarms += !stall->ended;
+}
+
+/* 100 cycles, and then one that has lasted for 6 s. */
+static struct loop begin_stalled(enum jd_source source, enum jd_wait wait, int *alarms) {
+    struct loop loop = begin_with(source, (struct analysis_options){.on_stall = count_alarm, .context = alarms});
+    run_cycles(&loop, 100, 50, 200);
+    int64_t dump_ns = loop.due_ns + SECOND;
+    struct event thread = {
+        dump_ns, dump_ns, PROCESS, THREAD_SERIAL, .wait = (uint8_t)wait, .lock_holder = wait != JD_WAIT_READ};
+    add(&loop, (struct entry){ENTRY_STALL_THREAD, dump_ns, .event = thread});
+    add(&loop, (struct entry){ENTRY_STALL, dump_ns, .stall = {LOOP, THREAD_SERIAL, .start_ns = loop.due_ns}});
+    add(&loop, (struct entry){ENTRY_SETTLED, loop.due_ns + 6 * SECOND, .kept_from_ns = 0});
+    return loop;
+}
+
+TEST(a_cycle_that_never_ends_is_a_hang_unless_a_timer_loop_may_have_been_left) {
+    static const struct {
+        enum jd_source source;
+        enum jd_wait wait;
+        bool is_hang;
+    } CASES[] = {{JD_SOURCE_CYCLE, JD_WAIT_READ, true},
+                 {JD_SOURCE_TIMER, JD_WAIT_MUTEX, true},
+                 {JD_SOURCE_TIMER, JD_WAIT_READ, false},
+                 {JD_SOURCE_TIMER, JD_WAIT_JOIN, false}};
+    for (size_t index = 0; index < COUNT_OF(CASES); index++) {
+        int alarms = 0;
+        struct loop loop = begin_stalled(CASES[index].source, CASES[index].wait, &alarms);
+        const struct report *report = analysis_finish(loop.analysis);
+        assert_int_equal(report->stalls.count, 1);
+        assert_int_equal(alarms, CASES[index].is_hang);
+        assert_int_equal(trial_of_stream(report, report->streams.items[0]).hang_ns,
+                         CASES[index].is_hang ? 6 * SECOND : 0);
+        analysis_free(loop.analysis);
+    }
+}
+
+TEST(a_timer_loops_stall_stays_only_if_its_cycle_was_late) {
+    enum { LATE, RESTED, BEGAN_TO_DRAW };
+    for (int fate = LATE; fate <= BEGAN_TO_DRAW; fate++) {
+        int alarms = 0;
+        struct loop loop = begin_stalled(JD_SOURCE_TIMER, JD_WAIT_READ, &alarms);
+        if (fate == BEGAN_TO_DRAW)
+            draw(&loop, PROCESS);
+        else
+            add(&loop, cycle_entry(LOOP, loop.due_ns, 0, 7 * SECOND, fate == RESTED ? JD_CYCLE_RESUMED : 0));
+        assert_int_equal(analysis_finish(loop.analysis)->stalls.count, fate == LATE);
+        assert_int_equal(alarms, fate == LATE);
+        analysis_free(loop.analysis);
+    }
+}
+
 struct expectation {
     const struct entry *entries;
     size_t count;
@@ -150,6 +233,9 @@ int main(void) {
         cmocka_unit_test(cycles_that_catch_up_are_late_and_share_the_cause),
         cmocka_unit_test(a_late_wake_up_is_a_cause_even_with_no_detail_and_a_rest_is_no_freeze),
         cmocka_unit_test(a_timer_loop_comes_after_a_picture_and_goes_if_that_is_its_own_process),
+        cmocka_unit_test(time_lost_is_compared_as_a_share_of_the_run),
+        cmocka_unit_test(a_cycle_that_never_ends_is_a_hang_unless_a_timer_loop_may_have_been_left),
+        cmocka_unit_test(a_timer_loops_stall_stays_only_if_its_cycle_was_late),
         cmocka_unit_test(packed_cycles_come_back_as_they_were_in_a_few_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,8 +3,6 @@
 #include "base/units.h"
 #include "recorder/sources/rings/streams.h"
 
-/* A timer loop that comes back this late, and then starts a new grid, had been put to rest. */
-static const int64_t PAUSE_NS = SECOND;
 static const int64_t LONGEST_SPAN_NS = 86400 * SECOND;
 
 enum { MAX_HELD_CYCLES = 4096 };
@@ -86,6 +84,8 @@ static void add_cycle(struct reader *reader, const struct ordered_record *ordere
         stream->overrun_end_ns = end_ns;
     }
     stream->cycle = cycle;
+    stream->open_since_ns = 0;
+    stream->dumped = false;
     stream->last_ns = stream->awake_ns = max_ns(ordered->time_ns, stream->last_ns);
     add_present(reader, stream, max_ns(end_ns, stream->last_time_ns), &cycle);
 }
@@ -114,7 +114,7 @@ void cycles_take(struct reader *reader, const struct ordered_record *ordered) {
     if (record->source == JD_SOURCE_TIMER) {
         settle_held(reader, ordered);
         if (record->head.word & JD_CYCLE_TENTATIVE ||
-            cycle_of(reader, ordered).work_ns >= PAUSE_NS + record->period_ns) {
+            cycle_of(reader, ordered).work_ns >= TIMER_PAUSE_NS + record->period_ns) {
             if (reader->held_cycles.count == MAX_HELD_CYCLES)
                 ARRAY_REMOVE(reader->held_cycles, 0, MAX_HELD_CYCLES / 2);
             ARRAY_PUSH(reader->held_cycles, *ordered);

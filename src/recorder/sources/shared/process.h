@@ -31,10 +31,12 @@ struct live_stream {
     /* Of a stream of cycles, which is never `moving`. */
     struct cycle cycle;                       /* the last one */
     int64_t overrun_start_ns, overrun_end_ns; /* the work of the last one that was late by its own work */
+    int64_t open_since_ns; /* set by the watchdog: when it first found the next one overdue and unfinished; or 0 */
 
-    /* For rings/streams.c alone. */
     enum jd_source source;
     uint64_t key;
+
+    /* For rings/streams.c alone. */
     bool resting; /* the program has said that nothing moves */
     bool rested;  /* it began to rest since the last present */
     uint32_t dropped;
@@ -45,6 +47,9 @@ struct live_stream {
     uint64_t interval_count;
     int64_t tick_ns; /* the main loop's period, for rings/idling.c; 0 if not known */
 };
+
+/* A timer loop that comes back this late, and then starts a new grid, had been put to rest. */
+enum { TIMER_PAUSE_NS = 1000000000 };
 
 static inline bool live_stream_has_cycles(const struct live_stream *stream) {
     return stream->cycle.period_ns != 0;
