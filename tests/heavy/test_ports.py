@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from e2e import test_causes, test_presents, test_statistics, test_traces
 from e2e.test_statistics import program  # noqa: F401
-from harness import ROOT, hitch_at
-from ports import AGENT, PORTS, TIME64, PortWorkspace, quietly, with_own_recorder
+from harness import PROGRAMS, ROOT, hitch_at
+from ports import AGENT, PORTS, TIME64, Port, PortWorkspace, quietly, with_own_recorder
 
 pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="the cross compilers are for x86-64")
 
@@ -144,6 +144,14 @@ def test_a_wrapped_function_is_wrapped_under_its_64_bit_names_too(work):
     used = set(work.run("nm", "--undefined-only", "--just-symbols", "names.o").stdout.split())
     assert "__nanosleep64" in used
     assert used - wrapped.keys() == set()
+
+
+@pytest.mark.parametrize("port", [Port("x86_64-linux-gnu"), PORTS["i386"], PORTS["aarch64"], PORTS["arm"]])
+def test_a_hook_sees_the_arguments_on_the_stack_too(tmp_path, port):
+    sources = [PROGRAMS / "ports" / name for name in ("forwarder.c", "forwarder.S")]
+    quietly(f"{port.triple}-gcc", "-static", f"-I{ROOT}/src", *sources, "-o", tmp_path / "forwarder")
+    printed = quietly(*filter(None, [port.emulator, tmp_path / "forwarder"]))
+    assert printed == "1 2 3 4 5 6 7 8 9 10 11 12 13\n" * 2
 
 
 def test_shared_memory_has_one_layout(tmp_path):

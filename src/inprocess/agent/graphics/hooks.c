@@ -125,9 +125,11 @@ static uintptr_t free_picture(const struct jd_call *call) {
 
 /* XRenderComposite has 13 arguments, of which the last four are the area. */
 static void composite(const struct jd_hook *hook, const uintptr_t *arguments) {
-    const uintptr_t *area = arguments + JD_FORWARD_SEVENTH_WORD + 3;
-    jd_x11_copied(jd_x11_window_of((uint32_t)arguments[hook->argument]),
-                  (struct jd_x11_area){(int32_t)area[0], (int32_t)area[1], (uint32_t)area[2], (uint32_t)area[3]});
+    enum { X = 9, Y, WIDTH, HEIGHT };
+    struct jd_x11_area area = {
+        (int32_t)jd_forwarded_argument(arguments, X), (int32_t)jd_forwarded_argument(arguments, Y),
+        (uint32_t)jd_forwarded_argument(arguments, WIDTH), (uint32_t)jd_forwarded_argument(arguments, HEIGHT)};
+    jd_x11_copied(jd_x11_window_of((uint32_t)arguments[hook->argument]), area);
 }
 
 /* ---- Wayland: a commit of a surface is a present if a buffer was attached for it. ---- */
@@ -196,8 +198,8 @@ static void wayland_request(uintptr_t proxy, uint32_t opcode, const uintptr_t *w
 }
 
 static void marshal(const struct jd_hook *hook, const uintptr_t *arguments) {
-    int second = hook->argument < 5 ? hook->argument + 1 : JD_FORWARD_SEVENTH_WORD;
-    wayland_request(arguments[0], (uint32_t)arguments[1], (uintptr_t[]){arguments[hook->argument], arguments[second]});
+    uintptr_t words[] = {arguments[hook->argument], jd_forwarded_argument(arguments, hook->argument + 1)};
+    wayland_request(arguments[0], (uint32_t)arguments[1], words);
 }
 
 static void marshal_array(const struct jd_hook *hook, const uintptr_t *arguments) {

@@ -8,16 +8,12 @@
 #include "inprocess/agent/graphics/x11_pixmaps.h"
 #include "inprocess/agent/hooking/forward.h"
 
-static uint32_t plain_argument(const uintptr_t *arguments, int index) {
-    return (uint32_t)arguments[index < 6 ? index : index - 6 + JD_FORWARD_SEVENTH_WORD];
-}
-
 /* Of a function that returns a cookie. On 32-bit x86, the address for that comes first. */
 static uint32_t argument(const uintptr_t *arguments, int index) {
 #ifdef __i386__
     index++;
 #endif
-    return plain_argument(arguments, index);
+    return (uint32_t)jd_forwarded_argument(arguments, index);
 }
 
 static void create_pixmap(const struct jd_hook *hook, const uintptr_t *arguments) {
@@ -72,7 +68,7 @@ static void present_pixmap(const struct jd_hook *hook, const uintptr_t *argument
 }
 
 static void present_pixmap_by_xlib(const struct jd_hook *hook, const uintptr_t *arguments) {
-    present(plain_argument(arguments, hook->argument), plain_argument(arguments, 3));
+    present((uint32_t)arguments[hook->argument], (uint32_t)arguments[3]);
 }
 
 #define REQUEST(function, action, index)                              \

@@ -9,10 +9,19 @@
 #define JD_FORWARDERS 48
 #define JD_FORWARDER_BYTES 16
 
-/* The arguments lie in one row, but on x86-64 the other saved registers and the return address follow the sixth. */
-#ifdef __x86_64__
+/* On x86-64, the size of the registers that a forwarder saves. */
 #define JD_FORWARD_SAVED_BYTES 200
-#define JD_FORWARD_SEVENTH_WORD (JD_FORWARD_SAVED_BYTES / 8 + 1)
-#else
-#define JD_FORWARD_SEVENTH_WORD 6
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+/* For a handler: an integer or pointer argument, counted from 0. */
+static inline uintptr_t jd_forwarded_argument(const uintptr_t *arguments, int index) {
+#ifdef __x86_64__
+    /* The other saved registers and the return address lie between the sixth argument and the seventh. */
+    enum { IN_REGISTERS = 6, FIRST_ON_STACK = JD_FORWARD_SAVED_BYTES / 8 + 1 };
+    index += index < IN_REGISTERS ? 0 : FIRST_ON_STACK - IN_REGISTERS;
+#endif
+    return arguments[index];
+}
 #endif

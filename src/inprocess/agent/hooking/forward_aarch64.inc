@@ -21,30 +21,30 @@ forward:
     .cfi_rel_offset x29, 0
     .cfi_rel_offset x30, 8
     mov x29, sp
-    stp x0, x1, [sp, #16]
-    stp x2, x3, [sp, #32]
-    stp x4, x5, [sp, #48]
-    stp x6, x7, [sp, #64]
-    str x8, [sp, #80] /* where a large result goes */
-    stp q0, q1, [sp, #96]
-    stp q2, q3, [sp, #128]
-    stp q4, q5, [sp, #160]
-    stp q6, q7, [sp, #192]
+    str x8, [sp, #16] /* where a large result goes */
+    stp q0, q1, [sp, #32]
+    stp q2, q3, [sp, #64]
+    stp q4, q5, [sp, #96]
+    stp q6, q7, [sp, #128]
+    stp x0, x1, [sp, #160] /* right below the stack's arguments, so that all are in one row */
+    stp x2, x3, [sp, #176]
+    stp x4, x5, [sp, #192]
+    stp x6, x7, [sp, #208]
 
     mov x0, x16
-    add x1, sp, #16
+    add x1, sp, #160
     bl FORWARDER_HANDLER
     mov x16, x0
 
-    ldp x0, x1, [sp, #16]
-    ldp x2, x3, [sp, #32]
-    ldp x4, x5, [sp, #48]
-    ldp x6, x7, [sp, #64]
-    ldr x8, [sp, #80]
-    ldp q0, q1, [sp, #96]
-    ldp q2, q3, [sp, #128]
-    ldp q4, q5, [sp, #160]
-    ldp q6, q7, [sp, #192]
+    ldr x8, [sp, #16]
+    ldp q0, q1, [sp, #32]
+    ldp q2, q3, [sp, #64]
+    ldp q4, q5, [sp, #96]
+    ldp q6, q7, [sp, #128]
+    ldp x0, x1, [sp, #160]
+    ldp x2, x3, [sp, #176]
+    ldp x4, x5, [sp, #192]
+    ldp x6, x7, [sp, #208]
     ldp x29, x30, [sp], #224
     .cfi_def_cfa_offset 0
     .cfi_restore x29

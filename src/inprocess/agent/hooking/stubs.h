@@ -21,7 +21,7 @@ struct jd_hook {
     /* Runs in place of the function, which it calls through jd_call_real. */
     uintptr_t (*around)(const struct jd_call *call);
 
-    /* Or, for a function of any signature: runs first, sees the first six words, and leaves no frame behind. */
+    /* Or, for a function of any signature: runs first, and leaves no frame behind. See forward.h. */
     void (*before)(const struct jd_hook *hook, const uintptr_t *arguments);
 
     /* Or, for a variable that a library imports: the one that it is to use instead. */
