@@ -58,6 +58,12 @@ def test_a_polled_timerfd_is_a_loop_and_a_sleep_inside_a_cycle_does_not_end_it(w
     assert stream["cycles"]["work_us"]["worst"] >= 60_000
 
 
+def test_a_timerfds_number_is_no_timer_once_it_is_reused(work, loop):
+    for way in ("dup2", "close_range"):
+        work.record(loop, "timerfd", way)
+        assert kinds_and_names(work) == [], way
+
+
 def test_a_programs_own_cycles_come_after_the_picture_and_stay_out_of_its_gate(work, loop):
     work.record(loop, "own", "lock", "draw", flags=["--refresh", "0.1"])
     picture, own = work.report()["streams"]

@@ -2,12 +2,14 @@
  *
  * WAIT is absolute, remainder, timerfd, epoll, own or nap. With "replan", "lock" or "block", cycles 40, 60 and 80 take
  * 60 ms more in the function of that name. With "draw", the main thread presents meanwhile. With "hang", cycle 90
- * waits for a mutex that the main thread keeps. */
+ * waits for a mutex that the main thread keeps. With "dup2" or "close_range", an eventfd that is always ready takes
+ * the number of the timerfd. */
 #include <judder.h>
 #include <pthread.h>
 #include <stdbool.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/eventfd.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -76,6 +78,13 @@ static void wait_until(int64_t due_ns, int timer, int epoll) {
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
 }
 
+static int replace_timer(int timer) {
+    if (says("close_range"))
+        REQUIRE(!close_range((unsigned)timer, (unsigned)timer, 0));
+    int counter = eventfd(CYCLES, EFD_SEMAPHORE);
+    return says("dup2") ? dup2(counter, timer) : counter;
+}
+
 static void *run_servo(void *unused) {
     pthread_setname_np(pthread_self(), "servo");
     int64_t due_ns = now_ns() + PERIOD_NS;
@@ -83,6 +92,8 @@ static void *run_servo(void *unused) {
     REQUIRE(!timerfd_settime(timer, TFD_TIMER_ABSTIME,
                              &(struct itimerspec){to_timespec(PERIOD_NS), to_timespec(due_ns)}, NULL));
     REQUIRE(!epoll_ctl(epoll, EPOLL_CTL_ADD, timer, &(struct epoll_event){.events = EPOLLIN}));
+    if (says("dup2") || says("close_range"))
+        timer = replace_timer(timer);
     for (int cycle = 1; cycle <= CYCLES; cycle++, due_ns += PERIOD_NS) {
         wait_until(due_ns, timer, epoll);
         if (says("own"))

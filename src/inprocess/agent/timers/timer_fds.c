@@ -40,6 +40,14 @@ void jd_timer_fd_closing(int fd) {
         STORE(timer->number, 0);
 }
 
+void jd_timer_fds_closing(unsigned first, unsigned last) {
+    for (const struct timer *timer = timers; timer < timers + PLACES; timer++) {
+        int fd = LOAD(timer->number) - 1;
+        if ((unsigned)fd >= first && (unsigned)fd <= last)
+            jd_timer_fd_closing(fd);
+    }
+}
+
 void jd_timer_fd_set(int fd, bool is_absolute, int64_t first_ns, int64_t interval_ns) {
     struct timer *timer = find(fd);
     if (!timer)

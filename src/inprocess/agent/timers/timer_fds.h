@@ -8,6 +8,7 @@
 
 void jd_timer_fd_created(int fd, clockid_t clock);
 void jd_timer_fd_closing(int fd);
+void jd_timer_fds_closing(unsigned first, unsigned last);
 
 /* A `first_ns` of 0 disarms it. */
 void jd_timer_fd_set(int fd, bool is_absolute, int64_t first_ns, int64_t interval_ns);

@@ -12,7 +12,14 @@
 
 static int copied(int fd, int copy) {
     jd_descriptor_copied(fd, copy);
+    if (copy != fd)
+        jd_timer_fd_closing(copy);
     return copy;
+}
+
+static void forget_range(unsigned first, unsigned last) {
+    jd_descriptors_closing(first, last);
+    jd_timer_fds_closing(first, last);
 }
 
 static int made_two(int result, const int *ends) {
@@ -30,12 +37,12 @@ EXPORT int close(int fd) {
 EXPORT int close_range(unsigned first, unsigned last, int flags) {
     int result = NEXT(close_range)(first, last, flags);
     if (!result && !(flags & (int)CLOSE_RANGE_CLOEXEC))
-        jd_descriptors_closing(first, last);
+        forget_range(first, last);
     return result;
 }
 
 EXPORT void closefrom(int first) {
-    jd_descriptors_closing(first < 0 ? 0 : (unsigned)first, ~0u);
+    forget_range(first < 0 ? 0 : (unsigned)first, ~0u);
     NEXT(closefrom)(first);
 }
 
