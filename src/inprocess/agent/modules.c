@@ -16,7 +16,6 @@
 #include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/agent/sound/hooks.h"
 #include "inprocess/agent/sound/libraries.h"
-#include "inprocess/agent/windows_code.h"
 #include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/module_table.h"
@@ -166,6 +165,7 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start, ui
     struct jd_dynamic dynamic;
     jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
     dynamic.module = module;
+    jd_wine_detect(&dynamic, start, end);
     jd_gl_timing_library_loaded(&dynamic);
     bool hooked =
         jd_wayland_library_loaded(&dynamic, start) && jd_patch_definitions(module, &dynamic, JD_WAYLAND_FEEDBACK_HOOKS);
@@ -176,7 +176,6 @@ static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start, ui
     hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
     hooked |= jd_sound_hook_library(&dynamic, start, end);
     hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
-    jd_windows_code_watch(module, &dynamic);
     const char *symbol = jd_process.settings.frame_symbol;
     if (!symbol[0] || frame_symbol_owner || !jd_patch_definition(module, &dynamic, symbol, &JD_FRAME_SYMBOL_HOOK))
         return hooked;
@@ -216,7 +215,6 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         list_module(module, added);
     else
         jd_count_drop(JD_DROP_MODULES);
-    jd_wine_detect(module, added->start, added->end);
     if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start, added->end))
         *(bool *)hooked = true;
     return 0;

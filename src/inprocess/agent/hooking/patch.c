@@ -125,30 +125,14 @@ void jd_patch_references(const struct dl_phdr_info *module) {
     visit_references(module, &dynamic, bind_to_stub, NULL);
 }
 
-struct import {
-    const char *name;
-    uintptr_t function;
-};
-
-static void bind_import(const struct dl_phdr_info *module, uintptr_t *word, const char *name, void *context) {
-    const struct import *import = context;
-    if (jd_same_text(name, import->name))
-        overwrite(module, word, import->function);
-}
-
-void jd_patch_import(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic, const char *name,
-                     uintptr_t function) {
-    visit_references(module, dynamic, bind_import, &(struct import){name, function});
-}
-
 /* The word may still lead to the loader's lazy binding, which would overwrite it, so the function is looked up. */
 static void bind_to_hook(const struct dl_phdr_info *module, uintptr_t *word, const char *name, void *hooks) {
     const struct jd_hook *hook = hooks;
     while (hook->name && !jd_same_text(name, hook->name))
         hook++;
-    uintptr_t real = hook->name && !hook->variable ? (uintptr_t)jd_first_definition(name) : 0;
-    if (real || hook->variable)
-        overwrite(module, word, real ? jd_private_stub_for(hook, real) : (uintptr_t)hook->variable);
+    uintptr_t real = hook->name && !hook->replacement ? (uintptr_t)jd_first_definition(name) : 0;
+    if (real || hook->replacement)
+        overwrite(module, word, real ? jd_private_stub_for(hook, real) : (uintptr_t)hook->replacement);
 }
 
 void jd_patch_imports(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic,

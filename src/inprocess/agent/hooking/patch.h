@@ -24,7 +24,3 @@ void jd_patch_imports(const struct dl_phdr_info *module, const struct jd_dynamic
 
 /* Redirects the library's references that the loader bound before their definitions were hooked. */
 void jd_patch_references(const struct dl_phdr_info *module);
-
-/* Has this one library call `function` in place of another library's `name`. */
-void jd_patch_import(const struct dl_phdr_info *module, const struct jd_dynamic *dynamic, const char *name,
-                     uintptr_t function);

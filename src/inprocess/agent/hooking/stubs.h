@@ -24,8 +24,8 @@ struct jd_hook {
     /* Or, for a function of any signature: runs first, and leaves no frame behind. See forward.h. */
     void (*before)(const struct jd_hook *hook, const uintptr_t *arguments);
 
-    /* Or, for a variable that a library imports: the one that it is to use instead. */
-    void *variable;
+    /* Or, for a function or variable that a library imports: the one that it is to use instead, with no stub. */
+    void *replacement;
 
     /* For the hook's own use. */
     uint8_t source;   /* an enum jd_source */

@@ -7,21 +7,24 @@
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/wine/client.h"
 #include "inprocess/agent/wine/esync.h"
+#include "inprocess/agent/wine/images.h"
 #include "inprocess/agent/wine/names.h"
 #include "inprocess/agent/wine/server.h"
 
-void jd_wine_detect(const struct dl_phdr_info *module, uintptr_t start, uintptr_t end) {
-    struct jd_dynamic library;
-    jd_dynamic_read(&library, module->dlpi_addr, jd_dynamic_section(module));
+static const struct jd_hook SERVER_IMPORTS[] = {
+    {"mmap64", .replacement = (void *)jd_wine_map},
+#ifdef __LP64__
+    {"mmap", .replacement = (void *)jd_wine_map},
+#endif
+    {0},
+};
+
+void jd_wine_detect(const struct jd_dynamic *library, uintptr_t start, uintptr_t end) {
     /* The server exports nothing. Debian calls it wineserver64. */
-    bool is_server = !module->dlpi_name[0] && !strncmp(jd_process.segment->header.name, "wineserver", 10);
-    if (jd_wine.size || (!is_server && !jd_dynamic_function(&library, "__wine_main")))
+    bool is_server = !library->module->dlpi_name[0] && !strncmp(jd_process.segment->header.name, "wineserver", 10);
+    if (jd_wine.size || (!is_server && !jd_dynamic_function(library, "__wine_main")))
         return;
-    /* windows_code.c sees to the mappings of ntdll.so. */
-    if (is_server)
-        jd_patch_import(module, &library, "mmap64", (uintptr_t)jd_wine_map);
-    if (is_server && sizeof(off_t) == sizeof(off64_t))
-        jd_patch_import(module, &library, "mmap", (uintptr_t)jd_wine_map);
+    jd_patch_imports(library->module, library, is_server ? SERVER_IMPORTS : JD_NTDLL_IMPORTS);
     jd_wine.is_server = is_server;
     STORE(jd_wine.start, start);
     RELEASE(jd_wine.size, end - start);

@@ -23,7 +23,7 @@ extern struct jd_wine {
 #define CALLED_BY_WINE ((uintptr_t)__builtin_return_address(0) - LOAD(jd_wine.start) < LOAD(jd_wine.size))
 
 /* Looks at a library or the executable as it loads. */
-void jd_wine_detect(const struct dl_phdr_info *module, uintptr_t start, uintptr_t end);
+void jd_wine_detect(const struct jd_dynamic *library, uintptr_t start, uintptr_t end);
 
 /* Each of these makes the call and returns true, or returns false if the call is an ordinary one. */
 bool jd_wine_read(int fd, void *data, size_t size, ssize_t *result);

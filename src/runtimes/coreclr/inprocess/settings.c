@@ -87,7 +87,7 @@ static uintptr_t start_runtime(const struct jd_call *call) {
 static const struct jd_hook HOOKS[] = {{"coreclr_initialize", .around = start_runtime}, {0}};
 
 static const struct jd_hook IMPORTS[] = {
-    {"environ", .variable = &runtimes_environment},
+    {"environ", .replacement = &runtimes_environment},
     {"strdup", .around = copy_text},
     {"__strdup", .around = copy_text},
     {"open", .around = jd_clr_open},

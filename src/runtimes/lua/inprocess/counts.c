@@ -101,10 +101,11 @@ static char *getenv_for_lua(const char *name) {
 }
 
 static void hook_getenv(const struct jd_dynamic *program) {
+    static const struct jd_hook IMPORTS[] = {{"getenv", .replacement = (void *)getenv_for_lua}, {0}};
     /* A program that takes the function's address may have made its own PLT entry that address. */
     bool is_plt_entry = (uintptr_t)getenv >= jd_lua_layout.code_start && (uintptr_t)getenv < jd_lua_layout.code_end;
     real_getenv = is_plt_entry ? (__typeof__(real_getenv))jd_next_definition("getenv") : getenv;
-    jd_patch_import(program->module, program, "getenv", (uintptr_t)getenv_for_lua);
+    jd_patch_imports(program->module, program, IMPORTS);
 }
 
 void jd_lua_start_counting(const struct jd_dynamic *library) {

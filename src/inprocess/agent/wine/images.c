@@ -3,14 +3,13 @@
  *
  * Only ntdll.so's own imports are redirected, so no other program has its mmap wrapped. Wine maps and unmaps images
  * under a lock of its own; other calls get here at any time, but touch no image. */
-#include "inprocess/agent/windows_code.h"
+#include "inprocess/agent/wine/images.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "inprocess/agent/hooking/patch.h"
+#include "inprocess/agent/waits/descriptors.h"
 #include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/memory.h"
 #include "inprocess/writer/module_table.h"
@@ -76,11 +75,7 @@ static size_t image_size(const char *headers, size_t size) {
 
 static uint32_t path_of(int fd) {
     static char path[JD_SITE_TEXT_MAX + 1];
-    char link[32] = "/proc/self/fd/";
-    jd_append_number(link, sizeof link, (uint64_t)fd);
-    long length = SYSTEM_CALL(SYS_readlinkat, AT_FDCWD, link, path, sizeof path - 1);
-    path[length > 0 ? length : 0] = '\0';
-    return jd_site_id(path, "", 0);
+    return jd_site_id(jd_descriptor_path(fd, path, sizeof path) ? path : "", "", 0);
 }
 
 static void add_if_image(const void *headers, size_t size, int fd) {
@@ -138,15 +133,14 @@ static int set_signal_mask(int how, const sigset_t *mask, sigset_t *old) {
     return pthread_sigmask(how, mask, old);
 }
 
-void jd_windows_code_watch(const struct dl_phdr_info *module, const struct jd_dynamic *library) {
-    if (!jd_dynamic_function(library, "__wine_main"))
-        return;
-    jd_patch_import(module, library, "mmap64", (uintptr_t)map);
-    jd_patch_import(module, library, "pread64", (uintptr_t)read_at);
-    if (sizeof(off_t) == sizeof(off64_t)) { /* a 32-bit Wine uses the large forms alone */
-        jd_patch_import(module, library, "mmap", (uintptr_t)map);
-        jd_patch_import(module, library, "pread", (uintptr_t)read_at);
-    }
-    jd_patch_import(module, library, "munmap", (uintptr_t)unmap);
-    jd_patch_import(module, library, "pthread_sigmask", (uintptr_t)set_signal_mask);
-}
+const struct jd_hook JD_NTDLL_IMPORTS[] = {
+    {"mmap64", .replacement = (void *)map},
+    {"pread64", .replacement = (void *)read_at},
+#ifdef __LP64__ /* a 32-bit Wine uses the large forms alone */
+    {"mmap", .replacement = (void *)map},
+    {"pread", .replacement = (void *)read_at},
+#endif
+    {"munmap", .replacement = (void *)unmap},
+    {"pthread_sigmask", .replacement = (void *)set_signal_mask},
+    {0},
+};
