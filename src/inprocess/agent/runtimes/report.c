@@ -15,16 +15,6 @@ void jd_runtime_count_call(uint32_t site) {
         jd_own_calls.count(JD_CALL_SITE | site);
 }
 
-void jd_runtime_name_thread(uint32_t tid, const char *name) {
-    struct jd_thread *self = jd_self();
-    uint32_t count = self ? ACQUIRE(jd_process.segment->header.slot_count) : 0;
-    for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
-        struct jd_slot *slot = &jd_process.segment->slots[index];
-        if (tid ? LOAD(slot->thread) && LOAD(slot->tid) == tid : slot == self->slot)
-            jd_thread_rename_in_full(self, slot, name);
-    }
-}
-
 void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {
     struct jd_thread *self = jd_self();
     if (self)
@@ -32,15 +22,11 @@ void jd_runtime_pause_begin(uint32_t name, uint64_t ticks) {
 }
 
 void jd_runtime_pause_end(void) {
-    jd_runtime_pause_end_for(0);
-}
-
-void jd_runtime_pause_end_for(uint32_t requester) {
-    jd_own_core.write_object(JD_RECORD_PAUSE_END, requester, 0);
+    jd_runtime_collection_end(0, 0);
 }
 
 void jd_runtime_collection_end(uint32_t requester, uint32_t generation) {
-    jd_own_core.write_object(JD_RECORD_PAUSE_END, requester, generation);
+    jd_write_object(JD_RECORD_PAUSE_END, requester, generation);
 }
 
 void jd_runtime_set_world_stopped(bool is_stopped) {

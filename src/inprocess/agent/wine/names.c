@@ -8,6 +8,8 @@
 #include <string.h>
 #include <sys/prctl.h>
 
+#include "inprocess/agent/threads/names.h"
+#include "inprocess/agent/threads/utf16.h"
 #include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/memory.h"
 
@@ -33,16 +35,6 @@ static THREAD_LOCAL struct {
     struct new_thread *described;
     struct iovec description;
 } own;
-
-static void rename_thread(uint32_t tid, const char *name) {
-    struct jd_thread *self = jd_self();
-    uint32_t count = self ? ACQUIRE(jd_process.segment->header.slot_count) : 0;
-    for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
-        struct jd_slot *slot = &jd_process.segment->slots[index];
-        if (LOAD(slot->thread) && LOAD(slot->tid) == tid)
-            jd_thread_rename_in_full(self, slot, name);
-    }
-}
 
 void jd_wine_name_process(enum jd_wine_role role, const char *name) {
     struct jd_thread *self = jd_self();
@@ -109,7 +101,7 @@ bool jd_wine_naming_thread(int fd, const char *name, size_t size) {
         return false;
     char copy[JD_LONG_NAME_BYTES] = "";
     memcpy(copy, name, size < sizeof copy ? size : sizeof copy - 1);
-    rename_thread(own.comm_tid, copy[0] ? copy : program_name);
+    jd_name_thread(own.comm_tid, copy[0] ? copy : program_name);
     return true;
 }
 
@@ -134,25 +126,11 @@ void jd_wine_note_description(const struct wine_request *request, const struct i
     }
 }
 
-/* Letters outside Unicode's first plane become question marks. */
-static void to_utf8(char *name, size_t capacity, const uint16_t *units, size_t count) {
-    size_t used = 0;
-    for (size_t index = 0; index < count && used + 3 < capacity; index++) {
-        unsigned letter = units[index] >= 0xD800 && units[index] < 0xE000 ? '?' : units[index];
-        if (letter >= 0x800)
-            name[used++] = (char)(0xE0 | letter >> 12);
-        if (letter >= 0x80)
-            name[used++] = (char)(letter >= 0x800 ? 0x80 | (letter >> 6 & 0x3F) : 0xC0 | letter >> 6);
-        name[used++] = (char)(letter >= 0x80 ? 0x80 | (letter & 0x3F) : letter);
-    }
-    name[used] = '\0';
-}
-
 /* Both the namer and the new thread try this, so that whichever comes second succeeds. */
 static void give_name(const struct new_thread *named) {
     __sync_synchronize();
     if (ACQUIRE(named->is_named) && LOAD(named->tid))
-        rename_thread(LOAD(named->tid), named->name);
+        jd_name_thread(LOAD(named->tid), named->name);
 }
 
 /* After it has sent a description, Wine asks for the thread's times, process id and thread id. Both ids are -1 until
@@ -167,7 +145,7 @@ void jd_wine_note_reply(const struct wine_reply *reply) {
     uint16_t units[JD_LONG_NAME_BYTES];
     size_t size = own.description.iov_len < sizeof units ? own.description.iov_len : sizeof units;
     size = jd_copy_tested(units, (uintptr_t)own.description.iov_base, size);
-    to_utf8(named->name, sizeof named->name, units, size / sizeof *units);
+    jd_utf16_to_utf8(named->name, sizeof named->name, units, size / sizeof *units);
     RELEASE(named->is_named, named->name[0] != '\0');
     give_name(named);
 }

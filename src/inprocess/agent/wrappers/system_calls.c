@@ -9,10 +9,10 @@
 
 #include "inprocess/agent/sandbox/filters.h"
 #include "inprocess/agent/start.h"
+#include "inprocess/agent/threads/names.h"
 #include "inprocess/agent/waits/futexes.h"
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/agent/wine/wine.h"
-#include "inprocess/agent/wrappers/threads.h"
 #include "inprocess/writer/restrictions.h"
 #include "inprocess/writer/sampler.h"
 

@@ -1,13 +1,11 @@
 /* Wrappers for starting, joining and naming threads. */
-#include "inprocess/agent/wrappers/threads.h"
-
 #include <errno.h>
 #include <pthread.h>
-#include <string.h>
 #include <threads.h>
 
 #include "inprocess/agent/runtimes/dispatch.h"
 #include "inprocess/agent/start.h"
+#include "inprocess/agent/threads/names.h"
 #include "inprocess/agent/waits/waits.h"
 #include "inprocess/agent/wine/wine.h"
 #include "inprocess/writer/sampler.h"
@@ -106,19 +104,12 @@ WRAP_TIMED(int, pthread_timedjoin_np, __pthread_timedjoin_np64,
            (pthread_t thread, void **value, const struct timespec *until),
            WAIT_IN(JD_WAIT_JOIN, thread, next(thread, value, until), TIMED_OUT_IF(result == ETIMEDOUT)))
 
+WRAP_TIMED(int, pthread_clockjoin_np, __pthread_clockjoin_np64,
+           (pthread_t thread, void **value, clockid_t clock, const struct timespec *until),
+           WAIT_IN(JD_WAIT_JOIN, thread, next(thread, value, clock, until), TIMED_OUT_IF(result == ETIMEDOUT)))
+
 EXPORT int thrd_join(thrd_t thread, int *value) {
     return WAIT_IN(JD_WAIT_JOIN, thread, NEXT(thrd_join)(thread, value), 0);
-}
-
-void jd_thread_was_named(pthread_t thread, const char *name) {
-    struct jd_thread *self = jd_self();
-    uint32_t count = self ? ACQUIRE(jd_process.segment->header.slot_count) : 0;
-    for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
-        struct jd_slot *slot = &jd_process.segment->slots[index];
-        /* The kernel gets only the start of a name that a runtime may have given in full. */
-        if (LOAD(slot->thread) && slot->handle == thread && strncmp(slot->name, name, JD_THREAD_NAME_BYTES) != 0)
-            jd_thread_rename(self, slot, name);
-    }
 }
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name) {

@@ -2,7 +2,8 @@
 
 #include <string.h>
 
-#include "inprocess/agent/runtimes/report.h"
+#include "inprocess/agent/threads/names.h"
+#include "inprocess/agent/threads/utf16.h"
 
 /* A thread that finds no room keeps the first 15 bytes of its name, which the runtime gives the kernel. */
 enum { WAITING_NAMES = 256, BEING_WRITTEN = 1, LARGEST_TID = 1 << 22 };
@@ -12,27 +13,10 @@ static struct waiting_name {
     char name[JD_LONG_NAME_BYTES];
 } waiting[WAITING_NAMES];
 
-static void convert_to_utf8(const uint16_t *units, uint32_t count, char name[JD_LONG_NAME_BYTES]) {
-    static const uint8_t FIRST_BYTE[] = {0, 0xC0, 0xE0, 0xF0};
-    size_t length = 0;
-    for (uint32_t at = 0; at < count; at++) {
-        uint32_t letter = units[at];
-        if ((letter & 0xFC00) == 0xD800 && at + 1 < count)
-            letter = 0x10000 + ((letter & 0x3FF) << 10 | (units[++at] & 0x3FFu));
-        unsigned more = letter < 0x80 ? 0 : letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
-        if (length + more + 1 >= JD_LONG_NAME_BYTES)
-            break;
-        name[length++] = (char)(FIRST_BYTE[more] | letter >> 6 * more);
-        while (more--)
-            name[length++] = (char)(0x80 | (letter >> 6 * more & 0x3F));
-    }
-    name[length] = '\0';
-}
-
 /* The process goes by its first thread's name, which the runtime leaves alone too. */
 static void name_thread(uint32_t tid, const char *name) {
     if (name[0] && tid != jd_process.pid)
-        jd_runtime_name_thread(tid, name);
+        jd_name_thread(tid, name);
 }
 
 /* The caller frees the entry. */
@@ -45,7 +29,7 @@ static struct waiting_name *claim(uintptr_t thread) {
 
 void jd_clr_thread_named(uintptr_t thread, uint32_t tid, const uint16_t *units, uint32_t length) {
     char name[JD_LONG_NAME_BYTES];
-    convert_to_utf8(units, length, name);
+    jd_utf16_to_utf8(name, sizeof name, units, length);
     jd_clr_thread_destroyed(thread);
     if (tid && tid <= LARGEST_TID) {
         name_thread(tid, name);

@@ -1,7 +1,7 @@
 #include "runtimes/hotspot/inprocess/thread_names.h"
 
 #include "inprocess/agent/runtimes/own_memory.h"
-#include "inprocess/agent/runtimes/report.h"
+#include "inprocess/agent/threads/names.h"
 #include "runtimes/hotspot/inprocess/walker.h"
 
 enum { MOST_CHARACTERS = 63, BYTES_PER_CHARACTER = 3 };
@@ -37,7 +37,7 @@ static void *find_field(void *jni, void *class, const char *name, const char *ty
 void jd_hotspot_start_naming_threads(void *jni) {
     /* The java command makes a thread for main. A program that creates the VM on its first thread keeps its name. */
     if (jd_self() && jd_thread.slot->tid != jd_process.pid)
-        jd_runtime_name_thread(0, "main");
+        jd_name_thread(0, "main");
     void *class = JNI(jni, FIND_CLASS, void *(void *, const char *))(jni, "java/lang/Thread");
     if (!class) {
         JNI(jni, EXCEPTION_CLEAR, void(void *))(jni);
@@ -73,7 +73,7 @@ uintptr_t jd_hotspot_name_thread_after(const struct jd_call *call) {
     JNI(jni, GET_STRING_UTF_REGION, void(void *, void *, int32_t, int32_t, char *))(jni, string, 0, length, name);
     /* -Xcheck:jni warns of a call that is not followed by this check. */
     if (!JNI(jni, EXCEPTION_CHECK, uint8_t(void *))(jni) && name[0])
-        jd_runtime_name_thread(tid, name);
+        jd_name_thread(tid, name);
     JNI(jni, DELETE_LOCAL_REF, void(void *, void *))(jni, string);
     return result;
 }

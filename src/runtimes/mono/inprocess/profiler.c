@@ -6,6 +6,7 @@
 #include "inprocess/agent/hooking/stubs.h"
 #include "inprocess/agent/runtimes/jit_code.h"
 #include "inprocess/agent/runtimes/report.h"
+#include "inprocess/agent/threads/names.h"
 #include "inprocess/writer/sites.h"
 
 enum { NAME_BYTES = 256, MOST_NESTING = 4 };
@@ -94,13 +95,8 @@ static void on_collector_event(void *profiler, int event, uint32_t generation) {
 
 static void on_thread_named(void *profiler, uintptr_t handle, const char *name) {
     (void)profiler;
-    uint32_t count = name && name[0] && jd_self() ? ACQUIRE(jd_process.segment->header.slot_count) : 0;
-    for (uint32_t index = 0; index < count && index < JD_MAX_SLOTS; index++) {
-        const struct jd_slot *slot = &jd_process.segment->slots[index];
-        uint32_t tid = LOAD(slot->tid);
-        if (LOAD(slot->thread) && slot->handle == handle && tid)
-            jd_runtime_name_thread(tid, name);
-    }
+    if (name && name[0])
+        jd_name_pthread(handle, name);
 }
 
 static void start_listening(void) {

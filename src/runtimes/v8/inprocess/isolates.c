@@ -10,6 +10,7 @@
 #include "inprocess/agent/hooking/dynamic.h"
 #include "inprocess/agent/hooking/stubs.h"
 #include "inprocess/agent/runtimes/report.h"
+#include "inprocess/agent/threads/names.h"
 #include "inprocess/writer/sites.h"
 #include "runtimes/v8/inprocess/code_events.h"
 
@@ -45,8 +46,7 @@ static void before_collection(void *isolate, int type, int flags) {
     static uint32_t name;
     if (!LOAD(name) && jd_self())
         STORE(name, jd_site_id("gc", "", 0));
-    jd_own_core.write_object(JD_RECORD_PAUSE_BEGIN, LOAD(name),
-                             type == full_collection ? OLD_GENERATION : YOUNG_GENERATION);
+    jd_write_object(JD_RECORD_PAUSE_BEGIN, LOAD(name), type == full_collection ? OLD_GENERATION : YOUNG_GENERATION);
 }
 
 static void after_collection(void *isolate, int type, int flags) {
@@ -58,7 +58,7 @@ static void after_collection(void *isolate, int type, int flags) {
 static void name_worker(const struct jd_thread *self) {
     const struct jd_slot *first = jd_process.segment->slots;
     if (self->slot->tid != jd_process.pid && !strncmp(self->slot->name, first->name, sizeof first->name))
-        jd_runtime_name_thread(0, "WorkerThread");
+        jd_name_thread(0, "WorkerThread");
 }
 
 static void watch_isolate(void *isolate, void *data) {
