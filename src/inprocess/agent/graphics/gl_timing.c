@@ -141,7 +141,7 @@ uintptr_t jd_gl_timing_swap(const struct jd_call *call) {
     return result;
 }
 
-uintptr_t jd_gl_timing_flush(const struct jd_call *call) {
+static uintptr_t call_between_timestamps(const struct jd_call *call) {
     struct context *context = take_current();
     if (!context)
         return jd_call_real(call);
@@ -153,19 +153,17 @@ uintptr_t jd_gl_timing_flush(const struct jd_call *call) {
     return result;
 }
 
-/* These calls may block for the GPU. */
-static uintptr_t flush(const struct jd_call *call) {
-    if (!find_context(current_handle))
-        return jd_call_real(call);
+uintptr_t jd_gl_timing_fence(const struct jd_call *call) {
     struct jd_driver_call driver;
     jd_driver_enter(&driver, JD_WAIT_FENCE, call->real);
-    uintptr_t result = jd_gl_timing_flush(call);
+    uintptr_t result = call_between_timestamps(call);
     jd_driver_leave(&driver);
     return result;
 }
 
-static uintptr_t context_of(const struct jd_call *call) {
-    return call->hook->argument < 0 ? 0 : call->arguments[call->hook->argument];
+/* These calls may block for the GPU. */
+static uintptr_t flush(const struct jd_call *call) {
+    return find_context(current_handle) ? jd_gl_timing_fence(call) : jd_call_real(call);
 }
 
 /* It flushes the context that was current. After a failure, timing starts again at the next swap. */
@@ -177,7 +175,7 @@ static uintptr_t make_current(const struct jd_call *call) {
     }
     current_handle = 0;
     uintptr_t result = jd_call_real(call);
-    current_handle = (uint32_t)result ? context_of(call) : 0;
+    current_handle = (uint32_t)result ? jd_hooked_argument(call) : 0;
     context = take_current();
     if (context) {
         jd_gl_timer_begin(context->timer);
@@ -194,7 +192,7 @@ static uintptr_t create_context(const struct jd_call *call) {
 }
 
 static uintptr_t destroy_context(const struct jd_call *call) {
-    forget_context(context_of(call));
+    forget_context(jd_hooked_argument(call));
     return jd_call_real(call);
 }
 

@@ -10,6 +10,8 @@ const struct jd_hook *jd_gl_timing_hooks(void);
 void jd_gl_timing_library_loaded(const struct jd_dynamic *dynamic);
 void jd_gl_timing_library_unloaded(uintptr_t start, uintptr_t end);
 
-/* These stand in for jd_call_real: in any present, and in a call that waits for the GPU. */
+/* Stands in for jd_call_real in any present. */
 uintptr_t jd_gl_timing_swap(const struct jd_call *call);
-uintptr_t jd_gl_timing_flush(const struct jd_call *call);
+
+/* The hook of a call that waits for the GPU. It records the wait, with --gpu or without. */
+uintptr_t jd_gl_timing_fence(const struct jd_call *call);

@@ -8,34 +8,22 @@
 #include "inprocess/agent/graphics/x11_pixmaps.h"
 #include "inprocess/agent/hooking/forward.h"
 
-static uintptr_t key_of(const struct jd_call *call) {
-    return call->hook->argument < 0 ? 0 : call->arguments[call->hook->argument];
-}
-
 static uintptr_t present(const struct jd_call *call) {
     struct jd_driver_call driver;
     if (call->hook->source == JD_SOURCE_GLX || call->hook->source == JD_SOURCE_X11)
-        jd_window_drawn((struct jd_window){(uint32_t)key_of(call), .api = JD_DISPLAY_X11});
+        jd_window_drawn((struct jd_window){(uint32_t)jd_hooked_argument(call), .api = JD_DISPLAY_X11});
     jd_driver_enter(&driver, JD_WAIT_PRESENT, call->real);
     uintptr_t result = jd_gl_timing_swap(call);
     uint64_t ticks = jd_driver_leave(&driver);
     /* Only EGL's result tells of a failure. SDL2 and SDL3 give opposite results under the same names. */
     if (call->hook->source != JD_SOURCE_EGL || (uint32_t)result)
-        jd_present(call->hook->source, key_of(call), ticks);
+        jd_present(call->hook->source, jd_hooked_argument(call), ticks);
     return result;
 }
 
 static uintptr_t destroy(const struct jd_call *call) {
-    jd_stream_end(call->hook->source, key_of(call));
+    jd_stream_end(call->hook->source, jd_hooked_argument(call));
     return jd_call_real(call);
-}
-
-static uintptr_t fence(const struct jd_call *call) {
-    struct jd_driver_call driver;
-    jd_driver_enter(&driver, JD_WAIT_FENCE, call->real);
-    uintptr_t result = jd_gl_timing_flush(call);
-    jd_driver_leave(&driver);
-    return result;
 }
 
 static uintptr_t await_event(const struct jd_call *call) {
@@ -54,7 +42,7 @@ static uintptr_t op(const struct jd_call *call) {
 /* *GetProcAddress hands out addresses that no symbol table holds. */
 static uintptr_t get_proc_address(const struct jd_call *call) {
     uintptr_t found = jd_call_real(call);
-    const char *name = (const char *)key_of(call);
+    const char *name = (const char *)jd_hooked_argument(call);
     if (!found || !name)
         return found;
     if (name[0] && jd_same_text(name, jd_process.settings.frame_symbol))
@@ -77,7 +65,7 @@ static uintptr_t create_pixmap(const struct jd_call *call) {
 }
 
 static uintptr_t free_pixmap(const struct jd_call *call) {
-    jd_x11_forget_pixmap((uint32_t)key_of(call));
+    jd_x11_forget_pixmap((uint32_t)jd_hooked_argument(call));
     return jd_call_real(call);
 }
 
@@ -88,7 +76,7 @@ static uintptr_t create_window(const struct jd_call *call) {
 }
 
 static uintptr_t put_image(const struct jd_call *call) {
-    return jd_x11_is_pixmap((uint32_t)key_of(call)) ? jd_call_real(call) : present(call);
+    return jd_x11_is_pixmap((uint32_t)jd_hooked_argument(call)) ? jd_call_real(call) : present(call);
 }
 
 static uint32_t window_or_0(uintptr_t drawable) {
@@ -114,12 +102,12 @@ static uintptr_t swap_back_buffer(const struct jd_call *call) {
 
 static uintptr_t create_picture(const struct jd_call *call) {
     uintptr_t picture = jd_call_real(call);
-    jd_x11_set_picture((uint32_t)picture, window_or_0(key_of(call)));
+    jd_x11_set_picture((uint32_t)picture, window_or_0(jd_hooked_argument(call)));
     return picture;
 }
 
 static uintptr_t free_picture(const struct jd_call *call) {
-    jd_x11_set_picture((uint32_t)key_of(call), 0);
+    jd_x11_set_picture((uint32_t)jd_hooked_argument(call), 0);
     return jd_call_real(call);
 }
 
@@ -241,12 +229,12 @@ const struct jd_hook JD_GRAPHICS_HOOKS[] = {
     AROUND(eglSwapBuffersWithDamageKHR, present, EGL, 1),
     AROUND(eglSwapBuffersWithDamageEXT, present, EGL, 1),
     AROUND(eglDestroySurface, destroy, EGL, 1),
-    AROUND(eglClientWaitSync, fence, EGL, -1),
-    AROUND(eglClientWaitSyncKHR, fence, EGL, -1),
+    AROUND(eglClientWaitSync, jd_gl_timing_fence, EGL, -1),
+    AROUND(eglClientWaitSyncKHR, jd_gl_timing_fence, EGL, -1),
     AROUND(eglGetProcAddress, get_proc_address, EGL, 0),
 
-    AROUND(glFinish, fence, GLX, -1),
-    AROUND(glClientWaitSync, fence, GLX, -1),
+    AROUND(glFinish, jd_gl_timing_fence, GLX, -1),
+    AROUND(glClientWaitSync, jd_gl_timing_fence, GLX, -1),
     OP(glCompileShader, "shader"),
     OP(glCompileShaderARB, "shader"),
     OP(glLinkProgram, "pipeline"),

@@ -277,7 +277,7 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     PFN_vkCreateDevice create =
         (PFN_vkCreateDevice)link->u.pLayerInfo->pfnNextGetInstanceProcAddr(next(physical)->instance, "vkCreateDevice");
-    struct jd_timed_device room;
+    struct jd_device_request room;
     wanted = jd_display_timing_enable(&chain->display_timing, &room, wanted, physical, next(physical)->list_extensions);
     chain->GetDeviceProcAddr = link->u.pLayerInfo->pfnNextGetDeviceProcAddr;
     link->u.pLayerInfo = link->u.pLayerInfo->pNext;

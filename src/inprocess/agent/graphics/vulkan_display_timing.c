@@ -1,46 +1,21 @@
 #include "inprocess/agent/graphics/vulkan_display_timing.h"
 
-enum { MOST_OFFERED = 1024, ANSWERS_AT_ONCE = 8, READ_REFRESH_EVERY = 128 };
-
-static bool is_offered(VkPhysicalDevice physical, PFN_vkEnumerateDeviceExtensionProperties list) {
-    uint32_t count = MOST_OFFERED;
-    VkExtensionProperties *offered = jd_map_anonymous(MOST_OFFERED * sizeof *offered);
-    bool is_found = false;
-    if (!offered)
-        return false;
-    if (list(physical, NULL, &count, offered) >= VK_SUCCESS)
-        for (uint32_t index = 0; index < count && index < MOST_OFFERED; index++)
-            is_found |= jd_same_text(offered[index].extensionName, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME);
-    jd_unmap(offered, MOST_OFFERED * sizeof *offered);
-    return is_found;
-}
-
-static bool is_enabled(const VkDeviceCreateInfo *wanted, const char *name) {
-    for (uint32_t index = 0; index < wanted->enabledExtensionCount; index++)
-        if (jd_same_text(wanted->ppEnabledExtensionNames[index], name))
-            return true;
-    return false;
-}
+enum { ANSWERS_AT_ONCE = 8, READ_REFRESH_EVERY = 128 };
 
 /* A driver may serve VK_EXT_present_timing from the same queue of answers, so a program with that is left alone. */
-const VkDeviceCreateInfo *jd_display_timing_enable(struct jd_display_timing *timing, struct jd_timed_device *room,
+const VkDeviceCreateInfo *jd_display_timing_enable(struct jd_display_timing *timing, struct jd_device_request *room,
                                                    const VkDeviceCreateInfo *wanted, VkPhysicalDevice physical,
                                                    PFN_vkEnumerateDeviceExtensionProperties list) {
-    uint32_t count = wanted->enabledExtensionCount;
     *timing = (struct jd_display_timing){0};
-    if (!jd_self_following_pictures() || !is_enabled(wanted, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
+    if (!jd_self_following_pictures() || !jd_vulkan_enables(wanted, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
         return wanted;
-    timing->is_programs_own = is_enabled(wanted, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME);
-    timing->is_added = !timing->is_programs_own && !is_enabled(wanted, "VK_EXT_present_timing") && list &&
-                       count < sizeof room->extensions / sizeof *room->extensions && is_offered(physical, list);
-    if (!timing->is_added)
+    timing->is_programs_own = jd_vulkan_enables(wanted, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME);
+    if (jd_vulkan_enables(wanted, "VK_EXT_present_timing"))
         return wanted;
-    memcpy(room->extensions, wanted->ppEnabledExtensionNames, count * sizeof *room->extensions);
-    room->extensions[count] = VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME;
-    room->request = *wanted;
-    room->request.ppEnabledExtensionNames = room->extensions;
-    room->request.enabledExtensionCount++;
-    return &room->request;
+    const VkDeviceCreateInfo *request =
+        jd_vulkan_add_extension(room, wanted, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME, physical, list);
+    timing->is_added = request != wanted;
+    return request;
 }
 
 void jd_display_timing_start(struct jd_display_timing *timing, VkDevice device, PFN_vkGetDeviceProcAddr find) {

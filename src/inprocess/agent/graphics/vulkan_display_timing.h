@@ -5,6 +5,7 @@
 #include <vulkan/vulkan_core.h>
 
 #include "inprocess/agent/graphics/pictures.h"
+#include "inprocess/agent/graphics/vulkan_extensions.h"
 
 /* For one device. A zeroed one does nothing. */
 struct jd_display_timing {
@@ -20,14 +21,8 @@ struct jd_swapchain_timing {
     bool is_followed;
 };
 
-/* Room for a copy of a request to make a device. */
-struct jd_timed_device {
-    VkDeviceCreateInfo request;
-    const char *extensions[256];
-};
-
 /* Returns the request to pass on: `wanted`, or its copy in `room` with the extension added. */
-const VkDeviceCreateInfo *jd_display_timing_enable(struct jd_display_timing *timing, struct jd_timed_device *room,
+const VkDeviceCreateInfo *jd_display_timing_enable(struct jd_display_timing *timing, struct jd_device_request *room,
                                                    const VkDeviceCreateInfo *wanted, VkPhysicalDevice physical,
                                                    PFN_vkEnumerateDeviceExtensionProperties list);
 void jd_display_timing_start(struct jd_display_timing *timing, VkDevice device, PFN_vkGetDeviceProcAddr find);

@@ -1,12 +1,12 @@
 #include "inprocess/agent/graphics/vulkan_timing.h"
 
 #include <string.h>
-#include <sys/syscall.h>
 
+#include "inprocess/agent/graphics/vulkan_extensions.h"
 #include "inprocess/agent/graphics/vulkan_timer.h"
 #include "inprocess/agent/hooking/dynamic.h"
 
-enum { DEVICES = 8, QUEUES = 16, FAMILIES = 16, MOST_EXTENSIONS = 1024 };
+enum { DEVICES = 8, QUEUES = 16, FAMILIES = 16 };
 /* A larger submission goes on untimed. Its copy is made on the stack. */
 enum { MOST_BATCHES = 16, MOST_BUFFERS = 160, MOST_STACKS_IN_FRAME = 16, STACK_PERIOD_MS = 16 };
 
@@ -275,17 +275,10 @@ PFN_vkVoidFunction jd_vulkan_timing_function(VkDevice handle, const char *name) 
 
 /* ---- Devices ---- */
 
-static bool is_listed(const char *const *names, uint32_t count, const char *name) {
-    for (uint32_t index = 0; index < count; index++)
-        if (jd_same_text(names[index], name))
-            return true;
-    return false;
-}
-
 bool jd_vulkan_timing_may_calibrate(const VkInstanceCreateInfo *wanted) {
     return (wanted->pApplicationInfo && wanted->pApplicationInfo->apiVersion >= VK_API_VERSION_1_1) ||
-           is_listed(wanted->ppEnabledExtensionNames, wanted->enabledExtensionCount,
-                     VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
+           jd_vulkan_is_listed(wanted->ppEnabledExtensionNames, wanted->enabledExtensionCount,
+                               VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME);
 }
 
 #define INSTANCE_CALL(below, name) ((PFN_vk##name)(below)->GetInstanceProcAddr((below)->instance, "vk" #name))
@@ -319,32 +312,6 @@ static bool is_group_of_devices(const VkDeviceCreateInfo *wanted) {
     return structure && ((const VkDeviceGroupDeviceCreateInfo *)structure)->physicalDeviceCount > 1;
 }
 
-struct extensions {
-    VkExtensionProperties offered[MOST_EXTENSIONS];
-    const char *enabled[MOST_EXTENSIONS];
-};
-
-/* Has `wanted` ask for the extension that reads the GPU's clock. Returns whether it does. */
-static bool enable_calibration(VkDeviceCreateInfo *wanted, struct extensions *room, const struct jd_vulkan_below *below,
-                               VkPhysicalDevice physical) {
-    static const char NAME[] = VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME;
-    if (is_listed(wanted->ppEnabledExtensionNames, wanted->enabledExtensionCount, NAME))
-        return true;
-    uint32_t count = MOST_EXTENSIONS, index = 0;
-    if (!room || !below->may_calibrate || wanted->enabledExtensionCount >= MOST_EXTENSIONS ||
-        INSTANCE_CALL(below, EnumerateDeviceExtensionProperties)(physical, NULL, &count, room->offered) < VK_SUCCESS)
-        return false;
-    while (index < count && !jd_same_text(room->offered[index].extensionName, NAME))
-        index++;
-    if (index == count)
-        return false;
-    for (index = 0; index < wanted->enabledExtensionCount; index++)
-        room->enabled[index] = wanted->ppEnabledExtensionNames[index];
-    room->enabled[wanted->enabledExtensionCount++] = NAME;
-    wanted->ppEnabledExtensionNames = room->enabled;
-    return true;
-}
-
 static bool add_device(struct device *device, VkDevice handle, PFN_vkGetDeviceProcAddr find, bool can_calibrate) {
     device->shared.handle = handle;
     device->shared.timer = jd_gpu_new_timer();
@@ -371,15 +338,16 @@ VkResult jd_vulkan_timing_create_device(const struct jd_vulkan_below *below, VkP
         jd_gpu_is_wanted() && !is_group_of_devices(wanted) ? jd_map_anonymous(sizeof *device) : NULL;
     if (!device)
         return below->CreateDevice(physical, wanted, allocator, made);
-    VkDeviceCreateInfo changed = *wanted;
-    struct extensions *room = jd_map_anonymous(sizeof *room);
+    static const char CALIBRATION[] = VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME; /* reads the GPU's clock */
+    struct jd_device_request room;
     bool has_timestamps = describe_device(device, below, physical);
-    bool can_calibrate = has_timestamps && enable_calibration(&changed, room, below, physical);
-    VkResult result = below->CreateDevice(physical, &changed, allocator, made);
-    if (room)
-        SYSTEM_CALL(SYS_munmap, room, sizeof *room);
+    if (has_timestamps && below->may_calibrate)
+        wanted = jd_vulkan_add_extension(&room, wanted, CALIBRATION, physical,
+                                         INSTANCE_CALL(below, EnumerateDeviceExtensionProperties));
+    bool can_calibrate = jd_vulkan_enables(wanted, CALIBRATION);
+    VkResult result = below->CreateDevice(physical, wanted, allocator, made);
     if (result != VK_SUCCESS || !has_timestamps || !add_device(device, *made, below->GetDeviceProcAddr, can_calibrate))
-        SYSTEM_CALL(SYS_munmap, device, sizeof *device);
+        jd_unmap(device, sizeof *device);
     return result;
 }
 
@@ -394,5 +362,5 @@ void jd_vulkan_timing_end_device(VkDevice handle) {
     size_t place = place_of(handle);
     RELEASE(keys[place], NULL);
     RELEASE(devices[place], NULL);
-    SYSTEM_CALL(SYS_munmap, device, sizeof *device);
+    jd_unmap(device, sizeof *device);
 }

@@ -35,6 +35,11 @@ struct jd_hook {
 
 uintptr_t jd_call_real(const struct jd_call *call);
 
+/* The argument that the hook's `argument` names, or 0. */
+static inline uintptr_t jd_hooked_argument(const struct jd_call *call) {
+    return call->hook->argument < 0 ? 0 : call->arguments[call->hook->argument];
+}
+
 /* Returns what to call in place of `real`: `real` itself if it is a stub already, or if none is left. */
 uintptr_t jd_stub_for(const struct jd_hook *hook, uintptr_t real);
 
