@@ -1,5 +1,7 @@
 #include "inprocess/writer/ring.h"
 
+#include <string.h>
+
 #include "inprocess/writer/bell.h"
 
 enum { ONE_RECORD = 1 << 16, BYTES_MASK = 0xFFFF, COARSE_SHIFT = 16, ABANDONED_AFTER_MS = 250 };
@@ -210,6 +212,16 @@ void jd_ring_write(struct jd_thread *self, enum jd_ring_kind ring, enum jd_recor
     if (record) {
         record->head.word = word;
         record->object = object;
+        jd_ring_close(self, ring);
+    }
+}
+
+void jd_ring_append(struct jd_thread *self, enum jd_ring_kind ring, enum jd_record_type type, uint32_t word,
+                    const struct jd_record *record, size_t size, uint64_t ticks) {
+    struct jd_record *copy = jd_ring_open(self, ring, type, size, ticks);
+    if (copy) {
+        copy->word = word;
+        memcpy(copy + 1, record + 1, size - sizeof *record);
         jd_ring_close(self, ring);
     }
 }

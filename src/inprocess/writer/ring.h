@@ -21,6 +21,10 @@ void jd_ring_reserve(struct jd_thread *self, enum jd_ring_kind ring);
 void jd_ring_write(struct jd_thread *self, enum jd_ring_kind ring, enum jd_record_type type, uint32_t word,
                    uint64_t object, uint64_t ticks);
 
+/* Appends a copy of a whole record, with this `word`. The record's own head is ignored. */
+void jd_ring_append(struct jd_thread *self, enum jd_ring_kind ring, enum jd_record_type type, uint32_t word,
+                    const struct jd_record *record, size_t size, uint64_t ticks);
+
 /* Lets the inline code of judder.h append to the program ring, until its block is full or the writer needs it. */
 void jd_ring_lend(struct jd_thread *self, struct jd_cursor_ *cursor);
 void jd_ring_recall(struct jd_thread *self);

@@ -12,12 +12,8 @@ bool jd_standalone_settings(struct jd_settings *settings) {
     const char *attachable = secure_getenv("JUDDER_ATTACH");
     if (attachable && !strcmp(attachable, "0"))
         return false;
-    char listed[256] = "";
-    long fd = SYSTEM_CALL(SYS_openat, AT_FDCWD, JD_CLOCK_LIST_PATH, O_RDONLY | O_CLOEXEC);
-    if (fd >= 0) {
-        SYSTEM_CALL(SYS_read, fd, listed, sizeof listed - 1);
-        SYSTEM_CALL(SYS_close, fd);
-    }
+    char listed[256];
+    jd_read_text(JD_CLOCK_LIST_PATH, listed, sizeof listed);
     memset(settings, 0, sizeof *settings);
     settings->clock = jd_cycles_are_steady(listed, secure_getenv("JUDDER_CLOCK")) && jd_cycles_() ? JD_CLOCK_CYCLES
                                                                                                   : JD_CLOCK_MONOTONIC;

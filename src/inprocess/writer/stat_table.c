@@ -42,17 +42,10 @@ bool jd_stat_table_commit(void *start, size_t size) {
 static struct jd_stat_table *take_from_pool(void) {
     if (LOAD(*jd_process.state) != JD_RECORDING)
         return NULL;
-    uint32_t used, offset;
-    struct jd_stat_table *stat_table;
-    do {
-        used = ACQUIRE(jd_process.pool_used);
-        offset = (used + 63) & ~63u;
-        stat_table = (struct jd_stat_table *)((char *)jd_process.segment + offset);
-        if (offset + sizeof *stat_table > LOAD(jd_process.size) / 4 * 3 ||
-            !jd_commit_pages(stat_table, offsetof(struct jd_stat_table, shards[1])) ||
-            (histograms && !jd_commit_pages(stat_table->bins, histograms * sizeof *stat_table->bins)))
-            return NULL;
-    } while (!SWAP_IF(jd_process.pool_used, used, offset + (uint32_t)sizeof *stat_table));
+    uint32_t offset = jd_take_from_pool(sizeof(struct jd_stat_table), offsetof(struct jd_stat_table, shards[1]));
+    struct jd_stat_table *stat_table = (struct jd_stat_table *)((char *)jd_process.segment + offset);
+    if (!offset || (histograms && !jd_commit_pages(stat_table->bins, histograms * sizeof *stat_table->bins)))
+        return NULL;
     return stat_table;
 }
 

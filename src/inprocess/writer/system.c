@@ -1,6 +1,7 @@
 #include "inprocess/writer/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/futex.h>
 #include <pthread.h>
 #include <sys/mman.h>
@@ -185,6 +186,12 @@ long jd_read_and_close(long fd, void *buffer, size_t size) {
     return length;
 }
 
+const char *jd_read_text(const char *path, char *text, size_t size) {
+    long length = jd_read_and_close(SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC), text, size - 1);
+    text[length > 0 ? length : 0] = '\0';
+    return text;
+}
+
 /* Before Linux 5.14, or where madvise is forbidden: has the kernel add 0 to a word of each page, which fails with
  * EFAULT where a write would fault. */
 static bool touch_pages(uintptr_t start, uintptr_t end, uintptr_t page) {
@@ -215,11 +222,11 @@ uint32_t jd_own_tid(void) {
     return tid > 0 ? (uint32_t)tid : pthread_getcpuclockid(pthread_self(), &clock) ? 0 : ~(uint32_t)(clock >> 3);
 }
 
-uint64_t jd_thread_cpu_ns(void) {
+uint64_t jd_clock_ns(clockid_t clock) {
     struct {
         long seconds, nanoseconds;
     } time = {0, 0};
-    SYSTEM_CALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+    SYSTEM_CALL(SYS_clock_gettime, clock, &time);
     return (uint64_t)time.seconds * 1000000000u + (uint64_t)time.nanoseconds;
 }
 

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <time.h>
 
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_READ 22
@@ -64,6 +65,9 @@ void jd_unmap(void *start, size_t size);
 /* Returns how much one read gave, or a negative errno, which `fd` may be too. */
 long jd_read_and_close(long fd, void *buffer, size_t size);
 
+/* Reads the start of a small file, and returns `text`, which is empty if that failed. */
+const char *jd_read_text(const char *path, char *text, size_t size);
+
 /* Makes sure that the pages of a shared file exist, so that writing them cannot raise SIGBUS. Takes the address
  * space's lock. */
 bool jd_populate_pages(void *start, size_t size);
@@ -74,8 +78,12 @@ void jd_nap(void);
 /* Needs no system call where gettid is forbidden. */
 uint32_t jd_own_tid(void);
 
-/* 0 if the clock cannot be read. */
-uint64_t jd_thread_cpu_ns(void);
+/* Reads a clock by a system call. 0 if it cannot be read. */
+uint64_t jd_clock_ns(clockid_t clock);
+
+static inline uint64_t jd_thread_cpu_ns(void) {
+    return jd_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
 
 /* Appends to the string in `buffer`, cutting what does not fit. Safe in a signal handler, as snprintf is not. */
 void jd_append_text(char *buffer, size_t size, const char *text);

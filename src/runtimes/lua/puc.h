@@ -3,7 +3,7 @@
 
 #include "runtimes/lua/walk.h"
 
-enum { JD_PUC_5_2 = 50200, JD_PUC_5_3 = 50300, JD_PUC_5_4 = 50400, JD_PUC_VALUE_BYTES = 16 };
+enum { JD_PUC_5_2 = 50200, JD_PUC_5_4 = 50400, JD_PUC_VALUE_BYTES = 16 };
 
 /* In the header of every object. */
 enum { JD_PUC_TYPE = 8, JD_PUC_MARK = 9 };

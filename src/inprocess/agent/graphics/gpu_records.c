@@ -19,15 +19,8 @@ void jd_gpu_note_submit(struct jd_record_gpu_work *work, bool with_stack) {
 
 void jd_gpu_write_work(uint32_t timer, const struct jd_record_gpu_work *work) {
     struct jd_thread *self = jd_self();
-    struct jd_record_gpu_work *record =
-        self ? jd_ring_open(self, JD_RING_WAITS, JD_RECORD_GPU_WORK, sizeof *record, jd_ticks()) : NULL;
-    if (!record)
-        return;
-    struct jd_record head = record->head;
-    head.word = timer;
-    *record = *work;
-    record->head = head;
-    jd_ring_close(self, JD_RING_WAITS);
+    if (self)
+        jd_ring_append(self, JD_RING_WAITS, JD_RECORD_GPU_WORK, timer, &work->head, sizeof *work, jd_ticks());
 }
 
 void jd_gpu_write_untimed(uint32_t timer) {

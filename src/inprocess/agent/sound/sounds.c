@@ -111,15 +111,8 @@ uintptr_t jd_sound_ask(uintptr_t function, uintptr_t first, uintptr_t second, ui
 
 static void write_record(const struct jd_record_sound *fields, enum jd_sound_event event, uint64_t ticks) {
     struct jd_thread *self = jd_self();
-    struct jd_record_sound *record =
-        self ? jd_ring_open(self, JD_RING_FRAMES, JD_RECORD_SOUND, sizeof *record, ticks) : NULL;
-    if (!record)
-        return;
-    struct jd_record head = record->head;
-    *record = *fields;
-    record->head = head;
-    record->head.word = event;
-    jd_ring_close(self, JD_RING_FRAMES);
+    if (self)
+        jd_ring_append(self, JD_RING_FRAMES, JD_RECORD_SOUND, event, &fields->head, sizeof *fields, ticks);
 }
 
 void jd_sound_write_xrun(const struct jd_sound *sound, int64_t time_ns) {

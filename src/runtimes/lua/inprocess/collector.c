@@ -4,9 +4,7 @@
 
 #include "inprocess/writer/sampled_pause.h"
 #include "inprocess/writer/sites.h"
-
-/* In the header of an object of PUC-Rio's Lua. */
-enum { MARK_OFFSET = 9 };
+#include "runtimes/lua/puc.h"
 
 /* A script seldom frees this much by itself, without setting off a step. */
 enum { SWEPT_BYTES = 64 << 10 };
@@ -27,7 +25,7 @@ static bool has_made_progress(struct jd_lua_walk *walk) {
     return walk->collector.progress != previous.progress ||
            (int64_t)(previous.in_use - walk->collector.in_use) > SWEPT_BYTES ||
            (previous.gray && walk->collector.gray != previous.gray &&
-            jd_memory_u8(&walk->reader.memory, previous.gray + MARK_OFFSET) & walk->collector.black_mask);
+            jd_memory_u8(&walk->reader.memory, previous.gray + JD_PUC_MARK) & walk->collector.black_mask);
 }
 
 bool jd_lua_note_collector(struct jd_lua_walk *walk, uint64_t cpu_ns) {
