@@ -1,5 +1,6 @@
 /* Flips 30 pages at 100 Hz through the real libdrm, on the card of fake_card.c:   flips legacy|atomic|gbm
- * With gbm, an eglSwapBuffers comes before each flip. It prints how many questions the card was asked. */
+ * With gbm, an eglSwapBuffers comes before each flip, and the events are read as under _FORTIFY_SOURCE.
+ * It prints how many questions the card was asked. */
 #include <errno.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,6 +13,7 @@
 enum { PLANE = 31, CRTC = 40, FLIPS = 30 };
 
 extern int card_queries;
+ssize_t __read_chk(int fd, void *data, size_t size, size_t room); // NOLINT(bugprone-reserved-identifier)
 
 static void count_flip(int fd, unsigned sequence, unsigned seconds, unsigned microseconds, void *flips) {
     (void)fd, (void)sequence, (void)seconds, (void)microseconds;
@@ -36,7 +38,11 @@ int main(int count, char **words) {
             commit(card[0], &flips);
         else
             REQUIRE(!drmModePageFlip(card[0], CRTC, 1, DRM_MODE_PAGE_FLIP_EVENT, &flips));
-        REQUIRE(!drmHandleEvent(card[0], &(drmEventContext){2, .page_flip_handler = count_flip}));
+        struct drm_event_vblank event;
+        if (!strcmp(words[1], "gbm"))
+            flips += __read_chk(card[0], &event, sizeof event, sizeof event) == sizeof event;
+        else
+            REQUIRE(!drmHandleEvent(card[0], &(drmEventContext){2, .page_flip_handler = count_flip}));
         wait_for_tick(10 * MS);
     }
     printf("%d\n", card_queries);

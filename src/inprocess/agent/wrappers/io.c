@@ -47,19 +47,21 @@ void jd_io_begin(struct jd_waiting *waiting, enum jd_wait kind, int fd) {
     }
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* What is read may be a timer's expiries, or the events of page flips. */
+#define READ_EVENTS(call)     \
+    (jd_timer_fd_reading(fd), \
+     jd_drm_note_read(fd, data, jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, call))))
+
 EXPORT ssize_t read(int fd, void *data, size_t size) {
     ssize_t size_for_wine;
     if (CALLED_BY_WINE && jd_wine_read(fd, data, size, &size_for_wine))
         return size_for_wine;
-    jd_timer_fd_reading(fd);
-    return jd_drm_note_read(fd, data,
-                            jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(read)(fd, data, size))));
+    return READ_EVENTS(NEXT(read)(fd, data, size));
 }
 
 EXPORT ssize_t __read_chk(int fd, void *data, size_t size, size_t room);
 EXPORT ssize_t __read_chk(int fd, void *data, size_t size, size_t room) {
-    jd_timer_fd_reading(fd);
-    return jd_timer_fd_read(fd, data, ON_DESCRIPTOR(JD_WAIT_READ, fd, NEXT(__read_chk)(fd, data, size, room)));
+    return READ_EVENTS(NEXT(__read_chk)(fd, data, size, room));
 }
 
 // clang-format off
