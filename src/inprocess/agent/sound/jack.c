@@ -118,11 +118,9 @@ static uintptr_t deactivate(const struct jd_call *call) {
     return result;
 }
 
-/* Another thread may be given the same address for a new client before this call has returned. */
 static uintptr_t close_client(const struct jd_call *call) {
     struct jd_sound *sound = client_of(call);
-    if (sound)
-        RELEASE(sound->handle, (uintptr_t)sound);
+    jd_sound_drop_handle(sound);
     uintptr_t result = jd_call_real(call);
     jd_sound_close(sound);
     return result;

@@ -222,6 +222,7 @@ static uintptr_t bind_stream(const struct jd_call *call) {
 
 static uintptr_t destroy_stream(const struct jd_call *call) {
     struct jd_sound *sound = jd_sound_find(JD_SOURCE_SDL_AUDIO, call->arguments[0]);
+    jd_sound_drop_handle(sound);
     uintptr_t result = jd_call_real(call);
     jd_sound_close(sound);
     return result;

@@ -77,6 +77,11 @@ struct jd_sound *jd_sound_take_newest(void) {
     return sound;
 }
 
+void jd_sound_drop_handle(struct jd_sound *sound) {
+    if (sound)
+        RELEASE(sound->handle, (uintptr_t)sound);
+}
+
 void jd_sound_close(struct jd_sound *sound) {
     if (!sound || !__atomic_exchange_n(&sound->handle, 0, __ATOMIC_ACQ_REL))
         return;

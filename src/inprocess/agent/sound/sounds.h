@@ -106,6 +106,10 @@ struct jd_sound *jd_sound_next(enum jd_source source, struct jd_sound *previous)
 /* The sound that the calling thread has opened since it last asked, or null. */
 struct jd_sound *jd_sound_take_newest(void);
 
+/* Call it before the library frees the handle, since another thread may be given the same address at once. The sound
+ * stays open, but is no longer found. Null is allowed. */
+void jd_sound_drop_handle(struct jd_sound *sound);
+
 /* Ends its stream. It stays readable for a second, for a callback that is still under way. Null is allowed. */
 void jd_sound_close(struct jd_sound *sound);
 
