@@ -5,18 +5,9 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "inprocess/agent/graphics/gl_timing.h"
-#include "inprocess/agent/graphics/hooks.h"
-#include "inprocess/agent/graphics/input.h"
-#include "inprocess/agent/graphics/wayland_feedback.h"
-#include "inprocess/agent/graphics/xcb.h"
 #include "inprocess/agent/hooking/patch.h"
 #include "inprocess/agent/hooking/wrap.h"
-#include "inprocess/agent/io_uring.h"
-#include "inprocess/agent/runtimes/dispatch.h"
-#include "inprocess/agent/sound/hooks.h"
-#include "inprocess/agent/sound/libraries.h"
-#include "inprocess/agent/wine/wine.h"
+#include "inprocess/agent/library_hooks.h"
 #include "inprocess/writer/calls.h"
 #include "inprocess/writer/module_table.h"
 #include "inprocess/writer/sites.h"
@@ -37,10 +28,6 @@ static uint32_t known_count, next_to_reuse, last_found, scan_number;
 
 static unsigned long long scanned_changes;
 static long first_pid;
-
-/* The program headers of the first library that defines the --frame-at symbol. Hooking later ones would count a call
- * twice. */
-static const void *frame_symbol_owner;
 
 typedef int module_visitor(struct dl_phdr_info *, size_t, void *);
 
@@ -160,39 +147,6 @@ static void mark_unloaded(const struct known *unloaded) {
     jd_module_mark_unloaded(unloaded->module);
 }
 
-/* Returns whether the library defines any function that the agent hooks. */
-static bool install_hooks(const struct dl_phdr_info *module, uintptr_t start, uintptr_t end) {
-    struct jd_dynamic dynamic;
-    jd_dynamic_read(&dynamic, module->dlpi_addr, jd_dynamic_section(module));
-    dynamic.module = module;
-    jd_wine_detect(&dynamic, start, end);
-    jd_gl_timing_library_loaded(&dynamic);
-    bool hooked =
-        jd_wayland_library_loaded(&dynamic, start) && jd_patch_definitions(module, &dynamic, JD_WAYLAND_FEEDBACK_HOOKS);
-    hooked |= jd_patch_definitions(module, &dynamic, JD_GRAPHICS_HOOKS);
-    hooked |= jd_patch_definitions(module, &dynamic, JD_XCB_HOOKS);
-    hooked |= jd_patch_definitions(module, &dynamic, jd_gl_timing_hooks());
-    hooked |= jd_patch_definitions(module, &dynamic, JD_INPUT_HOOKS);
-    hooked |= jd_patch_definitions(module, &dynamic, JD_IO_URING_HOOKS);
-    hooked |= jd_sound_hook_library(&dynamic, start, end);
-    hooked |= jd_runtimes_library_loaded(module, &dynamic, start);
-    const char *symbol = jd_process.settings.frame_symbol;
-    if (!symbol[0] || frame_symbol_owner || !jd_patch_definition(module, &dynamic, symbol, &JD_FRAME_SYMBOL_HOOK))
-        return hooked;
-    frame_symbol_owner = module->dlpi_phdr;
-    return true;
-}
-
-static void forget_hooks(const struct known *unloaded) {
-    if (frame_symbol_owner == unloaded->headers)
-        frame_symbol_owner = NULL;
-    jd_runtimes_library_unloaded(unloaded->start);
-    jd_gl_timing_library_unloaded(unloaded->start, unloaded->end);
-    jd_sound_library_remove(unloaded->start);
-    jd_wayland_library_unloaded(unloaded->start);
-    jd_stubs_release(unloaded->start, unloaded->end);
-}
-
 static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
     (void)size;
     if (find_known(module))
@@ -215,7 +169,7 @@ static int add_if_new(struct dl_phdr_info *module, size_t size, void *hooked) {
         list_module(module, added);
     else
         jd_count_drop(JD_DROP_MODULES);
-    if (added->start != getauxval(AT_SYSINFO_EHDR) && install_hooks(module, added->start, added->end))
+    if (added->start != getauxval(AT_SYSINFO_EHDR) && jd_hook_library(module, added->start, added->end))
         *(bool *)hooked = true;
     return 0;
 }
@@ -234,7 +188,7 @@ static void retire_unseen(void) {
             continue;
         if (known[index].module != JD_NO_MODULE)
             mark_unloaded(&known[index]);
-        forget_hooks(&known[index]);
+        jd_forget_library_hooks(known[index].headers, known[index].start, known[index].end);
         known[index].headers = NULL;
     }
 }

@@ -1,4 +1,4 @@
-/* The functions of SDL, GLX, EGL, OpenGL, Xlib and Wayland that the agent hooks. */
+/* The functions of SDL, GLX, EGL, OpenGL and Xlib that the agent hooks. */
 #pragma once
 
 #include "inprocess/agent/hooking/stubs.h"
