@@ -112,7 +112,7 @@ static bool watch(void) {
 }
 
 static void *thread_discovery(void *unused) {
-    SYSTEM_CALL(SYS_prctl, PR_SET_NAME, "judder-scout");
+    SYSTEM_CALL(SYS_prctl, PR_SET_NAME, "judder-threads");
     /* A start that came just as this thread was leaving found it running, and launched no other thread. */
     for (bool has_other_threads = true; has_other_threads;) {
         has_other_threads = watch();

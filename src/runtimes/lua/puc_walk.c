@@ -7,7 +7,7 @@ enum { TAG_THREAD = 8, LOWEST_HEAP_ADDRESS = 1 << 16, MOST_PROTECTED_CALLS = 200
 /* So many words above a return address into Lua are taken to be in that function's frame. */
 enum { FRAME_WORDS = 48 };
 
-enum { SIGHTINGS_BITS = 7, USUAL_SIGHTINGS = 3, MOST_PROBES = 16 };
+enum { COUNT_MASK = 7, USUAL_COUNT = 3, MOST_PROBES = 16 };
 
 enum { CALL_PREVIOUS = 16 };
 enum { CALL_BYTES_5_1 = 40, STATE_SAVEDPC_5_1 = 48 };
@@ -19,15 +19,15 @@ static bool is_luas_code(const struct jd_lua_walk *walk, uint64_t address) {
 
 /* The candidates are a hash table. Each is an aligned address, with the times that it was seen in its lowest bits. */
 static void add_candidate(struct jd_lua_walk *walk, uint64_t word) {
-    if (word < LOWEST_HEAP_ADDRESS || word >> 48 || word & SIGHTINGS_BITS || is_luas_code(walk, word) ||
+    if (word < LOWEST_HEAP_ADDRESS || word >> 48 || word & COUNT_MASK || is_luas_code(walk, word) ||
         (word >= walk->thread.stack_pointer && word < walk->thread.stack_top))
         return;
     uint32_t home = (uint32_t)(word * UINT64_C(0x9E3779B97F4A7C15) >> 40);
     for (uint32_t probe = 0; probe < MOST_PROBES; probe++) {
         uint64_t *entry = &walk->candidates[(home + probe) % JD_LUA_MAX_CANDIDATES];
-        uint64_t sightings = *entry & SIGHTINGS_BITS;
-        if (!*entry || *entry - sightings == word) {
-            *entry = word + (sightings < SIGHTINGS_BITS ? sightings + 1 : sightings);
+        uint64_t count = *entry & COUNT_MASK;
+        if (!*entry || *entry - count == word) {
+            *entry = word + (count < COUNT_MASK ? count + 1 : count);
             return;
         }
     }
@@ -94,11 +94,11 @@ static void add_if_state(struct jd_lua_walk *walk, uint64_t state) {
 /* Each candidate costs system calls. Every function of the interpreter keeps the state, so it is seen many times. */
 static void find_states(struct jd_lua_walk *walk) {
     list_candidates(walk);
-    for (uint64_t least = USUAL_SIGHTINGS, most = SIGHTINGS_BITS; least >= 2 && !walk->state_count; most = --least) {
+    for (uint64_t least = USUAL_COUNT, most = COUNT_MASK; least >= 2 && !walk->state_count; most = --least) {
         for (size_t index = 0; index < JD_LUA_MAX_CANDIDATES; index++) {
-            uint64_t sightings = walk->candidates[index] & SIGHTINGS_BITS;
-            if (sightings >= least && sightings <= most)
-                add_if_state(walk, walk->candidates[index] - sightings);
+            uint64_t count = walk->candidates[index] & COUNT_MASK;
+            if (count >= least && count <= most)
+                add_if_state(walk, walk->candidates[index] - count);
         }
     }
 }

@@ -81,9 +81,9 @@ void jd_bubblewrap_grant(char *const *arguments) {
     struct jd_mount_plan plan = jd_plan_mounts(arguments, agent_mount);
     const char *command = plan.command ? plan.command : "bwrap's command";
     /* Flatpak's proxy guards the buses against the application, and so must share no memory with it. */
-    bool is_guard = !strcmp(file_name_of(command), "xdg-dbus-proxy");
-    leaves_sandbox_alone = is_guard || jd_process.settings.sandbox == JD_SANDBOX_REFUSED;
-    if (is_guard || plan.verdict == JD_PLAN_NOTHING)
+    bool is_bus_proxy = !strcmp(file_name_of(command), "xdg-dbus-proxy");
+    leaves_sandbox_alone = is_bus_proxy || jd_process.settings.sandbox == JD_SANDBOX_REFUSED;
+    if (is_bus_proxy || plan.verdict == JD_PLAN_NOTHING)
         return;
     if (!leaves_sandbox_alone && plan.verdict == JD_PLAN_ADD)
         start_again(arguments, plan.position);

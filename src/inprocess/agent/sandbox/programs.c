@@ -92,8 +92,8 @@ enum file_kind { UNKNOWN_FILE, SCRIPT, STATIC_PROGRAM, DYNAMIC_PROGRAM };
 /* For a script or a dynamic program, `interpreter` gets the path that the file names. */
 static enum file_kind read_interpreter(long fd, char interpreter[PATH_BYTES]) {
     union {
-        Elf64_Ehdr wide;
-        Elf32_Ehdr narrow;
+        Elf64_Ehdr elf64;
+        Elf32_Ehdr elf32;
         char text[PATH_BYTES];
     } start = {.text = ""};
     long size = read_at(fd, 0, &start, sizeof start - 1);
@@ -103,21 +103,21 @@ static enum file_kind read_interpreter(long fd, char interpreter[PATH_BYTES]) {
         jd_append_text(interpreter, strcspn(path, " \t\n") + 1, path);
         return SCRIPT;
     }
-    if (size < (long)sizeof start.wide || strncmp(start.text, ELFMAG, SELFMAG) != 0)
+    if (size < (long)sizeof start.elf64 || strncmp(start.text, ELFMAG, SELFMAG) != 0)
         return UNKNOWN_FILE;
-    bool is_wide = start.text[EI_CLASS] == ELFCLASS64;
-    uint64_t table = is_wide ? start.wide.e_phoff : start.narrow.e_phoff;
-    for (uint64_t index = 0; index < (is_wide ? start.wide.e_phnum : start.narrow.e_phnum); index++) {
+    bool is_64bit = start.text[EI_CLASS] == ELFCLASS64;
+    uint64_t table = is_64bit ? start.elf64.e_phoff : start.elf32.e_phoff;
+    for (uint64_t index = 0; index < (is_64bit ? start.elf64.e_phnum : start.elf32.e_phnum); index++) {
         union {
-            Elf64_Phdr wide;
-            Elf32_Phdr narrow;
+            Elf64_Phdr elf64;
+            Elf32_Phdr elf32;
         } part = {{0}};
-        size_t part_size = is_wide ? sizeof part.wide : sizeof part.narrow;
+        size_t part_size = is_64bit ? sizeof part.elf64 : sizeof part.elf32;
         if (read_at(fd, table + index * part_size, &part, part_size) != (long)part_size)
             return UNKNOWN_FILE;
-        if (part.narrow.p_type != PT_INTERP)
+        if (part.elf32.p_type != PT_INTERP)
             continue;
-        size = read_at(fd, is_wide ? part.wide.p_offset : part.narrow.p_offset, interpreter, PATH_BYTES - 1);
+        size = read_at(fd, is_64bit ? part.elf64.p_offset : part.elf32.p_offset, interpreter, PATH_BYTES - 1);
         interpreter[size > 0 ? size : 0] = '\0';
         return DYNAMIC_PROGRAM;
     }

@@ -63,7 +63,7 @@ static void release_held(struct jd_sound *sound, uint32_t xruns) {
         jd_sound_write_xrun(sound, worst->end_ns);
 }
 
-static void settle(struct jd_sound *sound, int64_t now_ns) {
+static void release_held_if_due(struct jd_sound *sound, int64_t now_ns) {
     struct jd_buffer *buffer = &sound->buffer;
     uint32_t count = held_count(buffer);
     uint32_t xruns = count && LOAD(buffer->xruns) ? __atomic_exchange_n(&buffer->xruns, 0, __ATOMIC_RELAXED) : 0;
@@ -148,7 +148,7 @@ int64_t jd_buffer_begin_write(struct jd_sound *sound, int64_t start_ns) {
         buffer->cycle_end_ns = now_ns; /* a later dropout did not begin before this piece */
     layer_above.end_ns = 0;
     buffer->was_held_up = false;
-    settle(sound, now_ns);
+    release_held_if_due(sound, now_ns);
     if (!held_count(buffer))
         jd_sound_check_state(sound, now_ns);
     if (!buffer->dry_ns)
@@ -175,7 +175,7 @@ void jd_buffer_end_write(struct jd_sound *sound, int64_t began_ns, uint64_t samp
     if (sound->source == JD_SOURCE_ALSA &&
         (buffer->dry_ns > now_ns + buffer->capacity_ns || (buffer->has_blocked && !buffer->was_held_up)))
         buffer->dry_ns = now_ns + buffer->capacity_ns;
-    settle(sound, now_ns);
+    release_held_if_due(sound, now_ns);
 }
 
 void jd_buffer_note_room(struct jd_sound *sound, uint64_t samples) {
@@ -188,7 +188,7 @@ void jd_buffer_note_xrun(struct jd_sound *sound) {
 
 void jd_buffer_restart(struct jd_sound *sound) {
     struct jd_buffer *buffer = &sound->buffer;
-    settle(sound, jd_sound_now_ns());
+    release_held_if_due(sound, jd_sound_now_ns());
     buffer->observed_dry_ns = 0;
     /* An xrun that still awaits its cycle needs that cycle's deadline. */
     buffer->dry_ns = LOAD(buffer->xruns) ? jd_earlier(buffer->dry_ns, jd_sound_now_ns()) : 0;

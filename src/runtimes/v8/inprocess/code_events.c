@@ -43,7 +43,7 @@ void jd_v8_set_builtins(uintptr_t original, uintptr_t copy, size_t size) {
 }
 
 /* Time in the routines that only make calls or look up properties is the calling function's own. */
-static bool is_plumbing(const char *builtin) {
+static bool is_glue(const char *builtin) {
     static const char *const PARTS[] = {"IC",        "Trampoline",  "Entry",       "Interpreter", "Baseline",
                                         "Construct", "RecordWrite", "CompileLazy", "AdaptorWith", "Deoptimiz"};
     for (size_t index = 0; index < sizeof PARTS / sizeof *PARTS; index++)
@@ -62,7 +62,7 @@ static void add_bracketed(const struct code_event *event, const char *kind, cons
 static void add_builtin(const struct code_event *event, const char *name) {
     if (jd_starts_with(name, "InterpreterEntryTrampoline"))
         jd_jit_interpreter_added(event->start, event->size, BYTECODE_SLOT);
-    else if (is_plumbing(name))
+    else if (is_glue(name))
         jd_jit_code_added(event->start, event->size, "", NULL, 0);
     else
         add_bracketed(event, "", name);
