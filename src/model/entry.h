@@ -92,6 +92,7 @@ enum note_kind {
     NOTE_NO_I386_AGENT, /* `text` is for 32-bit x86, and judder was built with no agent for that */
     NOTE_FIRST_RUNTIME, /* see NOTE_OF_RUNTIME */
     NOTE_CALLS_LOST,
+    NOTE_NO_CALLS,           /* --count-calls was given, and no process counted a call */
     NOTE_FILTERED = 32,      /* a seccomp filter kept a program from being recorded */
     NOTE_SANDBOX_REFUSED,    /* `text` ran under bubblewrap, and the user refused judder's mounts */
     NOTE_SANDBOX_CLOSED,     /* or they could not be added */

@@ -84,6 +84,8 @@ const struct note_description NOTE_DESCRIPTIONS[NOTE_KINDS] = {
     [NOTE_NO_SAMPLES] = {"no_samples",
                          "There are no CPU stacks: on this kernel, the sampling timer could interrupt system calls."},
     [NOTE_CALLS_LOST] = {"calls_lost", "Some calls could not be counted, so counts may be too low."},
+    [NOTE_NO_CALLS] = {"no_calls", "--count-calls counted nothing. It counts the calls of Python, Lua and Guile "
+                                   "scripts, and not those of JavaScript, Java, .NET or native code."},
     [NOTE_NO_WINESERVER] = {"no_wineserver", " used a wineserver that was not recorded, so some waits are inferred or "
                                              "unknown. End it with wineserver -k before judder run."},
     [NOTE_NO_GPU_TIMES] =

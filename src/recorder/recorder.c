@@ -212,6 +212,8 @@ static void collect(void *context) {
     const char *frame_symbol = recorder->session->settings.frame_symbol;
     if (frame_symbol[0] && collector->process_count && !sink->stream_count)
         sink_add_note(sink, NOTE_NEVER_CALLED, frame_symbol);
+    if (recorder->options.count_calls && collector->process_count && !sink->has_counted_calls)
+        sink_add_note(sink, NOTE_NO_CALLS, "");
     hand_over(recorder, monotonic_ns());
 }
 

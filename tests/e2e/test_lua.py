@@ -31,3 +31,9 @@ def test_a_script_that_replaces_the_counting_hook_is_noticed(work):
     script = "debug.sethook() local deadline = os.clock() + 0.1 while os.clock() < deadline do end"
     work.record("lua5.4", "-e", script, flags=["--count-calls"])
     assert luas.profile_of(work)["calls_lost"]
+
+
+def test_counting_calls_says_when_it_counted_none(work):
+    assert "counted nothing" not in work.record("lua5.4", "-e", "(function() end)()", flags=["--count-calls"]).stderr
+    assert "--count-calls counted nothing" in work.record("true", flags=["--count-calls"]).stderr
+    assert "--count-calls counted nothing" in work.judder("profile", "run.judder").stdout

@@ -12,6 +12,7 @@
 #include "ui/text/json.h"
 #include "ui/text/profile.h"
 #include "ui/text/sentence.h"
+#include "ui/text/summary.h"
 #include "ui/text/text.h"
 
 static FILE *nowhere;
@@ -76,7 +77,10 @@ static void export_log(const uint8_t *bytes, size_t size) {
 
 static void print_everything(const struct report *report, bool brief, struct page_run *page) {
     struct printer printer = {nowhere, brief ? write_coloured : NULL};
-    print_report(&printer, report, &(struct text_options){"input", MAX_GROUPS, brief});
+    if (brief)
+        print_summary(&printer, report, (struct terminal_size){80, 24});
+    else
+        print_report(&printer, report, &(struct text_options){"input", MAX_GROUPS});
     ARRAY_EACH (frame, report->frames)
         print_frame(&printer, report, frame);
     ARRAY_EACH (stall, report->stalls)

@@ -180,15 +180,22 @@ static bool is_better_example(const struct group *group, const struct group *add
     return added->cause_lost_ns > group->cause_lost_ns;
 }
 
+/* `example` is the cause that will describe the group. A hitch in which the thread had its CPU says nothing against who
+ * took the CPU in the others. */
+static struct outsider merged_outsider(const struct cause *example, const struct cause *other) {
+    if (example->kind == KIND_PREEMPTED && other->kind != KIND_PREEMPTED)
+        return example->outsider;
+    return common_outsider(&example->outsider, &other->outsider);
+}
+
 /* Leaves in the group's cause as much as is true of the added one too. */
 static void merge(struct group *group, const struct group *added) {
     const struct cause *cause = &added->cause;
     bool keeps_stack = group->site.activity && belong_together(group, added);
     uint32_t depth = shared_depth(group->cause.stack, cause->stack);
     struct peer peer = common_peer(&group->cause.peer, &cause->peer);
-    struct outsider outsider = is_better_example(group, added)
-                                   ? common_outsider(&cause->outsider, &group->cause.outsider)
-                                   : common_outsider(&group->cause.outsider, &cause->outsider);
+    struct outsider outsider =
+        is_better_example(group, added) ? merged_outsider(cause, &group->cause) : merged_outsider(&group->cause, cause);
     bool on_gpu = group->cause.on_gpu && cause->on_gpu;
     bool both_count_trips = group->cause.round_trips && cause->round_trips;
     uint32_t round_trips = (uint32_t)(both_count_trips ? min_ns : max_ns)(group->cause.round_trips, cause->round_trips);

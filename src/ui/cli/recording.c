@@ -12,9 +12,7 @@
 #include "recorder/launch/launch.h"
 #include "ui/cli/output_names.h"
 #include "ui/text/statistics.h"
-#include "ui/text/text.h"
-
-enum { SUMMARY_CAUSES = 5 };
+#include "ui/text/summary.h"
 
 static void on_stall(void *recording, const struct stream_report *stream, const struct stall *stall) {
     sound_stall_alarm(&((struct recording *)recording)->alarm, stream, stall);
@@ -114,10 +112,10 @@ int recording_give_up(struct recording *recording, int status) {
     return status;
 }
 
-static void print_summary(void *report) {
+static void show_summary(void *report) {
     struct printer printer = printer_for(stderr);
     end_line(&printer);
-    print_report(&printer, report, &(struct text_options){.most_causes = SUMMARY_CAUSES, .brief = true});
+    print_summary(&printer, report, terminal_size_of(STDERR_FILENO));
     end_line(&printer);
 }
 
@@ -126,7 +124,7 @@ bool recording_conclude(struct recording *recording, int wait_status) {
     metrics_stop(&recording->metrics);
     session_close(&recording->session);
     /* The program's exit status must come through whatever happens to the summary. */
-    if (outcome.report && !recording->quiet && !run_guarded(print_summary, (void *)outcome.report))
+    if (outcome.report && !recording->quiet && !run_guarded(show_summary, (void *)outcome.report))
         say("out of memory for the summary");
     if (!outcome.file_is_whole)
         say("%s holds only the first part of the run", recording->options.output_path);

@@ -124,7 +124,7 @@ static void print_whole(const struct printer *printer, const struct report *repo
         print(printer, FAINT, "%s", path);
         end_line(printer);
     }
-    print_report(printer, report, &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, most_causes, false});
+    print_report(printer, report, &(struct text_options){strcmp(path, "-") != 0 ? path : NULL, most_causes});
 }
 
 static int run(int count, char **words) {

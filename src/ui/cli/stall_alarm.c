@@ -39,7 +39,7 @@ void sound_stall_alarm(void *context, const struct stream_report *stream, const 
               duration_words(stall->end_ns - stall->start_ns).text);
         end_line(&printer);
     } else {
-        print_stall(&printer, stream, stall);
+        print_stall_alarm(&printer, stream, stall);
         alarm->last_dump_ns = stall->dump_ns;
     }
     alarm->announced_stream = stall->ended ? 0 : stall->stream;

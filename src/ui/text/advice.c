@@ -33,6 +33,15 @@ static const char *overriding_case(const struct cause *cause, const struct call_
     return cause->wait == JD_WAIT_SPLIT_LOCK ? "split lock" : NULL;
 }
 
+bool waits_for_display_server(const struct cause *cause) {
+    if ((cause->kind != KIND_IO && cause->kind != KIND_PRESENT) || cause->on_gpu)
+        return false;
+    /* A poll never waits for a file on a disk, so its path is a socket's or a pipe's. */
+    return cause->outsider.flags & OUTSIDER_IS_DISPLAY ||
+           (cause->wait == JD_WAIT_POLL && cause->text &&
+            (strstr(cause->text, "/wayland-") || strstr(cause->text, "/.X11-unix/")));
+}
+
 static const char *io_case(const struct cause *cause) {
     if (cause->outsider.flags & OUTSIDER_READS_OUTPUT)
         return "standard output";
@@ -40,6 +49,8 @@ static const char *io_case(const struct cause *cause) {
         return "file lock";
     if (cause->round_trips)
         return "round trips";
+    if (waits_for_display_server(cause))
+        return "display server";
     if (cause->peer.kind != KIND_UNKNOWN)
         return "recorded peer";
     if (cause->wait == JD_WAIT_SYNC)
@@ -48,10 +59,7 @@ static const char *io_case(const struct cause *cause) {
         return NULL;
     if (!strncmp(cause->text, "/sys/", 5) || !strncmp(cause->text, "/dev/", 5) || !strncmp(cause->text, "/proc/", 6))
         return "device";
-    if (cause->wait != JD_WAIT_POLL)
-        return "file";
-    /* A poll never waits for a file on a disk, so the path is a socket's or a pipe's. */
-    return strstr(cause->text, "/wayland-") || strstr(cause->text, "/.X11-unix/") ? "display server" : NULL;
+    return cause->wait == JD_WAIT_POLL ? NULL : "file";
 }
 
 static bool holds_lock(const struct cause *cause) {
@@ -69,7 +77,7 @@ static const char *closer_case(const struct cause *cause, const struct call_site
     if (cause->wait == JD_WAIT_ADDRESS_SPACE || last_wait == JD_WAIT_ADDRESS_SPACE)
         return "address space lock";
     if (cause->kind == KIND_PRESENT)
-        return cause->on_gpu ? "GPU" : cause->outsider.flags & OUTSIDER_IS_DISPLAY ? "display server" : NULL;
+        return cause->on_gpu ? "GPU" : waits_for_display_server(cause) ? "display server" : NULL;
     if (cause->after_fork)
         return "faults after a fork";
     if (!stack_matters(cause->kind) && !cause->extra_work_ns)
@@ -78,6 +86,8 @@ static const char *closer_case(const struct cause *cause, const struct call_site
         return last_wait == JD_WAIT_INTERPRETER ? "interpreter lock" : "lock holder";
     if (cause->kind == KIND_IO)
         return io_case(cause);
+    if (cause->kind == KIND_TIMEOUT && cause->via_count)
+        return "awaited timeout";
     if (cause->kind == KIND_FAULTS)
         return cause->text ? "faults on a file" : NULL;
     if (!cause_is_work(cause))

@@ -25,6 +25,9 @@ struct advice {
 /* Never null: with no such row, its key is null and its line is general. A unit test sees that no row is missing. */
 const struct advice *find_advice(enum advice_topic topic, const char *key);
 
+/* In a present, or on the socket of an X server or a Wayland compositor. */
+bool waits_for_display_server(const struct cause *cause);
+
 /* The closest row there is. */
 const struct advice *advice_for_cause(const struct cause *cause);
 const struct advice *advice_for_outsider(const struct outsider *outsider);

@@ -1,6 +1,7 @@
 #include "ui/text/cause_name.h"
 
 #include "base/memory.h"
+#include "ui/text/advice.h"
 #include "ui/text/stack_text.h"
 
 enum { MOST_FRAMES = 3 };
@@ -25,33 +26,47 @@ static void print_place(const struct printer *printer, const struct stack *stack
     print_frames(printer, frames, count, count);
 }
 
+static const char *io_noun(const struct cause *cause) {
+    if (cause->outsider.flags & OUTSIDER_READS_OUTPUT)
+        return "writing to standard output";
+    if (cause->outsider.flags & OUTSIDER_HOLDS_LOCK)
+        return "a wait for a file lock";
+    if (cause->round_trips)
+        return "round trips to another process";
+    if (outsider_is_peer(&cause->outsider) || cause->peer.process)
+        return "a wait for another process";
+    return cause->wait == JD_WAIT_SYNC ? "a sync to disk" : "I/O";
+}
+
 /* Null for work that its function names. */
 static const char *kind_noun(const struct cause *cause, bool has_place) {
-    static const char *const NOUNS[KINDS] = {[KIND_UNKNOWN] = "an unknown cause",
-                                             [KIND_FAULTS] = "page faults",
-                                             [KIND_PREEMPTED] = "a lack of CPU",
-                                             [KIND_IO] = "I/O",
-                                             [KIND_SLEEP] = "a sleep",
-                                             [KIND_OVERSLEEP] = "oversleeping",
-                                             [KIND_TIMEOUT] = "a timeout",
-                                             [KIND_CHILD] = "a child process",
-                                             [KIND_PRESENT] = "a wait for the GPU or the display",
-                                             [KIND_PAUSE] = "a runtime pause",
-                                             [KIND_STOPPED] = "a stop of the process",
-                                             [KIND_WAKE_LATENCY] = "wake latency",
-                                             [KIND_GPU] = "the GPU's work"};
+    static const char *const NOUNS[KINDS] = {
+        [KIND_UNKNOWN] = "an unknown cause",  [KIND_FAULTS] = "page faults",
+        [KIND_PREEMPTED] = "a lack of CPU",   [KIND_SLEEP] = "a sleep",
+        [KIND_OVERSLEEP] = "oversleeping",    [KIND_TIMEOUT] = "a timeout",
+        [KIND_CHILD] = "a child process",     [KIND_PRESENT] = "a wait for the GPU or the display",
+        [KIND_PAUSE] = "a runtime pause",     [KIND_STOPPED] = "a stop of the process",
+        [KIND_WAKE_LATENCY] = "wake latency", [KIND_GPU] = "the GPU's work"};
     if (cause->woke_late)
         return "waking late";
     if (cause->state || cause->frame_cap)
         return cause->state ? cause->state : "the frame cap";
+    if (waits_for_display_server(cause))
+        return "a wait for the display server";
     if (cause->kind != KIND_CPU && !cause->extra_work_ns)
-        return cause->woke_late     ? "late wake-ups"
-               : cause->on_gpu      ? "a wait for the GPU"
-               : NOUNS[cause->kind] ? NOUNS[cause->kind]
-                                    : kind_name(cause->kind);
+        return cause->kind == KIND_IO ? io_noun(cause)
+               : cause->on_gpu        ? "a wait for the GPU"
+               : NOUNS[cause->kind]   ? NOUNS[cause->kind]
+                                      : kind_name(cause->kind);
     if (cause->slowdown > 0 || cause->several_count)
         return cause->several_count ? "many small costs" : "a slower CPU";
     return cause->vague || !has_place ? "extra work" : NULL;
+}
+
+static void print_outsider_name(const struct printer *printer, const struct outsider *outsider) {
+    if (outsider->kind)
+        print(printer, PLAIN, " (%s%s)", outsider_label(outsider),
+              outsider->flags & OUTSIDER_AMONG_OTHERS ? " and others" : "");
 }
 
 void print_group_name(const struct printer *printer, const struct group *group) {
@@ -64,9 +79,17 @@ void print_group_name(const struct printer *printer, const struct group *group) 
     if (site->activity) {
         print(printer, PLAIN, "%s%s", site->activity->key, site->frame_count ? " in " : "");
         print_frames(printer, site->frames, site->frame_count > 0, 1);
+        /* An activity has a row for each contender that kept it from the CPU, and their names must differ. */
+        if (cause->kind == KIND_PREEMPTED && !cause->extra_work_ns) {
+            print(printer, PLAIN, ", short of CPU");
+            print_outsider_name(printer, &cause->outsider);
+        }
         return;
     }
     bool has_place = site->stack && (stack_matters(cause->kind) || cause->extra_work_ns) && cause->slowdown <= 0;
+    /* A library's thread is known by its name, and not by the function in which it always waits. */
+    if (cause->via_count && (cause->kind == KIND_TIMEOUT || cause->kind == KIND_SLEEP) && !frame_to_fix(site->stack, 0))
+        has_place = false;
     const char *noun = kind_noun(cause, has_place);
     if (noun)
         print(printer, PLAIN, "%s%s", noun, has_place ? " in " : "");
@@ -74,9 +97,8 @@ void print_group_name(const struct printer *printer, const struct group *group) 
         print_place(printer, site->stack, site->unusual);
     else if (cause->via_count && cause->kind != KIND_GPU)
         print(printer, PLAIN, " in the thread %s", site->thread_group.name);
-    if (!has_place && cause->outsider.kind)
-        print(printer, PLAIN, " (%s%s)", outsider_label(&cause->outsider),
-              cause->outsider.flags & OUTSIDER_AMONG_OTHERS ? " and others" : "");
+    if (!has_place)
+        print_outsider_name(printer, &cause->outsider);
 }
 
 char *group_name(const struct group *group) {

@@ -10,18 +10,18 @@ enum { LOADER_FAILED = 127 };
 
 struct caveats {
     const struct printer *printer;
-    bool any;
+    size_t most, count;
 };
 
-/* Prints an empty line before the first caveat. */
-static const struct printer *begin(struct caveats *caveats) {
-    if (!caveats->any)
+/* Whether there is room for another caveat. Prints an empty line before the first. */
+static bool begin(struct caveats *caveats) {
+    if (!caveats->count)
         end_line(caveats->printer);
-    caveats->any = true;
-    return caveats->printer;
+    return caveats->count++ < caveats->most;
 }
 
-#define CAVEAT(caveats, ...) (print(begin(caveats), WARNING, __VA_ARGS__), end_line((caveats)->printer))
+#define CAVEAT(caveats, ...) \
+    (begin(caveats) ? (print((caveats)->printer, WARNING, __VA_ARGS__), end_line((caveats)->printer)) : (void)0)
 
 static void warn_of_stalls(struct caveats *caveats, const struct report *report) {
     ARRAY_EACH (stall, report->stalls) {
@@ -33,12 +33,11 @@ static void warn_of_stalls(struct caveats *caveats, const struct report *report)
         ARRAY_EACH (stream, report->streams) {
             if ((*stream)->id != stall->stream || (stall->may_be_rest && *stream != report_leading_stream(report)))
                 continue;
-            print(begin(caveats), WARNING,
+            CAVEAT(caveats,
                   "%s %s in its last %s%s. judder report --stalls shows what its threads were doing.", (*stream)->name,
                   stream_has_cycles(*stream) ? "finished no cycle" : "presented nothing",
                   duration_words(stall->end_ns - stall->start_ns).text,
                   stall->may_be_rest ? ": it left its loop, or hung" : "");
-            end_line(caveats->printer);
         }
     }
 }
@@ -52,30 +51,49 @@ static bool was_kept_out_of_sandbox(const struct report *report) {
     return false;
 }
 
-void print_caveats(const struct printer *printer, const struct report *report) {
-    struct caveats caveats = {printer, false};
+/* Flatpak and Steam's container run ldconfig, which is static, before they start the game. */
+static bool is_launchers_helper(const struct report *report, const struct note_entry *note) {
+    return note->kind == NOTE_STATIC && report->streams.count && !strcmp(base_name(note->text), "ldconfig");
+}
+
+static void list_caveats(struct caveats *caveats, const struct report *report) {
     ARRAY_EACH (note, report->notes)
-        CAVEAT(&caveats, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
+        if (!is_launchers_helper(report, note))
+            CAVEAT(caveats, "%s%s", note->text, NOTE_DESCRIPTIONS[note->kind].text);
     for (enum loss loss = 0; loss < LOSSES; loss++)
         if (report->losses[loss])
-            CAVEAT(&caveats, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
+            CAVEAT(caveats, "Lost: %s.", loss_words(loss, report->losses[loss]).text);
     if (report->is_log) {
-        print_log_caveats(printer, &report->log);
+        print_log_caveats(caveats->printer, &report->log);
         return;
     }
-    warn_of_stalls(&caveats, report);
+    warn_of_stalls(caveats, report);
     if (report->run.segment && (report->from_ns || report->to_ns))
-        CAVEAT(&caveats,
+        CAVEAT(caveats,
                "The oldest part was dropped to keep the file small, and what it held of this range is not counted.");
     else if (report->run.segment)
-        CAVEAT(&caveats, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
-                         "causes of its newest part.");
+        CAVEAT(caveats, "The oldest part was dropped to keep the file small. The counts are of the whole run, the "
+                        "causes of its newest part.");
     if (!report->whole)
-        CAVEAT(&caveats,
+        CAVEAT(caveats,
                "The recording stops short: it is still being written, the recorder was killed, or the file was cut.");
     else if (WIFSIGNALED(report->wait_status))
-        CAVEAT(&caveats, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
+        CAVEAT(caveats, "The program was ended by signal %d (%s).", WTERMSIG(report->wait_status),
                strsignal(WTERMSIG(report->wait_status)));
+}
+
+void print_first_caveats(const struct printer *printer, const struct report *report, size_t most) {
+    struct caveats caveats = {printer, most, 0};
+    list_caveats(&caveats, report);
+    if (caveats.count > most) {
+        print(printer, FAINT, "and %s; judder report lists all",
+              counted_words(caveats.count - most, "more warning").text);
+        end_line(printer);
+    }
+}
+
+void print_caveats(const struct printer *printer, const struct report *report) {
+    print_first_caveats(printer, report, SIZE_MAX);
 }
 
 void print_no_frames(const struct printer *printer, const struct report *report) {

@@ -159,10 +159,10 @@ void print_findings(const struct printer *printer, const struct report *report, 
 }
 
 void print_brief_findings(const struct printer *printer, const struct report *report,
-                          const struct stream_report *stream) {
-    size_t patterns = 0;
+                          const struct stream_report *stream, size_t most) {
+    size_t patterns = 0, shown = 0;
     ARRAY_EACH (finding, report->findings) {
-        if (finding->stream == stream->id && (!is_pattern(finding) || ++patterns <= BRIEF_PATTERNS)) {
+        if (finding->stream == stream->id && (!is_pattern(finding) || ++patterns <= BRIEF_PATTERNS) && shown++ < most) {
             print_finding(printer, report, stream, finding);
             end_line(printer);
         }

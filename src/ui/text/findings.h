@@ -9,9 +9,9 @@
 /* A line for each finding about the stream, and one of advice. */
 void print_findings(const struct printer *printer, const struct report *report, const struct stream_report *stream);
 
-/* With no advice, and only the first few of those about a cause. */
+/* The first `most`, with no advice, and with only a few of those about a cause. */
 void print_brief_findings(const struct printer *printer, const struct report *report,
-                          const struct stream_report *stream);
+                          const struct stream_report *stream, size_t most);
 
 /* As in JSON. */
 const char *finding_key(enum finding_kind kind);

@@ -30,14 +30,16 @@ void print_gain(const struct printer *printer, enum style style, const struct ga
                 bool adds_to_others) {
     const char *noun = of_cycles ? (adds_to_others ? "more cycle" : "cycle") : adds_to_others ? "more frame" : "frame";
     if (gain->frames_on_time > 0)
-        print(printer, style, "%s on time", counted_words((uint64_t)gain->frames_on_time, noun).text);
-    else
-        print(printer, style, "no %s on time", noun);
-    print(printer, style, ", %s saved", gain->saved_ns > 0 ? duration_words(gain->saved_ns).text : "no time");
+        print(printer, style, "%s on time, ", counted_words((uint64_t)gain->frames_on_time, noun).text);
+    print(printer, style, "%s saved", gain->saved_ns > 0 ? duration_words(gain->saved_ns).text : "no time");
+    if (gain->frames_on_time <= 0)
+        print(printer, style, ", %s its %s stay late", gain->saved_ns > 0 ? "but" : "and",
+              of_cycles ? "cycles" : "frames");
 }
 
-void print_after_fixes(const struct printer *printer, const struct stream_report *stream) {
-    const struct gain *gain = &stream->fixes.best[stream->fixes.count - 1].gain;
+/* What would remain after the first `count` fixes. */
+static void print_remainder(const struct printer *printer, const struct stream_report *stream, size_t count) {
+    const struct gain *gain = &stream->fixes.best[count - 1].gain;
     uint64_t late = late_frames_left(stream, gain), freezes = freezes_left(stream, gain);
     /* A freeze is not among the timed frames until it is fixed. */
     uint64_t timed = stream->totals.timed_frames + (uint64_t)gain->freezes;
@@ -48,8 +50,14 @@ void print_after_fixes(const struct printer *printer, const struct stream_report
         print(printer, STRONG, "none late");
     if (freezes)
         print(printer, PLAIN, ", and %s", counted_words(freezes, "freeze").text);
+    if (freezes && stream->totals.gaps)
+        print(printer, PLAIN, freezes > 1 ? " or gaps" : " or gap");
     print(printer, PLAIN, ".");
     end_line(printer);
+}
+
+void print_after_fixes(const struct printer *printer, const struct stream_report *stream) {
+    print_remainder(printer, stream, stream->fixes.count);
 }
 
 static bool has_other_streams(const struct report *report, const struct stream_report *stream) {
@@ -59,18 +67,20 @@ static bool has_other_streams(const struct report *report, const struct stream_r
     return false;
 }
 
-void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
-                 bool brief) {
+static void print_best(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                       size_t most, bool brief) {
     const struct fixes *fixes = &stream->fixes;
-    if (!fixes->count)
+    size_t count = fixes->count < most ? fixes->count : most;
+    const struct advice *given = NULL;
+    if (!count)
         return;
     end_line(printer);
-    print(printer, STRONG, fixes->count > 1 ? "Best fixes" : "Best fix");
+    print(printer, STRONG, count > 1 ? "Best fixes" : "Best fix");
     if (brief && has_other_streams(report, stream))
         print(printer, PLAIN, " for %s", stream->name);
     print(printer, PLAIN, ", by a replay of the late %s:", stream_has_cycles(stream) ? "cycles" : "frames");
     end_line(printer);
-    for (size_t index = 0; index < fixes->count; index++) {
+    for (size_t index = 0; index < count; index++) {
         const struct group *group = stream_group(stream, fixes->best[index].group);
         struct gain added = added_by(fixes, index);
         print(printer, PLAIN, "  %zu. ", index + 1);
@@ -78,10 +88,20 @@ void print_fixes(const struct printer *printer, const struct report *report, con
         print(printer, PLAIN, ": ");
         print_gain(printer, PLAIN, &added, stream_has_cycles(stream), index > 0);
         end_line(printer);
-        if (!brief || !index)
+        if (!index || (!brief && advice_for_cause(&group->cause) != given))
             print_advice_line(printer, advice_for_cause(&group->cause), 5);
+        given = advice_for_cause(&group->cause);
     }
-    print_after_fixes(printer, stream);
+    print_remainder(printer, stream, count);
+}
+
+void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream) {
+    print_best(printer, report, stream, MAX_FIXES, false);
+}
+
+void print_brief_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                       size_t most) {
+    print_best(printer, report, stream, most, true);
 }
 
 /* `total` is the gain together with any earlier fixes. */

@@ -10,9 +10,12 @@
 void print_gain(const struct printer *printer, enum style style, const struct gain *gain, bool of_cycles,
                 bool adds_to_others);
 
-/* The stream's best fixes, each with its advice, and what would remain. In brief, only the first has advice. */
-void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
-                 bool brief);
+/* The stream's best fixes, each with its advice, and what would remain. */
+void print_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream);
+
+/* The first `most` of them, with advice for the first alone. */
+void print_brief_fixes(const struct printer *printer, const struct report *report, const struct stream_report *stream,
+                       size_t most);
 
 /* One line on what would remain. The stream must have fixes. */
 void print_after_fixes(const struct printer *printer, const struct stream_report *stream);

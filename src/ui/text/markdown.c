@@ -153,7 +153,7 @@ static void print_stream(const struct printer *printer, const struct report *rep
                          const struct stream_report *stream) {
     print_stream_verdict(printer, report, stream);
     print_frame_times(printer, stream);
-    print_brief_findings(printer, report, stream);
+    print_brief_findings(printer, report, stream, SIZE_MAX);
     if (report->is_log)
         print_gpu_share(printer, stream);
     print_causes(printer, report, stream, false);
@@ -225,7 +225,7 @@ static void print_origin(const struct printer *printer, const struct report *rep
 static void write_sections(struct writer *writer, const struct report *report, const struct gates *gates) {
     const struct printer *printer = &(struct printer){writer, write_span};
     writer->heading = "Marks";
-    print_marks(printer, report, MOST_MARKS);
+    print_marks(printer, report, MOST_MARKS, false);
     print_streams(printer, writer, report);
     if (gates->limits)
         print_grade(printer, grade_trial(gates->trial, gates->limits), gates->trial, gates->limits);

@@ -123,7 +123,8 @@ void print_mark_answer(const struct printer *printer, const struct report *repor
     }
 }
 
-static void print_mark(const struct printer *printer, const struct report *report, const struct mark *mark) {
+static void print_mark(const struct printer *printer, const struct report *report, const struct mark *mark,
+                       bool brief) {
     print(printer, STRONG, "Mark %" PRIu64, mark->number);
     print(printer, PLAIN, ", %s in", duration_words(max_ns(mark->time_ns - report->start_ns, 0)).text);
     if (mark->note)
@@ -132,6 +133,8 @@ static void print_mark(const struct printer *printer, const struct report *repor
     print(printer, PLAIN, "  ");
     print_mark_answer(printer, report, mark);
     end_line(printer);
+    if (brief)
+        return;
     for (size_t index = unended_stall(report, mark) ? 0 : 1; index < mark_listed_hitches(mark); index++) {
         print(printer, PLAIN, "  ");
         print_hitch(printer, report, mark, &mark->hitches.items[index]);
@@ -149,18 +152,19 @@ static void print_mark(const struct printer *printer, const struct report *repor
     }
 }
 
-void print_marks(const struct printer *printer, const struct report *report, size_t most) {
+void print_marks(const struct printer *printer, const struct report *report, size_t most, bool brief) {
     const struct marks *marks = &report->marks;
     size_t shown = marks->latest.count < most ? marks->latest.count : most;
     if (!shown)
         return;
     if (shown < marks->count) {
-        print(printer, FAINT, "These are the last %zu of %s%s.", shown, counted_words(marks->count, "mark").text,
+        print(printer, FAINT, shown == 1 ? "This is the last" : "These are the last %zu", shown);
+        print(printer, FAINT, " of %s%s.", counted_words(marks->count, "mark").text,
               shown < marks->latest.count ? "; judder report --all lists more" : "");
         end_line(printer);
     }
     for (size_t index = marks->latest.count - shown; index < marks->latest.count; index++)
-        print_mark(printer, report, &marks->latest.items[index]);
+        print_mark(printer, report, &marks->latest.items[index], brief);
     end_line(printer);
 }
 

@@ -98,6 +98,13 @@ static void print_unread_lines(const struct printer *printer, const struct profi
     print_names_advice(&missing);
 }
 
+static void print_note(const struct printer *printer, const struct report *report, enum note_kind kind) {
+    if (!report_has_note(report, kind))
+        return;
+    print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[kind].text);
+    end_line(printer);
+}
+
 static void print_caveats(const struct printer *printer, const struct report *report,
                           const struct profile_filter *filter, const struct profile_sum *sum) {
     uint32_t evidence = report->run.evidence;
@@ -115,10 +122,8 @@ static void print_caveats(const struct printer *printer, const struct report *re
                        "--debuginfod from your distribution's server.");
     print_unread_lines(printer, &report->profile, filter);
     print_losses(printer, report->losses);
-    if (report_has_note(report, NOTE_CALLS_LOST)) {
-        print(printer, WARNING, "%s", NOTE_DESCRIPTIONS[NOTE_CALLS_LOST].text);
-        end_line(printer);
-    }
+    print_note(printer, report, NOTE_CALLS_LOST);
+    print_note(printer, report, NOTE_NO_CALLS);
     if (!report->whole) {
         print(printer, WARNING, "The recording has no end; the profile stops %s in.",
               duration_words(max_ns(report->profile.end_ns - report->start_ns, 0)).text);

@@ -2,9 +2,10 @@
 
 #include <string.h>
 
+#include "analysis/cause/activities.h"
 #include "ui/text/missing_names.h"
 
-enum { BRIEF_FRAMES = 3 };
+enum { BRIEF_FRAMES = 3, LEAST_FOLDED_FRAMES = 3 };
 
 static void print_place(const struct printer *printer, const struct location *location) {
     if (location->file[0] && location->line)
@@ -118,7 +119,17 @@ static bool look_alike(const struct location *one, const struct location *other)
            one->line == other->line && one->flags == other->flags;
 }
 
-void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
+/* How many callers of a library's frame lie between it and the frame at which the library was entered. */
+static size_t count_inner_frames(const struct stack *stack) {
+    if (!location_is_third_party(stack->location))
+        return 0;
+    size_t callers = 0;
+    for (; stack->caller && stack->caller->location->module == stack->location->module; stack = stack->caller)
+        callers++;
+    return callers ? callers - 1 : 0;
+}
+
+static void print_stack(const struct printer *printer, const struct stack *stack, int indent, bool folds) {
     for (; stack; stack = stack->caller) {
         const struct location *location = stack->location;
         print(printer, PLAIN, "%*s", indent, "");
@@ -134,9 +145,24 @@ void print_whole_stack(const struct printer *printer, const struct stack *stack,
         if (calls > 1)
             print(printer, FAINT, ", %zu calls deep", calls);
         end_line(printer);
+        size_t inner = folds ? count_inner_frames(stack) : 0;
+        if (inner >= LEAST_FOLDED_FRAMES) {
+            print(printer, FAINT, "%*s(%zu more frames in %s)", indent, "", inner, base_name(location->module));
+            end_line(printer);
+            for (; inner && stack->caller; inner--)
+                stack = stack->caller;
+        }
         if (!stack->caller && stack->incomplete) {
             print(printer, FAINT, "%*s(its callers could not be unwound)", indent, "");
             end_line(printer);
         }
     }
+}
+
+void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent) {
+    print_stack(printer, stack, indent, false);
+}
+
+void print_folded_stack(const struct printer *printer, const struct stack *stack, int indent) {
+    print_stack(printer, stack, indent, true);
 }

@@ -18,7 +18,7 @@
 #include "ui/text/text_figures.h"
 
 /* A stream with fewer frames than this gets its figures only if it comes first. */
-enum { BRIEF_STREAMS = 3, MINOR_FRAMES = 100 };
+enum { MINOR_FRAMES = 100 };
 
 enum { USUAL_ZONES = 10 };
 
@@ -121,14 +121,12 @@ static void print_stream(const struct printer *printer, const struct report *rep
     if (stream->rate.pacing == PACING_SAMPLED)
         return;
     print_xruns(printer, stream);
-    (options->brief ? print_brief_findings : print_findings)(printer, report, stream);
+    print_findings(printer, report, stream);
     if (report->is_log)
         print_worst_hitches(printer, report, stream, options->most_causes);
     if (stream->groups.count)
         print_cause_table(printer, report, stream, options->most_causes);
-    if (options->brief)
-        return;
-    print_fixes(printer, report, stream, false);
+    print_fixes(printer, report, stream);
     print_unusual_counters(printer, &report->statistics, stream->id, options->most_causes);
     print_advice(printer, stream);
     if (stream_has_cycles(stream))
@@ -173,62 +171,29 @@ static void print_footer(const struct printer *printer, const struct report *rep
         print_hint(printer, report, path);
 }
 
-/* A hitch that goes counts for as much as a refresh, since a dropout of sound is short but plain to hear. */
-static double worth_of_fixes(const struct stream_report *stream) {
-    if (!stream->fixes.count || is_compositor(stream))
-        return 0;
-    const struct gain *gain = &stream->fixes.best[stream->fixes.count - 1].gain;
-    return to_seconds(gain->saved_ns) + (double)gain->frames_on_time / 60;
-}
-
-/* The summary has room for the fixes of one stream. Null if none has any. */
-static const struct stream_report *stream_to_fix(const struct report *report) {
-    const struct stream_report *best = NULL;
-    ARRAY_EACH (stream, report->streams)
-        if (worth_of_fixes(*stream) > (best ? worth_of_fixes(best) : 0))
-            best = *stream;
-    return best;
-}
-
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options) {
     size_t shown = 0;
-    size_t left_out = 0;
     struct missing_names missing;
     struct printer watched = watch_names(&missing, printer);
-    bool left_out_compositor = false;
-    print_marks(&watched, report, options->most_causes);
+    print_marks(&watched, report, options->most_causes, false);
     /* Compositors come last, since the game is what the reader asks about. */
     for (int compositors = 0; compositors <= 1; compositors++) {
         ARRAY_EACH (stream, report->streams) {
             if (!(*stream)->totals.frames || is_compositor(*stream) != compositors)
                 continue;
-            if (options->brief && shown == BRIEF_STREAMS) {
-                left_out++;
-                left_out_compositor |= compositors;
-                continue;
-            }
             if (shown++)
                 end_line(printer);
             print_stream(&watched, report, *stream, options, shown == 1);
         }
     }
-    if (left_out) {
-        print(printer, FAINT, "and %s%s", counted_words(left_out, "more stream").text,
-              left_out_compositor ? "" : " with fewer frames");
-        end_line(printer);
-    }
-    if (!options->brief) {
-        print_run_figures(printer, report);
-        print_zone_table(printer, report, USUAL_ZONES);
-    }
+    print_run_figures(printer, report);
+    print_zone_table(printer, report, USUAL_ZONES);
     if (report->from_ns || report->to_ns)
         print_range(printer, report, shown);
     else if (!shown)
         print_no_frames(printer, report);
     print_caveats(printer, report);
-    if (options->brief && stream_to_fix(report))
-        print_fixes(printer, report, stream_to_fix(report), true);
-    if (!options->brief && !report->is_log) {
+    if (!report->is_log) {
         print_footer(printer, report, options->path);
         print_names_advice(&missing);
     }

@@ -7,7 +7,6 @@
 struct text_options {
     const char *path;   /* of the recording, for the hints; null if it cannot be read again */
     size_t most_causes; /* in each stream */
-    bool brief;         /* as the summary after a run */
 };
 
 void print_report(const struct printer *printer, const struct report *report, const struct text_options *options);
@@ -22,6 +21,9 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
 /* What the user should know beside the figures: losses, processes that went unrecorded, a recording cut short. */
 void print_caveats(const struct printer *printer, const struct report *report);
 
+/* Those beyond the first `most` are only counted. */
+void print_first_caveats(const struct printer *printer, const struct report *report, size_t most);
+
 /* One line on what the causes rest on. */
 void print_evidence(const struct printer *printer, const struct report *report);
 
@@ -33,3 +35,7 @@ void print_frame(const struct printer *printer, const struct report *report, con
 
 /* The threads that the presenter waits for in full, and the others in brief. */
 void print_stall(const struct printer *printer, const struct stream_report *stream, const struct stall *stall);
+
+/* The same for a terminal on which the program is still running: without the insides of libraries, and their idle
+ * threads. */
+void print_stall_alarm(const struct printer *printer, const struct stream_report *stream, const struct stall *stall);

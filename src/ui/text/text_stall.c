@@ -1,6 +1,7 @@
 /* A stall dump. */
 #include <inttypes.h>
 
+#include "analysis/cause/activities.h"
 #include "base/units.h"
 #include "ui/text/sentence.h"
 #include "ui/text/text.h"
@@ -8,7 +9,7 @@
 /* A recorder that waited longer than this for a CPU was starved too. */
 static const int64_t STARVED_NS = 20 * MILLISECOND;
 
-enum { MOST_IN_CHAIN = 16, MOST_IN_BRIEF = 24 };
+enum { MOST_IN_CHAIN = 16, MOST_IN_BRIEF = 24, MOST_IN_ALARM = 8 };
 
 static const struct stall_thread *thread_numbered(const struct stall *stall, uint32_t serial) {
     ARRAY_EACH (thread, stall->threads)
@@ -86,7 +87,53 @@ static bool has_idle_twin_before(const struct stall *stall, const struct stall_t
     return false;
 }
 
-void print_stall(const struct printer *printer, const struct stream_report *stream, const struct stall *stall) {
+/* A driver's or a runtime's thread that waits for work has none of the program's code on its stack. */
+static bool idles_in_library(const struct stall_thread *thread) {
+    const struct stack *frame = thread->stack;
+    while (frame && location_is_third_party(frame->location) && !frame->incomplete)
+        frame = frame->caller;
+    return thread->stack && !frame && !thread->running && !thread->holder;
+}
+
+/* The threads that are not in the presenter's chain, one a line. */
+static void print_others(const struct printer *printer, const struct stall *stall,
+                         const struct stall_thread *const *chain, size_t count, bool is_alarm) {
+    size_t listed = 0, twins = 0, left_out = 0;
+    ARRAY_EACH (thread, stall->threads) {
+        if (place_in(chain, count, thread) < count)
+            continue;
+        bool is_minor = is_alarm && idles_in_library(thread);
+        if (!is_minor && has_idle_twin_before(stall, thread, chain, count)) {
+            twins++;
+            continue;
+        }
+        if (is_minor || (++listed > (is_alarm ? MOST_IN_ALARM : MOST_IN_BRIEF) && !thread->running)) {
+            left_out++;
+            continue;
+        }
+        print(printer, PLAIN, "  ");
+        print_state(printer, stall, thread);
+        if (thread->stack) {
+            print(printer, PLAIN, ", in ");
+            print_brief_stack(printer, thread->stack, 0);
+        }
+        end_line(printer);
+    }
+    if (twins) {
+        print(printer, FAINT, "  and %s waiting just as one of those", counted_words(twins, "more thread").text);
+        end_line(printer);
+    }
+    if (!left_out)
+        return;
+    if (is_alarm)
+        print(printer, FAINT, "  judder report --stalls shows %s", counted_words(left_out, "more waiting thread").text);
+    else
+        print(printer, FAINT, "  judder report --json has all %zu threads", stall->threads.count);
+    end_line(printer);
+}
+
+static void print_dump(const struct printer *printer, const struct stream_report *stream, const struct stall *stall,
+                       bool is_alarm) {
     print(printer, BAD,
           stream_has_cycles(stream) ? "%s has been in one cycle for %s." : "%s has presented nothing for %s.",
           stream->name, duration_words(stall->dump_ns - stall->start_ns).text);
@@ -112,31 +159,15 @@ void print_stall(const struct printer *printer, const struct stream_report *stre
         print(printer, PLAIN, "  ");
         print_state(printer, stall, chain[index]);
         end_line(printer);
-        print_whole_stack(printer, chain[index]->stack, 6);
+        (is_alarm ? print_folded_stack : print_whole_stack)(printer, chain[index]->stack, 6);
     }
-    size_t others = 0;
-    size_t idle = 0;
-    ARRAY_EACH (thread, stall->threads) {
-        if (place_in(chain, count, thread) < count)
-            continue;
-        bool is_twin = has_idle_twin_before(stall, thread, chain, count);
-        idle += is_twin;
-        if (is_twin || (++others > MOST_IN_BRIEF && !thread->running))
-            continue;
-        print(printer, PLAIN, "  ");
-        print_state(printer, stall, thread);
-        if (thread->stack) {
-            print(printer, PLAIN, ", in ");
-            print_brief_stack(printer, thread->stack, 0);
-        }
-        end_line(printer);
-    }
-    if (idle) {
-        print(printer, FAINT, "  and %s waiting just as one of those", counted_words(idle, "more thread").text);
-        end_line(printer);
-    }
-    if (others > MOST_IN_BRIEF) {
-        print(printer, FAINT, "  judder report --json has all %zu threads", stall->threads.count);
-        end_line(printer);
-    }
+    print_others(printer, stall, chain, count, is_alarm);
+}
+
+void print_stall(const struct printer *printer, const struct stream_report *stream, const struct stall *stall) {
+    print_dump(printer, stream, stall, false);
+}
+
+void print_stall_alarm(const struct printer *printer, const struct stream_report *stream, const struct stall *stall) {
+    print_dump(printer, stream, stall, true);
 }

@@ -55,6 +55,7 @@ TEST(a_cause_gets_the_closest_line) {
     ASSERT_CASE("address space lock", .kind = KIND_IO, .wait = JD_WAIT_ADDRESS_SPACE);
     ASSERT_CASE("lock holder", .kind = KIND_SLEEP, .via_count = 1, .via[0].wait = JD_WAIT_MUTEX);
     ASSERT_CASE("interpreter lock", .kind = KIND_CPU, .via_count = 1, .via[0].wait = JD_WAIT_INTERPRETER);
+    ASSERT_CASE("awaited timeout", .kind = KIND_TIMEOUT, .via_count = 1, .via[0].wait = JD_WAIT_CONDITION);
     ASSERT_CASE("frame cap", .kind = KIND_SLEEP, .frame_cap = true);
     ASSERT_CASE("slower CPU", .kind = KIND_CPU, .slowdown = 2);
     ASSERT_CASE("unplaced work", .kind = KIND_CPU, .vague = true);

@@ -4,7 +4,8 @@
 #include "base/units.h"
 #include "story_test.h"
 #include "ui/text/cause_name.h"
-#include "ui/text/text.h"
+#include "ui/text/fixes.h"
+#include "ui/text/summary.h"
 
 enum { GO = 0x1000, DONE = 0x2000, TABLE = 0x3000 };
 
@@ -56,7 +57,7 @@ static void await_job(uint32_t worker) {
 static char *summary(void) {
     static char text[4096];
     FILE *out = fmemopen(text, sizeof text, "w");
-    print_report(&(struct printer){out, NULL}, report, &(struct text_options){.most_causes = 5, .brief = true});
+    print_summary(&(struct printer){out, NULL}, report, (struct terminal_size){0});
     fclose(out);
     return text;
 }
@@ -95,6 +96,11 @@ TEST(a_frame_with_two_causes_needs_both_fixes) {
     assert_int_equal(stream->fixes.best[0].group, cause("pathfind")->id);
     assert_gain(&stream->fixes.best[1].gain, 3, 40 + 2 * 60);
     assert_non_null(strstr(summary(), "2. a sleep in read_disc: 2 more frames on time, 40 ms saved\n"));
+    struct text_buffer buffer;
+    print_gain(text_buffer_open(&buffer), PLAIN, &cause("read_disc")->if_fixed, false, false);
+    char *text = text_buffer_close(&buffer);
+    assert_string_equal(text, "40 ms saved, but its frames stay late");
+    free(text);
 }
 
 TEST(work_beside_the_path_holds_the_frame_up_instead) {

@@ -1,7 +1,10 @@
 /* Which causes share a row, and what the row says. */
 #include "base/units.h"
 #include "testing.h"
+#include "ui/text/advice.h"
+#include "ui/text/cause_name.h"
 #include "ui/text/sentence.h"
+#include "ui/text/text.h"
 
 #define LIBRARIES "/usr/lib/x86_64-linux-gnu/"
 #define IN_DRIVER "+0x10@swrast_dri.so +0x20@swrast_dri.so "
@@ -39,7 +42,7 @@ static const struct stack *stack_of(const char *frames) {
 /* All but the outermost frame are unusual. */
 static struct cause cause_of(enum kind kind, const char *frames) {
     const struct stack *stack = stack_of(frames);
-    return (struct cause){kind, .thread_group = {name("game")}, .stack = stack,
+    return (struct cause){kind, .thread_group = {.name = name("game")}, .stack = stack,
                           .unusual = stack ? ((uint64_t)1 << (stack->depth - 1)) - 1 : 0};
 }
 
@@ -240,6 +243,81 @@ TEST(a_sentence_says_what_the_cause_rests_on) {
     assert_says(cause, "game took page faults on /a.ttf in rasterize < main");
 }
 
+static void assert_named(struct cause cause, const char *expected) {
+    char *text = group_name(&(struct group){.cause = cause, .site = call_site_of(&cause)});
+    assert_string_equal(text, expected);
+    free(text);
+}
+
+TEST(a_wait_for_the_display_server_is_not_called_io) {
+    struct cause cause = reading("/run/user/1000/wayland-0", "poll@libc.so.6 draw main");
+    cause.wait = JD_WAIT_POLL;
+    assert_named(cause, "a wait for the display server in draw");
+    cause.text = NULL;
+    cause.outsider = (struct outsider){OUTSIDER_BUSY_PEER, .flags = OUTSIDER_IS_DISPLAY, .name = name("Xorg")};
+    assert_named(cause, "a wait for the display server in draw");
+    assert_string_equal(advice_for_cause(&cause)->key, "display server");
+    cause.kind = KIND_PRESENT;
+    assert_named(cause, "a wait for the display server in draw");
+}
+
+TEST(nor_are_other_waits_for_a_process) {
+    struct cause cause = reading("a pipe", "read@libc.so.6 ask main");
+    assert_named(cause, "I/O in ask");
+    cause.outsider = (struct outsider){OUTSIDER_BUSY_PEER, .name = name("server")};
+    assert_named(cause, "a wait for another process in ask");
+    cause.round_trips = 20;
+    assert_named(cause, "round trips to another process in ask");
+    cause.outsider.flags = OUTSIDER_HOLDS_LOCK;
+    assert_named(cause, "a wait for a file lock in ask");
+    cause.outsider.flags = OUTSIDER_READS_OUTPUT;
+    assert_named(cause, "writing to standard output in ask");
+}
+
+TEST(a_librarys_timer_is_named_by_its_thread) {
+    assert_named(awaited("next_event main", "TimerQueue", "+0x30", cause_of(KIND_TIMEOUT, "park@a.so run@a.so")),
+                 "a timeout in the thread TimerQueue");
+}
+
+TEST(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row) {
+    struct cause starved = awaited("swap main", "llvmpipe-1", "+0x30", cause_of(KIND_PREEMPTED, IN_DRIVER));
+    starved.outsider = (struct outsider){OUTSIDER_PROCESS, .name = name("indexer")};
+    add(starved, 90);
+    add(awaited("swap main", "llvmpipe-1", "+0x30", work(IN_DRIVER)), 20);
+    add(starved, 50);
+    assert_int_equal(groups.count, 1);
+    assert_row(0, 3,
+               "game waited for rendering (llvmpipe, on the CPU) in swap, where llvmpipe-1 had no CPU: the process "
+               "indexer used it");
+    assert_named(starved, "software rendering in swap, short of CPU (indexer)");
+}
+
+TEST(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries) {
+    struct stall_thread threads[] = {
+        {1,
+         {.name = name("game")},
+         .running = true,
+         .stack = stack_of("+0x1@a.so +0x2@a.so +0x3@a.so +0x4@a.so link@a.so draw main")},
+        {2, {.name = name("pool")}, .wait = JD_WAIT_SLEEP, .stack = stack_of("idle@a.so")},
+        {3, {.name = name("music")}, .wait = JD_WAIT_SLEEP, .stack = stack_of("play")},
+        {4, {.name = name("compiler")}, .running = true, .stack = stack_of("compile@a.so")},
+    };
+    struct stall stall = {.presenter = 1, .threads = {.items = threads, .count = COUNT_OF(threads)}};
+    struct text_buffer buffer;
+    print_stall_alarm(text_buffer_open(&buffer), &(struct stream_report){.name = "game"}, &stall);
+    char *text = text_buffer_close(&buffer);
+    assert_string_equal(strchr(text, '\n') + 1, "  game is at work\n"
+                                                "      +0x1\n"
+                                                "      (3 more frames in a.so)\n"
+                                                "      link (a.so)\n"
+                                                "      draw (game)\n"
+                                                "      main (game)\n"
+                                                "  music sleeps, in play\n"
+                                                "  compiler is at work, in compile\n"
+                                                "  judder report --stalls shows 1 more waiting thread\n");
+    free(text);
+}
+
 #define CASE(test) cmocka_unit_test_teardown(test, forget_all)
 
 int main(void) {
@@ -258,6 +336,11 @@ int main(void) {
         CASE(a_frame_counts_once_in_a_row),
         CASE(a_vague_cause_is_kept_from_a_named_one),
         CASE(a_sentence_says_what_the_cause_rests_on),
+        CASE(a_wait_for_the_display_server_is_not_called_io),
+        CASE(nor_are_other_waits_for_a_process),
+        CASE(a_librarys_timer_is_named_by_its_thread),
+        CASE(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row),
+        CASE(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

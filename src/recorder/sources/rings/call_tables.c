@@ -156,8 +156,10 @@ static void hand_over(struct reader *reader, struct watched_call *watched, int64
     uint32_t handovers = SHARED_LOAD(table->handovers);
     count.thread = handovers == watched->handovers ? thread : 0;
     watched->handovers = handovers;
-    if (count.outside || count.inside)
-        ARRAY_PUSH(reader->sink->batch->calls, count);
+    if (!count.outside && !count.inside)
+        return;
+    ARRAY_PUSH(reader->sink->batch->calls, count);
+    reader->sink->has_counted_calls = true;
 }
 
 static void begin_reading(struct reader *reader, int64_t now_ns) {

@@ -14,6 +14,7 @@ struct sink {
     uint64_t losses[LOSSES], reported_losses[LOSSES];
     struct cost cost; /* the program's part */
     uint32_t stream_count;
+    bool has_counted_calls;
 };
 
 /* `sink` must be zeroed. */
