@@ -51,6 +51,8 @@ static const char *kind_noun(const struct cause *cause, bool has_place) {
         return "waking late";
     if (cause->state || cause->frame_cap)
         return cause->state ? cause->state : "the frame cap";
+    if (cause->kind == KIND_PAUSE && cause->text && !strcmp(cause->text, "gc"))
+        return "garbage collection";
     if (waits_for_display_server(cause))
         return "a wait for the display server";
     if (cause->kind != KIND_CPU && !cause->extra_work_ns)

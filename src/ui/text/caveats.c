@@ -33,11 +33,10 @@ static void warn_of_stalls(struct caveats *caveats, const struct report *report)
         ARRAY_EACH (stream, report->streams) {
             if ((*stream)->id != stall->stream || (stall->may_be_rest && *stream != report_leading_stream(report)))
                 continue;
-            CAVEAT(caveats,
-                  "%s %s in its last %s%s. judder report --stalls shows what its threads were doing.", (*stream)->name,
-                  stream_has_cycles(*stream) ? "finished no cycle" : "presented nothing",
-                  duration_words(stall->end_ns - stall->start_ns).text,
-                  stall->may_be_rest ? ": it left its loop, or hung" : "");
+            CAVEAT(caveats, "%s %s in its last %s%s. judder report --stalls shows what its threads were doing.",
+                   (*stream)->name, stream_has_cycles(*stream) ? "finished no cycle" : "presented nothing",
+                   duration_words(stall->end_ns - stall->start_ns).text,
+                   stall->may_be_rest ? ": it left its loop, or hung" : "");
         }
     }
 }

@@ -77,7 +77,8 @@ static void print_best(const struct printer *printer, const struct report *repor
     end_line(printer);
     print(printer, STRONG, count > 1 ? "Best fixes" : "Best fix");
     if (brief && has_other_streams(report, stream))
-        print(printer, PLAIN, " for %s", stream->name);
+        print(printer, PLAIN, " for %s%s", stream->name,
+              jd_stream_kind_of(stream->source) == JD_STREAM_SOUND ? "'s sound" : "");
     print(printer, PLAIN, ", by a replay of the late %s:", stream_has_cycles(stream) ? "cycles" : "frames");
     end_line(printer);
     for (size_t index = 0; index < count; index++) {

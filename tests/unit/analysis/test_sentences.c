@@ -279,6 +279,14 @@ TEST(a_librarys_timer_is_named_by_its_thread) {
                  "a timeout in the thread TimerQueue");
 }
 
+TEST(a_pause_for_the_collector_is_called_that) {
+    struct cause cause = cause_of(KIND_PAUSE, "spawn main");
+    cause.text = name("safepoint");
+    assert_named(cause, "a runtime pause in spawn");
+    cause.text = name("gc");
+    assert_named(cause, "garbage collection in spawn");
+}
+
 TEST(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row) {
     struct cause starved = awaited("swap main", "llvmpipe-1", "+0x30", cause_of(KIND_PREEMPTED, IN_DRIVER));
     starved.outsider = (struct outsider){OUTSIDER_PROCESS, .name = name("indexer")};
@@ -339,6 +347,7 @@ int main(void) {
         CASE(a_wait_for_the_display_server_is_not_called_io),
         CASE(nor_are_other_waits_for_a_process),
         CASE(a_librarys_timer_is_named_by_its_thread),
+        CASE(a_pause_for_the_collector_is_called_that),
         CASE(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row),
         CASE(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries),
     };
