@@ -4,6 +4,7 @@
  * such dropout the program was on time, so the fault lay with another client, the server or the device. */
 #include "analysis/sound.h"
 
+#include "base/search.h"
 #include "base/units.h"
 
 /* JACK's notice passes through two threads that have no priority. */
@@ -100,15 +101,8 @@ void sound_add_late_cycle(struct sound_history *history, int64_t start_ns, int64
 
 /* The last dropout that had begun by then, or null. */
 static struct dropout *dropout_before(const struct sound_history *history, int64_t time_ns) {
-    size_t low = 0, high = history->dropouts.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (history->dropouts.items[middle].start_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &history->dropouts.items[low - 1] : NULL;
+    size_t begun = PARTITION_POINT(at, history->dropouts.count, history->dropouts.items[at].start_ns <= time_ns);
+    return begun ? &history->dropouts.items[begun - 1] : NULL;
 }
 
 void sound_settle(struct sound_history *history, struct sound_report *report, enum jd_source source, int64_t time_ns) {

@@ -1,5 +1,6 @@
 #include "analysis/trace_log.h"
 
+#include "base/search.h"
 #include "base/units.h"
 
 void trace_log_copy(struct trace_log *log, const struct trace_line *line) {
@@ -26,15 +27,7 @@ void trace_log_sort(struct trace_log *log) {
 }
 
 size_t trace_log_find(const struct trace_log *log, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = log->lines.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (log->lines.items[middle].time_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(at, log->lines.count, log->lines.items[at].time_ns < time_ns);
 }
 
 void trace_log_free(struct trace_log *log) {

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/search.h"
 #include "base/units.h"
 
 enum { MAX_RECENT = 1 << 17, MAX_STREAMS = 16, ENOUGH_FRAMES = 8 };
@@ -51,15 +52,7 @@ static struct stream_movements *stream_for(struct movements *movements, uint32_t
 }
 
 static size_t first_after(const struct movements *movements, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = movements->recent.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (movements->recent.items[middle].time_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(at, movements->recent.count, movements->recent.items[at].time_ns <= time_ns);
 }
 
 size_t movements_between(const struct movements *movements, int64_t start_ns, int64_t end_ns,

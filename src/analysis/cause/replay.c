@@ -13,6 +13,7 @@
 
 #include <math.h>
 
+#include "base/search.h"
 #include "base/units.h"
 
 /* Waits for threads beyond so many nodes keep their length. */
@@ -159,15 +160,8 @@ static void add_nodes(struct replay *replay) {
 /* The thread's last node that starts before `time_ns`, or null. */
 static const struct node *node_before(const struct replay *replay, uint64_t key, int64_t time_ns) {
     const struct replayed_thread *thread = &replay->threads.items[map_get(&replay->places, key) - 1];
-    size_t low = 0;
-    for (size_t high = thread->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (replay->nodes.items[thread->first + middle].start_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &replay->nodes.items[thread->first + low - 1] : NULL;
+    size_t earlier = PARTITION_POINT(at, thread->count, replay->nodes.items[thread->first + at].start_ns < time_ns);
+    return earlier ? &replay->nodes.items[thread->first + earlier - 1] : NULL;
 }
 
 /* ---- The pass ---- */

@@ -1,20 +1,13 @@
 #include "analysis/frames/gpu_times.h"
 
+#include "base/search.h"
 #include "base/units.h"
 
 enum { LEAST_DROPPED = 256, MAX_FRAMES = 1 << 18 };
 
 /* The index of the first frame that ends at or after the time, or the count. */
 static size_t first_from(const struct gpu_times *times, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = times->frames.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (times->frames.items[middle].present_ns < time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(at, times->frames.count, times->frames.items[at].present_ns < time_ns);
 }
 
 bool gpu_times_add(struct gpu_times *times, struct gpu_time time, int64_t needed_from_ns) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/search.h"
 #include "model/slice.h"
 
 /* docs/causes.md says what each means. */
@@ -85,14 +86,7 @@ static inline bool is_in_wrapped_wait(const struct state_interval *interval) {
 
 /* The intervals that overlap the time between the two, as a view into the same array. */
 static inline interval_array intervals_between(const interval_array *intervals, int64_t from_ns, int64_t until_ns) {
-    size_t first = 0;
-    for (size_t high = intervals->count; first < high;) {
-        size_t middle = first + (high - first) / 2;
-        if (intervals->items[middle].end_ns <= from_ns)
-            first = middle + 1;
-        else
-            high = middle;
-    }
+    size_t first = PARTITION_POINT(at, intervals->count, intervals->items[at].end_ns <= from_ns);
     size_t end = first;
     while (end < intervals->count && intervals->items[end].start_ns < until_ns)
         end++;

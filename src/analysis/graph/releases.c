@@ -1,6 +1,7 @@
 #include "analysis/graph/releases.h"
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/units.h"
 
 /* A thread may have been woken a little before the span began, and get its CPU only after. */
@@ -44,25 +45,21 @@ static const release_index *index_of(struct releases *releases, const struct thr
     return index;
 }
 
+/* In the order of a release_index. */
+static bool is_no_later(const struct event *release, uint64_t sync_object, int64_t time_ns) {
+    return release->sync_object < sync_object || (release->sync_object == sync_object && release->end_ns <= time_ns);
+}
+
 const struct event *last_release(struct releases *releases, const struct thread_states *span, uint64_t sync_object,
                                  uint64_t waiter, int64_t from_ns, int64_t until_ns) {
     if (!sync_object)
         return NULL;
     const release_index *index =
         index_of(releases, span, sync_object & JD_OBJECT_SHARED ? ALL_PROCESSES : process_of(waiter));
-    size_t low = 0;
-    size_t high = index->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const struct event *release = index->items[middle];
-        if (release->sync_object < sync_object || (release->sync_object == sync_object && release->end_ns <= until_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low-- && index->items[low]->sync_object == sync_object && index->items[low]->end_ns >= from_ns)
-        if (event_thread(index->items[low]) != waiter)
-            return index->items[low];
+    size_t place = PARTITION_POINT(at, index->count, is_no_later(index->items[at], sync_object, until_ns));
+    while (place-- && index->items[place]->sync_object == sync_object && index->items[place]->end_ns >= from_ns)
+        if (event_thread(index->items[place]) != waiter)
+            return index->items[place];
     return NULL;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/units.h"
 #include "model/declared.h"
 
@@ -142,16 +143,7 @@ void timelines_sort(struct timelines *timelines) {
 }
 
 size_t first_ending_after(const event_array *events, int64_t time_ns) {
-    size_t low = 0;
-    size_t high = events->count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (events->items[middle].end_ns > time_ns)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    return PARTITION_POINT(at, events->count, events->items[at].end_ns <= time_ns);
 }
 
 /* Returns how many are left. */

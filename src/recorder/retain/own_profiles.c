@@ -2,6 +2,7 @@
 
 #include "analysis/profile/calls.h"
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/units.h"
 #include "recorder/retain/results.h"
 
@@ -58,15 +59,7 @@ static void add_starts_and_stops(struct own_profiles *profiles, const struct bat
 
 /* Returns how many end by that time. */
 static size_t regions_until(const struct own_profile *profile, int64_t time_ns) {
-    size_t low = 0;
-    for (size_t high = profile->regions.count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (profile->regions.items[middle].end_ns <= time_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return PARTITION_POINT(at, profile->regions.count, profile->regions.items[at].end_ns <= time_ns);
 }
 
 static int64_t length_of_regions(const struct own_profile *profile, size_t count, int64_t until_ns) {

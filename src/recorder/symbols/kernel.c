@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/search.h"
 #include "base/units.h"
 
 /* No function is this long, so an address that far from a symbol is in code that has none. */
@@ -36,19 +37,11 @@ static void read_symbols(struct kernel_symbols *kernel) {
 const char *kernel_function_at(struct kernel_symbols *kernel, uint64_t address, uint64_t *entry) {
     if (!kernel->was_read)
         read_symbols(kernel);
-    size_t low = 0;
-    size_t high = kernel->symbols.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (kernel->symbols.items[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low || address - kernel->symbols.items[low - 1].address > LONGEST_FUNCTION)
+    size_t below = PARTITION_POINT(at, kernel->symbols.count, kernel->symbols.items[at].address <= address);
+    if (!below || address - kernel->symbols.items[below - 1].address > LONGEST_FUNCTION)
         return NULL;
-    *entry = kernel->symbols.items[low - 1].address;
-    return kernel->symbols.items[low - 1].name;
+    *entry = kernel->symbols.items[below - 1].address;
+    return kernel->symbols.items[below - 1].name;
 }
 
 void kernel_symbols_free(struct kernel_symbols *kernel) {

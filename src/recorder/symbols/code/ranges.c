@@ -1,6 +1,7 @@
 #include "recorder/symbols/code/ranges.h"
 
 #include "base/memory.h"
+#include "base/search.h"
 #include "base/units.h"
 
 static int compare_ranges(const void *left, const void *right) {
@@ -21,16 +22,9 @@ void ranges_sort(range_table *table) {
 
 const struct range *ranges_find(const range_table *table, uint64_t address) {
     enum { NESTED_MAX = 64 }; /* ranges seldom nest, so one that holds the address is never far back */
-    size_t low = 0;
-    for (size_t high = table->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    for (size_t back = 1; back <= low && back <= NESTED_MAX; back++)
-        if (address < table->items[low - back].end)
-            return &table->items[low - back];
+    size_t below = PARTITION_POINT(at, table->count, table->items[at].start <= address);
+    for (size_t back = 1; back <= below && back <= NESTED_MAX; back++)
+        if (address < table->items[below - back].end)
+            return &table->items[below - back];
     return NULL;
 }
