@@ -9,6 +9,8 @@ struct exposition {
     FILE *out;
     const char *program;
     const char *metric; /* the one last described */
+    const char *suffix; /* of a histogram's series; may be null */
+    const char *kind;   /* a label that every series gets; may be null */
 };
 
 /* The format has escapes for a backslash and a quote. Whatever a terminal could act on is spelt out behind one. */
@@ -33,8 +35,12 @@ static void describe(struct exposition *page, const char *metric, const char *ty
 
 /* A line up to the end of its labels. `label` may be null. */
 static void open_series(const struct exposition *page, const char *label, const char *value) {
-    fprintf(page->out, "judder_%s{", page->metric);
+    fprintf(page->out, "judder_%s%s{", page->metric, page->suffix ? page->suffix : "");
     print_label(page->out, "program", page->program);
+    if (page->kind) {
+        fputc(',', page->out);
+        print_label(page->out, "kind", page->kind);
+    }
     if (label) {
         fputc(',', page->out);
         print_label(page->out, label, value);
@@ -49,6 +55,28 @@ static void print_count(const struct exposition *page, const char *label, const 
 static void print_real(const struct exposition *page, const char *label, const char *value, double real) {
     open_series(page, label, value);
     fprintf(page->out, "} %.15g\n", real);
+}
+
+static struct exposition of_kind(const struct exposition *page, const char *kind) {
+    return (struct exposition){page->out, page->program, page->metric, .kind = kind};
+}
+
+/* There is one more bucket than there are bounds. */
+static void print_histogram(struct exposition series, const int64_t *bounds_ns, size_t bounds, const uint64_t *buckets,
+                            int64_t total_ns) {
+    uint64_t count = 0;
+    series.suffix = "_bucket";
+    for (size_t bucket = 0; bucket <= bounds; bucket++) {
+        char bound[16] = "+Inf";
+        if (bucket < bounds)
+            snprintf(bound, sizeof bound, "%g", to_seconds(bounds_ns[bucket]));
+        count += buckets[bucket];
+        print_count(&series, "le", bound, count);
+    }
+    series.suffix = "_sum";
+    print_real(&series, NULL, NULL, to_seconds(total_ns));
+    series.suffix = "_count";
+    print_count(&series, NULL, NULL, count);
 }
 
 static void print_counter(struct exposition *page, const char *metric, uint64_t count, const char *help) {
@@ -147,10 +175,8 @@ static void print_outside(struct exposition *page, const struct report *report, 
     describe(page, "outsider_lost_seconds_total", "counter",
              "Time lost to whoever took the CPU or was at the other end of a wait.");
     ARRAY_EACH (outsider, meter->outsiders) {
-        open_series(page, "kind", outsider_key(outsider->kind));
-        fputc(',', page->out);
-        print_label(page->out, "name", outsider->name);
-        fprintf(page->out, "} %.15g\n", to_seconds(outsider->lost_ns));
+        struct exposition series = of_kind(page, outsider_key(outsider->kind));
+        print_real(&series, "name", outsider->name, to_seconds(outsider->lost_ns));
     }
     describe(page, "machine_condition_seconds_total", "counter",
              "The time for which each condition of the machine held.");
@@ -160,49 +186,16 @@ static void print_outside(struct exposition *page, const struct report *report, 
                        to_seconds(report->machine.active_ns[condition]));
 }
 
-static void print_histogram(struct exposition *page, const struct meter *meter) {
-    uint64_t count = 0;
+static void print_frame_times(struct exposition *page, const struct meter *meter) {
     describe(page, "frame_time_seconds", "histogram", "The length of moving frames, freezes and gaps.");
-    page->metric = "frame_time_seconds_bucket";
-    for (size_t bucket = 0; bucket <= METER_BOUNDS; bucket++) {
-        char bound[16] = "+Inf";
-        if (bucket < METER_BOUNDS)
-            snprintf(bound, sizeof bound, "%g", to_seconds(METER_BOUNDS_NS[bucket]));
-        count += meter->buckets[bucket];
-        print_count(page, "le", bound, count);
-    }
-    page->metric = "frame_time_seconds_sum";
-    print_real(page, NULL, NULL, to_seconds(meter->total_ns));
-    page->metric = "frame_time_seconds_count";
-    print_count(page, NULL, NULL, count);
+    print_histogram(*page, METER_BOUNDS_NS, METER_BOUNDS, meter->buckets, meter->total_ns);
 }
 
 /* `label` may be null. */
 static void print_of_kind(const struct exposition *page, enum jd_stream_kind kind, const char *label, const char *value,
                           double amount) {
-    open_series(page, "kind", stream_kind_word(kind));
-    if (label) {
-        fputc(',', page->out);
-        print_label(page->out, label, value);
-    }
-    fprintf(page->out, "} %.15g\n", amount);
-}
-
-static void print_wake_histogram(struct exposition *page, enum jd_stream_kind kind,
-                                 const struct metered_cycles *cycles) {
-    uint64_t count = 0;
-    page->metric = "cycle_wake_seconds_bucket";
-    for (size_t bucket = 0; bucket <= METER_WAKE_BOUNDS; bucket++) {
-        char bound[16] = "+Inf";
-        if (bucket < METER_WAKE_BOUNDS)
-            snprintf(bound, sizeof bound, "%g", to_seconds(METER_WAKE_BOUNDS_NS[bucket]));
-        count += cycles->wake_buckets[bucket];
-        print_of_kind(page, kind, "le", bound, (double)count);
-    }
-    page->metric = "cycle_wake_seconds_sum";
-    print_of_kind(page, kind, NULL, NULL, to_seconds(cycles->wake_ns));
-    page->metric = "cycle_wake_seconds_count";
-    print_of_kind(page, kind, NULL, NULL, (double)count);
+    struct exposition series = of_kind(page, stream_kind_word(kind));
+    print_real(&series, label, value, amount);
 }
 
 static void print_cycles(struct exposition *page, const struct metered_cycles cycles[METER_CYCLE_KINDS]) {
@@ -221,7 +214,8 @@ static void print_cycles(struct exposition *page, const struct metered_cycles cy
         print_of_kind(page, kind, NULL, NULL, to_seconds(cycles[kind].work_ns));
     describe(page, "cycle_wake_seconds", "histogram", "How long after they were due the cycles began.");
     for (enum jd_stream_kind kind = JD_STREAM_SOUND; kind <= JD_STREAM_OWN; kind++)
-        print_wake_histogram(page, kind, &cycles[kind]);
+        print_histogram(of_kind(page, stream_kind_word(kind)), METER_WAKE_BOUNDS_NS, METER_WAKE_BOUNDS,
+                        cycles[kind].wake_buckets, cycles[kind].wake_ns);
 }
 
 /* Every generation is there from the start, as a rate misses the rise of a series that is new. */
@@ -273,7 +267,7 @@ void print_metrics(FILE *out, const struct report *report, const struct meter *m
     print_screen(&page, report);
     print_gpu(&page, report);
     print_outside(&page, report, meter);
-    print_histogram(&page, meter);
+    print_frame_times(&page, meter);
     print_cycles(&page, meter->cycles);
     print_pauses(&page, &report->pauses);
     print_statistics(&page, meter);
