@@ -18,7 +18,7 @@
 
 #include "base/units.h"
 #include "recorder/launch/clock.h"
-#include "recorder/launch/proc.h"
+#include "recorder/launch/tasks.h"
 
 static const int64_t PATIENCE_NS = 500 * MICROSECOND;
 static const int64_t DIRECT_READS_NS = 200 * MICROSECOND;
@@ -111,7 +111,7 @@ static bool await_answer(struct reader_thread *reader) {
         int64_t until_ns = now.tv_sec * SECOND + now.tv_nsec + PATIENCE_NS;
         if (!sem_timedwait(&reader->answered, &(struct timespec){until_ns / SECOND, until_ns % SECOND}))
             return true;
-        if (proc_state_letter((uint32_t)getpid(), (uint32_t)__atomic_load_n(&reader->tid, __ATOMIC_RELAXED)) == 'D')
+        if (read_task_state((uint32_t)getpid(), (uint32_t)__atomic_load_n(&reader->tid, __ATOMIC_RELAXED)) == 'D')
             return false;
     }
 }

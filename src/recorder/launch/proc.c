@@ -53,18 +53,6 @@ uint64_t proc_cpu_ns(uint32_t pid) {
     return (uint64_t)time.tv_sec * 1000000000u + (uint64_t)time.tv_nsec;
 }
 
-char proc_state_letter(uint32_t pid, uint32_t tid) {
-    char status[128];
-    const char *name_end =
-        proc_read(status, sizeof status, "/proc/%u/task/%u/stat", pid, tid) ? strrchr(status, ')') : NULL;
-    return (char)(name_end && name_end[1] ? name_end[2] : '?');
-}
-
-bool proc_is_stopped(uint32_t pid) {
-    char state = proc_state_letter(pid, pid);
-    return state == 'T' || state == 't';
-}
-
 int proc_open_thread(uint32_t pid, uint32_t tid) {
     char path[64];
     snprintf(path, sizeof path, "/proc/%u/task/%u/syscall", pid, tid);

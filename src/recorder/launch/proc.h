@@ -16,10 +16,6 @@ bool proc_read_name(uint32_t pid, uint32_t tid, char *name);
 /* The id that a thread has in its own pid namespace, or 0 if that is the recorder's. */
 uint32_t proc_inner_id(uint32_t pid, uint32_t tid);
 
-/* R for runnable, D for an uninterruptible sleep and so on, or '?'. */
-char proc_state_letter(uint32_t pid, uint32_t tid);
-bool proc_is_stopped(uint32_t pid);
-
 /* User and system time, without that of children. It can be read until the process is reaped, and is 0 after. */
 uint64_t proc_cpu_ns(uint32_t pid);
 

@@ -41,6 +41,16 @@ bool read_task_stat(uint32_t pid, uint32_t tid, struct task_stat *stat) {
     return proc_read(text, sizeof text, "/proc/%u/task/%u/stat", pid, tid) && parse_task_stat(text, stat);
 }
 
+char read_task_state(uint32_t pid, uint32_t tid) {
+    struct task_stat stat;
+    return (char)(read_task_stat(pid, tid, &stat) ? stat.state : '?');
+}
+
+bool process_is_stopped(uint32_t pid) {
+    char state = read_task_state(pid, pid);
+    return state == 'T' || state == 't';
+}
+
 int64_t read_task_cpu_ns(uint32_t pid, uint32_t tid) {
     char text[96];
     return proc_read(text, sizeof text, "/proc/%u/task/%u/schedstat", pid, tid) ? strtoll(text, NULL, 10) : -1;

@@ -22,6 +22,10 @@ struct task_stat {
 bool read_task_stat(uint32_t pid, uint32_t tid, struct task_stat *stat);
 bool parse_task_stat(const char *text, struct task_stat *stat);
 
+/* The `state` alone, or '?' if it cannot be read. */
+char read_task_state(uint32_t pid, uint32_t tid);
+bool process_is_stopped(uint32_t pid);
+
 /* The thread's CPU time, which lags by up to a tick while it runs. Negative if it cannot be read. */
 int64_t read_task_cpu_ns(uint32_t pid, uint32_t tid);
 

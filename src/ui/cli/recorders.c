@@ -9,6 +9,7 @@
 #include "formats/recording/format.h"
 #include "recorder/launch/proc.h"
 #include "recorder/launch/runtime_control.h"
+#include "recorder/launch/tasks.h"
 
 /* A descriptor's link has the permissions that it was opened with. Other commands of judder only read. */
 static bool writes_recording(int folder, const char *name) {
@@ -44,15 +45,14 @@ static bool find_output(struct running_recorder *recorder) {
 
 recorder_array find_recorders(void) {
     recorder_array found = {0};
-    DIR *processes = opendir("/proc");
-    for (struct dirent *entry; processes && (entry = readdir(processes));) {
-        struct running_recorder recorder;
-        recorder.pid = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (recorder.pid > 0 && find_output(&recorder))
+    id_array pids = {0};
+    list_ids(&pids, SIZE_MAX, "/proc");
+    ARRAY_EACH (pid, pids) {
+        struct running_recorder recorder = {.pid = (pid_t)*pid};
+        if (find_output(&recorder))
             ARRAY_PUSH(found, recorder);
     }
-    if (processes)
-        closedir(processes);
+    ARRAY_FREE(pids);
     return found;
 }
 

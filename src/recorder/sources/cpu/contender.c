@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 static const int64_t LEAST_TAKEN_NS = MILLISECOND;
-static const int64_t RECENT_NS = 60 * MILLISECOND;
 
 /* The program's own threads come and go in every frame, so for them an old reading proves nothing. */
 static bool contends(const struct runner *runner, const struct victim *victim) {

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-/* Within this, what ran since the last sweep ran during the hitch. */
-static const int64_t RECENT_NS = 60 * MILLISECOND;
 static const int64_t LEAST_USED_NS = MILLISECOND / 2;
 
 enum { MAX_SUSPECTS = 16, MAX_THREADS = 512, MAX_REMEMBERED_THREADS = 1 << 14 };

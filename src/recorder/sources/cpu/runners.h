@@ -3,6 +3,9 @@
 
 #include "recorder/sources/cpu/process_times.h"
 
+/* Within this, what ran since the last sweep ran during the hitch. */
+static const int64_t RECENT_NS = 60 * MILLISECOND;
+
 struct runner {
     uint32_t pid, tid;
     char process[TASK_NAME_BYTES];

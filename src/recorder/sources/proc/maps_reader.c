@@ -1,14 +1,13 @@
 #include "recorder/sources/proc/maps_reader.h"
 
-#include <dirent.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "base/array.h"
 #include "base/units.h"
 #include "recorder/launch/clock.h"
 #include "recorder/launch/proc.h"
+#include "recorder/launch/tasks.h"
 
 enum { REST_PER_WORK = 20, MOST_DESCRIPTORS = 256 };
 
@@ -24,35 +23,32 @@ static bool is_memory_file(const char *path, uint32_t program) {
 }
 
 static bool has_memory_file_open(uint32_t pid, uint32_t program) {
-    char path[128];
-    snprintf(path, sizeof path, "/proc/%u/fd", pid);
-    DIR *descriptors = opendir(path);
+    id_array descriptors = {0};
+    list_ids(&descriptors, MOST_DESCRIPTORS, "/proc/%u/fd", pid);
     bool found = false;
-    struct dirent *entry;
-    for (int count = 0; descriptors && !found && count < MOST_DESCRIPTORS && (entry = readdir(descriptors)); count++) {
-        ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, path, sizeof path - 1);
+    for (size_t index = 0; index < descriptors.count && !found; index++) {
+        char link[48], path[128];
+        snprintf(link, sizeof link, "/proc/%u/fd/%u", pid, descriptors.items[index]);
+        ssize_t length = readlink(link, path, sizeof path - 1);
         path[length > 0 ? length : 0] = '\0';
         found = is_memory_file(path, program);
     }
-    if (descriptors)
-        closedir(descriptors);
+    ARRAY_FREE(descriptors);
     return found;
 }
 
 /* A monitor that keeps the file open between readings holds nothing while it sleeps. */
 static bool is_reading(uint32_t pid, uint32_t program) {
-    return pid && pid != program && proc_state_letter(pid, pid) == 'R' && has_memory_file_open(pid, program);
+    return pid && pid != program && read_task_state(pid, pid) == 'R' && has_memory_file_open(pid, program);
 }
 
 static uint32_t search(uint32_t program) {
-    DIR *processes = opendir("/proc");
+    id_array pids = {0};
+    list_ids(&pids, SIZE_MAX, "/proc");
     uint32_t found = 0;
-    for (struct dirent *entry; processes && !found && (entry = readdir(processes));) {
-        uint32_t pid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        found = is_reading(pid, program) ? pid : 0;
-    }
-    if (processes)
-        closedir(processes);
+    for (size_t index = 0; index < pids.count && !found; index++)
+        found = is_reading(pids.items[index], program) ? pids.items[index] : 0;
+    ARRAY_FREE(pids);
     return found;
 }
 

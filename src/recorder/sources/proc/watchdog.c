@@ -6,6 +6,7 @@
  */
 #include "base/memory.h"
 #include "recorder/launch/proc.h"
+#include "recorder/launch/tasks.h"
 #include "recorder/sources/proc/cycle_watch.h"
 #include "recorder/sources/proc/early_sampling.h"
 #include "recorder/sources/proc/stall_dump.h"
@@ -58,7 +59,7 @@ static void sample_process(struct watched_process *watched, int64_t now_ns, int6
     struct live_process *process = watched->sampler.process;
     if (!process->overdue_since_ns)
         process->overdue_since_ns = watched->stirred_ns = now_ns;
-    if (proc_is_stopped(process->pid)) {
+    if (process_is_stopped(process->pid)) {
         watched->stopped_since_ns = watched->stopped_since_ns ? watched->stopped_since_ns : now_ns;
         process->signalled_ns = now_ns;
     } else {

@@ -1,32 +1,17 @@
 #include "recorder/sources/shared/process_ids.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 
 #include "recorder/launch/proc.h"
+#include "recorder/launch/tasks.h"
 
 enum { MOST_KNOWN_THREADS = 8 * JD_MAX_SLOTS };
 
 /* In the map of a process's threads, the key of an outer id, which leads back to the inner one. */
 #define OUTER_KEY(tid) (UINT64_C(1) << 32 | (tid))
 #define NO_SUCH_THREAD UINT64_MAX
-
-struct id_list {
-    ARRAY(uint32_t) ids;
-};
-
-static void list_ids(const char *path, struct id_list *list) {
-    DIR *folder = opendir(path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
-        uint32_t id = (uint32_t)strtoul(entry->d_name, NULL, 10);
-        if (id)
-            ARRAY_PUSH(list->ids, id);
-    }
-    if (folder)
-        closedir(folder);
-}
 
 static bool has_name(uint32_t pid, const char *name) {
     char own[JD_THREAD_NAME_BYTES + 1];
@@ -35,18 +20,18 @@ static bool has_name(uint32_t pid, const char *name) {
 
 /* The newest processes come first. One whose memory cannot be read just now is known only by its id and its name. */
 static uint32_t search_namespaces(struct live_process *process) {
-    struct id_list all = {0};
-    list_ids("/proc", &all);
+    id_array all = {0};
+    list_ids(&all, SIZE_MAX, "/proc");
     uint32_t namesake = 0;
-    for (size_t index = all.ids.count; index-- && !process->watchable;) {
-        process->pid = all.ids.items[index];
+    for (size_t index = all.count; index-- && !process->watchable;) {
+        process->pid = all.items[index];
         if (proc_inner_id(process->pid, process->pid) != process->inner_pid)
             continue;
         process->watchable = process_can_be_watched(process);
         if (!namesake && (errno == EWOULDBLOCK || errno == EPERM) && has_name(process->pid, process->name))
             namesake = process->pid;
     }
-    ARRAY_FREE(all.ids);
+    ARRAY_FREE(all);
     return process->watchable ? process->pid : namesake;
 }
 
@@ -69,20 +54,18 @@ bool process_has_known_ids(const struct live_process *process) {
 }
 
 static void learn_threads(struct live_process *process) {
-    char path[32];
-    struct id_list threads = {0};
-    snprintf(path, sizeof path, "/proc/%u/task", process->pid);
-    list_ids(path, &threads);
-    if (process->thread_ids.count > MOST_KNOWN_THREADS + 2 * threads.ids.count)
+    id_array threads = {0};
+    list_ids(&threads, SIZE_MAX, "/proc/%u/task", process->pid);
+    if (process->thread_ids.count > MOST_KNOWN_THREADS + 2 * threads.count)
         map_free(&process->thread_ids);
-    ARRAY_EACH (tid, threads.ids) {
+    ARRAY_EACH (tid, threads) {
         uint32_t inner = map_get(&process->thread_ids, OUTER_KEY(*tid)) ? 0 : proc_inner_id(process->pid, *tid);
         if (inner) {
             map_put(&process->thread_ids, inner, *tid);
             map_put(&process->thread_ids, OUTER_KEY(*tid), inner);
         }
     }
-    ARRAY_FREE(threads.ids);
+    ARRAY_FREE(threads);
 }
 
 static bool is_in_a_slot(const struct live_process *process, uint32_t inner_tid) {
