@@ -1,30 +1,15 @@
 """What --gpu adds to a frame, beyond judder run alone, on Mesa's software drivers under an X server of its own."""
 
-import contextlib
-import os
-import subprocess
 from collections.abc import Iterator
 from functools import partial
 
 from rig import Invalid, Rig, Row, interleave, median, tool
+from whole_runs import x_server
 
 PROGRAMS = {
     "glmark2": "-s 640x480 -b shadow:nframes=200",
     "vkcube": "--c 500 --width 640 --height 480 --present_mode 0",
 }
-
-
-@contextlib.contextmanager
-def x_server() -> Iterator[dict[str, str]]:
-    read_end, write_end = os.pipe()
-    command = [tool("Xvfb"), "-displayfd", str(write_end), "-screen", "0", "800x600x24", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL) as server:
-        try:
-            os.close(write_end)
-            with open(read_end) as pipe:
-                yield {"DISPLAY": f":{pipe.readline().strip()}"}
-        finally:
-            server.terminate()
 
 
 def frame_ms(rig: Rig, program: str, environment: dict[str, str], *flags: str) -> float:
@@ -36,7 +21,7 @@ def frame_ms(rig: Rig, program: str, environment: dict[str, str], *flags: str) -
 
 
 def timing_cost(rig: Rig) -> Iterator[Row]:
-    with x_server() as environment:
+    with x_server("-screen", "0", "800x600x24") as environment:
         for program in PROGRAMS:
             measure = partial(frame_ms, rig, program, environment)
             runs = interleave(5, {"with": partial(measure, "--gpu"), "without": measure})

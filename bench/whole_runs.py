@@ -48,9 +48,9 @@ def always_on(rig: Rig) -> Iterator[Row]:
 
 
 @contextlib.contextmanager
-def x_server() -> Iterator[dict[str, str]]:
+def x_server(*options: str) -> Iterator[dict[str, str]]:
     read_end, write_end = os.pipe()
-    command = [tool("Xvfb"), "-displayfd", str(write_end), "-nolisten", "tcp", "-noreset"]
+    command = [tool("Xvfb"), "-displayfd", str(write_end), "-nolisten", "tcp", "-noreset", *options]
     with subprocess.Popen(command, pass_fds=[write_end], stderr=subprocess.DEVNULL) as server, open(read_end) as pipe:
         try:
             os.close(write_end)

@@ -12,6 +12,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "one_core.h"
+
 enum { MOST_HELPERS = 64, STEPS_PER_US = 250, SECOND = 1000000000 };
 
 static const struct scene {
@@ -97,15 +99,6 @@ static void *compete(void *unused) {
     while (!sem_wait(&ping))
         compute(scene->rival_us);
     return unused;
-}
-
-/* Across cores, a virtual machine takes so long over a wake that the rate is out of reach. */
-static void stay_on_one_core(void) {
-    cpu_set_t core;
-    CPU_ZERO(&core);
-    CPU_SET((size_t)sched_getcpu(), &core);
-    if (sched_setaffinity(0, sizeof core, &core))
-        abort();
 }
 
 static void start_threads(int count, void *(*routine)(void *)) {

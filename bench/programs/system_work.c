@@ -14,6 +14,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "one_core.h"
+
 enum { ROUNDS = 101, READ_BYTES = 64, FILE_BYTES = 1 << 16, PAUSE_NS = 2000000 };
 
 static int file, there[2], back[2];
@@ -80,14 +82,6 @@ static double now_ns(void) {
 
 static int ascending(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* Across cores, a virtual machine takes so long over a wake that it would hide what the agent adds. */
-static void stay_on_one_core(void) {
-    cpu_set_t core;
-    CPU_ZERO(&core);
-    CPU_SET((size_t)sched_getcpu(), &core);
-    must(!sched_setaffinity(0, sizeof core, &core));
 }
 
 static void prepare(void) {
