@@ -117,8 +117,7 @@ void streams_add_present(struct analysis *analysis, const struct present_entry *
         stream->first_number = stream->report->first_number = number;
         stream->judged_until_ns = stream->first_present_ns = present.time_ns;
     } else {
-        present.lost =
-            number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
+        present.lost = presents_between(stream->last_number, number);
     }
     if (present.own_number && stream->last_number) {
         struct frame_range *own = &stream->report->own_numbers;

@@ -61,3 +61,8 @@ struct present {
     const struct op *ops;
     struct cycle cycle;
 };
+
+/* How many presents lie between two with these numbers, as far as `lost` can say. */
+static inline uint32_t presents_between(uint64_t earlier, uint64_t later) {
+    return later - earlier - 1 < UINT32_MAX ? (uint32_t)(later - earlier - 1) : UINT32_MAX;
+}

@@ -30,7 +30,6 @@ enum { LEAST_WAITS = 4 };
 void screen_set_display(struct screen *screen, const struct display_entry *display, int64_t time_ns) {
     double hz =
         display->refresh_hz >= LEAST_DISPLAY_HZ && display->refresh_hz <= MOST_DISPLAY_HZ ? display->refresh_hz : 0;
-    screen->has_display = true;
     screen->display = *display;
     screen->display.refresh_hz = hz;
     if (screen->rates.count ? ARRAY_LAST(screen->rates).hz == hz : hz == 0)

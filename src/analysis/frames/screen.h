@@ -41,7 +41,6 @@ enum { SCREEN_RECENT = 16, SCREEN_MAX_RATES = 64, SCREEN_MAX_HOLDUPS = 1024 };
 
 /* A zeroed one knows nothing. */
 struct screen {
-    bool has_display;
     struct display_entry display;     /* the latest */
     ARRAY(struct display_rate) rates; /* the latest changes, in order */
 

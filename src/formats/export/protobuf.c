@@ -25,12 +25,6 @@ void protobuf_fixed64(struct protobuf *message, uint32_t field, uint64_t value) 
         ARRAY_PUSH(message->bytes, (uint8_t)(value >> shift));
 }
 
-void protobuf_double(struct protobuf *message, uint32_t field, double value) {
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    protobuf_fixed64(message, field, bits);
-}
-
 void protobuf_bytes(struct protobuf *message, uint32_t field, const void *bytes, size_t size) {
     add_tag(message, field, WIRE_LENGTH);
     protobuf_varint(message, size);

@@ -13,7 +13,6 @@ struct protobuf {
 /* For bool, enums and all of int32, int64, uint32 and uint64. A negative number is passed sign-extended. */
 void protobuf_integer(struct protobuf *message, uint32_t field, uint64_t value);
 void protobuf_fixed64(struct protobuf *message, uint32_t field, uint64_t value);
-void protobuf_double(struct protobuf *message, uint32_t field, double value);
 void protobuf_bytes(struct protobuf *message, uint32_t field, const void *bytes, size_t size);
 void protobuf_string(struct protobuf *message, uint32_t field, const char *text);
 

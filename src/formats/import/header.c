@@ -56,7 +56,8 @@ const char *const COLUMN_NAMES[COLUMNS] = {
     [COLUMN_MS_GPU_BUSY] = "MsGPUBusy",
 };
 
-bool names_column(struct span cell, enum column column) {
+/* Whatever its case, and whether its words are joined by underscores, spaces or brackets. */
+static bool names_column(struct span cell, enum column column) {
     /* Without its underscore, time_s is a word that says nothing of a unit. */
     if (span_is(cell, "times"))
         return false;

@@ -84,6 +84,3 @@ enum header_match match_header(struct span line, struct cells *cells, struct hea
 static inline bool header_has(const struct header *header, enum column column) {
     return header->places[column] < ROW_MAX_CELLS;
 }
-
-/* Whatever its case, and whether its words are joined by underscores, spaces or brackets. */
-bool names_column(struct span cell, enum column column);

@@ -152,8 +152,7 @@ void kept_streams_add_present(struct retention *retention, struct entry entry) {
     if (!stream->last_number)
         stream->first_number = stream->judged_number = number;
     else
-        present->lost =
-            number - stream->last_number - 1 < UINT32_MAX ? (uint32_t)(number - stream->last_number - 1) : UINT32_MAX;
+        present->lost = presents_between(stream->last_number, number);
     if (stream->numbered_in != retention->chunk_writer.segment + 1) {
         stream->numbered_in = retention->chunk_writer.segment + 1;
         if (stream->last_number)

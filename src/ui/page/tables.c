@@ -30,7 +30,7 @@ json_int_t text_place(struct tables *tables, const char *text) {
     return place_of(&tables->text_places, text);
 }
 
-json_int_t location_place(struct tables *tables, const struct location *location) {
+static json_int_t location_place(struct tables *tables, const struct location *location) {
     if (location && !place_of(&tables->location_places, location))
         add(tables->locations, &tables->location_places, location,
             json_pack("{s:s, s:s, s:I, s:s, s:b, s:b, s:b}", "name", location->function, "file",

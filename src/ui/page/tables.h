@@ -17,7 +17,6 @@ void tables_finish(struct tables *tables, json_t *object);
 
 /* Each returns the index of its argument, adding it if new, or 0 for null. Arguments must outlive the tables. */
 json_int_t text_place(struct tables *tables, const char *text);
-json_int_t location_place(struct tables *tables, const struct location *location);
 json_int_t stack_place(struct tables *tables, const struct stack *stack);
 
 /* A printer whose output becomes a `Styled` of web/types.d.ts: a list of spans, or a string if no part has a style. */

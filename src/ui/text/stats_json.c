@@ -8,7 +8,8 @@
 
 static const char GIL_FACT[] = "binding_releases_gil";
 
-const char *stats_histogram_name(enum measure measure) {
+/* The key of a measure in "histograms". */
+static const char *stats_histogram_name(enum measure measure) {
     return measure == MEASURE_INTERVAL ? "interval_per_hold" : MEASURE_NAMES[measure];
 }
 

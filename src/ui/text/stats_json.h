@@ -16,6 +16,3 @@ struct stats_heading {
 
 /* `report` is from an analysis with `summary_only`, and need not be finished. */
 json_t *stats_json(const struct report *report, const struct stats_heading *heading);
-
-/* The key of a measure in "histograms". */
-const char *stats_histogram_name(enum measure measure);
