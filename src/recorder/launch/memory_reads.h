@@ -1,5 +1,6 @@
-/* Reads that need another process's address space lock (mmap_lock): its memory, and its maps and pagemap in /proc. They
- * give up when the lock is held, or when a page must come from the disk, and then set errno to EWOULDBLOCK. */
+/* Reads that need another process's address space lock (mmap_lock): its memory, and its maps, pagemap and environ in
+ * /proc. They give up when the lock is held, or when a page must come from the disk, and then set errno to EWOULDBLOCK.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,15 +1,14 @@
 #include "recorder/launch/process_maps.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "recorder/launch/proc.h"
+#include "recorder/launch/memory_file.h"
+#include "recorder/launch/memory_reads.h"
 
 /* A file's mapping at offset 0 holds its headers, which give the extent of the rest. */
 static bool read_extent(uint32_t pid, uint64_t start, struct jd_module *module) {
@@ -30,27 +29,12 @@ static bool read_extent(uint32_t pid, uint64_t start, struct jd_module *module) 
     return module->end > start;
 }
 
-struct maps_file {
-    uint32_t pid;
-    int fd;
-    uint64_t offset;
-};
-
-static ssize_t read_maps(void *cookie, char *to, size_t capacity) {
-    struct maps_file *maps = cookie;
-    size_t size = proc_read_memory_file(maps->pid, maps->fd, maps->offset, to, capacity);
-    maps->offset += size;
-    return !size && errno == EWOULDBLOCK ? -1 : (ssize_t)size;
-}
-
 bool list_process_mappings(uint32_t pid, mapping_callback *on_mapping, void *context) {
     char line[PATH_MAX + 128];
-    snprintf(line, sizeof line, "/proc/%u/maps", pid);
-    struct maps_file file = {pid, open(line, O_RDONLY | O_CLOEXEC), 0};
-    if (file.fd < 0)
+    FILE *maps = open_memory_file(pid, "maps", 0);
+    if (!maps)
         return false;
-    FILE *maps = fopencookie(&file, "r", (cookie_io_functions_t){.read = read_maps});
-    bool whole = maps;
+    bool whole = true;
     while (whole && fgets(line, sizeof line, maps) && !ferror(maps)) {
         struct process_mapping mapping;
         char rights[5];
@@ -64,9 +48,7 @@ bool list_process_mappings(uint32_t pid, mapping_callback *on_mapping, void *con
         whole = on_mapping(context, &mapping);
     }
     whole = whole && !ferror(maps);
-    if (maps)
-        fclose(maps);
-    close(file.fd);
+    fclose(maps);
     return whole;
 }
 

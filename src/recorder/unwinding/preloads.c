@@ -5,13 +5,16 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/units.h"
 #include "model/catalog.h"
+#include "recorder/launch/memory_file.h"
+
+/* A process that is starting often holds its address space lock, but not for this long. */
+static const int64_t TIMEOUT_NS = SECOND;
 
 char *read_preloads(uint32_t pid) {
     static const char PREFIX[] = "LD_PRELOAD=";
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%u/environ", pid);
-    FILE *file = fopen(path, "re");
+    FILE *file = open_memory_file(pid, "environ", TIMEOUT_NS);
     char *assignment = NULL;
     size_t capacity = 0;
     bool is_found = false;

@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <errno.h>
 #include <pthread.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 
 #include "base/units.h"
 #include "recorder/launch/clock.h"
+#include "recorder/launch/memory_file.h"
 #include "recorder/launch/memory_reads.h"
 #include "testing.h"
 
@@ -57,10 +59,29 @@ TEST(an_address_that_is_not_mapped_is_no_lock) {
     assert_int_equal(errno, EFAULT);
 }
 
+/* Returns the first byte of this process's maps, read just after one of its threads was seen waiting for the lock. */
+static int read_maps_at_a_wait(int64_t timeout_ns) {
+    FILE *maps = open_memory_file((uint32_t)getpid(), "maps", timeout_ns);
+    assert_non_null(maps);
+    proc_note_lock_wait((uint32_t)getpid());
+    int first = fgetc(maps);
+    assert_int_equal(first == EOF, ferror(maps) != 0);
+    fclose(maps);
+    return first;
+}
+
+TEST(a_file_is_tried_again_only_until_its_timeout) {
+    int tries = 0;
+    while (read_maps_at_a_wait(0) != EOF)
+        assert_true(++tries < 1000);
+    assert_true(isxdigit(read_maps_at_a_wait(30 * SECOND)));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_read_gives_up_while_the_lock_is_held_and_other_processes_are_still_read),
         cmocka_unit_test(an_address_that_is_not_mapped_is_no_lock),
+        cmocka_unit_test(a_file_is_tried_again_only_until_its_timeout),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,12 +1,11 @@
 #include "recorder/sources/display/x11_connection.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "recorder/launch/tasks.h"
+#include "recorder/sources/display/timed_read.h"
 #include "recorder/sources/shared/sockets.h"
 
 /* The client chooses the byte order of the protocol. */
@@ -15,7 +14,10 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "requests are sent as 
 #define SOCKET_PREFIX "/tmp/.X11-unix/X"
 #define COOKIE_NAME "MIT-MAGIC-COOKIE-1"
 
-enum { MAX_DESCRIPTORS = 256, COOKIE_BYTES = 16, AUTHORITY_BYTES = 16 << 10, MAX_REQUEST_WORDS = 8 };
+/* The program has just read its authority file, so that file is in memory. */
+static const int64_t AUTHORITY_TIMEOUT_NS = 500 * MILLISECOND;
+
+enum { MAX_DESCRIPTORS = 256, COOKIE_BYTES = 16, MAX_REQUEST_WORDS = 8 };
 enum { PACKET_BYTES = 32, MAX_PACKET_BYTES = 1 << 20, READ_BYTES = 16 << 10, MAX_READS = 16, MAX_AWAITED = 256 };
 enum { PACKET_ERROR = 0, PACKET_REPLY = 1, PACKET_GENERIC_EVENT = 35, SETUP_SUCCEEDED = 1 };
 
@@ -70,19 +72,13 @@ static bool is_text(struct x11_packet field, const char *text) {
     return field.size == strlen(text) && !memcmp(field.bytes, text, field.size);
 }
 
-/* The program has just read this file, so it is in memory. Only the key for this display is taken. */
+/* Only the key for this display is taken. */
 static bool read_cookie(const char *path, const char *display, uint8_t cookie[COOKIE_BYTES]) {
     enum { FAMILY_LOCAL = 256, FAMILY_ANY = 65535 };
-    uint8_t bytes[AUTHORITY_BYTES];
+    uint8_t bytes[TIMED_READ_BYTES];
     char host[256] = "";
-    struct stat status;
-    int fd = stat(path, &status) || !S_ISREG(status.st_mode) ? -1 : open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    ssize_t size = read(fd, bytes, sizeof bytes);
-    close(fd);
     gethostname(host, sizeof host - 1);
-    struct x11_packet file = {bytes, size > 0 ? (size_t)size : 0};
+    struct x11_packet file = {bytes, timed_read(path, bytes, AUTHORITY_TIMEOUT_NS)};
     for (size_t at = 0; at < file.size;) {
         size_t family = take_short(file, &at);
         struct x11_packet address = take_field(file, &at), number = take_field(file, &at);
