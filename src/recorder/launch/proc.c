@@ -1,6 +1,7 @@
 #include "recorder/launch/proc.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,17 +13,30 @@
 #include "wire/segment.h"
 #include "wire/session.h"
 
+/* The kernel gives out a list such as /proc/vmstat a page at a time, in whole lines. A far shorter read was the last,
+ * which saves a call for most files. */
+static size_t read_pages(int fd, char *text, size_t capacity) {
+    enum { HALF_PAGE_BYTES = 2048 };
+    size_t size = 0;
+    ssize_t got;
+    do {
+        got = read(fd, text + size, capacity - size);
+        size += got > 0 ? (size_t)got : 0;
+    } while (got >= HALF_PAGE_BYTES && size < capacity);
+    return size;
+}
+
 bool proc_read(char *text, size_t capacity, const char *format, ...) {
-    char path[128];
+    char path[PATH_MAX];
     va_list values;
     va_start(values, format);
     vsnprintf(path, sizeof path, format, values);
     va_end(values);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t size = fd < 0 ? -1 : read(fd, text, capacity - 1);
+    size_t size = fd < 0 ? 0 : read_pages(fd, text, capacity - 1);
     if (fd >= 0)
         close(fd);
-    text[size > 0 ? size : 0] = '\0';
+    text[size] = '\0';
     return size > 0;
 }
 

@@ -7,6 +7,7 @@
 #include "testing.h"
 
 #include "base/memory.h"
+#include "recorder/launch/proc.h"
 #include "recorder/launch/settings.h"
 #include "recorder/sources/cpu/quota.h"
 #include "recorder/sources/machine/sensors.h"
@@ -145,6 +146,21 @@ TEST(a_quota_of_version_2_may_lie_higher_up) {
                      "usage_usec 9\nthrottled_usec 81000\n", "/games.slice");
 }
 
+#define SCOPE "/machine.slice/libpod-0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef.scope/container"
+
+TEST(a_quota_is_found_under_a_long_name) {
+    put("/proc/7/cgroup", "0::" SCOPE "\n");
+    put("/sys/fs/cgroup" SCOPE "/cpu.max", "20000 100000\n");
+    assert_throttled("/sys/fs/cgroup" SCOPE "/cpu.stat", "throttled_usec 1000\n", "throttled_usec 81000\n", SCOPE);
+}
+
+/* The kernel gives out smaps as it does vmstat and diskstats, and smaps is long on every machine. */
+TEST(a_kernel_file_is_read_past_its_first_page) {
+    char text[8 << 10];
+    assert_true(proc_read(text, sizeof text, "/proc/self/smaps"));
+    assert_int_equal(strlen(text), sizeof text - 1);
+}
+
 TEST(a_container_of_version_1_sees_its_own_cgroup_at_the_top) {
     put("/proc/7/cgroup", "5:cpuset:/other\n4:cpu,cpuacct:/docker/1f2e\n");
     put("/sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n");
@@ -208,6 +224,8 @@ int main(void) {
         IN_TREE(a_clocksource_may_turn_slow),
         IN_TREE(a_sleep_in_a_trap_is_the_split_lock_penalty),
         IN_TREE(a_quota_of_version_2_may_lie_higher_up),
+        IN_TREE(a_quota_is_found_under_a_long_name),
+        IN_TREE(a_kernel_file_is_read_past_its_first_page),
         IN_TREE(a_container_of_version_1_sees_its_own_cgroup_at_the_top),
         IN_TREE(the_description_has_the_governor_the_scheduler_and_the_driver),
         IN_TREE(only_risky_settings_get_a_warning),
