@@ -64,18 +64,6 @@ void print_cycles_verdict(const struct printer *printer, const struct stream_rep
     end_line(printer);
 }
 
-void print_cycles_brief(const struct printer *printer, const struct stream_report *stream) {
-    const struct cycle_totals *totals = &stream->totals.cycles;
-    if (!count_of(totals, CYCLE_WORK))
-        return;
-    print(printer, PLAIN, "At worst: ");
-    if (count_of(totals, CYCLE_WAKE))
-        print(printer, PLAIN, "wake-up %s, ", fine_duration_words(totals->distributions[CYCLE_WAKE].max_ns).text);
-    print(printer, PLAIN, "work %s, slack %s.", fine_duration_words(totals->distributions[CYCLE_WORK].max_ns).text,
-          fine_duration_words((int64_t)figure_ns(totals, CYCLE_SLACK, 100)).text);
-    end_line(printer);
-}
-
 static void print_row(const struct printer *printer, const struct cycle_totals *totals, enum cycle_measure measure,
                       const char *label, const char *meaning) {
     if (!count_of(totals, measure))

@@ -16,10 +16,7 @@ struct words fine_duration_words(int64_t ns);
 /* " ran 5,000 cycles of 1.0 ms: 41 late (0.82%), in 10 overruns", after the stream's name. */
 void print_cycles_verdict(const struct printer *printer, const struct stream_report *stream, int64_t hang_ns);
 
-/* Wake-up latency, work and slack, in one line. */
-void print_cycles_brief(const struct printer *printer, const struct stream_report *stream);
-
-/* The same as a table. */
+/* Wake-up latency, work and slack, as a table. */
 void print_cycles_figures(const struct printer *printer, const struct stream_report *stream);
 
 /* The same of one cycle. */
