@@ -17,7 +17,7 @@
 #include "wire/runtime.h"
 
 enum { JD_PART_REGISTERS = 16, JD_PART_SP = 7, JD_MAX_STACK_PARTS = 4 };
-enum { JD_UNIX_PART_BYTES = 24 << 10, JD_ALL_PARTS_BYTES = 56 << 10, JD_WINDOWS_PARTS_BYTES = 40 << 10 };
+enum { JD_UNIX_PART_BYTES = 24 << 10, JD_ALL_PARTS_BYTES = 47 << 10, JD_WINDOWS_PARTS_BYTES = 40 << 10 };
 
 /* In a list, each part is followed by its copy, and the next part starts at a multiple of 8. */
 struct jd_stack_part {

@@ -13,6 +13,10 @@
 enum { IS_32BIT = sizeof(void *) == 4, WINE_DATA_OFFSET = IS_32BIT ? 0x1D4 : 0x2F0, WINE_DATA_WORDS = 40 };
 enum { FRAME_ALIGNMENT = 64, FIRST_FRAME_REACH_BYTES = 32 << 10, HAS_FSGSBASE = 2 };
 
+_Static_assert(sizeof(struct jd_block) + sizeof(struct jd_record_windows_stack) + JD_WINDOWS_STACK_BYTES <=
+                   JD_MAX_BLOCK_BYTES,
+               "the largest stack must fit in a block of the ring");
+
 static THREAD_LOCAL struct jd_windows_thread own;
 static bool has_windows_code;
 
