@@ -55,9 +55,11 @@ def test_the_program_and_its_child_see_no_setting_and_leave_no_file(work, churn)
 
 
 def test_a_crash_leaves_names_and_no_file(work, game):
-    """With no libjudder to be found, the game's first frame throws."""
+    """With no libjudder that can be loaded, the game's first frame throws."""
+    (work.folder / "libjudder.so.0").touch()  # it hides any that is installed
     with_pid = ["sh", "-c", 'echo $$; exec "$@"', "sh"]
-    done = work.record(*with_pid, *game, env={"TMPDIR": str(work.folder)}, status=None)
+    settings = {"TMPDIR": str(work.folder), "LD_LIBRARY_PATH": str(work.folder)}
+    done = work.record(*with_pid, *game, env=settings, status=None)
     assert "DllNotFoundException" in done.stderr and done.returncode in (-signal.SIGABRT, 128 + signal.SIGABRT)
     assert not files_of(done.stdout.split()[0])
     assert "Demo.Game.Main" in functions(work)
