@@ -15,7 +15,7 @@ static void print_usage(FILE *out) {
     fputs("judder tells why a frame was late.\n\nUsage: judder COMMAND [OPTION...]\n\n", out);
     for (size_t index = 0; index < COUNT_OF(COMMANDS); index++)
         fprintf(out, "  %-9s %s\n", COMMANDS[index]->name, COMMANDS[index]->summary);
-    fputs("\nExample: judder run -- ./game\njudder COMMAND --help says more.\n", out);
+    fputs("\nExample: judder run -- ./game\njudder COMMAND --help lists a command's options.\n", out);
 }
 
 int main(int count, char **words) {

@@ -95,7 +95,7 @@ def test_attach_records_a_running_program(work, announce):
         assert service.stdout.readline() == "ready\n"
         with work.start(work.executable, "attach", "-o", "run.judder", service.pid) as recorder:
             assert "recording announce" in recorder.stderr.readline()
-            assert "a recorder already" in work.judder("attach", service.pid, status=2).stderr
+            assert "already being recorded" in work.judder("attach", service.pid, status=2).stderr
             print(end="a", file=service.stdin, flush=True)
             assert service.stdout.readline() == "running\n"
             assert "presented nothing" in recorder.stderr.readline()
@@ -120,10 +120,17 @@ def test_what_a_killed_program_leaves_is_swept_up(work, announce):
 
 def test_attach_says_why_it_cannot(work, announce):
     assert "does not link libjudder" in work.judder("attach", os.getpid(), status=2).stderr
-    assert "there is none" in work.judder("attach", 2**31 - 1, status=2).stderr
+    assert "no such process" in work.judder("attach", 2**31 - 1, status=2).stderr
     with work.start(announce, "service", stdin=subprocess.PIPE, env={"JUDDER_ATTACH": "0"}) as service:
         assert service.stdout.readline() == "ready\n"
         assert "JUDDER_ATTACH=0" in work.judder("attach", service.pid, status=2).stderr
+        assert "judder attach" not in work.judder("top", service.pid, status=2).stderr
+
+
+def test_top_suggests_attach_where_it_would_work(work, announce):
+    with work.start(announce, "service", stdin=subprocess.PIPE) as service:
+        assert service.stdout.readline() == "ready\n"
+        assert f"judder attach --detach {service.pid}" in work.judder("top", service.pid, status=2).stderr
 
 
 def test_the_scroller_passes_a_soak_until_its_slow_op_is_switched_on(work):

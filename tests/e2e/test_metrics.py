@@ -91,7 +91,7 @@ def test_an_attached_recorder_shows_a_hang(work):
         (["--metrics", "65536"], "takes a port"),
         (["--metrics", "::1"], "takes a port"),
         (["--metrics-file", "no/game.prom"], "cannot write the metrics file no/game.prom"),
-        (["--metrics-file", "."], "no ordinary file"),
+        (["--metrics-file", "."], "not a regular file"),
         (["--metrics-file", "run.judder"], "run.judder is the name of a recording"),
         (["--stats-file", "run.judder"], "run.judder is the name of a recording"),
         (["--metrics-name", "game"], "do nothing without"),

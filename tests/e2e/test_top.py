@@ -153,11 +153,12 @@ def test_a_file_that_is_no_recording_gives_the_terminal_back(work, terminal):
     ("word", "message"),
     [
         ("absent", "cannot read absent"),
-        (".", "no ordinary file"),
-        (os.getpid(), "not being recorded"),
+        (".", "not a regular file"),
+        (os.getpid(), "not being recorded; quit it and start it again"),
+        (999999999, "there is no process"),
         ("file", "ssh -t"),
     ],
-    ids=["absent", "folder", "unrecorded", "no terminal"],
+    ids=["absent", "folder", "unrecorded", "gone", "no terminal"],
 )
 def test_a_refusal_is_one_line(work, word, message):
     (work.folder / "file").touch()

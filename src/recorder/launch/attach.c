@@ -17,7 +17,7 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
     FILE *maps = fopen(maps_path, "re");
     if (!maps)
         return fail(error, "cannot attach to process %d: %s", pid,
-                    errno == ENOENT   ? "there is none"
+                    errno == ENOENT   ? "there is no such process"
                     : errno == EACCES ? "it is another user's, or does not let itself be inspected"
                                       : strerror(errno));
     bool is_recorded = false;
@@ -31,8 +31,9 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
     if (attachment->path[0])
         return true;
     return fail(error, "cannot attach to process %d: %s", pid,
-                is_recorded ? "it was started by judder run"
-                            : "it does not link libjudder, or has JUDDER_ATTACH=0; start it with judder run instead");
+                is_recorded
+                    ? "it was started by judder run; judder top shows that recording"
+                    : "it does not link libjudder, or has JUDDER_ATTACH=0; quit it and start it again with judder run");
 }
 
 bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) {
@@ -48,10 +49,18 @@ bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) 
         return fail(error, "cannot attach to process %d: it has another version of libjudder", pid);
     /* This kind of lock is apart from the flock that the program holds. */
     if (fcntl(attachment->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}))
-        return fail(error, "cannot attach to process %d: it has a recorder already", pid);
+        return fail(error, "cannot attach to process %d: it is already being recorded", pid);
     attachment->clock = header.clock == JD_CLOCK_CYCLES ? JD_CLOCK_CYCLES : JD_CLOCK_MONOTONIC;
     snprintf(attachment->program, sizeof attachment->program, "%.*s", (int)sizeof header.name, header.name);
     return true;
+}
+
+bool attach_is_possible(pid_t pid) {
+    struct attachment attachment;
+    bool is_possible = attach_open(&attachment, pid, &(struct error){""});
+    if (attachment.fd >= 0)
+        close(attachment.fd);
+    return is_possible;
 }
 
 bool attach_join(const struct attachment *attachment, const struct session *session, struct error *error) {

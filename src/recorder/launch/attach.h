@@ -17,6 +17,9 @@ struct attachment {
 /* Finds the segment of a program that links libjudder, and claims it against other recorders. */
 bool attach_open(struct attachment *attachment, pid_t pid, struct error *error);
 
+/* Whether attach_open would succeed now. */
+bool attach_is_possible(pid_t pid);
+
 /* Links the segment into the session's folder, where the collector finds it like any other. */
 bool attach_join(const struct attachment *attachment, const struct session *session, struct error *error);
 

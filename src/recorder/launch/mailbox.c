@@ -84,10 +84,10 @@ bool mailbox_send(pid_t recorder, const struct sent_mark *mark, struct error *er
     if (fd < 0 || fstat(fd, &file) || file.st_size != sizeof(struct mailbox_page)) {
         if (fd >= 0)
             close(fd);
-        return fail(error, "its recorder takes no marks: it is starting or ending, or is of another release");
+        return fail(error, "its recorder is starting or ending, or is from another release of judder");
     }
     struct mailbox_page *page = flock(fd, LOCK_EX) ? NULL : map_page(fd);
-    bool is_sent = page ? add_mark(page, mark) || fail(error, "its recorder has yet to take the last %d marks", SLOTS)
+    bool is_sent = page ? add_mark(page, mark) || fail(error, "its recorder has not yet read the last %d marks", SLOTS)
                         : fail(error, "%s", strerror(errno));
     if (page)
         munmap(page, sizeof *page);

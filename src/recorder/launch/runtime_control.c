@@ -21,7 +21,7 @@ bool runtime_control_find_segment(pid_t pid, char path[PATH_MAX], struct error *
     FILE *maps = fopen(path, "re");
     if (!maps)
         return refuse(error, pid,
-                      errno == ENOENT   ? "there is none"
+                      errno == ENOENT   ? "there is no such process"
                       : errno == EACCES ? "it is another user's"
                                         : strerror(errno));
     const char *found = NULL;

@@ -50,7 +50,7 @@ static _Noreturn void print_help(const struct command *command, const struct fla
         snprintf(spelling, sizeof spelling, "%c%c%c --%s %s", flag->letter ? '-' : ' ',
                  flag->letter ? flag->letter : ' ', flag->letter ? ',' : ' ', flag->name,
                  flag->value_name ? flag->value_name : "");
-        printf("  %-28s %s\n", spelling, flag->help);
+        printf("  %-32s %s\n", spelling, flag->help);
     }
     printf("\nExample: %s\n", command->example);
     exit(finish_output(EXIT_DONE));

@@ -65,7 +65,7 @@ static void check_perf(const struct printer *printer) {
     bool by_perf = perf.capabilities & PERF_SAMPLES;
     finding(printer, by_perf || cpu_timers_are_harmless(), "CPU stacks",
             by_perf                     ? "from perf, with no signal"
-            : cpu_timers_are_harmless() ? "from a timer signal that cuts no call short"
+            : cpu_timers_are_harmless() ? "from a timer signal that interrupts no system call"
                                         : "this kernel's timers could interrupt system calls, so these need perf");
 
     finding(printer, perf.capabilities & PERF_SWITCHES, "context switches",

@@ -168,9 +168,10 @@ static int run(int count, char **words) {
     const char *output = "-";
     const struct flag flags[] = {
         {"format", 'f', VALUE_TEXT, &format_name, "perfetto|pprof|folded|csv|pictures",
-         .help = "what to write; else told by the name of OUT"},
+         .help = "the format; by default, from OUT's extension"},
         {"output", 'o', VALUE_TEXT, &output, "OUT", .help = "write to this file, instead of standard output"},
-        {"late", 0, VALUE_NONE, &export.filter.hitches_only, .help = "for pprof and folded: only what fell in hitches"},
+        {"late", 0, VALUE_NONE, &export.filter.hitches_only,
+         .help = "for pprof and folded: only the time spent in hitches"},
         {"off-cpu", 0, VALUE_NONE, &export.filter.off_cpu,
          .help = "for pprof and folded: where threads waited, instead of where they ran"},
         INPUT_FLAGS(export.options),

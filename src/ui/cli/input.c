@@ -67,7 +67,7 @@ struct analysis *analyse_file(const char *path, struct analysis_options options)
 
 bool check_profile(const char *path, const struct report *report) {
     if (report->is_log)
-        say("%s is a frame log, which says nothing of functions; record the program with judder run", path);
+        say("%s is a frame log, which has no functions; record the program with judder run", path);
     else if (!report->profile.end_ns)
         say("%s holds no profile%s", path, report->from_ns || report->to_ns ? " of that range" : "");
     return report->profile.end_ns;

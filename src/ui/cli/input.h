@@ -16,7 +16,7 @@ extern bool input_debuginfod;
 
 #define REFRESH_FLAG(options)                                                                                          \
     {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
-     "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ}
+     "judge frames by this refresh rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ}
 
 /* For the commands that take frame logs. */
 #define ENCODING_FLAG                                                                                                  \
@@ -35,9 +35,9 @@ extern bool input_debuginfod;
 
 #define RANGE_FLAGS(options)                                                                                           \
     {"from", 0, VALUE_DURATION, &(options).from_ns, "TIME",                                                            \
-     "leave out what came before this time since the start", 0, 1e18},                                                 \
+     "skip the first TIME of the run, such as 10s", 0, 1e18},                                                 \
     {"to", 0, VALUE_DURATION, &(options).to_ns, "TIME",                                                                \
-     "leave out what came after this time since the start", 1e6, 1e18}
+     "skip everything after the first TIME of the run", 1e6, 1e18}
 // clang-format on
 
 /* Exits if --from and --to leave no time between them. */

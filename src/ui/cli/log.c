@@ -160,7 +160,7 @@ static int run(int count, char **words) {
         {"frame", 0, VALUE_COUNT, &reader.options.frame_number, "N", "only the lines inside this frame", 1, 1e18},
         RANGE_FLAGS(reader.options),
         {"follow", 'f', VALUE_NONE, &reader.follow,
-         .help = "go on printing lines as they are recorded, until the run ends"},
+         .help = "keep printing lines as they are recorded, until the run ends"},
         {0},
     };
     char **files = read_flags(&LOG_COMMAND, flags, count, words, false);

@@ -56,7 +56,8 @@ static int run(int count, char **words) {
     const char *choice = NULL;
     bool quiet = false;
     const struct flag flags[] = {
-        {"in", 0, VALUE_TEXT, &choice, "FILE|PID", .help = "mark only this recording, or that of this process"},
+        {"in", 0, VALUE_TEXT, &choice, "FILE|PID",
+         .help = "mark only this recording, given by its file or a process id"},
         {"quiet", 'q', VALUE_NONE, &quiet, .help = "do not say which recordings were marked"},
         {0},
     };

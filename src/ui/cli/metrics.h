@@ -23,11 +23,11 @@ struct metrics {
 // clang-format off
 #define METRICS_FLAGS(metrics)                                                                                         \
     {"metrics", 0, VALUE_TEXT, &(metrics).address, "[HOST:]PORT",                                                      \
-     .help = "serve Prometheus's metrics, on loopback unless HOST says otherwise"},                                    \
-    {"metrics-file", 0, VALUE_TEXT, &(metrics).path, "FILE", .help = "keep them in FILE, for node_exporter"},          \
-    {"metrics-every", 0, VALUE_DURATION, &(metrics).every_ns, "TIME", "replace that file this often (10s)", 100e6,     \
+     .help = "serve Prometheus metrics, on loopback unless HOST is given"},                                    \
+    {"metrics-file", 0, VALUE_TEXT, &(metrics).path, "FILE", .help = "write the metrics to FILE, for node_exporter"},          \
+    {"metrics-every", 0, VALUE_DURATION, &(metrics).every_ns, "TIME", "update the metrics file this often (10s)", 100e6,     \
      3600e9},                                                                                                          \
-    {"metrics-name", 0, VALUE_TEXT, &(metrics).name, "NAME", .help = "their label \"program\" (the program's name)"}
+    {"metrics-name", 0, VALUE_TEXT, &(metrics).name, "NAME", .help = "set the metrics' label \"program\" (the program's name)"}
 // clang-format on
 
 static inline bool metrics_are_wanted(const struct metrics *metrics) {

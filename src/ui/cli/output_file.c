@@ -59,7 +59,7 @@ bool output_file_open(struct output_file *file, const char *path, const char *in
         is_same_file(&old, &read))
         return fail(error, "%s is the file to be read, so it cannot be written too", file->name);
     if (is_recording_name(path))
-        return fail(error, "%s is the name of a recording; give the output another", path);
+        return fail(error, "%s is the name of a recording; choose another name for the output", path);
     if (is_dash || (exists && !fstat(STDOUT_FILENO, &standard) && is_same_file(&old, &standard)))
         file->out = stdout;
     else if (exists && !S_ISREG(old.st_mode))

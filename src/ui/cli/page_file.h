@@ -14,7 +14,7 @@ struct page_file {
 
 // clang-format off
 #define HTML_FLAG(page) \
-    {"html", 0, VALUE_TEXT, &(page).path, "OUT", .help = "also write a page for a browser; with - print that alone"}
+    {"html", 0, VALUE_TEXT, &(page).path, "OUT", .help = "also write an HTML report; with -, print only the HTML"}
 // clang-format on
 
 /* `inputs` ends with a null. Says what is wrong, and returns false, if the page cannot be written. */

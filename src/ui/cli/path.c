@@ -57,7 +57,7 @@ static const struct stream_report *find_stream(const char *path, const struct re
     const char *noun = chosen_noun(options->path.choice);
     bool has_range = !range_is_all(options->path.range) || options->from_ns || options->to_ns;
     if (report->is_log)
-        say("%s is a frame log, which says nothing of threads; record the program with judder run --keep all", path);
+        say("%s is a frame log, which has no threads; record the program with judder run --keep all", path);
     else if (!stream && report->streams.count)
         say("%s has only %s, and none is \"%s\"", path, counted_words(report->streams.count, "stream").text,
             request->stream);
@@ -98,11 +98,11 @@ static int run(int count, char **words) {
     bool on_time = false;
     const struct flag flags[] = {
         {"late", 0, VALUE_NONE, &late, .help = "only late frames, freezes and gaps"},
-        {"on-time", 0, VALUE_NONE, &on_time, .help = "only frames that were on time"},
+        {"on-time", 0, VALUE_NONE, &on_time, .help = "only on-time frames"},
         {"frames", 0, VALUE_TEXT, &request.frames, "LO-HI", .help = "only the frames with these numbers"},
         {"top", 0, VALUE_COUNT, &request.top, "N", "show this many rows of each table (20)", 1, 1e9},
         {"stream", 0, VALUE_TEXT, &request.stream, "NAME",
-         .help = "take this stream, or for a number the one with the Nth most frames (1)"},
+         .help = "use the stream of this name, or the report's Nth stream (1)"},
         INPUT_FLAGS(request.options),
         {"json", 0, VALUE_NONE, &request.json, .help = "print JSON, with every row"},
         {0},

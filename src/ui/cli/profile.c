@@ -31,7 +31,7 @@ static int run(int count, char **words) {
     const struct flag flags[] = {
         {"tree", 0, VALUE_NONE, &view.tree, .help = "show who called whom, instead of a flat table"},
         {"by-thread", 0, VALUE_NONE, &view.by_thread, .help = "show each thread by itself"},
-        {"late", 0, VALUE_NONE, &view.late, .help = "set what ran in hitches against on-time frames"},
+        {"late", 0, VALUE_NONE, &view.late, .help = "compare the work in hitches with the work in on-time frames"},
         {"off-cpu", 0, VALUE_NONE, &view.off_cpu, .help = "show where threads waited, instead of where they ran"},
         {"top", 0, VALUE_COUNT, &top, "N", "show this many rows of each table (30)", 1, 1e9},
         {"all", 0, VALUE_NONE, &view.all, .help = "show every row, and every branch of a tree"},

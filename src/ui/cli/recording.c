@@ -80,7 +80,7 @@ static bool open_output(struct recording *recording, struct error *error) {
     struct stat file;
     bool existed = !stat(options->output_path, &file);
     if (existed && options->max_size && !S_ISREG(file.st_mode))
-        return fail(error, "%s is no ordinary file, so --max-size cannot shorten it", options->output_path);
+        return fail(error, "%s is not a regular file, so --max-size cannot shorten it", options->output_path);
     options->output_fd =
         open(options->output_path, (options->max_size ? O_RDWR : O_WRONLY) | O_CREAT | O_CLOEXEC, 0600);
     if (options->output_fd < 0)

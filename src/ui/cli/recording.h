@@ -29,23 +29,23 @@ struct recording {
     {"output", 'o', VALUE_TEXT, &(recording).options.output_path, "FILE",                                              \
      .help = "record to FILE, replacing it (PROGRAM-DATE-TIME.judder)"},                                               \
     {"refresh", 0, VALUE_NUMBER, &(recording).options.watch.refresh_hz, "HZ",                                          \
-     "take this as the display's rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
+     "judge frames by this refresh rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ},                   \
     {"on-demand", 0, VALUE_NONE, &(recording).options.watch.on_demand,                                                 \
      .help = "the program draws only when something changes, so waiting for input is no hitch"},                       \
     {"no-outside", 0, VALUE_NONE, &(recording).options.watch.stays_inside,                                             \
-     .help = "look at no other process, and not at the machine's state"},                                              \
+     .help = "do not look for causes in other processes or the machine's state"},                                              \
     {"long-pause", 0, VALUE_DURATION, &(recording).options.watch.long_pause_ns, "TIME",                                \
-     "a runtime pause of this length tags its frame gc (20ms)", 1e3, 3600e9},                                          \
+     "give a frame the op gc if a runtime pauses it for this long (20ms)", 1e3, 3600e9},                                          \
     STALL_FLAG(recording),                                                                                             \
     {"keep", 0, VALUE_TEXT, &(recording).keep, "all|LO-HI",                                                            \
-     .help = "keep the detail of every frame, or of those numbers, not just of hitches"},                              \
+     .help = "keep full detail for every frame, or for this range, not just for hitches"},                              \
     {"max-size", 0, VALUE_SIZE, &(recording).options.max_size, "SIZE",                                                 \
-     "stay under this much disk, keeping the totals and the newest detail", MAX_SIZE_LEAST, 0x1p60},                   \
-    {"stats", 0, VALUE_NONE, &(recording).prints_statistics, .help = "end with the line that judder stats prints"},    \
+     "keep the file under this size, keeping the totals and the newest detail", MAX_SIZE_LEAST, 0x1p60},                   \
+    {"stats", 0, VALUE_NONE, &(recording).prints_statistics, .help = "at the end, print the run's statistics as judder stats does"},    \
     STATS_FLAGS((recording).stats),                                                                                    \
     METRICS_FLAGS((recording).metrics),                                                                                \
     {"debug-memory", 0, VALUE_SIZE, &(recording).options.debug_bytes, "SIZE",                                          \
-     "memory for debug information, which gives lines (36M)", 1 << 10, 0x1p40},                                        \
+     "memory limit for debug information, which gives line numbers (36M)", 1 << 10, 0x1p40},                                        \
     {"quiet", 'q', VALUE_NONE, &(recording).quiet, .help = "print no summary and no stall dumps"}
 // clang-format on
 

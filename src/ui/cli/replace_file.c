@@ -71,6 +71,6 @@ bool replace_file(const char *path, const char *role, const char *text, struct e
 bool can_replace_file(const char *path, const char *role, struct error *error) {
     struct stat file;
     if ((!lstat(path, &file) && !S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode)) || is_directly_in_dev(path))
-        return fail(error, "%s is no ordinary file, so %s cannot take its place", path, role);
+        return fail(error, "%s is not a regular file, so %s cannot take its place", path, role);
     return !is_recording_name(path) || fail(error, "%s is the name of a recording, so %s cannot have it", path, role);
 }

@@ -139,7 +139,7 @@ static int run(int count, char **words) {
         {"stalls", 0, VALUE_NONE, &stalls, .help = "show what every thread was doing in each stall"},
         {"all", 0, VALUE_NONE, &all, .help = "list every cause, not just the worst"},
         {"stream", 0, VALUE_TEXT, &stream_name, "NAME",
-         .help = "gate the stream of this name or kind, such as sound; or with --frame, show that stream's"},
+         .help = "apply the limits or --frame to the stream of this name or kind, such as sound"},
         INPUT_FLAGS(options),
         ENCODING_FLAG,
         LIMIT_FLAGS(limits),

@@ -71,7 +71,7 @@ static int run_list(int count, char **words) {
 
 const struct command SET_COMMAND = {
     "set", "Change the traces and tweaks of a running program",
-    "PID SETTINGS\nSETTINGS are NAME or NAME=VALUE, between colons. A NAME may be a pattern.",
+    "PID SETTINGS\nSETTINGS are NAME or NAME=VALUE, separated by colons. A NAME may be a pattern.",
     "judder set $(pidof client) 'wire_*:drop_stats=100'", run_set};
 
 const struct command LIST_COMMAND = {"list", "Show the traces and tweaks of a running program", "PID",

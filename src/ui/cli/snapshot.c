@@ -20,9 +20,9 @@ static json_t *parse(const char *text, size_t size, const char *path, struct err
     if (!root && !size)
         fail(error, "%s is empty", path);
     else if (!root && memchr(text, 0, size))
-        fail(error, "%s is no stats file: it is binary or UTF-16, not UTF-8 text", path);
+        fail(error, "%s is not a stats file: it is binary or UTF-16, not UTF-8 text", path);
     else if (!root)
-        fail(error, "%s is no stats file: on line %d, %s", path, problem.line, problem.text);
+        fail(error, "%s is not a stats file: on line %d, %s", path, problem.line, problem.text);
     return root;
 }
 
@@ -36,7 +36,7 @@ static json_t *load(const char *path, struct error *error) {
     json_t *root = NULL;
     struct stat file;
     if (fstat(fd, &file) || !S_ISREG(file.st_mode) || file.st_size > MAX_FILE_BYTES) {
-        fail(error, "%s is no stats file: it is not a small, ordinary file", path);
+        fail(error, "%s is not a stats file: it is not a small, regular file", path);
     } else {
         ARRAY(char) text = {0};
         ARRAY_RESERVE(text, (size_t)file.st_size + 1);
@@ -70,19 +70,19 @@ static bool check(json_t *root, const char *path, struct error *error) {
     static const char *const COUNTS[] = {"timed_frames", "late_frames"};
     for (size_t index = 0; index < COUNT_OF(HEADING); index++)
         if (!json_is_number(json_object_get(root, HEADING[index])))
-            return fail(error, "%s is no stats file: it has no number under \"%s\"", path, HEADING[index]);
+            return fail(error, "%s is not a stats file: it has no number under \"%s\"", path, HEADING[index]);
     if (number_at(root, "version") != STATS_VERSION)
         return fail(error, "%s is a stats file of version %g, and this judder reads version %d", path,
                     number_at(root, "version"), STATS_VERSION);
     json_t *totals = json_object_get(root, "totals");
     for (size_t index = 0; index < COUNT_OF(COUNTS); index++)
         if (!json_is_number(json_object_get(totals, COUNTS[index])))
-            return fail(error, "%s is no stats file: its totals have no number under \"%s\"", path, COUNTS[index]);
+            return fail(error, "%s is not a stats file: its totals have no number under \"%s\"", path, COUNTS[index]);
     const char *key;
     json_t *member;
     json_object_foreach(totals, key, member) {
         if (!is_amount(member))
-            return fail(error, "%s is no stats file: \"%s\" in its totals is not a count", path, key);
+            return fail(error, "%s is not a stats file: \"%s\" in its totals is not a count", path, key);
     }
     return true;
 }

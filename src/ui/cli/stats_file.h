@@ -25,9 +25,9 @@ struct stats_file {
 
 // clang-format off
 #define STATS_FLAGS(stats)                                                                                             \
-    {"stats-in-ram", 0, VALUE_NONE, &(stats).wanted, .help = "keep counts for judder soak in " USUAL_STATS_PATH},             \
-    {"stats-file", 0, VALUE_TEXT, &(stats).path, "FILE", .help = "keep them in FILE instead"},                         \
-    {"stats-every", 0, VALUE_DURATION, &(stats).every_ns, "TIME", "replace that file this often (10s)", 100e6, 3600e9}
+    {"stats-in-ram", 0, VALUE_NONE, &(stats).wanted, .help = "write the stats file for judder soak to  " USUAL_STATS_PATH},             \
+    {"stats-file", 0, VALUE_TEXT, &(stats).path, "FILE", .help = "write the stats file to FILE"},                         \
+    {"stats-every", 0, VALUE_DURATION, &(stats).every_ns, "TIME", "update the stats file this often (10s)", 100e6, 3600e9}
 // clang-format on
 
 /* Writes the first, empty counts if a flag asked for the file, so that a bad path is known before the program starts.

@@ -1,11 +1,13 @@
 /* judder top. It follows the recording as it is written, so the recorder neither knows of it nor waits for it. */
 #include <errno.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "base/same_file.h"
 #include "formats/recording/file_reader.h"
+#include "recorder/launch/attach.h"
 #include "recorder/launch/clock.h"
 #include "recorder/launch/mailbox.h"
 #include "recorder/launch/runtime_control.h"
@@ -153,6 +155,16 @@ static bool follow(struct top *top, struct error *error) {
 
 /* ---- Which recording ---- */
 
+/* Suggests judder attach only where that would work. */
+static bool refuse_unrecorded(pid_t pid, struct error *error) {
+    if (kill(pid, 0))
+        return errno == ESRCH ? fail(error, "there is no process %d, and no file of that name", pid)
+                              : fail(error, "process %d is another user's; run judder top as that user", pid);
+    if (attach_is_possible(pid))
+        return fail(error, "process %d is not being recorded; first run judder attach --detach %d", pid, pid);
+    return fail(error, "process %d is not being recorded; quit it and start it again with judder run", pid);
+}
+
 /* `pid` is a recorder's, a recorded program's, or 0 for any. */
 static bool find_recording(pid_t pid, char path[PATH_MAX], struct error *error) {
     recorder_array recorders = find_recorders();
@@ -169,10 +181,7 @@ static bool find_recording(pid_t pid, char path[PATH_MAX], struct error *error) 
     if (count > 1)
         return fail(error, "%zu recorders are running; give a file, or one of these process ids: %s", count, choices);
     if (!count && pid)
-        return fail(error,
-                    "process %d is not being recorded, or is another user's; start it under judder run, or use judder "
-                    "attach if it links libjudder",
-                    pid);
+        return refuse_unrecorded(pid, error);
     return count || fail(error, "no program of this user is being recorded; start one with judder run, or give a file");
 }
 
@@ -184,7 +193,7 @@ static bool choose_recording(const char *word, char path[PATH_MAX], struct error
     if (stat(word, &file))
         return fail(error, "cannot read %s: %s", word, strerror(errno));
     snprintf(path, PATH_MAX, "%s%s", strcmp(word, "-") ? "" : "./", word);
-    return S_ISREG(file.st_mode) || fail(error, "%s is no ordinary file, so top cannot follow it", word);
+    return S_ISREG(file.st_mode) || fail(error, "%s is not a regular file, so top cannot follow it", word);
 }
 
 static int run(int count, char **words) {
@@ -208,6 +217,7 @@ static int run(int count, char **words) {
     return EXIT_TROUBLE;
 }
 
-const struct command TOP_COMMAND = {"top", "Watch a program that is being recorded, and change its traces and tweaks",
-                                    "[OPTION...] [FILE|PID]\nWith neither, finds the recorder that is running.",
-                                    "ssh -t rig judder top", run};
+const struct command TOP_COMMAND = {
+    "top", "Watch a program that is being recorded, and change its traces and tweaks",
+    "[OPTION...] [FILE|PID]\nWith neither, shows the one program that is being recorded.", "ssh -t rig judder top",
+    run};
