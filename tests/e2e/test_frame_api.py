@@ -127,10 +127,15 @@ def test_attach_says_why_it_cannot(work, announce):
         assert "judder attach" not in work.judder("top", service.pid, status=2).stderr
 
 
-def test_top_suggests_attach_where_it_would_work(work, announce):
+def test_top_suggests_attach_where_it_would_work_and_then_finds_the_recorder(work, announce):
     with work.start(announce, "service", stdin=subprocess.PIPE) as service:
         assert service.stdout.readline() == "ready\n"
         assert f"judder attach --detach {service.pid}" in work.judder("top", service.pid, status=2).stderr
+        with work.start(work.executable, "attach", "-q", "-o", "run.judder", service.pid) as recorder:
+            # top asks for a terminal only once it has found the recording.
+            wait_until(lambda: "needs a terminal" in work.judder("top", service.pid, status=2).stderr)
+            service.communicate("", timeout=60)
+            assert recorder.wait(timeout=60) == 0
 
 
 def test_the_scroller_passes_a_soak_until_its_slow_op_is_switched_on(work):

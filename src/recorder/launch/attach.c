@@ -36,7 +36,7 @@ static bool find_segment(struct attachment *attachment, struct error *error) {
                     : "it does not link libjudder, or has JUDDER_ATTACH=0; quit it and start it again with judder run");
 }
 
-bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) {
+static bool open_segment(struct attachment *attachment, pid_t pid, struct error *error) {
     *attachment = (struct attachment){.pid = pid, .fd = -1};
     if (!find_segment(attachment, error))
         return false;
@@ -47,17 +47,24 @@ bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) 
     if (pread(attachment->fd, &header, sizeof header, 0) != sizeof header || header.magic != JD_SEGMENT_MAGIC ||
         header.version != JD_WIRE_VERSION)
         return fail(error, "cannot attach to process %d: it has another version of libjudder", pid);
-    /* This kind of lock is apart from the flock that the program holds. */
-    if (fcntl(attachment->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}))
-        return fail(error, "cannot attach to process %d: it is already being recorded", pid);
     attachment->clock = header.clock == JD_CLOCK_CYCLES ? JD_CLOCK_CYCLES : JD_CLOCK_MONOTONIC;
     snprintf(attachment->program, sizeof attachment->program, "%.*s", (int)sizeof header.name, header.name);
     return true;
 }
 
+/* This kind of lock is apart from the flock that the program holds. */
+bool attach_open(struct attachment *attachment, pid_t pid, struct error *error) {
+    return open_segment(attachment, pid, error) &&
+           (!fcntl(attachment->fd, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK}) ||
+            fail(error, "cannot attach to process %d: it is already being recorded", pid));
+}
+
+/* It only tests the lock, so that a recorder that is attaching at this moment still gets it. */
 bool attach_is_possible(pid_t pid) {
     struct attachment attachment;
-    bool is_possible = attach_open(&attachment, pid, &(struct error){""});
+    struct flock lock = {.l_type = F_WRLCK};
+    bool is_possible = open_segment(&attachment, pid, &(struct error){""}) &&
+                       !fcntl(attachment.fd, F_OFD_GETLK, &lock) && lock.l_type == F_UNLCK;
     if (attachment.fd >= 0)
         close(attachment.fd);
     return is_possible;

@@ -6,10 +6,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/same_file.h"
 #include "formats/recording/format.h"
 #include "recorder/launch/proc.h"
 #include "recorder/launch/runtime_control.h"
 #include "recorder/launch/tasks.h"
+#include "wire/session.h"
 
 /* A descriptor's link has the permissions that it was opened with. Other commands of judder only read. */
 static bool writes_recording(int folder, const char *name) {
@@ -56,15 +58,23 @@ recorder_array find_recorders(void) {
     return found;
 }
 
+/* Files are compared, not paths, since judder attach maps the segment through a hard link. */
 bool recorder_records(const struct running_recorder *recorder, pid_t pid) {
     char segment[PATH_MAX];
     char line[PATH_MAX];
+    struct stat file;
+    if (!runtime_control_find_segment(pid, segment, &(struct error){""}))
+        return false;
+    bool has_file = !stat(segment, &file);
     snprintf(line, sizeof line, "/proc/%d/maps", recorder->pid);
-    FILE *maps = runtime_control_find_segment(pid, segment, &(struct error){""}) ? fopen(line, "re") : NULL;
+    FILE *maps = fopen(line, "re");
     bool maps_it = false;
     while (maps && !maps_it && fgets(line, sizeof line, maps)) {
-        const char *found = strstr(line, segment);
-        maps_it = found && (found[strlen(segment)] == '\n' || found[strlen(segment)] == ' ');
+        char *path = strstr(line, JD_SHARED_MEMORY "/");
+        if (!path)
+            continue;
+        path[strcspn(path, " \n")] = '\0';
+        maps_it = !strcmp(path, segment) || (has_file && is_file_at(&file, path));
     }
     if (maps)
         fclose(maps);
