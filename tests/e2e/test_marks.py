@@ -41,10 +41,13 @@ def test_marks_open_the_summary_and_the_report(work):
     assert not any("save_game" in hitch["text"] for hitch in marks[0]["hitches"])
     (freeze,) = (hitch for hitch in marks[1]["hitches"] if "save_game" in hitch["text"])
     assert freeze["frame"] in [hitch["frame"] for hitch in report["streams"][freeze["stream"]]["hitches"]]
-    for text in (summary, work.judder("report", "run.judder").stdout):
-        assert text.lstrip().startswith("Mark 1, ")
-        assert f"in: by the program\n  {marks[1]['text']}\n" in text
-        assert r"the \x1b[2Jdoor" in text
+    # How many marks the summary has room for depends on the other hitches, and so on the machine's load.
+    assert f"in: {marks[4]['note']}\n  {marks[4]['text']}\n" in summary[: summary.index(" presented ")]
+    assert len(summary[summary.index("\nMark ") :].splitlines()) <= 24
+    text = work.judder("report", "run.judder").stdout
+    assert text.startswith("Mark 1, ")
+    assert f"in: by the program\n  {marks[1]['text']}\n" in text
+    assert r"the \x1b[2Jdoor" in text
     assert not work.report("--from", "1h")["marks"]
     assert "run.judder is not being recorded" in work.judder("mark", "--in", "run.judder", status=2).stderr
 

@@ -97,8 +97,12 @@ static const struct group *best_next(const struct gain_table *table, const group
     return best;
 }
 
-static int64_t saved_by_first(const struct fixes *fixes, size_t count) {
-    return count ? fixes->best[count - 1].gain.saved_ns : 0;
+/* A fix that puts no frame on time must save a hundredth of what the fixes before it do. */
+static bool last_is_worth_making(const struct fixes *fixes) {
+    struct gain before = fixes->count > 1 ? fixes->best[fixes->count - 2].gain : (struct gain){0};
+    const struct gain *after = &fixes->best[fixes->count - 1].gain;
+    int64_t least_ns = after->frames_on_time > before.frames_on_time ? 0 : before.saved_ns / 100;
+    return after->saved_ns - before.saved_ns > least_ns;
 }
 
 struct fixes choose_fixes(const struct gain_table *table, group_array *groups) {
@@ -114,7 +118,7 @@ struct fixes choose_fixes(const struct gain_table *table, group_array *groups) {
         ARRAY_EACH (row, table->rows)
             gain_add(&fix->gain, &row->gains.of[fixed_set(row, &fixes)]);
     }
-    while (fixes.count && saved_by_first(&fixes, fixes.count) <= saved_by_first(&fixes, fixes.count - 1))
+    while (fixes.count && !last_is_worth_making(&fixes))
         fixes.count--;
     return fixes;
 }

@@ -11,8 +11,12 @@ const char *missing_advice(enum missing missing) {
     return missing ? find_advice(TOPIC_MISSING, missing_key(missing))->line : NULL;
 }
 
+/* A script's function has a name even in a stripped engine. */
 static bool is_stripped(const struct cause *cause, const struct call_site *site) {
     const struct stack *own = stack_matters(cause->kind) ? site->stack : NULL;
+    for (const struct stack *frame = own; frame; frame = frame->caller)
+        if (location_is_in_script(frame->location))
+            return false;
     while (own && location_is_third_party(own->location))
         own = own->caller;
     return own && own->location->flags & LOCATION_UNNAMED;

@@ -130,6 +130,7 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_CASE, "GPU", "give the GPU less work in such frames, and do not wait for its results.", "lower the resolution or the effects, and close other users of the GPU."),
     ADVICE(TOPIC_CASE, "extra GPU work", "draw less in such a frame; a GPU profiler such as RenderDoc shows which draw costs most.", "lower the resolution or the effects."),
     FOR_PLAYER(TOPIC_CASE, "display server", "try full screen, and turn off desktop effects and screen recorders; if it stays, tell the display server's authors."),
+    FOR_ANYONE(TOPIC_CASE, "slow with no cost", "If the program means to run at the lower rate, give that rate with --refresh. If not, lower the settings, or cap the rate at one that it can hold."),
     ADVICE(TOPIC_CASE, "only with input", "look at what runs for each input event, and handle a frame's events together.", "try a lower mouse polling rate, and no overlay."),
     FOR_DEVELOPER(TOPIC_CASE, "only with an op", "spread what that op does over several frames, or prepare it earlier."),
 };

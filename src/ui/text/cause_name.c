@@ -12,9 +12,23 @@ static bool is_worth_naming(const struct stack *caller) {
            !location_is_system(caller->caller->location);
 }
 
+static bool is_built_in(const struct location *location) {
+    return location->flags & LOCATION_SCRIPT && !location_is_in_script(location);
+}
+
+/* A runtime's own function, such as Thread.sleep, does not say which of the program's waits is meant. Null if the stack
+ * has nothing of the program's. */
+static const struct stack *frame_to_name(const struct cause *cause, const struct call_site *site) {
+    const struct stack *own = frame_to_fix(site->stack, site->unusual);
+    while (own && !cause_is_work(cause) && (is_built_in(own->location) || location_is_third_party(own->location)))
+        own = own->caller;
+    return own;
+}
+
 /* The program's innermost function, and those of its callers that on-time frames lack too. */
-static void print_place(const struct printer *printer, const struct stack *stack, uint64_t unusual) {
-    const struct stack *own = frame_to_fix(stack, unusual), *frames[MOST_FRAMES];
+static void print_place(const struct printer *printer, const struct stack *stack, uint64_t unusual,
+                        const struct stack *own) {
+    const struct stack *frames[MOST_FRAMES];
     for (const struct stack *inner = stack; inner != own; inner = inner->caller)
         unusual >>= 1;
     size_t count = 0;
@@ -89,14 +103,15 @@ void print_group_name(const struct printer *printer, const struct group *group) 
         return;
     }
     bool has_place = site->stack && (stack_matters(cause->kind) || cause->extra_work_ns) && cause->slowdown <= 0;
+    const struct stack *own = frame_to_name(cause, site);
     /* A library's thread is known by its name, and not by the function in which it always waits. */
-    if (cause->via_count && (cause->kind == KIND_TIMEOUT || cause->kind == KIND_SLEEP) && !frame_to_fix(site->stack, 0))
+    if (cause->via_count && (cause->kind == KIND_TIMEOUT || cause->kind == KIND_SLEEP) && !own)
         has_place = false;
     const char *noun = kind_noun(cause, has_place);
     if (noun)
         print(printer, PLAIN, "%s%s", noun, has_place ? " in " : "");
     if (has_place)
-        print_place(printer, site->stack, site->unusual);
+        print_place(printer, site->stack, site->unusual, own);
     else if (cause->via_count && cause->kind != KIND_GPU)
         print(printer, PLAIN, " in the thread %s", site->thread_group.name);
     if (!has_place)

@@ -31,10 +31,11 @@ struct layout {
 static const struct layout LAYOUTS[] = {
     /* marks    streams  causes  findings  warnings  fixes */
     {5, false,  3,       5, 5,   8,        8,        3},
-    {5, true,   3,       5, 2,   4,        4,        3},
-    {3, true,   3,       4, 1,   3,        3,        3},
-    {3, true,   3,       4, 1,   3,        3,        1},
-    {2, true,   3,       2, 1,   2,        3,        1},
+    {5, true,   3,       5, 2,   8,        8,        3},
+    {5, true,   3,       5, 2,   8,        8,        1},
+    {5, true,   3,       4, 1,   8,        8,        1},
+    {5, true,   3,       2, 1,   8,        8,        1},
+    {3, true,   3,       2, 1,   3,        4,        1},
     {2, true,   3,       2, 0,   2,        3,        1},
     {1, true,   2,       1, 0,   1,        2,        1},
     {1, true,   1,       1, 0,   1,        2,        1},

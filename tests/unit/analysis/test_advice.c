@@ -35,6 +35,13 @@ TEST(each_finding_has_advice) {
         ASSERT_ROW(TOPIC_CONDITION, condition_words(condition)->key);
 }
 
+TEST(a_slow_stream_is_told_to_do_less_work_only_if_work_was_found) {
+    struct finding finding = {.kind = FINDING_SLOW};
+    assert_string_equal(advice_for_finding(&finding)->key, "slow with no cost");
+    finding.slow.cost = (struct frame_cost){.thread_group.name = "game", .activity = ACTIVITY_CPU};
+    assert_string_equal(advice_for_finding(&finding)->key, "slow");
+}
+
 #define ASSERT_CASE(key_wanted, ...) \
     assert_string_equal(advice_for_cause(&(struct cause){__VA_ARGS__})->key, key_wanted)
 
@@ -78,6 +85,7 @@ int main(void) {
         cmocka_unit_test(each_kind_of_cause_has_advice),
         cmocka_unit_test(each_activity_has_advice),
         cmocka_unit_test(each_finding_has_advice),
+        cmocka_unit_test(a_slow_stream_is_told_to_do_less_work_only_if_work_was_found),
         cmocka_unit_test(a_cause_gets_the_closest_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,7 @@
 /* What a fix would bring, and loading. The story's frames are 20 ms apart, and on-time ones hold 4 ms of work. */
 #include "testing.h"
 
+#include "analysis/cause/fixes.h"
 #include "base/units.h"
 #include "story_test.h"
 #include "ui/text/cause_name.h"
@@ -79,6 +80,21 @@ TEST(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls) {
     go_on();
     finish();
     assert_non_null(strstr(summary(), "1. script_rank: 1 frame on time, 80 ms saved\n"));
+}
+
+TEST(a_fix_that_adds_next_to_nothing_is_left_out) {
+    struct gain_table table = {0};
+    group_array groups = {0};
+    static const struct gain GAINS[] = {{.frames_on_time = 9, .saved_ns = SECOND},
+                                        {.frames_on_time = 1, .saved_ns = 8 * MILLISECOND},
+                                        {.saved_ns = 5 * MILLISECOND}};
+    for (uint32_t id = 1; id <= COUNT_OF(GAINS); id++) {
+        ARRAY_PUSH(groups, (struct group){.cause.kind = KIND_CPU, .id = id, .play.frames = 1});
+        gain_table_add(&table, (uint32_t[MAX_CAUSES]){id}, &(struct gains){.of[1] = GAINS[id - 1]}, false);
+    }
+    assert_int_equal(choose_fixes(&table, &groups).count, 2);
+    gain_table_free(&table);
+    ARRAY_FREE(groups);
 }
 
 TEST(a_frame_with_two_causes_needs_both_fixes) {
@@ -266,6 +282,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(a_lone_cause_gives_back_all_that_it_lost),
         STORY(a_script_is_fixed_in_its_own_function_and_not_in_what_that_calls),
+        STORY(a_fix_that_adds_next_to_nothing_is_left_out),
         STORY(a_frame_with_two_causes_needs_both_fixes),
         STORY(work_beside_the_path_holds_the_frame_up_instead),
         STORY(so_does_a_worker_that_finished_first_if_frames_wait_for_it),

@@ -287,6 +287,34 @@ TEST(a_pause_for_the_collector_is_called_that) {
     assert_named(cause, "garbage collection in spawn");
 }
 
+/* The cause, called from a script's function. One with no line is built into the runtime. */
+static struct cause from_script(struct cause cause, const char *function, uint32_t line) {
+    struct location location = {name(function), name("main.lua"), name("[script]"),
+                                name(""),       .line = line,     .flags = LOCATION_SCRIPT};
+    const struct stack *stack = catalog_stack(&catalog, NULL, catalog_location(&catalog, &location), false);
+    const struct location *inner[8];
+    size_t count = 0;
+    for (const struct stack *frame = cause.stack; frame; frame = frame->caller)
+        inner[count++] = frame->location;
+    while (count)
+        stack = catalog_stack(&catalog, stack, inner[--count], false);
+    cause.stack = stack;
+    return cause;
+}
+
+TEST(a_wait_is_named_by_the_script_and_not_by_its_runtime) {
+    struct cause asleep = from_script(cause_of(KIND_SLEEP, ""), "Thread.sleep", 0);
+    assert_named(from_script(asleep, "Battle.pace", 7), "a sleep in Battle.pace");
+    assert_named(awaited("next_event main", "TimerQueue", "+0x30", asleep), "a sleep in the thread TimerQueue");
+}
+
+TEST(a_script_in_a_stripped_engine_needs_no_debug_files) {
+    struct cause cause = work("+0x10 +0x20");
+    assert_string_equal(advice_for_cause(&cause)->key, "stripped");
+    cause = from_script(cause, "play", 58);
+    assert_string_equal(advice_for_cause(&cause)->key, "cpu");
+}
+
 TEST(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row) {
     struct cause starved = awaited("swap main", "llvmpipe-1", "+0x30", cause_of(KIND_PREEMPTED, IN_DRIVER));
     starved.outsider = (struct outsider){OUTSIDER_PROCESS, .name = name("indexer")};
@@ -348,6 +376,8 @@ int main(void) {
         CASE(nor_are_other_waits_for_a_process),
         CASE(a_librarys_timer_is_named_by_its_thread),
         CASE(a_pause_for_the_collector_is_called_that),
+        CASE(a_wait_is_named_by_the_script_and_not_by_its_runtime),
+        CASE(a_script_in_a_stripped_engine_needs_no_debug_files),
         CASE(an_activity_that_lacked_a_cpu_keeps_its_contender_and_its_row),
         CASE(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries),
     };
