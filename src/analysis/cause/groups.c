@@ -116,6 +116,34 @@ static bool same_call(const struct cause *a, const struct cause *b) {
     return a->kind != b->kind && !a->vague && !b->vague && calling_frame(a) && calling_frame(a) == calling_frame(b);
 }
 
+static const struct stack *next_script_function(const struct stack *stack, const struct stack *last) {
+    while (stack && (!location_is_in_script(stack->location) ||
+                     (last && function_key(stack->location) == function_key(last->location))))
+        stack = stack->caller;
+    return stack;
+}
+
+/* Any allocation may start a collection, at any depth of a recursion. So only the functions that a row shows count. */
+static bool same_pause(const struct cause *a, const struct cause *b) {
+    enum { SHOWN_FUNCTIONS = 3 };
+    const struct stack *first = next_script_function(a->stack, NULL), *second = next_script_function(b->stack, NULL);
+    if (a->kind != KIND_PAUSE || b->kind != KIND_PAUSE || a->text != b->text || !first || !second ||
+        first->location->line != second->location->line)
+        return false;
+    for (int count = 0; count < SHOWN_FUNCTIONS && first && second; count++) {
+        if (function_key(first->location) != function_key(second->location))
+            return false;
+        first = next_script_function(first, first);
+        second = next_script_function(second, second);
+    }
+    return true;
+}
+
+/* A group in which several contenders led by turns must not be told as the doing of one. */
+static bool mixes_crowd_with_one(const struct group *a, const struct group *b) {
+    return a->had_several_leaders && !(b->cause.outsider.flags & OUTSIDER_AMONG_OTHERS);
+}
+
 static bool is_broad(const struct group *group) {
     return group->site.activity && group->site.activity->traits & TRAIT_IS_BROAD;
 }
@@ -128,12 +156,13 @@ static bool stops_short_of(const struct group *outer, const struct group *inner)
 
 static bool belong_together(const struct group *a, const struct group *b) {
     if (!a->site.injected != !b->site.injected || !a->site.activity != !b->site.activity ||
-        outsiders_differ(&a->cause, &b->cause))
+        outsiders_differ(&a->cause, &b->cause) || mixes_crowd_with_one(a, b))
         return false;
     if (a->site.activity)
         return same_call_site(&a->site, &b->site) &&
                (a->site.activity == b->site.activity || stops_short_of(a, b) || stops_short_of(b, a));
-    return same_call(&a->cause, &b->cause) || (same_kind(&a->cause, &b->cause) && same_place(a, b));
+    return same_call(&a->cause, &b->cause) || same_pause(&a->cause, &b->cause) ||
+           (same_kind(&a->cause, &b->cause) && same_place(a, b));
 }
 
 static void cut_stack(struct cause *cause, uint32_t depth) {
@@ -213,6 +242,10 @@ static void merge(struct group *group, const struct group *added) {
     group->is_pool |= group->site.thread_group.name != added->site.thread_group.name;
     /* An overlay's stack that is cut to the program's frames would blame the program. */
     keeps_stack |= group->site.injected && added->site.injected;
+    /* Stacks that differ further out would be cut to the wrong end. */
+    keeps_stack |= same_pause(&group->cause, cause);
+    group->had_several_leaders |=
+        outsider.flags & OUTSIDER_AMONG_OTHERS && group->cause.outsider.name != cause->outsider.name;
     if (is_better_example(group, added)) {
         group->cause = *cause;
         group->cause_lost_ns = added->cause_lost_ns;

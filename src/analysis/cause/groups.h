@@ -22,10 +22,11 @@ struct group {
     uint64_t frames;
     int64_t lost_ns;
     int64_t worst_ns;
-    uint64_t worst_frame;  /* its number */
-    uint32_t id;           /* from 1, in order of first appearance */
-    struct call_site site; /* of `cause`, less what the hitches do not share */
-    bool is_pool;          /* threads of several names were to blame */
+    uint64_t worst_frame;     /* its number */
+    uint32_t id;              /* from 1, in order of first appearance */
+    struct call_site site;    /* of `cause`, less what the hitches do not share */
+    bool is_pool;             /* threads of several names were to blame */
+    bool had_several_leaders; /* among the contenders for the CPU, from hitch to hitch */
 
     int64_t cause_lost_ns;       /* by the hitch that `cause` is of */
     int64_t kind_lost_ns[KINDS]; /* running and waiting at one call site are one group */

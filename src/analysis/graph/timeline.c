@@ -256,6 +256,9 @@ char *thread_group_label(const struct thread_group *group) {
     const char *routine = !group->name_is_inherited ? "" : group->routine ? group->routine : "thread";
     if (group->makes_sound && strstr(routine, "+0x"))
         routine = "(sound)";
-    return format_string("%s%s%s%s%s", has_prefix ? group->other_process : "", has_prefix ? ":" : "", group->name,
-                         routine[0] ? "/" : "", routine);
+    /* The kernel cuts a name at 15 bytes, which may be just after a space. */
+    int length = (int)strlen(group->name);
+    length -= length > 1 && group->name[length - 1] == ' ';
+    return format_string("%s%s%.*s%s%s", has_prefix ? group->other_process : "", has_prefix ? ":" : "", length,
+                         group->name, routine[0] ? "/" : "", routine);
 }

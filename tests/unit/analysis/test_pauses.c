@@ -92,6 +92,24 @@ TEST(a_call_that_merely_ends_with_a_pause_is_not_put_down_to_it) {
     assert_cause(poll_during_a_pause(50, 0), KIND_IO, "game", "await_input");
 }
 
+TEST(collections_at_one_line_share_a_row_however_deep_its_recursion) {
+    static const char *const STACKS[] = {"script_cell<script_map<script_step<script_main",
+                                         "script_cell<script_map<script_map<script_map<script_step<script_main",
+                                         "script_cell<script_save<script_main"};
+    for (size_t index = 0; index < COUNT_OF(STACKS); index++) {
+        story_smooth(&story, 80, 2);
+        pause_thread(GAME, 0, 50);
+        story_work(&story, GAME, 50, STACKS[index]);
+        story_end_frame(&story);
+    }
+    story_smooth(&story, 20, 2);
+    analysis_add(story.analysis, &(struct entry){ENTRY_KEPT, story_ns(story.now_ms[GAME]), .kept_from_ns = 0});
+    const group_array *groups = &analysis_finish(story.analysis)->streams.items[0]->groups;
+    assert_int_equal(groups->count, 2);
+    assert_int_equal(groups->items[0].frames, 2);
+    assert_string_equal(groups->items[0].cause.stack->location->function, "script_cell");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(a_pause_is_not_hidden_by_another_threads),
@@ -103,6 +121,7 @@ int main(void) {
         STORY(a_call_in_which_a_collector_held_the_thread_leads_to_the_collector),
         STORY(unless_it_went_on_afterwards),
         STORY(a_call_that_merely_ends_with_a_pause_is_not_put_down_to_it),
+        STORY(collections_at_one_line_share_a_row_however_deep_its_recursion),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
