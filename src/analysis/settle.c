@@ -122,10 +122,13 @@ static struct hitch explain_recorded(struct stream *stream, const struct pending
     if (hitch.cycle.flags & JD_CYCLE_HAS_DUE_TIME || is_wait_for_room(cause))
         blame_late_wake(&diagnosis, &frame);
     cause->in_cycle = evidence.is_cycle;
-    if (jd_source_has_graph(stream->report->source))
+    if (jd_source_has_graph(stream->report->source)) {
         blame_late_call(cause, &frame);
-    else if (stream->report->source == JD_SOURCE_PULSE)
+        for (size_t index = 0; index < diagnosis.other_count; index++)
+            rename_wait_for_server(&diagnosis.others[index], &evidence);
+    } else if (stream->report->source == JD_SOURCE_PULSE) {
         blame_late_request(cause, &frame);
+    }
     cause->op = cause->kind == KIND_CPU ? pending->driver_op : NULL;
     if (hitch.class == FRAME_LATE)
         bottlenecks_add(&stream->report->bottlenecks, &frame, &stream->baseline.pacing, hitch.gpu.busy_ns, false);

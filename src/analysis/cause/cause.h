@@ -56,7 +56,7 @@ struct cause {
     int64_t earlier_ns;      /* how long before the frame it began, in a thread that works ahead of the presenter */
     bool frame_cap;          /* it is a limiter that made the frame miss vsync */
     bool in_cycle;           /* its frame was a cycle */
-    bool woke_late;          /* a cycle began late, and nothing shows why */
+    bool woke_late;          /* a cycle began late, and its path does not show why */
     bool called_late;        /* or the sound server had not yet called for it */
     bool after_fork;         /* the process had just forked, which is why it took page faults */
     bool made_drops;         /* no frame waited for it, but video frames were dropped meanwhile */

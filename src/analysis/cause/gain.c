@@ -66,7 +66,7 @@ struct gains predict_gains(struct walked_frame *frame, enum frame_class class, c
     struct gains gains = {0};
     for (size_t set = 1; set < CAUSE_SETS; set++) {
         /* A late wake is known from the cycle's own record, and may have no interval in the graph. */
-        if (set & 1 && diagnosis->first.cause.woke_late)
+        if (set & 1 && (diagnosis->first.cause.woke_late || diagnosis->first.cause.called_late))
             gained_ns[set] += evidence->wake_ns;
         if (!gained_ns[set])
             continue;

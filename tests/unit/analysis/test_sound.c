@@ -89,6 +89,52 @@ static void a_thread_still_blocked_near_its_start_was_called_late(void **unused)
     }
 }
 
+static void so_was_one_that_the_server_woke_in_the_second_half_of_its_delay(void **unused) {
+    (void)unused;
+    const struct {
+        int64_t blocked_ms;
+        uint32_t waker_pid;
+        bool called_late;
+    } cases[] = {{36, 7, true}, {4, 7, false}, {36, 0, false}};
+    for (size_t index = 0; index < COUNT_OF(cases); index++) {
+        struct timelines timelines = {0};
+        struct event blocked = {0, cases[index].blocked_ms * MILLISECOND, 1, 1, .type = EVENT_OFF_CPU};
+        blocked.waker_pid = cases[index].waker_pid;
+        timelines_add(&timelines, &(struct entry){ENTRY_EVENT, .event = blocked});
+        struct walked_frame frame = {.evidence = {&timelines, thread_key(1, 1), .wake_ns = 40 * MILLISECOND}};
+        struct cause cause = {KIND_OVERSLEEP, .woke_late = true};
+        blame_late_call(&cause, &frame);
+        assert_int_equal(cause.called_late, cases[index].called_late);
+        assert_int_equal(cause.woke_late, !cases[index].called_late);
+        timelines_free(&timelines);
+    }
+}
+
+static void a_late_waker_that_waited_for_a_cpu_names_who_had_it(void **unused) {
+    (void)unused;
+    struct timelines timelines = {0};
+    struct event runnable = {MILLISECOND,  40 * MILLISECOND, 1, 1, .type = EVENT_OFF_CPU, .flags = THREAD_RUNNABLE,
+                             .text = "cc1"};
+    timelines_add(&timelines, &(struct entry){ENTRY_EVENT, .event = runnable});
+    struct walked_frame frame = {.evidence = {&timelines, thread_key(1, 1), .wake_ns = 40 * MILLISECOND}};
+    struct cause cause = {KIND_OVERSLEEP, .woke_late = true};
+    blame_late_call(&cause, &frame);
+    assert_int_equal(cause.kind, KIND_PREEMPTED);
+    assert_string_equal(cause.text, "cc1");
+    timelines_free(&timelines);
+}
+
+static void only_a_wait_before_the_callback_is_for_the_server(void **unused) {
+    (void)unused;
+    for (int64_t work_ms = 1; work_ms <= 12; work_ms += 11) {
+        struct frame_evidence evidence = {.end_ns = (25 + work_ms) * MILLISECOND, .wake_ns = 25 * MILLISECOND};
+        struct cause cause = {KIND_IO, .excess_ns = 11 * MILLISECOND, .wait = JD_WAIT_POLL};
+        rename_wait_for_server(&cause, &evidence);
+        assert_int_equal(cause.called_late, work_ms == 1);
+        assert_int_equal(cause.kind, work_ms == 1 ? KIND_OVERSLEEP : KIND_IO);
+    }
+}
+
 static void an_xrun_with_no_dropout_lies_elsewhere(void **unused) {
     (void)unused;
     struct rig rig = {0};
@@ -162,6 +208,9 @@ int main(void) {
         cmocka_unit_test(an_xrun_has_the_reason_of_its_dropout),
         cmocka_unit_test(only_a_poll_in_a_sound_library_waits_for_room),
         cmocka_unit_test(a_thread_still_blocked_near_its_start_was_called_late),
+        cmocka_unit_test(so_was_one_that_the_server_woke_in_the_second_half_of_its_delay),
+        cmocka_unit_test(a_late_waker_that_waited_for_a_cpu_names_who_had_it),
+        cmocka_unit_test(only_a_wait_before_the_callback_is_for_the_server),
         cmocka_unit_test(an_xrun_with_no_dropout_lies_elsewhere),
         cmocka_unit_test(a_long_run_forgets_what_it_has_counted),
         cmocka_unit_test(a_changed_quantum_is_found),
