@@ -24,7 +24,7 @@ static bool same_threads(const struct cause_change *a, const struct cause_change
 }
 
 static bool same_kind(const struct cause *a, const struct cause *b) {
-    return a->kind == b->kind && a->missing == b->missing && a->vague == b->vague &&
+    return a->kind == b->kind && a->missing == b->missing && a->vague == b->vague && a->called_late == b->called_late &&
            (!stack_matters(a->kind) || a->wait == b->wait);
 }
 
@@ -86,8 +86,21 @@ static struct cause_change *change_for(cause_changes *changes, const struct caus
     if (!change->frames[run]) {
         change->cause = cause;
         change->site = call_site_of(cause);
+        change->has_other_contenders = false;
+    } else if (cause->kind == KIND_PREEMPTED) {
+        change->has_other_contenders |= !same_text(cause->outsider.name, change->cause->outsider.name) ||
+                                        !same_text(cause->text, change->cause->text);
     }
     return change;
+}
+
+struct cause cause_change_example(const struct cause_change *change) {
+    struct cause cause = *change->cause;
+    if (change->has_other_contenders && cause.kind == KIND_PREEMPTED) {
+        cause.outsider = (struct outsider){0};
+        cause.text = NULL;
+    }
+    return cause;
 }
 
 /* It has grown if it strikes more often than chance explains, or loses twice as much each time. */

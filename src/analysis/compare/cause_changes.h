@@ -10,6 +10,7 @@ struct cause_change {
     enum cause_status status;
     const struct cause *cause; /* the new run's, if it has it */
     struct call_site site;     /* of `cause` */
+    bool has_other_contenders; /* than the one that took the CPU in `cause` */
     uint64_t frames[RUNS];
     int64_t lost_ns[RUNS];
 };
@@ -21,3 +22,6 @@ cause_changes compare_causes(const struct stream_report *const streams[RUNS], do
 
 /* The one that counts this cause of a run, or null. */
 struct cause_change *find_cause_change(const cause_changes *changes, const struct cause *cause, enum run run);
+
+/* Its cause, less what is not true of all the frames that it counts. */
+struct cause cause_change_example(const struct cause_change *change);

@@ -95,10 +95,12 @@ static enum obstacle obstacle_in(const struct compared_run *run, const struct st
 /* A few microseconds of wake-up latency differ from run to run, and matter only beside the period. */
 static void ignore_trifles(struct stream_pair *pair) {
     double least_ms = 1e3 / fmax(pair->streams[RUN_OLD]->rate.refresh_hz, 1e-3) / 20;
-    for (struct metric *metric = pair->metrics + METRIC_P50; metric < pair->metrics + METRICS; metric++)
-        if (metric->change != CHANGE_UNKNOWN &&
-            fabs(metric->runs[RUN_NEW].value - metric->runs[RUN_OLD].value) < least_ms)
+    for (struct metric *metric = pair->metrics + METRIC_P50; metric < pair->metrics + METRICS; metric++) {
+        metric->is_negligible = metric->change != CHANGE_UNKNOWN &&
+                                fabs(metric->runs[RUN_NEW].value - metric->runs[RUN_OLD].value) < least_ms;
+        if (metric->is_negligible)
             metric->change = CHANGE_UNCLEAR;
+    }
 }
 
 static bool is_beside_picture(const struct stream_pair *pair) {

@@ -232,7 +232,7 @@ static bool is_near_one(double ratio) {
 }
 
 bool metric_is_same(const struct metric *metric) {
-    return !metric->has_ratio || is_near_one(metric->ratio.value);
+    return !metric->has_ratio || metric->is_negligible || is_near_one(metric->ratio.value);
 }
 
 bool time_lost_is_same(const struct time_lost *time_lost) {

@@ -13,6 +13,7 @@ enum change { CHANGE_UNKNOWN, CHANGE_UNCLEAR, CHANGE_BETTER, CHANGE_WORSE };
 struct metric {
     enum change change;         /* if unknown, a run had too few frames, and the rest is 0 */
     struct estimate runs[RUNS]; /* in per cent, freezes an hour or milliseconds, with 95% confidence */
+    bool is_negligible;         /* beside the period of a cycle, whatever the ratio */
     bool has_ratio;
     struct estimate ratio; /* of new to old, by which the change is decided */
     uint64_t events[RUNS]; /* late frames or freezes */
@@ -34,6 +35,6 @@ struct time_lost compare_time_lost(const struct series *const series[RUNS], cons
 /* The new share over the old: infinite if only the new run lost any, and 1 if neither did. */
 double time_lost_ratio(const struct time_lost *time_lost);
 
-/* Within 5%. */
+/* Within 5%, or negligible. */
 bool metric_is_same(const struct metric *metric);
 bool time_lost_is_same(const struct time_lost *time_lost);

@@ -29,9 +29,11 @@ static json_t *changes_of_causes(const struct stream_pair *pair, enum run run) {
 
 static void complete_pair(json_t *object, const struct comparison *comparison, const struct stream_pair *pair) {
     json_t *causes = json_object_get(object, "causes");
-    ARRAY_EACH (change, pair->causes)
+    ARRAY_EACH (change, pair->causes) {
+        struct cause cause = cause_change_example(change);
         json_object_set_new(json_array_get(causes, (size_t)(change - pair->causes.items)), "cause",
-                            CAPTURED(print_cause, change->cause));
+                            CAPTURED(print_cause, &cause));
+    }
     json_object_update_new(object,
                            json_pack("{s:[I, I], s:[o, o], s:o}", "places",
                                      stream_place(comparison->runs[RUN_OLD].report, pair->streams[RUN_OLD]),

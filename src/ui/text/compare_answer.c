@@ -1,6 +1,8 @@
 /* The sentences that end a comparison: is the new run worse, and did a fix help? */
 #include "ui/text/compare_text.h"
 
+#include "ui/text/cycles_text.h"
+
 enum style comparison_style(const struct comparison *comparison) {
     if (comparison->outcome == OUTCOME_WORSE)
         return BAD;
@@ -35,7 +37,8 @@ static void print_verdict(const struct printer *printer, const struct comparison
     else if (but && is_mixed)
         print(printer, style, "%s is better than %s in some figures, but %s.", new, old, but);
     else if (but)
-        print(printer, style, "%s has no more late frames than %s beyond chance, but %s.", new, old, but);
+        print(printer, style, "%s has no more late %ss than %s beyond chance, but %s.", new,
+              frame_noun(comparison->pairs.items[0].streams[RUN_OLD]), old, but);
     else if (comparison->answer == ANSWER_BETTER)
         print(printer, style, "%s is better than %s.", new, old);
     else

@@ -31,7 +31,8 @@ static json_t *metrics_json(const struct metric metrics[METRICS]) {
             continue;
         }
         json_t *object =
-            json_pack("{s:s, s:o, s:f}", "change", CHANGES[metric->change], "ratio",
+            json_pack("{s:s, s:b, s:o, s:f}", "change", CHANGES[metric->change], "same",
+                      metric->change == CHANGE_UNCLEAR && metric_is_same(metric), "ratio",
                       metric->has_ratio ? estimate_json(metric->ratio) : json_null(), "burstiness", metric->burstiness);
         for (enum run run = 0; run < RUNS; run++) {
             json_t *estimate = estimate_json(metric->runs[run]);
@@ -68,8 +69,8 @@ static json_t *causes_json(const cause_changes *causes) {
     static const char *const STATUSES[] = {"new", "grown", "gone", "kept"};
     json_t *all = json_array();
     ARRAY_EACH (change, *causes) {
-        json_t *object =
-            json_pack("{s:s, s:o}", "status", STATUSES[change->status], "cause", cause_json(change->cause));
+        struct cause cause = cause_change_example(change);
+        json_t *object = json_pack("{s:s, s:o}", "status", STATUSES[change->status], "cause", cause_json(&cause));
         for (enum run run = 0; run < RUNS; run++)
             json_object_set_new(object, RUN_KEYS[run],
                                 json_pack("{s:o, s:I}", "frames", json_count(change->frames[run]), "lost_ns",

@@ -127,7 +127,8 @@ static void print_causes(const struct printer *printer, const cause_changes *cau
               count_words(change->frames[RUN_NEW]).text,
               change->frames[RUN_OLD] ? duration_words(change->lost_ns[RUN_OLD]).text : "0",
               change->frames[RUN_NEW] ? duration_words(change->lost_ns[RUN_NEW]).text : "0");
-        print_cause(printer, change->cause);
+        struct cause cause = cause_change_example(change);
+        print_cause(printer, &cause);
         end_line(printer);
     }
     if (left_out) {
@@ -138,6 +139,8 @@ static void print_causes(const struct printer *printer, const cause_changes *cau
 
 static void print_run(const struct printer *printer, const struct stream_report *stream) {
     print(printer, PLAIN, "%s", counted_words(stream->totals.frames - stream->frames_dropped, frame_noun(stream)).text);
+    if (jd_stream_kind_of(stream->source) == JD_STREAM_SOUND)
+        print(printer, PLAIN, " of sound");
     if (stream->rate.pacing == PACING_FIXED)
         print(printer, PLAIN, " at %.1f Hz", stream->rate.refresh_hz);
     else
@@ -149,7 +152,8 @@ static void print_cautions(const struct printer *printer, const struct stream_pa
     const struct rate *new = &pair->streams[RUN_NEW]->rate;
     bool has_cycles = stream_has_cycles(pair->streams[RUN_OLD]);
     if (has_cycles) {
-        print(printer, FAINT, "  The times are from when a cycle was due to its end.");
+        print(printer, FAINT,
+              "  The times are from when a cycle was due to its end. A change under 5%% of the period is ignored.");
         end_line(printer);
     }
     if (pair->is_left_out && pair->is_worse) {
@@ -164,8 +168,8 @@ static void print_cautions(const struct printer *printer, const struct stream_pa
     }
     const struct metric *late = &pair->metrics[METRIC_LATE];
     if (late->change == CHANGE_UNCLEAR && late->burstiness >= 2 && late->ratio.value >= 2) {
-        print(printer, WARNING,
-              "  The late frames came in few bursts. Longer runs would tell whether they have grown.");
+        print(printer, WARNING, "  The late %ss came in few bursts. Longer runs would tell whether they have grown.",
+              frame_noun(pair->streams[RUN_OLD]));
         end_line(printer);
     }
     for (enum run run = 0; run < RUNS; run++) {

@@ -115,7 +115,7 @@ TEST(time_lost_is_compared_as_a_share_of_the_run) {
     for (enum run run = 0; run < RUNS; run++) {
         loops[run] =
             begin_with(JD_SOURCE_TIMER, (struct analysis_options){.on_frame = compared_run_add, .context = &runs[run]});
-        run_cycles(&loops[run], 1500, 50, 200);
+        run_cycles(&loops[run], 1500, 50, run == RUN_OLD ? 200 : 230);
         run_cycles(&loops[run], 1, 50, run == RUN_OLD ? 4700 : 200);
         run_cycles(&loops[run], 1499, 50, 200);
         runs[run].report = analysis_finish(loops[run].analysis);
@@ -126,11 +126,34 @@ TEST(time_lost_is_compared_as_a_share_of_the_run) {
     assert_int_equal(time_lost->lost_ns[RUN_NEW], 0);
     for (enum run run = 0; run < RUNS; run++)
         assert_int_equal(time_lost->duration_ns[run], 2999250 * MICROSECOND);
+    assert_true(metric_is_same(&comparison.pairs.items[0].metrics[METRIC_P95])); /* 12% more, but 3% of the period */
     comparison_free(&comparison);
     for (enum run run = 0; run < RUNS; run++) {
         compared_run_free(&runs[run]);
         analysis_free(loops[run].analysis);
     }
+}
+
+TEST(a_late_call_by_the_sound_server_has_a_gain_and_is_compared_apart) {
+    struct loop loop = begin_with(JD_SOURCE_JACK, (struct analysis_options){0});
+    run_cycles(&loop, 100, 50, 200);
+    struct event blocked = {loop.end_ns, loop.due_ns + 890 * MICROSECOND, PROCESS, THREAD_SERIAL,
+                            .type = EVENT_OFF_CPU};
+    blocked.waker_pid = 7;
+    add(&loop, (struct entry){ENTRY_EVENT, blocked.end_ns, .event = blocked});
+    run_cycles(&loop, 1, 900, 200);
+    run_cycles(&loop, 100, 50, 200);
+    run_cycles(&loop, 1, 850, 200);
+    run_cycles(&loop, 100, 50, 200);
+    add(&loop, (struct entry){ENTRY_KEPT, loop.end_ns, .kept_from_ns = 0});
+    const struct stream_report *stream = analysis_finish(loop.analysis)->streams.items[0];
+    assert_int_equal(stream->groups.count, 2);
+    assert_true(stream->groups.items[0].cause.called_late);
+    assert_int_equal(stream->groups.items[0].if_fixed.frames_on_time, 1);
+    cause_changes changes = compare_causes((const struct stream_report *[]){stream, stream}, 1);
+    assert_int_equal(changes.count, 2);
+    ARRAY_FREE(changes);
+    analysis_free(loop.analysis);
 }
 
 static void count_alarm(void *alarms, const struct stream_report *stream, const struct stall *stall) {
@@ -236,6 +259,7 @@ int main(void) {
         cmocka_unit_test(time_lost_is_compared_as_a_share_of_the_run),
         cmocka_unit_test(a_cycle_that_never_ends_is_a_hang_unless_a_timer_loop_may_have_been_left),
         cmocka_unit_test(a_timer_loops_stall_stays_only_if_its_cycle_was_late),
+        cmocka_unit_test(a_late_call_by_the_sound_server_has_a_gain_and_is_compared_apart),
         cmocka_unit_test(packed_cycles_come_back_as_they_were_in_a_few_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

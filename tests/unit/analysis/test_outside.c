@@ -1,6 +1,7 @@
 /* Outsiders, conditions of the machine and a slower CPU, on simulated events. */
 #include "testing.h"
 
+#include "analysis/compare/cause_changes.h"
 #include "story_test.h"
 #include "ui/text/sentence.h"
 
@@ -59,6 +60,30 @@ TEST(but_a_crowd_has_one_whoever_led_it) {
     look(80, (struct outsider){OUTSIDER_PROCESS, .flags = OUTSIDER_AMONG_OTHERS, 6, "cc1"}, 78);
     lack_a_cpu(80);
     assert_rows("game had no CPU: the process cc1 (pid 6) and others used it", NULL);
+}
+
+TEST(and_that_row_is_never_put_down_to_its_leader_alone) {
+    look(40, (struct outsider){OUTSIDER_PROCESS, .flags = OUTSIDER_AMONG_OTHERS, 5, "ld"}, 39);
+    lack_a_cpu(40);
+    look(80, (struct outsider){OUTSIDER_PROCESS, .flags = OUTSIDER_AMONG_OTHERS, 6, "cc1"}, 78);
+    lack_a_cpu(80);
+    look(40, (struct outsider){OUTSIDER_PROCESS, .id = 6, "cc1"}, 39);
+    lack_a_cpu(40);
+    assert_rows("game had no CPU: the process cc1 (pid 6) and others used it",
+                "game had no CPU: the process cc1 (pid 6) used it");
+}
+
+TEST(nor_is_a_comparisons_row_which_adds_up_all_contenders) {
+    look(80, INDEXER, 78);
+    lack_a_cpu(80);
+    look(40, (struct outsider){OUTSIDER_PROCESS, .id = 6, "cc1"}, 39);
+    lack_a_cpu(40);
+    const struct stream_report *stream = finish()->streams.items[0];
+    cause_changes changes = compare_causes((const struct stream_report *[]){stream, stream}, 1);
+    assert_int_equal(changes.count, 1);
+    assert_int_equal(changes.items[0].frames[RUN_NEW], 2);
+    assert_null(cause_change_example(&changes.items[0]).outsider.name);
+    ARRAY_FREE(changes);
 }
 
 TEST(the_recorder_owns_up) {
@@ -205,6 +230,8 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         STORY_AFTER(begin, each_contender_has_its_row),
         STORY_AFTER(begin, but_a_crowd_has_one_whoever_led_it),
+        STORY_AFTER(begin, and_that_row_is_never_put_down_to_its_leader_alone),
+        STORY_AFTER(begin, nor_is_a_comparisons_row_which_adds_up_all_contenders),
         STORY_AFTER(begin, the_recorder_owns_up),
         STORY_AFTER(begin, a_contender_that_took_little_is_not_named),
         STORY_AFTER(begin, nor_is_one_that_ran_beside_the_programs_own_work),

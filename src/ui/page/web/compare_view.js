@@ -48,11 +48,8 @@ function intervals(metric) {
 }
 
 /** @param {MetricData} metric */
-function changeWords({ change, ratio }) {
-    if (change === "unclear") {
-        const isSame = !ratio || Math.abs((ratio.value ?? Infinity) - 1) < 0.05;
-        return el("span", "faint", isSame ? "same" : "could be chance");
-    }
+function changeWords({ change, same, ratio }) {
+    if (change === "unclear") return el("span", "faint", same ? "same" : "could be chance");
     const times = ratio?.value ? `, ${figure(ratio.value)} times the old` : "";
     return [el("b", change === "worse" ? "bad" : "good", change === "worse" ? "▲ worse" : "▼ better"), times];
 }

@@ -228,6 +228,7 @@ interface Estimate {
 
 interface MetricData {
     change: "unclear" | "better" | "worse";
+    same: boolean;
     ratio: { value: number | null } | null;
     old: Estimate;
     new: Estimate;
