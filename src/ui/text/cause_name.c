@@ -61,8 +61,8 @@ static const char *kind_noun(const struct cause *cause, bool has_place) {
         [KIND_CHILD] = "a child process",     [KIND_PRESENT] = "a wait for the GPU or the display",
         [KIND_PAUSE] = "a runtime pause",     [KIND_STOPPED] = "a stop of the process",
         [KIND_WAKE_LATENCY] = "wake latency", [KIND_GPU] = "the GPU's work"};
-    if (cause->woke_late)
-        return "waking late";
+    if (cause->woke_late || cause->called_late)
+        return cause->woke_late ? "waking late" : "late calls by the sound server";
     if (cause->state || cause->frame_cap)
         return cause->state ? cause->state : "the frame cap";
     if (cause->kind == KIND_PAUSE && cause->text && !strcmp(cause->text, "gc"))
