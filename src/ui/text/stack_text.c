@@ -119,12 +119,19 @@ static bool look_alike(const struct location *one, const struct location *other)
            one->line == other->line && one->flags == other->flags;
 }
 
-/* How many callers of a library's frame lie between it and the frame at which the library was entered. */
+/* Neither a library's insides nor a stripped program's addresses say much to the reader. */
+static bool says_little(const struct location *location) {
+    return location_is_third_party(location) || location->flags & LOCATION_UNNAMED;
+}
+
+/* How many frames lie between this one and the outermost of a run of such frames in one module. */
 static size_t count_inner_frames(const struct stack *stack) {
-    if (!location_is_third_party(stack->location))
+    if (!says_little(stack->location))
         return 0;
     size_t callers = 0;
-    for (; stack->caller && stack->caller->location->module == stack->location->module; stack = stack->caller)
+    for (; stack->caller && stack->caller->location->module == stack->location->module &&
+           says_little(stack->caller->location);
+         stack = stack->caller)
         callers++;
     return callers ? callers - 1 : 0;
 }

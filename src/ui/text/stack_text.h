@@ -13,5 +13,5 @@ void print_brief_stack(const struct printer *printer, const struct stack *stack,
 /* One frame a line. */
 void print_whole_stack(const struct printer *printer, const struct stack *stack, int indent);
 
-/* Likewise, but a long run of frames inside one library is told by its first and last. */
+/* Likewise, but a long run of frames inside one library, or with no names, is told by its first and last. */
 void print_folded_stack(const struct printer *printer, const struct stack *stack, int indent);

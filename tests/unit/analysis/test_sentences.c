@@ -333,7 +333,7 @@ TEST(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries) {
         {1,
          {.name = name("game")},
          .running = true,
-         .stack = stack_of("+0x1@a.so +0x2@a.so +0x3@a.so +0x4@a.so link@a.so draw main")},
+         .stack = stack_of("+0x1@a.so +0x2@a.so +0x3@a.so +0x4@a.so link@a.so +0x5 +0x6 +0x7 +0x8 +0x9 draw main")},
         {2, {.name = name("pool")}, .wait = JD_WAIT_SLEEP, .stack = stack_of("idle@a.so")},
         {3, {.name = name("music")}, .wait = JD_WAIT_SLEEP, .stack = stack_of("play")},
         {4, {.name = name("compiler")}, .running = true, .stack = stack_of("compile@a.so")},
@@ -346,6 +346,9 @@ TEST(a_stall_alarm_leaves_out_the_insides_and_idle_threads_of_libraries) {
                                                 "      +0x1\n"
                                                 "      (3 more frames in a.so)\n"
                                                 "      link (a.so)\n"
+                                                "      +0x5\n"
+                                                "      (3 more frames in game)\n"
+                                                "      +0x9\n"
                                                 "      draw (game)\n"
                                                 "      main (game)\n"
                                                 "  music sleeps, in play\n"
