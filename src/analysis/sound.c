@@ -99,6 +99,17 @@ void sound_add_late_cycle(struct sound_history *history, int64_t start_ns, int64
         ARRAY_LAST(history->dropouts).end_ns = end_ns;
 }
 
+void sound_add_hang(struct sound_history *history, int64_t overdue_ns, enum jd_wait wait) {
+    enum xrun_reason reason = wait == JD_WAIT_NONE                           ? XRUN_SLOW
+                              : jd_wait_class_of(wait) == JD_ENDED_BY_UNLOCK ? XRUN_LOCK
+                                                                             : XRUN_BLOCKED;
+    /* The server may have noticed before the recorder did. */
+    int64_t start_ns =
+        max_ns(overdue_ns - NOTICE_NS, history->dropouts.count ? ARRAY_LAST(history->dropouts).end_ns : 0);
+    /* No late cycle counts it as a dropout, so it is not one of those with xruns either. */
+    ARRAY_PUSH(history->dropouts, (struct dropout){start_ns, TIME_MAX, reason, .has_xrun = true});
+}
+
 /* The last dropout that had begun by then, or null. */
 static struct dropout *dropout_before(const struct sound_history *history, int64_t time_ns) {
     size_t begun = PARTITION_POINT(at, history->dropouts.count, history->dropouts.items[at].start_ns <= time_ns);

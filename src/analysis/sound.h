@@ -49,6 +49,9 @@ void sound_add_entry(struct sound_history *history, struct sound_report *report,
 void sound_add_late_cycle(struct sound_history *history, int64_t start_ns, int64_t end_ns, const struct cycle *cycle,
                           const struct cause *cause);
 
+/* Takes a last cycle that never ended. `wait` is where its thread was blocked, or JD_WAIT_NONE if it was running. */
+void sound_add_hang(struct sound_history *history, int64_t overdue_ns, enum jd_wait wait);
+
 /* Gives reasons to the xruns that no later dropout can explain. All dropouts up to `time_ns` are in. */
 void sound_settle(struct sound_history *history, struct sound_report *report, enum jd_source source, int64_t time_ns);
 

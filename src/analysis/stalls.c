@@ -120,6 +120,8 @@ void stalls_add_dump(struct analysis *analysis, struct stream *stream, const str
                              .pause = entry->stall.pause,
                              .handover = entry->stall.handover,
                              .stopped = entry->stall.stopped};
+        if (jd_stream_kind_of(stream->report->source) == JD_STREAM_SOUND)
+            timelines_note_sound_thread(&analysis->timelines, thread_key(stream->process, dump.presenter));
         ARRAY_EACH (seen, analysis->stall_threads) {
             struct thread_group thread_group =
                 timelines_thread_group(&analysis->timelines, event_thread(seen), entry->time_ns, seen->process);
@@ -137,6 +139,16 @@ void stalls_add_dump(struct analysis *analysis, struct stream *stream, const str
             announce(stream, stall);
     }
     analysis->stall_threads.count = 0;
+}
+
+void stalls_explain_xruns(struct stream *stream) {
+    ARRAY_EACH (stall, stream->analysis->report.stalls) {
+        if (stall->stream != stream->report->id || stall->ended ||
+            jd_stream_kind_of(stream->report->source) != JD_STREAM_SOUND)
+            continue;
+        struct stall_thread presenter = presenter_of(stall);
+        sound_add_hang(&stream->sound, stall->start_ns, presenter.running ? JD_WAIT_NONE : presenter.wait);
+    }
 }
 
 void stalls_forget_stream(struct report *report, uint32_t stream) {

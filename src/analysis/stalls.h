@@ -15,3 +15,6 @@ void stalls_end_stream(struct stream *stream, int64_t time_ns);
 
 /* For a stream that is taken off the report, once every stream has ended. */
 void stalls_forget_stream(struct report *report, uint32_t stream);
+
+/* Once the stream has ended: the xruns during a final hang are the program's own fault. */
+void stalls_explain_xruns(struct stream *stream);

@@ -244,6 +244,7 @@ static void add_findings(struct analysis *analysis, struct stream *stream) {
                                              stream->presenter_key, &analysis->contenders});
     find_patterns(&stream->causes.outlook, stream->report, stream->timed_from_ns, stream->timed_until_ns,
                   &analysis->report.findings);
+    stalls_explain_xruns(stream);
     sound_settle(&stream->sound, &stream->report->sound, stream->report->source, TIME_MAX + SECOND);
     sound_find(&analysis->report.findings, &stream->sound, &stream->report->sound, stream->report->id,
                stream->report->source, stream->report->totals.late_frames > 0);

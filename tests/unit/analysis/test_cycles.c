@@ -195,6 +195,16 @@ TEST(a_cycle_that_never_ends_is_a_hang_unless_a_timer_loop_may_have_been_left) {
     }
 }
 
+TEST(xruns_during_a_final_hang_are_not_put_down_to_other_clients) {
+    int alarms = 0;
+    struct loop loop = begin_stalled(JD_SOURCE_JACK, JD_WAIT_MUTEX, &alarms);
+    add(&loop, (struct entry){ENTRY_XRUN, loop.due_ns + 2 * SECOND, .sound.stream = LOOP});
+    const struct sound_report *sound = &analysis_finish(loop.analysis)->streams.items[0]->sound;
+    assert_int_equal(sound->xruns_by[XRUN_LOCK], 1);
+    assert_int_equal(sound->dropouts_with_xruns, 0);
+    analysis_free(loop.analysis);
+}
+
 TEST(a_timer_loops_stall_stays_only_if_its_cycle_was_late) {
     enum { LATE, RESTED, BEGAN_TO_DRAW };
     for (int fate = LATE; fate <= BEGAN_TO_DRAW; fate++) {
@@ -260,6 +270,7 @@ int main(void) {
         cmocka_unit_test(a_cycle_that_never_ends_is_a_hang_unless_a_timer_loop_may_have_been_left),
         cmocka_unit_test(a_timer_loops_stall_stays_only_if_its_cycle_was_late),
         cmocka_unit_test(a_late_call_by_the_sound_server_has_a_gain_and_is_compared_apart),
+        cmocka_unit_test(xruns_during_a_final_hang_are_not_put_down_to_other_clients),
         cmocka_unit_test(packed_cycles_come_back_as_they_were_in_a_few_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
