@@ -126,13 +126,23 @@ void jd_write_object(enum jd_record_type type, uint32_t word, uint64_t object) {
         jd_ring_write(self, JD_RING_WAITS, type, word, object, jd_ticks());
 }
 
-static bool read_totals(struct jd_usage *usage, uint64_t ticks) {
+/* The clock is exact, while getrusage's times are as old as the last tick or context switch. So they will do only for a
+ * thread that has just woken. `before_wait` is then its previous reading, and else null. */
+static bool read_totals(struct jd_usage *usage, uint64_t ticks, const struct jd_usage *before_wait) {
     struct {
-        long times[4], memory[4], minor_faults, major_faults, others[6], blocks, preemptions;
+        long user_s, user_us, system_s, system_us;
+        long memory[4], minor_faults, major_faults, others[6], blocks, preemptions;
     } totals;
-    /* The clock is exact, while getrusage's times are as old as the last tick. */
-    usage->cpu_ns = jd_thread_cpu_ns();
-    if (SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &totals) || !usage->cpu_ns)
+    usage->cpu_ns = before_wait ? 0 : jd_thread_cpu_ns();
+    if (SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, &totals))
+        return false;
+    if (before_wait) {
+        uint64_t cpu_ns = ((uint64_t)totals.user_s + (uint64_t)totals.system_s) * 1000000000u +
+                          (uint64_t)(totals.user_us + totals.system_us) * 1000u;
+        bool has_blocked = (uint32_t)totals.blocks != before_wait->blocks;
+        usage->cpu_ns = has_blocked && cpu_ns > before_wait->cpu_ns ? cpu_ns : jd_thread_cpu_ns();
+    }
+    if (!usage->cpu_ns)
         return false;
     usage->ticks = ticks;
     usage->minor_faults = (uint32_t)totals.minor_faults;
@@ -169,7 +179,7 @@ static struct jd_usage usage_after_quiet_waits(const struct jd_thread *self, con
     return usage;
 }
 
-void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
+static void read_usage(struct jd_thread *self, uint64_t ticks, bool has_woken) {
     /* The open record also keeps a signal handler from reading in between. */
     struct jd_record_usage *record = jd_ring_open(self, JD_RING_WAITS, JD_RECORD_USAGE, sizeof *record, ticks);
     if (!record)
@@ -177,8 +187,8 @@ void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
     const struct jd_usage *before = &self->usage;
     struct jd_usage now;
     /* A sample may just have read at a later time, and a child of vfork has this memory but totals of its own. */
-    if (ticks - before->ticks + jd_ticks_per_ms() * 1000 <= jd_ticks_per_ms() * 1000 || !read_totals(&now, ticks) ||
-        now.cpu_ns < before->cpu_ns) {
+    if (ticks - before->ticks + jd_ticks_per_ms() * 1000 <= jd_ticks_per_ms() * 1000 ||
+        !read_totals(&now, ticks, has_woken ? before : NULL) || now.cpu_ns < before->cpu_ns) {
         jd_ring_abandon(self, JD_RING_WAITS);
         return;
     }
@@ -193,6 +203,14 @@ void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
         fill_usage(record, &first, &now);
         jd_ring_close(self, JD_RING_WAITS);
     }
+}
+
+void jd_usage_read(struct jd_thread *self, uint64_t ticks) {
+    read_usage(self, ticks, false);
+}
+
+void jd_usage_read_on_waking(struct jd_thread *self, uint64_t ticks) {
+    read_usage(self, ticks, true);
 }
 
 static struct jd_thread *begin(bool may_set_key) {
@@ -225,7 +243,7 @@ static struct jd_thread *begin(bool may_set_key) {
     __sync_synchronize();
     char name[JD_THREAD_NAME_BYTES] = "";
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
-    read_totals(&self->usage, ticks);
+    read_totals(&self->usage, ticks, NULL);
     if (may_set_key)
         pthread_setspecific(exit_key, self);
     else

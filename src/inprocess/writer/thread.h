@@ -119,10 +119,17 @@ void jd_thread_rename_in_full(struct jd_thread *self, struct jd_slot *slot, cons
 /* Records what the thread has used since the last reading. A reading costs two system calls. */
 void jd_usage_read(struct jd_thread *self, uint64_t ticks);
 
-/* Reads at most every 0.2 ms, which bounds both the cost and the error of splitting time at this point. Returns whether
- * it read. */
+/* The same with one system call, right after a wait in which the thread did nothing but block. */
+void jd_usage_read_on_waking(struct jd_thread *self, uint64_t ticks);
+
+/* Readings are at least 0.2 ms apart, which bounds both the cost and the error of splitting time at this point. */
+static inline bool jd_usage_is_due(const struct jd_thread *self, uint64_t ticks) {
+    return ticks - self->usage.ticks >= jd_ticks_per_ms() / 5 && ticks >= self->cycle.quiet_until_ticks;
+}
+
+/* Returns whether it read. */
 static inline bool jd_usage_update(struct jd_thread *self, uint64_t ticks) {
-    bool is_due = ticks - self->usage.ticks >= jd_ticks_per_ms() / 5 && ticks >= self->cycle.quiet_until_ticks;
+    bool is_due = jd_usage_is_due(self, ticks);
     if (is_due)
         jd_usage_read(self, ticks);
     return is_due;

@@ -92,6 +92,12 @@ static bool is_quiet(const struct jd_thread *self, enum jd_wait kind, uint64_t t
     return ticks < self->cycle.quiet_until_ticks && jd_wait_class_of(kind) != JD_ENDED_BY_UNLOCK;
 }
 
+/* Other calls may go on to copy data, spin or run a driver's code. So may a collector's signal handler. */
+static bool ends_on_waking(enum jd_wait kind, uint32_t flags) {
+    return !(flags & JD_WAIT_SUSPENDED) && (kind == JD_WAIT_CONDITION || kind == JD_WAIT_SEMAPHORE ||
+                                            kind == JD_WAIT_FUTEX || kind == JD_WAIT_SLEEP || kind == JD_WAIT_POLL);
+}
+
 uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value) {
     if (waiting->waiters)
         FETCH_ADD(*waiting->waiters, -1u);
@@ -116,7 +122,8 @@ uint64_t jd_wait_end(struct jd_waiting *waiting, uint32_t flags, uint64_t value)
     if (quiet || waiting->start_ticks < self->cycle.quiet_until_ticks)
         self->quiet_waits =
             (struct jd_quiet_waits){self->quiet_waits.ticks + length, ticks, self->quiet_waits.count + 1};
-    jd_usage_update(self, ticks);
+    if (jd_usage_is_due(self, ticks))
+        (ends_on_waking(waiting->kind, flags) ? jd_usage_read_on_waking : jd_usage_read)(self, ticks);
     bool with_stack = quiet ? !quiet_waits_seen++ : deserves_stack(waiting->kind, length);
     write_wait(waiting, flags, value, ticks, with_stack);
     if (with_stack && !(jd_stackless_waits >> waiting->kind & 1))
