@@ -37,6 +37,12 @@ static any_function *const AROUND_STUBS[JD_AROUND_STUBS] = {EVERY_STUB(LIST_STUB
 
 static bool is_private[JD_STUBS];
 
+/* Whether any address that hashes here was ever bound. Every relocation of every library is looked up, and few are. */
+static bool *bound_mark(uintptr_t real) {
+    static bool marks[2048];
+    return &marks[(uint32_t)real * UINT32_C(0x9E3779B9) >> 21];
+}
+
 static uintptr_t code_of(int index) {
     if (index < JD_AROUND_STUBS)
         return (uintptr_t)AROUND_STUBS[index];
@@ -52,6 +58,7 @@ uintptr_t jd_stub_for(const struct jd_hook *hook, uintptr_t real) {
             return code_of(index);
     for (int index = first; index < end; index++) {
         if (SWAP_IF(jd_bindings[index].hook, NULL, hook)) {
+            STORE(*bound_mark(real), true);
             RELEASE(jd_bindings[index].real, real);
             return code_of(index);
         }
@@ -68,15 +75,10 @@ uintptr_t jd_private_stub_for(const struct jd_hook *hook, uintptr_t real) {
 }
 
 uintptr_t jd_stub_of(uintptr_t real, const char *name) {
-    /* This runs for every relocation of every library, so the search of each kind of stub stops at the first
-     * binding that was never used. */
-    for (int index = 0; real && index < JD_STUBS; index++) {
-        uintptr_t bound = ACQUIRE(jd_bindings[index].real);
-        if (!bound && !LOAD(jd_bindings[index].hook)) {
-            if (index >= JD_AROUND_STUBS)
-                break;
-            index = JD_AROUND_STUBS - 1;
-        } else if (bound == real && !is_private[index]) {
+    if (!real || !LOAD(*bound_mark(real)))
+        return 0;
+    for (int index = 0; index < JD_STUBS; index++) {
+        if (ACQUIRE(jd_bindings[index].real) == real && !is_private[index]) {
             const struct jd_hook *hook = jd_bindings[index].hook;
             if (jd_same_text(name, hook->name ? hook->name : jd_process.settings.frame_symbol))
                 return code_of(index);
