@@ -5,10 +5,8 @@
 
 #include "base/memory.h"
 
-enum {
-    TABLE_SET_BITS = 13, /* each set holds two rules, the newer first */
-    TABLE_RULES = 2 << TABLE_SET_BITS,
-};
+/* Each set holds two rules, the newer first. The table starts small, since most runs would use one rule of each page. */
+enum { FIRST_SET_BITS = 8, MOST_SET_BITS = 13 };
 
 /* A reply is a rule and then, if the rule is general, a general_rule. */
 enum {
@@ -97,25 +95,48 @@ static struct cached_rule ask_helper(const struct binary *binary, uint64_t addre
     return cached;
 }
 
-const struct cached_rule *rules_find(struct rules *rules, const struct binary *binary, uint64_t address) {
-    if (!rules->table)
-        rules->table = allocate(TABLE_RULES * sizeof *rules->table);
-    uint64_t hash = (address ^ (uint64_t)(uintptr_t)binary << 20) * 0x9E3779B97F4A7C15u;
-    struct cached_rule *set = &rules->table[2 * (hash >> (64 - TABLE_SET_BITS))];
-    for (struct cached_rule *rule = set; rule < set + 2; rule++)
-        if (rule->address == address && rule->binary == binary)
-            return rule;
+static size_t capacity_of(const struct rules *rules) {
+    return rules->table ? (size_t)2 << rules->set_bits : 0;
+}
 
-    struct cached_rule made = ask_helper(binary, address);
+static struct cached_rule *set_of(const struct rules *rules, const struct binary *binary, uint64_t address) {
+    uint64_t hash = (address ^ (uint64_t)(uintptr_t)binary << 20) * 0x9E3779B97F4A7C15u;
+    return &rules->table[2 * (hash >> (64 - rules->set_bits))];
+}
+
+static const struct cached_rule *insert(struct rules *rules, struct cached_rule rule) {
+    struct cached_rule *set = set_of(rules, rule.binary, rule.address);
     free(set[1].general);
     set[1] = set[0];
-    set[0] = made;
+    set[0] = rule;
+    rules->inserted++;
     return set;
 }
 
+/* Each set splits in two, so no rule is lost. */
+static void grow(struct rules *rules) {
+    struct rules old = *rules;
+    unsigned bits = old.table ? old.set_bits + 1 : FIRST_SET_BITS;
+    *rules = (struct rules){allocate(((size_t)2 << bits) * sizeof *old.table), .set_bits = bits};
+    for (size_t index = capacity_of(&old); index--;)
+        if (old.table[index].binary)
+            insert(rules, old.table[index]);
+    free(old.table);
+}
+
+const struct cached_rule *rules_find(struct rules *rules, const struct binary *binary, uint64_t address) {
+    if (rules->inserted >= capacity_of(rules) / 3 && rules->set_bits < MOST_SET_BITS)
+        grow(rules);
+    const struct cached_rule *set = set_of(rules, binary, address);
+    for (const struct cached_rule *rule = set; rule < set + 2; rule++)
+        if (rule->address == address && rule->binary == binary)
+            return rule;
+    return insert(rules, ask_helper(binary, address));
+}
+
 void rules_free(struct rules *rules) {
-    for (size_t index = 0; rules->table && index < TABLE_RULES; index++)
+    for (size_t index = 0; index < capacity_of(rules); index++)
         free(rules->table[index].general);
     free(rules->table);
-    rules->table = NULL;
+    *rules = (struct rules){0};
 }

@@ -13,6 +13,8 @@ struct cached_rule {
 /* A zeroed cache is empty. */
 struct rules {
     struct cached_rule *table;
+    size_t inserted; /* with those that were evicted since the table last grew */
+    unsigned set_bits;
 };
 
 void rules_free(struct rules *rules);
