@@ -1,6 +1,6 @@
 /* A Wayland client, and in a child process a compositor that treats it in one of several ways:
  *
- *     compositor MANNER FRAMES
+ *     compositor MANNER FRAMES [asking]
  *
  * honest   shows each picture 1 ms after its commit, but discards every tenth
  * plain    has no wp_presentation
@@ -9,7 +9,8 @@
  * hiding   discards the pictures of the middle third, as for a hidden window
  * frozen   sleeps for 600 ms in the middle
  *
- * It announces 100 Hz, on CLOCK_MONOTONIC_RAW. The client prints the CPU time that a frame took, in ns. */
+ * It announces 100 Hz, on CLOCK_MONOTONIC_RAW. The client prints the CPU time that a frame took, in ns. With
+ * `asking`, it asks for each picture's feedback itself. */
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -114,6 +115,8 @@ static void run_compositor(int fd) {
 
 static struct wl_compositor *compositor;
 static struct wl_shm *shm;
+static struct wl_proxy *presentation;
+static bool is_asking;
 
 static void take_global(void *data, struct wl_registry *registry, uint32_t name, const char *kind, uint32_t version) {
     (void)data, (void)version;
@@ -121,6 +124,15 @@ static void take_global(void *data, struct wl_registry *registry, uint32_t name,
         compositor = wl_registry_bind(registry, name, &wl_compositor_interface, 1);
     if (!strcmp(kind, "wl_shm"))
         shm = wl_registry_bind(registry, name, &wl_shm_interface, 1);
+    if (!strcmp(kind, PRESENTATION.name) && is_asking)
+        presentation = wl_registry_bind(registry, name, &PRESENTATION, 1);
+}
+
+static int take_feedback(const void *unused, void *proxy, uint32_t opcode, const struct wl_message *message,
+                         union wl_argument *arguments) {
+    (void)unused, (void)opcode, (void)message, (void)arguments;
+    wl_proxy_destroy(proxy);
+    return 0;
 }
 
 static void take_frame(void *is_done, struct wl_callback *frame, uint32_t time) {
@@ -134,6 +146,9 @@ static void draw(struct wl_display *display, struct wl_surface *surface, struct 
     bool is_done = false;
     wl_surface_attach(surface, buffer, 0, 0);
     wl_callback_add_listener(wl_surface_frame(surface), &listener, &is_done);
+    if (presentation)
+        wl_proxy_add_dispatcher(wl_proxy_marshal_constructor(presentation, 1, &FEEDBACK, surface, NULL), take_feedback,
+                                NULL, NULL);
     wl_surface_commit(surface);
     while (!is_done)
         REQUIRE(wl_display_dispatch(display) > 0); /* many programs end at 0 */
@@ -175,7 +190,8 @@ static void connect_by_address(int ends[2]) {
 
 int main(int count, char **words) {
     int ends[2];
-    REQUIRE(count == 3);
+    REQUIRE(count >= 3);
+    is_asking = count > 3;
     manner = words[1];
     if (is("75hz"))
         connect_by_address(ends);
