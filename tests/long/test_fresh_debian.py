@@ -23,7 +23,7 @@ chroot "$0" env -i HOME=/root PATH=/usr/sbin:/usr/bin $2 sh -c "cd /judder && $1
 """
 
 
-@pytest.fixture(scope="module", params=["bookworm-gcc", "unstable-gcc", "unstable-clang"])
+@pytest.fixture(scope="module", params=["bookworm-gcc", "trixie-gcc", "unstable-gcc", "unstable-clang"])
 def fresh(request):
     """A function that runs a command in the clone, and returns all that it printed."""
     suite, compiler = request.param.split("-")
