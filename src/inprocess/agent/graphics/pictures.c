@@ -90,15 +90,8 @@ bool jd_window_drawn_earlier(struct jd_window window) {
 
 static void write_at(enum jd_picture_stage stage, const struct jd_record_picture *picture, uint64_t ticks) {
     struct jd_thread *self = jd_self_following_pictures();
-    struct jd_record_picture *record =
-        self ? jd_ring_open(self, JD_RING_WAITS, JD_RECORD_PICTURE, sizeof *record, ticks) : NULL;
-    if (!record)
-        return;
-    struct jd_record head = record->head;
-    head.word = stage;
-    *record = *picture;
-    record->head = head;
-    jd_ring_close(self, JD_RING_WAITS);
+    if (self)
+        jd_ring_append(self, JD_RING_WAITS, JD_RECORD_PICTURE, stage, &picture->head, sizeof *picture, ticks);
 }
 
 static bool has_other_way;

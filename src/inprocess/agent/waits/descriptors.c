@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "wire/channels.h"
+#include "wire/footprint.h"
 
 enum { PLACES = 16384, PAIRS = 256, DRM_MAJOR = 226, NVIDIA_MAJOR = 195 };
 
@@ -141,20 +142,10 @@ uint64_t jd_descriptor_object(int fd, enum jd_direction direction) {
 static uint32_t eventfd_id(int fd) {
     static const char LABEL[] = "eventfd-id: ";
     char path[48] = "/proc/thread-self/fdinfo/";
-    char text[256] = "";
+    char text[256];
     jd_append_number(path, sizeof path, (uint64_t)fd);
-    long file = SYSTEM_CALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-    if (file >= 0) {
-        SYSTEM_CALL(SYS_read, file, text, sizeof text - 1);
-        SYSTEM_CALL(SYS_close, file);
-    }
-    const char *digit = strstr(text, LABEL);
-    if (!digit)
-        return (jd_process.pid << 20) + (uint32_t)fd;
-    uint32_t id = 0;
-    for (digit += sizeof LABEL - 1; *digit >= '0' && *digit <= '9'; digit++)
-        id = id * 10 + (uint32_t)(*digit - '0');
-    return id;
+    const char *line = strstr(jd_read_text(path, text, sizeof text), LABEL);
+    return line ? (uint32_t)jd_leading_number(line + strlen(LABEL)) : (jd_process.pid << 20) + (uint32_t)fd;
 }
 
 uint64_t jd_descriptor_shared_eventfd(int fd) {
