@@ -1,6 +1,7 @@
 """What a release promises, as it is kept in tests/releases/VERSION.
 
 To keep a new one, put a client.c in its folder, and run this with that folder and the prefix that it is installed in.
+Further recordings in the folder, of evidence that the client cannot make, are kept with their reports.
 """
 
 import json
@@ -37,8 +38,10 @@ def flags_by_command(work):
     }
 
 
-def answers(work, recording):
-    printed = {question: work.judder(*question.split(), recording).stdout for question in QUESTIONS}
+def answers(work, release):
+    printed = {question: work.judder(*question.split(), release / "run.judder").stdout for question in QUESTIONS}
+    for other in sorted(set(release.glob("*.judder")) - {release / "run.judder"}):
+        printed[f"report --json {other.name}"] = work.judder("report", "--json", other).stdout
     return {key: json.loads(text) if "--json" in key else text.splitlines() for key, text in printed.items()}
 
 
@@ -54,7 +57,7 @@ def keep(release, prefix):
         work = Workspace(prefix, pathlib.Path(folder))
         record_client(work, release)
         subprocess.run(["install", "-m", "644", work.folder / "run.judder", release], check=True)
-        promises = {"symbols": exported_symbols(work), "flags": flags_by_command(work), **answers(work, "run.judder")}
+        promises = {"symbols": exported_symbols(work), "flags": flags_by_command(work), **answers(work, release)}
         lines = (f"{json.dumps(key)}: {json.dumps(value)}" for key, value in promises.items())
         (release / "promises.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

@@ -26,14 +26,16 @@ def without_new_keys(value, old):
 @each_release
 @pytest.mark.sanitized
 def test_its_recording_opens_whole(work, release):
-    for question, answer in promises.answers(work, release / "run.judder").items():
-        assert without_new_keys(answer, promised(release)[question]) == promised(release)[question], question
+    answers = promises.answers(work, release)
+    for question, old in promised(release).items():
+        if question not in ("symbols", "flags"):
+            assert without_new_keys(answers[question], old) == old, question
 
 
 @each_release
 def test_its_client_builds_and_runs(work, release):
     promises.record_client(work, release)
-    assert work.frame_counts() == [91, 1]
+    assert work.frame_counts() == [stream["frames"] for stream in promised(release)["report --json"]["streams"]]
     assert "[libjudder.so.0]" in work.run("readelf", "-d", "client").stdout
 
 
