@@ -5,7 +5,8 @@
 
 #include "base/memory.h"
 
-/* Each set holds two rules, the newer first. The table starts small, since most runs would use one rule of each page. */
+/* Each set holds two rules, the newer first. The table starts small, since most runs would use one rule of each page.
+ */
 enum { FIRST_SET_BITS = 8, MOST_SET_BITS = 13 };
 
 /* A reply is a rule and then, if the rule is general, a general_rule. */
