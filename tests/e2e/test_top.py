@@ -115,7 +115,7 @@ def test_a_finished_run_at_every_size_and_in_ascii(work, terminal):
     program = work.build("showcase.c", packages=["judder"])
     work.record(program, 40, "sly", flags=["--refresh", "100"])
     (stream,) = work.report()["streams"]
-    terminal.open("run.judder", env=["LC_ALL=C", "NO_COLOR=1"])
+    terminal.open("run.judder", env=["LC_ALL=C", "NO_COLOR=1", "LINES=24", "COLUMNS=80"])
     terminal.expect(re.escape("""# ended  =cmd|' /C calc'!A0;+1,"?"\\x0a\\x1b[2J """))
     terminal.expect(r"10 ms\| .*#")
     assert terminal.screen().isascii()

@@ -21,6 +21,9 @@ bool terminal_open(struct error *error) {
         return fail(error, "top needs a terminal; over ssh, give ssh -t");
     setlocale(LC_CTYPE, "");
     is_unicode = !strcmp(nl_langinfo(CODESET), "UTF-8");
+    /* The size comes from the terminal. An exported LINES or COLUMNS would outlast every resize. */
+    unsetenv("LINES");
+    unsetenv("COLUMNS");
     /* Over ssh, a new terminal's name is often unknown, and nearly all of them follow xterm. */
     if (name && *name && strcmp(name, "dumb") != 0 && !(screen = newterm(name, stdout, stdin)))
         screen = newterm("xterm", stdout, stdin);
