@@ -62,9 +62,9 @@ static void count_entry(void *count, const struct entry *entry) {
 static void check_batch(const struct batch *batch) {
     struct encoder encoder = {0};
     ARRAY_EACH (item, batch->items) {
-        if (item->entry.time_ns < 0 ||
-            (item->entry.type == ENTRY_EVENT && item->entry.event.start_ns > item->entry.event.end_ns) ||
-            (item->entry.type == ENTRY_PRESENT && item->entry.time_ns > made_up_ns))
+        /* A present may lie in the future, since a program can give it any time. */
+        if (item->entry.time_ns < 0 || item->entry.time_ns > TIME_MAX ||
+            (item->entry.type == ENTRY_EVENT && item->entry.event.start_ns > item->entry.event.end_ns))
             abort();
         encoder_add(&encoder, &item->entry);
     }
