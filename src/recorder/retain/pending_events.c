@@ -8,10 +8,12 @@ void pending_events_want(struct pending_events *pending, int64_t start_ns, int64
     spans_add(&pending->wanted, max_ns(start_ns, pending->watermark_ns), end_ns);
 }
 
-/* A long wait ends, and so arrives, after the window that it overlaps has been settled. */
+/* A long wait ends, and so arrives, after the window that it overlaps has been settled. And what began while
+ * the collector was reading counts from its batch's time, since no window reaches further yet. */
 static inline bool is_wanted(const struct pending_events *pending, int64_t start_ns, int64_t end_ns) {
     if (start_ns <= pending->written_until_ns && pending->written_until_ns)
         return true;
+    start_ns = min_ns(start_ns, pending->batch_ns);
     ARRAY_EACH (window, pending->wanted)
         if (window->end_ns >= start_ns)
             return window->start_ns <= end_ns;
@@ -92,6 +94,7 @@ static void flush_zones(struct flush *flush, const struct series *series) {
 
 static void flush_batch(struct pending_events *pending, struct thread_registry *registry, struct chunk_writer *writer,
                         const struct batch *batch) {
+    pending->batch_ns = batch->time_ns;
     /* Threads first, since a thread's rings are read one after another and its name is in only one. */
     ARRAY_EACH (item, batch->items) {
         enum entry_type type = item->entry.type;

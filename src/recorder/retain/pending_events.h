@@ -11,6 +11,7 @@ struct pending_events {
     span_array wanted;
     int64_t watermark_ns;     /* what came before has been written or dropped */
     int64_t written_until_ns; /* the end of the last window that was settled */
+    int64_t batch_ns;         /* the time of the batch that is being written */
     uint64_t events_written, traces_left_out, zones_left_out;
     struct token_bucket lines, brief_zones; /* past these they are left out, unless `keeps_floods` */
     struct token_bucket events;             /* only spent here: whoever asks for more must heed it */

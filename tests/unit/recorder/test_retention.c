@@ -22,7 +22,8 @@ struct script {
     bool keep_all;
     uint32_t windows; /* streams that come and go, one a batch, each with a drop at either end */
     bool always_late;
-    bool brief; /* the zones last a microsecond */
+    bool brief;       /* the zones last a microsecond */
+    int64_t delay_ns; /* of the collector, between taking a batch's time and reading the rings */
 };
 
 struct take {
@@ -87,6 +88,7 @@ static struct take play(struct script script) {
             add_window(batch, 2 + windows++, &seed);
         if (number > script.presents)
             batch_add(batch, &(struct entry){ENTRY_STREAM_END, now_ns, .stream = {.id = 1}}, NULL);
+        batch->time_ns -= script.delay_ns;
         retention_add(&retention, batch);
         note_size(&take);
     }
@@ -222,6 +224,13 @@ TEST(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it) {
     totals_free(&take.live);
 }
 
+TEST(keeping_all_keeps_what_began_after_its_batchs_time) {
+    struct take take = play((struct script){100, 1, .keep_all = true, .delay_ns = 3 * PERIOD_NS});
+    assert_int_equal(take.events_written, 100);
+    unlink(take.path);
+    totals_free(&take.live);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_long_run_stays_under_its_limit_with_exact_totals),
@@ -232,6 +241,7 @@ int main(void) {
         cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
         cmocka_unit_test(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact),
         cmocka_unit_test(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it),
+        cmocka_unit_test(keeping_all_keeps_what_began_after_its_batchs_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
