@@ -1,5 +1,6 @@
 """Which calls count as presents, against a mock driver."""
 
+import pathlib
 import sys
 
 import pytest
@@ -119,6 +120,20 @@ def test_frame_at_keeps_arguments_and_replaces_presents(work, binding):
     for symbol in ["control_step", "glFinish", "nanosleep"]:
         assert work.record(scenes, "controller", flags=["--frame-at", symbol]).stdout == expected
         assert work.frame_counts() == [PRESENTS - 1], symbol
+
+
+@pytest.mark.parametrize(("feature", "lanes"), [("avx", 32), ("avx512f", 64)])
+def test_frame_at_keeps_wide_vector_arguments(work, feature, lanes):
+    if feature not in pathlib.Path("/proc/cpuinfo").read_text().split():
+        pytest.skip(f"this processor has no {feature}")
+    library = work.build("wide_arguments.c", f"-m{feature}", "-DLIBRARY", "-shared", "-fPIC", name="libwide.so")
+    program = work.build("wide_arguments.c", f"-m{feature}", library)
+    # glibc's AVX-512 string functions leave the argument registers alone, and its AVX2 ones do not.
+    done = work.record(
+        program, flags=["--frame-at", "sum_vectors"], env={"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX512VL"}
+    )
+    assert done.stdout == f"{lanes} of {lanes} lanes\n"
+    assert "never called" not in done.stderr
 
 
 def test_frame_at_an_extension(work):

@@ -7,6 +7,7 @@
 #include "inprocess/agent/graphics/x11_copies.h"
 #include "inprocess/agent/graphics/x11_pixmaps.h"
 #include "inprocess/agent/hooking/forward.h"
+#include "inprocess/agent/hooking/wide_vectors.h"
 
 static uintptr_t present(const struct jd_call *call) {
     struct jd_driver_call driver;
@@ -122,11 +123,15 @@ static void composite(const struct jd_hook *hook, const uintptr_t *arguments) {
 
 /* ---- --frame-at, and the table ---- */
 
+static void present_symbol(void) {
+    if (jd_self())
+        jd_present(JD_SOURCE_SYMBOL, 0, jd_ticks());
+}
+
 /* The frame is marked on the way in: seeing an unknown function return would mean changing its stack. */
 static void mark_frame(const struct jd_hook *hook, const uintptr_t *arguments) {
     (void)hook, (void)arguments;
-    if (jd_self())
-        jd_present(JD_SOURCE_SYMBOL, 0, jd_ticks());
+    jd_run_keeping_wide_vectors(present_symbol);
 }
 
 const struct jd_hook JD_FRAME_SYMBOL_HOOK = {.before = mark_frame};
