@@ -26,6 +26,12 @@ def test_with_no_call_allowed_frames_are_counted_and_the_recorder_explains(work,
     assert_was_watched(work)
 
 
+def test_a_thread_whose_usage_cannot_be_read_writes_no_damaged_record(work, sandbox_game):
+    play(work, sandbox_game, "deny=" + call_numbers("getrusage"), "fork")
+    assert work.frame_counts() == [FRAMES]
+    assert "corrupt" not in work.report()["losses"]
+
+
 def test_says_that_a_child_under_an_unseen_filter_is_not_recorded(work, sandbox_game):
     play(work, sandbox_game, "deny=" + call_numbers("ftruncate"), "system", env={"FRAMES": "2", "UNSEEN": "1"})
     assert work.frame_counts() == []

@@ -243,7 +243,9 @@ static struct jd_thread *begin(bool may_set_key) {
     __sync_synchronize();
     char name[JD_THREAD_NAME_BYTES] = "";
     SYSTEM_CALL(SYS_prctl, PR_GET_NAME, name);
-    read_totals(&self->usage, ticks, NULL);
+    /* A new thread's clock may still read 0, which looks like a refused call. */
+    if (!read_totals(&self->usage, ticks, NULL))
+        self->usage = (struct jd_usage){.ticks = ticks};
     if (may_set_key)
         pthread_setspecific(exit_key, self);
     else
