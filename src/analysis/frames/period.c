@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "analysis/frames/neighbours.h"
+
 #define USUAL_WAIT_NS SECOND
 #define CHANGE_WAIT_NS (2 * SECOND)
 #define START_WAIT_NS (3 * SECOND)
@@ -22,7 +24,6 @@ enum {
     HISTORY_INTERVALS = 256,
     MAX_SKIPPED_SEARCHES = 7,
     LONE_STEADY_INTERVALS = 3, /* so many on-time frames among late ones prove a load */
-    NEIGHBOURS = 16,           /* half before an interval and half after it */
 };
 
 static const struct frame_interval *waiting(const struct period_tracker *tracker) {
@@ -360,58 +361,8 @@ static size_t review_free(struct period_tracker *tracker) {
     return settled;
 }
 
-typedef int32_t quad __attribute__((vector_size(4 * sizeof(int32_t))));
-
-static inline quad quad_of(const struct frame_interval *intervals) {
-    return (quad){intervals[0].refresh_ns, intervals[1].refresh_ns, intervals[2].refresh_ns, intervals[3].refresh_ns};
-}
-
-static inline quad rotated(quad values, int by) {
-    return (quad){values[by % 4], values[(by + 1) % 4], values[(by + 2) % 4], values[(by + 3) % 4]};
-}
-
-/* For each of `values`, minus how many of `others` are below it. */
-static inline quad count_below(quad values, quad others) {
-    return (others < values) + (rotated(others, 1) < values) + (rotated(others, 2) < values) +
-           (rotated(others, 3) < values);
-}
-
-/* The value at `rank` among two halves of NEIGHBOURS. This runs for every frame of a free stream, and counting ranks
- * has no branches to mispredict. */
-static int32_t ranked_ns(const struct frame_interval *before, const struct frame_interval *after, int32_t rank) {
-    const quad values[] = {quad_of(before), quad_of(before + 4), quad_of(after), quad_of(after + 4)};
-    quad highest = {0};
-#pragma GCC unroll 4
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        quad below = count_below(values[i], values[0]) + count_below(values[i], values[1]) +
-                     count_below(values[i], values[2]) + count_below(values[i], values[3]);
-        quad low = values[i] & (below >= -rank);
-        highest ^= (highest ^ low) & (low > highest);
-    }
-    return (int32_t)max_ns(max_ns(highest[0], highest[1]), max_ns(highest[2], highest[3]));
-}
-
-/* The median for one refresh of the intervals nearest to the place before `index`, leaving out `skipped` from there.
- * Of two middle values it takes the upper, so that the first frame of a slower run is not late. */
-static int64_t median_around_ns(const struct period_tracker *tracker, size_t index, size_t skipped) {
-    const struct frame_interval *intervals = tracker->intervals.items;
-    size_t others = tracker->intervals.count - skipped;
-    size_t count = min_count(NEIGHBOURS, others);
-    if (count < 3)
-        return 0;
-    size_t first = min_count(index - min_count(index, NEIGHBOURS / 2), others - count);
-    if (count == NEIGHBOURS && first + NEIGHBOURS / 2 == index)
-        return ranked_ns(intervals + first, intervals + index + skipped, NEIGHBOURS / 2);
-
-    struct frame_interval nearest[NEIGHBOURS];
-    for (size_t i = 0; i < NEIGHBOURS; i++)
-        nearest[i].refresh_ns =
-            i < count ? intervals[first + i + (first + i >= index ? skipped : 0)].refresh_ns : INT32_MAX;
-    return ranked_ns(nearest, nearest + NEIGHBOURS / 2, (int32_t)count / 2);
-}
-
 int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_tracked) {
-    return median_around_ns(tracker, tracker->first_waiting, is_tracked);
+    return neighbours_median_ns(tracker->intervals.items, tracker->intervals.count, tracker->first_waiting, is_tracked);
 }
 
 /* ---- Any pacing ---- */
@@ -419,7 +370,8 @@ int64_t period_neighbours_ns(const struct period_tracker *tracker, bool is_track
 double period_guess_ns(const struct period_tracker *tracker) {
     if (tracker->pacing == PACING_FIXED)
         return tracker->grid.period_ns;
-    return (double)median_around_ns(tracker, tracker->intervals.count, 0);
+    return (double)neighbours_median_ns(tracker->intervals.items, tracker->intervals.count, tracker->intervals.count,
+                                        0);
 }
 
 int64_t period_wait_ns(const struct period_tracker *tracker) {
