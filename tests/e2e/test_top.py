@@ -3,11 +3,12 @@
 import contextlib
 import os
 import re
+import shutil
 import signal
 import subprocess
 
 import pytest
-from harness import wait_until
+from harness import ROOT, wait_until
 
 pytestmark = pytest.mark.sanitized
 
@@ -165,3 +166,18 @@ def test_a_refusal_is_one_line(work, word, message):
     result = work.judder("top", word, status=2)
     assert message in result.stderr
     assert (result.stderr.count("\n"), result.stdout) == (1, "")
+
+
+def test_stripped_code_is_named_from_a_folder(work, terminal):
+    program = work.build("inlined_work.c", "-Wl,--build-id", packages=["judder"])
+    (work.folder / "symbols").mkdir()
+    shutil.copy(program, work.folder / "symbols")
+    work.run("strip", program)
+    work.record(program, flags=["--refresh", "50"])
+    terminal.open("run.judder", "--symbols", "symbols")
+    terminal.expect(r"slept in save \(inlined_work.c:\d+\) < update")
+
+
+def test_a_missing_folder_of_symbols_is_refused(work, terminal):
+    terminal.open(next((ROOT / "tests/releases/0.1").glob("*.judder")), "--symbols", "absent")
+    terminal.expect("^judder: cannot read the folder absent.*\nstatus 2 icanon")

@@ -11,6 +11,7 @@
 #include "recorder/launch/clock.h"
 #include "recorder/launch/mailbox.h"
 #include "recorder/launch/runtime_control.h"
+#include "recorder/symbolize/offline_symbolizer.h"
 #include "ui/cli/input.h"
 #include "ui/cli/recorders.h"
 #include "ui/top/view.h"
@@ -138,14 +139,35 @@ static bool wait_for_more(void *context, int fd) {
     return !top->has_quit;
 }
 
+/* A report gives events their names once its analysis has finished. Here it never does, so they get them at once. */
+static void take_named_entry(void *context, const struct entry *entry) {
+    struct top *top = context;
+    struct entry named = *entry;
+    if (entry->type == ENTRY_EVENT || entry->type == ENTRY_PAUSE || entry->type == ENTRY_STALL_THREAD)
+        named.event.stack = renames_find(analysis_renames(top->state->analysis), entry->event.stack);
+    take_entry(top, &named);
+}
+
+static bool read_entries(struct top *top, struct error *error) {
+    struct catalog *catalog = analysis_catalog(top->state->analysis);
+    if (!top->options.symbols_folder)
+        return read_recording(&top->source, catalog, take_entry, top, error);
+    struct offline_symbolizer symbolizer = {catalog, analysis_renames(top->state->analysis), take_named_entry,
+                                            .context = top};
+    bool was_read = offline_symbolizer_start(&symbolizer, top->options.symbols_folder, error) &&
+                    read_recording(&top->source, catalog, offline_symbolizer_add, &symbolizer, error);
+    offline_symbolizer_free(&symbolizer);
+    return was_read;
+}
+
 static bool follow(struct top *top, struct error *error) {
     bool was_read;
     do {
         top->must_reopen = top->view.has_caught_up = false;
         top->view.hitch_pane = (struct hitch_pane){.tab = top->view.hitch_pane.tab};
         top->state = live_state_new(top->options);
-        was_read = source_open_growing(&top->source, top->view.path, wait_for_more, top, error) &&
-                   read_recording(&top->source, analysis_catalog(top->state->analysis), take_entry, top, error);
+        was_read =
+            source_open_growing(&top->source, top->view.path, wait_for_more, top, error) && read_entries(top, error);
         source_close(&top->source);
         drop_table(top);
         live_state_free(top->state);
