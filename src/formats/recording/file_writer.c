@@ -98,7 +98,8 @@ static bool drop_old_segments(struct file_writer *writer) {
         return false;
     char *temporary = format_string("%s.XXXXXX", target);
     int fd = mkostemp(temporary, O_CLOEXEC);
-    flock(fd, LOCK_EX | LOCK_NB); /* like the old file, against a second recorder */
+    if (fd >= 0)
+        flock(fd, LOCK_EX | LOCK_NB); /* like the old file, against a second recorder */
     struct stat old;
     bool done = fd >= 0 && !fstat(writer->fd, &old) && !fchmod(fd, old.st_mode & 0777) && write_header(fd) &&
                 copy_tail(writer, dropped + FILE_HEADER_BYTES, fd) && !fdatasync(fd) && !rename(temporary, target);

@@ -1,4 +1,6 @@
+#include <errno.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "testing.h"
@@ -357,6 +359,23 @@ TEST(what_only_a_newer_judder_knows_is_skipped_and_counted) {
     reading_free(&reading);
 }
 
+TEST(a_file_that_cannot_be_shortened_gives_the_cause) {
+    enum { MAX_SIZE = 1000 };
+    char path[] = "recording-XXXXXX";
+    struct error error = {""};
+    struct file_writer *writer = file_writer_new(mkstemp(path), path, MAX_SIZE, &error);
+    assert_non_null(writer);
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, files.rlim_max});
+    for (uint32_t segment = 0; segment < MAX_SIZE && !error.text[0]; segment++)
+        file_writer_add_chunk(writer, segment, (const uint8_t[]){0}, 1, &error);
+    setrlimit(RLIMIT_NOFILE, &files);
+    unlink(path);
+    assert_true(file_writer_close(writer, &error));
+    assert_non_null(strstr(error.text, strerror(EMFILE)));
+}
+
 TEST(varints_have_the_bytes_that_protocol_buffers_give_them) {
     uint8_t bytes[VARINT_MAX_BYTES + 1];
     assert_int_equal(put_varint(bytes, 150) - bytes, 2);
@@ -386,6 +405,7 @@ int main(void) {
         cmocka_unit_test(a_wrong_byte_anywhere_costs_its_own_chunk_and_is_counted),
         cmocka_unit_test(a_newer_version_or_an_unknown_feature_is_refused),
         cmocka_unit_test(what_only_a_newer_judder_knows_is_skipped_and_counted),
+        cmocka_unit_test(a_file_that_cannot_be_shortened_gives_the_cause),
         cmocka_unit_test(varints_have_the_bytes_that_protocol_buffers_give_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
