@@ -6,7 +6,7 @@ import html.parser
 import json
 
 import pytest
-from frame_logs import write_log
+from frame_logs import write_gpu_log, write_log
 
 pytestmark = pytest.mark.sanitized
 
@@ -117,3 +117,9 @@ def test_the_flame_graph_keeps_processes_of_one_name_apart(work):
     }
     assert set(waits) == {"hangs", f"hangs (pid {child})"}
     assert max(waits.values()) / flame["on_time_frames"] < 1.5e9 / stream["refresh_hz"]
+
+
+def test_gpu_times_before_the_range_of_a_log_take_no_room(work):
+    work.judder("report", write_gpu_log(work, "log.csv"), "--from", "3010ms", "--html", "out.html")
+    [stream] = read_page(work).data()["runs"][0]["streams"]
+    assert stream["series"]["gpu"][0] == 50

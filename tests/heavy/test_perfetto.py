@@ -3,6 +3,7 @@
 import collections
 import json
 
+from frame_logs import write_gpu_log
 from harness import ROOT
 from trace_processor import query
 
@@ -128,3 +129,9 @@ def test_a_log_has_its_frames(work):
     (stream,) = work.report(path="log.csv")["streams"]
     assert len(stream["hitches"]) == 2
     check_frames(export(work, "log.csv"), stream)
+
+
+def test_a_range_of_a_log_has_its_gpu_times(work):
+    times = "select count(*), min(ts) from counter join track on track_id = track.id where name like '% GPU time'"
+    found = export(work, write_gpu_log(work, "log.csv"), "--from", "1010ms", "--to", "2010ms", times=times)
+    assert found["times"] == [(50, 101_020_000_000)]

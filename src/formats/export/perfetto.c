@@ -19,7 +19,8 @@ struct perfetto {
     cause_describer *describe_cause;
     const struct renames *renames;
     int64_t from_ns, to_ns; /* as in the options */
-    int64_t start_ns;       /* of the run; 0 until it is known */
+    int64_t start_ns;       /* of the run, or of a log's first present */
+    bool has_start;
 };
 
 static uint64_t stream_track(struct packets *packets, const struct stream_report *stream, enum track_kind kind,
@@ -53,8 +54,10 @@ static void write_conditions(struct packets *packets, const struct entry *entry)
 
 static void take_entry(void *context, const struct entry *entry) {
     struct perfetto *trace = context;
-    if (entry->type == ENTRY_RUN && !trace->start_ns)
+    if (!trace->has_start && (entry->type == ENTRY_RUN || entry->type == ENTRY_PRESENT)) {
+        trace->has_start = true;
         trace->start_ns = entry->time_ns;
+    }
     if (entry->type == ENTRY_RUN && entry->run.unix_ns && !trace->packets.has_begun)
         packets_set_clock(&trace->packets, entry->time_ns, entry->run.unix_ns);
     else if (entry->type == ENTRY_PROCESS)

@@ -52,8 +52,10 @@ static void add_frame(void *context, const struct stream_report *report, const s
 static void add_entry(void *context, const struct entry *entry) {
     struct page_run *run = context;
     uint32_t id = page_series_stream_of(entry);
-    if (entry->type == ENTRY_RUN)
+    if (!run->has_start && (entry->type == ENTRY_RUN || entry->type == ENTRY_PRESENT)) {
+        run->has_start = true;
         run->from_ns = entry->time_ns + run->inner.from_ns;
+    }
     if (id && entry->time_ns >= run->from_ns && run->point_count++ < PAGE_MOST_POINTS)
         page_series_add_entry(stream_for(run, id)->series, entry);
     if (run->inner.on_entry)

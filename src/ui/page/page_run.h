@@ -30,6 +30,7 @@ struct page_run {
     uint64_t frame_count, cycle_count;
     uint64_t point_count; /* in the series that come from entries */
     int64_t from_ns;      /* points before this time are out of range */
+    bool has_start;       /* so `from_ns` is known */
     detail_array hitches; /* and the frame that was asked for */
     size_t hitches_size;
     double least_worth; /* a hitch that lost no more than this many ns would not be kept */
