@@ -92,7 +92,7 @@ def test_the_exit_status_is_still_the_verdict(work):
         (["compare", "old.csv", "new.csv", "--html", "new.csv"], "new.csv is the file to be read"),
         (["report", "--html", "run.judder", "old.csv"], "run.judder is the name of a recording"),
         (["report", "old.csv", "--html", "absent/out.html"], "cannot write absent/out.html"),
-        (["report", "old.csv", "--html", "/dev/full"], "cannot write /dev/full"),
+        (["report", "old.csv", "--html", "/dev/full"], "cannot write /dev/full: No space left"),
         (["report", "absent.csv", "--html", "out.html"], "absent.csv"),
         (["compare", "old.csv", "absent.csv", "--html", "out.html"], "absent.csv"),
     ],

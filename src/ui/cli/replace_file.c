@@ -44,7 +44,8 @@ FILE *open_replacement(const char *path, mode_t mode, char **temporary) {
 }
 
 int flush_and_close(FILE *out) {
-    int cause = fflush(out) ? errno : ferror(out) ? EIO : 0;
+    /* After a failed write the buffer may be empty, so the flush succeeds, and errno is still that write's. */
+    int cause = !fflush(out) && !ferror(out) ? 0 : errno ? errno : EIO;
     return out != stdout && fclose(out) && !cause ? errno : cause;
 }
 
