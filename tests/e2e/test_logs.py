@@ -160,6 +160,25 @@ def test_names_that_are_not_utf8_get_one_line_and_the_same_figures(work):
     assert r"g\\xe4me" in (work.folder / "out.html").read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("command", ["path", "profile", "stats"])
+def test_every_command_that_points_to_the_flag_takes_it(work, command):
+    log = write(work, presentmon().encode("utf-16le"))
+    assert "--encoding UTF-16LE" in work.judder(command, log, status=2).stderr
+    assert "is a frame log" in work.judder(command, log, "--encoding", "UTF-16LE", status=2).stderr
+
+
+def test_flags_that_were_saved_with_a_decimal_point_are_the_same_flags(work):
+    def stream(whole):
+        header = "Application,MsBetweenPresents,MsUntilDisplayed,SyncInterval,Dropped"
+        intervals = [3.5 + 0.1 * (index * 7 % 5 - 2) for index in range(2000)]
+        rows = [f"game.exe,{ms:.3f},2,{whole(0)},{whole(index == 50)}" for index, ms in enumerate(intervals)]
+        return work.report(path=write(work, table(header, rows)))["streams"][0]
+
+    clean = stream(int)
+    assert (clean["pacing"], clean["display"]["discarded"]) == ("free", 1)
+    assert stream(float) == clean
+
+
 def test_an_unknown_encoding_is_refused(work):
     assert (
         "Klingon is unknown"

@@ -5,6 +5,12 @@
 
 static const struct number_style MILLISECONDS = {FROM_MILLISECONDS, false};
 
+/* A flag or a count, which a data frame may have saved as 1.0. */
+static bool cell_equals(struct table *table, enum column column, int64_t wanted) {
+    int64_t number;
+    return table_number(table, column, (struct number_style){0}, &number) == NUMBER_READ && number == wanted;
+}
+
 /* Negative if the row has none. */
 static int64_t read_interval(struct table *table) {
     static const enum column BEST_FIRST[] = {COLUMN_BETWEEN_PRESENTS, COLUMN_FRAME_TIME, COLUMN_BETWEEN_STARTS};
@@ -110,9 +116,9 @@ static void read_fate(struct table *table, struct interval_row *row) {
         fate->gpu_end_ns = gpu_end_ns - until_call_ns;
         fate->has_gpu_end = gpu_end_ns > 0;
     }
-    struct span dropped = table_cell(table, COLUMN_DROPPED_FLAG);
-    fate->kind =
-        fate_of_row(row, header_has(header, COLUMN_DROPPED_FLAG), span_is(dropped, "1") || span_is(dropped, "true"));
+    bool is_dropped =
+        cell_equals(table, COLUMN_DROPPED_FLAG, 1) || span_is(table_cell(table, COLUMN_DROPPED_FLAG), "true");
+    fate->kind = fate_of_row(row, header_has(header, COLUMN_DROPPED_FLAG), is_dropped);
 }
 
 void read_presentmon(struct table *table) {
@@ -133,7 +139,7 @@ void read_presentmon(struct table *table) {
         struct log_stream *stream = find_stream(table);
         if (!stream)
             continue;
-        import_set_no_vsync(table->import, stream, span_is(table_cell(table, COLUMN_SYNC_INTERVAL), "0"));
+        import_set_no_vsync(table->import, stream, cell_equals(table, COLUMN_SYNC_INTERVAL, 0));
         if (!row.generated)
             follow_clock(table, stream, &unit, row.interval_ns);
         intervals_add(table->import, stream, &row);

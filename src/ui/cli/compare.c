@@ -67,7 +67,6 @@ static int run_command(int count, char **words) {
         {"all", 0, VALUE_NONE, &request.all, .help = "list every cause that changed, not just the worst"},
         {"screen", 0, VALUE_NONE, &request.screen, .help = "let times on screen and holdups count towards the verdict"},
         INPUT_FLAGS(request.options),
-        ENCODING_FLAG,
         {"json", 0, VALUE_NONE, &request.json, .help = "print JSON"},
         HTML_FLAG(request.page),
         {0},

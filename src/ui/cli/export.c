@@ -175,7 +175,6 @@ static int run(int count, char **words) {
         {"off-cpu", 0, VALUE_NONE, &export.filter.off_cpu,
          .help = "for pprof and folded: where threads waited, instead of where they ran"},
         INPUT_FLAGS(export.options),
-        ENCODING_FLAG,
         {0},
     };
     char **files = read_flags(&EXPORT_COMMAND, flags, count, words, false);

@@ -12,13 +12,13 @@ extern bool input_debuginfod;
 
 /* The flags of every command that reads a recording or a log, for a struct analysis_options. */
 // clang-format off
-#define INPUT_FLAGS(options) REFRESH_FLAG(options), SYMBOLS_FLAG(options), RANGE_FLAGS(options)
+#define INPUT_FLAGS(options) REFRESH_FLAG(options), SYMBOLS_FLAG(options), RANGE_FLAGS(options), ENCODING_FLAG
 
 #define REFRESH_FLAG(options)                                                                                          \
     {"refresh", 0, VALUE_NUMBER, &(options).refresh_hz, "HZ",                                                          \
      "judge frames by this refresh rate, instead of inferring it", REFRESH_LEAST_HZ, REFRESH_MOST_HZ}
 
-/* For the commands that take frame logs. */
+/* For every command that calls analyse_file, whose messages point to this flag. */
 #define ENCODING_FLAG                                                                                                  \
     {"encoding", 0, VALUE_TEXT, &input_encoding, "NAME",                                                               \
      .help = "read a frame log in this encoding, such as CP1252 or UTF-16LE (UTF-8)"}

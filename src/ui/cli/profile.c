@@ -37,6 +37,7 @@ static int run(int count, char **words) {
         {"all", 0, VALUE_NONE, &view.all, .help = "show every row, and every branch of a tree"},
         SYMBOLS_FLAG(options),
         RANGE_FLAGS(options),
+        ENCODING_FLAG,
         {"json", 0, VALUE_NONE, &json, .help = "print JSON, with every row"},
         {0},
     };

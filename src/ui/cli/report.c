@@ -141,7 +141,6 @@ static int run(int count, char **words) {
         {"stream", 0, VALUE_TEXT, &stream_name, "NAME",
          .help = "apply the limits or --frame to the stream of this name or kind, such as sound"},
         INPUT_FLAGS(options),
-        ENCODING_FLAG,
         LIMIT_FLAGS(limits),
         SCREEN_LIMIT_FLAGS(screen_limits),
         {"max-gpu-ms", 0, VALUE_NUMBER, &limits.max_gpu_ms, "MS",
