@@ -11,7 +11,7 @@
 #include "base/array.h"
 #include "base/error.h"
 
-enum { MAX_FLAGS = 32, FIRST_LONG = 256 };
+enum { MAX_FLAGS = 64, FIRST_LONG = 256 };
 
 struct unit {
     const char *suffix; /* null ends a list */
@@ -135,6 +135,8 @@ char **read_flags(const struct command *command, const struct flag *flags, int c
     char letters[2 * MAX_FLAGS + 4];
     char *letter = stpcpy(letters, stop_at_first ? "+:h" : ":h");
     for (int index = 0; flags[index].name; index++) {
+        if (index == MAX_FLAGS)
+            abort();
         bool has_value = flags[index].kind != VALUE_NONE;
         options[index + 1] = (struct option){flags[index].name, has_value, NULL, FIRST_LONG + index};
         if (flags[index].letter)
