@@ -1,21 +1,14 @@
 #include "ui/cli/metrics.h"
 
-#include <time.h>
-
 #include "base/memory.h"
 #include "recorder/launch/clock.h"
 #include "ui/cli/replace_file.h"
+#include "ui/cli/unix_time.h"
 
 static const char FILE_ROLE[] = "the metrics file";
 /* The analysis gets news no more often. */
 static const int64_t SERVED_EVERY_NS = 500 * MILLISECOND;
 static const int64_t USUAL_FILE_EVERY_NS = 10 * SECOND;
-
-static double unix_time(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return (double)time.tv_sec + to_seconds(time.tv_nsec);
-}
 
 static char *render(struct metrics *metrics, const struct report *report) {
     char *text = NULL;
@@ -23,7 +16,7 @@ static char *render(struct metrics *metrics, const struct report *report) {
     FILE *out = open_memstream(&text, &size);
     if (!out)
         out_of_memory();
-    metrics->heading.updated = unix_time();
+    metrics->heading.updated = unix_seconds();
     print_metrics(out, report, &metrics->meter, &metrics->heading);
     if (fclose(out))
         out_of_memory();
@@ -35,7 +28,7 @@ bool metrics_start(struct metrics *metrics, const char *command, bool quiet, str
         return (!metrics->name && !metrics->every_ns) ||
                fail(error, "--metrics-name and --metrics-every do nothing without --metrics or --metrics-file");
     snprintf(metrics->program, sizeof metrics->program, "%s", metrics->name ? metrics->name : base_name(command));
-    metrics->heading = (struct metrics_heading){metrics->program, .started = unix_time()};
+    metrics->heading = (struct metrics_heading){metrics->program, .started = unix_seconds()};
     metrics->every_ns = metrics->every_ns ? metrics->every_ns : USUAL_FILE_EVERY_NS;
     if (metrics->address && !(metrics->server = metrics_server_open(metrics->address, error)))
         return false;

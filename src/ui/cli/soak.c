@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "recorder/launch/clock.h"
 #include "ui/cli/limits.h"
 #include "ui/cli/snapshot.h"
 #include "ui/cli/stats_file.h"
+#include "ui/cli/unix_time.h"
 #include "ui/text/figures_json.h"
 #include "ui/text/gate.h"
 #include "ui/text/text_figures.h"
@@ -27,18 +29,6 @@ struct soak {
     bool has_open_line;
     struct error error; /* why there is nothing to grade */
 };
-
-static double unix_seconds(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_REALTIME, &time);
-    return (double)time.tv_sec + to_seconds(time.tv_nsec);
-}
-
-static int64_t monotonic_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
 
 /* The file is stale after three missed writes, but not within 5 s, since a busy machine delays writes. */
 static bool is_stale(struct soak *soak, double age_seconds) {

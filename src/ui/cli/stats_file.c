@@ -1,19 +1,14 @@
 #include "ui/cli/stats_file.h"
 
-#include <time.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "recorder/launch/clock.h"
 #include "ui/cli/replace_file.h"
+#include "ui/cli/unix_time.h"
 
 static const char ROLE[] = "the stats file";
-
-static int64_t read_clock_ns(clockid_t clock) {
-    struct timespec time;
-    clock_gettime(clock, &time);
-    return time.tv_sec * SECOND + time.tv_nsec;
-}
 
 static bool read_pi_model(char *model, size_t size) {
     FILE *file = fopen("/proc/device-tree/model", "re");
@@ -27,8 +22,8 @@ static bool read_pi_model(char *model, size_t size) {
 }
 
 static bool write_stats(struct stats_file *stats, const struct report *report, struct error *error) {
-    stats->written_ns = read_clock_ns(CLOCK_MONOTONIC);
-    stats->heading.updated = to_seconds(read_clock_ns(CLOCK_REALTIME));
+    stats->written_ns = monotonic_ns();
+    stats->heading.updated = unix_seconds();
     json_t *value = stats_json(report, &stats->heading);
     char *text = json_dumps(value, JSON_REAL_PRECISION(15));
     char *line = format_string("%s\n", text);
@@ -47,14 +42,13 @@ bool stats_file_start(struct stats_file *stats, int64_t long_pause_ns, struct er
     if (!can_replace_file(stats->path, ROLE, error))
         return false;
     stats->heading = (struct stats_heading){
-        (uint32_t)getpid(), to_seconds(read_clock_ns(CLOCK_REALTIME)),
-        .every_ns = stats->every_ns ? stats->every_ns : USUAL_STATS_EVERY_NS,
+        (uint32_t)getpid(), unix_seconds(), .every_ns = stats->every_ns ? stats->every_ns : USUAL_STATS_EVERY_NS,
         .pi_model = read_pi_model(stats->pi_model, sizeof stats->pi_model) ? stats->pi_model : NULL};
     return write_stats(stats, &(struct report){.run.long_pause_ns = long_pause_ns}, error);
 }
 
 void stats_file_update(struct stats_file *stats, struct analysis *analysis, bool last) {
-    if (!stats->path || (!last && read_clock_ns(CLOCK_MONOTONIC) - stats->written_ns < stats->heading.every_ns))
+    if (!stats->path || (!last && monotonic_ns() - stats->written_ns < stats->heading.every_ns))
         return;
     struct error error;
     stats->heading.ended = last;

@@ -25,7 +25,7 @@ struct stats_file {
 
 // clang-format off
 #define STATS_FLAGS(stats)                                                                                             \
-    {"stats-in-ram", 0, VALUE_NONE, &(stats).wanted, .help = "write the stats file for judder soak to  " USUAL_STATS_PATH},             \
+    {"stats-in-ram", 0, VALUE_NONE, &(stats).wanted, .help = "write the stats file for judder soak to " USUAL_STATS_PATH},             \
     {"stats-file", 0, VALUE_TEXT, &(stats).path, "FILE", .help = "write the stats file to FILE"},                         \
     {"stats-every", 0, VALUE_DURATION, &(stats).every_ns, "TIME", "update the stats file this often (10s)", 100e6, 3600e9}
 // clang-format on
