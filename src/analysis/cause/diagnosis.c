@@ -14,8 +14,7 @@ struct remainder {
     struct usual usual;
     attributed_array times;
     attributed_array limiter; /* the limiter's steps, whether excused or not */
-    int64_t swap_ns;
-    int64_t unseen_ns; /* that the recording left out */
+    int64_t unseen_ns;        /* that the recording left out */
 };
 
 static int64_t excuse(int64_t *allowed_ns, int64_t ns) {
@@ -32,7 +31,6 @@ static void attribute_steps(struct remainder *rest) {
         enum pacing_role role = step->interval ? pacing_role_of(pacing, frame, step) : NOT_PACING;
         if (role == PACING_LIMITER)
             ARRAY_PUSH(rest->limiter, (struct attributed_time){step, step_ns(step)});
-        rest->swap_ns += role == PACING_SWAP ? step_ns(step) : 0;
     }
     struct pacing_allowance allowance = pacing_allowance_of(pacing, frame);
     int64_t *allowed_ns = allowance.allowed_ns;
@@ -120,8 +118,8 @@ static bool take_next(struct candidate *candidate, struct remainder *rest, int64
 static bool blame_frame_cap(struct candidate *candidate, const struct remainder *rest) {
     const struct frame_evidence *evidence = &rest->frame->evidence;
     int64_t cap_ns = attributed_total_ns(&rest->limiter);
-    if (evidence->dropped || !pacing_has_vsync(&rest->baseline->pacing) || !evidence->has_deadline ||
-        evidence->unkept_ns || cap_ns < MILLISECOND || rest->swap_ns < evidence->expected_ns / 2 ||
+    if (evidence->dropped || evidence->unkept_ns || cap_ns < MILLISECOND ||
+        !pacing_missed_vsync(&rest->baseline->pacing, rest->frame) ||
         attributed_total_ns(&rest->times) > evidence->expected_ns / 10 * 9 ||
         !examine_worst(candidate, &rest->limiter, rest, 0))
         return false;

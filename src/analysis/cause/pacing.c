@@ -1,12 +1,15 @@
 #include "analysis/cause/pacing.h"
 
 #include "base/units.h"
+#include "model/outsider.h"
 
 enum { MAX_FRAMES = 64, MAX_PLACES = 64, PLACE_DEPTH = 4 };
 
 /* Places that have faded below this are dropped. */
 static const int64_t NEGLIGIBLE_NS = 50 * MICROSECOND;
 static const int64_t LEAST_VSYNC_WAIT_NS = 300 * MICROSECOND;
+/* How far from a refresh a present with vsync may return. */
+static const int64_t VSYNC_JITTER_NS = 750 * MICROSECOND;
 
 /* A limiter may spin on the clock instead of sleeping. */
 static bool spins_on_clock(const struct step *step) {
@@ -29,6 +32,26 @@ static bool is_swap(const struct step *step) {
     const struct state_interval *interval = step->interval;
     return step->kind == KIND_PRESENT &&
            !(interval && interval->driver_call && is_in_wrapped_wait(interval) && interval->wait == JD_WAIT_SLEEP);
+}
+
+/* A display server that waits for the next refresh is idle. */
+static bool waits_for_delayed_server(const struct step *step) {
+    enum outsider_kind state = outsider_of(step->interval ? step->interval->outsider : NULL).kind;
+    return state == OUTSIDER_BUSY_PEER || state == OUTSIDER_STOPPED_PEER || state == OUTSIDER_STARVED_PEER ||
+           state == OUTSIDER_PEER_ON_DISK;
+}
+
+/* How long the swap may have waited for vsync. It also blocks for the display server, the GPU or a software renderer,
+ * but only vsync makes the frame last a whole number of refreshes. */
+static int64_t vsync_wait_ns(const struct walked_frame *frame) {
+    const struct frame_evidence *evidence = &frame->evidence;
+    if (!evidence->period_ns ||
+        (evidence->end_ns - evidence->start_ns + VSYNC_JITTER_NS) % evidence->period_ns > 2 * VSYNC_JITTER_NS)
+        return 0;
+    int64_t wait_ns = 0;
+    ARRAY_EACH (step, frame->own_steps)
+        wait_ns += is_swap(step) && !waits_for_delayed_server(step) ? step_ns(step) : 0;
+    return wait_ns;
 }
 
 static uint64_t place_key(const struct walked_frame *frame, const struct step *step) {
@@ -56,7 +79,7 @@ static void fade(struct pacing_places *pacing) {
             pacing->places.items[kept++] = *place;
     }
     pacing->places.count = kept;
-    pacing->swap_ns /= 2;
+    pacing->vsync_frames /= 2;
     pacing->frames /= 2;
 }
 
@@ -64,11 +87,10 @@ void pacing_learn(struct pacing_places *pacing, const struct walked_frame *on_ti
     if (pacing->frames == MAX_FRAMES)
         fade(pacing);
     pacing->frames++;
+    pacing->vsync_frames += vsync_wait_ns(on_time) >= LEAST_VSYNC_WAIT_NS;
     ARRAY_EACH (step, on_time->own_steps) {
         if (!can_pace(step))
             continue;
-        if (is_swap(step))
-            pacing->swap_ns = min_ns(pacing->swap_ns + step_ns(step), TIME_MAX);
         uint64_t key = place_key(on_time, step);
         struct pacing_place *place = find_place(pacing, key);
         if (place)
@@ -114,19 +136,26 @@ enum pacing_role pacing_role_of(const struct pacing_places *pacing, const struct
     return is_swap(&own) ? PACING_SWAP : is_limiter(pacing, frame, &own) ? PACING_LIMITER : NOT_PACING;
 }
 
-bool pacing_has_vsync(const struct pacing_places *pacing) {
-    return pacing->frames && pacing->swap_ns / pacing->frames >= LEAST_VSYNC_WAIT_NS;
+static bool has_vsync(const struct pacing_places *pacing) {
+    return pacing->vsync_frames > pacing->frames / 2;
 }
 
-/* Each may take one period, since a frame that misses waits for the next refresh. But a swap that on-time frames never
- * block in is no vsync, and gets only what the limiter leaves of that period. A player also waits out the
+/* A swap that took much over a period began in time for the refresh, so something else held it up. */
+bool pacing_missed_vsync(const struct pacing_places *pacing, const struct walked_frame *frame) {
+    int64_t wait_ns = vsync_wait_ns(frame), expected_ns = frame->evidence.expected_ns;
+    return has_vsync(pacing) && frame->evidence.has_deadline && wait_ns >= expected_ns / 2 &&
+           wait_ns <= expected_ns + expected_ns / 8;
+}
+
+/* Each may take one period, since a frame that misses waits for the next refresh. But a swap with no vsync
+ * gets only what the limiter leaves of that period. A player also waits out the
  * period of each frame that it drops. */
 struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, const struct walked_frame *frame) {
     int64_t period_ns = frame->evidence.expected_ns + dropped_ns(&frame->evidence);
     struct pacing_allowance allowance = {.allowed_ns = {[PACING_LIMITER] = period_ns, [PACING_SWAP] = period_ns}};
     ARRAY_EACH (step, frame->own_steps)
         allowance.spent_ns[step->interval ? pacing_role_of(pacing, frame, step) : NOT_PACING] += step_ns(step);
-    if (!pacing_has_vsync(pacing))
+    if (!has_vsync(pacing))
         allowance.allowed_ns[PACING_SWAP] = max_ns(0, period_ns - allowance.spent_ns[PACING_LIMITER]);
     return allowance;
 }

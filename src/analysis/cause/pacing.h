@@ -14,7 +14,7 @@ struct pacing_place {
 struct pacing_places {
     uint32_t frames;
     ARRAY(struct pacing_place) places;
-    int64_t swap_ns; /* blocked in the graphics driver */
+    uint32_t vsync_frames; /* those that blocked in the swap until a refresh */
 };
 
 enum pacing_role {
@@ -41,5 +41,5 @@ struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, 
 bool pacing_excuses(const struct pacing_places *pacing, const struct pacing_allowance *allowance,
                     const struct walked_frame *frame, const struct step *step);
 
-/* Whether on-time frames block in the swap, as they do with vsync. */
-bool pacing_has_vsync(const struct pacing_places *pacing);
+/* Whether the frame missed a refresh and its swap then waited for the next one, as most on-time frames' swaps do. */
+bool pacing_missed_vsync(const struct pacing_places *pacing, const struct walked_frame *frame);

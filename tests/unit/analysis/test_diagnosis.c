@@ -142,6 +142,39 @@ TEST(unless_the_work_was_late_anyway) {
     assert_int_equal(hitch->other_cause_count, 0);
 }
 
+/* A limiter paces the frames, and each swap waits for the display server: for `usual_ms`, and in one frame for
+ * `late_ms`. The frames last 20 ms, plus or minus `jitter_ms` by turns. */
+static const struct hitch *cap_and_no_vsync(double usual_ms, double jitter_ms, double late_ms,
+                                            enum outsider_kind server_state) {
+    for (int frame = 0; frame < 100; frame++) {
+        double swap_ms = frame == 80 ? late_ms : usual_ms + (frame % 2 ? jitter_ms : -jitter_ms);
+        story_work(&story, GAME, 4, "update<main");
+        story_wait(&story, GAME, 16 - usual_ms + (frame == 80 ? 3 : 0), (struct event){.wait = JD_WAIT_SLEEP},
+                   "cap<main");
+        story_event(&story, GAME, swap_ms, (struct event){.type = EVENT_DRIVER, .wait = JD_WAIT_PRESENT});
+        if (frame == 80 && server_state)
+            story_event(&story, GAME, swap_ms / 2,
+                        outsider_to_event(&(struct outsider){server_state, .flags = OUTSIDER_IS_DISPLAY}));
+        story_usage(&story, GAME, swap_ms, 0, 1, 0);
+        story_present(&story);
+    }
+    return story_hitch(&story);
+}
+
+TEST(a_frame_that_ends_between_refreshes_did_not_wait_for_vsync) {
+    assert_false(cap_and_no_vsync(2, 0, 13, OUTSIDER_NONE)->cause->frame_cap);
+}
+
+TEST(nor_did_a_swap_that_waited_for_a_busy_display_server) {
+    assert_false(cap_and_no_vsync(2, 0, 19, OUTSIDER_BUSY_PEER)->cause->frame_cap);
+}
+
+TEST(swaps_that_return_at_any_time_are_no_vsync) {
+    const struct hitch *hitch = cap_and_no_vsync(2, 1, 19, OUTSIDER_NONE);
+    assert_cause(hitch, KIND_PRESENT, "game", NULL);
+    assert_false(hitch->cause->frame_cap);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         STORY(one_sample_names_nothing),
@@ -154,6 +187,9 @@ int main(void) {
         STORY(the_cause_may_be_over_before_the_frame_begins),
         STORY(a_frame_cap_that_misses_vsync_is_the_cause),
         STORY(unless_the_work_was_late_anyway),
+        STORY(a_frame_that_ends_between_refreshes_did_not_wait_for_vsync),
+        STORY(nor_did_a_swap_that_waited_for_a_busy_display_server),
+        STORY(swaps_that_return_at_any_time_are_no_vsync),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
