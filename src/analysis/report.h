@@ -57,6 +57,7 @@ struct stream_report {
     bool ended;
     uint64_t first_number;          /* of the frame that its judge calls 1 */
     uint64_t frames_dropped;        /* counted in the totals, but from segments that the file no longer holds */
+    uint64_t on_demand_frames;      /* not judged, since it is a secondary window that had nothing to draw */
     struct frame_range own_numbers; /* of its first and last frame, if the program numbered them itself */
     ARRAY(struct hitch) hitches;
     struct bottlenecks bottlenecks;
@@ -137,7 +138,7 @@ struct stall {
     bool ended;         /* by a present, rather than by the end of the stream */
     bool exited;        /* the program was shutting down, and then exited of its own accord */
     bool by_flag_alone; /* a static present may yet show that the picture had stopped moving */
-    bool withdrawn;     /* that happened; only on_stall sees such a stall */
+    bool withdrawn;     /* that happened, or its window was idle; only on_stall sees such a stall */
     bool may_be_rest;   /* a timer loop's thread may just have left its loop, so this is no hang */
     bool announced;     /* on_stall has been told of the dump */
     int64_t recorder_late_ns, recorder_starved_ns;

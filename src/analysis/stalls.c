@@ -54,6 +54,13 @@ void stalls_end_stream(struct stream *stream, int64_t time_ns) {
     stream->open_stall = 0;
 }
 
+void stalls_withdraw_open(struct stream *stream) {
+    struct stall *stall = open_stall(stream);
+    stream->open_stall = 0;
+    if (stall)
+        withdraw(stream, stall);
+}
+
 void stalls_take_present(struct stream *stream, const struct present *present) {
     struct stall *stall = open_stall(stream);
     stream->has_static |= !present->moving;
@@ -107,7 +114,8 @@ static struct stall *place_for_stall(struct analysis *analysis, uint32_t stream)
 }
 
 void stalls_add_dump(struct analysis *analysis, struct stream *stream, const struct entry *entry) {
-    if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns)) {
+    if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns) &&
+        !secondary_window_is_idle(stream, entry->time_ns)) {
         stalls_end_stream(stream, entry->time_ns);
         struct stall dump = {entry->stall.stream,
                              entry->stall.presenter,

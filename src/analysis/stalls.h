@@ -9,6 +9,9 @@ void stalls_add_dump(struct analysis *analysis, struct stream *stream, const str
 /* Takes any entry, for the threads of the next dump, the passing of time and the ends of processes. */
 void stalls_take_entry(struct analysis *analysis, const struct entry *entry);
 
+/* The stream's open stall, if it has one, has turned out to be none. */
+void stalls_withdraw_open(struct stream *stream);
+
 void stalls_take_present(struct stream *stream, const struct present *present);
 void stalls_take_verdict(struct stream *stream, const struct frame *frame);
 void stalls_end_stream(struct stream *stream, int64_t time_ns);

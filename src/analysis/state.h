@@ -6,6 +6,7 @@
 #include "analysis/explain.h"
 #include "analysis/findings/conditions.h"
 #include "analysis/findings/findings.h"
+#include "analysis/secondary_window.h"
 #include "analysis/stream_causes.h"
 
 /* A frame that has its verdict, and waits for its events. */
@@ -32,6 +33,7 @@ struct stream {
     struct baseline baseline;
     struct stream_causes causes;
     struct pace pace;
+    struct window_history window;
     struct gpu_times gpu_times;
     struct sound_history sound;
     int64_t first_present_ns;

@@ -124,6 +124,11 @@ void streams_add_present(struct analysis *analysis, const struct present_entry *
         *own = (struct frame_range){own->first ? own->first : present.own_number, present.own_number};
     }
     present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
+    if (secondary_window_take_present(stream, present.thread, present.time_ns)) {
+        present.idle = true;
+        stream->report->on_demand_frames += is_in_range(analysis, stream->last_present_ns, present.time_ns);
+        stalls_withdraw_open(stream);
+    }
     stream->last_number = number;
     stream->last_present_ns = present.time_ns;
     stalls_take_present(stream, &present);

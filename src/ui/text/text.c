@@ -71,7 +71,9 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     else if (stream->rate.pacing == PACING_FREE)
         print(printer, PLAIN, " at no fixed rate, %.1f fps on average", totals_average_fps(totals));
     print(printer, PLAIN, ": ");
-    if (!totals->moving_frames && totals->static_frames)
+    if (!totals->timed_frames && stream->on_demand_frames)
+        print(printer, PLAIN, "none timed");
+    else if (!totals->moving_frames && totals->static_frames)
         print(printer, PLAIN, "nothing moved");
     else if (!totals->timed_frames)
         print(printer, WARNING, "too few to tell which were late");
@@ -97,6 +99,9 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
         print(printer, WARNING, ", %s of rate", counted_words(stream->rate.change_count, "change").text);
     if (trial.hang_ns)
         print(printer, BAD, ", then hung for %s", duration_words(trial.hang_ns).text);
+    if (stream->on_demand_frames)
+        print(printer, PLAIN, "; %s not judged, since this secondary window seems to draw only on change",
+              count_words(stream->on_demand_frames).text);
     end_line(printer);
     print_pace_warning(printer, &trial);
 }
