@@ -77,7 +77,7 @@ static const struct advice TABLE[] = {
     ADVICE(TOPIC_FINDING, "uneven", "pace each frame from the last deadline, and not from the time now.", "try vsync with no frame cap, or a cap with no vsync."),
     FOR_ANYONE(TOPIC_FINDING, "on_demand", "Record again with judder run --on-demand, so that rests are not counted as hitches."),
     ADVICE(TOPIC_FINDING, "rate", "turn vsync on, or cap at the display's rate or a whole fraction of it.", "set the frame cap to the display's rate or half of it, or turn on variable refresh."),
-    ADVICE(TOPIC_FINDING, "screen", "the program was on time; record the display server too, to see what held it up.", "try full screen, and turn off the desktop's effects and extensions."),
+    ADVICE(TOPIC_FINDING, "screen", "these pictures were delayed after the program handed them over; record the display server too, to see why.", "try full screen, and turn off the desktop's effects and extensions."),
     ADVICE(TOPIC_FINDING, "periodic", "look for a timer or a counter with this period.", "look for a setting or a background tool with it, such as an autosave or a monitor."),
     ADVICE(TOPIC_FINDING, "onset", "look for something that grows, or that began then; judder profile --from and --to show each part.", "a restart may help for a while."),
     ADVICE(TOPIC_FINDING, "quantum", "be ready for any quantum, or ask for a fixed one.", "another client may have asked for it, as pw-top shows; PipeWire's clock.min-quantum sets a floor."),

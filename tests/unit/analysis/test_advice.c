@@ -42,6 +42,13 @@ TEST(a_slow_stream_is_told_to_do_less_work_only_if_work_was_found) {
     assert_string_equal(advice_for_finding(&finding)->key, "slow");
 }
 
+/* A program that waits for a stopped compositor has late frames too, so the line must hold either way. */
+TEST(advice_on_the_screen_speaks_only_of_the_pictures_that_were_held_up) {
+    const char *line = advice_for_finding(&(struct finding){.kind = FINDING_SCREEN})->line;
+    assert_non_null(strstr(line, "after the program handed them over"));
+    assert_null(strstr(line, "on time"));
+}
+
 #define ASSERT_CASE(key_wanted, ...) \
     assert_string_equal(advice_for_cause(&(struct cause){__VA_ARGS__})->key, key_wanted)
 
@@ -86,6 +93,7 @@ int main(void) {
         cmocka_unit_test(each_activity_has_advice),
         cmocka_unit_test(each_finding_has_advice),
         cmocka_unit_test(a_slow_stream_is_told_to_do_less_work_only_if_work_was_found),
+        cmocka_unit_test(advice_on_the_screen_speaks_only_of_the_pictures_that_were_held_up),
         cmocka_unit_test(a_cause_gets_the_closest_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
