@@ -46,24 +46,26 @@ bool waits_for_display_server(const struct cause *cause) {
             (strstr(cause->text, "/wayland-") || strstr(cause->text, "/.X11-unix/")));
 }
 
-static const char *io_case(const struct cause *cause) {
+struct io_case io_case_of(const struct cause *cause) {
     if (cause->outsider.flags & OUTSIDER_READS_OUTPUT)
-        return "standard output";
+        return (struct io_case){"standard output", "writing to standard output"};
     if (cause->outsider.flags & OUTSIDER_HOLDS_LOCK)
-        return "file lock";
+        return (struct io_case){"file lock", "a wait for a file lock"};
     if (cause->round_trips)
-        return "round trips";
+        return (struct io_case){"round trips", "round trips to another process"};
     if (waits_for_display_server(cause))
-        return "display server";
+        return (struct io_case){"display server", "a wait for the display server"};
     if (cause->peer.kind != KIND_UNKNOWN)
-        return "recorded peer";
+        return (struct io_case){"recorded peer", "a wait for another process"};
     if (cause->wait == JD_WAIT_SYNC)
-        return "fsync";
-    if (!cause->text || cause->text[0] != '/' || cause->outsider.kind || cause->peer.process)
-        return NULL;
+        return (struct io_case){"fsync", "a sync to disk"};
+    if (outsider_is_peer(&cause->outsider) || cause->peer.process)
+        return (struct io_case){NULL, "a wait for another process"};
+    if (!cause->text || cause->text[0] != '/' || cause->outsider.kind)
+        return (struct io_case){NULL, "I/O"};
     if (!strncmp(cause->text, "/sys/", 5) || !strncmp(cause->text, "/dev/", 5) || !strncmp(cause->text, "/proc/", 6))
-        return "device";
-    return cause->wait == JD_WAIT_POLL ? NULL : "file";
+        return (struct io_case){"device", "I/O"};
+    return (struct io_case){cause->wait == JD_WAIT_POLL ? NULL : "file", "I/O"};
 }
 
 static bool holds_lock(const struct cause *cause) {
@@ -89,7 +91,7 @@ static const char *closer_case(const struct cause *cause, const struct call_site
     if (holds_lock(cause) && cause->kind != KIND_PAUSE)
         return last_wait == JD_WAIT_INTERPRETER ? "interpreter lock" : "lock holder";
     if (cause->kind == KIND_IO)
-        return io_case(cause);
+        return io_case_of(cause).advice_key;
     if (cause->kind == KIND_TIMEOUT && cause->via_count)
         return "awaited timeout";
     if (cause->kind == KIND_FAULTS)

@@ -28,6 +28,14 @@ const struct advice *find_advice(enum advice_topic topic, const char *key);
 /* In a present, or on the socket of an X server or a Wayland compositor. */
 bool waits_for_display_server(const struct cause *cause);
 
+/* What a wait of KIND_IO was for. */
+struct io_case {
+    const char *advice_key; /* of its row in TOPIC_CASE; null if it has none */
+    const char *noun;       /* for the cause's short name */
+};
+
+struct io_case io_case_of(const struct cause *cause);
+
 /* The closest row there is. */
 const struct advice *advice_for_cause(const struct cause *cause);
 const struct advice *advice_for_outsider(const struct outsider *outsider);

@@ -40,18 +40,6 @@ static void print_place(const struct printer *printer, const struct stack *stack
     print_frames(printer, frames, count, count);
 }
 
-static const char *io_noun(const struct cause *cause) {
-    if (cause->outsider.flags & OUTSIDER_READS_OUTPUT)
-        return "writing to standard output";
-    if (cause->outsider.flags & OUTSIDER_HOLDS_LOCK)
-        return "a wait for a file lock";
-    if (cause->round_trips)
-        return "round trips to another process";
-    if (outsider_is_peer(&cause->outsider) || cause->peer.process)
-        return "a wait for another process";
-    return cause->wait == JD_WAIT_SYNC ? "a sync to disk" : "I/O";
-}
-
 /* Null for work that its function names. */
 static const char *kind_noun(const struct cause *cause, bool has_place) {
     static const char *const NOUNS[KINDS] = {
@@ -70,7 +58,7 @@ static const char *kind_noun(const struct cause *cause, bool has_place) {
     if (waits_for_display_server(cause))
         return "a wait for the display server";
     if (cause->kind != KIND_CPU && !cause->extra_work_ns)
-        return cause->kind == KIND_IO ? io_noun(cause)
+        return cause->kind == KIND_IO ? io_case_of(cause).noun
                : cause->on_gpu        ? "a wait for the GPU"
                : NOUNS[cause->kind]   ? NOUNS[cause->kind]
                                       : kind_name(cause->kind);

@@ -264,7 +264,11 @@ TEST(a_wait_for_the_display_server_is_not_called_io) {
 TEST(nor_are_other_waits_for_a_process) {
     struct cause cause = reading("a pipe", "read@libc.so.6 ask main");
     assert_named(cause, "I/O in ask");
+    cause.wait = JD_WAIT_SYNC;
     cause.outsider = (struct outsider){OUTSIDER_BUSY_PEER, .name = name("server")};
+    assert_named(cause, "a sync to disk in ask");
+    assert_string_equal(advice_for_cause(&cause)->key, "fsync");
+    cause.wait = JD_WAIT_READ;
     assert_named(cause, "a wait for another process in ask");
     cause.round_trips = 20;
     assert_named(cause, "round trips to another process in ask");
