@@ -18,6 +18,9 @@
 /* After a long animation, it takes five rests in close succession to make the score positive. */
 enum { REST_SCORE = 20, MOST_SCORE = 3 * REST_SCORE, LEAST_SCORE = -4 * REST_SCORE };
 
+/* While a program opens its windows, any of them may have most presents. */
+enum { LEAST_MAIN_PRESENTS = 20 };
+
 /* A program that reports its own frames can also say when nothing moves. A log names no threads. */
 static bool is_window(const struct stream *stream) {
     enum jd_source source = stream->report->source;
@@ -33,7 +36,8 @@ static const struct stream *main_window_of(const struct stream *stream) {
     ARRAY_EACH (each, stream->analysis->active) {
         const struct stream *other = *each;
         if (other->judge && other->process == stream->process && other->window.thread == stream->window.thread &&
-            is_window(other) && other->last_number > 2 * stream->last_number &&
+            is_window(other) && other->last_number >= LEAST_MAIN_PRESENTS &&
+            other->last_number > 2 * stream->last_number &&
             (!found || other->window.recent_ns[0] > found->window.recent_ns[0]))
             found = other;
     }

@@ -100,7 +100,7 @@ void print_stream_verdict(const struct printer *printer, const struct report *re
     if (trial.hang_ns)
         print(printer, BAD, ", then hung for %s", duration_words(trial.hang_ns).text);
     if (stream->on_demand_frames)
-        print(printer, PLAIN, "; %s not judged, since this secondary window seems to draw only on change",
+        print(printer, PLAIN, "; %s not judged, while it seemed to be a secondary window that draws on demand",
               count_words(stream->on_demand_frames).text);
     end_line(printer);
     print_pace_warning(printer, &trial);

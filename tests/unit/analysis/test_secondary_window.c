@@ -126,6 +126,20 @@ TEST(a_window_that_begins_to_animate_is_judged_again) {
     assert_int_equal(finish_second()->totals.freezes, 1);
 }
 
+TEST(a_few_presents_at_the_start_make_no_main_window) {
+    begin(JD_SOURCE_X11, THREAD);
+    draw_main(5);
+    now_ns += 300 * MILLISECOND;
+    for (int frame = 0; frame < 100; frame++) {
+        present(SECOND_WINDOW);
+        now_ns += TICK_MS * MILLISECOND;
+    }
+    const struct stream_report *game = analysis_finish(analysis)->streams.items[0];
+    assert_int_equal(game->id, SECOND_WINDOW);
+    assert_int_equal(game->on_demand_frames, 0);
+    assert_int_equal(game->totals.freezes, 1);
+}
+
 TEST(a_window_with_its_own_thread_may_really_have_frozen) {
     begin(JD_SOURCE_X11, OTHER_THREAD);
     draw_second_on_demand(10);
@@ -145,6 +159,7 @@ int main(void) {
         cmocka_unit_test_teardown(a_freeze_of_the_thread_counts_in_both_windows, end),
         cmocka_unit_test_teardown(an_animated_window_keeps_its_hitches, end),
         cmocka_unit_test_teardown(a_window_that_begins_to_animate_is_judged_again, end),
+        cmocka_unit_test_teardown(a_few_presents_at_the_start_make_no_main_window, end),
         cmocka_unit_test_teardown(a_window_with_its_own_thread_may_really_have_frozen, end),
         cmocka_unit_test_teardown(a_program_that_reports_its_own_frames_is_believed, end),
     };
