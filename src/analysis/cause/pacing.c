@@ -147,9 +147,8 @@ bool pacing_missed_vsync(const struct pacing_places *pacing, const struct walked
            wait_ns <= expected_ns + expected_ns / 8;
 }
 
-/* Each may take one period, since a frame that misses waits for the next refresh. But a swap with no vsync
- * gets only what the limiter leaves of that period. A player also waits out the
- * period of each frame that it drops. */
+/* Each may take one period, since a frame that misses waits for the next refresh. But a swap with no vsync gets only
+ * what the limiter leaves of that period. A player also waits out the period of each frame that it drops. */
 struct pacing_allowance pacing_allowance_of(const struct pacing_places *pacing, const struct walked_frame *frame) {
     int64_t period_ns = frame->evidence.expected_ns + dropped_ns(&frame->evidence);
     struct pacing_allowance allowance = {.allowed_ns = {[PACING_LIMITER] = period_ns, [PACING_SWAP] = period_ns}};
