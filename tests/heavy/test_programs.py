@@ -159,6 +159,12 @@ def test_an_image_on_a_pixmap_is_no_frame(work, x11):
     assert streams_of(work) == [("X11", 30)]
 
 
+def test_the_pieces_of_a_picture_are_one_frame(work, x11):
+    slow_pictures = int(work.record(work.build("graphics/pieces.c", "-lX11"), env=x11).stdout)
+    ((source, presents),) = streams_of(work)
+    assert source == "X11" and 40 <= presents <= 40 + 4 * slow_pictures
+
+
 def test_frame_at_an_audio_write(work):
     work.record(work.build("graphics/audio.c", "-lasound"), flags=["--frame-at", "snd_pcm_writei"])
     assert work.frame_counts() == [50 - 1]

@@ -77,7 +77,16 @@ static uintptr_t create_window(const struct jd_call *call) {
 }
 
 static uintptr_t put_image(const struct jd_call *call) {
-    return jd_x11_is_pixmap((uint32_t)jd_hooked_argument(call)) ? jd_call_real(call) : present(call);
+    enum { X = 6, Y, WIDTH, HEIGHT };
+    const uintptr_t *words = call->arguments;
+    struct jd_x11_area area = {(int32_t)words[X], (int32_t)words[Y], (uint32_t)words[WIDTH], (uint32_t)words[HEIGHT]};
+    uint32_t window = (uint32_t)jd_hooked_argument(call);
+    return jd_x11_is_pixmap(window) || jd_x11_continues_picture(window, area) ? jd_call_real(call) : present(call);
+}
+
+static void flush(const struct jd_hook *hook, const uintptr_t *arguments) {
+    (void)hook, (void)arguments;
+    jd_x11_flushed();
 }
 
 static uint32_t window_or_0(uintptr_t drawable) {
@@ -177,6 +186,8 @@ const struct jd_hook JD_GRAPHICS_HOOKS[] = {
 
     AROUND(XPutImage, put_image, X11, 1),
     AROUND(XShmPutImage, put_image, X11, 1),
+    BEFORE(XFlush, flush, -1),
+    BEFORE(XSync, flush, -1),
     AROUND(XCreatePixmap, create_pixmap, X11, -1),
     AROUND(XShmCreatePixmap, create_pixmap, X11, -1),
     AROUND(XFreePixmap, free_pixmap, X11, 1),

@@ -17,8 +17,19 @@ static struct last_copy {
     uint64_t ticks;
 } last_copies[WINDOWS];
 
+/* The last image that the thread put through Xlib, and when that picture began. `window` is 0 after a flush. */
+static THREAD_LOCAL struct {
+    uint32_t window;
+    uint64_t area, first_ticks;
+} last_image;
+
 void jd_x11_count_copies(void) {
     STORE(counts_copies, true);
+}
+
+static uint64_t pack(struct jd_x11_area area) {
+    return (uint64_t)(uint16_t)area.x << 48 | (uint64_t)(uint16_t)area.y << 32 | (uint64_t)(uint16_t)area.width << 16 |
+           (uint16_t)area.height;
 }
 
 /* Swing copies each changed area by itself, and a game may draw its sprites straight onto the window. So a copy begins
@@ -27,8 +38,7 @@ void jd_x11_drew(uint32_t window, struct jd_x11_area area) {
     if (!window || !jd_self() || jd_inside_present())
         return;
     struct last_copy *last = &last_copies[window * UINT32_C(0x9E3779B9) / (UINT32_MAX / WINDOWS + 1)];
-    uint64_t packed = (uint64_t)(uint16_t)area.x << 48 | (uint64_t)(uint16_t)area.y << 32 |
-                      (uint64_t)(uint16_t)area.width << 16 | (uint16_t)area.height;
+    uint64_t packed = pack(area);
     uint64_t ticks = jd_ticks();
     if (LOAD(last->window) != window || LOAD(last->first_area) == packed ||
         ticks - LOAD(last->ticks) > SAME_PICTURE_MS * jd_ticks_per_ms()) {
@@ -43,6 +53,22 @@ void jd_x11_drew(uint32_t window, struct jd_x11_area area) {
 void jd_x11_copied(uint32_t window, struct jd_x11_area area) {
     if (LOAD(counts_copies))
         jd_x11_drew(window, area);
+}
+
+/* SDL 1.2 puts each changed area by itself, and then flushes. A program that leaves the flush to its next look at the
+ * events is told by the time instead. */
+bool jd_x11_continues_picture(uint32_t window, struct jd_x11_area area) {
+    if (!jd_self() || jd_inside_present())
+        return false;
+    uint64_t ticks = jd_ticks();
+    bool continues = last_image.window == window && last_image.area != pack(area) &&
+                     ticks - last_image.first_ticks < SAME_PICTURE_MS * jd_ticks_per_ms();
+    last_image = (__typeof__(last_image)){window, pack(area), continues ? last_image.first_ticks : ticks};
+    return continues;
+}
+
+void jd_x11_flushed(void) {
+    last_image.window = 0;
 }
 
 static struct window_picture *find_picture(uint32_t picture) {
