@@ -4,18 +4,12 @@
  * prints "NAME TIME_NS". With the argument "timing", the driver offers VK_GOOGLE_display_timing instead, and with "own"
  * the program uses that itself.
  */
-#define VK_NO_PROTOTYPES
-#include <dlfcn.h>
 #include <stdbool.h>
 #include <string.h>
 #include <unistd.h>
-#include <vulkan/vk_layer.h>
 
-#include "../loop.h"
+#include "vulkan_loader.h"
 
-/* Every handle starts with a dispatch table, which it shares with its children. */
-static void *instance_object = &instance_object;
-static void *device_object = &device_object;
 static bool blocks_next;
 static VkResult present_result;
 static const char *const EXTENSIONS[] = {VK_KHR_SWAPCHAIN_EXTENSION_NAME, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME};
@@ -46,24 +40,11 @@ static VkResult read_timing(VkDevice device, VkSwapchainKHR swapchain, uint32_t 
     return VK_SUCCESS;
 }
 
-static VkResult create_instance(const void *wanted, const void *allocator, VkInstance *made) {
-    (void)wanted, (void)allocator;
-    *made = (VkInstance)&instance_object;
-    return VK_SUCCESS;
-}
-
 static VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo *wanted, const void *allocator,
                               VkDevice *made) {
     (void)physical, (void)allocator;
     has_timing = wanted->enabledExtensionCount == 2 && !strcmp(wanted->ppEnabledExtensionNames[1], EXTENSIONS[1]);
     *made = (VkDevice)&device_object;
-    return VK_SUCCESS;
-}
-
-static VkResult create_swapchain(VkDevice device, const void *wanted, const void *allocator, uint64_t *made) {
-    (void)device, (void)wanted, (void)allocator;
-    static uint64_t count;
-    *made = ++count;
     return VK_SUCCESS;
 }
 
@@ -108,34 +89,7 @@ static PFN_vkVoidFunction driver_function(void *handle, const char *name) {
     return strcmp(name, "vkWaitForPresentKHR") ? (PFN_vkVoidFunction)any_other_call : NULL;
 }
 
-static VkNegotiateLayerInterface layer = {.loaderLayerInterfaceVersion = 2};
-static VkDevice device;
 static VkSwapchainKHR swapchains[2];
-
-#define CALL(name) ((PFN_##name)layer.pfnGetDeviceProcAddr(device, #name))
-
-static void load_layer(void) {
-    PFN_vkNegotiateLoaderLayerInterfaceVersion negotiate = dlsym(RTLD_DEFAULT, "jd_vulkan_negotiate");
-    REQUIRE(negotiate && !negotiate(&layer) && layer.pfnGetInstanceProcAddr && layer.pfnGetDeviceProcAddr);
-
-    VkLayerInstanceLink below_instance = {.pfnNextGetInstanceProcAddr = (PFN_vkGetInstanceProcAddr)driver_function};
-    VkLayerInstanceCreateInfo instance_link = {.sType = VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO,
-                                               .u.pLayerInfo = &below_instance};
-    VkInstance instance = NULL;
-    REQUIRE(!((PFN_vkCreateInstance)layer.pfnGetInstanceProcAddr(NULL, "vkCreateInstance"))(
-        &(VkInstanceCreateInfo){.pNext = &instance_link}, NULL, &instance));
-
-    VkLayerDeviceLink below_device = {NULL, (PFN_vkGetInstanceProcAddr)driver_function,
-                                      (PFN_vkGetDeviceProcAddr)driver_function};
-    VkLayerDeviceCreateInfo device_link = {.sType = VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO,
-                                           .u.pLayerInfo = &below_device};
-    REQUIRE(!((PFN_vkCreateDevice)layer.pfnGetInstanceProcAddr(instance, "vkCreateDevice"))(
-        (VkPhysicalDevice)instance,
-        &(VkDeviceCreateInfo){
-            .pNext = &device_link, .enabledExtensionCount = wanted_extensions, .ppEnabledExtensionNames = EXTENSIONS},
-        NULL, &device));
-    REQUIRE(!CALL(vkWaitForPresentKHR));
-}
 
 static void make_swapchain(uintptr_t index) {
     VkSwapchainCreateInfoKHR wanted = {.surface = (VkSurfaceKHR)(0x100 + index), .oldSwapchain = swapchains[index]};
@@ -195,7 +149,8 @@ static int present_with_timing(bool is_own) {
 
 int main(int count, char **words) {
     wanted_extensions = count < 2 ? 0 : strcmp(words[1], "own") != 0 ? 1 : 2;
-    load_layer();
+    load_layer(driver_function, EXTENSIONS, wanted_extensions);
+    REQUIRE(!CALL(vkWaitForPresentKHR));
     make_swapchain(0);
     if (wanted_extensions)
         return present_with_timing(wanted_extensions == 2);
