@@ -2,6 +2,7 @@
 
 import json
 
+import present_timing
 import pytest
 
 
@@ -35,6 +36,33 @@ def test_vulkan_display_timing(work):
         assert (display["api"], display["refresh_hz"]) == ("vulkan", 200)
         assert display["shown"] == 20
     assert work.record(program, "timing", flags=["--no-screen"]).stdout == "0\n"
+
+
+def test_vulkan_present_timing_in_each_time_domain(work):
+    program = present_timing.build(work)
+    for domain in present_timing.DOMAINS:
+        present_timing.check_times(work, program, domain)
+
+
+def test_vulkan_present_timing_gives_no_figure_that_it_does_not_know(work):
+    program = present_timing.build(work)
+    for way in "device", "unlisted", "unasked", "imprecise", "dequeued":
+        work.record(program, way)
+        assert work.report()["streams"][0]["display"] is None, way
+    assert "queries 0" in work.record(program, "stage", flags=["--no-screen"]).stdout
+    assert work.report()["streams"][0]["display"] is None
+    work.record(program, "variable")
+    display = work.report()["streams"][0]["display"]
+    assert (display["shown"], display["refresh_hz"]) == (20, None)
+
+
+def test_vulkan_present_timing_with_missing_answers(work):
+    work.record(present_timing.build(work), "gaps")
+    assert work.frame_counts() == [20 - 1]
+    pictures = present_timing.pictures_of(work)
+    assert len(pictures) == 20 - 2 and all(row["shown_s"] for row in pictures)
+    # No time on screen spans pictures 5 and 10, whose fates are not known.
+    assert [place for place, row in enumerate(pictures, 1) if not row["since_previous_ms"]] == [1, 5, 9]
 
 
 def test_gates_exports_and_metrics(work, flips):

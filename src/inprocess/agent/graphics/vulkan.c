@@ -4,6 +4,7 @@
 
 #include "inprocess/agent/graphics/presents.h"
 #include "inprocess/agent/graphics/vulkan_display_timing.h"
+#include "inprocess/agent/graphics/vulkan_present_timing.h"
 #include "inprocess/agent/graphics/vulkan_surfaces.h"
 #include "inprocess/agent/graphics/vulkan_timing.h"
 
@@ -32,7 +33,7 @@ typedef VkResult (*PFN_vkCreatePipelineBinariesKHR)(VkDevice, const VkPipelineBi
     each(WaitSemaphores) each(WaitSemaphoresKHR) each(QueueWaitIdle) each(DeviceWaitIdle) \
     each(CreateShaderModule) each(CreateGraphicsPipelines) each(CreateComputePipelines) \
     each(CreateRayTracingPipelinesKHR) each(WaitForPresent2KHR) each(CreateShadersEXT) each(CreatePipelineBinariesKHR) \
-    each(GetPastPresentationTimingGOOGLE)
+    each(GetPastPresentationTimingGOOGLE) each(GetPastPresentationTimingEXT)
 #define INSTANCE_CALLS(each) each(DestroyInstance) each(DestroySurfaceKHR) SURFACE_CALLS(each)
 // clang-format on
 #define DECLARE(name) PFN_vk##name name;
@@ -47,8 +48,10 @@ struct chain {
     PFN_vkGetInstanceProcAddr GetInstanceProcAddr;
     PFN_vkGetDeviceProcAddr GetDeviceProcAddr;
     PFN_vkEnumerateDeviceExtensionProperties list_extensions;
+    PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT list_time_domains;
     VkDevice device;
     struct jd_display_timing display_timing;
+    struct jd_present_timing present_timing;
     INSTANCE_CALLS(DECLARE)
     DEVICE_CALLS(DECLARE)
 };
@@ -85,6 +88,7 @@ static struct swapchain {
     uint32_t taken;
     uint64_t handle, surface;
     struct jd_swapchain_timing timing;
+    struct jd_present_results results;
 } swapchains[SWAPCHAINS];
 
 static struct swapchain *find_swapchain(VkSwapchainKHR handle) {
@@ -101,6 +105,7 @@ static VkResult CreateSwapchainKHR(VkDevice device, const VkSwapchainCreateInfoK
         if (SWAP_IF(entry->taken, 0, 1)) {
             entry->surface = (uint64_t)wanted->surface;
             entry->timing = (struct jd_swapchain_timing){.window = (uint64_t)*made};
+            entry->results = (struct jd_present_results){0};
             entry->handle = (uint64_t)*made;
             break;
         }
@@ -135,7 +140,8 @@ static void DestroySurfaceKHR(VkInstance instance, VkSurfaceKHR surface, const V
 
 /* An error from a present to several swap chains may concern only some of them. */
 static bool was_presented(const VkPresentInfoKHR *presented, uint32_t index, VkResult result) {
-    bool may_differ = result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR;
+    bool may_differ = result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_SURFACE_LOST_KHR ||
+                      result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT;
     return (may_differ && presented->pResults ? presented->pResults[index] : result) >= VK_SUCCESS;
 }
 
@@ -145,8 +151,14 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented
     const struct chain *chain = next(queue);
     struct swapchain *first = presented->swapchainCount ? find_swapchain(presented->pSwapchains[0]) : NULL;
     struct jd_timed_present room;
-    VkResult result = chain->QueuePresentKHR(
-        queue, jd_display_timing_present(&chain->display_timing, first ? &first->timing : NULL, &room, presented));
+    const VkPresentInfoKHR *request =
+        jd_display_timing_present(&chain->display_timing, first ? &first->timing : NULL, &room, presented);
+    for (uint32_t index = 0; index < presented->swapchainCount; index++) {
+        struct swapchain *entry = index ? find_swapchain(presented->pSwapchains[index]) : first;
+        if (entry && !entry->timing.is_followed)
+            jd_present_timing_present(&chain->present_timing, &entry->results, presented, index);
+    }
+    VkResult result = chain->QueuePresentKHR(queue, request);
     jd_vulkan_timing_presented(queue);
     bool is_timed =
         first && result >= VK_SUCCESS &&
@@ -155,8 +167,9 @@ static VkResult QueuePresentKHR(VkQueue queue, const VkPresentInfoKHR *presented
     for (uint32_t index = 0; !chain->serves_opengl && index < presented->swapchainCount; index++) {
         const struct swapchain *entry = find_swapchain(presented->pSwapchains[index]);
         if (entry)
-            jd_window_drawn(is_timed ? (struct jd_window){entry->handle, .api = JD_DISPLAY_VULKAN}
-                                     : jd_surface_window(entry->surface));
+            jd_window_drawn(is_timed || jd_present_timing_gives_fates(&entry->results)
+                                ? (struct jd_window){entry->handle, .api = JD_DISPLAY_VULKAN}
+                                : jd_surface_window(entry->surface));
         if (was_presented(presented, index, result))
             jd_present(JD_SOURCE_VULKAN, entry ? entry->surface : (uint64_t)presented->pSwapchains[index], ticks);
     }
@@ -169,6 +182,16 @@ static VkResult GetPastPresentationTimingGOOGLE(VkDevice device, VkSwapchainKHR 
     struct swapchain *entry = result >= VK_SUCCESS && answers ? find_swapchain(swapchain) : NULL;
     if (entry)
         jd_display_timing_take(&entry->timing, answers, *count);
+    return result;
+}
+
+static VkResult GetPastPresentationTimingEXT(VkDevice device, const VkPastPresentationTimingInfoEXT *wanted,
+                                             VkPastPresentationTimingPropertiesEXT *fetched) {
+    const struct chain *chain = next(device);
+    VkResult result = chain->GetPastPresentationTimingEXT(device, wanted, fetched);
+    struct swapchain *entry = result >= VK_SUCCESS ? find_swapchain(wanted->swapchain) : NULL;
+    if (entry)
+        jd_present_timing_take(&chain->present_timing, &entry->results, wanted->swapchain, fetched);
     return result;
 }
 
@@ -262,6 +285,8 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *wanted, const VkAlloc
         chain->instance = *made;
         chain->list_extensions = (PFN_vkEnumerateDeviceExtensionProperties)chain->GetInstanceProcAddr(
             *made, "vkEnumerateDeviceExtensionProperties");
+        chain->list_time_domains = (PFN_vkGetPhysicalDeviceCalibrateableTimeDomainsEXT)chain->GetInstanceProcAddr(
+            *made, "vkGetPhysicalDeviceCalibrateableTimeDomainsKHR");
 #define FIND_FOR_INSTANCE(name) chain->name = (PFN_vk##name)chain->GetInstanceProcAddr(*made, "vk" #name);
         INSTANCE_CALLS(FIND_FOR_INSTANCE)
     }
@@ -292,6 +317,8 @@ static VkResult CreateDevice(VkPhysicalDevice physical, const VkDeviceCreateInfo
         DEVICE_CALLS(FIND_FOR_DEVICE)
         chain->device = *made;
         jd_display_timing_start(&chain->display_timing, *made, chain->GetDeviceProcAddr);
+        jd_present_timing_start(&chain->present_timing, wanted, *made, chain->GetDeviceProcAddr, physical,
+                                parent->list_time_domains);
     }
     RELEASE(chain->key, result == VK_SUCCESS ? *(void **)*made : NULL);
     return result;

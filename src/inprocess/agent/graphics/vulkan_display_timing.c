@@ -1,5 +1,7 @@
 #include "inprocess/agent/graphics/vulkan_display_timing.h"
 
+#include "inprocess/agent/graphics/vulkan_present_timing_types.h"
+
 enum { ANSWERS_AT_ONCE = 8, READ_REFRESH_EVERY = 128 };
 
 /* A driver may serve VK_EXT_present_timing from the same queue of answers, so a program with that is left alone. */
@@ -10,7 +12,7 @@ const VkDeviceCreateInfo *jd_display_timing_enable(struct jd_display_timing *tim
     if (!jd_self_following_pictures() || !jd_vulkan_enables(wanted, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
         return wanted;
     timing->is_programs_own = jd_vulkan_enables(wanted, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME);
-    if (jd_vulkan_enables(wanted, "VK_EXT_present_timing"))
+    if (jd_vulkan_enables(wanted, VK_EXT_PRESENT_TIMING_EXTENSION_NAME))
         return wanted;
     const VkDeviceCreateInfo *request =
         jd_vulkan_add_extension(room, wanted, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME, physical, list);
