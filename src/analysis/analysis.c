@@ -178,6 +178,7 @@ void analysis_free(struct analysis *analysis) {
     digest_free(&analysis->digest);
     machine_history_free(&analysis->machine);
     ARRAY_FREE(analysis->active);
+    ARRAY_FREE(analysis->windows.open);
     ARRAY_FREE(analysis->kept);
     ARRAY_FREE(analysis->stall_threads);
     ARRAY_FREE(analysis->scratch.parts);

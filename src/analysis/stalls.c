@@ -115,7 +115,7 @@ static struct stall *place_for_stall(struct analysis *analysis, uint32_t stream)
 
 void stalls_add_dump(struct analysis *analysis, struct stream *stream, const struct entry *entry) {
     if (stream && stream->judge && is_in_range(analysis, entry->stall.start_ns, entry->time_ns) &&
-        !secondary_window_is_idle(stream, entry->time_ns)) {
+        !secondary_window_is_idle(&analysis->windows, &stream->window, entry->time_ns)) {
         stalls_end_stream(stream, entry->time_ns);
         struct stall dump = {entry->stall.stream,
                              entry->stall.presenter,

@@ -6,7 +6,7 @@
 #include "analysis/explain.h"
 #include "analysis/findings/conditions.h"
 #include "analysis/findings/findings.h"
-#include "analysis/secondary_window.h"
+#include "analysis/frames/secondary_window.h"
 #include "analysis/stream_causes.h"
 
 /* A frame that has its verdict, and waits for its events. */
@@ -68,6 +68,7 @@ struct analysis {
     struct map streams;            /* by id */
     struct stream *last_presented; /* saves a look-up for most presents; may be null */
     ARRAY(struct stream *) active;
+    struct window_list windows;     /* empty for a log, which names no threads */
     ARRAY(struct kept_window) kept; /* in order, and apart */
     ARRAY(struct event) stall_threads;
     struct explanation scratch;

@@ -86,6 +86,7 @@ void stream_end(struct stream *stream, int64_t time_ns) {
     stream->report->ended = true;
     judge_free(stream->judge);
     stream->judge = NULL;
+    window_list_remove(&stream->analysis->windows, &stream->window);
     stalls_end_stream(stream, time_ns);
 }
 
@@ -116,6 +117,7 @@ void streams_add_present(struct analysis *analysis, const struct present_entry *
         add_drops(stream, number == 1 ? present.dropped : 0, present.time_ns);
         stream->first_number = stream->report->first_number = number;
         stream->judged_until_ns = stream->first_present_ns = present.time_ns;
+        secondary_window_resume(&stream->window, &stream->earlier);
     } else {
         present.lost = presents_between(stream->last_number, number);
     }
@@ -124,7 +126,7 @@ void streams_add_present(struct analysis *analysis, const struct present_entry *
         *own = (struct frame_range){own->first ? own->first : present.own_number, present.own_number};
     }
     present.hold = present.hold < 1 ? 1 : present.hold > PRESENT_MAX_HOLD ? PRESENT_MAX_HOLD : present.hold;
-    if (secondary_window_take_present(stream, present.thread, present.time_ns)) {
+    if (secondary_window_take_present(&analysis->windows, &stream->window, number, &present)) {
         present.idle = true;
         stream->report->on_demand_frames += is_in_range(analysis, stream->last_present_ns, present.time_ns);
         stalls_withdraw_open(stream);
@@ -175,6 +177,8 @@ void streams_add_start_or_end(struct analysis *analysis, const struct entry *ent
         if (stream->judge) {
             judge_set_source(stream->judge, stream->report->source);
             judge_set_no_vsync(stream->judge, entry->stream.has_no_vsync);
+            if (!analysis->options.is_log)
+                window_list_add(&analysis->windows, &stream->window, &entry->stream);
         }
         const struct timeline *timeline = timelines_find(&analysis->timelines, stream->process);
         stream->report->pid = timeline ? timeline->pid : 0;

@@ -265,6 +265,8 @@ static void take_frame(void *context, const struct stream_report *stream, const 
     struct row *row = &queue->rows.items[queue->written + ++queue->judged];
     row->interval_ns = frame_measure_ns(frame, MEASURE_INTERVAL);
     row->verdict = frame_class_name(frame->class);
+    /* A log names no threads, so its reader cannot recognise a secondary window. */
+    row->present.idle = frame->present.idle;
     if (queue->judged > GPU_LAG_ROWS) {
         write_row(log, queue);
         queue->judged--;

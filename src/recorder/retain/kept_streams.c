@@ -19,6 +19,7 @@ struct kept_stream {
     struct entry display; /* the latest; of type 0 if there was none */
     struct judge *judge;  /* null once it has ended */
     struct totals totals;
+    struct window_history window;
     uint64_t first_number, last_number, judged_number;
     int64_t last_ns, judged_ns, sampled_ns;
     bool moving;
@@ -120,6 +121,7 @@ void kept_streams_open(struct retention *retention, const struct entry *entry) {
     judge_set_source(stream->judge, entry->stream.source);
     map_put_pointer(&retention->streams, entry->stream.id, stream);
     ARRAY_PUSH(retention->live_streams, stream);
+    window_list_add(&retention->windows, &stream->window, &entry->stream);
     retention->has_picture |= !has_cycles(stream);
     describe_stream(retention, stream);
 }
@@ -133,6 +135,7 @@ void kept_streams_end(struct retention *retention, const struct entry *entry) {
         judge_free(stream->judge);
         stream->judge = NULL;
         stream->closing = *entry;
+        window_list_remove(&retention->windows, &stream->window);
         ARRAY_REMOVE(retention->live_streams, index, 1);
         ARRAY_PUSH(retention->ended_streams, stream);
         /* These may outlast the segments that have its presents, or the chunk that has the last ones. */
@@ -164,7 +167,9 @@ void kept_streams_add_present(struct retention *retention, struct entry entry) {
     stream->numbered_chunk = retention->chunk_writer.chunks + 1;
     write_entry(retention, &entry);
 
-    if (stream->last_number && !has_cycles(stream) &&
+    /* The file has the present as the program gave it, and a reader applies this rule for itself. */
+    present->idle |= secondary_window_take_present(&retention->windows, &stream->window, number, present);
+    if (stream->last_number && !has_cycles(stream) && !present->idle &&
         present->time_ns - stream->last_ns > judge_expected_ns(stream->judge) / 5 * 7)
         spans_add(&stream->likely_hitches, stream->last_ns, present->time_ns);
     stream->last_number = number;
@@ -297,5 +302,6 @@ void kept_streams_free(struct retention *retention) {
     }
     map_free(&retention->streams);
     ARRAY_FREE(retention->live_streams);
+    ARRAY_FREE(retention->windows.open);
     ARRAY_FREE(retention->ended_streams);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analysis/frames/pauses.h"
+#include "analysis/frames/secondary_window.h"
 #include "model/frame_range.h"
 #include "recorder/retain/call_log.h"
 #include "recorder/retain/own_profiles.h"
@@ -23,6 +24,7 @@ struct retention {
     const struct statistics *statistics; /* the live analysis's, which has every chunk so far */
     struct map streams;                  /* by id */
     ARRAY(struct kept_stream *) live_streams, ended_streams;
+    struct window_list windows;
     ARRAY(struct entry) notes, facts;
     uint64_t losses[LOSSES];
     struct cost cost;

@@ -3,6 +3,8 @@
 
 #include "analysis/analysis.h"
 #include "base/units.h"
+#include "formats/export/frame_log.h"
+#include "formats/import/log.h"
 
 enum { PROCESS = 1, MAIN = 1, SECOND_WINDOW = 2, THREAD = 1, OTHER_THREAD = 2, TICK_MS = 20 };
 
@@ -20,8 +22,8 @@ static void present(uint32_t stream) {
     add((struct entry){ENTRY_PRESENT, .present = {stream, .present = present}});
 }
 
-static void begin(enum jd_source source, uint32_t thread) {
-    analysis = analysis_new(&(struct analysis_options){0});
+static void begin_with(const struct analysis_options *options, enum jd_source source, uint32_t thread) {
+    analysis = analysis_new(options);
     now_ns = SECOND;
     second_thread = thread;
     const char *name = catalog_string(analysis_catalog(analysis), "game");
@@ -30,6 +32,10 @@ static void begin(enum jd_source source, uint32_t thread) {
         add((struct entry){ENTRY_STREAM, .stream = {stream, PROCESS, source, .name = name}});
         present(stream);
     }
+}
+
+static void begin(enum jd_source source, uint32_t thread) {
+    begin_with(&(struct analysis_options){0}, source, thread);
 }
 
 static void draw_main(int ticks) {
@@ -152,6 +158,53 @@ TEST(a_program_that_reports_its_own_frames_is_believed) {
     assert_int_equal(finish_second()->totals.freezes, 20);
 }
 
+TEST(an_interval_that_spans_lost_presents_is_no_rest) {
+    begin(JD_SOURCE_X11, THREAD);
+    draw_main(100);
+    struct present after_loss = {now_ns, .hold = 1, .thread = THREAD, .moving = true};
+    add((struct entry){ENTRY_PRESENT, .present = {SECOND_WINDOW, .number = 30, .present = after_loss}});
+    draw_second_every(3, 10);
+    const struct stream_report *second = finish_second();
+    assert_int_equal(second->totals.lost_frames, 28);
+    assert_int_equal(second->on_demand_frames, 0);
+    assert_int_equal(second->totals.moving_frames, 10);
+}
+
+/* Replaces the analysis with one of a log. */
+static void read_back(const char *text, size_t size) {
+    analysis_free(analysis);
+    analysis = analysis_new(&(struct analysis_options){.is_log = true});
+    struct source source;
+    source_from_bytes(&source, "export", text, size);
+    assert_true(read_log(&source, &(struct log_encoding){0}, analysis_catalog(analysis), analysis_add, analysis,
+                         analysis_log_summary(analysis), &(struct error){""}));
+    source_close(&source);
+}
+
+TEST(an_export_has_the_same_totals) {
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    struct analysis_options options = {0};
+    struct frame_log *log = frame_log_begin(out, &options);
+    begin_with(&options, JD_SOURCE_X11, THREAD);
+    draw_second_on_demand(5);
+    now_ns += 600 * MILLISECOND;
+    present(SECOND_WINDOW);
+    draw_second_on_demand(5);
+    analysis_finish(analysis);
+    frame_log_end(log);
+    frame_log_free(log);
+    fclose(out);
+
+    read_back(text, size);
+    free(text);
+    const struct totals *totals = &analysis_finish(analysis)->streams.items[1]->totals;
+    assert_int_equal(totals->frames, 61);
+    assert_int_equal(totals->static_frames, 60);
+    assert_int_equal(totals->freezes, 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(a_window_that_is_drawn_on_demand_has_no_hitches, end),
@@ -162,6 +215,8 @@ int main(void) {
         cmocka_unit_test_teardown(a_few_presents_at_the_start_make_no_main_window, end),
         cmocka_unit_test_teardown(a_window_with_its_own_thread_may_really_have_frozen, end),
         cmocka_unit_test_teardown(a_program_that_reports_its_own_frames_is_believed, end),
+        cmocka_unit_test_teardown(an_interval_that_spans_lost_presents_is_no_rest, end),
+        cmocka_unit_test_teardown(an_export_has_the_same_totals, end),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

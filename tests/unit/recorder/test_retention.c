@@ -21,6 +21,7 @@ struct script {
     uint64_t max_size;
     bool keep_all;
     uint32_t windows; /* streams that come and go, one a batch, each with a drop at either end */
+    uint64_t (*second_window)(uint64_t number); /* the frames from its present `number` to its next */
     bool always_late;
     bool brief;       /* the zones last a microsecond */
     int64_t delay_ns; /* of the collector, between taking a batch's time and reading the rings */
@@ -38,6 +39,11 @@ static void note_size(struct take *take) {
     take->largest_size = (uint64_t)max_ns((int64_t)take->largest_size, file.st_size);
 }
 
+static void add_present(struct batch *batch, uint32_t stream, uint64_t number) {
+    struct present present = {.time_ns = batch->time_ns, .hold = 1, .thread = 1, .moving = true};
+    batch_add(batch, &(struct entry){ENTRY_PRESENT, batch->time_ns, .present = {stream, number, present}}, NULL);
+}
+
 static void add_frame(struct batch *batch, const struct script *script, uint64_t number, uint64_t *seed) {
     int64_t start_ns = batch->time_ns;
     batch->time_ns += PERIOD_NS * (number % LATE_EVERY && !script->always_late ? 1 : 3);
@@ -46,8 +52,7 @@ static void add_frame(struct batch *batch, const struct script *script, uint64_t
         int64_t from_ns = script->brief ? end_ns - 1000 : start_ns;
         batch_add_event(batch, &(struct event){from_ns, end_ns, 1, 1, EVENT_ZONE, .text = "work"}, NULL);
     }
-    struct present present = {.time_ns = batch->time_ns, .hold = 1, .thread = 1, .moving = true};
-    batch_add(batch, &(struct entry){ENTRY_PRESENT, batch->time_ns, .present = {1, number, present}}, NULL);
+    add_present(batch, 1, number);
 }
 
 static void add_window(struct batch *batch, uint32_t id, uint64_t *seed) {
@@ -75,14 +80,22 @@ static struct take play(struct script script) {
     retention_start(&retention, file, analysis, &(struct entry){ENTRY_RUN, SECOND, .run = run}, keep);
     uint64_t seed = 1;
     uint32_t windows = 0;
+    uint64_t second_number = 0, second_due = 1;
     int64_t now_ns = SECOND;
     for (uint64_t number = 1; number <= script.presents;) {
         struct batch *batch = allocate(sizeof *batch);
         batch->time_ns = now_ns;
-        if (number == 1)
-            batch_add(batch, &(struct entry){ENTRY_STREAM, now_ns, .stream = {.id = 1, .process = 1}}, NULL);
-        for (int frame = 0; frame < FRAMES_IN_BATCH && number <= script.presents; frame++)
-            add_frame(batch, &script, number++, &seed);
+        for (uint32_t id = 1; number == 1 && id <= (script.second_window ? 2 : 1); id++) {
+            enum jd_source source = script.second_window ? JD_SOURCE_X11 : JD_SOURCE_API;
+            batch_add(batch, &(struct entry){ENTRY_STREAM, now_ns, .stream = {id, 1, .source = source}}, NULL);
+        }
+        for (int frame = 0; frame < FRAMES_IN_BATCH && number <= script.presents; frame++, number++) {
+            add_frame(batch, &script, number, &seed);
+            if (script.second_window && number == second_due) {
+                add_present(batch, 2, ++second_number);
+                second_due += script.second_window(second_number);
+            }
+        }
         now_ns = batch->time_ns;
         if (windows < script.windows)
             add_window(batch, 2 + windows++, &seed);
@@ -224,6 +237,49 @@ TEST(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it) {
     totals_free(&take.live);
 }
 
+static uint64_t on_demand(uint64_t number) {
+    return number % 10 == 1 ? 40 : 3;
+}
+
+static uint64_t animated_with_freezes(uint64_t number) {
+    return number % 100 ? 3 : 40;
+}
+
+/* The totals of the second window, read from a file that has lost its oldest segments. */
+static struct totals totals_after_drop(uint64_t presents, uint64_t (*second_window)(uint64_t)) {
+    struct take take = play((struct script){presents, 20, MAX_SIZE_LEAST, .second_window = second_window});
+    struct source source;
+    load(&source, &take);
+    struct analysis *analysis = analyse(&source);
+    const struct stream_report *second = analysis_finish(analysis)->streams.items[1];
+    assert_int_equal(second->id, 2);
+    assert_true(second->frames_dropped > 0);
+    struct totals totals = {0};
+    totals_merge(&totals, &second->totals);
+    analysis_free(analysis);
+    totals_free(&take.live);
+    return totals;
+}
+
+TEST(a_window_that_is_drawn_on_demand_is_unjudged_in_the_stored_totals_too) {
+    /* A round has 10 intervals, and lasts 67 frames. */
+    for (uint64_t rounds = 300; rounds < 360; rounds += 17) {
+        struct totals totals = totals_after_drop(1 + 67 * rounds, on_demand);
+        assert_int_equal(totals.frames, 10 * rounds);
+        assert_int_equal(totals.static_frames, 10 * rounds);
+        assert_int_equal(totals.freezes, 0);
+        totals_free(&totals);
+    }
+}
+
+TEST(an_animated_window_keeps_its_first_freeze_after_a_drop) {
+    /* A round has 100 intervals, and lasts 337 frames. */
+    struct totals totals = totals_after_drop(1 + 337 * 60, animated_with_freezes);
+    assert_int_equal(totals.static_frames, 0);
+    assert_int_equal(totals.freezes, 60);
+    totals_free(&totals);
+}
+
 TEST(keeping_all_keeps_what_began_after_its_batchs_time) {
     struct take take = play((struct script){100, 1, .keep_all = true, .delay_ns = 3 * PERIOD_NS});
     assert_int_equal(take.events_written, 100);
@@ -241,6 +297,8 @@ int main(void) {
         cmocka_unit_test(the_frames_of_a_damaged_chunk_count_as_lost),
         cmocka_unit_test(a_flood_in_frames_that_are_all_late_is_shed_and_counts_stay_exact),
         cmocka_unit_test(a_flood_of_brief_zones_is_thinned_and_takes_no_hitch_with_it),
+        cmocka_unit_test(a_window_that_is_drawn_on_demand_is_unjudged_in_the_stored_totals_too),
+        cmocka_unit_test(an_animated_window_keeps_its_first_freeze_after_a_drop),
         cmocka_unit_test(keeping_all_keeps_what_began_after_its_batchs_time),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
