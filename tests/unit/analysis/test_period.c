@@ -210,6 +210,15 @@ STORY(cadence_has_the_rate_of_its_content) {
     expect(show, hz, 1, 0, 0);
 }
 
+/* A 50 Hz timer that shows 30 pictures a second, and a game that misses refreshes at 50 Hz, give the same intervals. */
+STORY(pattern_with_single_steps_is_late_unless_its_rate_is_given) {
+    for (int i = 0; i <= 600; i++)
+        show_after(show, (i % 3 ? 40 : 20) * MS);
+    expect(show, 50, 400, 0, 0);
+    show->given_hz = 30;
+    expect(show, 30, 0, 0, 0);
+}
+
 static void show_uncapped(struct show *show, int count) {
     for (int i = 0; i < count; i++)
         show_after(show, show_random(show, 3, 6) * MS);
@@ -279,6 +288,7 @@ int main(void) {
         cmocka_unit_test(changes_of_mode_cost_no_verdicts),
         cmocka_unit_test(slight_change_is_followed_without_a_report),
         cmocka_unit_test(cadence_has_the_rate_of_its_content),
+        cmocka_unit_test(pattern_with_single_steps_is_late_unless_its_rate_is_given),
         cmocka_unit_test(free_stream_is_judged_by_neighbours),
         cmocka_unit_test(calm_region_of_a_free_stream_is_no_grid),
         cmocka_unit_test(rate_beyond_any_display_is_a_grid_only_for_other_loops),
