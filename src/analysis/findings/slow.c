@@ -110,8 +110,8 @@ static bool is_any(const struct digest_row *row) {
     return true;
 }
 
-static bool is_running(const struct digest_row *row) {
-    return row->activity == ACTIVITY_CPU;
+static bool is_running_or_runnable(const struct digest_row *row) {
+    return row->activity != ACTIVITY_BLOCKED;
 }
 
 static bool is_resting(const struct digest_row *row) {
@@ -126,7 +126,7 @@ static bool is_waiting_for_thread(const struct digest_row *row) {
     return wait_is_on_thread(row->wait);
 }
 
-/* A wait for another thread is slack, unless some thread of the process is busy all the while. */
+/* A wait for another thread is slack, unless some thread of the process runs or waits for a CPU all the while. */
 static struct frame_cost find_awaited(const struct digest *digest, const struct digest_thread *presenter,
                                       const struct slow_part *part, double frame_ns) {
     const struct digest_thread *busiest = busiest_other_thread(digest, presenter, &part->slow);
@@ -134,8 +134,8 @@ static struct frame_cost find_awaited(const struct digest *digest, const struct 
         return (struct frame_cost){0};
     struct frame_costs costs =
         frame_costs_of(digest, busiest, &part->slow, part->earlier.frames ? &part->earlier : NULL);
-    bool is_busy = frame_costs_sum_ns(&costs, is_running) >= BUSY * frame_ns;
-    struct frame_cost cost = is_busy ? frame_costs_leader(&costs, is_running) : (struct frame_cost){0};
+    bool is_busy = frame_costs_sum_ns(&costs, is_running_or_runnable) >= BUSY * frame_ns;
+    struct frame_cost cost = is_busy ? frame_costs_leader(&costs, is_running_or_runnable) : (struct frame_cost){0};
     ARRAY_FREE(costs.terms);
     return cost;
 }

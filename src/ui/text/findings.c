@@ -129,6 +129,8 @@ const struct advice *advice_for_finding(const struct finding *finding) {
     if (finding->kind == FINDING_SLOW && finding->slow.cost.activity == ACTIVITY_RUNNABLE)
         return finding->slow.contender.kind ? advice_for_outsider(&finding->slow.contender)
                                             : find_advice(TOPIC_KIND, kind_name(KIND_PREEMPTED));
+    if (finding->kind == FINDING_SLOW && finding->slow.awaited.activity == ACTIVITY_RUNNABLE)
+        return find_advice(TOPIC_KIND, kind_name(KIND_PREEMPTED));
     if (finding->kind == FINDING_SLOW && !finding->slow.cost.thread_group.name)
         return find_advice(TOPIC_CASE, "slow with no cost");
     if (finding->kind == FINDING_ONSET && finding->onset.how == ONSET_TRIGGERED)

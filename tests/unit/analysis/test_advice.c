@@ -40,6 +40,9 @@ TEST(a_slow_stream_is_told_to_do_less_work_only_if_work_was_found) {
     assert_string_equal(advice_for_finding(&finding)->key, "slow with no cost");
     finding.slow.cost = (struct frame_cost){.thread_group.name = "game", .activity = ACTIVITY_CPU};
     assert_string_equal(advice_for_finding(&finding)->key, "slow");
+    finding.slow.cost.activity = ACTIVITY_BLOCKED;
+    finding.slow.awaited = (struct frame_cost){.thread_group.name = "worker", .activity = ACTIVITY_RUNNABLE};
+    assert_string_equal(advice_for_finding(&finding)->key, "preempted");
 }
 
 /* A program that waits for a stopped compositor has late frames too, so the line must hold either way. */

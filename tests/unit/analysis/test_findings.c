@@ -231,6 +231,34 @@ RUN(wait_for_a_busy_thread_names_that_thread) {
     assert_cost(&slow->awaited, "pathfind", 24);
 }
 
+/* The game waits for a worker that runs for 10 ms of each frame, and is runnable for `starved_ms` more. */
+static void frames_awaiting_worker(struct run *run, double starved_ms) {
+    for (int i = 0; i < 300; i++) {
+        double ms = between(run, 24, 33);
+        add_row(run, "worker", 10, JD_WAIT_NONE, "rasterize<work");
+        add_row(run, "worker", starved_ms, JD_WAIT_NONE, "rasterize<work");
+        run->rows[run->row_count - 1].activity = ACTIVITY_RUNNABLE;
+        add_row(run, "worker", ms + 2 - 10 - starved_ms, JD_WAIT_CONDITION, "await_job<work");
+        block(run, ms, JD_WAIT_CONDITION, "await_picture<main");
+        work(run, 2, "render<main");
+        present(run);
+    }
+}
+
+RUN(wait_for_a_thread_that_is_short_of_cpu_is_no_slack) {
+    frames_awaiting_worker(run, 16);
+    const struct slow_finding *slow = &expect_one(run, FINDING_SLOW)->slow;
+    assert_near(slow->fps, 33, 1);
+    assert_cost(&slow->cost, "await_picture", 28.5);
+    assert_int_equal(slow->awaited.activity, ACTIVITY_RUNNABLE);
+    assert_cost(&slow->awaited, "rasterize", 16);
+}
+
+RUN(wait_for_a_thread_that_rests_is_slack) {
+    frames_awaiting_worker(run, 6);
+    expect_none(run);
+}
+
 RUN(alternating_frames_are_uneven) {
     for (int i = 0; i < 600; i++) {
         block(run, (i % 2 ? 11 : 22) + between(run, -0.3, 0.3), JD_WAIT_SLEEP, "limit<main");
@@ -274,6 +302,8 @@ int main(void) {
         cmocka_unit_test(work_in_many_functions_is_put_down_to_their_caller),
         cmocka_unit_test(fall_to_half_rate_names_what_grew),
         cmocka_unit_test(wait_for_a_busy_thread_names_that_thread),
+        cmocka_unit_test(wait_for_a_thread_that_is_short_of_cpu_is_no_slack),
+        cmocka_unit_test(wait_for_a_thread_that_rests_is_slack),
         cmocka_unit_test(alternating_frames_are_uneven),
         cmocka_unit_test(alternation_in_a_whole_ratio_is_no_fast_display),
         cmocka_unit_test(idle_intervals_suggest_on_demand_and_nothing_else),
