@@ -242,7 +242,7 @@ static uint64_t on_demand(uint64_t number) {
 }
 
 static uint64_t animated_with_freezes(uint64_t number) {
-    return number % 100 ? 3 : 40;
+    return number % 25 ? 3 : 40;
 }
 
 /* The totals of the second window, read from a file that has lost its oldest segments. */
@@ -273,10 +273,10 @@ TEST(a_window_that_is_drawn_on_demand_is_unjudged_in_the_stored_totals_too) {
 }
 
 TEST(an_animated_window_keeps_its_first_freeze_after_a_drop) {
-    /* A round has 100 intervals, and lasts 337 frames. */
-    struct totals totals = totals_after_drop(1 + 337 * 60, animated_with_freezes);
+    /* A round has 25 intervals, and lasts 112 frames. */
+    struct totals totals = totals_after_drop(1 + 112 * 180, animated_with_freezes);
     assert_int_equal(totals.static_frames, 0);
-    assert_int_equal(totals.freezes, 60);
+    assert_int_equal(totals.freezes, 180);
     totals_free(&totals);
 }
 
