@@ -77,12 +77,16 @@ def private_folder():
 
 @contextlib.contextmanager
 def server(environment, *command):
+    log_path = pathlib.Path(environment["HOME"]) / "log"
     with (
-        open(pathlib.Path(environment["HOME"]) / "log", "a") as log,
+        open(log_path, "a") as log,
         subprocess.Popen(command, env={**os.environ, **environment}, stdout=log, stderr=log) as process,
     ):
         try:
             yield
+        except AssertionError:
+            print(log_path.read_text())
+            raise
         finally:
             process.terminate()
 
