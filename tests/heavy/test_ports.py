@@ -138,7 +138,7 @@ def test_a_wrapped_function_is_wrapped_under_its_64_bit_names_too(work):
     wrapped = exports(agent_of(work))
     names = [name for name in wrapped.keys() & exports(f"{work.root}/lib/libc.so.6").keys() if name[0] != "_"]
     sources = "".join(file.read_text() for file in (ROOT / "src/inprocess/agent").rglob("*.c"))
-    headers = set(re.findall(r"#include <(?!vulkan|linux/|judder).*>", sources))
+    headers = set(re.findall(r"#include <(?!vulkan|linux/|judder|cpuid).*>", sources))
     (work.folder / "names.c").write_text("\n".join(sorted(headers)) + f"\nvoid *all[] = {{{', '.join(names)}}};\n")
     work.run(work.compiler, "-D_GNU_SOURCE", *TIME64, "-c", "names.c")
     used = set(work.run("nm", "--undefined-only", "--just-symbols", "names.o").stdout.split())
