@@ -85,6 +85,8 @@ bool secondary_window_is_idle(const struct window_list *list, const struct windo
 
 bool secondary_window_take_present(const struct window_list *list, struct window_history *window, uint64_t number,
                                    const struct present *present) {
+    if (!window->is_listed)
+        return false;
     /* An interval that spans lost presents may have been no silence at all. */
     int32_t score = window->on_demand_score;
     bool is_idle = !present->lost && judge_silence(list, window, present->time_ns, &score);
