@@ -24,6 +24,17 @@ def pictures_of(work):
     return list(csv.DictReader((work.folder / "pictures.csv").read_text().splitlines()))
 
 
+def possible_fates(printed):
+    """The times on screen that xcb_window printed, by serial, with None for a discarded picture. The server may tell of
+    a discard after it showed the next picture. The recorder may have given up on it by then, so it is optional."""
+    told = [line.split() for line in printed.splitlines()]
+    fates = {int(words[1]): int(words[2]) if words[0] == "shown" else None for words in told}
+    late = {serial for before, serial in itertools.pairwise(fates) if serial < before and fates[serial] is None}
+    for count in range(len(late) + 1):
+        for missing in itertools.combinations(late, count):
+            yield [fates[serial] for serial in sorted(fates) if serial not in missing]
+
+
 def stays_us(pictures):
     shown = [float(row["shown_s"]) * 1e6 for row in pictures if row["shown_s"]]
     return [later - earlier for earlier, later in itertools.pairwise(shown)]
@@ -160,10 +171,9 @@ def test_x11(work, xcb_window):
         display, pictures = display_of(work), pictures_of(work)
         assert (display["api"], display["server"], display["refresh_hz"]) == ("x11", "Xvfb", 75)
         # The first ones come before the recorder listens.
-        theirs = sorted((line.split() for line in printed.splitlines()), key=lambda words: int(words[1]))
         ours = [round(float(row["shown_s"]) * 1e6) if row["shown_s"] else None for row in pictures]
         assert len(ours) >= 5
-        assert ours == [int(words[2]) if words[0] == "shown" else None for words in theirs[-len(ours) :]]
+        assert ours in [fates[-len(ours) :] for fates in possible_fates(printed)]
 
         # A picture's parts count as one present, unless the program lost the CPU between two.
         work.record(*keyed, xcb_window, "strips", 10, env=env)
